@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(graphstep VERSION 0.1.0 LANGUAGES CXX)
+
+include(cmake/toolchain.cmake)
+
+find_package(fmt REQUIRED)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg Concurrent Test)
+find_package(PkgConfig REQUIRED)
+
+add_subdirectory(core)
+add_subdirectory(passes)
+add_subdirectory(views)
+add_subdirectory(app)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

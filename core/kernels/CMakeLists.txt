@@ -1,0 +1,28 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(TBB REQUIRED)
+
+graphstep_sources(sources)
+
+function(graphstep_kernel_library target)
+  add_library(${target} SHARED ${sources})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME graphstep_kernels)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE Eigen3::Eigen TBB::tbb)
+  # Optimised in debug builds too: nobody can wait for a network at -O0.
+  target_compile_options(${target} PRIVATE -O2 -g0 -U_GLIBCXX_ASSERTIONS -fvect-cost-model=dynamic -fno-math-errno
+                         -fno-trapping-math ${ARGN})
+  target_compile_definitions(${target} PRIVATE NDEBUG EIGEN_DONT_PARALLELIZE)
+  # Only the kernels are exported, so that no inline function built for AVX2 stands in for the program's own.
+  target_link_options(${target} PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endfunction()
+
+graphstep_kernel_library(graphstep_kernels)
+
+# The dynamic loader prefers this folder on a processor with AVX2 and FMA, which is the whole start-up choice.
+option(GRAPHSTEP_TUNED_KERNELS "Also build the kernels for x86-64-v3" ON)
+if(GRAPHSTEP_TUNED_KERNELS AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  graphstep_kernel_library(graphstep_kernels_v3 -march=x86-64-v3)
+  set_target_properties(graphstep_kernels_v3 PROPERTIES
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/glibc-hwcaps/x86-64-v3)
+  add_dependencies(graphstep_kernels graphstep_kernels_v3)
+endif()
