@@ -1,3 +1,6 @@
+# Qt Test would define the checkout's path in every test, which no test uses and which defeats ccache.
+set_property(TARGET Qt6::Test PROPERTY INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
+
 # One executable for each folder keeps linking cheap; each *_test.cpp in it is one CTest entry.
 function(graphstep_tests folder)
   file(GLOB_RECURSE suites CONFIGURE_DEPENDS ${folder}/*_test.cpp)
