@@ -97,7 +97,8 @@ private:
     Summands withOffsetInsideQuotient(const Dim& dim) {
         const Term& term = termsOf(dim).front();
         const Atom* quotient = soleFactor(term, Atom::Kind::Quotient);
-        if (!quotient || termsOf(dim).size() != 1 || term.coefficient != 1) return {};
+        if (!quotient || !quotient->operands[1].constant() || termsOf(dim).size() != 1 || term.coefficient != 1)
+            return {};
         const Dim dividend = plainSum(quotient->operands[0], quotient->operands[1], DimAlgebra::offset(dim));
         if (!dividend.known()) return {};
         return {{false, divisionPhrase(phrase(dividend), " // ", phrase(quotient->operands[1]))}};
