@@ -1,0 +1,99 @@
+#include "core/formats/tensors/npz.h"
+
+#include "core/formats/tensors/npy.h"
+#include "core/ir/error.h"
+
+#include <zip.h>
+
+#include <array>
+
+namespace graphstep {
+namespace {
+
+using ZipArchive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+
+constexpr std::string_view npySuffix = ".npy";
+constexpr std::string_view emptyZipSignature = "PK\x05\x06";
+constexpr std::uint64_t maxGrowthOnUnpacking = std::uint64_t{4} << 30;
+
+ZipArchive openZip(const SharedBytes& file) {
+    zip_error_t error;
+    zip_error_init(&error);
+    zip_source_t* source = zip_source_buffer_create(file.bytes.data(), file.bytes.size(), 0, &error);
+    ZipArchive archive(source ? zip_open_from_source(source, ZIP_RDONLY, &error) : nullptr, zip_discard);
+    const std::string cause = zip_error_strerror(&error);
+    zip_error_fini(&error);
+    if (archive) return archive;
+    zip_source_free(source);
+    throw Error("the archive is truncated or damaged ({})", cause);
+}
+
+SharedBytes unpackEntry(zip_t* archive, const zip_stat_t& entry) {
+    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> stream(zip_fopen_index(archive, entry.index, 0),
+                                                                    zip_fclose);
+    if (!stream) throw Error("{}", zip_strerror(archive));
+    auto buffer = std::make_shared<Tensor>(Tensor::allocate(DType::UInt8, {static_cast<std::int64_t>(entry.size)}));
+    // The checksum is compared only by a read that meets the end.
+    char beyond = 0;
+    if (zip_fread(stream.get(), buffer->writableBytes().data(), entry.size) != entry.size ||
+        zip_fread(stream.get(), &beyond, 1) != 0)
+        throw Error("its data is damaged ({})", zip_file_strerror(stream.get()));
+    return {buffer->bytes(), buffer};
+}
+
+void addZipEntry(zip_t* archive, const std::string& name, const EncodedNpy& array) {
+    const auto fragment = [](std::span<const std::byte> bytes) {
+        return zip_buffer_fragment_t{reinterpret_cast<zip_uint8_t*>(const_cast<std::byte*>(bytes.data())),
+                                     bytes.size()};
+    };
+    const std::array fragments{fragment(std::as_bytes(std::span(array.header))), fragment(array.elements.bytes())};
+    zip_source_t* source = zip_source_buffer_fragment(archive, fragments.data(), fragments.size(), 0);
+    const std::string entry = name + std::string(npySuffix);
+    const zip_int64_t index = source ? zip_file_add(archive, entry.c_str(), source, ZIP_FL_ENC_GUESS) : -1;
+    if (index < 0) zip_source_free(source);
+    if (index < 0 || zip_set_file_compression(archive, index, ZIP_CM_STORE, 0) != 0)
+        throw Error("'{}' cannot be stored: {}", name, zip_strerror(archive));
+}
+
+}  // namespace
+
+bool looksLikeNpz(std::string_view bytes) {
+    return bytes.starts_with("PK\x03\x04") || bytes.starts_with(emptyZipSignature);
+}
+
+std::vector<NamedTensor> decodeNpz(const SharedBytes& file) {
+    const ZipArchive archive = openZip(file);
+    std::uint64_t allowance = file.bytes.size() + maxGrowthOnUnpacking;
+    std::vector<NamedTensor> tensors;
+    for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
+        zip_stat_t entry;
+        if (zip_stat_index(archive.get(), index, 0, &entry) != 0) throw Error("{}", zip_strerror(archive.get()));
+        std::string_view name = entry.name;
+        if (name.ends_with('/') && entry.size == 0) continue;
+        if (name.ends_with(npySuffix)) name.remove_suffix(npySuffix.size());
+        if (entry.size > allowance)
+            throw Error("it would unpack to over {} GiB more than its own size; save it without compression",
+                        maxGrowthOnUnpacking >> 30);
+        allowance -= entry.size;
+        try {
+            tensors.push_back({std::string(name), decodeNpy(unpackEntry(archive.get(), entry))});
+        } catch (const Error& error) {
+            throw Error("entry '{}': {}", name, error.what());
+        }
+    }
+    return tensors;
+}
+
+void writeNpz(AtomicFile& file, std::span<const NamedTensor> tensors) {
+    // libzip deletes an archive with no entries, which is just an end record of zeros.
+    if (tensors.empty()) return file.write(std::string(emptyZipSignature).append(18, '\0'));
+    std::vector<EncodedNpy> arrays;
+    arrays.reserve(tensors.size());
+    ZipArchive archive(zip_open(file.temporaryPath().c_str(), ZIP_TRUNCATE, nullptr), zip_discard);
+    if (!archive) throw Error("the archive cannot be created");
+    for (const auto& [name, tensor] : tensors) addZipEntry(archive.get(), name, arrays.emplace_back(encodeNpy(tensor)));
+    if (zip_close(archive.get()) != 0) throw Error("cannot be written: {}", zip_strerror(archive.get()));
+    std::ignore = archive.release();
+}
+
+}  // namespace graphstep
