@@ -1,7 +1,8 @@
 // graphstep-place: runs Graphviz's dot for graphstep, which cannot risk it in its own process.
 //
-// A request is one line of integers: the numbers of vertices and links, then `width ordered` for each vertex and
-// `tail head weight length` for each link. The links that leave an ordered vertex keep their order from left to right.
+// A request is one line of integers: the numbers of vertices and links, then `width ordered main` for each vertex and
+// `tail head weight length` for each link. The links that leave an ordered vertex keep their order from left to right,
+// and those between main vertices are crossed only as a last resort.
 // The answer is one line with `x y` for each vertex, in the units of the widths.
 
 #include <gvc.h>
@@ -42,16 +43,19 @@ bool readRequest(Agraph_t* graph, std::vector<Agnode_t*>& vertices) {
     declare(graph, AGNODE, "label", "");
     Agsym_t* widthOf = declare(graph, AGNODE, "width", "1");
     Agsym_t* orderingOf = declare(graph, AGNODE, "ordering", "");
+    Agsym_t* groupOf = declare(graph, AGNODE, "group", "");
     Agsym_t* weightOf = declare(graph, AGEDGE, "weight", "1");
     Agsym_t* lengthOf = declare(graph, AGEDGE, "minlen", "1");
 
     for (std::size_t i = 0; i < vertexCount; ++i) {
         int width = 0;
         bool ordered = false;
-        if (!(std::cin >> width >> ordered)) return false;
+        bool isMain = false;
+        if (!(std::cin >> width >> ordered >> isMain)) return false;
         vertices.push_back(agnode(graph, std::to_string(i).data(), 1));
         agxset(vertices.back(), widthOf, std::to_string(width / pointsPerInch).data());
         if (ordered) agxset(vertices.back(), orderingOf, writable("out"));
+        if (isMain) agxset(vertices.back(), groupOf, writable("main"));
     }
     for (std::size_t i = 0; i < linkCount; ++i) {
         std::size_t tail = 0;
