@@ -37,14 +37,6 @@ std::int64_t nearestIndex(double exact, NearestRounding rounding, std::int64_t i
     return std::int64_t(std::clamp(index, 0.0, double(inputs - 1)));
 }
 
-double filterWeight(const Sampling& sampling, double distance) {
-    const double x = std::abs(distance);
-    if (sampling.interpolation == Interpolation::Linear) return std::max(0.0, 1 - x);
-    const double a = sampling.cubicCoefficient;
-    if (x <= 1) return ((a + 2) * x - (a + 3)) * x * x + 1;
-    return x < 2 ? ((a * x - 5 * a) * x + 8 * a) * x - 4 * a : 0;
-}
-
 struct ResizeTap {
     std::int64_t index = 0;
     double weight = 1;
@@ -128,6 +120,14 @@ void blendTaps(const View& input, const ResizeTaps& table, T outside, const Targ
 }
 
 }  // namespace
+
+double filterWeight(const Sampling& sampling, double distance) {
+    const double x = std::abs(distance);
+    if (sampling.interpolation != Interpolation::Cubic) return std::max(0.0, 1 - x);
+    const double a = sampling.cubicCoefficient;
+    if (x <= 1) return ((a + 2) * x - (a + 3)) * x * x + 1;
+    return x < 2 ? ((a * x - 5 * a) * x + 8 * a) * x - 4 * a : 0;
+}
 
 void resizeAxis(const View& input, const Sampling& sampling, const AxisScale& axis, const Target& output) {
     if (output.count() == 0) return;

@@ -34,6 +34,9 @@ struct Sampling {
     bool operator==(const Sampling&) const = default;
 };
 
+/// The weight of a sample at this distance from the position that is wanted.
+double filterWeight(const Sampling& sampling, double distance);
+
 struct AxisScale {
     /// Positive and finite.
     double scale = 1;
