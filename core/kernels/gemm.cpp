@@ -20,12 +20,20 @@ constexpr int panelWidth = 2 * lanesOf<T>;
 constexpr std::int64_t packedElements = 48 * 1024;
 constexpr std::int64_t deepestBlock = 384;
 constexpr std::int64_t widestBlock = 512;
+/// With fewer rows, fetching the right operand from memory takes as long as using it. Blocks are then shallow and wide,
+/// so that they are read in long runs.
+constexpr std::int64_t fewRows = 64;
 
 struct IndexRange {
     std::int64_t first = 0;
     std::int64_t count = 0;
     std::int64_t end() const { return first + count; }
 };
+
+/// Rows of a packed panel. The spare one takes what gathering spills, and keeps panels off each other's cache sets.
+std::int64_t panelRows(IndexRange depth) {
+    return (depth.count + 1) | 1;
+}
 
 template <class T>
 [[gnu::always_inline]] inline void copyPanelRow(const T* from, T* to) {
@@ -39,9 +47,9 @@ void packRowMajor(const MatrixRef<T>& right, IndexRange depth, IndexRange column
     const std::int64_t whole = columns.count / width * width;
     for (std::int64_t k = 0; k < depth.count; ++k) {
         const T* from = right.data + (depth.first + k) * right.rowStride + columns.first;
-        const T* ahead = k + 8 < depth.count ? from + 8 * right.rowStride : from;
+        const T* ahead = k + 4 < depth.count ? from + 4 * right.rowStride : from;
         T* to = packed + k * width;
-        for (std::int64_t n = 0; n < whole; n += width, to += depth.count * width) {
+        for (std::int64_t n = 0; n < whole; n += width, to += panelRows(depth) * width) {
             __builtin_prefetch(ahead + n);
             copyPanelRow(from + n, to);
         }
@@ -56,7 +64,7 @@ void packColumnMajor(const MatrixRef<T>& right, IndexRange depth, IndexRange col
     constexpr int width = panelWidth<T>;
     for (std::int64_t n = 0; n < columns.count; n += lanes) {
         const T* from = right.data + (columns.first + n) * right.columnStride + depth.first;
-        T* to = packed + n / width * depth.count * width + n % width;
+        T* to = packed + n / width * panelRows(depth) * width + n % width;
         const std::int64_t filled = std::min<std::int64_t>(lanes, columns.count - n);
         std::int64_t k = 0;
         for (; filled == lanes && k + lanes <= depth.count; k += lanes) {
@@ -84,10 +92,11 @@ void packGathered(const T* data, const GatherOffsets& gather, IndexRange depth, 
         for (int i = 1; i < std::min<std::int64_t>(width, columns.count - n); ++i)
             if (offsets[i] != offsets[i - 1] + 1) runStarts[runs++] = i;
         const T* firstRun = data + offsets[0];
-        for (std::int64_t k = 0; k < depth.count; ++k, packed += width) {
-            copyPanelRow(firstRun + depthOffsets[k], packed);
+        T* to = packed + n * panelRows(depth);
+        for (std::int64_t k = 0; k < depth.count; ++k, to += width) {
+            copyPanelRow(firstRun + depthOffsets[k], to);
             for (int run = 1; run < runs; ++run)
-                copyPanelRow(data + depthOffsets[k] + offsets[runStarts[run]], packed + runStarts[run]);
+                copyPanelRow(data + depthOffsets[k] + offsets[runStarts[run]], to + runStarts[run]);
         }
     }
 }
@@ -105,6 +114,9 @@ struct RegisterTile {
     /// What to add: the result so far, or else the biases.
     bool addsResult = false;
     std::array<T, tileRows> rowBias{};
+    /// Memory that the next block will pack, to fetch meanwhile: `aheadStep` bytes for each step of depth.
+    const char* ahead = nullptr;
+    std::int64_t aheadStep = 0;
 };
 
 template <class T, int Rows, int Packets>
@@ -117,9 +129,12 @@ void multiplyTile(const RegisterTile<T>& tile, const T* panel, const T* columnBi
 #pragma GCC unroll 2
         for (int p = 0; p < Packets; ++p) sums[r][p] = splat(T{});
     }
+    const char* ahead = tile.ahead;
     const T* const end = panel + tile.depth * panelWidth<T>;
 #pragma GCC unroll 2
     for (std::int64_t at = 0; panel != end; panel += panelWidth<T>, at += tile.leftStep) {
+        __builtin_prefetch(ahead, 0, 2);
+        ahead += tile.aheadStep;
         Packet<T> right[Packets];
 #pragma GCC unroll 2
         for (int p = 0; p < Packets; ++p) right[p] = loadPacket(panel + p * lanes);
@@ -167,8 +182,9 @@ void multiplyEdge(const RegisterTile<T>& tile, const T* panel, const T* columnBi
 
 template <class T>
 void multiplyPacked(const Product<T>& product, RegisterTile<T> tile, IndexRange rows, IndexRange depth,
-                    IndexRange columns, const T* packed) {
+                    IndexRange columns, const T* packed, IndexRange nextDepth) {
     constexpr int width = panelWidth<T>;
+    const std::int64_t rowStep = columns.count * sizeof(T) / std::max<std::int64_t>(1, depth.count - 1);
     for (std::int64_t row = rows.first; row < rows.end(); row += tile.rows) {
         const std::int64_t remaining = rows.end() - row;
         tile.rows = remaining == 8 ? 4 : std::min<std::int64_t>(tileRows, remaining);
@@ -179,7 +195,11 @@ void multiplyPacked(const Product<T>& product, RegisterTile<T> tile, IndexRange 
         }
         T* result = product.result + row * product.resultStride + columns.first;
         for (std::int64_t n = 0; n < columns.count; n += width) {
-            const T* panel = packed + n * depth.count;
+            const T* panel = packed + n * panelRows(depth);
+            const bool fetches = nextDepth.count-- > 0;
+            tile.ahead = reinterpret_cast<const char*>(
+                fetches ? product.right.data + nextDepth.first++ * product.right.rowStride + columns.first : panel);
+            tile.aheadStep = fetches ? rowStep : 0;
             const T* bias = product.columnBias ? product.columnBias + columns.first + n : nullptr;
             if (n + width <= columns.count)
                 multiplyRows<T, 2>(tile, panel, bias, result + n, product.resultStride);
@@ -210,23 +230,24 @@ void multiplyVector(std::int64_t depth, const Product<T>& product, IndexRange co
     for (T& value : result) value = std::min(std::max(value, T(product.clamp.low)), T(product.clamp.high));
 }
 
-std::int64_t blockDepth(std::int64_t depth) {
-    return depth == 0 ? 1 : dividedUp(depth, dividedUp(depth, deepestBlock));
+std::int64_t blockDepth(const ProductSize& size) {
+    const std::int64_t limit = size.rows < fewRows ? deepestBlock / 4 : deepestBlock;
+    return size.depth == 0 ? 1 : dividedUp(size.depth, dividedUp(size.depth, limit));
 }
 
 template <class T>
-std::int64_t blockWidth(std::int64_t depth) {
-    return std::min(widestBlock, packedElements / blockDepth(depth) / panelWidth<T> * panelWidth<T>);
+std::int64_t blockWidth(const ProductSize& size) {
+    return std::min(widestBlock, packedElements / blockDepth(size) / panelWidth<T> * panelWidth<T>);
 }
 
 template <class T>
 void multiplyPart(const ProductSize& size, const Product<T>& product, IndexRange rows, IndexRange part) {
     if (size.rows == 1 && product.left.columnStride == 1 && !product.gather.depthOffsets)
         return multiplyVector(size.depth, product, part);
-    thread_local const Scratch<T> block(packedElements + gatherSlack);
+    thread_local const Scratch<T> block(packedElements + 2 * widestBlock);
     T* packed = block.data();
-    const std::int64_t deep = blockDepth(size.depth);
-    const std::int64_t wide = blockWidth<T>(size.depth);
+    const std::int64_t deep = blockDepth(size);
+    const std::int64_t wide = blockWidth<T>(size);
     for (std::int64_t n = part.first; n < part.end(); n += wide) {
         const IndexRange columns{n, std::min(wide, part.end() - n)};
         for (std::int64_t k = 0; k == 0 || k < size.depth; k += deep) {
@@ -244,7 +265,9 @@ void multiplyPart(const ProductSize& size, const Product<T>& product, IndexRange
                                        .low = T(clamp.low),
                                        .high = T(clamp.high),
                                        .addsResult = product.accumulate || k > 0};
-            multiplyPacked(product, tile, rows, depth, columns, packed);
+            const bool streams = !product.gather.depthOffsets && product.right.columnStride == 1;
+            const IndexRange nextDepth{depth.end(), streams ? std::min(deep, size.depth - depth.end()) : 0};
+            multiplyPacked(product, tile, rows, depth, columns, packed, nextDepth);
         }
     }
 }
@@ -272,7 +295,7 @@ void multiplyAll(const ProductSize& size, std::int64_t count,
     const double work = double(size.rows) * double(size.columns) * double(size.depth + 1);
     const std::int64_t threads = work * double(count) < 2e5 ? 1 : threadCount();
     // Parts of the rows each pack the same columns again, so rows are split only when the columns are too few.
-    std::int64_t columnParts = dividedUp(size.columns, blockWidth<T>(size.depth));
+    std::int64_t columnParts = dividedUp(size.columns, blockWidth<T>(size));
     std::int64_t rowParts = 1;
     if (count * columnParts < 4 * threads && count % threads != 0) {
         if (size.columns >= 4 * threads * panelWidth<T> && size.rows < 4 * size.columns)
