@@ -1,0 +1,203 @@
+#include "core/formats/dialects.h"
+
+#include "core/formats/binding.h"
+#include "core/formats/onnx/dialect.h"
+#include "core/ops/call.h"
+#include "core/ops/constant.h"
+#include "core/ops/layout_question.h"
+
+#include <fmt/format.h>
+
+namespace graphstep {
+namespace {
+
+struct DialectEntry {
+    std::string_view name;
+    const Dialect& (*table)();
+};
+
+constexpr DialectEntry allDialects[] = {
+    {"onnx", onnxDialect},
+};
+
+const Binding* firstCovering(const std::vector<const Binding*>& rows, const Node& node,
+                             const std::vector<WeightPtr>& constants, bool anyDomain) {
+    const Source& source = *node.source;
+    for (const Binding* row : rows) {
+        if ((!anyDomain && row->domain != source.domain) ||
+            !row->covers(source.version == 0 ? INT_MAX : source.version))
+            continue;
+        if (!row->applies) return row;
+        NodeReader reader(node, *row->signature, constants);
+        try {
+            if (row->applies(reader)) return row;
+        } catch (const Error&) {
+            return row;  // Reading it will meet the same error, and report it.
+        }
+    }
+    return nullptr;
+}
+
+void checkInputPorts(NodeReader& reader, const PortList& ports) {
+    const Node& node = reader.node();
+    const int count = node.portCount();
+    if (!ports.group() && count > ports.specs().size())
+        throw Error("it has {} inputs, but takes at most {}", count, ports.specs().size());
+    for (const PortSpec& spec : ports.specs())
+        if (spec.arity == PortSpec::Arity::One && reader.position(spec.name) < 0)
+            throw Error("the input '{}' is missing", spec.name);
+    const PortSpec* group = ports.group();
+    if (!group) return;
+    for (int member = 0; member < ports.groupSize(count); ++member)
+        if (const int position = ports.position(group->name, count) + member;
+            !node.inputs[position] && node.source->regions().empty())
+            throw Error("the input '{}' is not set", ports.nameAt(position, count));
+    if (group->countAttribute.empty()) return;
+    const AttributeValue* declared = reader.attribute(group->countAttribute);
+    if (declared && toInteger(*declared) != ports.groupSize(count))
+        throw Error("'{}' is {}, but the input '{}' has {} members", group->countAttribute, textOf(*declared),
+                    group->name, ports.groupSize(count));
+}
+
+std::vector<int> dataInputsOf(const Binding& row, const NodeReader& reader) {
+    const PortList& ports = row.signature->inputs;
+    const int count = reader.node().portCount();
+    std::vector<int> positions;
+    const auto add = [&](std::string_view port) {
+        const int first = ports.position(port, count);
+        if (ports.group() && port == ports.group()->name)
+            for (int member = 0; member < ports.groupSize(count); ++member) positions.push_back(first + member);
+        else
+            positions.push_back(first < count ? first : -1);
+    };
+    for (const std::string& port : row.dataOrder) add(port);
+    if (row.dataOrder.empty())
+        for (const PortSpec& spec : ports.specs())
+            if (!reader.isParameter(spec.name)) add(spec.name);
+    while (!positions.empty() && positions.back() < 0) positions.pop_back();
+    return positions;
+}
+
+/// The operator as it runs under a wrapping. Only the ranks of the ports are known here, from their layouts.
+OperatorPtr unwrapped(const Node& node, const Meaning& meaning, const Dialect& dialect) {
+    const Wrapping& wrapping = *node.source->wrapping;
+    const auto factsFor = [](const std::vector<ValueId>& ids, const std::vector<LayoutChange>& changes) {
+        std::vector<std::optional<Fact>> facts(ids.size());
+        for (std::size_t index = 0; index < ids.size(); ++index) {
+            if (!ids[index]) continue;
+            facts[index].emplace();
+            if (index < changes.size() && changes[index].from.defined())
+                facts[index]->shape = Shape(changes[index].from.rank());
+        }
+        return facts;
+    };
+    const PortFacts ports(factsFor(node.inputs, wrapping.inputs), meaning.dataInputs,
+                          factsFor(node.outputs, wrapping.outputs));
+    const LayoutAnswer answer = ask(*meaning.op, LayoutQuestion(ports, wrapping.change, dialect.weightsFollow));
+    if (!answer) throw Error("it cannot run in {}: it {}", wrapping.change.to.text(), answer.reason);
+
+    const auto agrees = [](const LayoutChange& answered, const std::vector<LayoutChange>& recorded, std::size_t index) {
+        const LayoutChange stored = index < recorded.size() ? recorded[index] : LayoutChange();
+        return answered == stored || (!answered.changes() && !stored.changes());
+    };
+    bool same = true;
+    for (int index = 0; index < ports.inputCount(); ++index)
+        same = same &&
+               (!ports.hasInput(index) || agrees(answer.inputs[index], wrapping.inputs, meaning.dataInputs[index]));
+    for (int index = 0; index < ports.outputCount(); ++index)
+        same = same && (!ports.hasOutput(index) || agrees(answer.outputs[index], wrapping.outputs, index));
+    if (!same) throw Error("its ports' layouts do not fit running in {}", wrapping.change.to.text());
+    return answer.op;
+}
+
+Meaning meaningOfCall(const Node& node) {
+    static const auto signature = std::make_shared<const Signature>(Signature{{{"input*"}}, {{"output*"}}});
+    Meaning meaning{Meaning::Status::Whole, makeOperator(Call{*node.source->body}), {}, signature};
+    for (int position = 0; position < node.portCount(); ++position) meaning.dataInputs.push_back(position);
+    return meaning;
+}
+
+std::string whyUnknown(const Source& source) {
+    const Dialect* dialect = dialectNamed(source.dialect);
+    const auto inDomain = [&](const Binding* row) { return row->domain == source.domain; };
+    if (dialect && std::ranges::any_of(dialect->bindingsOf(source.type), inDomain))
+        return fmt::format("this version or mode of {} is not known", source.qualifiedType());
+    return fmt::format("the operator {} is not known", source.qualifiedType());
+}
+
+}  // namespace
+
+const Dialect* dialectNamed(std::string_view name) {
+    const auto* found = std::ranges::find(allDialects, name, &DialectEntry::name);
+    return found == std::end(allDialects) ? nullptr : &found->table();
+}
+
+std::vector<std::string_view> dialectNames() {
+    std::vector<std::string_view> result;
+    for (const DialectEntry& entry : allDialects) result.push_back(entry.name);
+    return result;
+}
+
+const Binding* bindingOf(const Node& node, const std::vector<WeightPtr>& constants, const Dialect* rules) {
+    const Source& source = *node.source;
+    const Dialect* dialect = dialectNamed(source.dialect);
+    const Binding* row = dialect ? firstCovering(dialect->bindingsOf(source.type), node, constants, false) : nullptr;
+    if (!row && rules) row = firstCovering(rules->bindingsOf(source.qualifiedType()), node, constants, true);
+    if (!row && rules) row = firstCovering(rules->bindingsOf(source.type), node, constants, true);
+    return row;
+}
+
+Meaning meaningOf(const Node& node, std::vector<WeightPtr> constants, const Dialect* rules) {
+    if (node.source->body) return meaningOfCall(node);
+    const Binding* row = bindingOf(node, constants, rules);
+    if (!row) return {.problem = whyUnknown(*node.source)};
+
+    const Dialect* dialect = dialectNamed(node.source->dialect);
+    Meaning meaning{.status = Meaning::Status::Whole, .signature = row->signature};
+    NodeReader reader(node, *row->signature, std::move(constants));
+    try {
+        if (row->applies) row->applies(reader);
+        checkInputPorts(reader, row->signature->inputs);
+        meaning.op = row->fields.empty() ? row->preset : row->build(*row->preset, [&](void* family) {
+            for (const Binding::Field& field : row->fields) field.read(reader, family);
+        });
+        meaning.dataInputs = dataInputsOf(*row, reader);
+        if (node.source->wrapping && dialect) meaning.op = unwrapped(node, meaning, *dialect);
+    } catch (const Error& error) {
+        return {.status = Meaning::Status::Invalid, .signature = row->signature, .problem = error.what()};
+    }
+
+    std::vector<std::string> unread = reader.unreadAttributes();
+    std::erase_if(unread, [&](const std::string& name) {
+        return std::ranges::find(row->ignoredAttributes, name) != row->ignoredAttributes.end() ||
+               (dialect && dialect->isAnnotation && dialect->isAnnotation(name));
+    });
+    if (!unread.empty()) {
+        meaning.status = Meaning::Status::Partial;
+        meaning.problem = fmt::format("the attribute '{}' is not understood", fmt::join(unread, "', '"));
+    }
+    return meaning;
+}
+
+std::vector<WeightPtr> constantInputs(const Graph& graph, const Node& node) {
+    std::vector<WeightPtr> constants(node.inputs.size());
+    for (std::size_t index = 0; index < constants.size(); ++index)
+        if (node.inputs[index]) constants[index] = graph.value(node.inputs[index]).weight;
+    return constants;
+}
+
+void bindGraph(Graph& graph, const Dialect* rules) {
+    // Constant nodes go first, since a consumer may stand before them in the file.
+    for (const bool sourcesOnly : {true, false}) {
+        for (const NodeId id : graph.nodes()) {
+            Node& node = graph.node(id);
+            if (node.inputs.empty() != sourcesOnly) continue;
+            node.meaning = meaningOf(node, constantInputs(graph, node), rules);
+            const auto* constant = node.meaning.op ? node.meaning.op->as<Constant>() : nullptr;
+            if (constant && !node.outputs.empty() && node.outputs[0])
+                graph.value(node.outputs[0]).weight = constant->value;
+        }
+    }
+}
+
+}  // namespace graphstep

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/ir/graph.h"
+#include "core/ir/progress.h"
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace graphstep {
+
+class Dialect;
+
+/// A graph and what its file says around it. Cheap to copy; to export a rewritten graph, replace `graph` in a copy.
+struct Model {
+    std::filesystem::path path;
+    std::string format;  ///< onnx, mxnet, nnvm, or graphstep for .graph.json.
+    GraphPtr graph;
+    /// The operator set version of each domain.
+    std::map<std::string, int> opsets;
+    /// For people: the producer, the format's version and the like.
+    Metadata metadata;
+    /// What was odd but did not stop the load, such as missing weights.
+    std::vector<std::string> warnings;
+    /// The user's shape rules that the graph was bound with, as rows and as the JSON of an `operators` object.
+    std::shared_ptr<const Dialect> rules;
+    std::string rulesText;
+    /// The original file, from which an export in the same format copies the fields that we do not know.
+    SharedBytes record;
+};
+
+struct LoadOptions {
+    std::filesystem::path weights;  ///< Empty looks beside the model, under the usual names.
+    std::filesystem::path rules;    ///< A file with `operators`.
+};
+
+/// Tells the format by the content. Throws Error, naming the file and the cause.
+Model loadModel(const std::filesystem::path& path, const LoadOptions& options = {}, const Progress& progress = {});
+
+struct ExportReport {
+    std::vector<std::filesystem::path> files;
+    /// What the user should know, such as whether the result is plain ONNX.
+    std::vector<std::string> notes;
+};
+
+/// Writes `.graph.json` if the path ends so, and otherwise the format of the graph's dialect. Throws Error for what the
+/// format cannot spell, naming the node; a failure leaves the destination as it was.
+ExportReport exportModel(const Model& model, const std::filesystem::path& path, const Progress& progress = {});
+/// The notes that such an export would give, without writing anything. Throws what it would refuse.
+std::vector<std::string> previewExport(const Model& model, const std::filesystem::path& path);
+
+}  // namespace graphstep

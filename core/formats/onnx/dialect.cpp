@@ -1,0 +1,23 @@
+#include "core/formats/onnx/dialect.h"
+
+namespace graphstep {
+namespace {
+
+Dialect makeOnnxDialect() {
+    Dialect onnx("onnx");
+    onnx.wraps = true;
+    // `consumed_inputs` is a hint for in-place updates that the first opsets allowed on many operators.
+    onnx.isAnnotation = [](std::string_view name) { return name == "consumed_inputs" || name.starts_with("__"); };
+    bindOnnxControl(onnx);
+    bindOnnxMovement(onnx);
+    return onnx;
+}
+
+}  // namespace
+
+const Dialect& onnxDialect() {
+    static const Dialect dialect = makeOnnxDialect();
+    return dialect;
+}
+
+}  // namespace graphstep

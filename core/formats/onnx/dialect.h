@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/formats/binding.h"
+
+namespace graphstep {
+
+/// The newest version of the default operator set that the rows were written against.
+constexpr int newestOnnxOpset = 27;
+
+const Dialect& onnxDialect();
+
+/// The rows, a function for each file in operators/.
+void bindOnnxControl(Dialect& onnx);
+void bindOnnxMovement(Dialect& onnx);
+
+}  // namespace graphstep

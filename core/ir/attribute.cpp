@@ -1,0 +1,153 @@
+#include "core/ir/attribute.h"
+
+#include "core/ir/error.h"
+#include "core/ir/graph.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+
+namespace graphstep {
+namespace {
+
+std::string_view trimmedOf(std::string_view text, std::string_view characters) {
+    const auto first = text.find_first_not_of(characters);
+    return first == text.npos ? std::string_view() : text.substr(first, text.find_last_not_of(characters) + 1 - first);
+}
+
+template <class Number>
+std::optional<Number> parsedNumber(std::string_view text) {
+    text = trimmedOf(text, " \t\r\n");
+    if (text.starts_with('+')) text.remove_prefix(1);
+    if (text.ends_with('L')) text.remove_suffix(1);  // Python 2 wrote long integers so.
+    Number number{};
+    const auto [end, status] = std::from_chars(text.begin(), text.end(), number);
+    return status == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+Error notOfKind(const AttributeValue& value, std::string_view kind) {
+    return Error("expected {}, not '{}'", kind, textOf(value));
+}
+
+/// Floats in files are mostly single precision, whose shortest spelling is the one that was typed.
+std::string realText(double value) {
+    const auto single = static_cast<float>(value);
+    return single == value ? fmt::format("{}", single) : fmt::format("{}", value);
+}
+
+struct AttributePrinter {
+    std::string operator()(std::monostate) const { return "None"; }
+    std::string operator()(bool value) const { return value ? "True" : "False"; }
+    std::string operator()(std::int64_t value) const { return std::to_string(value); }
+    std::string operator()(double value) const { return realText(value); }
+    std::string operator()(const std::string& value) const { return value; }
+    std::string operator()(DType value) const { return std::string(nameOf(value)); }
+    std::string operator()(const WeightPtr& value) const {
+        return fmt::format("{} {}", nameOf(value->dtype), extentsText(value->extents));
+    }
+    std::string operator()(const Region& value) const {
+        return fmt::format("graph of {} nodes", value.graph->nodeCount());
+    }
+    template <class T>
+    std::string operator()(const std::vector<T>& items) const {
+        Strings words;
+        for (const T& item : items) words.push_back((*this)(item));
+        return fmt::format("({}{})", fmt::join(words, ", "), items.size() == 1 ? "," : "");
+    }
+};
+
+}  // namespace
+
+std::string textOf(const AttributeValue& value) {
+    return std::visit(AttributePrinter(), value);
+}
+
+bool toBool(const AttributeValue& value) {
+    if (const auto* text = std::get_if<std::string>(&value)) {
+        std::string word(trimmedOf(*text, " "));
+        for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+        if (word == "true" || word == "false") return word == "true";
+        if (!parsedNumber<double>(word)) throw notOfKind(value, "true or false");
+    }
+    return toInteger(value) != 0;
+}
+
+std::int64_t toInteger(const AttributeValue& value) {
+    if (const auto* integer = std::get_if<std::int64_t>(&value)) return *integer;
+    if (const auto* flag = std::get_if<bool>(&value)) return *flag ? 1 : 0;
+    std::optional<double> real;
+    if (const auto* text = std::get_if<std::string>(&value)) {
+        if (const auto integer = parsedNumber<std::int64_t>(*text)) return *integer;
+        real = parsedNumber<double>(*text);
+    } else if (const auto* number = std::get_if<double>(&value)) {
+        real = *number;
+    } else if (const auto* weight = std::get_if<WeightPtr>(&value); weight && elementCount((*weight)->extents) == 1) {
+        return (*weight)->load().integers().front();
+    }
+    if (!real || *real != std::floor(*real) || std::abs(*real) >= 0x1p63) throw notOfKind(value, "an integer");
+    return static_cast<std::int64_t>(*real);
+}
+
+double toReal(const AttributeValue& value) {
+    if (const auto* real = std::get_if<double>(&value)) return *real;
+    if (const auto* integer = std::get_if<std::int64_t>(&value)) return static_cast<double>(*integer);
+    if (const auto* text = std::get_if<std::string>(&value))
+        if (const auto real = parsedNumber<double>(*text)) return *real;
+    if (const auto* weight = std::get_if<WeightPtr>(&value); weight && elementCount((*weight)->extents) == 1)
+        return (*weight)->load().reals().front();
+    throw notOfKind(value, "a number");
+}
+
+std::string toText(const AttributeValue& value) {
+    if (const auto* text = std::get_if<std::string>(&value)) return *text;
+    throw notOfKind(value, "text");
+}
+
+Strings toTexts(const AttributeValue& value) {
+    if (const auto* texts = std::get_if<Strings>(&value)) return *texts;
+    if (std::holds_alternative<WeightPtr>(value) || std::holds_alternative<Region>(value))
+        throw notOfKind(value, "a list");
+    const std::string whole = textOf(value);
+    std::string_view rest = trimmedOf(whole, " \t()[]");
+    Strings items;
+    while (!rest.empty()) {
+        const auto comma = std::min(rest.find(','), rest.size());
+        items.emplace_back(trimmedOf(rest.substr(0, comma), " \t'\""));
+        rest = trimmedOf(rest.substr(std::min(comma + 1, rest.size())), " \t");
+    }
+    return items;
+}
+
+Ints toIntegers(const AttributeValue& value) {
+    if (const auto* integers = std::get_if<Ints>(&value)) return *integers;
+    if (const auto* weight = std::get_if<WeightPtr>(&value)) return (*weight)->load().integers();
+    Ints result;
+    for (const std::string& item : toTexts(value)) result.push_back(toInteger(item));
+    return result;
+}
+
+Reals toReals(const AttributeValue& value) {
+    if (const auto* reals = std::get_if<Reals>(&value)) return *reals;
+    if (const auto* real = std::get_if<double>(&value)) return {*real};
+    if (const auto* weight = std::get_if<WeightPtr>(&value)) return (*weight)->load().reals();
+    Reals result;
+    for (const std::string& item : toTexts(value)) result.push_back(toReal(item));
+    return result;
+}
+
+Tensor toTensor(const AttributeValue& value) {
+    if (const auto* weight = std::get_if<WeightPtr>(&value)) return (*weight)->load();
+    if (const auto* integer = std::get_if<std::int64_t>(&value)) return Tensor::scalar(*integer);
+    if (const auto* real = std::get_if<double>(&value)) return Tensor::scalar(*real);
+    if (const auto* flag = std::get_if<bool>(&value)) return Tensor::scalar(*flag);
+    if (const auto* integers = std::get_if<Ints>(&value)) return Tensor::list(*integers);
+    if (const auto* reals = std::get_if<Reals>(&value)) return Tensor::list(*reals);
+    const bool whole = std::ranges::all_of(
+        toTexts(value), [](const std::string& item) { return parsedNumber<std::int64_t>(item).has_value(); });
+    const Tensor list = whole ? Tensor::list(toIntegers(value)) : Tensor::list(toReals(value));
+    const auto* text = std::get_if<std::string>(&value);
+    return text && parsedNumber<double>(*text) ? list.reshaped({}) : list;
+}
+
+}  // namespace graphstep

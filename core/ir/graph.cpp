@@ -1,0 +1,73 @@
+#include "core/ir/graph.h"
+
+namespace graphstep {
+namespace {
+
+template <class IdType, class Item>
+std::vector<IdType> liveIds(const std::vector<Item>& items) {
+    std::vector<IdType> result;
+    result.reserve(items.size());
+    for (std::size_t index = 0; index < items.size(); ++index)
+        if (!items[index].removed) result.emplace_back(index);
+    return result;
+}
+
+template <class IdType, class Item>
+IdType firstNamed(const std::vector<Item>& items, std::string_view name) {
+    for (std::size_t index = 0; index < items.size(); ++index)
+        if (!items[index].removed && items[index].name == name) return IdType(index);
+    return {};
+}
+
+}  // namespace
+
+std::string Node::inputName(int position) const {
+    if (position >= portCount()) return "captured";
+    return meaning.signature ? meaning.signature->inputs.nameAt(position, portCount()) : std::to_string(position);
+}
+
+std::string Node::outputName(int position) const {
+    const auto count = static_cast<int>(outputs.size());
+    return meaning.signature ? meaning.signature->outputs.nameAt(position, count) : std::to_string(position);
+}
+
+ValueId Graph::addValue(Value value) {
+    m_values.push_back(std::move(value));
+    return ValueId(m_values.size() - 1);
+}
+
+ValueId Graph::addInput(std::string name, Fact stored) {
+    return inputs.emplace_back(
+        addValue({.name = std::move(name), .kind = Value::Kind::Input, .stored = std::move(stored)}));
+}
+
+ValueId Graph::addWeight(std::string name, WeightPtr weight) {
+    return addValue({.name = std::move(name), .kind = Value::Kind::Weight, .weight = std::move(weight)});
+}
+
+NodeId Graph::addNode(Node node) {
+    const NodeId id(m_nodes.size());
+    if (!node.removed)
+        for (const ValueId output : node.outputs)
+            if (output) value(output).producer = id;
+    m_nodes.push_back(std::move(node));
+    return id;
+}
+
+std::vector<NodeId> Graph::nodes() const {
+    return liveIds<NodeId>(m_nodes);
+}
+
+std::vector<ValueId> Graph::values() const {
+    return liveIds<ValueId>(m_values);
+}
+
+ValueId Graph::findValue(std::string_view name) const {
+    return firstNamed<ValueId>(m_values, name);
+}
+
+NodeId Graph::findNode(std::string_view name) const {
+    return firstNamed<NodeId>(m_nodes, name);
+}
+
+}  // namespace graphstep

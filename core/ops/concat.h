@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/ops/operator.h"
+
+namespace graphstep {
+
+/// Joins any number of tensors along one axis.
+struct Concat {
+    static constexpr std::string_view family = "Concat";
+    static constexpr Category category = Category::Shape;
+
+    Axis axis;
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    std::string summary(const PortFacts& ports) const;
+    bool operator==(const Concat&) const = default;
+};
+
+}  // namespace graphstep
