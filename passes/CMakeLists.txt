@@ -1,9 +1,6 @@
 find_package(Boost REQUIRED)
 
 graphstep_sources(sources)
-if(NOT sources)
-  return()
-endif()
 add_library(graphstep_passes STATIC ${sources})
 target_link_libraries(graphstep_passes PUBLIC graphstep_core PRIVATE Boost::headers)
 target_precompile_headers(graphstep_passes PRIVATE ${GRAPHSTEP_STANDARD_HEADERS})

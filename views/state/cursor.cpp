@@ -1,0 +1,43 @@
+#include "views/state/cursor.h"
+
+#include <utility>
+
+namespace graphstep {
+
+void Cursor::setStage(Stage stage) {
+    if (std::exchange(m_stage, stage) != stage) emit moved();
+}
+
+void Cursor::setStep(StepId step) {
+    if (std::exchange(m_steps[static_cast<int>(m_stage)], step) != step) emit moved();
+}
+
+void Cursor::select(Selection selection) {
+    if (std::exchange(m_selection, selection) != selection) emit selectionChanged();
+}
+
+void Cursor::reveal(Selection selection) {
+    select(selection);
+    emit revealRequested();
+}
+
+void Cursor::setHighlight(Highlight highlight) {
+    if (highlight == m_highlight) return;
+    m_highlight = std::move(highlight);
+    emit highlightChanged();
+}
+
+void Cursor::setOverlay(Overlay overlay) {
+    m_overlay = std::move(overlay);
+    emit overlayChanged();
+}
+
+void Cursor::reset() {
+    m_steps = {};
+    select({});
+    setHighlight({});
+    setOverlay({});
+    emit moved();
+}
+
+}  // namespace graphstep

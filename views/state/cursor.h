@@ -1,0 +1,79 @@
+#pragma once
+
+#include "core/ir/ids.h"
+
+#include <QObject>
+#include <QString>
+
+#include <array>
+#include <vector>
+
+namespace graphstep {
+
+enum class Stage { Model, InferShape, CorrectLayout, Run };
+
+/// At most one of the two is set.
+struct Selection {
+    NodeId node;
+    ValueId value;
+
+    bool empty() const { return !node && !value; }
+    bool operator==(const Selection&) const = default;
+};
+
+/// A lit path, such as the derivation of a dim.
+struct Highlight {
+    std::vector<NodeId> nodes;
+    std::vector<ValueId> values;
+
+    bool empty() const { return nodes.empty() && values.empty(); }
+    bool operator==(const Highlight&) const = default;
+};
+
+/// One number for each node, shown as colour.
+struct Overlay {
+    QString title;
+    std::vector<double> byNode;  ///< By node index; NaN for none. Empty turns the overlay off.
+    QString largestText;         ///< For the legend.
+};
+
+/// Where the user is. Views read it, move it and listen to it; they never call each other.
+class Cursor final : public QObject {
+    Q_OBJECT
+public:
+    using QObject::QObject;
+
+    Stage stage() const { return m_stage; }
+    /// Each stage remembers its own step. One past the stage's end, as at first, stands for the end.
+    StepId step() const { return m_steps[static_cast<int>(m_stage)]; }
+    const Selection& selection() const { return m_selection; }
+    const Highlight& highlight() const { return m_highlight; }
+    const Overlay& overlay() const { return m_overlay; }
+
+    void setStage(Stage stage);
+    void setStep(StepId step);
+    void select(Selection selection);
+    /// Selects, and asks the canvas to bring it into view.
+    void reveal(Selection selection);
+    void setHighlight(Highlight highlight);
+    void setOverlay(Overlay overlay);
+    /// For a new model: every stage at its end, and nothing selected.
+    void reset();
+
+signals:
+    /// The stage or the step.
+    void moved();
+    void selectionChanged();
+    void revealRequested();
+    void highlightChanged();
+    void overlayChanged();
+
+private:
+    Stage m_stage = Stage::InferShape;
+    std::array<StepId, 4> m_steps;
+    Selection m_selection;
+    Highlight m_highlight;
+    Overlay m_overlay;
+};
+
+}  // namespace graphstep
