@@ -32,11 +32,30 @@ void Cursor::setOverlay(Overlay overlay) {
     emit overlayChanged();
 }
 
+void Cursor::ask(DimChoice question) {
+    if (std::exchange(m_question, question) != question) emit questionChanged();
+}
+
+void Cursor::toggleBreakpoint(NodeId node) {
+    if (m_breakpoints.erase(node) == 0) m_breakpoints.insert(node);
+    emit breakpointsChanged();
+}
+
+void Cursor::setCut(CutMarks cut) {
+    if (cut == m_cut) return;
+    m_cut = std::move(cut);
+    emit cutChanged();
+}
+
 void Cursor::reset() {
     m_steps = {};
     select({});
     setHighlight({});
     setOverlay({});
+    ask({});
+    setCut({});
+    m_breakpoints.clear();
+    emit breakpointsChanged();
     emit moved();
 }
 

@@ -6,6 +6,7 @@
 #include <QString>
 
 #include <array>
+#include <set>
 #include <vector>
 
 namespace graphstep {
@@ -19,6 +20,23 @@ struct Selection {
 
     bool empty() const { return !node && !value; }
     bool operator==(const Selection&) const = default;
+};
+
+/// An axis of a tensor as the cursor's revision has it. With no axis, its shape as a whole.
+struct DimChoice {
+    ValueId value;
+    int axis = -1;
+
+    bool operator==(const DimChoice&) const = default;
+};
+
+/// The tensors at which a part of the graph is to be cut out.
+struct CutMarks {
+    std::set<ValueId> from;
+    std::set<ValueId> until;
+
+    bool empty() const { return from.empty() && until.empty(); }
+    bool operator==(const CutMarks&) const = default;
 };
 
 /// A lit path, such as the derivation of a dim.
@@ -49,6 +67,10 @@ public:
     const Selection& selection() const { return m_selection; }
     const Highlight& highlight() const { return m_highlight; }
     const Overlay& overlay() const { return m_overlay; }
+    /// The dim whose derivation is shown.
+    const DimChoice& question() const { return m_question; }
+    const std::set<NodeId>& breakpoints() const { return m_breakpoints; }
+    const CutMarks& cut() const { return m_cut; }
 
     void setStage(Stage stage);
     void setStep(StepId step);
@@ -57,7 +79,10 @@ public:
     void reveal(Selection selection);
     void setHighlight(Highlight highlight);
     void setOverlay(Overlay overlay);
-    /// For a new model: every stage at its end, and nothing selected.
+    void ask(DimChoice question);
+    void toggleBreakpoint(NodeId node);
+    void setCut(CutMarks cut);
+    /// For a new model: every stage at its end, and nothing selected or marked.
     void reset();
 
 signals:
@@ -67,6 +92,9 @@ signals:
     void revealRequested();
     void highlightChanged();
     void overlayChanged();
+    void questionChanged();
+    void breakpointsChanged();
+    void cutChanged();
 
 private:
     Stage m_stage = Stage::InferShape;
@@ -74,6 +102,9 @@ private:
     Selection m_selection;
     Highlight m_highlight;
     Overlay m_overlay;
+    DimChoice m_question;
+    std::set<NodeId> m_breakpoints;
+    CutMarks m_cut;
 };
 
 }  // namespace graphstep

@@ -6,6 +6,7 @@ void Document::publish(Analysis analysis, bool another) {
     m_analysis = std::move(analysis);
     const bool hadRun = m_run != nullptr;
     m_run = nullptr;
+    m_verdict = {};
     emit analysisChanged(another);
     if (hadRun) emit runChanged();
 }
@@ -16,6 +17,11 @@ void Document::publish(std::shared_ptr<const RunResult> run) {
     for (std::size_t index = 0; m_run && index < m_run->record.order.size(); ++index)
         m_runSteps[m_run->record.order[index].index()] = StepId(index + 1);
     emit runChanged();
+}
+
+void Document::publish(Verdict verdict) {
+    m_verdict = std::move(verdict);
+    emit verdictChanged();
 }
 
 Revision Document::revisionAt(const Cursor& cursor) const {

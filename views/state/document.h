@@ -3,6 +3,8 @@
 #include "core/formats/model.h"
 #include "core/ir/history.h"
 #include "core/runtime/executor.h"
+#include "passes/correct_layout.h"
+#include "passes/infer_shape.h"
 #include "views/state/cursor.h"
 
 #include <QObject>
@@ -11,18 +13,37 @@
 
 namespace graphstep {
 
+/// What the user has asked of the two passes.
+struct PassOptions {
+    InferOptions infer;
+    LayoutOptions layout;
+};
+
 /// A model with what both passes made of it. Ids are shared: the layout history starts from the end of the other, so
 /// its nodes and values at all steps are the union that the canvas places once.
 struct Analysis {
     std::shared_ptr<const Model> model;
     HistoryPtr shapes;
     HistoryPtr layouts;
+    PassOptions options;
 };
 
 /// A run of the graph at the end of CorrectLayout, under the same ids.
 struct RunResult {
     std::shared_ptr<Executor> executor;
     RunRecord record;
+    std::vector<std::string> seededInputs;  ///< Those that the user did not supply.
+};
+
+/// Whether the graph at the end of CorrectLayout computes what the original does.
+struct Verdict {
+    enum class State { NothingChanged, Pending, Equal, Mismatch, Unverified };
+
+    State state = State::NothingChanged;
+    std::string message;
+    StepId step;  ///< For a mismatch, the first step that caused it.
+    /// By value index, the largest difference from the original graph's tensor. NaN for one that was not compared.
+    std::vector<double> differences;
 };
 
 /// The frozen results that the views show. Background jobs publish to it, on the GUI thread.
@@ -35,10 +56,12 @@ public:
     const Analysis& analysis() const { return m_analysis; }
     /// Null until the user runs, and again once the analysis changes.
     const std::shared_ptr<const RunResult>& run() const { return m_run; }
+    const Verdict& verdict() const { return m_verdict; }
 
     /// `another` says that this is not the open model with other options or an edit, so views start afresh.
     void publish(Analysis analysis, bool another);
     void publish(std::shared_ptr<const RunResult> run);
+    void publish(Verdict verdict);
 
     /// The graph, facts and layouts to show at the cursor. Null if nothing is open.
     Revision revisionAt(const Cursor& cursor) const;
@@ -52,10 +75,12 @@ public:
 signals:
     void analysisChanged(bool another);
     void runChanged();
+    void verdictChanged();
 
 private:
     Analysis m_analysis;
     std::shared_ptr<const RunResult> m_run;
+    Verdict m_verdict;
     std::vector<StepId> m_runSteps;  ///< By node index.
 };
 
