@@ -85,7 +85,7 @@ void History::setOutputs(std::vector<ValueId> outputs) {
 }
 
 void History::addProblem(Problem problem) {
-    problem.step = lastStep();
+    if (!problem.step) problem.step = lastStep();
     m_problems.push_back(std::move(problem));
 }
 

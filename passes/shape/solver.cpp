@@ -1,0 +1,237 @@
+#include "passes/shape/solver.h"
+
+#include "core/ir/dim_parser.h"
+#include "core/ops/constant.h"
+#include "passes/shape/step_words.h"
+
+#include <fmt/format.h>
+
+namespace graphstep {
+namespace {
+
+/// Facts only grow, so this is never reached by a sound rule; it stops one of a user's that keeps changing its mind.
+constexpr int mostStepsOfOneNode = 256;
+constexpr int mostRoundsOfOneVisit = 4;
+
+std::vector<Inference::Entry> entriesFor(const Revision& now, const std::vector<ValueId>& values) {
+    std::vector<Inference::Entry> entries;
+    entries.reserve(values.size());
+    for (const ValueId value : values) entries.push_back({value, now.fact(value)});
+    return entries;
+}
+
+void checkPortTypes(const Node& node, Inference& facts, std::vector<Problem>& conflicts) {
+    for (int position = 0; position < node.portCount(); ++position) {
+        const PortSpec* spec = node.meaning.signature->inputs.at(position, node.portCount());
+        if (!spec || spec->types.empty() || !node.inputs[position]) continue;
+        const DType dtype = facts.factOf(node.inputs[position]).dtype;
+        if (dtype == DType::Unknown || std::ranges::find(spec->types, dtype) != spec->types.end()) continue;
+        std::vector<std::string_view> allowed;
+        for (const DType type : spec->types) allowed.push_back(nameOf(type));
+        conflicts.push_back({.message = fmt::format("the input '{}' is {}, but must be {}", node.inputName(position),
+                                                    nameOf(dtype), fmt::join(allowed, " or "))});
+    }
+}
+
+/// The end of a long scoped name is what tells it from its neighbours.
+std::string shortNodeName(const std::string& name) {
+    constexpr std::size_t longest = 24;
+    const auto cut = name.size() > longest ? name.find('/', name.size() - longest) : name.find_first_not_of('/');
+    return cut == std::string::npos ? name : name.substr(name[cut] == '/' ? cut + 1 : cut);
+}
+
+}  // namespace
+
+std::string SolverContext::uniqueSymbolName(const std::string& wanted) {
+    const std::string stem = symbolNameFor(wanted);
+    std::string name = stem;
+    for (std::size_t suffix = 2; !symbolNames.insert(name).second; ++suffix) name = fmt::format("{}_{}", stem, suffix);
+    return name;
+}
+
+ShapeSolver::ShapeSolver(GraphPtr graph, SolverContext& context, std::string path)
+    : m_graph(std::move(graph)), m_context(context), m_path(std::move(path)), m_topology(*m_graph),
+      m_history(std::make_shared<History>(m_graph)), m_now(m_history), m_states(m_graph->nodeCount()) {
+    for (const ValueId id : m_graph->values()) {
+        const Value& value = m_graph->value(id);
+        if (value.weight) {
+            m_history->setFact(id, factOfWeight(*value.weight));
+            if (value.producer) m_states[value.producer.index()].settled = true;
+        } else if (value.kind == Value::Kind::Weight) {
+            m_history->setFact(id, value.stored);
+        }
+    }
+    for (const NodeId id : m_topology.order()) wake(id);
+}
+
+void ShapeSolver::give(ValueId value, Fact fact) {
+    m_history->setFact(value, std::move(fact));
+    wake(m_graph->value(value).producer);
+    for (const Use& use : m_topology.uses(value)) wake(use.node);
+}
+
+void ShapeSolver::wake(NodeId node) {
+    if (!node || node == m_current || m_graph->node(node).removed) return;
+    NodeState& state = m_states[node.index()];
+    if (state.waiting || state.settled) return;
+    state.waiting = true;
+    m_waiting.push(m_topology.position(node));
+}
+
+void ShapeSolver::solve() {
+    while (!m_waiting.empty()) {
+        const std::size_t position = m_waiting.top();
+        m_waiting.pop();
+        if (m_path.empty())
+            m_context.progress.advance(position, m_topology.order().size());
+        else
+            m_context.progress.checkpoint();
+        m_current = m_topology.order()[position];
+        m_states[m_current.index()].waiting = false;
+        visit(m_current);
+        m_current = {};
+    }
+}
+
+void ShapeSolver::visit(NodeId id) {
+    const Node& node = m_graph->node(id);
+    if (!node.meaning.op) {
+        visitUnbound(id);
+        return;
+    }
+    Inference facts(entriesFor(m_now, node.inputs), node.meaning.dataInputs, node.captureCount,
+                    entriesFor(m_now, node.outputs), this);
+    record(id, facts, applyRule(node, facts));
+}
+
+void ShapeSolver::visitUnbound(NodeId id) {
+    const Meaning& meaning = m_graph->node(id).meaning;
+    const bool unknown = meaning.status == Meaning::Status::Unknown;
+    m_states[id.index()].settled = true;
+    m_history->beginStep({Step::Kind::Problem, id, shapeStepWords()});
+    m_history->addProblem(
+        {unknown ? Problem::Kind::UnknownOperator : Problem::Kind::Conflict, id, {}, meaning.problem});
+}
+
+/// A rule reads each size once, so what it learns late in one call can settle an equation that it stated earlier.
+Inference::Findings ShapeSolver::applyRule(const Node& node, Inference& facts) {
+    const auto isOutput = [&](const Deduction& deduction) {
+        return std::ranges::find(node.outputs, deduction.place.value) != node.outputs.end();
+    };
+    const auto complete = [](const Inference::Entry& entry) {
+        return !entry.value || entry.fact.shapeKnown() || entry.fact.sequence;
+    };
+    Inference::Findings all;
+    for (int round = 0; round < mostRoundsOfOneVisit; ++round) {
+        m_regionEntries.clear();
+        m_unknownInside.clear();
+        Inference::Findings found = facts.apply(*node.meaning.op);
+        const bool finished = found.deductions.empty() || !found.conflicts.empty() ||
+                              (std::ranges::all_of(found.deductions, isOutput) &&
+                               (!m_regionEntries.empty() || std::ranges::all_of(facts.outputEntries(), complete)));
+        std::ranges::move(found.deductions, std::back_inserter(all.deductions));
+        all.conflicts = std::move(found.conflicts);
+        all.assumptions = std::move(found.assumptions);
+        if (finished) break;
+    }
+    checkPortTypes(node, facts, all.conflicts);
+    return all;
+}
+
+void ShapeSolver::record(NodeId id, Inference& facts, Inference::Findings findings) {
+    NodeState& state = m_states[id.index()];
+    std::vector<Assumption> assumptions;
+    for (Assumption& assumption : findings.assumptions) {
+        const auto same = [&](const Assumption& other) {
+            return other.relation == assumption.relation &&
+                   ((other.left == assumption.left && other.right == assumption.right) ||
+                    (other.relation == Assumption::Relation::Equal && other.left == assumption.right &&
+                     other.right == assumption.left));
+        };
+        const auto sameAt = [&](std::size_t index) { return same(m_history->assumptions()[index]); };
+        if (std::ranges::none_of(state.assumptions, sameAt) && std::ranges::none_of(assumptions, same))
+            assumptions.push_back(std::move(assumption));
+    }
+    const bool first = state.visits == 0;
+    if (!first && findings.deductions.empty() && findings.conflicts.empty() && assumptions.empty()) return;
+    state.settled = !findings.conflicts.empty() || ++state.visits >= mostStepsOfOneNode;
+
+    Step step{findings.deductions.empty() ? Step::Kind::Unchanged : Step::Kind::Changed, id, shapeStepWords()};
+    if (!findings.conflicts.empty()) step.kind = Step::Kind::Problem;
+    std::vector<ValueId> learned;
+    for (const Deduction& deduction : findings.deductions) {
+        if (std::ranges::find(learned, deduction.place.value) == learned.end())
+            learned.push_back(deduction.place.value);
+        for (const Place& place : deduction.reads())
+            if (const StepId earlier = m_history->learnedAt(place);
+                earlier && earlier != StepId(0) && std::ranges::find(step.reliesOn, earlier) == step.reliesOn.end())
+                step.reliesOn.push_back(earlier);
+    }
+    step.deductions = std::move(findings.deductions);
+    m_history->beginStep(std::move(step));
+    for (const ValueId value : learned) give(value, facts.factOf(value));
+
+    for (Problem& conflict : findings.conflicts) {
+        conflict.node = id;
+        m_history->addProblem(std::move(conflict));
+    }
+    for (Assumption& assumption : assumptions) {
+        assumption.node = id;
+        state.assumptions.push_back(m_history->assumptions().size());
+        m_history->addAssumption(std::move(assumption));
+    }
+    if (!first) return;
+    for (const std::string& message : m_unknownInside)
+        m_history->addProblem({Problem::Kind::UnknownOperator, id, {}, message});
+    if (const Meaning& meaning = m_graph->node(id).meaning; meaning.status == Meaning::Status::Partial)
+        m_history->addProblem(
+            {Problem::Kind::Warning, id, {}, meaning.problem + ", so the node is neither run nor rewritten"});
+}
+
+Dim ShapeSolver::freshSymbol(std::string_view label, std::int64_t least) {
+    Dim& symbol = m_context.freshSymbols[fmt::format("{}/{}:{}", m_path, m_current.index(), label)];
+    if (!symbol.known()) {
+        const std::string wanted = fmt::format("{}_{}", shortNodeName(m_now.link(m_current).text), label);
+        symbol = Dim::symbol(m_context.uniqueSymbolName(wanted), least);
+    }
+    return symbol;
+}
+
+InferenceHost::RegionResult ShapeSolver::inferRegion(const GraphPtr& graph, std::vector<Fact> inputs,
+                                                     std::vector<Fact> captures) {
+    RegionResult result{std::vector<Fact>(graph->outputs.size())};
+    m_context.regionVisitsLeft -= static_cast<std::int64_t>(graph->nodeCount()) + 1;
+    if (m_context.regionVisitsLeft < 0) return result;
+
+    // Each entry, such as each turn of an unrolled loop, gets fresh symbols of its own.
+    const int entry = m_regionEntries[graph.get()]++;
+    ShapeSolver inner(graph, m_context,
+                      fmt::format("{}/{}@{}#{}", m_path, m_current.index(), fmt::ptr(graph.get()), entry));
+    inputs.resize(graph->inputs.size());
+    captures.resize(graph->captures.size());
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+        if (!graph->inputs[index]) continue;
+        if (inputs[index].dtype == DType::Unknown)
+            inputs[index].dtype = graph->value(graph->inputs[index]).stored.dtype;
+        inner.give(graph->inputs[index], std::move(inputs[index]));
+    }
+    for (std::size_t index = 0; index < captures.size(); ++index)
+        inner.give(graph->captures[index], std::move(captures[index]));
+    inner.solve();
+
+    for (std::size_t index = 0; index < result.outputs.size(); ++index)
+        result.outputs[index] = inner.now().fact(graph->outputs[index]);
+    for (const Problem& problem : inner.history().problems()) {
+        const std::string message =
+            fmt::format("inside it, at {}: {}", inner.now().link(problem.node).text, problem.message);
+        if (problem.kind == Problem::Kind::Conflict) result.conflicts.push_back(message);
+        if (problem.kind == Problem::Kind::UnknownOperator &&
+            std::ranges::find(m_unknownInside, message) == m_unknownInside.end())
+            m_unknownInside.push_back(message);
+    }
+    result.assumptions = inner.history().assumptions();
+    for (Assumption& assumption : result.assumptions) assumption.sides.clear();  // They name the region's own ids.
+    return result;
+}
+
+}  // namespace graphstep

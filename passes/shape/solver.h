@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/ir/history.h"
+#include "core/ir/progress.h"
+#include "core/ir/topology.h"
+#include "core/ops/inference.h"
+
+#include <map>
+#include <queue>
+#include <set>
+
+namespace graphstep {
+
+/// What a graph's solver shares with those of its regions.
+struct SolverContext {
+    Progress progress;
+    std::set<std::string> symbolNames;
+    /// Fresh symbols by the path of the node that asked, so that a second visit gets the same one.
+    std::map<std::string, Dim> freshSymbols;
+    /// Nested loops multiply their visits. Past this many, regions are no longer entered and their results are unknown.
+    std::int64_t regionVisitsLeft = 2'000'000;
+
+    /// A name that no other symbol has, close to `wanted`.
+    std::string uniqueSymbolName(const std::string& wanted);
+};
+
+/// Runs one graph's shape rules to a fixed point and records the steps. The node earliest in topological order always
+/// goes next, so facts flow forward wherever they can, and the same graph always gives the same steps.
+class ShapeSolver final : private InferenceHost {
+public:
+    /// Starts with the constants known and every node waiting.
+    ShapeSolver(GraphPtr graph, SolverContext& context, std::string path = {});
+
+    History& history() { return *m_history; }
+    const Revision& now() const { return m_now; }
+    const Topology& topology() const { return m_topology; }
+    /// Sets a fact within the current step, and wakes the nodes around the value.
+    void give(ValueId value, Fact fact);
+    void solve();
+
+private:
+    Dim freshSymbol(std::string_view label, std::int64_t least) override;
+    RegionResult inferRegion(const GraphPtr& graph, std::vector<Fact> inputs, std::vector<Fact> captures) override;
+
+    void wake(NodeId node);
+    void visit(NodeId id);
+    void visitUnbound(NodeId id);
+    Inference::Findings applyRule(const Node& node, Inference& facts);
+    void record(NodeId id, Inference& facts, Inference::Findings findings);
+
+    struct NodeState {
+        bool waiting = false;
+        bool settled = false;  ///< A constant, or after a conflict: nothing more can be learned here.
+        int visits = 0;
+        std::vector<std::size_t> assumptions;  ///< Indices into the history's.
+    };
+
+    GraphPtr m_graph;
+    SolverContext& m_context;
+    std::string m_path;
+    Topology m_topology;
+    std::shared_ptr<History> m_history;
+    Revision m_now;
+    std::vector<NodeState> m_states;
+    std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> m_waiting;  ///< Positions in the order.
+    NodeId m_current;
+    std::map<const Graph*, int> m_regionEntries;  ///< During one call of the current node's rule.
+    std::vector<std::string> m_unknownInside;
+};
+
+}  // namespace graphstep
