@@ -10,6 +10,9 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 # Designated initialisers leave out the members that keep their defaults, and axes are ints that index vectors.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -fno-semantic-interposition)
 
+# Qt 6.4's moc cannot parse GCC's <concepts>, so it is told that it has read it already.
+set(CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS)
+
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Relative paths let checkouts share a cache; the sloppiness is what ccache needs for precompiled headers.
