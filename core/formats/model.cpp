@@ -1,0 +1,62 @@
+#include "core/formats/model.h"
+
+#include "core/formats/files.h"
+#include "core/formats/mistakes.h"
+#include "core/formats/onnx/onnx.h"
+#include "core/ir/error.h"
+
+namespace graphstep {
+namespace {
+
+struct ModelFormat {
+    /// The dialects whose graphs it writes.
+    std::vector<std::string_view> dialects;
+    bool (*recognises)(std::string_view bytes);
+    /// Fills in a model that has its path, record and rules. Its errors need not name the file.
+    void (*read)(Model& model, const LoadOptions& options, const Progress& progress);
+    /// A preview gives the notes and refusals, and writes nothing.
+    ExportReport (*write)(const Model& model, const std::filesystem::path& path, bool preview,
+                          const Progress& progress);
+};
+
+const std::vector<ModelFormat>& modelFormats() {
+    static const std::vector<ModelFormat> formats = {
+        {{"onnx"}, looksLikeOnnx, readOnnx, nullptr},
+    };
+    return formats;
+}
+
+ExportReport writeModel(const Model& model, const std::filesystem::path& path, bool preview, const Progress& progress) {
+    for (const ModelFormat& format : modelFormats())
+        if (format.write && std::ranges::count(format.dialects, model.graph->dialect) > 0)
+            return format.write(model, path, preview, progress);
+    throw Error("{}: a graph of the dialect '{}' can be written only as .graph.json", path.string(),
+                model.graph->dialect);
+}
+
+}  // namespace
+
+Model loadModel(const std::filesystem::path& path, const LoadOptions& options, const Progress& progress) {
+    Model model{.path = path, .record = mapFile(path)};
+    const std::string_view bytes = model.record.text();
+    try {
+        for (const ModelFormat& format : modelFormats()) {
+            if (!format.recognises(bytes)) continue;
+            format.read(model, options, progress);
+            return model;
+        }
+    } catch (const Error& error) {
+        throw Error("{}: {}", path.string(), error.what());
+    }
+    throw Error("{}: {}", path.string(), whyNotAModel(path, bytes));
+}
+
+ExportReport exportModel(const Model& model, const std::filesystem::path& path, const Progress& progress) {
+    return writeModel(model, path, false, progress);
+}
+
+std::vector<std::string> previewExport(const Model& model, const std::filesystem::path& path) {
+    return writeModel(model, path, true, {}).notes;
+}
+
+}  // namespace graphstep

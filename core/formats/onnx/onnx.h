@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/formats/model.h"
+
+namespace graphstep {
+
+/// True for the beginning of a model too, so that a truncated one is reported as that.
+bool looksLikeOnnx(std::string_view bytes);
+void readOnnx(Model& model, const LoadOptions& options, const Progress& progress);
+
+}  // namespace graphstep

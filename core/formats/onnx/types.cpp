@@ -1,0 +1,139 @@
+#include "core/formats/onnx/types.h"
+
+#include "core/formats/onnx/schema.h"
+#include "core/ir/dim_parser.h"
+#include "core/ir/error.h"
+
+namespace graphstep {
+namespace {
+
+constexpr DType dtypesByOnnxCode[] = {
+    DType::Unknown,        DType::Float32,  DType::UInt8,        DType::Int8,           DType::UInt16,
+    DType::Int16,          DType::Int32,    DType::Int64,        DType::String,         DType::Bool,
+    DType::Float16,        DType::Float64,  DType::UInt32,       DType::UInt64,         DType::Complex64,
+    DType::Complex128,     DType::BFloat16, DType::Float8E4M3FN, DType::Float8E4M3FNUZ, DType::Float8E5M2,
+    DType::Float8E5M2FNUZ, DType::UInt4,    DType::Int4,         DType::Float4E2M1,     DType::Float8E8M0,
+    DType::UInt2,          DType::Int2,
+};
+
+/// Exporters write these for a size that they do not know, so two of them need not be equal.
+bool isPlaceholderName(std::string_view text) {
+    return text.empty() || text == "?" || text == "*" || text == "-1" || text == "None";
+}
+
+std::optional<Dim> parsedDim(std::string_view text) {
+    try {
+        return Dim::parse(text);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+}  // namespace
+
+DType dtypeOfOnnx(std::int64_t code) {
+    return code >= 0 && code < std::ssize(dtypesByOnnxCode) ? dtypesByOnnxCode[code] : DType::Unknown;
+}
+
+std::int64_t onnxCodeOf(DType dtype) {
+    return std::ranges::find(dtypesByOnnxCode, dtype) - std::begin(dtypesByOnnxCode);
+}
+
+namespace onnx {
+
+Types::Types(std::string_view graph) {
+    for (const wire::Field& field : wire::Fields(graph)) {
+        if (field.number != graph_field::Input) continue;
+        const auto tensor = wire::bytesAt(wire::bytesAt(field.bytes(), value_field::Type), type_field::Tensor);
+        for (const wire::Field& dim : wire::Fields(wire::bytesAt(tensor, tensor_type_field::Shape)))
+            if (dim.number == shape_field::Dim)
+                if (const auto name = wire::bytesAt(dim.bytes(), dim_field::Param); name == symbolNameFor(name))
+                    dimNamed(name);
+    }
+}
+
+Fact Types::read(std::string_view type, int depth) {
+    constexpr int deepestType = 16;
+    if (depth > deepestType) throw Error("a type is nested more than {} deep", deepestType);
+    Fact fact;
+    for (const wire::Field& kind : wire::Fields(type)) {
+        if (kind.number == type_field::Optional || kind.number == type_field::Sequence) {
+            fact = read(wire::bytesAt(kind.bytes(), tensor_type_field::Element), depth + 1);
+            if (kind.number == type_field::Sequence)
+                fact = {.dtype = fact.dtype, .sequence = std::make_shared<SequenceFact>(SequenceFact{.common = fact})};
+        }
+        if (kind.number != type_field::Tensor && kind.number != type_field::SparseTensor) continue;
+        for (const wire::Field& field : wire::Fields(kind.bytes())) {
+            if (field.number == tensor_type_field::Element) fact.dtype = dtypeOfOnnx(field.integer());
+            if (field.number != tensor_type_field::Shape) continue;
+            fact.shape.emplace();
+            for (const wire::Field& dim : wire::Fields(field.bytes()))
+                if (dim.number == shape_field::Dim) fact.shape->push_back(readDim(dim.bytes()));
+            if (fact.shape->size() > maxRank)
+                throw Error("a shape has {} axes; the limit is {}", fact.shape->size(), maxRank);
+        }
+    }
+    return fact;
+}
+
+wire::Message Types::write(const Fact& fact, std::string_view previous) const {
+    wire::Message type;
+    const auto around = [&](std::uint32_t kind, const wire::Message& element) {
+        return element.size() == 0 ? type
+                                   : type.message(kind, wire::Message().message(tensor_type_field::Element, element));
+    };
+    if (!wire::bytesAt(previous, type_field::Optional).empty()) return around(type_field::Optional, write(fact));
+    if (fact.sequence) {
+        Fact item = fact.sequence->common;
+        if (item.dtype == DType::Unknown) item.dtype = fact.dtype;
+        return around(type_field::Sequence, write(item));
+    }
+    if (fact.dtype == DType::Unknown) return type;
+
+    wire::Message tensor;
+    tensor.integer(tensor_type_field::Element, onnxCodeOf(fact.dtype));
+    if (fact.shape) {
+        wire::Message shape;
+        for (const Dim& size : *fact.shape) {
+            wire::Message dim;
+            if (const auto number = size.constant()) {
+                dim.integer(dim_field::Value, *number);
+            } else if (size.known()) {
+                const std::string text = size.text();
+                const auto spelling = m_spellings.find(text);
+                dim.bytes(dim_field::Param, spelling == m_spellings.end() ? text : spelling->second);
+            }
+            shape.message(shape_field::Dim, dim);
+        }
+        tensor.message(tensor_type_field::Shape, shape);
+    }
+    const bool sparse = !wire::bytesAt(previous, type_field::SparseTensor).empty();
+    return type.message(sparse ? type_field::SparseTensor : type_field::Tensor, tensor);
+}
+
+Dim Types::readDim(std::string_view dim) {
+    Dim size;
+    for (const wire::Field& field : wire::Fields(dim)) {
+        if (field.number == dim_field::Value) size = field.integer() < 0 ? Dim() : Dim(field.integer());
+        if (field.number == dim_field::Param) size = dimNamed(field.bytes());
+    }
+    return size;
+}
+
+Dim Types::dimNamed(std::string_view text) {
+    if (isPlaceholderName(text)) return {};
+    if (const auto found = m_dims.find(text); found != m_dims.end()) return found->second;
+    Dim& dim = m_dims[std::string(text)];
+    const std::string wanted = symbolNameFor(text);
+    // "batch-size" parses too, but is a name. An expression is over known symbols, or spaced as we print it.
+    if (const auto parsed = wanted == text ? std::nullopt : parsedDim(text); parsed && !parsed->constant()) {
+        const auto isKnown = [&](const std::string& symbol) { return m_spellings.contains(symbol); };
+        if (parsed->text() == text || std::ranges::all_of(parsed->symbols(), isKnown)) return dim = *parsed;
+    }
+    std::string symbol = wanted;
+    while (!m_spellings.emplace(symbol, text).second) symbol = fmt::format("{}_{}", symbol, m_spellings.size());
+    return dim = Dim::symbol(symbol);
+}
+
+}  // namespace onnx
+}  // namespace graphstep
