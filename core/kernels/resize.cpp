@@ -66,6 +66,8 @@ void addFilterTaps(const Sampling& sampling, double scale, double position, std:
 
 ResizeTaps resizeTaps(const Sampling& sampling, const AxisScale& axis, std::int64_t inputs, std::int64_t outputs) {
     ResizeTaps table;
+    const bool floors = sampling.rounding == NearestRounding::CeilIfShrinking && axis.scale >= 1;
+    const NearestRounding rounding = floors ? NearestRounding::Floor : sampling.rounding;
     for (std::int64_t o = 0; o < outputs; ++o) {
         const double position = sourcePosition(sampling.coordinates, axis, double(inputs), double(outputs), double(o));
         const bool inside = sampling.coordinates == ResizeCoordinates::Region
@@ -74,7 +76,7 @@ ResizeTaps resizeTaps(const Sampling& sampling, const AxisScale& axis, std::int6
         if (inside && sampling.interpolation != Interpolation::Nearest)
             addFilterTaps(sampling, axis.scale, position, inputs, table.taps);
         else if (inside || sampling.coordinates != ResizeCoordinates::Region)
-            table.taps.push_back({inside ? nearestIndex(position, sampling.rounding, inputs) : 0});
+            table.taps.push_back({inside ? nearestIndex(position, rounding, inputs) : 0});
         table.starts.push_back(table.taps.size());
     }
     return table;

@@ -17,7 +17,7 @@ enum class ResizeCoordinates : std::uint8_t {
     Region,              ///< The first and last elements lie at the region's ends
 };
 
-enum class NearestRounding : std::uint8_t { HalfDown, HalfUp, Floor, Ceil };
+enum class NearestRounding : std::uint8_t { HalfDown, HalfUp, Floor, Ceil, CeilIfShrinking };
 
 struct Sampling {
     Interpolation interpolation = Interpolation::Nearest;

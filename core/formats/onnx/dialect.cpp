@@ -10,6 +10,8 @@ Dialect makeOnnxDialect() {
     onnx.isAnnotation = [](std::string_view name) { return name == "consumed_inputs" || name.starts_with("__"); };
     bindOnnxControl(onnx);
     bindOnnxMovement(onnx);
+    bindOnnxLayers(onnx);
+    bindOnnxWindows(onnx);
     return onnx;
 }
 

@@ -12,5 +12,7 @@ const Dialect& onnxDialect();
 /// The rows, a function for each file in operators/.
 void bindOnnxControl(Dialect& onnx);
 void bindOnnxMovement(Dialect& onnx);
+void bindOnnxLayers(Dialect& onnx);
+void bindOnnxWindows(Dialect& onnx);
 
 }  // namespace graphstep
