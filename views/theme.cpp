@@ -1,5 +1,7 @@
 #include "views/theme.h"
 
+#include "core/ops/operator.h"
+
 #include <QFontDatabase>
 #include <QGuiApplication>
 #include <QPalette>
@@ -25,16 +27,22 @@ constexpr std::array<Shades, 6> otherLayoutShades{{{0xc0368c, 0xf084c5},
                                                    {0x96682b, 0xd6ab6e},
                                                    {0x4753c9, 0x909cf7},
                                                    {0xa03fc4, 0xd693f0}}};
-constexpr std::array<Shades, 10> categoryShades{{{0x8a94a3, 0x7d8796},
-                                                 {0x2f5fa8, 0x6496e0},
-                                                 {0xb2453d, 0xe07a72},
-                                                 {0x3c8a58, 0x62bd84},
-                                                 {0x2b8a9c, 0x55bdd0},
-                                                 {0x8a6c35, 0xc4a263},
-                                                 {0x56637a, 0x9aa8c2},
-                                                 {0x8a4fa8, 0xbd88d9},
-                                                 {0xb85c8a, 0xe08db7},
-                                                 {0x7f8c2b, 0xb3c157}}};
+
+Shades shadesOf(Category category) {
+    switch (category) {
+    case Category::Layer: return {0x2f5fa8, 0x6496e0};
+    case Category::Pooling: return {0x3c8a58, 0x62bd84};
+    case Category::Activation: return {0xb2453d, 0xe07a72};
+    case Category::Normalisation: return {0x2b8a9c, 0x55bdd0};
+    case Category::Arithmetic: return {0x56637a, 0x9aa8c2};
+    case Category::Shape: return {0x8a6c35, 0xc4a263};
+    case Category::Constant: return {0x7f8c2b, 0xb3c157};
+    case Category::Control: return {0x8a4fa8, 0xbd88d9};
+    case Category::Quantisation: return {0xb85c8a, 0xe08db7};
+    case Category::Other: break;
+    }
+    return {0x9aa3b0, 0x6f7988};
+}
 
 Theme makeTheme(bool isDark) {
     const auto pick = [isDark](QRgb light, QRgb dark) { return QColor(isDark ? dark : light); };
@@ -72,8 +80,8 @@ QColor Theme::layoutColour(std::string_view layout) const {
     return otherLayoutShades[hash % 251 % otherLayoutShades.size()].in(*this);
 }
 
-QColor Theme::categoryColour(int index) const {
-    return categoryShades[static_cast<unsigned>(index) % categoryShades.size()].in(*this);
+QColor Theme::categoryColour(Category category) const {
+    return shadesOf(category).in(*this);
 }
 
 QColor Theme::heatColour(double share) const {

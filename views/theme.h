@@ -9,6 +9,8 @@ class QPalette;
 
 namespace graphstep {
 
+enum class Category;
+
 /// The colours of every view, in a light and a dark set. Safe to read on any thread.
 struct Theme {
     bool isDark = false;
@@ -38,8 +40,7 @@ struct Theme {
 
     /// The same colour for the same layout everywhere; `edge` for an empty name.
     QColor layoutColour(std::string_view layout) const;
-    /// A colour for the `index`th kind of something, such as an operator's category. Kind 0 is grey.
-    QColor categoryColour(int index) const;
+    QColor categoryColour(Category category) const;
     /// From cool at 0 to hot at 1, pale enough to write `text` on.
     QColor heatColour(double share) const;
 

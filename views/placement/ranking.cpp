@@ -15,6 +15,7 @@ constexpr int hubReach = 150;
 constexpr int busyConsumers = 4;
 constexpr int busyReach = 24;
 constexpr int longestEdge = 400;
+constexpr int mostBoxesPassed = 1500;
 constexpr int mostLongLanes = 24;
 
 constexpr int smallestSegment = 50;
@@ -130,7 +131,8 @@ private:
             const bool isHub = consumers[port] >= hubConsumers && reach[port] >= hubReach;
             const bool isBusy = consumers[port] >= busyConsumers || m_boxes[edge.from].minor || m_boxes[edge.to].minor;
             const int limit = isHub ? 1 : isBusy ? busyReach : longestEdge;
-            m_result.isStub[i] = !isForward(edge) || span(edge) > limit;
+            m_result.isStub[i] =
+                !isForward(edge) || span(edge) > limit || m_position[edge.to] - m_position[edge.from] > mostBoxesPassed;
         }
     }
 

@@ -1,0 +1,243 @@
+#include "core/ops/operator.h"
+#include "views/canvas/captions.h"
+#include "views/canvas/scene_painter.h"
+
+#include <cmath>
+
+namespace graphstep::canvas {
+namespace {
+
+constexpr double cornerRadius = 7;
+constexpr double smallestZoomWithTitles = 0.3;
+constexpr double smallestZoomWithOutlines = 0.14;
+constexpr double textInset = 15;
+
+bool isConflict(const Look::ItemProblem& problem) {
+    return problem.kind == Problem::Kind::Conflict;
+}
+
+QColor categoryColourOf(const Node& node, const Theme& theme) {
+    return theme.categoryColour(node.meaning.op ? node.meaning.op->category() : Category::Other);
+}
+
+}  // namespace
+
+ScenePainter::Coat ScenePainter::coatOf(int index) {
+    const SceneBox& box = m_scene.boxes[index];
+    const Item& item = m_structure.items[box.item];
+    Coat coat{.fill = m_theme.surface, .outline = m_theme.border, .text = m_theme.text};
+    if (box.shape == SceneBox::Shape::Group) {
+        coat.fill = m_theme.groupFill;
+        coat.outline = m_theme.groupBorder;
+    } else if (box.shape == SceneBox::Shape::Transform) {
+        coat = {m_theme.insertedFill, m_theme.inserted, m_theme.insertedText};
+        m_legend.hasInserted = true;
+    } else if (box.shape == SceneBox::Shape::Terminal) {
+        coat.fill = m_theme.terminal;
+        const bool isUndefined = item.value && m_look.at.value(item.value).kind == Value::Kind::Computed;
+        if (isUndefined) coat = {m_theme.problemFill, m_theme.problem, m_theme.problem, true};
+    } else if (!m_look.at.node(item.node).meaning.op) {
+        coat.outline = m_theme.mutedText;
+        coat.isDashed = true;
+    }
+    if (!m_look.heat.empty() && !std::isnan(m_look.heat[index])) coat.fill = m_theme.heatColour(m_look.heat[index]);
+    if (std::ranges::any_of(m_look.problemsIn(box.item, m_scene.lastItem(index)), isConflict)) {
+        coat.fill = m_theme.problemFill;
+        coat.outline = m_theme.problem;
+    }
+    if (!m_look.litBoxes.empty() && m_look.litBoxes[index]) coat.outline = m_theme.highlight;
+    if (m_look.hovered == Hit{Hit::Kind::Box, index}) coat.outline = blend(coat.outline, m_theme.accent, 0.6);
+    if (index == m_look.selectedBox) {
+        coat.outline = m_theme.accent;
+        if (coat.fill == m_theme.surface || coat.fill == m_theme.terminal || coat.fill == m_theme.groupFill)
+            coat.fill = m_theme.accentFill;
+    }
+    coat.isFaded = index != m_look.selectedBox && isFaded(index);
+    return coat;
+}
+
+void ScenePainter::paintBox(int index) {
+    const SceneBox& box = m_scene.boxes[index];
+    const QRectF rect = m_scene.boxRect(index);
+    const bool isPill = box.shape == SceneBox::Shape::Terminal || box.shape == SceneBox::Shape::Transform;
+    const double radius = isPill ? rect.height() / 2 : cornerRadius;
+    if (!m_scene.isPresent(index, m_look.at)) {
+        // Only the step that removes a node shows where it was.
+        if (m_scene.boxOf(m_look.currentItem) != index) return;
+        paintBody(rect, radius, {.fill = m_theme.canvas, .outline = m_theme.mutedText, .isDashed = true});
+        const QString title = itemCaption(m_structure, box.item, m_look.at).title;
+        if (m_isReadable) writeCentred("− " + title, rect, m_faces.title, m_theme.mutedText);
+        paintRings(index, radius);
+        return;
+    }
+
+    const Coat coat = coatOf(index);
+    const NodeId node = box.group < 0 ? m_structure.items[box.item].node : NodeId();
+    if (m_zoom < smallestZoomWithOutlines) {
+        const bool isPlain = node && coat.fill == m_theme.surface;
+        const QColor colour = isPlain               ? categoryColourOf(m_look.at.node(node), m_theme)
+                              : m_look.heat.empty() ? coat.outline
+                                                    : coat.fill;
+        m_painter.fillRect(rect | QRectF(rect.topLeft(), QSizeF(1, 1) / m_zoom), faded(colour, coat.isFaded));
+        paintRings(index, radius);
+        return;
+    }
+
+    const bool isArriving = m_look.arrival < 1 && node && box.shape == SceneBox::Shape::Transform &&
+                            m_look.at.history().nodeEdits(node).at(m_look.at.step()) &&
+                            m_look.at.history().nodeEdits(node).versions().front().since == m_look.at.step();
+    if (isArriving) m_painter.setOpacity(m_look.arrival);
+    if (box.group >= 0)
+        paintBody(rect.translated(4, 5), radius,
+                  {blend(coat.fill, coat.outline, 0.15), coat.outline, {}, false, coat.isFaded});
+    paintBody(rect, radius, coat);
+    if (!isPill && node) paintCategory(index, coat);
+    if (m_zoom >= smallestZoomWithTitles) {
+        const BoxCaption caption =
+            box.group >= 0 ? groupCaption(m_structure, box.group) : itemCaption(m_structure, box.item, m_look.at);
+        const QColor text = faded(coat.text, coat.isFaded);
+        if (isPill)
+            writeCentred(caption.title, rect, m_faces.title, text);
+        else if (!m_isReadable)
+            writeCentred(caption.title, rect, box.shape == SceneBox::Shape::SmallNode ? m_faces.title : m_faces.distant,
+                         text);
+        else if (node)
+            paintNodeText(index, caption, coat);
+        else
+            paintGroupText(index, caption, coat);
+    }
+    if (isArriving) m_painter.setOpacity(1);
+    paintRings(index, radius);
+    paintBadge(index);
+    if (m_look.breakpointBoxes.contains(index)) {
+        m_painter.setPen(QPen(m_theme.canvas, 2));
+        m_painter.setBrush(m_theme.problem);
+        m_painter.drawEllipse(QPointF(rect.left() - 2, rect.top() + 2), 7, 7);
+    }
+}
+
+void ScenePainter::paintBody(const QRectF& rect, double radius, const Coat& coat) {
+    const bool isQuiet = coat.outline == m_theme.border || coat.outline == m_theme.groupBorder || coat.isDashed;
+    QPen pen(faded(coat.outline, coat.isFaded), !m_isReadable ? 0 : isQuiet ? 1 : 1.5);
+    if (coat.isDashed) pen.setDashPattern({4, 3});
+    m_painter.setPen(pen);
+    m_painter.setBrush(faded(coat.fill, coat.isFaded));
+    const QRectF inner = rect.adjusted(0.5, 0.5, -0.5, -0.5);
+    if (m_zoom < smallestZoomWithTitles)
+        m_painter.drawRect(inner);
+    else
+        m_painter.drawRoundedRect(inner, radius, radius);
+}
+
+void ScenePainter::paintCategory(int index, const Coat& coat) {
+    const QRectF rect = m_scene.boxRect(index);
+    const Node& node = m_look.at.node(m_structure.items[m_scene.boxes[index].item].node);
+    const QColor colour = faded(categoryColourOf(node, m_theme), coat.isFaded);
+    if (m_zoom < smallestZoomWithTitles) {
+        m_painter.fillRect(QRectF(rect.topLeft(), QSizeF(rect.width() / 5, rect.height())), colour);
+        return;
+    }
+    m_painter.setPen(Qt::NoPen);
+    m_painter.setBrush(colour);
+    m_painter.drawRoundedRect(QRectF(rect.x() + 4, rect.y() + 6, 4, rect.height() - 12), 2, 2);
+}
+
+void ScenePainter::paintNodeText(int index, const BoxCaption& caption, const Coat& coat) {
+    const QRectF rect = m_scene.boxRect(index).adjusted(textInset, 0, -10, 0);
+    const QColor text = faded(coat.text, coat.isFaded);
+    const QColor muted = faded(m_theme.mutedText, coat.isFaded);
+    const TypeFace& small = m_faces.small;
+    if (m_scene.boxes[index].shape == SceneBox::Shape::SmallNode) {
+        write(m_faces.labelBold.fitted(caption.title, rect.width()), {rect.left(), rect.top() + 14}, m_faces.labelBold,
+              text);
+        if (rect.height() > 30)
+            write(small.fitted(caption.note, rect.width()), {rect.left(), rect.top() + 29}, small, muted);
+        return;
+    }
+    const double detailWidth = small.width(caption.detail);
+    write(m_faces.title.fitted(caption.title, rect.width() - detailWidth - 6), {rect.left(), rect.top() + 14},
+          m_faces.title, text);
+    write(caption.detail, {rect.right() - detailWidth, rect.top() + 15}, small, muted);
+    const QString note = small.fitted(caption.note, rect.width() * 0.62);
+    const double noteWidth = note.isEmpty() ? 0 : small.width(note);
+    write(small.fitted(caption.name, rect.width() - noteWidth - (note.isEmpty() ? 0 : 10), Qt::ElideLeft),
+          {rect.left(), rect.top() + 32}, small, muted);
+    write(note, {rect.right() - noteWidth, rect.top() + 32}, small, muted);
+}
+
+void ScenePainter::paintGroupText(int index, const BoxCaption& caption, const Coat& coat) {
+    const QRectF rect = m_scene.boxRect(index).adjusted(13, 0, -10, 0);
+    const QColor text = faded(coat.text, coat.isFaded);
+    const QColor muted = faded(m_theme.mutedText, coat.isFaded);
+    const TypeFace& small = m_faces.small;
+    const double detailWidth = m_faces.smallBold.width(caption.detail);
+    paintDisclosure({rect.left() + 3, rect.top() + 15}, false, text);
+    write(m_faces.title.fitted(caption.title, rect.width() - detailWidth - 22, Qt::ElideMiddle),
+          {rect.left() + 14, rect.top() + 15}, m_faces.title, text);
+    write(caption.detail, {rect.right() - detailWidth, rect.top() + 16}, m_faces.smallBold, muted);
+
+    QPointF next(rect.left(), rect.top() + 33);
+    const auto add = [&](const QString& words, const TypeFace& face, const QColor& colour) {
+        if (next.x() > rect.left()) next.rx() = write(" · ", next, small, muted);
+        next.rx() = write(face.fitted(words, rect.right() - next.x()), next, face, faded(colour, coat.isFaded));
+    };
+    add(caption.name, small, m_theme.mutedText);
+    const auto problems = m_look.problemsIn(m_scene.boxes[index].item, m_scene.lastItem(index));
+    if (!problems.empty())
+        add(counted(static_cast<int>(problems.size()), "problem"), m_faces.smallBold, m_theme.problem);
+    if (const int transforms = transformsIn(index); transforms > 0) {
+        add("+" + counted(transforms, "transform"), m_faces.smallBold, m_theme.inserted);
+        m_legend.hasInserted = true;
+    }
+    write(small.fitted(caption.note, rect.width()), {rect.left(), rect.top() + 50}, small, text);
+}
+
+int ScenePainter::transformsIn(int box) const {
+    const std::vector<int>& all = m_structure.transients;
+    return static_cast<int>(std::count_if(std::ranges::lower_bound(all, m_scene.boxes[box].item),
+                                          std::ranges::upper_bound(all, m_scene.lastItem(box)), [&](int item) {
+                                              const NodeId node = m_structure.items[item].node;
+                                              return m_look.at.has(node) && m_look.at.node(node).transform;
+                                          }));
+}
+
+/// A sign on the corner, so that trouble is not told by colour alone.
+void ScenePainter::paintBadge(int index) {
+    const SceneBox& box = m_scene.boxes[index];
+    const auto problems = m_look.problemsIn(box.item, m_scene.lastItem(index));
+    const NodeId node = box.group < 0 ? m_structure.items[box.item].node : NodeId();
+    const bool isUnknown = (node && m_look.at.node(node).meaning.status == Meaning::Status::Unknown) ||
+                           (!problems.empty() && problems[0].kind == Problem::Kind::UnknownOperator);
+    if (problems.empty() && !isUnknown) return;
+    const bool hasConflict = std::ranges::any_of(problems, isConflict);
+    const QPointF centre = m_scene.boxRect(index).topRight() + QPointF(-2, 1);
+    m_painter.setPen(QPen(m_theme.canvas, 2));
+    m_painter.setBrush(hasConflict ? m_theme.problem : m_theme.inserted);
+    m_painter.drawEllipse(centre, 9.5, 9.5);
+    if (m_isReadable)
+        writeCentred(isUnknown && !hasConflict ? "?" : "!", {centre - QPointF(20, 10), QSizeF(40, 20)},
+                     m_faces.labelBold, m_theme.onAccent);
+}
+
+void ScenePainter::paintRings(int index, double radius) {
+    const bool isCurrent = m_scene.boxOf(m_look.currentItem) == index;
+    if (!isCurrent && (index != m_look.selectedBox || m_isReadable)) return;
+    const double gap = std::max(4.5, 2 / m_zoom);
+    const double stack = m_scene.boxes[index].group >= 0 ? 4 : 0;
+    m_painter.setPen(QPen(m_theme.accent, std::max(2.4, 1.5 / m_zoom)));
+    m_painter.setBrush(Qt::NoBrush);
+    m_painter.drawRoundedRect(m_scene.boxRect(index).adjusted(-gap, -gap, gap + stack, gap + stack), radius + gap,
+                              radius + gap);
+}
+
+void ScenePainter::paintDisclosure(QPointF centre, bool isOpen, const QColor& colour) {
+    const auto corner = [&](double along, double across) {
+        return centre + (isOpen ? QPointF(across, along) : QPointF(along, across));
+    };
+    const std::array corners{corner(-2.5, -4), corner(-2.5, 4), corner(3.5, 0)};
+    m_painter.setPen(Qt::NoPen);
+    m_painter.setBrush(colour);
+    m_painter.drawConvexPolygon(corners.data(), corners.size());
+}
+
+}  // namespace graphstep::canvas

@@ -1,0 +1,219 @@
+#include "views/canvas/captions.h"
+#include "views/canvas/scene_painter.h"
+
+namespace graphstep::canvas {
+namespace {
+
+constexpr double arrowLength = 7;
+constexpr double arrowHalfWidth = 4;
+constexpr int mostRevealedStubs = 24;
+
+QPointF toQPoint(const placement::Point& point) {
+    return {point.x, point.y};
+}
+
+}  // namespace
+
+ScenePainter::Stroke ScenePainter::strokeFor(ValueId value, int source, int target) {
+    Stroke stroke{.colour = m_theme.edge};
+    if (value && m_look.layoutOf(value).defined()) {
+        const std::string layout = m_look.layoutOf(value).text();
+        stroke.colour = m_theme.layoutColour(layout);
+        m_legend.layouts.insert(oneLine(layout));
+    }
+    const bool isLit = value && value.index() < m_look.litValues.size() && m_look.litValues[value.index()];
+    if (value && value == m_look.selectedValue) {
+        stroke.emphasis = Emphasis::Selected;
+        stroke.colour = m_theme.accent;
+    } else if (value && value == m_hoveredValue) {
+        stroke.emphasis = Emphasis::Hovered;
+    } else if (isLit && (m_look.litBoxes[target] || !m_look.litBoxes[source])) {
+        stroke.emphasis = Emphasis::Lit;
+        stroke.colour = m_theme.highlight;
+    } else if (!m_look.litBoxes.empty() || isFaded(target)) {
+        stroke.emphasis = Emphasis::Faded;
+        stroke.colour = faded(stroke.colour, true);
+    }
+    return stroke;
+}
+
+void ScenePainter::addEdgeStrokes(int index, std::vector<Stroke>& strokes) {
+    const SceneEdge& edge = m_scene.edges[index];
+    const placement::Route& route = m_scene.placed.edges[index].route;
+    for (const bool runsOn : {true, false}) {
+        const Wire* wire = m_scene.wireOn(index, m_look.at, runsOn);
+        if (!wire) continue;
+        Stroke stroke = strokeFor(m_structure.valueAt(wire->from, wire->fromPort, m_look.at), m_scene.boxOf(wire->from),
+                                  m_scene.boxOf(wire->to));
+        stroke.isDashed = wire->isControl();
+        m_legend.hasControlEdge = m_legend.hasControlEdge || stroke.isDashed;
+        placement::Route shown = route;
+        if (runsOn) {
+            const placement::Point end = m_scene.output(m_scene.boxes[edge.target].firstPort).route.back();
+            const QRectF rect = m_scene.boxRect(edge.target);
+            if (m_scene.isPresent(edge.target, m_look.at)) {
+                // The node is there already for another reader, so this wire goes round it.
+                shown.back().y -= arrowLength;
+                shown.push_back({rect.left() - 7, rect.top() + 4});
+                shown.push_back({rect.left() - 7, rect.bottom() - 4});
+            }
+            shown.push_back(end);
+        } else if (m_isReadable) {
+            stroke.arrow = toQPoint(route.back());
+            shown.back().y -= arrowLength - 1;
+        }
+        appendRoute(stroke.path, shown, m_area.top(), m_area.bottom());
+        strokes.push_back(std::move(stroke));
+    }
+}
+
+void ScenePainter::paintEdges(const std::vector<int>& edges, const std::vector<int>& boxes) {
+    std::vector<Stroke> strokes;
+    std::vector<int> ports;
+    for (const int edge : edges) addEdgeStrokes(edge, strokes);
+    for (const int box : boxes)
+        for (int port = m_scene.boxes[box].firstPort; port < m_scene.endOfPorts(box); ++port) {
+            const ValueId value = m_scene.valueOfPort(port, m_look.at);
+            const std::span<const int> out = m_scene.edgesOutOf[port];
+            if (!value &&
+                (out.empty() || !m_scene.isPresent(box, m_look.at) || !m_scene.wireOn(out[0], m_look.at, false)))
+                continue;
+            if (value) ports.push_back(port);
+            strokes.push_back(strokeFor(value, box, box));
+            strokes.back().isDashed = !value;
+            appendRoute(strokes.back().path, m_scene.output(port).route, m_area.top(), m_area.bottom());
+        }
+
+    paintRevealedStubs(edges);
+    // Edges share their trunks, so the one that matters most is painted last.
+    std::ranges::stable_sort(strokes, {}, &Stroke::emphasis);
+    for (const Stroke& stroke : strokes) {
+        const bool isBold = stroke.emphasis > Emphasis::Plain;
+        // A pen of one pixel is much the quickest.
+        QPen pen(stroke.colour,
+                 isBold          ? std::max(2.6, 2 / m_zoom)
+                 : m_zoom < 0.75 ? 0
+                                 : 1.4,
+                 Qt::SolidLine, Qt::FlatCap);
+        if (stroke.isDashed) pen.setDashPattern({3, 3});
+        m_painter.strokePath(stroke.path, pen);
+        if (!stroke.arrow) continue;
+        const QPointF tip = *stroke.arrow;
+        const double half = arrowHalfWidth + (isBold ? 1 : 0);
+        const std::array corners{tip, tip + QPointF(-half, -arrowLength), tip + QPointF(half, -arrowLength)};
+        m_painter.setPen(Qt::NoPen);
+        m_painter.setBrush(stroke.colour);
+        m_painter.drawConvexPolygon(corners.data(), corners.size());
+    }
+
+    std::set<int> paintedTags;
+    for (const int edge : edges)
+        if (const int tag = m_scene.placed.edges[edge].tag; tag >= 0 && paintedTags.insert(tag).second) paintTag(edge);
+    if (m_isReadable)
+        for (const int port : ports) paintLabel(port);
+}
+
+/// Joins the selected stubs to their sources, along the left side of the picture.
+void ScenePainter::paintRevealedStubs(const std::vector<int>& edges) {
+    std::vector<int> revealed;
+    const int selectedPort = m_scene.portOf(m_look.selectedValue, m_look.at);
+    const auto consider = [&](int index) {
+        const SceneEdge& edge = m_scene.edges[index];
+        const bool isSelected = edge.port == selectedPort || edge.target == m_look.selectedBox ||
+                                m_scene.ports[edge.port].box == m_look.selectedBox;
+        if (isSelected && m_scene.placed.edges[index].tag >= 0 && revealed.size() < mostRevealedStubs &&
+            m_scene.valueOfEdge(index, m_look.at))
+            revealed.push_back(index);
+    };
+    for (const int edge : edges) consider(edge);
+    const auto considerEnds = [&](std::span<const int> all) {
+        for (const int edge : all.last(std::min<std::size_t>(all.size(), mostRevealedStubs))) consider(edge);
+    };
+    if (selectedPort >= 0) considerEnds(m_scene.edgesOutOf[selectedPort]);
+    if (const int box = m_look.selectedBox; box >= 0) {
+        considerEnds(m_scene.edgesInto[box]);
+        for (int port = m_scene.boxes[box].firstPort; port < m_scene.endOfPorts(box); ++port)
+            considerEnds(m_scene.edgesOutOf[port]);
+    }
+
+    const double side = std::max(m_scene.bounds().left() - 24, m_area.left() + 16 + 24 / m_zoom);
+    for (const int index : revealed) {
+        const QPointF from = toQPoint(m_scene.output(m_scene.edges[index].port).route.back());
+        const QRectF tag = toQRect(m_scene.placed.tags[m_scene.placed.edges[index].tag]);
+        const auto clipped = [&](double y) { return std::clamp(y, m_area.top() - 40, m_area.bottom() + 40); };
+        const double start = clipped(from.y());
+        const double end = clipped(tag.center().y());
+        const double turn = std::clamp((end - start) / 2, -14.0, 14.0);
+        QPainterPath path({from.x(), start});
+        path.lineTo(side + 14, start);
+        path.quadTo(side, start, side, start + turn);
+        path.lineTo(side, end - turn);
+        path.quadTo(side, end, side + 14, end);
+        path.lineTo(tag.center().x(), end);
+        m_painter.strokePath(path, QPen(blend(m_theme.canvas, m_theme.accent, 0.55), std::max(1.4, 1 / m_zoom)));
+    }
+}
+
+void ScenePainter::paintTag(int index) {
+    const int tag = m_scene.placed.edges[index].tag;
+    const int target = m_scene.edges[index].target;
+    std::set<ValueId> values;
+    bool hasControlEdge = false;
+    for (const int edge : m_scene.edgesInto[target]) {
+        if (m_scene.placed.edges[edge].tag != tag) continue;
+        if (const ValueId value = m_scene.valueOfEdge(edge, m_look.at))
+            values.insert(value);
+        else if (m_scene.wireOn(edge, m_look.at, false))
+            hasControlEdge = true;
+    }
+    if (values.empty() && !hasControlEdge) return;
+    m_legend.hasStub = true;
+    const bool isSelected = values.contains(m_look.selectedValue);
+    const bool dim = !isSelected && isFaded(target);
+    const QRectF rect = toQRect(m_scene.placed.tags[tag]);
+    paintBody(rect, 5,
+              {.fill = isSelected ? m_theme.accentFill : m_theme.canvas,
+               .outline = isSelected ? m_theme.accent : m_theme.edge,
+               .isDashed = !isSelected,
+               .isFaded = dim});
+    if (!m_isReadable) return;
+    const QString name = values.empty()       ? "control edge"
+                         : values.size() == 1 ? oneLine(m_look.at.value(*values.begin()).name)
+                                              : counted(static_cast<int>(values.size()), "tensor");
+    writeCentred("↳ " + m_faces.small.fitted(name, rect.width() - 30, Qt::ElideLeft), rect.adjusted(-6, 0, 6, 0),
+                 m_faces.small, faded(m_theme.mutedText, dim));
+}
+
+void ScenePainter::paintLabel(int port) {
+    const QRectF rect = toQRect(m_scene.output(port).label);
+    if (!rect.intersects(m_area)) return;
+    const int box = m_scene.ports[port].box;
+    const ValueId value = m_scene.valueOfPort(port, m_look.at);
+    const EdgeCaption caption = edgeCaption(value, m_look.at, m_look.layoutOf(value));
+    const bool isSelected = value == m_look.selectedValue;
+    const bool isLit = value.index() < m_look.litValues.size() && m_look.litValues[value.index()];
+    const bool dim = !isSelected && !isLit && isFaded(box);
+
+    const TypeFace& face = caption.isStored ? m_faces.labelItalic : m_faces.label;
+    const double layoutWidth = caption.layout.isEmpty() ? 0 : m_faces.labelBold.width(caption.layout) + 5;
+    const QString shape = face.fitted(returnedKey(m_structure, m_scene.boxes[box].group, value) + caption.shape,
+                                      rect.width() - layoutWidth, Qt::ElideMiddle);
+    if (isSelected) {
+        m_painter.setPen(Qt::NoPen);
+        m_painter.setBrush(m_theme.accentFill);
+        m_painter.drawRoundedRect(
+            QRectF(rect.x() - 4, rect.y() - 1, face.width(shape) + layoutWidth + 8, rect.height() + 2), 4, 4);
+    }
+    if (m_look.cutValues.contains(value)) {
+        m_painter.setPen(QPen(m_theme.highlight, 2, Qt::SolidLine, Qt::RoundCap));
+        for (const double y : {rect.center().y() - 3, rect.center().y() + 3})
+            m_painter.drawLine(QLineF(rect.left() - 17, y + 3, rect.left() - 3, y - 3));
+        m_legend.hasCut = true;
+    }
+    const QColor colour = caption.isStored ? m_theme.mutedText : blend(m_theme.text, m_theme.mutedText, 0.3);
+    const double end = write(shape, {rect.left(), rect.center().y()}, face, faded(colour, dim));
+    write(caption.layout, {end + 5, rect.center().y()}, m_faces.labelBold,
+          faded(m_theme.layoutColour(caption.layout.toStdString()), dim));
+}
+
+}  // namespace graphstep::canvas

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "views/canvas/look.h"
+
+#include <QImage>
+
+class QPainter;
+
+namespace graphstep::canvas {
+
+/// The whole scene in the view's top right corner, squeezed to fit, with the view's place and what stands out.
+class Minimap {
+public:
+    void setScene(ScenePtr scene);
+    /// Empty if the view shows the whole scene anyway, or is too small to spare the room.
+    QRectF rectIn(QSizeF view, const QRectF& area) const;
+    QPointF toScene(QPointF viewPoint, const QRectF& rect) const;
+    void paint(QPainter& painter, const QRectF& rect, const QRectF& area, const Look& look);
+
+private:
+    QTransform toMap(const QRectF& rect) const;
+    void drawBoxes(QSizeF size, double pixelRatio, const Theme& theme);
+
+    ScenePtr m_scene;
+    QImage m_boxes;
+    const Theme* m_boxesTheme = nullptr;
+};
+
+}  // namespace graphstep::canvas

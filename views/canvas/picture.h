@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/ir/history.h"
+#include "core/ir/progress.h"
+
+#include <QRectF>
+
+#include <filesystem>
+
+namespace graphstep {
+namespace canvas {
+
+struct Look;
+struct Scene;
+
+/// Writes a part of a scene, or all of it if `part` is empty, as writePicture() does.
+void writeScene(const std::filesystem::path& path, const Scene& scene, const Look& look, const QRectF& part);
+
+}  // namespace canvas
+
+struct PictureOptions {
+    bool dark = false;
+    /// Folds a large model as the window does. One too large for a legible PNG is folded anyway.
+    bool folded = false;
+    Revision problems;  ///< An earlier pass, whose problems are marked too.
+};
+
+/// Draws the whole graph at a step. The extension picks the format: .svg, .png, .pdf or .dot. Throws Error.
+/// Returns what the user should be told about the picture, if anything. Needs a QGuiApplication, which may be
+/// offscreen, and runs on any thread.
+std::string writePicture(const std::filesystem::path& path, const Revision& at, const PictureOptions& options = {},
+                         const Progress& progress = {});
+
+}  // namespace graphstep

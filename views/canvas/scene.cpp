@@ -1,0 +1,110 @@
+#include "views/canvas/scene.h"
+
+#include <QPainterPathStroker>
+
+namespace graphstep::canvas {
+namespace {
+
+bool passesNear(const placement::Route& route, QPointF point, double tolerance) {
+    QPainterPath path;
+    appendRoute(path, route, point.y() - tolerance, point.y() + tolerance);
+    QPainterPathStroker stroker;
+    stroker.setWidth(2 * tolerance);
+    return stroker.createStroke(path).contains(point);
+}
+
+}  // namespace
+
+void appendRoute(QPainterPath& path, const placement::Route& route, double top, double bottom) {
+    bool hasStarted = false;
+    for (std::size_t i = 1; i < route.size() && route[i - 1].y <= bottom; ++i) {
+        const placement::Point from = route[i - 1];
+        const placement::Point to = route[i];
+        if (to.y < top) continue;
+        const bool isStraight = from.x == to.x;
+        if (!std::exchange(hasStarted, true)) path.moveTo(from.x, isStraight ? std::max(from.y, top) : from.y);
+        if (isStraight) {
+            path.lineTo(to.x, std::min(to.y, bottom));
+        } else {
+            const double pull = 0.7 * (to.y - from.y);
+            path.cubicTo(from.x, from.y + pull, to.x, to.y - pull, to.x, to.y);
+        }
+    }
+}
+
+QRectF Scene::bounds() const {
+    return toQRect(placed.bounds);
+}
+
+QRectF Scene::boxRect(int box) const {
+    return toQRect(placed.boxes[box].rect);
+}
+
+QRectF Scene::frameTitleRect(int frame) const {
+    return {placed.frames[frame].x, placed.frames[frame].y, frameTitleWidths[frame], placement::frameTitleHeight};
+}
+
+const placement::PlacedOutput& Scene::output(int port) const {
+    const int box = ports[port].box;
+    return placed.boxes[box].outputs[port - boxes[box].firstPort];
+}
+
+int Scene::lastItem(int box) const {
+    return boxes[box].group < 0 ? boxes[box].item : structure->groups[boxes[box].group].last;
+}
+
+bool Scene::isPresent(int box, const Revision& at) const {
+    return boxes[box].group >= 0 || structure->exists(boxes[box].item, at);
+}
+
+ValueId Scene::valueOfPort(int port, const Revision& at) const {
+    return structure->valueAt(ports[port].item, ports[port].itemPort, at);
+}
+
+int Scene::portOf(ValueId value, const Revision& at) const {
+    const int box = boxOf(structure->itemOf(value, at));
+    if (box < 0) return -1;
+    for (int port = boxes[box].firstPort; port < endOfPorts(box); ++port)
+        if (valueOfPort(port, at) == value) return port;
+    return -1;
+}
+
+const Wire* Scene::wireOn(int edge, const Revision& at, bool runsOn) const {
+    for (const int index : carriersOf[edge]) {
+        const Wire& wire = structure->wires[carriers[index].wire];
+        if (carriers[index].runsOn == runsOn && structure->exists(wire, at)) return &wire;
+    }
+    return nullptr;
+}
+
+ValueId Scene::valueOfEdge(int edge, const Revision& at) const {
+    for (const bool runsOn : {false, true})
+        if (const Wire* wire = wireOn(edge, at, runsOn)) return structure->valueAt(wire->from, wire->fromPort, at);
+    return {};
+}
+
+Hit Scene::hitAt(QPointF point, double tolerance, const Revision& at) const {
+    const QRectF near(point.x() - tolerance, point.y() - tolerance, 2 * tolerance, 2 * tolerance);
+    for (const int box : boxIndex.within(near)) {
+        if (!isPresent(box, at)) continue;
+        if (boxRect(box).contains(point)) return {Hit::Kind::Box, box};
+        for (int port = boxes[box].firstPort; port < endOfPorts(box); ++port)
+            if (valueOfPort(port, at) &&
+                (toQRect(output(port).label).intersects(near) || passesNear(output(port).route, point, tolerance)))
+                return {Hit::Kind::Port, port};
+    }
+    for (int frame = 0; frame < std::ssize(frames); ++frame)
+        if (frameTitleRect(frame).contains(point)) return {Hit::Kind::FrameTitle, frame};
+    for (const int edge : edgeIndex.within(near)) {
+        if (!valueOfEdge(edge, at)) continue;
+        const auto& [route, tag] = placed.edges[edge];
+        if (tag >= 0 && toQRect(placed.tags[tag]).contains(point)) return {Hit::Kind::Tag, edge};
+        if (passesNear(route, point, tolerance)) return {Hit::Kind::Edge, edge};
+        if (!wireOn(edge, at, true)) continue;
+        const placement::Point end = output(boxes[edges[edge].target].firstPort).route.back();
+        if (passesNear({route.back(), end}, point, tolerance)) return {Hit::Kind::Edge, edge};
+    }
+    return {};
+}
+
+}  // namespace graphstep::canvas

@@ -1,0 +1,107 @@
+#pragma once
+
+#include "views/canvas/band_index.h"
+#include "views/canvas/structure.h"
+#include "views/placement/placement.h"
+
+#include <QPainterPath>
+
+namespace graphstep::canvas {
+
+/// How much of a structure is shown.
+struct Folding {
+    std::vector<Fold> folds;  ///< By group.
+    bool showsOnlyDataPath = false;
+    int neighbourhoodOf = -1;  ///< If set, only this item and those near it are shown, and no group.
+
+    bool operator==(const Folding&) const = default;
+};
+
+struct SceneBox {
+    enum class Shape { Terminal, Node, SmallNode, Transform, Group };
+
+    Shape shape = Shape::Node;
+    int item = 0;  ///< A closed group's first.
+    int group = -1;
+    int firstPort = 0;
+};
+
+/// Where a tensor leaves a box. Its label stands here.
+struct ScenePort {
+    int box = 0;
+    int item = 0;
+    int itemPort = 0;
+};
+
+struct SceneEdge {
+    int port = 0;
+    int target = 0;
+};
+
+/// A wire that runs along an edge. Into a closed group there may be many, of which any one may exist at a step.
+struct Carrier {
+    int edge = 0;
+    int wire = 0;
+    bool runsOn = false;  ///< It continues through the place of the edge's target, a node that other steps have.
+};
+
+/// What lies under a point.
+struct Hit {
+    enum class Kind { Nothing, Box, Port, Edge, Tag, FrameTitle };
+
+    Kind kind = Kind::Nothing;
+    int index = -1;  ///< For a tag, one of its edges.
+
+    bool operator==(const Hit&) const = default;
+};
+
+/// A structure with a place for everything, the same at every step. Immutable, and made on any thread.
+/// Its arrays run parallel to those of `placed`.
+struct Scene {
+    Scene(StructurePtr source, Folding shown, const Progress& progress = {});
+
+    QRectF bounds() const;
+    QRectF boxRect(int box) const;
+    QRectF frameTitleRect(int frame) const;
+    const placement::PlacedOutput& output(int port) const;
+    int endOfPorts(int box) const { return boxes[box].firstPort + static_cast<int>(placed.boxes[box].outputs.size()); }
+    int lastItem(int box) const;
+    int boxOf(int item) const { return item < 0 ? -1 : itemBoxes[item]; }
+
+    bool isPresent(int box, const Revision& at) const;
+    ValueId valueOfPort(int port, const Revision& at) const;
+    /// The port by which a value leaves its box, or -1.
+    int portOf(ValueId value, const Revision& at) const;
+    /// A wire that exists on an edge and ends at (or runs on through) its target. Null if there is none.
+    const Wire* wireOn(int edge, const Revision& at, bool runsOn) const;
+    /// The tensor on an edge, whichever way its wire goes on.
+    ValueId valueOfEdge(int edge, const Revision& at) const;
+    Hit hitAt(QPointF point, double tolerance, const Revision& at) const;
+
+    StructurePtr structure;
+    Folding folding;
+    std::vector<SceneBox> boxes;
+    std::vector<ScenePort> ports;
+    std::vector<SceneEdge> edges;
+    std::vector<int> frames;     ///< The open groups.
+    std::vector<int> itemBoxes;  ///< By item: its own box, that of the closed group around it, or -1.
+    std::vector<Carrier> carriers;
+    placement::Buckets carriersOf;  ///< By edge.
+    placement::Buckets edgesInto;   ///< By box.
+    placement::Buckets edgesOutOf;  ///< By port.
+    placement::Placement placed;
+    std::vector<double> frameTitleWidths;
+    BandIndex boxIndex;  ///< Each box with its labels.
+    BandIndex edgeIndex;
+};
+
+using ScenePtr = std::shared_ptr<const Scene>;
+
+inline QRectF toQRect(const placement::Rect& rect) {
+    return {rect.x, rect.y, rect.width, rect.height};
+}
+
+/// Adds the part of a route between two heights to a path.
+void appendRoute(QPainterPath& path, const placement::Route& route, double top, double bottom);
+
+}  // namespace graphstep::canvas

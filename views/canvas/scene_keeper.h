@@ -1,0 +1,47 @@
+#pragma once
+
+#include "views/canvas/scene.h"
+#include "views/state/latest_job.h"
+
+#include <QObject>
+
+namespace graphstep::canvas {
+
+/// Holds the scene on show and what is folded in it, and builds the next one in the background.
+class SceneKeeper final : public QObject {
+    Q_OBJECT
+public:
+    /// Null until the first is ready.
+    const ScenePtr& scene() const { return m_scene; }
+    /// What the next scene will show, which is what the present one does unless a change is under way.
+    const Folding& folding() const { return m_folding; }
+    bool isBusy() const { return m_isBusy; }
+    /// False while the scene is still that of an earlier history.
+    bool isCurrent() const { return m_scene && m_scene->structure->history == m_history; }
+    const QString& failure() const { return m_failure; }
+
+    /// Unless `afresh`, the present scene stays until the next is ready, and its folds carry over.
+    void show(HistoryPtr history, bool afresh);
+    /// These need a current scene.
+    void refold(Folding folding);
+    void setFold(int group, Fold fold);
+    /// Opens whatever hides an item. Groups opened `forNow` close again when the next item lies outside them.
+    void uncover(int item, bool forNow);
+
+signals:
+    /// `previous` is null for a fresh start. Also emitted, with the scene unchanged, if building one failed.
+    void changed(const graphstep::canvas::ScenePtr& previous);
+
+private:
+    void build(std::function<ScenePtr(const Progress&)> work);
+
+    HistoryPtr m_history;
+    ScenePtr m_scene;
+    Folding m_folding;
+    std::vector<int> m_openForNow;
+    bool m_isBusy = false;
+    QString m_failure;
+    LatestJob m_job{this};
+};
+
+}  // namespace graphstep::canvas

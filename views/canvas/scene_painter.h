@@ -1,0 +1,96 @@
+#pragma once
+
+#include "views/canvas/look.h"
+#include "views/canvas/type_face.h"
+
+#include <QPainter>
+
+#include <set>
+
+namespace graphstep::canvas {
+
+struct BoxCaption;
+
+/// What a picture holds that needs explaining.
+struct Legend {
+    std::set<QString> layouts;
+    bool hasInserted = false;
+    bool hasUnreached = false;
+    bool hasControlEdge = false;
+    bool hasStub = false;
+    bool hasCut = false;
+    QString overlay;  ///< What the colour overlay shows, if there is one.
+
+    /// One line that starts at `left` and is centred on its height.
+    void paint(QPainter& painter, QPointF left, const Theme& theme, const TypeFaces& faces) const;
+};
+
+/// Paints the part of a scene in `area` once, on a painter that is already set to the scene's coordinates.
+class ScenePainter {
+public:
+    /// Under this zoom the boxes keep only their titles and the edges lose their labels.
+    static constexpr double readableZoom = 0.5;
+
+    ScenePainter(QPainter& painter, const Scene& scene, const Look& look, const TypeFaces& faces, const QRectF& area,
+                 double zoom);
+    Legend paint();
+
+private:
+    enum class Emphasis { Faded, Plain, Lit, Hovered, Selected };
+    struct Stroke {
+        Emphasis emphasis = Emphasis::Plain;
+        QColor colour;
+        QPainterPath path;
+        std::optional<QPointF> arrow;
+        bool isDashed = false;
+    };
+
+    void paintSilhouette();
+    void paintFrame(int frame);
+    QColor faded(const QColor& colour, bool isFaded) const;
+    bool isFaded(int box);
+    /// Writes a line whose middle is at the height of `left`, and returns where it ends.
+    double write(const QString& text, QPointF left, const TypeFace& face, const QColor& colour);
+    void writeCentred(const QString& text, const QRectF& rect, const TypeFace& face, const QColor& colour);
+
+    // edge_painting.cpp
+    void paintEdges(const std::vector<int>& edges, const std::vector<int>& boxes);
+    Stroke strokeFor(ValueId value, int source, int target);
+    void addEdgeStrokes(int edge, std::vector<Stroke>& strokes);
+    void paintRevealedStubs(const std::vector<int>& edges);
+    void paintTag(int edge);
+    void paintLabel(int port);
+
+    // box_painting.cpp
+    struct Coat {
+        QColor fill;
+        QColor outline;
+        QColor text;
+        bool isDashed = false;
+        bool isFaded = false;
+    };
+    void paintBox(int box);
+    Coat coatOf(int box);
+    void paintBody(const QRectF& rect, double radius, const Coat& coat);
+    void paintCategory(int box, const Coat& coat);
+    void paintNodeText(int box, const BoxCaption& caption, const Coat& coat);
+    void paintGroupText(int box, const BoxCaption& caption, const Coat& coat);
+    void paintBadge(int box);
+    void paintRings(int box, double radius);
+    void paintDisclosure(QPointF centre, bool isOpen, const QColor& colour);
+    int transformsIn(int box) const;
+
+    QPainter& m_painter;
+    const Scene& m_scene;
+    const Structure& m_structure;
+    const Look& m_look;
+    const Theme& m_theme;
+    const TypeFaces& m_faces;
+    QRectF m_area;
+    double m_zoom;
+    bool m_isReadable;
+    ValueId m_hoveredValue;
+    Legend m_legend;
+};
+
+}  // namespace graphstep::canvas
