@@ -1,0 +1,266 @@
+#include "app/commands/invocation.h"
+#include "core/ir/error.h"
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+
+namespace graphstep {
+namespace {
+
+using Setter = std::function<void(const std::string&)>;
+
+template <class Number>
+Number numberIn(const std::string& text, Number least) {
+    Number number{};
+    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (failure != std::errc() || end != text.data() + text.size() || !(number >= least))
+        throw Error("expected a {}number of at least {}", std::is_integral_v<Number> ? "whole " : "", least);
+    return number;
+}
+
+/// Names may hold `=` themselves, so the last one splits.
+std::pair<std::string, std::string> nameAndSetting(const std::string& text) {
+    const std::size_t split = text.rfind('=');
+    if (split == std::string::npos || split == 0) throw Error("expected a name, then '='");
+    return {text.substr(0, split), text.substr(split + 1)};
+}
+
+Shape shapeIn(const std::string& text) {
+    Shape shape;
+    int depth = 0;
+    for (std::size_t start = 0, end = 0; !text.empty() && end <= text.size(); ++end) {
+        depth += (text[end] == '(') - (text[end] == ')');
+        if (end < text.size() && (text[end] != ',' || depth > 0)) continue;
+        const Dim dim = Dim::parse(text.substr(start, end - start));
+        if (dim.constant().value_or(0) < 0) throw Error("a size cannot be negative; a symbol such as n leaves it open");
+        shape.push_back(dim);
+        start = end + 1;
+    }
+    if (shape.size() > maxRank) throw Error("a tensor has at most {} axes", maxRank);
+    return shape;
+}
+
+WindowOptions::Pass passNamed(const std::string& name, bool mayRun) {
+    if (name == "infer-shape") return WindowOptions::Pass::InferShape;
+    if (name == "correct-layout") return WindowOptions::Pass::CorrectLayout;
+    if (name == "run" && mayRun) return WindowOptions::Pass::Run;
+    throw Error("expected {}", mayRun ? "infer-shape, correct-layout or run" : "infer-shape or correct-layout");
+}
+
+/// Declares the flags of one command. All values pass through text, which spares the compiler CLI11's conversions.
+class Flags {
+public:
+    Flags(CLI::App& parser, Invocation& call) : m_parser(parser), m_call(call), m_setup(call.setup) {}
+
+    CLI::Option* option(const std::string& name, const char* value, const char* help, const Setter& set) {
+        const auto take = [name, set](const CLI::results_t& texts) {
+            for (const std::string& text : texts) {
+                try {
+                    set(text);
+                } catch (const Error& error) {
+                    throw Error("{} {}: {}", name, text, error.what());
+                }
+            }
+            return true;
+        };
+        return m_parser.add_option(name, CLI::callback_t(take), help)->type_name(value);
+    }
+    void repeatable(const std::string& name, const char* value, const char* help, const Setter& set) {
+        option(name, value, help, set)->take_all();
+    }
+    CLI::Option* path(const std::string& name, const char* help, std::filesystem::path& target) {
+        return option(name, name.starts_with('-') ? "FILE" : "", help, [&target](const std::string& text) {
+            if (text.empty()) throw Error("expected a file's name");
+            target = text;
+        });
+    }
+    void names(const std::string& name, const char* help, std::vector<std::string>& target) {
+        repeatable(name, "TENSOR", help, [&target](const std::string& text) { target.push_back(text); });
+    }
+    void toggle(const std::string& name, const char* help, bool& target) {
+        m_parser.add_flag_callback(name, [&target] { target = true; }, help);
+    }
+    CLI::Option* output(const char* help) { return path("-o,--output", help, m_call.output); }
+
+    void model() {
+        path("MODEL", "An ONNX, MXNet, NNVM or .graph.json file", m_setup.model)->required(m_parser.get_parent());
+        path("--weights", "The weights, if they do not lie beside the model under the usual name",
+             m_setup.load.weights);
+        path("--rules", "A file whose `operators` give shape rules for unknown operators", m_setup.load.rules);
+        InferOptions& infer = m_setup.infer;
+        repeatable("--shape", "NAME=1,3,h,w", "An input's shape; entries may be symbols",
+                   [&infer](const std::string& text) {
+                       const auto [name, dims] = nameAndSetting(text);
+                       infer.shapes[name] = shapeIn(dims);
+                   });
+        repeatable("--dim", "SYMBOL=N", "A value for one of the inputs' symbols", [&infer](const std::string& text) {
+            const auto [name, size] = nameAndSetting(text);
+            infer.symbols[name] = numberIn<std::int64_t>(size, 0);
+        });
+        option("--threads", "N", "Threads for kernels (default: one for each core)",
+               [&call = m_call](const std::string& text) { call.threads = numberIn(text, 1); });
+    }
+    void layouts() {
+        LayoutOptions& layout = m_setup.layout;
+        option("--to", "LAYOUT", "Run every operator that has a layout in this one, such as NHWC",
+               [&layout](const std::string& text) { layout.to = Layout(text); });
+        layoutsByName("--input-layout", "The layout in which the caller supplies an input", layout.inputs);
+        layoutsByName("--output-layout", "The layout in which the caller wants an output", layout.outputs);
+        layoutsByName("--pin", "Keep a node, or every node of an operator type, in a layout", layout.pins);
+        m_parser.add_flag_callback(
+            "--classic", [&layout] { layout.planner = Planner::Classic; },
+            "Plan with NNVM's single sweep instead of for the fewest bytes");
+    }
+    void inputs() {
+        InputFiles& files = m_setup.inputs;
+        path("--inputs", "Inputs by name, in an .npz or .safetensors file; the rest are drawn from a fixed seed",
+             files.archive);
+        repeatable("--input", "NAME=FILE", "One input", [&files](const std::string& text) {
+            const auto [name, file] = nameAndSetting(text);
+            files.named.emplace_back(name, file);
+        });
+    }
+    void tolerances() {
+        option("--rtol", "X", "Allowed error as a share of a tensor's largest value",
+               [&call = m_call](const std::string& text) { call.relativeTolerance = numberIn(text, 0.0); });
+        option("--atol", "X", "Allowed error on top of that",
+               [&call = m_call](const std::string& text) { call.absoluteTolerance = numberIn(text, 0.0); });
+    }
+
+private:
+    void layoutsByName(const std::string& name, const char* help, std::map<std::string, Layout>& target) {
+        repeatable(name, "NAME=LAYOUT", help, [&target](const std::string& text) {
+            const auto [key, layout] = nameAndSetting(text);
+            target[key] = Layout(layout);
+        });
+    }
+
+    CLI::App& m_parser;
+    Invocation& m_call;
+    WindowOptions& m_setup;
+};
+
+void declareWindowFlags(Flags& flags, WindowOptions& setup) {
+    flags.layouts();
+    flags.inputs();
+    flags.option("--pass", "PASS", "Open at infer-shape, correct-layout or run",
+                 [&](const std::string& text) { setup.pass = passNamed(text, true); });
+    flags.option("--step", "N", "Open at this step of the pass",
+                 [&](const std::string& text) { setup.step = numberIn<std::int64_t>(text, 0); });
+    flags.option("--select", "NAME", "Select a node or tensor", [&](const std::string& text) { setup.select = text; });
+    flags.path("--screenshot", "Save the window as a picture and exit", setup.screenshot);
+}
+
+void declareRunFlags(Flags& flags, Invocation& call) {
+    flags.inputs();
+    flags.names("--tensor", "Report this tensor instead of the outputs", call.tensors);
+    flags.toggle("--all", "Report every node's outputs", call.all);
+    flags.toggle("--stop-on-nan", "Report the first tensor that holds a NaN, with exit status 1", call.stopOnNan);
+    flags.option("--repeat", "N", "Execute N times", [&](const std::string& text) { call.repeat = numberIn(text, 1); });
+    flags.output("Save the reported tensors as .npz, .npy or .safetensors");
+}
+
+void declareFlags(CLI::App& parser, Invocation& call) {
+    Flags flags(parser, call);
+    if (call.command != Command::Operators) flags.model();
+    switch (call.command) {
+    case Command::Window: declareWindowFlags(flags, call.setup); return;
+    case Command::Info: flags.toggle("--nodes", "List the cost of every node", call.costByNode); break;
+    case Command::Shapes: break;
+    case Command::Why:
+        flags.option("TENSOR", "", "The tensor to explain", [&](const std::string& text) { call.tensors = {text}; })
+            ->required();
+        flags.option("--axis", "K", "Only this axis; negative ones count from the end",
+                     [&](const std::string& text) { call.axis = numberIn<std::int64_t>(text, -maxRank); });
+        break;
+    case Command::Trace:
+        flags.option("--pass", "PASS", "infer-shape (the default) or correct-layout",
+                     [&](const std::string& text) { call.setup.pass = passNamed(text, false); });
+        flags.layouts();
+        break;
+    case Command::Layout:
+        flags.layouts();
+        flags.toggle("--verify", "Run both graphs and compare every tensor", call.verify);
+        flags.inputs();
+        flags.tolerances();
+        flags.output("Write the rewritten model");
+        break;
+    case Command::Run: declareRunFlags(flags, call); break;
+    case Command::Diff:
+        flags.path("OTHER", "A second model, or tensors that another runtime saved", call.other)->required();
+        flags.inputs();
+        flags.tolerances();
+        flags.output("Write the first node that diverges as a model, with its inputs beside it");
+        break;
+    case Command::Export:
+        flags.output("The file to write: the model's own format, or .graph.json")->required();
+        flags.names("--from", "Make this tensor an input, and drop what only it needs", call.from);
+        flags.names("--until", "Make this tensor an output, and drop what follows", call.until);
+        break;
+    case Command::Render:
+        flags.layouts();
+        flags.output("The picture: .svg, .png, .pdf or .dot")->required();
+        return;
+    case Command::Operators: break;
+    }
+    flags.toggle("--json", "Print JSON for programs", call.json);
+}
+
+struct SubcommandEntry {
+    Command command;
+    const char* name;
+    const char* help;
+};
+
+constexpr SubcommandEntry allSubcommands[] = {
+    {Command::Info, "info", "Summarise a model: inputs, outputs, operators and cost"},
+    {Command::Shapes, "shapes", "Infer every tensor's type and shape, and list conflicts"},
+    {Command::Why, "why", "Derive a tensor's shape back to inputs and constants"},
+    {Command::Trace, "trace", "List a pass's steps with their reasons"},
+    {Command::Layout, "layout", "Convert between layouts such as NCHW and NHWC"},
+    {Command::Run, "run", "Execute a model and summarise or save its tensors"},
+    {Command::Diff, "diff", "Compare a model with another, or with saved tensors"},
+    {Command::Export, "export", "Write a model, or a part of it"},
+    {Command::Render, "render", "Draw the graph with its shapes and layouts"},
+    {Command::Operators, "operators", "List the known operators as Markdown"},
+};
+
+std::string subcommandList() {
+    std::string text = "Subcommands (they need no display; graphstep SUBCOMMAND --help lists their flags):\n";
+    for (const SubcommandEntry& entry : allSubcommands) text += fmt::format("  {:<12}{}\n", entry.name, entry.help);
+    return text + "\nExit status: 0 done; 1 done, and the model has a finding; 2 could not be done.";
+}
+
+}  // namespace
+
+std::optional<Invocation> parseArguments(std::vector<std::string> words, std::ostream& out) {
+    // Only the command that is named gets a parser, which keeps start-up short.
+    const auto* named = std::ranges::find_if(
+        allSubcommands, [&](const SubcommandEntry& entry) { return !words.empty() && words.front() == entry.name; });
+    Invocation call;
+    CLI::App program("A debugger for neural-network graphs. Without a subcommand, opens the window.", "graphstep");
+    program.set_version_flag("--version", "graphstep " GRAPHSTEP_VERSION);
+    CLI::App* parser = &program;
+    if (named == std::end(allSubcommands)) {
+        program.footer(subcommandList());
+    } else {
+        call.command = named->command;
+        parser = program.add_subcommand(named->name, named->help);
+    }
+    parser->get_formatter()->column_width(32);
+    declareFlags(*parser, call);
+
+    std::ranges::reverse(words);
+    try {
+        program.parse(words);
+    } catch (const CLI::Success& request) {
+        program.exit(request, out, out);
+        return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+        throw Error("{} (see graphstep {}--help)", error.what(), parser == &program ? "" : parser->get_name() + " ");
+    }
+    return call;
+}
+
+}  // namespace graphstep

@@ -1,0 +1,53 @@
+#include "app/commands/commands.h"
+
+#include "app/commands/subcommands.h"
+#include "core/ir/error.h"
+#include "core/kernels/threads.h"
+
+#include <ostream>
+
+namespace graphstep {
+namespace {
+
+ExitStatus dispatch(const Invocation& call, Report& report) {
+    switch (call.command) {
+    case Command::Info: return infoCommand(call, report);
+    case Command::Shapes: return shapesCommand(call, report);
+    case Command::Trace: return traceCommand(call, report);
+    case Command::Layout: return layoutCommand(call, report);
+    case Command::Run: return runCommand(call, report);
+    case Command::Export: return exportCommand(call, report);
+    default: throw std::logic_error("this command is not one that reports");
+    }
+}
+
+}  // namespace
+
+int runCommandLine(std::vector<std::string> words, std::ostream& out, std::ostream& errors,
+                   const std::function<int(const Invocation&)>& draw) {
+    Report report;
+    std::string failure;
+    auto status = ExitStatus::Failed;
+    bool json = false;
+    try {
+        const std::optional<Invocation> call = parseArguments(std::move(words), out);
+        if (!call) return static_cast<int>(ExitStatus::Done);
+        if (call->threads > 0) kernels::setThreadCount(call->threads);
+        if (call->command == Command::Window || call->command == Command::Render) return draw(*call);
+        json = call->json;
+        status = dispatch(*call, report);
+    } catch (const Error& error) {
+        failure = error.what();
+    } catch (const std::bad_alloc&) {
+        failure = "there is not enough memory";
+    } catch (const std::exception& error) {
+        failure = fmt::format("internal error: {}", error.what());
+    }
+    out << (json ? report.json.finish() : report.text()) << std::flush;
+    if (!out && failure.empty()) failure = "cannot write the report to standard output";
+    if (failure.empty()) return static_cast<int>(status);
+    errors << "graphstep: " << printable(failure) << '\n';
+    return static_cast<int>(ExitStatus::Failed);
+}
+
+}  // namespace graphstep

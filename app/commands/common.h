@@ -1,0 +1,44 @@
+#pragma once
+
+#include "app/commands/invocation.h"
+#include "app/commands/report.h"
+
+#include <unordered_map>
+
+namespace graphstep {
+
+/// A model as the flags ask for it, at the end of InferShape.
+struct InferredModel {
+    explicit InferredModel(const WindowOptions& setup);
+
+    Model model;
+    Revision inferred;
+};
+
+Revision correctLayoutOf(const InferredModel& opened, LayoutOptions options);
+
+/// The inputs that the flags name, and the rest drawn from a fixed seed, which the report then says.
+std::vector<NamedTensor> gatherInputs(const Invocation& call, Report& report, const Model& model);
+
+/// Keeps the keys of a JSON object apart: the second tensor called "x" is "x#2".
+class DistinctKeys {
+public:
+    std::string operator()(const std::string& name);
+
+private:
+    std::unordered_map<std::string_view, int> m_counts;  ///< The names must outlive this.
+};
+
+/// A number, an expression as text, or null.
+void writeDim(JsonWriter& json, const Dim& dim);
+/// The keys `dtype` and `shape` of an open object.
+void writeFact(JsonWriter& json, const Fact& fact);
+/// The node's name, or null.
+void writeNode(JsonWriter& json, const Revision& revision, NodeId node);
+
+/// A pass's conflicts, unknown operators and warnings, after those of the load. A conflict is a finding.
+ExitStatus reportProblems(const Invocation& call, Report& report, const Model& model,
+                          const std::vector<Revision>& passes);
+void reportExport(const Invocation& call, Report& report, const ExportReport& written);
+
+}  // namespace graphstep

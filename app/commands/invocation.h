@@ -1,0 +1,43 @@
+#pragma once
+
+#include "app/window_options.h"
+
+#include <cstdint>
+#include <iosfwd>
+
+namespace graphstep {
+
+enum class Command { Window, Info, Shapes, Why, Trace, Layout, Run, Diff, Export, Render, Operators };
+
+enum class ExitStatus {
+    Done = 0,
+    Finding = 1,  ///< Done, and the model has a conflict, a mismatch or a NaN that was asked about.
+    Failed = 2,
+};
+
+/// A command line, parsed.
+struct Invocation {
+    Command command = Command::Window;
+    WindowOptions setup;
+    bool json = false;
+    int threads = 0;
+    std::filesystem::path output;
+
+    std::vector<std::string> tensors;  ///< What `run` reports, or the one that `why` explains.
+    std::optional<std::int64_t> axis;
+    bool costByNode = false;
+    bool verify = false;
+    bool all = false;
+    bool stopOnNan = false;
+    int repeat = 1;
+    std::vector<std::string> from;
+    std::vector<std::string> until;
+    std::filesystem::path other;  ///< What `diff` compares the model with.
+    std::optional<double> relativeTolerance;
+    std::optional<double> absoluteTolerance;
+};
+
+/// Nothing if the words only asked for help or the version, which went to `out`. Throws Error for a mistake in them.
+std::optional<Invocation> parseArguments(std::vector<std::string> words, std::ostream& out);
+
+}  // namespace graphstep

@@ -1,0 +1,52 @@
+#include "app/commands/commands.h"
+#include "app/commands/common.h"
+#include "core/ir/error.h"
+#include "views/canvas/picture.h"
+
+#include <QGuiApplication>
+
+#include <iostream>
+
+namespace {
+
+using namespace graphstep;
+
+/// Qt aborts when it finds no display, so decide before it looks.
+void choosePlatform(const Invocation& call) {
+    if (!qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) return;
+    if (call.command == Command::Render || !call.setup.screenshot.empty())
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    else if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY"))
+        throw Error("there is no display to open the window on (neither DISPLAY nor WAYLAND_DISPLAY is set). "
+                    "--screenshot FILE.png and the subcommands need none; see graphstep --help");
+}
+
+ExitStatus render(const Invocation& call) {
+    const InferredModel opened(call.setup);
+    const Revision corrected = correctLayoutOf(opened, call.setup.layout);
+
+    int argumentCount = 1;
+    std::string program = "graphstep";
+    char* arguments[] = {program.data(), nullptr};
+    const QGuiApplication application(argumentCount, arguments);
+    ExportReport written{{call.output}};
+    if (std::string note = writePicture(call.output, corrected, {.problems = opened.inferred}); !note.empty())
+        written.notes.push_back(std::move(note));
+
+    Report report;
+    const ExitStatus status = reportProblems(call, report, opened.model, {opened.inferred, corrected});
+    reportExport(call, report, written);
+    std::cout << report.text();
+    return status;
+}
+
+int draw(const Invocation& call) {
+    choosePlatform(call);
+    return call.command == Command::Render ? static_cast<int>(render(call)) : runWindow(call.setup);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr, draw);
+}
