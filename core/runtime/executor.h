@@ -17,6 +17,8 @@ struct RunOptions {
     /// Summarise every node's outputs and keep what fits. Without this, a tensor that was not asked for is freed
     /// after its last use.
     bool watchAll = true;
+    /// Tensors that stand in for these values, whatever their nodes give.
+    std::vector<std::pair<ValueId, Tensor>> overrides;
 };
 
 /// What a run saw of one tensor. It outlives the tensor's place in the cache.
@@ -24,6 +26,7 @@ struct Observation {
     DType dtype = DType::Unknown;
     Extents extents;
     kernels::Statistics statistics;
+    bool isSequence = false;  ///< Then the one extent is its length, and the statistics cover all items.
 };
 
 struct NodeRun {
@@ -37,6 +40,7 @@ struct NodeRun {
     State state = State::NotRun;
     double seconds = 0;
     std::string message;
+    NodeId culprit;  ///< The node that failed: this one, or one that it depends on.
 };
 
 /// The outcome of a run, by node and value index. A frozen copy, so any thread may read it.
@@ -47,10 +51,13 @@ struct RunRecord {
     ValueId firstNan;  ///< The first node output that holds a NaN.
 };
 
+/// The type, extents and statistics of a tensor of any kind.
+Observation observe(const Tensor& tensor);
+
 /// Runs one graph on one set of inputs. Any thread may call it; calls take turns.
 class Executor {
 public:
-    /// Throws Error, listing what the model takes, if an input's name is wrong.
+    /// Inputs that are not given are drawn from a fixed seed. Throws Error as completeInputs() does.
     Executor(GraphPtr graph, std::vector<NamedTensor> inputs, RunOptions options = {});
     ~Executor();
 

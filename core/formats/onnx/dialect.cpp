@@ -10,6 +10,9 @@ Dialect makeOnnxDialect() {
     onnx.isAnnotation = [](std::string_view name) { return name == "consumed_inputs" || name.starts_with("__"); };
     bindOnnxControl(onnx);
     bindOnnxMovement(onnx);
+    bindOnnxPointwise(onnx);
+    bindOnnxQuantization(onnx);
+    bindOnnxReductions(onnx);
     bindOnnxLayers(onnx);
     bindOnnxWindows(onnx);
     return onnx;

@@ -12,6 +12,9 @@ const Dialect& onnxDialect();
 /// The rows, a function for each file in operators/.
 void bindOnnxControl(Dialect& onnx);
 void bindOnnxMovement(Dialect& onnx);
+void bindOnnxPointwise(Dialect& onnx);
+void bindOnnxQuantization(Dialect& onnx);
+void bindOnnxReductions(Dialect& onnx);
 void bindOnnxLayers(Dialect& onnx);
 void bindOnnxWindows(Dialect& onnx);
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/ops/operator.h"
+
+namespace graphstep {
+
+/// Passes input 0 on, whatever it is. Other inputs are not read.
+struct Identity {
+    static constexpr std::string_view family = "Identity";
+    static constexpr Category category = Category::Other;
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    bool operator==(const Identity&) const = default;
+};
+
+/// Passes its input on, unless `training`: then it zeroes a share of the elements and scales up the rest.
+/// Output 1 tells which were kept.
+struct Dropout {
+    static constexpr std::string_view family = "Dropout";
+    static constexpr Category category = Category::Other;
+
+    Operand ratio;  ///< A half if absent.
+    Operand training;
+    std::int64_t seed = 0;
+    /// The mask holds 1 and 0 in the data's type, instead of booleans.
+    bool numericMask = false;
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    bool deterministic() const;
+    bool operator==(const Dropout&) const = default;
+};
+
+}  // namespace graphstep

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/ir/graph.h"
+
+#include <functional>
+
+namespace graphstep {
+
+struct CompletedInputs {
+    std::vector<NamedTensor> tensors;
+    std::vector<std::string> seeded;  ///< The names of those that were drawn.
+};
+
+/// Checks the given tensors against the graph's inputs (or weights, which they replace), converts them to the right
+/// element type, and draws the other inputs from a fixed seed. One whose rank is unknown cannot be drawn and is left
+/// out. `factOf` tells what an input must be, in place of what the file says.
+/// Throws Error, listing what the model takes, for a wrong name or shape.
+CompletedInputs completeInputs(const Graph& graph, std::vector<NamedTensor> given,
+                               const std::function<Fact(ValueId)>& factOf = {});
+
+/// The input of that name, or else the weight, or none.
+ValueId findInput(const Graph& graph, std::string_view name);
+
+}  // namespace graphstep

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "core/ir/topology.h"
+#include "core/ops/execution.h"
+#include "core/runtime/buffer_pool.h"
+#include "core/runtime/executor.h"
+
+#include <map>
+
+namespace graphstep {
+
+/// What lasts from one sweep over a graph to the next.
+struct PreparedGraph {
+    explicit PreparedGraph(GraphPtr source);
+
+    GraphPtr graph;
+    Topology topology;
+    /// By value: whether it is the same in every sweep.
+    std::vector<bool> isConstant;
+    /// By value: the constants that a varying node read, once loaded or computed.
+    std::vector<Tensor> constants;
+    /// By node and input position. See ExecutionHost::memo.
+    std::map<std::pair<NodeId, int>, std::shared_ptr<void>> memos;
+};
+
+/// What an executor's sweeps share.
+struct Workspace {
+    BufferPool pool;
+    std::map<const Graph*, PreparedGraph> regions;
+    /// How many more bytes of constants may be kept.
+    std::int64_t constantAllowance = 0;
+};
+
+/// One pass over the nodes that some values need. Each tensor is dropped after its last use.
+class Sweep final : private ExecutionHost {
+public:
+    struct Options {
+        /// The graph will be swept again, so its constants are worth keeping.
+        bool repeats = false;
+        /// Offers a value that need not be computed, or null.
+        std::function<const Tensor*(ValueId)> known;
+        /// Sees each node's outputs as they are made.
+        std::function<void(ValueId, const Tensor&)> computed;
+    };
+
+    Sweep(PreparedGraph& prepared, Workspace& workspace, const Progress& progress, Options options);
+
+    void give(ValueId value, Tensor tensor);
+    /// Computes `wanted`, and with `everyNode` all else too. Call it once.
+    void run(std::span<const ValueId> wanted, bool everyNode);
+
+    bool has(ValueId value) const { return m_slots[value.index()].ready; }
+    /// One of the wanted values. Throws Error that names the node at fault.
+    Tensor result(ValueId value);
+    const std::vector<NodeId>& order() const { return m_order; }
+    const std::vector<NodeRun>& nodeRuns() const { return m_runs; }
+
+private:
+    struct Slot {
+        Tensor tensor;  ///< May be no tensor even when ready, as an empty optional is.
+        int readers = 0;
+        bool ready = false;
+        bool given = false;
+    };
+
+    void schedule(std::span<const ValueId> wanted, bool everyNode);
+    void step(NodeId id);
+    void execute(NodeId id);
+    void fetch(ValueId value);
+    void keepConstant(ValueId value);
+    void release(ValueId value);
+    std::string failureOf(NodeId id) const;
+
+    std::vector<Tensor> runRegion(const GraphPtr& graph, std::vector<Tensor> inputs,
+                                  std::vector<Tensor> captures) override;
+    Tensor allocate(DType dtype, Extents extents) override;
+    std::shared_ptr<void>* memo(int position) override;
+
+    PreparedGraph& m_prepared;
+    const Graph& m_graph;
+    Workspace& m_workspace;
+    const Progress& m_progress;
+    Options m_options;
+    std::vector<Slot> m_slots;
+    std::vector<NodeId> m_order;
+    std::vector<NodeRun> m_runs;
+    NodeId m_current;
+};
+
+}  // namespace graphstep
