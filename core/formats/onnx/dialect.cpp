@@ -13,6 +13,9 @@ Dialect makeOnnxDialect() {
     bindOnnxPointwise(onnx);
     bindOnnxQuantization(onnx);
     bindOnnxReductions(onnx);
+    bindOnnxProbability(onnx);
+    bindOnnxSignals(onnx);
+    bindOnnxText(onnx);
     bindOnnxLayers(onnx);
     bindOnnxWindows(onnx);
     return onnx;

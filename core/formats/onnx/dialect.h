@@ -15,6 +15,9 @@ void bindOnnxMovement(Dialect& onnx);
 void bindOnnxPointwise(Dialect& onnx);
 void bindOnnxQuantization(Dialect& onnx);
 void bindOnnxReductions(Dialect& onnx);
+void bindOnnxProbability(Dialect& onnx);
+void bindOnnxSignals(Dialect& onnx);
+void bindOnnxText(Dialect& onnx);
 void bindOnnxLayers(Dialect& onnx);
 void bindOnnxWindows(Dialect& onnx);
 

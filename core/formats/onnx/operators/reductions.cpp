@@ -1,4 +1,5 @@
 #include "core/formats/onnx/dialect.h"
+#include "core/ops/determinant.h"
 #include "core/ops/reduce.h"
 
 namespace graphstep {
@@ -32,6 +33,7 @@ void bindOnnxReductions(Dialect& onnx) {
             .field(&Reduce::keepDims, keepDims)
             .field(&Reduce::emptyMeansNone, attribute("noop_with_empty_axes").optional());
     }
+    onnx.bind<Determinant>("Det");
     for (const bool largest : {true, false})
         onnx.bind(largest ? "ArgMax" : "ArgMin", ArgReduce{largest})
             .inputs({"data"})
