@@ -1,12 +1,13 @@
 #include "core/ops/concat.h"
 
 #include "core/kernels/copy.h"
-#include "core/ops/rules.h"
+#include "core/ops/movement.h"
 
 namespace graphstep {
 
 void Concat::infer(Inference& facts) const {
     if (facts.inputs().empty()) throw Error("there is nothing to join");
+    if (facts.inputs().size() != facts.inputCount()) throw Error("one of the tensors to join is missing");
     const Ports ports = facts.ports();
     facts.sameType(ports);
     const auto rank = facts.commonRank(ports, "joining keeps the rank");
@@ -33,7 +34,10 @@ LayoutAnswer Concat::under(const LayoutQuestion& question) const {
 }
 
 void Concat::run(Execution& io) const {
-    kernels::concat(io.inputViews(), axis.resolve(io.input(0).rank()), io.output().target());
+    const int joined = axis.resolve(static_cast<int>(io.outputExtents().size()));
+    moveElements(io, [&](std::span<const kernels::View> inputs, const kernels::Target& output) {
+        kernels::concat(inputs, joined, output);
+    });
 }
 
 std::string Concat::summary(const PortFacts&) const {

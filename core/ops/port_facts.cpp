@@ -39,6 +39,11 @@ const Fact& PortFacts::output(int index) const {
     return hasOutput(index) ? *m_outputs[index] : nothingKnown;
 }
 
+Fact PortFacts::operand(const Operand& operand) const {
+    if (operand.literal()) return Fact::of(operand.literal());
+    return operand.input() < 0 ? Fact() : m_inputs.at(operand.input()).value_or(Fact());
+}
+
 Tensor PortFacts::value(const Operand& operand) const {
     if (operand.literal() || operand.input() < 0) return operand.literal();
     const auto& fact = m_inputs.at(operand.input());

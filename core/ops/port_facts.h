@@ -27,6 +27,7 @@ public:
     const Fact& input(int index) const;
     const Fact& output(int index = 0) const;
 
+    Fact operand(const Operand& operand) const;
     /// The operand's value if it is a literal or inference worked it out; otherwise no tensor.
     Tensor value(const Operand& operand) const;
     std::optional<Ints> integers(const Operand& operand) const;

@@ -9,6 +9,7 @@ Dialect makeOnnxDialect() {
     // `consumed_inputs` is a hint for in-place updates that the first opsets allowed on many operators.
     onnx.isAnnotation = [](std::string_view name) { return name == "consumed_inputs" || name.starts_with("__"); };
     bindOnnxControl(onnx);
+    bindOnnxIndexing(onnx);
     bindOnnxMovement(onnx);
     bindOnnxPointwise(onnx);
     bindOnnxQuantization(onnx);

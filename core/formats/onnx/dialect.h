@@ -11,6 +11,7 @@ const Dialect& onnxDialect();
 
 /// The rows, a function for each file in operators/.
 void bindOnnxControl(Dialect& onnx);
+void bindOnnxIndexing(Dialect& onnx);
 void bindOnnxMovement(Dialect& onnx);
 void bindOnnxPointwise(Dialect& onnx);
 void bindOnnxQuantization(Dialect& onnx);

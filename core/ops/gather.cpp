@@ -1,0 +1,129 @@
+#include "core/ops/gather.h"
+
+#include "core/kernels/indexing.h"
+#include "core/ops/movement.h"
+
+namespace graphstep {
+namespace {
+
+void requireIndicesInside(Inference& facts, const Port& indices, const Size& extent) {
+    if (!indices.fact().exact() || indices.fact().exact()->count() > maxFoldedElements) return;
+    const Ints values = *indices.constants();
+    if (values.empty()) return;
+    const auto [least, most] = std::ranges::minmax(values);
+    const Size needed = most >= -1 - least ? Size(most) + 1 : 0 - Size(least);
+    if (!needed.known() || isAtMost(needed.dim(), extent.dim()) == false)
+        facts.requireAtMost(needed, extent, "the axis must be long enough for the indices");
+}
+
+Ints indicesWithin(const Tensor& indices, std::int64_t extent, Gather::OutOfRange outOfRange) {
+    Ints values = indices.integers();
+    for (std::int64_t& index : values) {
+        if (extent > 0 && outOfRange == Gather::OutOfRange::Clip)
+            index = std::clamp<std::int64_t>(index, 0, extent - 1);
+        if (extent > 0 && outOfRange == Gather::OutOfRange::Wrap) index %= extent;
+        index = checkedIndex(index, extent);
+    }
+    return values;
+}
+
+void takeRunsAt(Execution& io, const Ints& offsets) {
+    moveElements(io, [&](auto inputs, const kernels::Target& output) {
+        kernels::takeRuns(inputs[0], offsets, output.count() / std::ssize(offsets), output);
+    });
+}
+
+}  // namespace
+
+void Gather::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    const Port indices = facts.input(1);
+    const Port result = facts.output();
+    facts.sameType({data, result});
+    if (!data.rank() || !indices.rank()) return;
+    const int along = axis.resolve(*data.rank());
+    facts.setRank(result, *data.rank() + *indices.rank() - 1, "the indices' axes replace one of the data's");
+    for (int i = 0; i < *data.rank(); ++i)
+        if (i != along)
+            facts.equate(result[i < along ? i : i + *indices.rank() - 1], data[i], "the other axes keep their sizes");
+    for (int i = 0; i < *indices.rank(); ++i) facts.equate(result[along + i], indices[i], "each index picks one slice");
+    if (outOfRange == OutOfRange::Refuse) requireIndicesInside(facts, indices, data[along]);
+    facts.movesContents({0});
+}
+
+LayoutAnswer Gather::under(const LayoutQuestion& question) const {
+    if (question.input(1).rank() != 1) return LayoutAnswer::refusal("changes the number of axes");
+    return question.dataFollows(makeOperator(Gather{question.moved(axis), outOfRange}),
+                                fmt::format("picks along {}, wherever that is", question.letter(axis)));
+}
+
+void Gather::run(Execution& io) const {
+    const int along = axis.resolve(io.input(0).rank());
+    const Ints indices = indicesWithin(io.input(1), io.input(0).extents()[along], outOfRange);
+    moveElements(io,
+                 [&](auto inputs, const kernels::Target& output) { kernels::take(inputs[0], along, indices, output); });
+}
+
+std::string Gather::summary(const PortFacts&) const {
+    return fmt::format("axis {}", axis.value());
+}
+
+void Embedding::infer(Inference& facts) const {
+    const Port indices = facts.input(0);
+    const Port table = facts.input(1);
+    const Port result = facts.output();
+    facts.sameType({table, result});
+    facts.setShape(table, {rows, width}, "the table has a row for each index");
+    if (result.rank() > 0) facts.setRank(indices, *result.rank() - 1, "each index gives one row");
+    if (!indices.rank()) return;
+    Sizes dims = indices.dims();
+    dims.push_back(table[1]);
+    facts.setShape(result, dims, "each index gives one row");
+}
+
+void Embedding::run(Execution& io) const {
+    const Ints indices = indicesWithin(io.input(0), rows, Gather::OutOfRange::Clip);
+    moveElements(io, [&](auto inputs, const kernels::Target& output) { kernels::take(inputs[1], 0, indices, output); });
+}
+
+void GatherElements::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    const Port indices = facts.input(1);
+    facts.sameType({data, facts.output()});
+    requireIntegers(indices, "the indices");
+    const auto rank = facts.commonRank(facts.ports(), "the indices have the data's rank");
+    if (!rank) return;
+    facts.sameShape({indices, facts.output()}, "each index picks one element");
+    for (int other = 0; other < *rank; ++other)
+        if (other != axis.resolve(*rank))
+            facts.requireAtMost(indices[other], data[other], "the indices must not reach past the data");
+    requireIndicesInside(facts, indices, data[axis]);
+    facts.movesContents({0});
+}
+
+void GatherElements::run(Execution& io) const {
+    takeRunsAt(io, offsetsAlong(io.input(0).extents(), io.input(1), axis.resolve(io.input(0).rank())));
+}
+
+void GatherND::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    const Port indices = facts.input(1);
+    facts.sameType({data, facts.output()});
+    requireIntegers(indices, "the indices");
+    const auto depth = indices[-1].constant();
+    if (!data.rank() || !depth) return;
+    if (batchAxes < 0 || batchAxes >= *indices.rank() || *depth > *data.rank() - batchAxes)
+        throw Error("{} batch axes and {} coordinates do not fit data of rank {}", batchAxes, *depth, *data.rank());
+    for (int axis = 0; axis < batchAxes; ++axis) facts.equate(data[axis], indices[axis], "the batch axes are shared");
+    Sizes dims = indices.dims();
+    dims.pop_back();
+    for (std::int64_t axis = batchAxes + *depth; axis < *data.rank(); ++axis) dims.push_back(data[axis]);
+    facts.setShape(facts.output(), dims, "each list of coordinates picks one slice");
+    facts.movesContents({0});
+}
+
+void GatherND::run(Execution& io) const {
+    takeRunsAt(io, offsetsAt(io.input(0).extents(), io.input(1), static_cast<int>(batchAxes)));
+}
+
+}  // namespace graphstep

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/ops/operator.h"
+
+namespace graphstep {
+
+/// The best `count` elements along an axis, best first, and their positions.
+struct TopK {
+    static constexpr std::string_view family = "TopK";
+    static constexpr Category category = Category::Arithmetic;
+
+    Operand count;
+    Axis axis{-1};
+    bool largest = true;
+    DType indexType = DType::Int64;
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    bool operator==(const TopK&) const = default;
+};
+
+/// Picks boxes (input 0) by falling score (input 1), leaving out those that overlap a better one of their class.
+/// Each row of the result is a batch index, a class and a box.
+struct NonMaxSuppression {
+    static constexpr std::string_view family = "NonMaxSuppression";
+    static constexpr Category category = Category::Arithmetic;
+
+    /// Absent means none.
+    Operand mostPerClass;
+    Operand overlapThreshold;
+    Operand scoreThreshold;
+    /// Boxes are centre and size, not two opposite corners.
+    bool centred = false;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const NonMaxSuppression&) const = default;
+};
+
+}  // namespace graphstep

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/ops/operator.h"
+
+namespace graphstep {
+
+/// Reads the same elements, in the same order, under another shape.
+struct Reshape {
+    static constexpr std::string_view family = "Reshape";
+    static constexpr Category category = Category::Shape;
+
+    /// What the entries of `shape` below 1 mean. One -1 always stands for whatever is left.
+    enum class Codes {
+        Plain,       ///< 0 is an empty axis.
+        ZeroCopies,  ///< 0 copies the input's size at the same place.
+        /// A cursor walks the input: 0 copies a size, -2 all the rest, -3 joins two, and -4 splits one into the next
+        /// two entries.
+        Cursor,
+    };
+
+    Operand shape;
+    Codes codes = Codes::Plain;
+    /// Matches the codes with the input's axes from the last one.
+    bool fromEnd = false;
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    bool operator==(const Reshape&) const = default;
+};
+
+/// Gives input 0 the shape of input 1.
+struct ReshapeLike {
+    static constexpr std::string_view family = "ReshapeLike";
+    static constexpr Category category = Category::Shape;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const ReshapeLike&) const = default;
+};
+
+/// Makes a matrix: the axes before `axis` are its rows, and the rest its columns. `axis` may equal the rank.
+struct Flatten {
+    static constexpr std::string_view family = "Flatten";
+    static constexpr Category category = Category::Shape;
+
+    Axis axis{1};
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    bool operator==(const Flatten&) const = default;
+};
+
+}  // namespace graphstep

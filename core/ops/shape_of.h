@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/ops/operator.h"
+
+namespace graphstep {
+
+/// Lists a tensor's sizes.
+struct ShapeOf {
+    static constexpr std::string_view family = "ShapeOf";
+    static constexpr Category category = Category::Shape;
+
+    /// The axes to list, as Python's `[start:end]`.
+    std::int64_t start = 0;
+    std::optional<std::int64_t> end;
+    DType dtype = DType::Int64;
+    /// If not empty, the input is read as though transposed by this first.
+    Ints order;
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    bool operator==(const ShapeOf&) const = default;
+};
+
+/// Counts a tensor's elements.
+struct SizeOf {
+    static constexpr std::string_view family = "SizeOf";
+    static constexpr Category category = Category::Shape;
+
+    DType dtype = DType::Int64;
+    /// Gives a list of one element instead of a scalar.
+    bool asList = false;
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    bool operator==(const SizeOf&) const = default;
+};
+
+}  // namespace graphstep
