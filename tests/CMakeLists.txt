@@ -25,3 +25,6 @@ graphstep_tests(core graphstep_core)
 graphstep_tests(passes graphstep_passes)
 graphstep_tests(views graphstep_views)
 graphstep_tests(app graphstep_app)
+
+add_executable(canvas_bench EXCLUDE_FROM_ALL bench/canvas_bench.cpp)
+target_link_libraries(canvas_bench PRIVATE graphstep_views)

@@ -160,7 +160,7 @@ void ScenePainter::paintNodeText(int index, const BoxCaption& caption, const Coa
     write(caption.detail, {rect.right() - detailWidth, rect.top() + 15}, small, muted);
     const QString note = small.fitted(caption.note, rect.width() * 0.62);
     const double noteWidth = note.isEmpty() ? 0 : small.width(note);
-    write(small.fitted(caption.name, rect.width() - noteWidth - (note.isEmpty() ? 0 : 10), Qt::ElideLeft),
+    write(small.fittedPath(caption.name, rect.width() - noteWidth - (note.isEmpty() ? 0 : 10)),
           {rect.left(), rect.top() + 32}, small, muted);
     write(note, {rect.right() - noteWidth, rect.top() + 32}, small, muted);
 }
@@ -184,7 +184,8 @@ void ScenePainter::paintGroupText(int index, const BoxCaption& caption, const Co
     add(caption.name, small, m_theme.mutedText);
     const auto problems = m_look.problemsIn(m_scene.boxes[index].item, m_scene.lastItem(index));
     if (!problems.empty())
-        add(counted(static_cast<int>(problems.size()), "problem"), m_faces.smallBold, m_theme.problem);
+        add(counted(static_cast<int>(problems.size()), "problem"), m_faces.smallBold,
+            std::ranges::any_of(problems, isConflict) ? m_theme.problem : m_theme.inserted);
     if (const int transforms = transformsIn(index); transforms > 0) {
         add("+" + counted(transforms, "transform"), m_faces.smallBold, m_theme.inserted);
         m_legend.hasInserted = true;

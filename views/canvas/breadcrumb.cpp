@@ -46,7 +46,8 @@ void Breadcrumb::paint(QPainter& painter, QPointF pointer, const Theme& theme, c
         painter.setPen(theme.mutedText);
         if (i > 0) painter.drawText(start - QPointF(crumbGap / 2 + 2, 0), "›");
         if (i + 1 == m_crumbs.size()) painter.setPen(theme.text);
-        if (m_crumbs[i].follow && m_rects[i].contains(pointer)) painter.setPen(theme.accent);
+        if (m_crumbs[i].follow && (m_rects[i].contains(pointer) || i + 1 == m_crumbs.size()))
+            painter.setPen(theme.accent);
         painter.drawText(start, m_crumbs[i].text);
     }
 }

@@ -11,8 +11,9 @@ constexpr int glideMilliseconds = 180;
 
 /// The centre nearest to `wanted` at which a view of `length` wastes no room beyond the scene's ends.
 double centreWithin(double wanted, double length, double low, double high) {
-    return high - low <= length ? (low + high) / 2
-                                : std::clamp(wanted, low + length / 2, std::max(high - length / 2, low + length / 2));
+    const double first = low + length / 2;
+    const double last = high - length / 2;
+    return std::clamp(wanted, std::min(first, last), std::max(first, last));
 }
 
 }  // namespace
@@ -72,12 +73,15 @@ void Camera::fitScene() {
 QPointF Camera::centreShowing(const QRectF& target) const {
     const double margin = viewMargin / m_zoom;
     const QRectF scene = m_bounds.adjusted(-margin, -margin, margin, margin);
-    return {centreWithin(target.center().x(), m_size.width() / m_zoom, scene.left(), scene.right()),
-            centreWithin(target.center().y(), m_size.height() / m_zoom, scene.top(), scene.bottom())};
+    const QSizeF seen = m_size / m_zoom;
+    return {centreWithin(target.center().x(), seen.width(), scene.left(), scene.right()),
+            scene.height() <= seen.height()
+                ? scene.center().y()
+                : centreWithin(target.center().y(), seen.height(), scene.top(), scene.bottom())};
 }
 
 void Camera::openOn(const QRectF& target) {
-    constexpr double smallestOpeningZoom = 0.8;
+    constexpr double smallestOpeningZoom = 0.75;
     m_zoom = zoomThatFits() >= smallestOpeningZoom ? zoomThatFits() : 1;
     jumpTo(centreShowing(target), m_zoom);
 }

@@ -95,7 +95,7 @@ void Canvas::showAnalysis(bool another) {
     m_anchorItem = m_wantedItem = -1;
     m_pick = {};
     m_position = {m_cursor.stage(), m_document.stepAt(m_cursor)};
-    m_keeper.show(m_document.analysis().layouts, afresh);
+    m_keeper.show(m_document.analysis().layouts, Revision(m_document.analysis().shapes), afresh);
     update();
 }
 
@@ -202,6 +202,7 @@ void Canvas::updateLook() {
         }
     } else {
         m_look.at = m_look.layoutsAt = Revision(structure.history);
+        m_look.addProblems(structure, m_look.at);
     }
     updateSelection();
 }
@@ -219,7 +220,8 @@ void Canvas::updateSelection() {
     if (box >= 0 && scene()->isPresent(box, m_look.at))
         setAccessibleDescription(tipLines({Hit::Kind::Box, box}).join(", "));
     else
-        setAccessibleDescription(m_look.at.has(what.value) ? valueTip(what.value, m_look).join(", ") : QString());
+        setAccessibleDescription(
+            m_look.at.has(what.value) ? valueTip(*scene()->structure, what.value, m_look).join(", ") : QString());
     updateCommands();
     update();
 }

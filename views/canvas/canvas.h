@@ -59,11 +59,9 @@ private:
     };
     /// A body that the user has entered: a branch, a loop's body or a function. Its ids are its own.
     struct Body {
-        HistoryPtr history;
-        QString title;
+        Revision outer;
         NodeId owner;
-        std::size_t index = 0;  ///< Which of the owner's `count` bodies it is.
-        std::size_t count = 0;
+        std::size_t index = 0;  ///< Which of the owner's bodies it is.
     };
     enum class Drag { None, Click, Pan, Minimap };
 
@@ -102,7 +100,7 @@ private:
     void setAllFolds(const std::vector<canvas::Fold>& folds);
     void lightUp(canvas::Structure::Direction direction);
     void showNeighbourhood(int item);
-    void enterBody(NodeId owner, std::size_t index);
+    void enterBody(NodeId owner);
     void leaveBodies(std::size_t depth);
     void showInnermost(Selection selected);
     void stepOut();

@@ -153,13 +153,9 @@ void Canvas::showNeighbourhood(int item) {
     update();
 }
 
-void Canvas::enterBody(NodeId owner, std::size_t index) {
-    const Revision at = m_bodies.empty() ? m_look.at : Revision(m_bodies.back().history);
-    const Node& node = at.node(owner);
-    const auto regions = node.source->regions();
-    if (index >= regions.size() || !regions[index].second.graph) return;
-    m_bodies.push_back({std::make_shared<const History>(regions[index].second.graph),
-                        oneLine(node.label() + ": " + regions[index].first), owner, index, regions.size()});
+void Canvas::enterBody(NodeId owner) {
+    if (m_look.at.node(owner).source->regions().empty()) return;
+    m_bodies.push_back({m_look.at, owner});
     showInnermost({});
 }
 
@@ -175,7 +171,12 @@ void Canvas::showInnermost(Selection selected) {
     m_pick = {};
     m_anchorItem = m_wantedItem = -1;
     m_isOpening = true;
-    m_keeper.show(m_bodies.empty() ? m_document.analysis().layouts : m_bodies.back().history, true);
+    if (m_bodies.empty()) {
+        m_keeper.show(m_document.analysis().layouts, Revision(m_document.analysis().shapes), true);
+    } else {
+        const auto& [outer, owner, index] = m_bodies.back();
+        m_keeper.showBody(outer, owner, outer.node(owner).source->regions()[index].second);
+    }
     update();
 }
 
@@ -196,16 +197,15 @@ std::vector<Breadcrumb::Crumb> Canvas::crumbs() {
     const Structure& structure = *scene()->structure;
     std::vector<Breadcrumb::Crumb> path{{tr("Model")}};
     for (std::size_t depth = 0; depth < m_bodies.size(); ++depth) {
+        const Body& body = m_bodies[depth];
+        const auto regions = body.outer.node(body.owner).source->regions();
         path.back().follow = [this, depth] { leaveBodies(depth); };
-        path.push_back({m_bodies[depth].title});
-    }
-    if (!m_bodies.empty() && m_bodies.back().count > 1) {
-        const Body& body = m_bodies.back();
-        path.push_back({tr("show the next of %1").arg(body.count),
-                        [this, owner = body.owner, next = (body.index + 1) % body.count] {
-                            m_bodies.pop_back();
-                            if (m_bodies.empty()) m_look.at = m_document.revisionAt(m_cursor);
-                            enterBody(owner, next);
+        path.push_back({oneLine(body.outer.link(body.owner).text + ": " + regions[body.index].first)});
+        if (depth + 1 < m_bodies.size() || regions.size() == 1) continue;
+        const std::size_t next = (body.index + 1) % regions.size();
+        path.push_back({tr("switch to %1").arg(oneLine(regions[next].first)), [this, next] {
+                            m_bodies.back().index = next;
+                            showInnermost({});
                         }});
         return path;
     }

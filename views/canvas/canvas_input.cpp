@@ -48,7 +48,7 @@ QStringList Canvas::tipLines(const Hit& hit) const {
         return groupTip(structure, scene()->frames[hit.index]) << tr("Click to close.");
     QStringList lines;
     if (const ValueId value = valueOf(hit, *scene(), m_look.at)) {
-        lines = valueTip(value, m_look);
+        lines = valueTip(structure, value, m_look);
         const auto& run = m_document.run();
         if (run && m_bodies.empty() && value.index() < run->record.values.size() && run->record.values[value.index()])
             lines << rangeText(*run->record.values[value.index()]);
@@ -104,7 +104,7 @@ void Canvas::select(const Hit& hit) {
 /// The axis whose size is written under a point of a label, or -1.
 int Canvas::axisAt(int port, QPointF viewPoint) const {
     const ValueId value = scene()->valueOfPort(port, m_look.at);
-    const EdgeCaption caption = edgeCaption(value, m_look.at, m_look.layoutOf(value));
+    const EdgeCaption caption = edgeCaption(*scene()->structure, value, m_look.at, m_look.layoutOf(value));
     const QString key = returnedKey(*scene()->structure, scene()->boxes[scene()->ports[port].box].group, value);
     const QStringList dims = caption.shape.split(u'×');
     const placement::Rect& label = scene()->output(port).label;
@@ -126,7 +126,7 @@ void Canvas::activate(const Hit& hit) {
     } else if (hit.kind == Hit::Kind::Box && scene()->boxes[hit.index].group >= 0) {
         setFold(scene()->boxes[hit.index].group, Fold::Open);
     } else if (hit.kind == Hit::Kind::Box) {
-        if (const NodeId node = scene()->structure->items[scene()->boxes[hit.index].item].node) enterBody(node, 0);
+        if (const NodeId node = scene()->structure->items[scene()->boxes[hit.index].item].node) enterBody(node);
     }
 }
 

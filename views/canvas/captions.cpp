@@ -66,12 +66,6 @@ std::string shortShape(const Fact& fact) {
     return text;
 }
 
-bool isOnlyStored(ValueId id, const Revision& at) {
-    const Value& value = at.value(id);
-    const Revision end(at.sharedHistory());
-    return value.stored.shape && value.producer && !value.weight && !at.fact(id).shape && !end.fact(id).shape;
-}
-
 QString keyList(const std::vector<std::pair<std::string, ValueId>>& dictionary) {
     QStringList keys;
     for (const auto& entry : dictionary) keys << oneLine(entry.first);
@@ -125,9 +119,10 @@ BoxCaption groupCaption(const Structure& structure, int index) {
     return caption;
 }
 
-EdgeCaption edgeCaption(ValueId value, const Revision& at, const Layout& layout) {
-    EdgeCaption caption{.isStored = isOnlyStored(value, at)};
-    caption.shape = oneLine(shortShape(caption.isStored ? at.value(value).stored : bestFact(value, at)));
+EdgeCaption edgeCaption(const Structure& structure, ValueId value, const Revision& at, const Layout& layout) {
+    const Fact* stored = structure.storedFact(value, at);
+    EdgeCaption caption{.isStored = stored != nullptr};
+    caption.shape = oneLine(shortShape(stored ? *stored : bestFact(value, at)));
     if (caption.isStored) caption.shape += " (stored)";
     if (layout.defined()) caption.layout = oneLine(layout.text());
     return caption;
@@ -169,14 +164,14 @@ QStringList groupTip(const Structure& structure, int index) {
     return lines;
 }
 
-QStringList valueTip(ValueId value, const Look& look) {
+QStringList valueTip(const Structure& structure, ValueId value, const Look& look) {
     const Revision& at = look.at;
-    const bool isStored = isOnlyStored(value, at);
-    const Fact& fact = isStored ? at.value(value).stored : bestFact(value, at);
+    const Fact* stored = structure.storedFact(value, at);
+    const Fact& fact = stored ? *stored : bestFact(value, at);
     QStringList lines{oneLine(at.value(value).name)};
     const std::string type = fact.dtype == DType::Unknown ? "" : std::string(nameOf(fact.dtype)) + ' ';
     lines << oneLine(type + (fact.shape || fact.sequence ? fact.shapeText() : "shape unknown"), 2000);
-    if (isStored) lines << "Stored in the file. It could not be inferred.";
+    if (stored) lines << "Stored in the file. It could not be inferred.";
     if (look.layoutOf(value).defined()) lines << "Layout " + oneLine(look.layoutOf(value).text());
     if (fact.contents) lines << oneLine("= " + fact.contents->text(), 400);
     if (const Dim bytes = fact.byteCount(); bytes.constant())

@@ -32,14 +32,14 @@ BoxCaption itemCaption(const Structure& structure, int item, const Revision& at)
 /// For a block instance, `note` lists the keys that it reads.
 BoxCaption groupCaption(const Structure& structure, int group);
 /// Long expressions are shortened to the symbols that they depend on.
-EdgeCaption edgeCaption(ValueId value, const Revision& at, const Layout& layout);
+EdgeCaption edgeCaption(const Structure& structure, ValueId value, const Revision& at, const Layout& layout);
 /// The key under which a group returns a value, if it is a block instance, and otherwise nothing.
 QString returnedKey(const Structure& structure, int group, ValueId value);
 
 /// The lines of a hover tip, in full. The first is its heading.
 QStringList nodeTip(const Structure& structure, NodeId id, const Revision& at);
 QStringList groupTip(const Structure& structure, int group);
-QStringList valueTip(ValueId value, const Look& look);
+QStringList valueTip(const Structure& structure, ValueId value, const Look& look);
 QString rangeText(const Observation& seen);
 
 }  // namespace graphstep::canvas

@@ -180,8 +180,8 @@ void ScenePainter::paintTag(int index) {
     const QString name = values.empty()       ? "control edge"
                          : values.size() == 1 ? oneLine(m_look.at.value(*values.begin()).name)
                                               : counted(static_cast<int>(values.size()), "tensor");
-    writeCentred("↳ " + m_faces.small.fitted(name, rect.width() - 30, Qt::ElideLeft), rect.adjusted(-6, 0, 6, 0),
-                 m_faces.small, faded(m_theme.mutedText, dim));
+    writeCentred("↳ " + m_faces.small.fittedPath(name, rect.width() - 26), rect.adjusted(-6, 0, 6, 0), m_faces.small,
+                 faded(m_theme.mutedText, dim));
 }
 
 void ScenePainter::paintLabel(int port) {
@@ -189,7 +189,7 @@ void ScenePainter::paintLabel(int port) {
     if (!rect.intersects(m_area)) return;
     const int box = m_scene.ports[port].box;
     const ValueId value = m_scene.valueOfPort(port, m_look.at);
-    const EdgeCaption caption = edgeCaption(value, m_look.at, m_look.layoutOf(value));
+    const EdgeCaption caption = edgeCaption(m_structure, value, m_look.at, m_look.layoutOf(value));
     const bool isSelected = value == m_look.selectedValue;
     const bool isLit = value.index() < m_look.litValues.size() && m_look.litValues[value.index()];
     const bool dim = !isSelected && !isLit && isFaded(box);

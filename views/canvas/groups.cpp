@@ -168,8 +168,10 @@ private:
             const Children run = children.subspan(repeat.start, repeat.period * repeat.count);
             const int unitSize = run[repeat.period - 1].last - run.front().first + 1;
             const bool isOfGroups = repeat.period == 1 && run.front().group >= 0;
-            if (!isOfGroups && (std::ssize(children) <= screenful || unitSize * repeat.count < smallestLooseRun))
-                continue;
+            // A few operators repeat by chance anywhere.
+            const int size = unitSize * repeat.count;
+            const bool isTelling = size >= partSize || (size > screenful && run.size() * 4 >= children.size());
+            if (!isOfGroups && (std::ssize(children) <= screenful || !isTelling)) continue;
             if (run.size() == children.size() && parent >= 0)
                 m_groups[parent].repeats = repeat.count;
             else

@@ -17,6 +17,10 @@ struct Look {
         int item = 0;
         Problem::Kind kind = Problem::Kind::Conflict;
         std::string message;
+
+        QColor colour(const Theme& theme) const {
+            return kind == Problem::Kind::Conflict ? theme.problem : theme.inserted;
+        }
     };
 
     /// Takes those of a history's problems that have been found by a step.

@@ -90,7 +90,7 @@ void Minimap::paint(QPainter& painter, const QRectF& rect, const QRectF& area, c
             look.at.has(node) && look.at.node(node).transform)
             mark(m_scene->boxOf(structure.transients[i]), theme.inserted);
     for (std::size_t i = 0; i < look.problems.size(); i += look.problems.size() / mostMarksInMap + 1)
-        mark(m_scene->boxOf(look.problems[i].item), theme.problem);
+        mark(m_scene->boxOf(look.problems[i].item), look.problems[i].colour(theme));
     mark(look.selectedBox, theme.text);
     mark(m_scene->boxOf(look.currentItem), theme.accent);
 

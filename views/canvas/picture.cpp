@@ -89,7 +89,7 @@ QByteArray dotText(const Scene& scene, const Look& look, const QRectF& area) {
         if (scene.boxes[to].group >= 0 && (from == to || !intoGroups.emplace(from, to, value).second)) continue;
         QString style = "style=dashed";
         if (value) {
-            const EdgeCaption caption = edgeCaption(value, look.at, look.layoutOf(value));
+            const EdgeCaption caption = edgeCaption(structure, value, look.at, look.layoutOf(value));
             style = QString("label=%1, color=\"%2\"")
                         .arg(quotedForDot({caption.shape, caption.layout}),
                              theme.layoutColour(caption.layout.toStdString()).name());
@@ -144,7 +144,8 @@ std::string writePicture(const std::filesystem::path& path, const Revision& at, 
                          const Progress& progress) {
     using namespace canvas;
     const bool isImage = formatOf(path) == PictureFormat::Png;
-    const auto structure = std::make_shared<const Structure>(at.sharedHistory(), progress);
+    const auto structure = std::make_shared<const Structure>(
+        at.sharedHistory(), progress, options.problems ? options.problems : Revision(at.sharedHistory()));
     const Folding folded{initialFolds(*structure)};
     Scene scene(structure, options.folded ? folded : Folding{std::vector(structure->groups.size(), Fold::Flat)},
                 progress);

@@ -22,7 +22,7 @@ struct PictureOptions {
     bool dark = false;
     /// Folds a large model as the window does. One too large for a legible PNG is folded anyway.
     bool folded = false;
-    Revision problems;  ///< An earlier pass, whose problems are marked too.
+    Revision problems;  ///< The end of InferShape, for a picture of a later pass: its problems are marked too.
 };
 
 /// Draws the whole graph at a step. The extension picks the format: .svg, .png, .pdf or .dot. Throws Error.

@@ -77,7 +77,8 @@ private:
             }
             if (isShown) {
                 m_scene.boxes.push_back({closed < 0 ? shapeOf(item) : SceneBox::Shape::Group, item, closed});
-                m_diagram.boxes.push_back({.size = sizeOf(m_scene.boxes.back()), .minor = !isOnDataPath});
+                m_diagram.boxes.push_back(
+                    {.size = sizeOf(m_scene.boxes.back()), .minor = !isOnDataPath, .hasFreePorts = closed >= 0});
             }
             item = last;
         }
@@ -165,7 +166,7 @@ private:
         for (const Revision* at : {&m_first, &m_last}) {
             const ValueId value = m_structure.valueAt(port.item, port.itemPort, *at);
             if (!value) continue;
-            const EdgeCaption caption = edgeCaption(value, *at, at->layout(value));
+            const EdgeCaption caption = edgeCaption(m_structure, value, *at, at->layout(value));
             const QString key = returnedKey(m_structure, m_scene.boxes[port.box].group, value);
             const double layout = caption.layout.isEmpty() ? 0 : m_faces.labelBold.width(caption.layout) + 5;
             widest = std::max(widest, m_faces.label.width(key + caption.shape) + layout);

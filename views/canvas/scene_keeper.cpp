@@ -1,5 +1,7 @@
 #include "views/canvas/scene_keeper.h"
 
+#include "passes/infer_shape.h"
+
 namespace graphstep::canvas {
 namespace {
 
@@ -9,18 +11,47 @@ bool haveSameGroups(const Structure& a, const Structure& b) {
     });
 }
 
+/// A body as a graph of its own, whose inputs include what it captures. A function's inputs are those of its call. A
+/// loop's may differ from one round to the next, so they stay as declared.
+GraphPtr standingAlone(const Revision& outer, const Node& owner, const Region& body) {
+    auto graph = std::make_shared<Graph>(*body.graph);
+    const auto give = [&](ValueId inner, std::size_t input) {
+        if (input < owner.inputs.size() && owner.inputs[input])
+            graph->value(inner).stored = outer.fact(owner.inputs[input]);
+    };
+    for (std::size_t i = 0; owner.source->body == body && i < graph->inputs.size(); ++i) give(graph->inputs[i], i);
+    for (std::size_t i = 0; i < std::min(graph->captures.size(), body.captures.size()); ++i) {
+        give(graph->captures[i], owner.portCount() + body.captures[i]);
+        graph->value(graph->captures[i]).kind = Value::Kind::Input;
+        graph->inputs.push_back(graph->captures[i]);
+    }
+    graph->captures.clear();
+    return graph;
+}
+
 }  // namespace
 
-void SceneKeeper::show(HistoryPtr history, bool afresh) {
-    m_history = std::move(history);
-    if (afresh || !m_history) m_scene = nullptr;
+void SceneKeeper::show(HistoryPtr history, Revision inferred, bool afresh) {
+    m_isStale = true;
+    if (afresh) m_scene = nullptr;
     m_openForNow.clear();
-    build([history = m_history, before = m_scene, folding = m_folding](const Progress& progress) -> ScenePtr {
+    build([history = std::move(history), inferred = std::move(inferred), before = m_scene,
+           folding = m_folding](const Progress& progress) -> ScenePtr {
         if (!history) return nullptr;
-        auto structure = std::make_shared<const Structure>(history, progress);
+        auto structure = std::make_shared<const Structure>(history, progress, inferred);
         const bool keepsFolds = before && haveSameGroups(*before->structure, *structure);
         Folding next{keepsFolds ? folding.folds : initialFolds(*structure), folding.showsOnlyDataPath};
         return std::make_shared<const Scene>(std::move(structure), std::move(next), progress);
+    });
+}
+
+void SceneKeeper::showBody(const Revision& outer, NodeId owner, const Region& body) {
+    m_scene = nullptr;
+    m_openForNow.clear();
+    build([=](const Progress& progress) {
+        const HistoryPtr history = inferShape(standingAlone(outer, outer.node(owner), body), {}, progress);
+        auto structure = std::make_shared<const Structure>(history, progress, Revision(history));
+        return std::make_shared<const Scene>(structure, Folding{initialFolds(*structure)}, progress);
     });
 }
 
@@ -69,7 +100,7 @@ void SceneKeeper::uncover(int item, bool forNow) {
 void SceneKeeper::build(std::function<ScenePtr(const Progress&)> work) {
     m_isBusy = true;
     const auto finish = [this](ScenePtr scene, const QString& failure) {
-        m_isBusy = false;
+        m_isBusy = m_isStale = false;
         m_failure = failure;
         if (scene) m_folding = scene->folding;
         const ScenePtr previous = std::exchange(m_scene, std::move(scene));

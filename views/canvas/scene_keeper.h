@@ -17,11 +17,13 @@ public:
     const Folding& folding() const { return m_folding; }
     bool isBusy() const { return m_isBusy; }
     /// False while the scene is still that of an earlier history.
-    bool isCurrent() const { return m_scene && m_scene->structure->history == m_history; }
+    bool isCurrent() const { return m_scene && !m_isStale; }
     const QString& failure() const { return m_failure; }
 
     /// Unless `afresh`, the present scene stays until the next is ready, and its folds carry over.
-    void show(HistoryPtr history, bool afresh);
+    void show(HistoryPtr history, Revision inferred, bool afresh);
+    /// Shows a node's body afresh, with the shapes that follow from those of the node's inputs.
+    void showBody(const Revision& outer, NodeId owner, const Region& body);
     /// These need a current scene.
     void refold(Folding folding);
     void setFold(int group, Fold fold);
@@ -35,7 +37,7 @@ signals:
 private:
     void build(std::function<ScenePtr(const Progress&)> work);
 
-    HistoryPtr m_history;
+    bool m_isStale = false;
     ScenePtr m_scene;
     Folding m_folding;
     std::vector<int> m_openForNow;

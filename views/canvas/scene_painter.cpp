@@ -78,7 +78,7 @@ void ScenePainter::paintSilhouette() {
     const auto mark = [&](int box, const QColor& colour) {
         if (box >= 0) m_painter.fillRect(atLeast(m_scene.boxRect(box), 7), colour);
     };
-    for (const Look::ItemProblem& problem : m_look.problems) mark(m_scene.boxOf(problem.item), m_theme.problem);
+    for (const Look::ItemProblem& problem : m_look.problems) mark(m_scene.boxOf(problem.item), problem.colour(m_theme));
     mark(m_scene.boxOf(m_look.currentItem), m_theme.accent);
     mark(m_look.selectedBox, m_theme.accent);
     m_painter.setRenderHint(QPainter::Antialiasing);

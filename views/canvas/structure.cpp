@@ -1,6 +1,7 @@
 #include "views/canvas/structure.h"
 
 #include "core/ir/topology.h"
+#include "passes/stored_shapes.h"
 
 #include <algorithm>
 #include <array>
@@ -68,6 +69,13 @@ public:
                     return m_out.items[m_out.wires[wire].from].isOnDataPath;
                 });
         }
+    }
+
+    void findStoredFacts(const Revision& inferred) {
+        const StoredShapes stored(inferred);
+        for (const ValueId id : m_history.base()->values())
+            if (auto fact = stored.completed(id); fact && fact->shape != inferred.fact(id).shape)
+                m_out.storedFacts.emplace(id, std::move(*fact));
     }
 
 private:
@@ -230,12 +238,14 @@ private:
 
 }  // namespace
 
-Structure::Structure(HistoryPtr source, const Progress& progress) : history(std::move(source)) {
+Structure::Structure(HistoryPtr source, const Progress& progress, const Revision& inferred)
+    : history(std::move(source)) {
     StructureBuilder builder(*this);
     builder.addItems();
     progress.checkpoint();
     builder.addWires();
     builder.markDataPath();
+    if (inferred) builder.findStoredFacts(inferred);
     progress.checkpoint();
     groups = findGroups(*this);
 }
@@ -272,6 +282,11 @@ int Structure::itemOf(ValueId value, const Revision& at) const {
     if (!value || value.index() >= valueItems.size()) return -1;
     if (valueItems[value.index()] >= 0) return valueItems[value.index()];
     return itemOf((at.has(value) ? at : Revision(history)).value(value).producer);
+}
+
+const Fact* Structure::storedFact(ValueId value, const Revision& at) const {
+    const auto found = storedFacts.find(value);
+    return found == storedFacts.end() || at.value(value).change.changes() ? nullptr : &found->second;
 }
 
 std::vector<bool> Structure::reachable(std::vector<int> starts, Direction direction, int reach,

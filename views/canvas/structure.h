@@ -5,6 +5,8 @@
 #include "views/canvas/groups.h"
 #include "views/placement/buckets.h"
 
+#include <unordered_map>
+
 namespace graphstep::canvas {
 
 /// Something that can have a box: a node, or an end of the graph. Constants have none unless nothing would show them.
@@ -33,7 +35,8 @@ struct Wire {
 
 /// Everything that exists at any step of a history, in topological order, so that one picture can serve all steps.
 struct Structure {
-    Structure(HistoryPtr source, const Progress& progress = {});
+    /// `inferred` is the end of InferShape, which decides whether the shapes that the file stores can be shown.
+    explicit Structure(HistoryPtr source, const Progress& progress = {}, const Revision& inferred = {});
 
     /// These take any revision whose ids agree with the history's, such as one of the pass before.
     bool exists(int item, const Revision& at) const;
@@ -47,6 +50,9 @@ struct Structure {
     bool isFolded(ValueId value) const {
         return value && value.index() < foldedValues.size() && foldedValues[value.index()];
     }
+
+    /// What the file says of a value that inference could not settle, if the file can be believed. Otherwise null.
+    const Fact* storedFact(ValueId value, const Revision& at) const;
 
     /// By item: whether it lies at most `reach` wires upstream or downstream of one of `starts`.
     enum class Direction { Upstream, Downstream };
@@ -63,6 +69,7 @@ struct Structure {
     std::vector<int> nodeItems;   ///< By node.
     std::vector<int> valueItems;  ///< By value, for those with no producer.
     std::vector<bool> foldedValues;
+    std::unordered_map<ValueId, Fact> storedFacts;
 };
 
 using StructurePtr = std::shared_ptr<const Structure>;

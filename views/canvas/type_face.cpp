@@ -37,4 +37,11 @@ QString TypeFace::fitted(const QString& text, double room, Qt::TextElideMode mod
     return width(text) <= room + 0.5 ? text : m_metrics.elidedText(text, mode, room);
 }
 
+QString TypeFace::fittedPath(const QString& path, double room) const {
+    QString rest = path;
+    for (qsizetype slash = 0; width(rest) > room && (slash = path.indexOf('/', slash + 1)) > 0;)
+        rest = u'…' + path.mid(slash);
+    return fitted(rest, room, Qt::ElideLeft);
+}
+
 }  // namespace graphstep::canvas

@@ -16,6 +16,8 @@ public:
     double width(const QString& text) const;
     /// The text, with an ellipsis in place of what does not fit.
     QString fitted(const QString& text, double room, Qt::TextElideMode mode = Qt::ElideRight) const;
+    /// Like fitted(), but leaves out the first parts of a name such as "layer1/0/conv" whole, if that is enough.
+    QString fittedPath(const QString& path, double room) const;
     /// From the middle of a line to its baseline.
     double drop() const { return m_drop; }
 

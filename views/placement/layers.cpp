@@ -46,7 +46,8 @@ private:
 
     void addBox(const Box& box, int row) {
         const double half = box.size.width / 2 + boxMargin;
-        Vertex vertex{.row = row, .left = half, .right = half, .height = box.size.height};
+        Vertex vertex{
+            .row = row, .left = half, .right = half, .height = box.size.height, .hasFreePorts = box.hasFreePorts};
         if (box.labels.size() == 1) {
             vertex.right = std::max(half, labelIndent + box.labels[0].width + laneMargin);
             vertex.height += labelDrop + box.labels[0].height;
@@ -150,6 +151,26 @@ private:
 
 Layers buildLayers(const Diagram& diagram, const Ranking& ranking) {
     return LayerBuilder(diagram, ranking).run();
+}
+
+void untangleFreePorts(Layers& layers, const Diagram& diagram) {
+    const auto spread = [&](int box, std::span<const int> indices, int Link::* end, double Link::* offset) {
+        std::vector<int> sorted(indices.begin(), indices.end());
+        std::ranges::stable_sort(sorted, {}, [&](int link) { return layers.vertices[layers.links[link].*end].x; });
+        const int count = static_cast<int>(sorted.size());
+        const auto main = std::ranges::find_if(sorted, [&](int link) { return layers.links[link].isMain; });
+        const int centre = main == sorted.end() ? (count - 1) / 2 : static_cast<int>(main - sorted.begin());
+        for (int i = 0; i < count; ++i)
+            layers.links[sorted[i]].*offset = portOffset(i, count, centre, diagram.boxes[box].size.width);
+    };
+    for (int box = 0; box < std::ssize(diagram.boxes); ++box) {
+        if (!diagram.boxes[box].hasFreePorts) continue;
+        spread(box, layers.linksAbove[box], &Link::upper, &Link::lowerOffset);
+        if (rowsTaken(diagram.boxes[box]) == 1) continue;
+        spread(box, layers.linksBelow[box], &Link::lower, &Link::upperOffset);
+        int trunk = layers.firstTrunk[box];
+        for (const int link : layers.linksBelow[box]) layers.trunks[trunk++].offset = layers.links[link].upperOffset;
+    }
 }
 
 }  // namespace graphstep::placement

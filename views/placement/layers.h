@@ -16,6 +16,7 @@ struct Vertex {
     double height = 0;
     bool isLane = false;
     bool isMain = false;
+    bool hasFreePorts = false;
     double x = 0;
 };
 
@@ -56,5 +57,8 @@ struct Layers {
 };
 
 Layers buildLayers(const Diagram& diagram, const Ranking& ranking);
+
+/// Puts free ports in the order of what they connect to. The rows must be ordered.
+void untangleFreePorts(Layers& layers, const Diagram& diagram);
 
 }  // namespace graphstep::placement

@@ -130,7 +130,8 @@ private:
             }
             const double width = std::min(vertex.left + vertex.right, 4000.0);
             fmt::format_to(std::back_inserter(boxes), "{} {:d} {:d} ",
-                           static_cast<int>(std::ceil(width / widthStep)) * widthStep, inputs > 1, vertex.isMain);
+                           static_cast<int>(std::ceil(width / widthStep)) * widthStep,
+                           inputs > 1 && !vertex.hasFreePorts, vertex.isMain);
         }
         for (const int id : vertices)
             if (find(m_number[id]) != find(0))

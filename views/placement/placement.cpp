@@ -31,6 +31,7 @@ Placement place(const Diagram& diagram, const Progress& progress, const Options&
     progress.checkpoint();
     Layers layers = buildLayers(diagram, ranking);
     const OrderingReport report = orderRows(layers, ranking.segmentStarts, progress, options);
+    untangleFreePorts(layers, diagram);
     straighten(layers);
     progress.checkpoint();
     Placement placed = routeEdges(diagram, layers);

@@ -29,8 +29,9 @@ struct Rect {
 
 struct Box {
     Size size;
-    std::vector<Size> labels;  ///< One for each output port. The edges that leave a port share its label.
-    bool minor = false;        ///< The main path, drawn straight, avoids this box, and its long edges become stubs.
+    std::vector<Size> labels;   ///< One for each output port. The edges that leave a port share its label.
+    bool minor = false;         ///< The main path, drawn straight, avoids this box, and its long edges become stubs.
+    bool hasFreePorts = false;  ///< The order of its ports means nothing, so they may be put where edges cross least.
 };
 
 struct Edge {

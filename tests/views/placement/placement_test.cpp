@@ -41,7 +41,7 @@ Diagram tangledDiagram(unsigned seed) {
     Diagram diagram;
     const int count = 1 + below(seed % 4 == 0 ? 260 : 40);
     for (int box = 0; box < count; ++box) {
-        diagram.boxes.push_back({{60.0 + below(160), 24.0 + below(50)}});
+        diagram.boxes.push_back({{60.0 + below(160), 24.0 + below(50)}, {}, below(6) == 0, below(6) == 0});
         for (int ports = below(8) == 0 ? 2 + below(3) : 1; ports > 0; --ports)
             diagram.boxes.back().labels.push_back({10.0 + below(170), 16});
     }
@@ -96,7 +96,7 @@ QString flawIn(const Diagram& diagram, const Placement& placed) {
         for (std::size_t j = 0; j < diagram.edges.size(); ++j) {
             const bool sharesTag = tag >= 0 && placed.edges[j].tag == tag;
             if (diagram.edges[j].to == edge.to && diagram.edges[j].toPort < edge.toPort && !sharesTag &&
-                placed.edges[j].route.back().x >= route.back().x)
+                !diagram.boxes[edge.to].hasFreePorts && placed.edges[j].route.back().x >= route.back().x)
                 return "inputs are out of port order";
         }
     }
