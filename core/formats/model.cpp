@@ -21,14 +21,14 @@ struct ModelFormat {
 
 const std::vector<ModelFormat>& modelFormats() {
     static const std::vector<ModelFormat> formats = {
-        {{"onnx"}, looksLikeOnnx, readOnnx, nullptr},
+        {{"onnx"}, looksLikeOnnx, readOnnx, writeOnnx},
     };
     return formats;
 }
 
 ExportReport writeModel(const Model& model, const std::filesystem::path& path, bool preview, const Progress& progress) {
     for (const ModelFormat& format : modelFormats())
-        if (format.write && std::ranges::count(format.dialects, model.graph->dialect) > 0)
+        if (std::ranges::count(format.dialects, model.graph->dialect) > 0)
             return format.write(model, path, preview, progress);
     throw Error("{}: a graph of the dialect '{}' can be written only as .graph.json", path.string(),
                 model.graph->dialect);
@@ -43,6 +43,7 @@ Model loadModel(const std::filesystem::path& path, const LoadOptions& options, c
         for (const ModelFormat& format : modelFormats()) {
             if (!format.recognises(bytes)) continue;
             format.read(model, options, progress);
+            model.loadedGraph = model.graph;
             return model;
         }
     } catch (const Error& error) {

@@ -29,6 +29,8 @@ struct Model {
     std::string rulesText;
     /// The original file, from which an export in the same format copies the fields that we do not know.
     SharedBytes record;
+    /// While `graph` is still this one, an export keeps even its faults, such as unsorted nodes.
+    GraphPtr loadedGraph;
 };
 
 struct LoadOptions {

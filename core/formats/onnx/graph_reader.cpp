@@ -2,10 +2,10 @@
 
 #include "core/formats/dialects.h"
 #include "core/formats/limits.h"
-#include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/schema.h"
 #include "core/ir/error.h"
 
+#include <climits>
 #include <cstring>
 #include <unordered_map>
 #include <unordered_set>
@@ -201,22 +201,36 @@ private:
 
     void readOperator(Node& node, Source& source, const FunctionKey& key) {
         const auto function = m_reading.functions.find(key);
-        if (const auto opset = m_opsets.find(source.domain); opset != m_opsets.end()) source.version = opset->second;
         source.attributes.reserve(m_attributeRecords.size());
         m_captured.clear();
         for (const std::string_view record : m_attributeRecords) addAttribute(source, record);
-        if (function != m_reading.functions.end()) source.body = regionOf(instantiate(*function, node, source));
+        if (function != m_reading.functions.end() && !unwrap(node, source, function->second))
+            source.body = regionOf(instantiate(*function, node, source));
+        if (const auto opset = m_opsets.find(source.domain); opset != m_opsets.end()) source.version = opset->second;
         node.captureCount = static_cast<int>(m_captured.size());
         node.inputs.insert(node.inputs.end(), m_captured.begin(), m_captured.end());
     }
 
+    /// Reads a call to one of our own wrappers as the operator that it stands for.
+    bool unwrap(Node& node, Source& source, std::string_view function) {
+        if (source.domain != wrapperDomain || m_arguments) return false;
+        const auto ports = unwrapCall(source, function, m_opsets);
+        if (!ports) return false;
+        const auto restoreAbsent = [](auto& items, const std::vector<bool>& present) {
+            for (std::size_t port = 0; port < present.size() && port <= items.size(); ++port)
+                if (!present[port]) items.emplace(items.begin() + port);
+        };
+        restoreAbsent(node.inputs, ports->inputs);
+        restoreAbsent(m_outputNames, ports->outputs);
+        return true;
+    }
+
     void addAttribute(Source& source, std::string_view record) {
         const std::string_view name = wire::bytesAt(record, attribute_field::Name);
-        const CallArguments* arguments = m_arguments;
-        if (const auto reference = arguments ? wire::bytesAt(record, attribute_field::Reference) : "";
+        if (const auto reference = m_arguments ? wire::bytesAt(record, attribute_field::Reference) : "";
             !reference.empty()) {
-            const auto argument = arguments->find(reference);
-            if (argument == arguments->end()) return;
+            const auto argument = m_arguments->find(reference);
+            if (argument == m_arguments->end()) return;
             record = argument->second;
         }
         source.attributes.push_back({std::string(name), attributeValue(record), shared(record)});

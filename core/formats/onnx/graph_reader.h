@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/onnx/layouts.h"
 #include "core/formats/onnx/tensor_reader.h"
 #include "core/formats/onnx/types.h"
 #include "core/ir/graph.h"
@@ -14,7 +15,6 @@ class Dialect;
 
 namespace graphstep::onnx {
 
-using Opsets = std::map<std::string, int>;
 /// Domain, name and overload.
 using FunctionKey = std::tuple<std::string_view, std::string_view, std::string_view>;
 

@@ -3,10 +3,8 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/schema.h"
 
-namespace graphstep {
+namespace graphstep::onnx {
 namespace {
-
-using namespace onnx;
 
 std::optional<wire::Field::Encoding> encodingOfModelField(std::uint32_t number) {
     using namespace model_field;
@@ -35,7 +33,6 @@ void addModelMetadata(Metadata& metadata, const wire::Field& field) {
 }
 
 void settleDefaultOpset(Model& model) {
-    constexpr int firstIrWithOpsets = 3;
     if (model.opsets.empty() && wire::integerAt(model.record.text(), model_field::IrVersion) < firstIrWithOpsets)
         model.opsets[""] = 1;
     if (model.opsets.empty())
@@ -48,8 +45,12 @@ void settleDefaultOpset(Model& model) {
 }
 
 }  // namespace
+}  // namespace graphstep::onnx
+
+namespace graphstep {
 
 bool looksLikeOnnx(std::string_view bytes) {
+    using namespace onnx;
     // Every writer starts with the IR version, but the encoding allows any order.
     const bool startsRight = bytes.starts_with('\x08') && (bytes.size() == 1 || (bytes[1] > 0 && bytes[1] < 64));
     try {
@@ -67,22 +68,32 @@ bool looksLikeOnnx(std::string_view bytes) {
 }
 
 void readOnnx(Model& model, const LoadOptions& options, const Progress& progress) {
+    using namespace onnx;
     Reading reading{.file = model.record,
                     .tensors = TensorReader(model.path, options.weights),
                     .types = Types(),
                     .progress = progress,
                     .rules = model.rules.get()};
     std::optional<std::string_view> graphRecord;
+    std::string_view layouts;
     for (const wire::Field& field : wire::Fields(model.record.text())) {
         if (field.number == model_field::Graph) graphRecord = field.bytes();
         if (field.number == model_field::Opset) addOpset(model.opsets, field.bytes());
         if (field.number == model_field::Function) reading.functions[keyOfFunction(field.bytes())] = field.bytes();
-        addModelMetadata(model.metadata, field);
+        if (field.number == model_field::Metadata && wire::bytesAt(field.bytes(), entry_field::Key) == layoutsKey)
+            layouts = wire::bytesAt(field.bytes(), entry_field::Value);
+        else
+            addModelMetadata(model.metadata, field);
     }
     if (!graphRecord) throw Error("truncated: it ends before its graph");
     settleDefaultOpset(model);
     reading.types = Types(*graphRecord);
     Graph graph = readMainGraph(reading, *graphRecord, model.opsets);
+    try {
+        if (!layouts.empty()) restoreStoredLayouts(graph, layouts);
+    } catch (const Error& error) {
+        model.warnings.push_back(fmt::format("The stored layouts are ignored: {}", error.what()));
+    }
     model.format = "onnx";
     model.graph = std::make_shared<const Graph>(std::move(graph));
     for (const auto& warnings : {reading.tensors.warnings(), reading.warnings})

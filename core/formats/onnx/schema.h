@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include "core/formats/onnx/wire.h"
 
 /// The numbers of the fields that we read or write, a namespace for each of ONNX's messages.
 namespace graphstep::onnx {
@@ -45,5 +45,14 @@ enum class AttributeKind { Undefined, Float, Int, String, Tensor, Graph, Floats,
 
 /// Of tensor_field::Location.
 constexpr std::int64_t externalLocation = 1;
+constexpr int firstIrWithOpsets = 3;
+
+inline wire::Message keyValueEntry(std::string_view key, std::string_view value) {
+    return wire::Message().bytes(entry_field::Key, key).bytes(entry_field::Value, value);
+}
+
+inline wire::Message opsetEntry(std::string_view domain, int version) {
+    return wire::Message().bytes(opset_field::Domain, domain).integer(opset_field::Version, version);
+}
 
 }  // namespace graphstep::onnx

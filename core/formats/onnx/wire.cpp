@@ -121,8 +121,12 @@ Message& Message::bytes(std::uint32_t number, const SharedBytes& value) {
 
 Message& Message::message(std::uint32_t number, const Message& value) {
     beginDelimited(number, value.size());
-    for (const SharedBytes& piece : value.m_pieces) append(piece);
-    m_tail += value.m_tail;
+    return join(value);
+}
+
+Message& Message::join(const Message& other) {
+    for (const SharedBytes& piece : other.m_pieces) append(piece);
+    m_tail += other.m_tail;
     return *this;
 }
 

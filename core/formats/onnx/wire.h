@@ -54,6 +54,8 @@ public:
     Message& bytes(std::uint32_t number, std::string_view value);
     Message& bytes(std::uint32_t number, const SharedBytes& value);
     Message& message(std::uint32_t number, const Message& value);
+    /// Adds all the fields of another.
+    Message& join(const Message& other);
     Message& copy(const Field& field);
     /// Copies every field of a message but those listed.
     Message& copyExcept(const SharedBytes& message, std::initializer_list<std::uint32_t> numbers);
