@@ -43,6 +43,18 @@ Tensor asLines(const Tensor& tensor, int first, int end) {
                             elementCount(all.subspan(end))});
 }
 
+kernels::View itemOf(const Tensor& tensor, std::int64_t index) {
+    kernels::View item{tensor.dtype(), std::span(tensor.extents()).subspan(1)};
+    item.data = tensor.bytes().data() + index * item.count() * byteSize(item.dtype);
+    return item;
+}
+
+Ints denseStrides(std::span<const std::int64_t> extents) {
+    Ints strides(extents.size(), 1);
+    for (std::size_t axis = extents.size(); axis > 1; --axis) strides[axis - 2] = strides[axis - 1] * extents[axis - 1];
+    return strides;
+}
+
 DType realTypeFor(DType dtype) {
     return dtype == DType::Float32 || byteSize(dtype) <= 2 ? DType::Float32 : DType::Float64;
 }

@@ -115,16 +115,10 @@ void Unpooling::run(Execution& io) const {
         std::memcpy(scattered.writableBytes().data() + indices[i] * width, data.bytes().data() + i * width, width);
     }
     Tensor result = Tensor::zeros(data.dtype(), io.outputExtents());
-    Ints from(data.rank(), 1);
-    Ints to(data.rank(), 1);
-    for (int axis = data.rank() - 1; axis >= 0; --axis) {
-        if (result.extents()[axis] < indexed[axis])
-            throw Error("the given shape {} is smaller than {}", extentsText(result.extents()), extentsText(indexed));
-        if (axis == 0) break;
-        from[axis - 1] = from[axis] * indexed[axis];
-        to[axis - 1] = to[axis] * result.extents()[axis];
-    }
-    kernels::stridedCopy(indexed, scattered.view(), {0, from}, result.target(), {0, to});
+    if (!std::ranges::equal(indexed, result.extents(), std::less_equal()))
+        throw Error("the given shape {} is smaller than {}", extentsText(result.extents()), extentsText(indexed));
+    kernels::stridedCopy(indexed, scattered.view(), {0, denseStrides(indexed)}, result.target(),
+                         {0, denseStrides(result.extents())});
     io.setOutput(0, result);
 }
 

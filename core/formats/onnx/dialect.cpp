@@ -19,6 +19,10 @@ Dialect makeOnnxDialect() {
     bindOnnxText(onnx);
     bindOnnxLayers(onnx);
     bindOnnxWindows(onnx);
+    bindOnnxFusedLayers(onnx);
+    bindOnnxQuantizedLayers(onnx);
+    bindOnnxSampling(onnx);
+    bindOnnxSequenceLayers(onnx);
     return onnx;
 }
 

@@ -21,5 +21,9 @@ void bindOnnxSignals(Dialect& onnx);
 void bindOnnxText(Dialect& onnx);
 void bindOnnxLayers(Dialect& onnx);
 void bindOnnxWindows(Dialect& onnx);
+void bindOnnxFusedLayers(Dialect& onnx);
+void bindOnnxQuantizedLayers(Dialect& onnx);
+void bindOnnxSampling(Dialect& onnx);
+void bindOnnxSequenceLayers(Dialect& onnx);
 
 }  // namespace graphstep

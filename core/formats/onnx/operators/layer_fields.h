@@ -3,9 +3,17 @@
 // Spellings that several operators of network layers share.
 
 #include "core/formats/onnx/dialect.h"
+#include "core/kernels/recurrent.h"
 #include "core/ops/window.h"
 
 namespace graphstep {
+
+constexpr const char* microsoftDomain = "com.microsoft";
+
+/// The function of that name. `parameter(which, usual)` gives its alpha (0) and beta (1), if it takes them.
+kernels::Activation onnxActivation(const std::string& name, const std::function<double(int, double)>& parameter);
+/// Empty if the attribute is absent.
+Reals realsAt(NodeReader& reader, std::string_view attribute);
 
 inline PortSpec learnedPort(const char* name) {
     return PortSpec(name).as(PortSpec::Role::Weight);
@@ -34,10 +42,27 @@ Row<Family> withOnnxConvolution(Row<Family> row) {
 }
 
 template <class Family>
-Row<Family> withOnnxGemm(Row<Family> row) {
+Row<Family> withOnnxPooling(Row<Family> row) {
+    const Codec<WindowRounding> ceilMode{[](const AttributeValue& value) {
+        return toBool(value) ? WindowRounding::UpInsideInput : WindowRounding::Down;
+    }};
+    return withOnnxWindow(row)
+        .field(&Family::dilations, attribute("dilations").optional())
+        .field(&Family::rounding, attribute("ceil_mode").optional(), ceilMode);
+}
+
+template <class Family, class Scale>
+Row<Family> withOnnxProduct(Row<Family> row, Scale scale) {
     return row.field(&Family::transposeLeft, attribute("transA").optional())
         .field(&Family::transposeRight, attribute("transB").optional())
-        .field(&Family::alpha, attribute("alpha").optional());
+        .field(scale, attribute("alpha").optional());
+}
+
+template <class Family>
+Row<Family> withOnnxRotation(Row<Family> row) {
+    return row.field(&Family::heads, attribute("num_heads").optional())
+        .field(&Family::rotated, attribute("rotary_embedding_dim").optional())
+        .field(&Family::interleaved, attribute("interleaved").optional());
 }
 
 }  // namespace graphstep

@@ -99,7 +99,7 @@ void bindOnnxNormalizations(Dialect& onnx) {
 
 void bindOnnxLayers(Dialect& onnx) {
     onnx.bind<MatMul>("MatMul").inputs({"A", "B"});
-    withOnnxGemm(onnx.bind<Gemm>("Gemm"))
+    withOnnxProduct(onnx.bind<Gemm>("Gemm"), &Gemm::alpha)
         .inputs({"A", "B", "C?"})
         .field(&Gemm::beta, attribute("beta").optional())
         .ignore({"broadcast"});

@@ -18,14 +18,9 @@ void bindOnnxConvolutions(Dialect& onnx) {
 
 void bindOnnxPools(Dialect& onnx) {
     using enum kernels::PoolKind;
-    const Codec<WindowRounding> ceilMode{[](const AttributeValue& value) {
-        return toBool(value) ? WindowRounding::UpInsideInput : WindowRounding::Down;
-    }};
     // Later versions only add attributes, whose defaults are the earlier meaning.
     const auto pool = [&](std::string_view type, const Pooling& preset) {
-        return withOnnxWindow(onnx.bind(type, preset))
-            .field(&Pooling::dilations, attribute("dilations").optional())
-            .field(&Pooling::rounding, attribute("ceil_mode").optional(), ceilMode);
+        return withOnnxPooling(onnx.bind(type, preset));
     };
     pool("MaxPool", {.kind = Max, .givesIndices = true})
         .outputs({"Y", "Indices?"})
