@@ -1,0 +1,159 @@
+#include "core/formats/dialects.h"
+#include "core/ir/error.h"
+#include "core/ir/node_builder.h"
+#include "core/runtime/compare.h"
+#include "core/runtime/executor.h"
+#include "core/runtime/inputs.h"
+#include "tests/support/suite.h"
+
+#include <cmath>
+
+using namespace graphstep;
+
+namespace {
+
+/// A graph of ONNX nodes, each named after its one output.
+class RunnableGraph {
+public:
+    ValueId input(const std::string& name, const Shape& shape, DType dtype = DType::Float32) {
+        return m_graph.addInput(name, {dtype, shape});
+    }
+    ValueId weight(const Tensor& tensor) { return m_graph.addWeight("weight", Weight::holding(tensor)); }
+    ValueId node(const std::string& type, const std::string& name, std::vector<ValueId> inputs) {
+        const ValueId output = m_graph.addValue({.name = name});
+        m_graph.addNode({.name = name,
+                         .inputs = std::move(inputs),
+                         .outputs = {output},
+                         .source = std::make_shared<Source>(sourceFor(type))});
+        return output;
+    }
+    GraphPtr finish(std::vector<ValueId> outputs) {
+        m_graph.outputs = std::move(outputs);
+        bindGraph(m_graph);
+        return std::make_shared<Graph>(m_graph);
+    }
+
+private:
+    Graph m_graph;
+};
+
+template <class Action>
+std::string errorFrom(const Action& action) {
+    try {
+        action();
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return {};
+}
+
+}  // namespace
+
+class ExecutorTest : public QObject {
+    Q_OBJECT
+private slots:
+    void recomputesWhatLeftTheCache() {
+        constexpr std::int64_t size = 8192;
+        RunnableGraph builder;
+        std::vector<ValueId> chain{builder.input("x", {size})};
+        const ValueId one = builder.weight(Tensor::scalar(1.0F));
+        for (int step = 0; step < 20; ++step) chain.push_back(builder.node("Add", "sum", {chain.back(), one}));
+        const GraphPtr graph = builder.finish({chain.back()});
+
+        for (const RunOptions& options : {RunOptions{}, {3 * size * 4}, {0}, {.watchAll = false}}) {
+            Executor executor(graph, {{"x", Tensor::zeros(DType::Float64, {size})}}, options);
+            executor.run();
+            const RunRecord record = executor.run();
+            QCOMPARE(record.values[chain.back().index()]->statistics.mean, 20.0);
+            QCOMPARE(record.values[chain[7].index()].has_value(), options.watchAll);
+            const Tensor held = executor.tensor(chain[3]);
+            for (const int step : {20, 7, 19, 0, 8}) QCOMPARE(executor.tensor(chain[step]).reals(), Reals(size, step));
+            QCOMPARE(held.reals(), Reals(size, 3));
+            QCOMPARE(executor.run({chain[5]}).order.size(), 5);
+        }
+    }
+
+    void runsWhatDoesNotDependOnAFailure() {
+        RunnableGraph builder;
+        const ValueId x = builder.input("x", {2});
+        const ValueId after = builder.node("Relu", "after", {builder.node("Mystery", "odd", {x})});
+        const ValueId root = builder.node("Sqrt", "root", {x});
+        const ValueId beside = builder.node("Neg", "beside", {root});
+        Executor executor(builder.finish({after, beside}), {{"x", Tensor::list<float>({4, -1})}});
+        const RunRecord record = executor.run();
+
+        using enum NodeRun::State;
+        QVERIFY(std::ranges::equal(record.nodes, std::vector{Failed, Skipped, Done, Done}, {}, &NodeRun::state));
+        QCOMPARE(record.nodes[1].culprit, NodeId(0));
+        QCOMPARE(record.firstNan, root);
+        QCOMPARE(executor.tensor(beside).reals()[0], -2.0);
+        QCOMPARE(errorFrom([&] { executor.tensor(after); }), "node 'odd' (Mystery): the operator Mystery is not known");
+    }
+
+    void namesCyclesAndImpossibleSizes() {
+        RunnableGraph cyclic;
+        const ValueId looped = cyclic.node("Neg", "b", {cyclic.node("Neg", "a", {ValueId(1)})});
+        QVERIFY(errorFrom([&] { Executor(cyclic.finish({looped}), {}).tensor(looped); }).ends_with("on a cycle"));
+
+        RunnableGraph wide;
+        const Dim many = 1 << 16;
+        const ValueId cube = wide.node(
+            "Sum", "cube", {wide.input("a", {many, 1, 1}), wide.input("b", {many, 1}), wide.input("c", {many})});
+        QVERIFY(errorFrom([&] {
+                    Executor(wide.finish({cube}), {}).tensor(cube);
+                }).starts_with("node 'cube' (Sum): no memory"));
+    }
+
+    void continuesFromAnOverride() {
+        RunnableGraph builder;
+        const ValueId middle = builder.node("Relu", "middle", {builder.input("x", {1})});
+        const ValueId last = builder.node("Neg", "last", {middle});
+        Executor executor(builder.finish({last}), {}, {.overrides = {{middle, Tensor::list<float>({5})}}});
+        QCOMPARE(executor.run().values[last.index()]->statistics.max, -5.0);
+    }
+
+    void stopsWhenAsked() {
+        RunnableGraph builder;
+        const ValueId y = builder.node("Relu", "y", {builder.input("x", {1})});
+        Executor executor(builder.finish({y}), {});
+        std::stop_source stop;
+        stop.request_stop();
+        QVERIFY_THROWS_EXCEPTION(Cancelled, executor.run({}, {stop.get_token()}));
+        QCOMPARE(executor.tensor(y).count(), 1);
+    }
+
+    void checksAndCompletesInputs() {
+        RunnableGraph builder;
+        const Shape tokens{Dim::symbol("batch"), Dim::symbol("length")};
+        builder.input("ids", tokens, DType::Int64);
+        builder.input("mask", tokens, DType::Bool);
+        const GraphPtr graph = builder.finish({});
+
+        const CompletedInputs inputs = completeInputs(*graph, {{"ids", Tensor::zeros(DType::Float32, {2, 5})}});
+        QCOMPARE(inputs.seeded, Strings{"mask"});
+        QCOMPARE(inputs.tensors[0].tensor.dtype(), DType::Int64);
+        QCOMPARE(inputs.tensors[1].tensor.extents(), (Extents{2, 5}));
+        QVERIFY(completeInputs(*graph, {}).tensors[0].tensor == completeInputs(*graph, {}).tensors[0].tensor);
+
+        const auto refusal = [&](const NamedTensor& given) {
+            return errorFrom([&] { completeInputs(*graph, {given}); });
+        };
+        const std::string takes = "the model takes ids (int64 batch×length), mask (bool batch×length)";
+        QCOMPARE(refusal({"id", Tensor::scalar(1)}), "there is no input named 'id'; " + takes);
+        QCOMPARE(refusal({"ids", Tensor::scalar(1)}), "the input 'ids' is given as scalar; " + takes);
+        QCOMPARE(refusal({"ids", Tensor::of<float>({1, 1}, {0.5F})}),
+                 "the input 'ids': it holds float32 values that int64 cannot");
+    }
+
+    void comparesPastMasksAndLayouts() {
+        const Tensor expected = Tensor::of<float>({2, 2}, {1, 2, -3e38F, NAN});
+        const LayoutChange swapped{Layout("HW"), Layout("WH")};
+        QVERIFY(compareTensors(Tensor::of<float>({2, 2}, {1, -3e38F, 2.001F, NAN}), expected, {}, swapped).agrees());
+        QCOMPARE(compareTensors(Tensor::of<float>({2, 2}, {1, -3e38F, 2.5F, NAN}), expected, {}, swapped).problem,
+                 "1 of 4 elements differ, most at [0, 1]: 2.5 against 2");
+        QCOMPARE(compareTensors(expected.reshaped({4}), expected).problem, "the shape 4 against 2×2");
+    }
+};
+
+GRAPHSTEP_TEST(ExecutorTest)
+#include "executor_test.moc"
