@@ -95,9 +95,7 @@ void History::addAssumption(Assumption assumption) {
 }
 
 void History::touch(NodeId id) {
-    if (m_steps.empty()) return;
-    appendUnlessLast(m_steps.back().touchedNodes, id);
-    if (!m_firstVisits[id.index()]) m_firstVisits[id.index()] = lastStep();
+    if (!m_steps.empty()) appendUnlessLast(m_steps.back().touchedNodes, id);
 }
 
 void History::touch(ValueId id) {

@@ -1,6 +1,7 @@
 #include "core/ops/reshape.h"
 
 #include "core/ops/movement.h"
+#include "core/ops/regrouping.h"
 
 namespace graphstep {
 namespace {
@@ -170,7 +171,20 @@ LayoutAnswer Reshape::under(const LayoutQuestion& question) const {
             return size == -1 || size.lowerBound() > 0 || (size == 0 && firstStays && &entry == entries.data());
         });
     }
-    return answerByMemoryOrder(question, makeOperator(*this), sameResult);
+    LayoutAnswer answer = answerByMemoryOrder(question, makeOperator(*this), sameResult);
+    const Fact& data = question.input(0);
+    const Fact& result = question.output();
+    const auto regrouped = data.shapeKnown() && result.shapeKnown()
+                               ? regroupedChange(*data.shape, *result.shape, question.change)
+                               : std::nullopt;
+    if (!regrouped) return answer;
+    if (answer && !regrouped->changes()) {
+        answer.outputs = {*regrouped};
+    } else if (const auto target = reshapeTarget(question.change.apply(*data.shape), regrouped->apply(*result.shape))) {
+        const Reshape moved{Operand(*target), codes == Codes::Plain ? Codes::ZeroCopies : codes};
+        answer = {makeOperator(moved), {question.change}, {*regrouped}, "only splits or joins axes that stay together"};
+    }
+    return answer;
 }
 
 void Reshape::run(Execution& io) const {

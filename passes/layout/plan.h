@@ -26,7 +26,9 @@ struct NodePlan {
     std::vector<LayoutChange> outputChanges;
     /// The node with its new parameters, if they change.
     std::optional<Respelled> respelled;
-    /// A transpose of the model's own that no longer moves anything: its readers take its input instead.
+    /// A transpose of the model's own: its output is its input in another layout, which other readers may share.
+    bool reorders = false;
+    /// Such a transpose that is no longer needed: its readers take its input instead.
     bool cancelled = false;
     /// Why it wants what it wants, to follow the node's name: "reads elements in memory order".
     std::string reason;

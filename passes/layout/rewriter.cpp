@@ -1,0 +1,303 @@
+#include "passes/layout/rewriter.h"
+
+#include "core/ir/error.h"
+#include "core/ir/topology.h"
+#include "core/ops/constant.h"
+#include "core/ops/identity.h"
+#include "passes/layout/step_words.h"
+#include "passes/layout/transform_node.h"
+
+namespace graphstep {
+namespace {
+
+class LayoutRewriter {
+public:
+    LayoutRewriter(const Revision& start, const LayoutPlan& plan)
+        : m_plan(plan), m_history(std::make_shared<History>(start)), m_now(m_history), m_graph(*m_history->base()),
+          m_topology(m_graph), m_names(m_graph), m_constant(constantValues(m_graph, m_topology)) {
+        m_history->algorithm = plan.algorithm;
+    }
+
+    HistoryPtr run(const Progress& progress) {
+        // What needs no step belongs to step 0, so it goes first.
+        const auto needsStep = [&](const LayoutPlan::Given& given) {
+            return given.change.changes() || m_plan.givenLine >= 0;
+        };
+        for (const auto& given : m_plan.given)
+            if (!needsStep(given)) m_history->setLayout(given.value, given.layout);
+        for (const auto& given : m_plan.given)
+            if (needsStep(given)) supply(given);
+        for (std::size_t index = 0; index < m_plan.nodes.size(); ++index) {
+            progress.advance(index, m_plan.nodes.size());
+            visit(m_plan.nodes[index]);
+        }
+        for (std::size_t index = 0; index < m_plan.outputs.size(); ++index)
+            deliver(index, m_plan.outputs[index].layout);
+        return m_history;
+    }
+
+private:
+    void begin(Step::Kind kind, NodeId node, LayoutStep words) {
+        Step step{kind, node};
+        if (words.value && m_settledAt.contains(words.value)) step.reliesOn.push_back(m_settledAt[words.value]);
+        step.explanation = layoutStepWords(std::move(words));
+        m_history->beginStep(std::move(step));
+    }
+
+    void supply(const LayoutPlan::Given& given) {
+        begin(
+            Step::Kind::Changed, {},
+            {.kind = LayoutStep::Kind::Given, .value = given.value, .change = given.change, .line = m_plan.givenLine});
+        relay(given.value, given.layout, given.change);
+    }
+
+    /// Gives a value its layout, in place.
+    void relay(ValueId id, const Layout& layout, const LayoutChange& change) {
+        if (layout != m_now.layout(id)) m_history->setLayout(id, layout);
+        m_settledAt[id] = m_history->lastStep();
+        if (!change.changes()) return;
+        Value value = m_now.value(id);
+        value.change = {value.origin ? value.change.from : change.from, change.to};
+        if (!value.origin) value.origin = id;
+        m_history->setValue(id, std::move(value));
+        m_history->setFact(id, changedFact(m_now.fact(id), change));
+    }
+
+    ValueId tensorOf(ValueId value) const { return m_tensorOf.contains(value) ? m_tensorOf.at(value) : value; }
+
+    void noteCopy(ValueId copy, ValueId of) {
+        m_tensorOf[copy] = tensorOf(of);
+        m_copies[tensorOf(of)].push_back(copy);
+    }
+
+    /// The same tensor in another layout, if a transform or a transpose has made it already.
+    ValueId copyIn(ValueId value, const Layout& layout) {
+        if (!m_plan.shareTransforms) return {};
+        if (m_now.layout(tensorOf(value)) == layout) return tensorOf(value);
+        const auto& copies = m_copies[tensorOf(value)];
+        const auto found = std::ranges::find(copies, layout, [&](ValueId copy) { return m_now.layout(copy); });
+        return found == copies.end() ? ValueId() : *found;
+    }
+
+    std::vector<PortDecision> decide(const NodePlan& plan) {
+        const Node& node = m_now.node(plan.node);
+        std::vector<PortDecision> ports;
+        for (int position = 0; position < plan.inputs.size(); ++position) {
+            const ValueId input = node.inputs[position];
+            if (!input) continue;
+            PortDecision port{node.inputName(position), m_now.layout(input), plan.inputs[position].previous,
+                              plan.inputs[position].layout, "none"};
+            if (port.requested.defined() && port.arrives != port.requested)
+                port.action = !port.arrives.defined() ? "label" : copyIn(input, port.requested) ? "share" : "transform";
+            ports.push_back(std::move(port));
+        }
+        return ports;
+    }
+
+    void visit(const NodePlan& plan) {
+        const LayoutStep words{
+            .reason = plan.reason, .ports = decide(plan), .line = plan.line, .variables = plan.variables};
+        if (plan.cancelled) {
+            cancel(plan, words);
+            return;
+        }
+        std::vector<ValueId> inputs = m_now.node(plan.node).inputs;
+        const auto replaced = [&](int position) {
+            return plan.respelled && std::ranges::any_of(plan.respelled->constants, [&](const auto& constant) {
+                       return constant.first == position;
+                   });
+        };
+        for (int position = 0; position < plan.inputs.size(); ++position)
+            if (inputs[position] && !replaced(position)) inputs[position] = provide(plan, position, words);
+        settle(plan, std::move(inputs), words);
+    }
+
+    /// The value that the input must read to get the layout that it requests.
+    ValueId provide(const NodePlan& plan, int position, LayoutStep words) {
+        const ValueId input = words.value = m_now.node(plan.node).inputs[position];
+        words.change = {m_now.layout(input), plan.inputs[position].layout};
+        if (!words.change.to.defined() || !words.change.changes()) return input;
+        if (!words.change.from.defined()) {
+            words.kind = LayoutStep::Kind::Labelled;
+            words.line = m_plan.labelLine;
+            begin(Step::Kind::Changed, plan.node, words);
+            relay(input, words.change.to, {});
+            return input;
+        }
+        if (const ValueId copy = copyIn(input, words.change.to)) return copy;
+        const ValueId result = insertTransform(plan.node, std::move(words));
+        Node reader = m_now.node(plan.node);
+        reader.inputs[position] = result;
+        m_history->setNode(plan.node, std::move(reader));
+        return result;
+    }
+
+    ValueId insertTransform(NodeId reader, LayoutStep words) {
+        const ValueId input = words.value;
+        const LayoutChange change = words.change;
+        const Value arriving = m_now.value(input);
+        words.kind = LayoutStep::Kind::Inserted;
+        words.transform = NodeId(m_history->nodeCount());
+        words.constant = input.index() < m_constant.size() && m_constant[input.index()];
+        words.line = m_plan.insertLine;
+        begin(Step::Kind::Inserted, reader, std::move(words));
+
+        // NNVM names a transform after the producing node, whichever output it reads, and lets names repeat.
+        const bool asNnvm = !m_plan.shareTransforms && m_graph.dialect == "nnvm";
+        const std::string stem = asNnvm && arriving.producer ? m_now.node(arriving.producer).name : arriving.name;
+        const std::string wanted = fmt::format("{}_{}", stem, change.to.text());
+        Respelled transform = transformNode(m_graph, input, m_now.fact(input), change);
+        transform.node.transform = change;
+        const ValueId result = append(std::move(transform), input, asNnvm ? wanted : m_names.fresh(wanted), change);
+        noteCopy(result, input);
+        return result;
+    }
+
+    /// Adds a node whose one output is `input` after `change`.
+    ValueId append(Respelled added, ValueId input, const std::string& name, const LayoutChange& change) {
+        const Value arriving = m_now.value(input);
+        const Fact fact = changedFact(m_now.fact(input), change);
+        added.node.name = name;
+        if (arriving.producer) added.node.scope = m_now.node(arriving.producer).scope;
+        addConstants(added);
+        const ValueId result =
+            m_history->addValue({.name = name,
+                                 .producer = NodeId(m_history->nodeCount()),
+                                 .origin = arriving.origin ? arriving.origin : input,
+                                 .change = {arriving.origin ? arriving.change.from : change.from, change.to}});
+        added.node.outputs = {result};
+        m_history->addNode(std::move(added.node));
+        m_history->setFact(result, fact);
+        relay(result, change.to, {});
+        return result;
+    }
+
+    void addConstants(Respelled& respelled) {
+        Node& node = respelled.node;
+        for (const auto& [position, tensor] : respelled.constants) {
+            const std::string name = m_names.fresh(fmt::format("{}_{}", node.label(), node.inputName(position)));
+            const WeightPtr weight = Weight::holding(tensor);
+            node.inputs[position] = m_history->addValue({.name = name, .kind = Value::Kind::Weight, .weight = weight});
+            m_history->setFact(node.inputs[position], factOfWeight(*weight));
+        }
+    }
+
+    void settle(const NodePlan& plan, std::vector<ValueId> inputs, LayoutStep words) {
+        const Node before = m_now.node(plan.node);
+        bool changed = inputs != m_graph.node(plan.node).inputs || plan.respelled;
+        for (std::size_t port = 0; port < plan.outputs.size(); ++port)
+            changed = changed || (before.outputs[port] && plan.outputs[port] != m_now.layout(before.outputs[port]));
+        if (const auto moved = std::ranges::find_if(plan.outputChanges, &LayoutChange::changes);
+            moved != plan.outputChanges.end())
+            words.change = *moved;
+        words.problem = plan.problem;
+        begin(!plan.problem.empty() ? Step::Kind::Problem
+              : changed             ? Step::Kind::Changed
+                                    : Step::Kind::Unchanged,
+              plan.node, std::move(words));
+        if (!plan.problem.empty())
+            m_history->addProblem({plan.problemIsConflict ? Problem::Kind::Conflict : Problem::Kind::Warning,
+                                   plan.node,
+                                   {},
+                                   plan.problem});
+
+        if (plan.respelled || inputs != before.inputs) {
+            Respelled result = plan.respelled.value_or(Respelled{before});
+            result.node.name = before.name;
+            for (std::size_t position = 0; position < inputs.size(); ++position)
+                if (result.node.inputs[position]) result.node.inputs[position] = inputs[position];
+            addConstants(result);
+            m_history->setNode(plan.node, std::move(result.node));
+        }
+        for (std::size_t port = 0; port < plan.outputs.size(); ++port)
+            if (before.outputs[port])
+                relay(before.outputs[port], plan.outputs[port],
+                      port < plan.outputChanges.size() ? plan.outputChanges[port] : LayoutChange());
+        if (plan.reorders) noteCopy(before.outputs[0], inputs[before.meaning.dataInputs[0]]);
+    }
+
+    void cancel(const NodePlan& plan, LayoutStep words) {
+        Node node = m_now.node(plan.node);
+        const ValueId input = words.value = node.inputs[node.meaning.dataInputs[0]];
+        const ValueId output = node.outputs[0];
+        words.kind = LayoutStep::Kind::Cancelled;
+        words.change = {plan.inputs[node.meaning.dataInputs[0]].previous, m_now.layout(output)};
+        begin(Step::Kind::Removed, plan.node, std::move(words));
+
+        for (const Use& use : m_topology.uses(output)) {
+            Node reader = m_now.node(use.node);
+            reader.inputs[use.input] = input;
+            m_history->setNode(use.node, std::move(reader));
+        }
+        for (std::size_t index = 0; index < m_now.outputs().size(); ++index)
+            if (m_now.outputs()[index] == output) makeOutput(index, input);
+        Value value = m_now.value(output);
+        value.removed = node.removed = true;
+        m_history->setValue(output, std::move(value));
+        m_history->setNode(plan.node, std::move(node));
+    }
+
+    void deliver(std::size_t index, const Layout& layout) {
+        const ValueId output = m_now.outputs()[index];
+        const LayoutChange change{m_now.layout(output), layout};
+        if (!change.from.defined() || !layout.defined() || !change.changes()) return;
+        ValueId result = copyIn(output, layout);
+        if (result)
+            begin(Step::Kind::Changed, {}, {.kind = LayoutStep::Kind::Delivered, .value = result});
+        else
+            result = insertTransform({}, {.value = output, .change = change});
+        makeOutput(index, result);
+    }
+
+    /// Makes a value an output of the graph, under the name of the one that it replaces.
+    void makeOutput(std::size_t index, ValueId value) {
+        std::vector<ValueId> outputs = m_now.outputs();
+        const ValueId old = outputs[index];
+        const std::string name = m_now.value(old).name;
+        if (m_now.value(value).kind != Value::Kind::Computed || std::ranges::find(outputs, value) != outputs.end()) {
+            auto identity = spell(m_graph, makeOperator(Identity{}), {value});
+            if (!identity) throw Error("the output '{}' would need a copy, which this format cannot spell", name);
+            const Layout layout = m_now.layout(value);
+            value = append(std::move(*identity), value, m_names.fresh(name + "_copy"), {layout, layout});
+        }
+        // An input that is also an output keeps its name, so there the output must make do with the new one.
+        if (m_now.value(old).kind == Value::Kind::Computed) {
+            rename(old, m_names.fresh(fmt::format("{}_{}", name, m_now.layout(old).text())));
+            rename(value, name);
+        }
+        std::ranges::replace(outputs, old, value);
+        m_history->setOutputs(std::move(outputs));
+    }
+
+    /// Where a tensor is named by its node, the two stay alike.
+    void rename(ValueId id, const std::string& name) {
+        Value value = m_now.value(id);
+        if (value.producer && m_now.node(value.producer).name == value.name) {
+            Node node = m_now.node(value.producer);
+            node.name = name;
+            m_history->setNode(value.producer, std::move(node));
+        }
+        value.name = name;
+        m_history->setValue(id, std::move(value));
+    }
+
+    const LayoutPlan& m_plan;
+    std::shared_ptr<History> m_history;
+    Revision m_now;
+    const Graph& m_graph;
+    Topology m_topology;
+    NameSupply m_names;
+    std::vector<bool> m_constant;
+    std::unordered_map<ValueId, ValueId>
+        m_tensorOf;  ///< For a copy in another layout, the first value with its elements.
+    std::unordered_map<ValueId, std::vector<ValueId>> m_copies;
+    std::unordered_map<ValueId, StepId> m_settledAt;
+};
+
+}  // namespace
+
+HistoryPtr rewriteLayouts(const Revision& start, const LayoutPlan& plan, const Progress& progress) {
+    return LayoutRewriter(start, plan).run(progress);
+}
+
+}  // namespace graphstep

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/ir/progress.h"
+#include "passes/layout/plan.h"
+
+namespace graphstep {
+
+/// Carries out a plan, node by node, and records each insertion, removal and change as a step.
+HistoryPtr rewriteLayouts(const Revision& start, const LayoutPlan& plan, const Progress& progress = {});
+
+}  // namespace graphstep

@@ -1,0 +1,55 @@
+#include "passes/layout/two_layout_cut.h"
+
+// GCC 12 sees an uninitialised iterator inside Boost's edge traversal, where there is none.
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#define BOOST_ALLOW_DEPRECATED_HEADERS
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/boykov_kolmogorov_max_flow.hpp>
+
+namespace graphstep {
+namespace {
+
+using FlowEdgeId = boost::adjacency_list_traits<boost::vecS, boost::vecS, boost::directedS>::edge_descriptor;
+
+struct FlowEdge {
+    std::int64_t capacity = 0;
+    std::int64_t residual = 0;
+    FlowEdgeId reverse;
+};
+
+using FlowNetwork = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, FlowEdge>;
+
+}  // namespace
+
+/// A choice on the source's side of the cut is "yes". One extra vertex joins the choices: to keep any of them from the
+/// side that pays, its single arc must be cut, and an arc of the same capacity is never the cheaper one to cut instead.
+void TwoLayoutCut::chargeIfAny(const std::vector<std::size_t>& choices, bool answer, std::int64_t cost) {
+    if (choices.empty() || cost == 0) return;
+    const std::size_t joint = choices.size() == 1 ? choices.front() : m_vertices++;
+    m_arcs.push_back(answer ? Arc{joint, sink(), cost} : Arc{source(), joint, cost});
+    if (choices.size() == 1) return;
+    for (const std::size_t choice : choices)
+        m_arcs.push_back(answer ? Arc{choice, joint, cost} : Arc{joint, choice, cost});
+}
+
+std::vector<bool> TwoLayoutCut::solve() const {
+    FlowNetwork network(m_vertices);
+    for (const Arc& arc : m_arcs) {
+        const FlowEdgeId forward = boost::add_edge(arc.from, arc.to, FlowEdge{arc.capacity}, network).first;
+        const FlowEdgeId backward = boost::add_edge(arc.to, arc.from, FlowEdge{0, 0, forward}, network).first;
+        network[forward].reverse = backward;
+    }
+    std::vector<boost::default_color_type> colours(m_vertices);
+    const auto index = boost::get(boost::vertex_index, network);
+    boost::boykov_kolmogorov_max_flow(network, boost::get(&FlowEdge::capacity, network),
+                                      boost::get(&FlowEdge::residual, network), boost::get(&FlowEdge::reverse, network),
+                                      boost::make_iterator_property_map(colours.begin(), index), index, source(),
+                                      sink());
+    std::vector<bool> answers(m_choices);
+    for (std::size_t choice = 0; choice < m_choices; ++choice) answers[choice] = colours[choice] == boost::black_color;
+    return answers;
+}
+
+}  // namespace graphstep

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/ir/history.h"
+#include "core/ir/topology.h"
+
+#include <map>
+#include <vector>
+
+namespace graphstep {
+
+/// The layouts that a model was written for. Undefined where nothing says: a rank of 4 alone never means NCHW.
+struct WrittenLayouts {
+    std::vector<Layout> values;  ///< By value index.
+    std::vector<Layout> nodes;   ///< By node index: the layout of its data, which a LayoutQuestion starts from.
+};
+
+/// Spreads layouts outward from the operators that define one, as far as the other operators' rules carry them.
+/// What is then still undefined takes its layout from the file or from `hints`, and spreads likewise.
+WrittenLayouts writtenLayouts(const Revision& inferred, const Graph& graph, const Topology& topology,
+                              const std::map<ValueId, Layout>& hints = {});
+
+/// The layout that the node's operator itself defines, or undefined.
+Layout definedLayout(const Revision& inferred, const Node& node);
+
+}  // namespace graphstep
