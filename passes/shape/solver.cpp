@@ -149,8 +149,11 @@ void ShapeSolver::record(NodeId id, Inference& facts, Inference::Findings findin
                      other.right == assumption.left));
         };
         const auto sameAt = [&](std::size_t index) { return same(m_history->assumptions()[index]); };
-        if (std::ranges::none_of(state.assumptions, sameAt) && std::ranges::none_of(assumptions, same))
-            assumptions.push_back(std::move(assumption));
+        if (std::ranges::any_of(state.assumptions, sameAt) || std::ranges::any_of(assumptions, same) ||
+            m_leastSizes.implies(assumption))
+            continue;
+        m_leastSizes.learn(assumption);
+        assumptions.push_back(std::move(assumption));
     }
     const bool first = state.visits == 0;
     if (!first && findings.deductions.empty() && findings.conflicts.empty() && assumptions.empty()) return;
@@ -188,8 +191,26 @@ void ShapeSolver::record(NodeId id, Inference& facts, Inference::Findings findin
             {Problem::Kind::Warning, id, {}, meaning.problem + ", so the node is neither run nor rewritten"});
 }
 
+/// Exporters repeat a NonZero for each use of one mask. Such twins compute the same, so they share their symbols.
+NodeId ShapeSolver::firstTwinOf(NodeId id) const {
+    constexpr std::size_t mostUsesSearched = 256;
+    const Node& node = m_graph->node(id);
+    // A region may hold a random operator.
+    if (node.inputs.empty() || !node.inputs.front() || !node.meaning.op->deterministic() ||
+        node.meaning.op->category() == Category::Control)
+        return id;
+    const auto uses = m_topology.uses(node.inputs.front());
+    for (const Use& use : uses.first(std::min(uses.size(), mostUsesSearched))) {
+        const Node& other = m_graph->node(use.node);
+        const bool understood =
+            other.meaning.status == Meaning::Status::Whole && node.meaning.status == Meaning::Status::Whole;
+        if (understood && other.inputs == node.inputs && other.meaning.op->equals(*node.meaning.op)) return use.node;
+    }
+    return id;
+}
+
 Dim ShapeSolver::freshSymbol(std::string_view label, std::int64_t least) {
-    Dim& symbol = m_context.freshSymbols[fmt::format("{}/{}:{}", m_path, m_current.index(), label)];
+    Dim& symbol = m_context.freshSymbols[fmt::format("{}/{}:{}", m_path, firstTwinOf(m_current).index(), label)];
     if (!symbol.known()) {
         const std::string wanted = fmt::format("{}_{}", shortNodeName(m_now.link(m_current).text), label);
         symbol = Dim::symbol(m_context.uniqueSymbolName(wanted), least);

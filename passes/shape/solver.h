@@ -4,6 +4,7 @@
 #include "core/ir/progress.h"
 #include "core/ir/topology.h"
 #include "core/ops/inference.h"
+#include "passes/shape/least_sizes.h"
 
 #include <map>
 #include <queue>
@@ -42,6 +43,7 @@ private:
     Dim freshSymbol(std::string_view label, std::int64_t least) override;
     RegionResult inferRegion(const GraphPtr& graph, std::vector<Fact> inputs, std::vector<Fact> captures) override;
 
+    NodeId firstTwinOf(NodeId id) const;
     void wake(NodeId node);
     void visit(NodeId id);
     void visitUnbound(NodeId id);
@@ -64,6 +66,7 @@ private:
     std::vector<NodeState> m_states;
     std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> m_waiting;  ///< Positions in the order.
     NodeId m_current;
+    LeastSizes m_leastSizes;
     std::map<const Graph*, int> m_regionEntries;  ///< During one call of the current node's rule.
     std::vector<std::string> m_unknownInside;
 };

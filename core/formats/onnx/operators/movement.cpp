@@ -1,6 +1,6 @@
 // The operators that reshape, cut, join, pad or make tensors.
 #include "core/formats/onnx/dialect.h"
-#include "core/formats/onnx/types.h"
+#include "core/formats/onnx/type_codes.h"
 #include "core/ops/col2im.h"
 #include "core/ops/concat.h"
 #include "core/ops/crop.h"
@@ -188,15 +188,12 @@ void bindMaking(Dialect& onnx) {
         .field(&OneHot::depth, input("depth"))
         .field(&OneHot::values, input("values"))
         .field(&OneHot::axis, attribute("axis").optional());
-    const Codec<DType> typeCode{
-        [](const AttributeValue& value) { return dtypeOfOnnx(toInteger(value)); },
-        [](DType dtype) { return dtype == DType::Unknown ? AttributeValue() : onnxCodeOf(dtype); }};
     onnx.bind<EyeLike>("EyeLike")
         .since(9)
         .inputs({"input"})
         .outputs({"output"})
         .field(&EyeLike::diagonal, attribute("k").optional())
-        .field(&EyeLike::dtype, attribute("dtype").optional(), typeCode);
+        .field(&EyeLike::dtype, attribute("dtype").optional(), onnxTypeCodec());
     onnx.bind<Triangle>("Trilu")
         .since(14)
         .inputs({"input", "k?"})
