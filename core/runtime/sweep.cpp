@@ -1,5 +1,7 @@
 #include "core/runtime/sweep.h"
 
+#include "core/ops/elementwise.h"
+
 #include <chrono>
 
 namespace graphstep {
@@ -18,11 +20,18 @@ bool takesEmptyOptionals(const Node& node) {
     return op.category() == Category::Control || op.family() == "Identity" || op.family().starts_with("Optional");
 }
 
+/// Whether each output element is written only after the input elements at its place were read for the last time.
+bool worksInPlace(const Node& node) {
+    const Operator& op = *node.meaning.op;
+    return op.as<Unary>() || op.as<Clip>() || (op.as<Elementwise>() && node.inputs.size() <= 2);
+}
+
 }  // namespace
 
 PreparedGraph::PreparedGraph(GraphPtr source)
     : graph(std::move(source)), topology(*graph), isConstant(constantValues(*graph, topology)),
-      constants(graph->valueCount()) {}
+      constants(graph->valueCount()), fusions(findFusions(*graph, topology)),
+      calls(graph->nodeCount() + fusions.size()) {}
 
 Sweep::Sweep(PreparedGraph& prepared, Workspace& workspace, const Progress& progress, Options options)
     : m_prepared(prepared), m_graph(*prepared.graph), m_workspace(workspace), m_progress(progress),
@@ -34,14 +43,54 @@ void Sweep::give(ValueId value, Tensor tensor) {
 
 void Sweep::run(std::span<const ValueId> wanted, bool everyNode) {
     schedule(wanted, everyNode);
+    const std::vector<const Fusion*> fusions = fusionsByMember();
     for (std::size_t index = 0; index < m_order.size(); ++index) {
         m_progress.advance(index, m_order.size());
-        step(m_order[index]);
+        const NodeId id = m_order[index];
+        if (const Fusion* fusion = fusions[id.index()]; !fusion)
+            step(id);
+        else if (id == fusion->members.back())
+            stepFused(*fusion);
+    }
+}
+
+std::vector<const Fusion*> Sweep::fusionsByMember() const {
+    std::vector<const Fusion*> byMember(m_graph.nodeCount());
+    if (m_options.computed) return byMember;
+    const auto unseen = [&](ValueId value) {
+        const Slot& slot = m_slots[value.index()];
+        return !slot.ready && !slot.wanted;
+    };
+    const auto untouched = [&](NodeId member) {
+        // A Clip's bounds are part of the fused node, so the caller must not have replaced them.
+        const std::vector<ValueId>& inputs = m_graph.node(member).inputs;
+        return m_scheduled[member.index()] && std::ranges::none_of(inputs, [&](ValueId input) {
+                   return input && m_slots[input.index()].given && m_graph.value(input).weight;
+               });
+    };
+    for (const Fusion& fusion : m_prepared.fusions)
+        if (std::ranges::all_of(fusion.skipped, unseen) && std::ranges::all_of(fusion.members, untouched))
+            for (const NodeId member : fusion.members) byMember[member.index()] = &fusion;
+    return byMember;
+}
+
+void Sweep::stepFused(const Fusion& fusion) {
+    try {
+        execute(fusion.members.front(), fusion.fused,
+                m_prepared.calls[m_graph.nodeCount() + (&fusion - m_prepared.fusions.data())]);
+    } catch (const std::exception&) {
+        // One by one, the failure gets its right node.
+        for (const NodeId member : fusion.members) step(member);
+        return;
+    }
+    for (const NodeId member : fusion.members) {
+        m_runs[member.index()].state = NodeRun::State::Done;
+        releaseInputs(member);
     }
 }
 
 void Sweep::schedule(std::span<const ValueId> wanted, bool everyNode) {
-    std::vector<bool> needed(m_graph.nodeCount(), everyNode);
+    m_scheduled.assign(m_graph.nodeCount(), everyNode);
     const auto require = [&](ValueId value) {
         Slot& slot = m_slots[value.index()];
         if (slot.readers++ > 0 || slot.ready) return;
@@ -50,13 +99,16 @@ void Sweep::schedule(std::span<const ValueId> wanted, bool everyNode) {
             slot.tensor = *known;
             slot.ready = true;
         } else if (const NodeId producer = m_graph.value(value).producer) {
-            needed[producer.index()] = true;
+            m_scheduled[producer.index()] = true;
         }
     };
-    for (const ValueId value : wanted) require(value);
+    for (const ValueId value : wanted) {
+        require(value);
+        m_slots[value.index()].wanted = true;
+    }
     const auto& order = m_prepared.topology.order();
     for (auto id = order.rbegin(); id != order.rend(); ++id) {
-        if (!needed[id->index()]) continue;
+        if (!m_scheduled[id->index()]) continue;
         m_order.push_back(*id);
         for (const ValueId input : m_graph.node(*id).inputs)
             if (input) require(input);
@@ -77,7 +129,7 @@ void Sweep::step(NodeId id) {
     } else {
         const auto fail = [&](std::string message) { run = {NodeRun::State::Failed, 0, std::move(message), id}; };
         try {
-            execute(id);
+            execute(id, node, m_prepared.calls[id.index()]);
         } catch (const Error& error) {
             fail(error.what());
         } catch (const std::bad_alloc&) {
@@ -86,13 +138,23 @@ void Sweep::step(NodeId id) {
             fail(fmt::format("an internal error: {}", error.what()));
         }
     }
-    for (const ValueId input : node.inputs)
-        if (input) release(input);
+    releaseInputs(id);
 }
 
-void Sweep::execute(NodeId id) {
-    const Node& node = m_graph.node(id);
+void Sweep::execute(NodeId id, const Node& node, RepeatedCall& call) {
     if (node.meaning.status != Meaning::Status::Whole) throw Error("{}", node.meaning.problem);
+    std::vector<Tensor> inputs = gatherInputs(node);
+    m_current = id;
+    m_lastAllocation = nullptr;
+    const auto start = std::chrono::steady_clock::now();
+    std::vector<Tensor> outputs =
+        m_options.repeats ? call.run(node, std::move(inputs), this) : runNode(node, std::move(inputs), this);
+    m_runs[id.index()] = {NodeRun::State::Done,
+                          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+    storeOutputs(node, std::move(outputs));
+}
+
+std::vector<Tensor> Sweep::gatherInputs(const Node& node) {
     const bool varies = std::ranges::any_of(
         node.outputs, [&](ValueId output) { return output && !m_prepared.isConstant[output.index()]; });
     std::vector<Tensor> inputs(node.inputs.size());
@@ -105,19 +167,21 @@ void Sweep::execute(NodeId id) {
         if (!inputs[position] && !takesEmptyOptionals(node))
             throw Error("its input '{}' holds no tensor", m_graph.value(input).name);
     }
+    return inputs;
+}
 
-    m_current = id;
-    const auto start = std::chrono::steady_clock::now();
-    std::vector<Tensor> outputs = runNode(node, std::move(inputs), this);
-    m_runs[id.index()] = {NodeRun::State::Done,
-                          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
-
+void Sweep::storeOutputs(const Node& node, std::vector<Tensor> outputs) {
+    // Any result but one in memory from allocate() may be a view of an input.
+    const bool fresh = outputs.size() == 1 && m_lastAllocation && outputs[0].bytes().data() == m_lastAllocation;
+    for (const ValueId input : node.inputs)
+        if (input && !fresh) m_slots[input.index()].exclusive = false;
     for (std::size_t index = 0; index < outputs.size(); ++index) {
         const ValueId output = node.outputs[index];
         if (!output) continue;
         Slot& slot = m_slots[output.index()];
         if (!slot.given) slot.tensor = std::move(outputs[index]);
         slot.ready = true;
+        slot.exclusive = fresh && !slot.given && !m_options.computed && !m_prepared.isConstant[output.index()];
         if (m_options.computed) m_options.computed(output, slot.tensor);
         if (slot.readers == 0) slot.tensor = {};
     }
@@ -150,9 +214,9 @@ void Sweep::keepConstant(ValueId value) {
     m_workspace.constantAllowance -= tensor.byteCount();
 }
 
-void Sweep::release(ValueId value) {
-    Slot& slot = m_slots[value.index()];
-    if (--slot.readers == 0) slot.tensor = {};
+void Sweep::releaseInputs(NodeId id) {
+    for (const ValueId input : m_graph.node(id).inputs)
+        if (input && --m_slots[input.index()].readers == 0) m_slots[input.index()].tensor = {};
 }
 
 std::string Sweep::failureOf(NodeId id) const {
@@ -192,7 +256,19 @@ std::vector<Tensor> Sweep::runRegion(const GraphPtr& graph, std::vector<Tensor> 
 }
 
 Tensor Sweep::allocate(DType dtype, Extents extents) {
-    return m_workspace.pool.allocate(dtype, std::move(extents));
+    const Node& node = m_graph.node(m_current);
+    // RepeatedCall keeps small inputs to compare with the next ones, so those must stay as they are.
+    const auto expendable = [&](ValueId input) {
+        if (!input) return false;
+        const Slot& slot = m_slots[input.index()];
+        return slot.exclusive && slot.readers == 1 && slot.tensor.count() > maxSymbolicElements &&
+               slot.tensor.dtype() == dtype && slot.tensor.extents() == extents;
+    };
+    const auto reused = worksInPlace(node) ? std::ranges::find_if(node.inputs, expendable) : node.inputs.end();
+    Tensor result = reused != node.inputs.end() ? m_slots[reused->index()].tensor
+                                                : m_workspace.pool.allocate(dtype, std::move(extents));
+    m_lastAllocation = result.bytes().data();
+    return result;
 }
 
 std::shared_ptr<void>* Sweep::memo(int position) {

@@ -4,6 +4,8 @@
 #include "core/ops/execution.h"
 #include "core/runtime/buffer_pool.h"
 #include "core/runtime/executor.h"
+#include "core/runtime/fusion.h"
+#include "core/runtime/repeated_call.h"
 
 #include <map>
 
@@ -21,6 +23,9 @@ struct PreparedGraph {
     std::vector<Tensor> constants;
     /// By node and input position. See ExecutionHost::memo.
     std::map<std::pair<NodeId, int>, std::shared_ptr<void>> memos;
+    std::vector<Fusion> fusions;
+    /// One for each node, then one for each fusion.
+    std::vector<RepeatedCall> calls;
 };
 
 /// What an executor's sweeps share.
@@ -39,7 +44,7 @@ public:
         bool repeats = false;
         /// Offers a value that need not be computed, or null.
         std::function<const Tensor*(ValueId)> known;
-        /// Sees each node's outputs as they are made.
+        /// Sees each node's outputs as they are made. Without it, nodes are fused and work in place where they can.
         std::function<void(ValueId, const Tensor&)> computed;
     };
 
@@ -61,14 +66,20 @@ private:
         int readers = 0;
         bool ready = false;
         bool given = false;
+        bool wanted = false;
+        bool exclusive = false;  ///< No other tensor shares its memory.
     };
 
     void schedule(std::span<const ValueId> wanted, bool everyNode);
+    std::vector<const Fusion*> fusionsByMember() const;
+    void stepFused(const Fusion& fusion);
     void step(NodeId id);
-    void execute(NodeId id);
+    void execute(NodeId id, const Node& node, RepeatedCall& call);
+    std::vector<Tensor> gatherInputs(const Node& node);
+    void storeOutputs(const Node& node, std::vector<Tensor> outputs);
     void fetch(ValueId value);
     void keepConstant(ValueId value);
-    void release(ValueId value);
+    void releaseInputs(NodeId id);
     std::string failureOf(NodeId id) const;
 
     std::vector<Tensor> runRegion(const GraphPtr& graph, std::vector<Tensor> inputs,
@@ -82,9 +93,11 @@ private:
     const Progress& m_progress;
     Options m_options;
     std::vector<Slot> m_slots;
+    std::vector<bool> m_scheduled;  ///< By node.
     std::vector<NodeId> m_order;
     std::vector<NodeRun> m_runs;
     NodeId m_current;
+    const void* m_lastAllocation = nullptr;
 };
 
 }  // namespace graphstep

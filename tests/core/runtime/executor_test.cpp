@@ -73,6 +73,37 @@ private slots:
         }
     }
 
+    void fusesAndOverwritesOnlyWhatNobodySees() {
+        RunnableGraph builder;
+        const ValueId x = builder.input("x", {1, 4, 9, 9});
+        const ValueId filters = builder.node("Neg", "filters", {builder.input("w", {4, 4, 1, 1})});
+        const ValueId low = builder.weight(Tensor::scalar(-0.5F));
+        const ValueId first = builder.node("Conv", "first", {x, filters});
+        const ValueId clipped = builder.node("Clip", "clipped", {first, low});
+        const ValueId second = builder.node("Conv", "second", {clipped, filters});
+        const ValueId swish = builder.node("Mul", "swish", {builder.node("Sigmoid", "gate", {second}), second});
+        const ValueId alias = builder.node("Identity", "alias", {swish});
+        const ValueId negated = builder.node("Neg", "negated", {swish});
+        const ValueId sum = builder.node("Sub", "sum", {builder.node("Exp", "exp", {negated}), alias});
+        const GraphPtr graph = builder.finish({sum});
+
+        for (const bool replacesBound : {false, true}) {
+            RunOptions options;
+            if (replacesBound) options.overrides = {{low, Tensor::scalar(0.5F)}};
+            Executor watched(graph, {}, options);
+            options.watchAll = false;
+            Executor unwatched(graph, {}, options);
+            for (const auto& wanted :
+                 {std::vector{sum}, {sum}, {sum, first}, {sum, second, negated}, {swish, clipped}}) {
+                const RunRecord record = unwatched.run(wanted);
+                for (const ValueId value : wanted) {
+                    QVERIFY(record.values[value.index()]);
+                    QVERIFY(compareTensors(unwatched.tensor(value), watched.tensor(value), {1e-6, 0}).agrees());
+                }
+            }
+        }
+    }
+
     void runsWhatDoesNotDependOnAFailure() {
         RunnableGraph builder;
         const ValueId x = builder.input("x", {2});

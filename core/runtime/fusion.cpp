@@ -1,0 +1,102 @@
+#include "core/runtime/fusion.h"
+
+#include "core/kernels/cast.h"
+#include "core/ops/convolution.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/matmul.h"
+
+#include <cmath>
+
+namespace graphstep {
+namespace {
+
+/// The family of a node that is fully understood and has one output, or null.
+template <class Family>
+const Family* fusable(const Node& node) {
+    const bool plain = node.meaning.status == Meaning::Status::Whole && node.outputs.size() == 1 && node.outputs[0] &&
+                       !node.meaning.dataInputs.empty() && node.meaning.dataInputs[0] >= 0;
+    return plain ? node.meaning.op->as<Family>() : nullptr;
+}
+
+std::optional<double> clipBound(const Operand& bound, double whenAbsent) {
+    if (!bound.present()) return whenAbsent;
+    const Tensor& value = bound.literal();
+    if (value.count() != 1 || !kernels::canCast(value.dtype(), DType::Float64)) return std::nullopt;
+    return value.reals()[0];
+}
+
+/// The nodes that are the only readers of a value, and together one activation of it.
+struct ActivationNodes {
+    kernels::Activation activation;
+    std::vector<NodeId> nodes;
+};
+
+std::optional<ActivationNodes> swishOf(const Graph& graph, const Topology& topology, std::span<const Use> uses) {
+    const Node& gate = graph.node(uses[0].node);
+    const auto* sigmoid = fusable<Unary>(gate);
+    const auto* product = fusable<Elementwise>(graph.node(uses[1].node));
+    if (!sigmoid || sigmoid->function != UnaryFunction::Sigmoid || !product) return std::nullopt;
+    const bool multiplies = *product == Elementwise{BinaryFunction::Mul, product->broadcasting} &&
+                            graph.node(uses[1].node).inputs.size() == 2;
+    const auto gated = topology.uses(gate.outputs[0]);
+    if (!multiplies || gated.size() != 1 || gated[0].node != uses[1].node) return std::nullopt;
+    return ActivationNodes{{UnaryFunction::Swish, 1}, {uses[0].node, uses[1].node}};
+}
+
+std::optional<ActivationNodes> activationOf(const Graph& graph, const Topology& topology, ValueId value) {
+    const auto uses = topology.uses(value);
+    if (uses.size() == 2) return swishOf(graph, topology, uses);
+    if (uses.size() != 1) return std::nullopt;
+    const Node& reader = graph.node(uses[0].node);
+    if (const auto* unary = fusable<Unary>(reader); unary && unary->category() == Category::Activation)
+        return ActivationNodes{{unary->function, unary->alpha, unary->beta}, {uses[0].node}};
+    const auto* clip = fusable<Clip>(reader);
+    if (!clip || uses[0].input != reader.meaning.dataInputs[0]) return std::nullopt;
+    const auto low = clipBound(clip->min, -HUGE_VAL);
+    const auto high = clipBound(clip->max, HUGE_VAL);
+    if (!low || !high || *low > *high) return std::nullopt;
+    return ActivationNodes{{UnaryFunction::Clip, *low, *high}, {uses[0].node}};
+}
+
+template <class Layer>
+OperatorPtr withActivation(const Node& node, const kernels::Activation& activation) {
+    const auto* layer = fusable<Layer>(node);
+    if (!layer || layer->activation) return nullptr;
+    Layer fused = *layer;
+    fused.activation = activation;
+    return makeOperator(std::move(fused));
+}
+
+}  // namespace
+
+std::vector<Fusion> findFusions(const Graph& graph, const Topology& topology) {
+    std::vector<Fusion> fusions;
+    if (topology.cycle()) return fusions;
+    for (const NodeId id : topology.order()) {
+        const Node& node = graph.node(id);
+        if (node.outputs.size() != 1 || !node.outputs[0]) continue;
+        const auto found = activationOf(graph, topology, node.outputs[0]);
+        if (!found) continue;
+        OperatorPtr op = withActivation<Convolution>(node, found->activation);
+        if (!op) op = withActivation<Gemm>(node, found->activation);
+        if (!op) op = withActivation<Dense>(node, found->activation);
+
+        Fusion fusion{found->nodes, {}, node};
+        if (op) {
+            fusion.members.insert(fusion.members.begin(), id);
+        } else if (found->nodes.size() > 1) {
+            fusion.fused = graph.node(found->nodes[0]);
+            op = makeOperator(Unary{found->activation.function, found->activation.alpha});
+        } else {
+            continue;
+        }
+        for (const NodeId member : fusion.members) fusion.skipped.push_back(graph.node(member).outputs[0]);
+        fusion.fused.outputs = {fusion.skipped.back()};
+        fusion.skipped.pop_back();
+        fusion.fused.meaning.op = std::move(op);
+        fusions.push_back(std::move(fusion));
+    }
+    return fusions;
+}
+
+}  // namespace graphstep

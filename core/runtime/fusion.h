@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/ir/topology.h"
+
+namespace graphstep {
+
+/// One node that gives what a few do, without the tensors between them.
+struct Fusion {
+    std::vector<NodeId> members;  ///< In the order in which they would run.
+    std::vector<ValueId> skipped;
+    Node fused;
+};
+
+/// Layers with their activations, and `x * sigmoid(x)`. No node is in two of them, and only members read what is
+/// skipped; whether the caller wants to see it is for the caller to check.
+std::vector<Fusion> findFusions(const Graph& graph, const Topology& topology);
+
+}  // namespace graphstep
