@@ -123,9 +123,9 @@ public:
     }
     void tolerances() {
         option("--rtol", "X", "Allowed error as a share of a tensor's largest value",
-               [&call = m_call](const std::string& text) { call.relativeTolerance = numberIn(text, 0.0); });
+               [&call = m_call](const std::string& text) { call.tolerance.relative = numberIn(text, 0.0); });
         option("--atol", "X", "Allowed error on top of that",
-               [&call = m_call](const std::string& text) { call.absoluteTolerance = numberIn(text, 0.0); });
+               [&call = m_call](const std::string& text) { call.tolerance.absolute = numberIn(text, 0.0); });
     }
 
 private:
@@ -197,12 +197,14 @@ void declareFlags(CLI::App& parser, Invocation& call) {
         flags.output("The file to write: the model's own format, or .graph.json")->required();
         flags.names("--from", "Make this tensor an input, and drop what only it needs", call.from);
         flags.names("--until", "Make this tensor an output, and drop what follows", call.until);
+        flags.repeatable("--free", "SYMBOL", "Edit the Reshapes that freeze this size, such as batch",
+                         [&](const std::string& text) { call.freed.push_back(text); });
         break;
     case Command::Render:
         flags.layouts();
         flags.output("The picture: .svg, .png, .pdf or .dot")->required();
         return;
-    case Command::Operators: break;
+    case Command::Operators: return;
     }
     flags.toggle("--json", "Print JSON for programs", call.json);
 }

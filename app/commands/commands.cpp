@@ -13,12 +13,17 @@ ExitStatus dispatch(const Invocation& call, Report& report) {
     switch (call.command) {
     case Command::Info: return infoCommand(call, report);
     case Command::Shapes: return shapesCommand(call, report);
+    case Command::Why: return whyCommand(call, report);
     case Command::Trace: return traceCommand(call, report);
     case Command::Layout: return layoutCommand(call, report);
     case Command::Run: return runCommand(call, report);
     case Command::Export: return exportCommand(call, report);
-    default: throw std::logic_error("this command is not one that reports");
+    case Command::Diff: return diffCommand(call, report);
+    case Command::Operators: return operatorsCommand(report);
+    case Command::Window:
+    case Command::Render: break;
     }
+    throw std::logic_error("this command draws, and has no report");
 }
 
 }  // namespace

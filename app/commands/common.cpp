@@ -1,5 +1,8 @@
 #include "app/commands/common.h"
 
+#include "core/runtime/inputs.h"
+#include "passes/compare/running.h"
+
 namespace graphstep {
 namespace {
 
@@ -8,22 +11,39 @@ std::string culpritOf(const Revision& revision, const Problem& problem) {
     return problem.value ? revision.value(problem.value).name : std::string();
 }
 
-Report::Table problemRows(const std::vector<Revision>& passes, Problem::Kind kind) {
-    Report::Table rows;
-    for (const Revision& pass : passes)
-        for (const Problem& problem : pass.history().problems())
-            if (problem.kind == kind) rows.push_back({culpritOf(pass, problem), problem.message});
-    return rows;
-}
-
-void writeProblemRows(JsonWriter& json, std::string_view key, const Report::Table& rows) {
-    json.key(key).beginArray();
-    for (const auto& row : rows) {
-        json.beginObject().key("node");
-        (row[0].empty() ? json.null() : json.value(row[0])).field("message", row[1]).end();
+void reportProblem(const Invocation& call, Report& report, const Revision& pass, const Problem& problem) {
+    constexpr std::size_t mostLinksOfASide = 8;
+    const std::string culprit = culpritOf(pass, problem);
+    const std::vector<Derivation> sides = explainSides(pass, problem.node, problem.sides);
+    if (!call.json) {
+        report.line("  {}{}{}", culprit, culprit.empty() ? "" : ": ", problem.message);
+        for (const Derivation& side : sides) printLinks(report, side, 6, mostLinksOfASide);
+        return;
+    }
+    JsonWriter& json = report.json.beginObject().key("node");
+    (culprit.empty() ? json.null() : json.value(culprit)).field("message", problem.message);
+    if (!sides.empty()) {
+        json.key("sides").beginArray();
+        for (const Derivation& side : sides) {
+            writeLinks(json.beginArray(), pass, side);
+            json.end();
+        }
+        json.end();
     }
     json.end();
 }
+
+struct ProblemSection {
+    Problem::Kind kind;
+    const char* key;
+    const char* title;
+};
+
+constexpr ProblemSection problemSections[] = {
+    {Problem::Kind::Warning, "warnings", "Warnings"},
+    {Problem::Kind::UnknownOperator, "unknown_nodes", "Nodes with no rule"},
+    {Problem::Kind::Conflict, "conflicts", "Conflicts"},
+};
 
 }  // namespace
 
@@ -33,6 +53,22 @@ InferredModel::InferredModel(const WindowOptions& setup)
 Revision correctLayoutOf(const InferredModel& opened, LayoutOptions options) {
     options.rules = opened.model.rules;
     return Revision(correctLayout(opened.inferred, options));
+}
+
+GraphPtr sizedGraph(const Model& model, const InferOptions& sizes) {
+    if (sizes.shapes.empty() && sizes.symbols.empty()) return model.graph;
+    return graphTakingInferredInputs(Revision(inferShape(model.graph, sizes)));
+}
+
+std::vector<NamedTensor> withSeededInputs(const Invocation& call, Report& report, const Graph& graph,
+                                          std::vector<NamedTensor> given) {
+    CompletedInputs inputs = completeInputs(graph, std::move(given));
+    if (call.json) report.json.field("seeded_inputs", inputs.seeded);
+    Strings drawn;
+    for (const NamedTensor& input : std::span(inputs.tensors).last(inputs.seeded.size()))
+        drawn.push_back(fmt::format("{} ({})", input.name, extentsText(input.tensor.extents())));
+    if (!drawn.empty()) report.heading(fmt::format("Drawn from a fixed seed: {}", fmt::join(drawn, ", ")));
+    return std::move(inputs.tensors);
 }
 
 std::string DistinctKeys::operator()(const std::string& name) {
@@ -72,22 +108,46 @@ void writeNode(JsonWriter& json, const Revision& revision, NodeId node) {
         json.null();
 }
 
+void writeLinks(JsonWriter& json, const Revision& inferred, const Derivation& derivation, std::optional<int> axis) {
+    for (const DerivationLink& link : derivation.links) {
+        json.beginObject();
+        if (axis) json.field("axis", *axis);
+        writeNode(json.key("node"), inferred, link.node);
+        json.field("depth", link.depth).field("text", link.text()).field("reason", link.reason).end();
+    }
+}
+
+void printLinks(Report& report, const Derivation& derivation, int indent, std::size_t most) {
+    constexpr int deepestIndent = 20;
+    const std::size_t count = derivation.links.size();
+    for (std::size_t index = 0; index < count; ++index) {
+        const DerivationLink& link = derivation.links[index];
+        const std::string margin(indent + 2 * std::min(link.depth, deepestIndent), ' ');
+        if (count <= most || index + 2 < most || index + 1 == count)
+            report.line("{}{}{}", margin, link.text(),
+                        link.reason.empty() || most < SIZE_MAX ? "" : "  (" + link.reason + ")");
+        else if (index + 2 == most)
+            report.line("{}… {} more", margin, count - most + 1);
+    }
+}
+
 ExitStatus reportProblems(const Invocation& call, Report& report, const Model& model,
                           const std::vector<Revision>& passes) {
-    const Report::Table conflicts = problemRows(passes, Problem::Kind::Conflict);
-    const Report::Table unknown = problemRows(passes, Problem::Kind::UnknownOperator);
-    Report::Table warnings = problemRows(passes, Problem::Kind::Warning);
-    for (const std::string& warning : model.warnings) warnings.push_back({"", warning});
-    if (call.json) {
-        writeProblemRows(report.json, "conflicts", conflicts);
-        writeProblemRows(report.json, "unknown_nodes", unknown);
-        writeProblemRows(report.json, "warnings", warnings);
-    } else {
-        report.section("Warnings", warnings);
-        report.section("Nodes with no rule", unknown);
-        report.section("Conflicts", conflicts);
+    for (const ProblemSection& section : problemSections) {
+        bool titled = call.json;
+        const auto add = [&](const Revision& pass, const Problem& problem) {
+            if (problem.kind != section.kind) return;
+            if (!std::exchange(titled, true)) report.heading(section.title);
+            reportProblem(call, report, pass, problem);
+        };
+        if (call.json) report.json.key(section.key).beginArray();
+        for (const std::string& warning : model.warnings) add({}, {.kind = Problem::Kind::Warning, .message = warning});
+        for (const Revision& pass : passes)
+            for (const Problem& problem : pass.history().problems()) add(pass, problem);
+        if (call.json) report.json.end();
     }
-    return conflicts.empty() ? ExitStatus::Done : ExitStatus::Finding;
+    const bool found = std::ranges::any_of(passes, [](const Revision& pass) { return pass.history().hasConflict(); });
+    return found ? ExitStatus::Finding : ExitStatus::Done;
 }
 
 void reportExport(const Invocation& call, Report& report, const ExportReport& written) {

@@ -2,6 +2,7 @@
 
 #include "app/commands/invocation.h"
 #include "app/commands/report.h"
+#include "passes/why.h"
 
 #include <unordered_map>
 
@@ -17,8 +18,11 @@ struct InferredModel {
 
 Revision correctLayoutOf(const InferredModel& opened, LayoutOptions options);
 
-/// The inputs that the flags name, and the rest drawn from a fixed seed, which the report then says.
-std::vector<NamedTensor> gatherInputs(const Invocation& call, Report& report, const Model& model);
+/// The model's graph, taking the sizes that --shape and --dim choose.
+GraphPtr sizedGraph(const Model& model, const InferOptions& sizes);
+/// `given`, and the other inputs drawn from a fixed seed, which the report then says.
+std::vector<NamedTensor> withSeededInputs(const Invocation& call, Report& report, const Graph& graph,
+                                          std::vector<NamedTensor> given);
 
 /// Keeps the keys of a JSON object apart: the second tensor called "x" is "x#2".
 class DistinctKeys {
@@ -35,6 +39,11 @@ void writeDim(JsonWriter& json, const Dim& dim);
 void writeFact(JsonWriter& json, const Fact& fact);
 /// The node's name, or null.
 void writeNode(JsonWriter& json, const Revision& revision, NodeId node);
+
+/// An array of objects with `node`, `depth`, `text` and `reason`, without its brackets.
+void writeLinks(JsonWriter& json, const Revision& inferred, const Derivation& derivation, std::optional<int> axis = {});
+/// At most `most` lines, the last of them the derivation's end.
+void printLinks(Report& report, const Derivation& derivation, int indent, std::size_t most = SIZE_MAX);
 
 /// A pass's conflicts, unknown operators and warnings, after those of the load. A conflict is a finding.
 ExitStatus reportProblems(const Invocation& call, Report& report, const Model& model,

@@ -1,18 +1,47 @@
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
+#include "core/ir/error.h"
+#include "passes/extract.h"
+#include "passes/free_symbol.h"
+#include "passes/lookup.h"
 #include "passes/rewritten_model.h"
 
 namespace graphstep {
 
 ExitStatus exportCommand(const Invocation& call, Report& report) {
     const InferOptions& sizes = call.setup.infer;
-    if (sizes.shapes.empty() && sizes.symbols.empty() && call.from.empty() && call.until.empty()) {
-        reportExport(call, report, exportModel(loadModel(call.setup.model, call.setup.load), call.output));
+    Model model = loadModel(call.setup.model, call.setup.load);
+    const bool cuts = !call.from.empty() || !call.until.empty();
+    const bool edits = cuts || !call.freed.empty() || !sizes.shapes.empty() || !sizes.symbols.empty();
+    // Other formats want the types and shapes that .graph.json leaves to inference.
+    const bool needsShapes = model.format == "graphstep" && !call.output.string().ends_with(".graph.json");
+    if (!edits && !needsShapes) {
+        reportExport(call, report, exportModel(model, call.output));
         return ExitStatus::Done;
     }
-    const InferredModel opened(call.setup);
-    reportExport(call, report, exportModel(rewrittenModel(opened.model, opened.inferred), call.output));
-    return reportProblems(call, report, opened.model, {opened.inferred});
+
+    Strings notes;
+    for (const std::string& symbol : call.freed) {
+        auto freed = freeSymbol(model, symbol, sizes);
+        if (!freed)
+            throw Error("--free {}: no edit of a Reshape's target frees it; `graphstep shapes` shows what fixes it, if "
+                        "anything",
+                        symbol);
+        model = std::move(freed->model);
+        std::ranges::move(freed->edits, std::back_inserter(notes));
+    }
+    Revision inferred(inferShape(model.graph, sizes));
+    if (cuts) {
+        model =
+            extractPart(model, inferred, tensorsNamed(*model.graph, call.from), tensorsNamed(*model.graph, call.until));
+        inferred = Revision(inferShape(model.graph));  // A conflict in what was cut off is no finding.
+    } else {
+        model = rewrittenModel(model, inferred);
+    }
+    ExportReport written = exportModel(model, call.output);
+    written.notes.insert(written.notes.begin(), notes.begin(), notes.end());
+    reportExport(call, report, written);
+    return reportProblems(call, report, model, {inferred});
 }
 
 }  // namespace graphstep

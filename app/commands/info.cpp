@@ -81,6 +81,7 @@ ExitStatus infoCommand(const Invocation& call, Report& report) {
         writeSummary(report.json, opened, census);
     else
         printSummary(report, opened, census);
+    reportCost(call, report, opened.inferred);
     // A summary checks nothing, so conflicts are listed without being a finding.
     reportProblems(call, report, opened.model, {opened.inferred});
     return ExitStatus::Done;

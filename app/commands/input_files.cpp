@@ -1,11 +1,26 @@
-#include "app/commands/common.h"
+#include "app/commands/input_files.h"
+
 #include "core/formats/tensors/tensor_files.h"
+#include "core/ir/error.h"
 
 namespace graphstep {
 
-std::vector<NamedTensor> gatherInputs(const Invocation& call, Report&, const Model&) {
+std::vector<NamedTensor> readInputs(const InputFiles& files, const Graph& graph) {
     std::vector<NamedTensor> inputs;
-    if (!call.setup.inputs.archive.empty()) inputs = readTensors(call.setup.inputs.archive);
+    if (!files.archive.empty()) inputs = readTensors(files.archive);
+    // A file with one nameless array can only be meant for a model's one input.
+    const bool nameless = inputs.size() == 1 && (files.archive.extension() == ".npy" || inputs[0].name == "arr_0");
+    if (nameless && graph.inputs.size() == 1) inputs[0].name = graph.value(graph.inputs[0]).name;
+
+    for (const auto& [name, path] : files.named) {
+        const std::vector<NamedTensor> held = readTensors(path);
+        const auto chosen = held.size() == 1 ? held.begin() : std::ranges::find(held, name, &NamedTensor::name);
+        if (chosen == held.end())
+            throw Error("{}: it holds {} tensors, and none is named '{}'", path.string(), held.size(), name);
+        if (const auto earlier = std::ranges::find(inputs, name, &NamedTensor::name); earlier != inputs.end())
+            inputs.erase(earlier);
+        inputs.push_back({name, chosen->tensor});
+    }
     return inputs;
 }
 

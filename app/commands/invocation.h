@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/window_options.h"
+#include "core/runtime/compare.h"
 
 #include <cstdint>
 #include <iosfwd>
@@ -32,9 +33,9 @@ struct Invocation {
     int repeat = 1;
     std::vector<std::string> from;
     std::vector<std::string> until;
+    std::vector<std::string> freed;
     std::filesystem::path other;  ///< What `diff` compares the model with.
-    std::optional<double> relativeTolerance;
-    std::optional<double> absoluteTolerance;
+    Tolerance tolerance;
 };
 
 /// Nothing if the words only asked for help or the version, which went to `out`. Throws Error for a mistake in them.

@@ -1,7 +1,10 @@
 #include "app/commands/common.h"
+#include "app/commands/input_files.h"
 #include "app/commands/subcommands.h"
+#include "passes/compare/running.h"
 #include "passes/layout/transforms.h"
 #include "passes/rewritten_model.h"
+#include "passes/verify.h"
 
 namespace graphstep {
 namespace {
@@ -56,6 +59,25 @@ void printLayouts(Report& report, const Revision& inferred, const Revision& corr
                    {totalsRow("before", transposeTotals(inferred)), totalsRow("after", transposeTotals(corrected))});
 }
 
+/// Whether a tensor differs.
+bool reportVerification(const Invocation& call, Report& report, const InferredModel& opened,
+                        const Revision& corrected) {
+    const GraphPtr original = graphTakingInferredInputs(opened.inferred);
+    const auto inputs = withSeededInputs(call, report, *original, readInputs(call.setup.inputs, *original));
+    const Verification result = verifyLayout(opened.model, corrected, inputs, call.tolerance);
+    const bool mismatch = result.outcome == Verification::Outcome::Mismatch;
+    report.heading(mismatch ? "Mismatch: " + result.message : result.message);
+    if (!call.json) return mismatch;
+    const char* outcome = mismatch                                         ? "mismatch"
+                          : result.outcome == Verification::Outcome::Equal ? "equal"
+                                                                           : "unverified";
+    report.json.key("verification").beginObject().field("outcome", outcome).field("message", result.message);
+    report.json.field("compared", result.compared);
+    if (result.step) report.json.field("step", result.step.index());
+    report.json.end();
+    return mismatch;
+}
+
 }  // namespace
 
 ExitStatus layoutCommand(const Invocation& call, Report& report) {
@@ -65,7 +87,8 @@ ExitStatus layoutCommand(const Invocation& call, Report& report) {
         writeLayouts(report.json, opened.inferred, corrected);
     else
         printLayouts(report, opened.inferred, corrected);
-    const ExitStatus status = reportProblems(call, report, opened.model, {opened.inferred, corrected});
+    ExitStatus status = reportProblems(call, report, opened.model, {opened.inferred, corrected});
+    if (call.verify && reportVerification(call, report, opened, corrected)) status = ExitStatus::Finding;
     if (!call.output.empty())
         reportExport(call, report, exportModel(rewrittenModel(opened.model, corrected), call.output));
     return status;

@@ -1,4 +1,5 @@
 #include "app/commands/common.h"
+#include "app/commands/input_files.h"
 #include "app/commands/subcommands.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
@@ -30,12 +31,12 @@ std::vector<ValueId> wantedValues(const Invocation& call, const Graph& graph) {
 /// One or more runs of a model, and what they leave to report.
 class RunSession {
 public:
-    RunSession(const Invocation& call, const Model& model, std::vector<NamedTensor> inputs)
-        : m_call(call), m_graph(*model.graph), m_wanted(wantedValues(call, m_graph)) {
+    RunSession(const Invocation& call, const GraphPtr& graph, std::vector<NamedTensor> inputs)
+        : m_call(call), m_graph(*graph), m_wanted(wantedValues(call, m_graph)) {
         // Summarising every tensor costs time, so it is done only for a report that needs it.
         const bool watch = call.all || call.stopOnNan || call.json;
         const bool keep = !watch || !call.output.empty();
-        Executor executor(model.graph, inputs, {keep ? std::nullopt : std::optional<std::int64_t>(0), watch});
+        Executor executor(graph, inputs, {keep ? std::nullopt : std::optional<std::int64_t>(0), watch});
         for (int round = 0; round < call.repeat; ++round) {
             const auto start = std::chrono::steady_clock::now();
             m_record = executor.run(call.all ? std::vector<ValueId>() : m_wanted);
@@ -46,7 +47,7 @@ public:
         collect(executor);
         const auto hasNan = [](const ReportedTensor& item) { return item.seen.statistics.nans > 0; };
         if (!watch && std::ranges::any_of(m_tensors, hasNan))
-            m_record = Executor(model.graph, std::move(inputs), {0, true}).run(m_wanted);
+            m_record = Executor(graph, std::move(inputs), {0, true}).run(m_wanted);
     }
 
     bool stopped() const { return m_call.stopOnNan && m_record.firstNan; }
@@ -126,17 +127,12 @@ private:
                 const Tensor tensor = seen && m_call.output.empty() ? Tensor() : executor.tensor(id);
                 if (seen || tensor)
                     m_tensors.push_back(
-                        {id, seen ? *seen : summarised(tensor), m_call.output.empty() ? Tensor() : tensor});
+                        {id, seen ? *seen : observe(tensor), m_call.output.empty() ? Tensor() : tensor});
             } catch (const Error& error) {
                 // --all passes over outputs that only training computes.
                 if (!m_call.all || state != NodeRun::State::Done || !producer) m_unavailable.emplace_back(error.what());
             }
         }
-    }
-
-    static Observation summarised(const Tensor& tensor) {
-        const bool real = !tensor.isSequence() && tensor.dtype() < DType::Complex64;
-        return {tensor.dtype(), tensor.extents(), real ? kernels::statistics(tensor.view()) : kernels::Statistics()};
     }
 
     std::string nanOrigin() const {
@@ -157,7 +153,9 @@ private:
 
 ExitStatus runCommand(const Invocation& call, Report& report) {
     const Model model = loadModel(call.setup.model, call.setup.load);
-    const RunSession session(call, model, gatherInputs(call, report, model));
+    const GraphPtr graph = sizedGraph(model, call.setup.infer);
+    const RunSession session(call, graph,
+                             withSeededInputs(call, report, *graph, readInputs(call.setup.inputs, *graph)));
     if (call.json)
         session.write(report.json);
     else

@@ -1,6 +1,10 @@
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
+#include "passes/free_symbol.h"
+#include "passes/input_rules.h"
 #include "passes/stored_shapes.h"
+
+#include <set>
 
 namespace graphstep {
 namespace {
@@ -35,17 +39,32 @@ std::string printTensorFacts(Report& report, const Revision& inferred, const Sto
     return fmt::format("Inferred {} of {}.", known, counted(rows.size(), "shape"));
 }
 
-void reportAssumptions(const Invocation& call, Report& report, const Revision& inferred) {
-    Report::Table rows;
-    if (call.json) report.json.key("assumptions").beginArray();
-    for (const Assumption& assumption : inferred.history().assumptions()) {
-        if (call.json)
-            report.json.beginObject().field("condition", assumption.text()).end();
-        else
-            rows.push_back({assumption.text(), assumption.reason});
+void writeAssumptions(JsonWriter& json, const Revision& inferred) {
+    const std::vector<Assumption>& all = inferred.history().assumptions();
+    json.key("assumptions").beginArray();
+    for (const InputRule& rule : inputRules(inferred)) {
+        writeNode(json.beginObject().key("node"), inferred, rule.node);
+        json.field("text", rule.text).field("reason", all[rule.assumptions.front()].reason);
+        std::set<std::string> conditions;
+        for (const std::size_t index : rule.assumptions) conditions.insert(all[index].text());
+        json.field("conditions", Strings(conditions.begin(), conditions.end())).end();
     }
-    if (call.json) report.json.end();
-    report.section("Assumptions", rows);
+    json.end();
+}
+
+void printAssumptions(Report& report, const InferredModel& opened, const InferOptions& options) {
+    const std::vector<InputRule> rules = inputRules(opened.inferred);
+    if (!rules.empty()) report.heading("Assumptions");
+    for (const InputRule& rule : rules) {
+        const std::size_t others = rule.assumptions.size() - 1;
+        report.line("  {}", rule.text);
+        report.line("      at {}{}: {}", opened.inferred.link(rule.node).text,
+                    others > 0 ? fmt::format(" and {} more", others) : "",
+                    opened.inferred.history().assumptions()[rule.assumptions.front()].reason);
+        if (const auto freed = rule.fixes ? freeSymbol(opened.model, rule.fixes->first, options) : std::nullopt)
+            report.line("      `graphstep export --free {}` lifts this by editing {}", rule.fixes->first,
+                        counted(freed->edits.size(), "node"));
+    }
 }
 
 }  // namespace
@@ -54,11 +73,13 @@ ExitStatus shapesCommand(const Invocation& call, Report& report) {
     const InferredModel opened(call.setup);
     const StoredShapes stored(opened.inferred);
     std::string closing;
-    if (call.json)
+    if (call.json) {
         writeTensorFacts(report.json, opened.inferred, stored);
-    else
+        writeAssumptions(report.json, opened.inferred);
+    } else {
         closing = printTensorFacts(report, opened.inferred, stored);
-    reportAssumptions(call, report, opened.inferred);
+        printAssumptions(report, opened, call.setup.infer);
+    }
     const ExitStatus status = reportProblems(call, report, opened.model, {opened.inferred});
     report.heading(closing);
     return status;

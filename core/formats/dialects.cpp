@@ -2,6 +2,8 @@
 
 #include "core/formats/binding.h"
 #include "core/formats/onnx/dialect.h"
+#include "core/formats/tensorflow/dialect.h"
+#include "core/formats/tflite/dialect.h"
 #include "core/ops/call.h"
 #include "core/ops/constant.h"
 #include "core/ops/layout_question.h"
@@ -18,6 +20,8 @@ struct DialectEntry {
 
 constexpr DialectEntry allDialects[] = {
     {"onnx", onnxDialect},
+    {"tensorflow", tensorflowDialect},
+    {"tflite", tfliteDialect},
 };
 
 const Binding* firstCovering(const std::vector<const Binding*>& rows, const Node& node,

@@ -50,6 +50,13 @@ Source sourceFor(std::string_view op, std::string_view dialect, int version) {
     return source;
 }
 
+Source inDialectForm(Source source) {
+    if (const Dialect* dialect = dialectNamed(source.dialect); dialect && dialect->normalise)
+        for (Attribute& attribute : source.attributes)
+            if (attribute.record.bytes.empty()) attribute.value = dialect->normalise(attribute.value);
+    return source;
+}
+
 int usualOutputCount(const Signature& signature, const Source& source) {
     std::int64_t count = std::ranges::count(signature.outputs.specs(), PortSpec::Arity::One, &PortSpec::arity);
     const PortSpec* group = signature.outputs.group();
@@ -181,7 +188,7 @@ std::vector<DType> NodeBuilder::checkedOutputTypes(const Node& node, int count) 
 
 std::vector<ValueId> NodeBuilder::buildAll() {
     Node node{.name = m_name, .scope = m_scope, .inputs = inputsInOrderGiven()};
-    node.source = std::make_shared<const Source>(m_source);
+    node.source = std::make_shared<const Source>(inDialectForm(m_source));
     std::vector<DType> types(m_outputCount.value_or(1));
     const Binding* row = bindingOf(node, constantInputs(m_graph, node), m_rules);
     if (row) {
@@ -190,7 +197,7 @@ std::vector<ValueId> NodeBuilder::buildAll() {
         if (declared && !declared->countAttribute.empty() && !m_source.find(declared->countAttribute)) {
             Source counted = m_source;
             counted.set(declared->countAttribute, static_cast<std::int64_t>(m_group->members.size()));
-            node.source = std::make_shared<const Source>(std::move(counted));
+            node.source = std::make_shared<const Source>(inDialectForm(std::move(counted)));
         }
     }
     node.meaning = meaningOf(node, constantInputs(m_graph, node), m_rules);

@@ -1,0 +1,140 @@
+#include "passes/diff.h"
+#include "app/commands/common.h"
+#include "app/commands/input_files.h"
+#include "app/commands/subcommands.h"
+#include "core/formats/tensors/tensor_files.h"
+#include "core/ir/error.h"
+#include "passes/lookup.h"
+
+namespace graphstep {
+namespace {
+
+bool holdsSavedTensors(const std::filesystem::path& path) {
+    return path.extension() == ".npz" || path.extension() == ".npy" || path.extension() == ".safetensors";
+}
+
+void reportChanges(const Invocation& call, Report& report, const std::vector<GraphChange>& changes) {
+    Report::Table rows;
+    if (call.json) report.json.key("changes").beginArray();
+    for (const GraphChange& change : changes) {
+        using enum GraphChange::Kind;
+        const char* kind = change.kind == Added ? "added" : change.kind == Removed ? "removed" : "changed";
+        if (call.json)
+            report.json.beginObject()
+                .field("kind", kind)
+                .field("name", change.name)
+                .field("detail", change.detail)
+                .end();
+        rows.push_back({kind, change.name, change.detail});
+    }
+    if (call.json) report.json.end();
+    report.section("Changes", rows);
+}
+
+void writeDifferences(JsonWriter& json, const Graph& graph, const NumericDiff& diff) {
+    DistinctKeys distinct;
+    json.key("tensors").beginObject();
+    for (const auto& [value, comparison, change] : diff.tensors) {
+        json.key(distinct(graph.value(value).name)).beginObject().field("agrees", comparison.agrees());
+        if (const auto& difference = comparison.difference)
+            json.field("largest", difference->largest)
+                .field("rms", difference->rootMeanSquare)
+                .field("cosine", difference->cosine);
+        if (change.changes()) json.field("layout", change.to.text());
+        json.end();
+    }
+    json.end().key("first_divergence");
+    const TensorDifference* first = diff.firstDivergence();
+    (first ? json.value(graph.value(first->value).name) : json.null()).key("not_compared");
+    if (diff.obstacle.empty())
+        json.null();
+    else
+        json.value(diff.obstacle);
+}
+
+void printDifferences(Report& report, const Graph& graph, const NumericDiff& diff) {
+    constexpr std::size_t mostRows = 12;
+    const TensorDifference* first = diff.firstDivergence();
+    if (!diff.obstacle.empty())
+        report.heading(fmt::format("{} compared: {}", diff.tensors.empty() ? "No numbers were" : "Not everything was",
+                                   diff.obstacle));
+    double largest = 0;
+    Report::Table rows{{"tensor", "largest error", "cosine"}};
+    std::size_t differing = 0;
+    for (const auto& [value, comparison, change] : diff.tensors) {
+        const auto& difference = comparison.difference;
+        if (difference) largest = std::max(largest, difference->largest);
+        if (comparison.agrees() || ++differing > mostRows) continue;
+        rows.push_back({graph.value(value).name,
+                        difference ? fmt::format("{:.3g}", difference->largest) : comparison.problem,
+                        difference ? fmt::format("{:.6f}", difference->cosine) : ""});
+    }
+    if (!first) {
+        if (!diff.tensors.empty())
+            report.heading(
+                fmt::format("Compared {}: they agree within {:.2g}.", counted(diff.tensors.size(), "tensor"), largest));
+        return;
+    }
+    report.section(fmt::format("Compared {}, of which {} differ{}", counted(diff.tensors.size(), "tensor"), differing,
+                               differing > mostRows ? ", starting with" : ""),
+                   rows);
+    const Value& value = graph.value(first->value);
+    report.heading(fmt::format("The first divergence is {}, from {}: {}.", value.name, nodeTitle(graph, value.producer),
+                               first->comparison.problem));
+}
+
+/// The saved tensors' own inputs, where the flags give none. Random ones would make every tensor differ.
+std::vector<NamedTensor> inputsOfSavedRun(const Invocation& call, const Graph& graph,
+                                          const std::vector<NamedTensor>& saved) {
+    std::vector<NamedTensor> inputs = readInputs(call.setup.inputs, graph);
+    const bool anyGiven = !inputs.empty();
+    for (const ValueId id : graph.inputs) {
+        const std::string& name = graph.value(id).name;
+        const auto held = std::ranges::find(saved, name, &NamedTensor::name);
+        if (held != saved.end() && std::ranges::count(inputs, name, &NamedTensor::name) == 0) inputs.push_back(*held);
+    }
+    if (!anyGiven && inputs.empty() && !graph.inputs.empty())
+        throw Error("{} does not hold the input '{}'; give the inputs of that run with --inputs", call.other.string(),
+                    graph.value(graph.inputs.front()).name);
+    return inputs;
+}
+
+ExportReport writeReproducer(const std::filesystem::path& path, const Reproducer& reproducer) {
+    ExportReport written = exportModel(reproducer.model, path);
+    written.files.push_back(std::filesystem::path(path).replace_extension(".inputs.npz"));
+    writeTensors(written.files.back(), reproducer.inputs);
+    return written;
+}
+
+}  // namespace
+
+ExitStatus diffCommand(const Invocation& call, Report& report) {
+    const InferredModel opened(call.setup);
+    const GraphPtr graph = sizedGraph(opened.model, call.setup.infer);
+    const bool againstSaved = holdsSavedTensors(call.other);
+    const std::vector<NamedTensor> saved = againstSaved ? readTensors(call.other) : std::vector<NamedTensor>();
+    const GraphPtr other = againstSaved ? nullptr : loadModel(call.other, {.rules = call.setup.load.rules}).graph;
+    auto given = againstSaved ? inputsOfSavedRun(call, *graph, saved) : readInputs(call.setup.inputs, *graph);
+
+    const auto changes = other ? diffGraphs(*opened.model.graph, *other) : std::vector<GraphChange>();
+    if (other && changes.empty()) report.heading("The graphs and their weights are the same.");
+    reportChanges(call, report, changes);
+    Executor run(graph, withSeededInputs(call, report, *graph, std::move(given)));
+    const NumericDiff diff = other ? diffRuns(run, other, call.tolerance) : diffRuns(run, saved, call.tolerance);
+    if (againstSaved && diff.tensors.empty())
+        throw Error("cannot compare with {}: {}", call.other.string(), diff.obstacle);
+    if (call.json)
+        writeDifferences(report.json, *graph, diff);
+    else
+        printDifferences(report, *graph, diff);
+
+    const TensorDifference* first = diff.firstDivergence();
+    if (first && !call.output.empty()) {
+        const NodeId culprit = graph->value(first->value).producer;
+        reportExport(call, report,
+                     writeReproducer(call.output, reproducerFor(opened.model, opened.inferred, run, culprit)));
+    }
+    return first ? ExitStatus::Finding : ExitStatus::Done;
+}
+
+}  // namespace graphstep

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/formats/model.h"
+
+namespace graphstep {
+
+/// A copy of a model's graph while one edit changes it.
+class Draft {
+public:
+    explicit Draft(const Model& original) : model(original), graph(*original.graph) {}
+
+    /// These throw Error for an id that the graph does not have, such as that of an inserted transform.
+    Node& node(NodeId id);
+    Value& value(ValueId id);
+
+    /// Binds the nodes again, and drops the stored shapes of all that follows from them.
+    void changed(const std::vector<NodeId>& nodes);
+    std::vector<NodeId> readersOf(ValueId value) const;
+    /// Gives one input of a node a new constant, and takes out the old one if nothing else reads it.
+    void replaceConstant(NodeId node, int position, const Tensor& tensor);
+
+    Model finish();
+
+    Model model;
+    Graph graph;
+};
+
+/// Whether a tensor goes by the name of the node that makes it.
+bool namesTensorsAfterNodes(const Graph& graph);
+
+}  // namespace graphstep

@@ -1,0 +1,77 @@
+#include "core/edit/draft.h"
+#include "core/edit/edit.h"
+#include "core/ir/error.h"
+#include "core/ir/topology.h"
+
+namespace graphstep {
+namespace {
+
+void requireFreeName(const Graph& graph, const std::string& name, bool forTensor) {
+    if (name.empty()) throw Error("a name cannot be empty");
+    // ONNX keeps the names of nodes and of tensors apart.
+    const bool taken = NameSupply(graph).fresh(name) != name;
+    const bool onlyByOtherKind = forTensor ? graph.findNode(name) && !graph.findValue(name) : !graph.findNode(name);
+    if (taken && (namesTensorsAfterNodes(graph) || !onlyByOtherKind)) throw Error("the name '{}' is taken", name);
+}
+
+}  // namespace
+
+Model withNodeName(const Model& model, NodeId node, const std::string& name) {
+    Draft draft(model);
+    if (draft.node(node).name == name) return model;
+    requireFreeName(draft.graph, name, false);
+    draft.node(node).name = name;
+    const std::vector<ValueId>& outputs = draft.node(node).outputs;
+    for (std::size_t index = 0; namesTensorsAfterNodes(draft.graph) && index < outputs.size(); ++index)
+        if (outputs[index]) draft.value(outputs[index]).name = index == 0 ? name : fmt::format("{}:{}", name, index);
+    return draft.finish();
+}
+
+Model withTensorName(const Model& model, ValueId value, const std::string& name) {
+    Draft draft(model);
+    const Value old = draft.value(value);
+    if (old.name == name) return model;
+    if (old.producer && namesTensorsAfterNodes(draft.graph)) {
+        if (draft.node(old.producer).outputs.front() != value)
+            throw Error("'{}' is named after its node, so rename {}", old.name, draft.node(old.producer).label());
+        return withNodeName(model, old.producer, name);
+    }
+    requireFreeName(draft.graph, name, true);
+    draft.value(value).name = name;
+    return draft.finish();
+}
+
+Model withOutput(const Model& model, ValueId value, const Fact& fact) {
+    Draft draft(model);
+    Value& chosen = draft.value(value);
+    if (std::ranges::count(draft.graph.outputs, value) > 0) throw Error("'{}' is already an output", chosen.name);
+    if (chosen.kind != Value::Kind::Input && (fact.dtype != DType::Unknown || fact.shape))
+        chosen.stored = {fact.dtype, fact.shape, nullptr, fact.sequence};
+    draft.graph.outputs.push_back(value);
+    return draft.finish();
+}
+
+Model withControlDependency(const Model& model, NodeId node, NodeId before) {
+    Draft draft(model);
+    Node& waiting = draft.node(node);
+    const std::string awaited = draft.node(before).label();
+    if (node == before) throw Error("{} cannot wait for itself", awaited);
+    if (std::ranges::count(waiting.controlInputs, before) > 0)
+        throw Error("{} already waits for {}", waiting.label(), awaited);
+
+    std::vector<bool> seen(draft.graph.nodeCount());
+    for (std::vector<NodeId> pending{before}; !pending.empty();) {
+        const NodeId id = pending.back();
+        pending.pop_back();
+        if (id == node) throw Error("{} already comes after {}, so this would make a cycle", awaited, waiting.label());
+        if (!id || seen[id.index()]) continue;
+        seen[id.index()] = true;
+        for (const ValueId input : draft.graph.node(id).inputs)
+            if (input) pending.push_back(draft.graph.value(input).producer);
+        std::ranges::copy(draft.graph.node(id).controlInputs, std::back_inserter(pending));
+    }
+    waiting.controlInputs.push_back(before);
+    return draft.finish();
+}
+
+}  // namespace graphstep

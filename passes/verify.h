@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/formats/model.h"
+#include "core/ir/history.h"
+#include "core/runtime/compare.h"
+
+namespace graphstep {
+
+struct Verification {
+    enum class Outcome {
+        Equal,
+        Mismatch,
+        Unverified,  ///< Some or all of the original cannot be run.
+    };
+
+    Outcome outcome = Outcome::Unverified;
+    /// One sentence for people: how close the tensors are, what differs and since which step, or why nothing can be
+    /// said.
+    std::string message;
+    /// For a mismatch, the first tensor that is wrong and the step of CorrectLayout that last changed its node.
+    ValueId value;
+    StepId step;
+    int compared = 0;
+    /// By value index of the rewritten graph: the largest difference from its origin, or nothing if it was not
+    /// compared.
+    std::vector<std::optional<double>> differences;
+};
+
+/// Runs the graph from before CorrectLayout and the one at `corrected` on the same inputs, and compares every tensor
+/// with its origin through its change of layout. A node is blamed only if it also differs when given the original's own
+/// operands, so rounding that flips a later ranking is no mismatch.
+///
+/// `inputs` are laid out as the original takes them; those not given are drawn from a fixed seed. Throws Error only if
+/// they do not fit the model.
+Verification verifyLayout(const Model& original, const Revision& corrected, std::vector<NamedTensor> inputs = {},
+                          const Tolerance& tolerance = {}, const Progress& progress = {});
+
+}  // namespace graphstep
