@@ -50,6 +50,11 @@ SharedBytes mapFile(const std::filesystem::path& path) {
             std::shared_ptr<void>(memory, [size](void* mapped) { ::munmap(mapped, size); })};
 }
 
+bool staysInFolder(std::string_view relativePath) {
+    const auto path = std::filesystem::path(relativePath).lexically_normal();
+    return !path.empty() && path.is_relative() && *path.begin() != ".." && relativePath.find('\0') == relativePath.npos;
+}
+
 AtomicFile::AtomicFile(std::filesystem::path path) : m_path(std::move(path)), m_destination(m_path) {
     std::error_code ignored;
     if (const auto status = std::filesystem::status(m_path, ignored); exists(status)) {

@@ -9,6 +9,10 @@ namespace graphstep {
 /// A whole file, mapped for reading. Throws Error, naming the file, if it is missing, a folder or unreadable.
 SharedBytes mapFile(const std::filesystem::path& path);
 
+/// Whether a path that a model names lies inside the model's folder. Judged by its spelling alone, since in a model
+/// cache every file is a link to another folder.
+bool staysInFolder(std::string_view relativePath);
+
 /// Writes beside the destination and renames at commit(), so the destination may be a file that is still mapped, and
 /// any failure leaves it as it was. Every failure is an Error that names the destination.
 class AtomicFile {

@@ -1,8 +1,10 @@
 #include "core/formats/model.h"
 
 #include "core/formats/files.h"
+#include "core/formats/graph_json/graph_json.h"
 #include "core/formats/mistakes.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/formats/rules.h"
 #include "core/ir/error.h"
 
 namespace graphstep {
@@ -21,12 +23,14 @@ struct ModelFormat {
 
 const std::vector<ModelFormat>& modelFormats() {
     static const std::vector<ModelFormat> formats = {
+        {{}, looksLikeGraphJson, readGraphJson, writeGraphJson},
         {{"onnx"}, looksLikeOnnx, readOnnx, writeOnnx},
     };
     return formats;
 }
 
 ExportReport writeModel(const Model& model, const std::filesystem::path& path, bool preview, const Progress& progress) {
+    if (isGraphJsonPath(path)) return writeGraphJson(model, path, preview, progress);
     for (const ModelFormat& format : modelFormats())
         if (std::ranges::count(format.dialects, model.graph->dialect) > 0)
             return format.write(model, path, preview, progress);
@@ -39,6 +43,14 @@ ExportReport writeModel(const Model& model, const std::filesystem::path& path, b
 Model loadModel(const std::filesystem::path& path, const LoadOptions& options, const Progress& progress) {
     Model model{.path = path, .record = mapFile(path)};
     const std::string_view bytes = model.record.text();
+    if (!options.rules.empty()) {
+        const SharedBytes rules = mapFile(options.rules);
+        try {
+            addRules(model, rules.text());
+        } catch (const Error& error) {
+            throw Error("{}: {}", options.rules.string(), error.what());
+        }
+    }
     try {
         for (const ModelFormat& format : modelFormats()) {
             if (!format.recognises(bytes)) continue;

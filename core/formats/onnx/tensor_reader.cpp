@@ -197,15 +197,12 @@ TensorReader::DataFile& TensorReader::dataFile(std::string_view location) {
         file.bytes = mapFile(m_replacement);
         return file;
     }
-    // Judged by its spelling alone: in a model cache every file is a link to another folder.
-    const auto relative = std::filesystem::path(location).lexically_normal();
-    if (relative.empty() || relative.is_absolute() || *relative.begin() == ".." ||
-        location.find('\0') != location.npos) {
+    if (!staysInFolder(location)) {
         file.problem = fmt::format("'{}' lies outside the model's folder, and is not read", location);
         return file;
     }
     try {
-        file.bytes = mapFile(m_model.parent_path() / relative);
+        file.bytes = mapFile(m_model.parent_path() / std::filesystem::path(location).lexically_normal());
         if (file.bytes.text().starts_with("version https://git-lfs"))
             file = {.problem = fmt::format("{}: is a Git LFS pointer; fetch the data with 'git lfs pull'", location)};
     } catch (const Error& error) {

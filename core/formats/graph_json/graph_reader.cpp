@@ -1,0 +1,394 @@
+#include "core/formats/graph_json/graph_reader.h"
+
+#include "core/formats/binding.h"
+#include "core/formats/dialects.h"
+#include "core/formats/graph_json/spelling.h"
+#include "core/formats/limits.h"
+#include "core/ir/block.h"
+#include "core/ir/node_builder.h"
+
+#include <set>
+
+namespace graphstep::described {
+namespace {
+
+int readVersion(const Json& entry, int fallback) {
+    const Json* version = entry.find("version");
+    if (version && (version->integer() < 0 || version->integer() >= INT_MAX)) throw version->expected("a version");
+    return version ? static_cast<int>(version->integer()) : fallback;
+}
+
+Strings readTexts(const std::vector<Json>& items) {
+    Strings texts;
+    texts.reserve(items.size());
+    for (const Json& item : items) texts.push_back(item.text());
+    return texts;
+}
+
+const Json& definitionOf(const Json& root, const char* section, const Json& name) {
+    const Json* all = root.find(section);
+    if (const Json* found = all ? all->find(name.text()) : nullptr) return *found;
+    Strings defined;
+    for (const Json& member : root.membersAt(section)) defined.push_back(member.key());
+    throw name.error(fmt::format("'{}' is not among the {}{}{}", name.text(), section,
+                                 defined.empty() ? "" : ", which are ", fmt::join(defined, ", ")));
+}
+
+class GraphReader {
+public:
+    GraphReader(Reading& reading, const Graph* outer, int depth) : m_reading(reading), m_depth(depth) {
+        m_graph.dialect = outer ? outer->dialect : "onnx";
+        const auto opset = reading.model.opsets.find("");
+        m_graph.version = outer ? outer->version : opset == reading.model.opsets.end() ? 0 : opset->second;
+    }
+
+    Graph read(const Json& json) {
+        if (m_depth > maxNesting) throw json.error(fmt::format("graphs are nested more than {} deep", maxNesting));
+        if (m_depth > 0)
+            json.allowOnly(
+                "name, dialect, version, inputs, weights, captures, undefined, nodes, outputs, tensors, instances");
+        m_graph.name = json.textAt("name");
+        m_graph.dialect = json.textAt("dialect", m_graph.dialect);
+        if (!dialectNamed(m_graph.dialect))
+            throw json["dialect"].expected(fmt::format("one of {}", fmt::join(dialectNames(), ", ")));
+        m_graph.version = readVersion(json, m_graph.version);
+
+        BlockScope scope(m_graph, {});
+        addVariables(json, scope);
+        addNodes(json["nodes"], scope, m_depth == 0 && !json.find("weights"));
+        for (const Json& output : json["outputs"].items()) m_graph.outputs.push_back(fetch(scope, output));
+        for (const Json& entry : json.membersAt("tensors")) {
+            entry.allowOnly("dtype, shape, items, layout, name, variable");
+            describe(entry.blamed([&] { return scope.fetch(entry.key()); }), entry);
+        }
+        for (const Json& entry : json.itemsAt("instances")) addRecordedInstance(entry, scope);
+        bindGraph(m_graph, m_reading.model.rules.get());
+        return std::move(m_graph);
+    }
+
+private:
+    ValueId fetch(BlockScope& scope, const Json& name) const {
+        if (!name.is(Json::Kind::Text)) throw name.expected("a tensor's name");
+        try {
+            return scope.fetch(name.text());
+        } catch (const Error& error) {
+            const bool lacksWeights = m_reading.root.find("weights_file") && !m_reading.whyNoTensors.empty();
+            throw name.error(fmt::format("{}{}", error.what(),
+                                         m_depth > 0 ? "; a nested graph sees only the outer tensors in its 'captures'"
+                                         : lacksWeights ? "; " + m_reading.whyNoTensors
+                                                        : ""));
+        }
+    }
+
+    ValueId define(BlockScope& scope, const Json& place, const std::string& key, Value::Kind kind) {
+        const ValueId id = m_graph.addValue({.name = scope.qualified(key), .kind = kind});
+        place.blamed([&] { scope.offer({{key, id}}); });
+        return id;
+    }
+
+    void describe(ValueId id, const Json& entry) {
+        Value& value = m_graph.value(id);
+        value.name = entry.textAt("name", value.name);
+        value.stored = readFact(entry);
+        if (const Json* layout = entry.find("layout")) value.storedLayout = readLayout(*layout);
+        const Json* variable = entry.find("variable");
+        if (!variable) return;
+        variable->allowOnly("op, dialect, domain, version, attrs, metadata, record");
+        Source source = readSource(*variable);
+        for (const Json& attribute : variable->membersAt("attrs"))
+            source.attributes.push_back({attribute.key(), readPlainValue(attribute, false)});
+        if (const Json* record = variable->find("record")) source.record = readHex(*record);
+        value.source = std::make_shared<const Source>(std::move(source));
+    }
+
+    void addVariables(const Json& json, BlockScope& scope) {
+        for (const Json& entry : json.membersAt("inputs")) {
+            entry.allowOnly("dtype, shape, items, layout, name, variable");
+            m_graph.inputs.push_back(define(scope, entry, entry.key(), Value::Kind::Input));
+            describe(m_graph.inputs.back(), entry);
+        }
+        for (const Json& entry : json.membersAt("weights")) {
+            entry.allowOnly("dtype, shape, data, tensor, missing, layout, name, variable");
+            const ValueId id = define(scope, entry, entry.key(), Value::Kind::Weight);
+            describe(id, entry);
+            m_graph.value(id).weight = readWeight(m_reading, entry);
+        }
+        for (const Json& name : json.itemsAt("captures"))
+            m_graph.captures.push_back(define(scope, name, name.text(), Value::Kind::Captured));
+        for (const Json& name : json.itemsAt("undefined")) define(scope, name, name.text(), Value::Kind::Computed);
+    }
+
+    /// Every operator's outputs exist before any input is looked up, so the nodes may stand in any order.
+    void addNodes(const Json& list, BlockScope& scope, bool withUndeclaredWeights) {
+        const std::vector<Json>& entries = list.items();
+        std::vector<Node> nodes(entries.size());
+        std::vector<Source> sources(entries.size());
+        std::set<std::string> instances;
+        for (std::size_t index = 0; index < entries.size(); ++index) {
+            const Json& entry = entries[index];
+            if (!entry.find("block"))
+                beginNode(entry, scope, nodes[index], sources[index]);
+            else if (!instances.insert(entry["name"].text()).second)
+                throw entry.error(fmt::format("there is already an instance named '{}'", entry["name"].text()));
+        }
+        if (withUndeclaredWeights) addUndeclaredWeights(list, scope);
+
+        std::vector<NodeId> ids(entries.size());
+        for (std::size_t index = 0; index < entries.size(); ++index) {
+            m_reading.progress.checkpoint();
+            if (m_depth > 0 || !scope.path().empty()) countExpansion(entries[index], 1);
+            if (entries[index].find("block")) {
+                addInstance(entries[index], scope);
+                continue;
+            }
+            finishNode(entries[index], scope, nodes[index], std::move(sources[index]));
+            ids[index] = m_graph.addNode(std::move(nodes[index]));
+        }
+        addControlInputs(entries, ids);
+    }
+
+    void addUndeclaredWeights(const Json& place, BlockScope& scope) {
+        std::set<std::string> taken;
+        for (const ValueId id : m_graph.values()) taken.insert(m_graph.value(id).name);
+        for (const auto& [name, tensor] : m_reading.tensors)
+            if (!taken.contains(name))
+                m_graph.value(define(scope, place, name, Value::Kind::Weight)).weight = Weight::holding(tensor);
+    }
+
+    void addControlInputs(const std::vector<Json>& entries, const std::vector<NodeId>& ids) {
+        std::multimap<std::string, NodeId> byName;
+        for (std::size_t index = 0; index < entries.size(); ++index)
+            if (ids[index]) byName.emplace(entries[index].textAt("name"), ids[index]);
+        for (std::size_t index = 0; index < entries.size(); ++index)
+            for (const Json& earlier : entries[index].itemsAt("after")) {
+                NodeId id;
+                if (earlier.is(Json::Kind::Text) && byName.count(earlier.text()) == 1)
+                    id = byName.find(earlier.text())->second;
+                if (earlier.is(Json::Kind::Integer) && earlier.integer() >= 0 && earlier.integer() < std::ssize(ids))
+                    id = ids[earlier.integer()];
+                if (!id) throw earlier.expected("the name or position of one operator among these nodes");
+                m_graph.node(ids[index]).controlInputs.push_back(id);
+            }
+    }
+
+    Source readSource(const Json& entry) const {
+        const std::string& op = entry["op"].text();
+        Source source = entry.find("dialect") ? Source{entry["dialect"].text(), entry.textAt("domain"), op}
+                                              : sourceFor(op, m_graph.dialect);
+        source.domain = entry.textAt("domain", source.domain);
+        source.version = readVersion(entry, usualVersion(source, m_graph, m_reading.model));
+        source.metadata = readMetadata(entry.find("metadata"));
+        return source;
+    }
+
+    /// The ports of the row that covers a node, whatever its inputs turn out to be. Null if there is none.
+    const Signature* signatureOf(const Source& source) const {
+        const Node probe{.source = std::make_shared<const Source>(source)};
+        if (const Binding* row = bindingOf(probe, {}, m_reading.model.rules.get())) return row->signature.get();
+        return nullptr;
+    }
+
+    void beginNode(const Json& entry, BlockScope& scope, Node& node, Source& source) {
+        if (!entry.find("op")) throw entry.error("expected the key 'op' or 'block' in this node");
+        entry.allowOnly("name, op, inputs, attrs, outputs, after, dialect, domain, version, function, wrapping, "
+                        "transform, scope, metadata");
+        const std::string name = entry.find("outputs") ? entry.textAt("name") : entry["name"].text();
+        node.name = name.empty() ? name : scope.qualified(name);
+        node.scope = scope.path();
+        std::ranges::move(readTexts(entry.itemsAt("scope")), std::back_inserter(node.scope));
+        if (const Json* transform = entry.find("transform")) node.transform = readChange(*transform);
+        source = readSource(entry);
+        if (const Json* wrapping = entry.find("wrapping")) source.wrapping = readWrapping(*wrapping);
+        for (const Json& attribute : entry.membersAt("attrs"))
+            source.attributes.push_back(readAttribute(attribute, source));
+        if (const Json* function = entry.find("function")) source.body = Region{functionNamed(*function)};
+
+        const Json* outputs = entry.find("outputs");
+        if (outputs && outputs->is(Json::Kind::List)) {
+            for (const Json& output : outputs->items())
+                node.outputs.push_back(output.is(Json::Kind::Null)
+                                           ? ValueId()
+                                           : define(scope, output, output.text(), Value::Kind::Computed));
+            return;
+        }
+        constexpr std::int64_t mostCountedOutputs = 65'536;
+        const std::int64_t count = outputs ? outputs->integer() : entry.blamed([&] { return outputCountOf(source); });
+        if (count < 0 || count > mostCountedOutputs)
+            throw entry.error(fmt::format("a node has from 0 to {} outputs, not {}", mostCountedOutputs, count));
+        if (count > 1) countExpansion(entry, count);
+        for (std::int64_t index = 0; index < count; ++index)
+            node.outputs.push_back(
+                define(scope, entry, index == 0 ? name : fmt::format("{}:{}", name, index), Value::Kind::Computed));
+    }
+
+    std::int64_t outputCountOf(const Source& source) const {
+        if (source.body) return std::ssize(source.body->graph->outputs);
+        const Signature* signature = signatureOf(source);
+        return signature ? usualOutputCount(*signature, source) : 1;
+    }
+
+    Attribute readAttribute(const Json& json, const Source& source) {
+        if (json.is(Json::Kind::Object) && json.find("graph")) {
+            json.allowOnly("graph");
+            Graph nested = GraphReader(m_reading, &m_graph, m_depth + 1).read(json["graph"]);
+            return {json.key(), Region{std::make_shared<const Graph>(std::move(nested))}};
+        }
+        if (json.is(Json::Kind::Object) && json.find("dtype")) {
+            json.allowOnly("dtype, shape, data, tensor, missing");
+            if (WeightPtr weight = readWeight(m_reading, json)) return {json.key(), std::move(weight)};
+            throw json.error("expected the key 'data' in this tensor");
+        }
+        if (json.is(Json::Kind::Object) && json.find("record")) return {json.key(), {}, readHex(json["record"])};
+        return {json.key(), readPlainValue(json, source.dialect == "onnx")};
+    }
+
+    GraphPtr functionNamed(const Json& name) {
+        const Json& definition = definitionOf(m_reading.root, "functions", name);
+        const auto [entry, isNew] = m_reading.functions.try_emplace(name.text());
+        Reading::Function& function = entry->second;
+        if (!isNew && !function.graph) throw name.error(fmt::format("the function '{}' calls itself", name.text()));
+        if (!isNew) {
+            countExpansion(name, function.expandedNodes);
+            return function.graph;
+        }
+        if (const Json* captures = definition.find("captures")) throw captures->error("a function captures nothing");
+        const std::size_t before = m_reading.expandedNodes;
+        function.graph = std::make_shared<const Graph>(GraphReader(m_reading, &m_graph, m_depth + 1).read(definition));
+        function.expandedNodes = m_reading.expandedNodes - before;
+        return function.graph;
+    }
+
+    void countExpansion(const Json& place, std::size_t nodes) {
+        m_reading.expandedNodes += nodes;
+        if (m_reading.expandedNodes > maxExpandedNodes)
+            throw place.error(fmt::format("blocks and functions expand to more than {} nodes", maxExpandedNodes));
+    }
+
+    void finishNode(const Json& entry, BlockScope& scope, Node& node, Source source) {
+        const Json* inputs = entry.find("inputs");
+        if (inputs && inputs->is(Json::Kind::Object))
+            node.inputs = inputsByPort(*inputs, scope, source);
+        else
+            node.inputs = fetchAll(scope, entry.itemsAt("inputs"));
+        for (Attribute& attribute : source.attributes) {
+            auto* region = std::get_if<Region>(&attribute.value);
+            if (!region) continue;
+            for (const Json& name : entry["attrs"][attribute.name]["graph"].itemsAt("captures")) {
+                const ValueId id = fetch(scope, name);
+                const auto first = node.inputs.end() - node.captureCount;
+                region->captures.push_back(static_cast<int>(std::find(first, node.inputs.end(), id) - first));
+                if (region->captures.back() < node.captureCount) continue;
+                node.inputs.push_back(id);
+                ++node.captureCount;
+            }
+        }
+        node.source = std::make_shared<const Source>(std::move(source));
+    }
+
+    std::vector<ValueId> fetchAll(BlockScope& scope, const std::vector<Json>& names) const {
+        std::vector<ValueId> ids;
+        ids.reserve(names.size());
+        for (const Json& name : names) ids.push_back(name.is(Json::Kind::Null) ? ValueId() : fetch(scope, name));
+        return ids;
+    }
+
+    std::vector<ValueId> inputsByPort(const Json& inputs, BlockScope& scope, const Source& source) const {
+        const Signature* signature = signatureOf(source);
+        if (!signature)
+            throw inputs.error(
+                fmt::format("the ports of {} are not known, so its inputs must be a list", source.qualifiedType()));
+        const PortList& ports = signature->inputs;
+        Strings names;
+        for (const PortSpec& spec : ports.specs()) names.push_back(spec.name);
+        for (const Json& port : inputs.members())
+            if (std::ranges::count(names, port.key()) == 0)
+                throw port.error(
+                    fmt::format("{} has no input '{}'; it takes {}", source.type, port.key(), fmt::join(names, ", ")));
+        std::vector<ValueId> ids;
+        for (const PortSpec& spec : ports.specs()) {
+            const Json* given = inputs.find(spec.name);
+            if (&spec == ports.group())
+                std::ranges::move(fetchAll(scope, inputs.itemsAt(spec.name)), std::back_inserter(ids));
+            else
+                ids.push_back(given && !given->is(Json::Kind::Null) ? fetch(scope, *given) : ValueId());
+        }
+        while (!ports.group() && !ids.empty() && !ids.back()) ids.pop_back();
+        return ids;
+    }
+
+    void addInstance(const Json& entry, BlockScope& scope) {
+        entry.allowOnly("name, block, inputs");
+        const Json& block = definitionOf(m_reading.root, "blocks", entry["block"]);
+        const std::string& name = entry["name"].text();
+        KeyRemapping remapping;
+        for (const Json& key : entry.membersAt("inputs")) remapping[key.key()] = key.text();
+        entry.blamed([&] {
+            BlockScope inner(scope, name, block.key(), std::move(remapping));
+            addNodes(block["nodes"], inner, false);
+            TensorDictionary returns;
+            for (const Json& output : block.membersAt("outputs")) returns.add(output.key(), fetch(inner, output));
+            inner.finish(returns);
+            // A misspelt key would otherwise let the block read the outer tensor without a word.
+            const auto& reads = m_graph.blocks.back().reads;
+            for (const Json& key : entry.membersAt("inputs"))
+                if (std::ranges::none_of(reads, [&](const auto& read) { return read.first == key.key(); }))
+                    throw key.error(fmt::format("the block '{}' reads no key '{}'", block.key(), key.key()));
+            for (const auto& [key, value] : returns.entries()) scope.offer({{fmt::format("{}.{}", name, key), value}});
+        });
+    }
+
+    void addRecordedInstance(const Json& entry, BlockScope& scope) {
+        entry.allowOnly("scope, block, reads, returns");
+        BlockInstance instance{readTexts(entry["scope"].items()), entry["block"].text()};
+        for (const Json& read : entry.membersAt("reads")) instance.reads.emplace_back(read.key(), fetch(scope, read));
+        for (const Json& result : entry.membersAt("returns"))
+            instance.returns.emplace_back(result.key(), fetch(scope, result));
+        m_graph.blocks.push_back(std::move(instance));
+    }
+
+    Reading& m_reading;
+    int m_depth;
+    Graph m_graph;
+};
+
+/// Counts what each block stands for without building it, so that a runaway one is refused at once.
+class BlockCensus {
+public:
+    explicit BlockCensus(const Json& root) : m_root(root) {}
+
+    std::size_t sizeOf(const Json& block, int depth) {
+        if (const auto found = m_sizes.find(&block); found != m_sizes.end()) return found->second;
+        if (depth > maxNesting) throw block.error(fmt::format("blocks are nested more than {} deep", maxNesting));
+        if (&block != &m_root) block.allowOnly("nodes, outputs");
+        m_open.insert(&block);
+        std::size_t size = 0;
+        for (const Json& node : block["nodes"].items()) {
+            const Json* name = node.find("block");
+            const Json* used = name ? &definitionOf(m_root, "blocks", *name) : nullptr;
+            if (m_open.contains(used))
+                throw name->error(fmt::format("the block '{}' uses itself{}", used->key(),
+                                              used == &block ? "" : fmt::format(", through '{}'", block.key())));
+            size += (&block == &m_root ? 0 : 1) + (used ? sizeOf(*used, depth + 1) : 0);
+            if (size > maxExpandedNodes)
+                throw node.error(fmt::format("blocks expand to more than {} nodes", maxExpandedNodes));
+        }
+        m_open.erase(&block);
+        return m_sizes[&block] = size;
+    }
+
+private:
+    const Json& m_root;
+    std::map<const Json*, std::size_t> m_sizes;
+    std::set<const Json*> m_open;
+};
+
+}  // namespace
+
+Graph readMainGraph(Reading& reading) {
+    BlockCensus census(reading.root);
+    census.sizeOf(reading.root, 0);
+    for (const Json& block : reading.root.membersAt("blocks")) census.sizeOf(block, 1);
+    return GraphReader(reading, nullptr, 0).read(reading.root);
+}
+
+}  // namespace graphstep::described

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/formats/graph_json/json.h"
+#include "core/formats/model.h"
+
+namespace graphstep::described {
+
+/// What all the graphs of one file share while it is read.
+struct Reading {
+    struct Function {
+        GraphPtr graph;  ///< Null while it is being read.
+        std::size_t expandedNodes = 0;
+    };
+
+    const Json& root;
+    const Model& model;
+    const Progress& progress;
+    /// The tensors of the weights file, or why there are none.
+    std::map<std::string, Tensor, std::less<>> tensors;
+    std::string whyNoTensors;
+    int missingWeights = 0;
+    std::map<std::string, Function> functions;
+    std::size_t expandedNodes = 0;
+};
+
+/// The main graph with all that is nested in it, bound.
+Graph readMainGraph(Reading& reading);
+/// From `dtype`, `shape`, and either `data` or the weights file.
+WeightPtr readWeight(Reading& reading, const Json& entry);
+/// The version of a node that names none.
+int usualVersion(const Source& source, const Graph& graph, const Model& model);
+
+}  // namespace graphstep::described
