@@ -187,6 +187,8 @@ public:
     Row& outputs(std::initializer_list<PortSpec> ports) {
         return m_binding.signature->outputs = std::vector(ports), *this;
     }
+    Row& inputs(PortList ports) { return m_binding.signature->inputs = std::move(ports), *this; }
+    Row& outputs(PortList ports) { return m_binding.signature->outputs = std::move(ports), *this; }
     Row& dataOrder(std::vector<std::string> ports) { return m_binding.dataOrder = std::move(ports), *this; }
     /// Attributes that do not change the result of inference or of a run.
     Row& ignore(std::initializer_list<const char*> attributes) {

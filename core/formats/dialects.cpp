@@ -1,6 +1,8 @@
 #include "core/formats/dialects.h"
 
 #include "core/formats/binding.h"
+#include "core/formats/mxnet/dialect.h"
+#include "core/formats/nnvm/dialect.h"
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/tensorflow/dialect.h"
 #include "core/formats/tflite/dialect.h"
@@ -20,6 +22,8 @@ struct DialectEntry {
 
 constexpr DialectEntry allDialects[] = {
     {"onnx", onnxDialect},
+    {"mxnet", mxnetDialect},
+    {"nnvm", nnvmDialect},
     {"tensorflow", tensorflowDialect},
     {"tflite", tfliteDialect},
 };

@@ -3,6 +3,8 @@
 #include "core/formats/files.h"
 #include "core/formats/graph_json/graph_json.h"
 #include "core/formats/mistakes.h"
+#include "core/formats/nnvm/nnvm.h"
+#include "core/formats/nnvm/symbol_json.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/rules.h"
 #include "core/ir/error.h"
@@ -24,6 +26,7 @@ struct ModelFormat {
 const std::vector<ModelFormat>& modelFormats() {
     static const std::vector<ModelFormat> formats = {
         {{}, looksLikeGraphJson, readGraphJson, writeGraphJson},
+        {{"mxnet", "nnvm"}, looksLikeSymbolJson, readNnvm, writeNnvm},
         {{"onnx"}, looksLikeOnnx, readOnnx, writeOnnx},
     };
     return formats;

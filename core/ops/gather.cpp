@@ -73,6 +73,7 @@ void Embedding::infer(Inference& facts) const {
     const Port table = facts.input(1);
     const Port result = facts.output();
     facts.sameType({table, result});
+    if (table.dtype() == DType::Unknown) facts.setType(table, dtype, "the table's type is given");
     facts.setShape(table, {rows, width}, "the table has a row for each index");
     if (result.rank() > 0) facts.setRank(indices, *result.rank() - 1, "each index gives one row");
     if (!indices.rank()) return;

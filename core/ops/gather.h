@@ -32,6 +32,8 @@ struct Embedding {
 
     std::int64_t rows = 0;
     std::int64_t width = 0;
+    /// Of a table whose type nothing else tells.
+    DType dtype = DType::Unknown;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;

@@ -41,11 +41,12 @@ Tensor realData(const Execution& io) {
 }
 
 /// The axes that a batch normalisation's parameters span, in order.
-std::vector<int> parameterAxes(const BatchNormalization& op, int rank) {
+std::vector<int> parameterAxes(const BatchNormalization& op, int rank, std::optional<int> meanRank) {
     if (rank == 1 && op.axis == Axis(1)) return {};
     std::vector<int> axes{op.axis.resolve(rank)};
     while (!op.perChannel && axes.back() + 1 < rank) axes.push_back(axes.back() + 1);
-    if (op.blockAxis) axes.push_back(op.blockAxis->resolve(rank));
+    if (op.blockAxis || (op.allowsTrailingBlock && meanRank == 2))
+        axes.push_back(op.blockAxis.value_or(Axis(-1)).resolve(rank));
     std::ranges::sort(axes);
     if (std::ranges::adjacent_find(axes) != axes.end()) throw Error("the channels and their block are the same axis");
     return axes;
@@ -60,7 +61,8 @@ void BatchNormalization::infer(Inference& facts) const {
     typeUntypedLikeData(facts, facts.inputs());
     if (!rank) return;
     Sizes dims;
-    for (const int spanned : parameterAxes(*this, *rank)) dims.push_back(facts.input(0)[spanned]);
+    for (const int spanned : parameterAxes(*this, *rank, facts.input(3).rank()))
+        dims.push_back(facts.input(0)[spanned]);
     if (dims.empty()) dims.emplace_back(1);
     for (int index = 1; index < 5; ++index) {
         facts.setShape(facts.input(index), dims, "there is one parameter for each channel");
@@ -91,8 +93,8 @@ LayoutAnswer BatchNormalization::under(const LayoutQuestion& question) const {
 void BatchNormalization::run(Execution& io) const {
     const Tensor data = realData(io);
     const DType type = data.dtype();
-    const std::vector<int> axes = parameterAxes(*this, data.rank());
-    const bool gathers = training || blockAxis || axes.empty();
+    const std::vector<int> axes = parameterAxes(*this, data.rank(), io.input(3).rank());
+    const bool gathers = training || (perChannel && axes.size() > 1) || axes.empty();
     const Permutation order = gatheringAxes(data.rank(), gathers ? axes : std::vector<int>(), true);
     const int first = gathers ? 0 : axes.front();
     const Tensor lines = asLines(transposed(data, order.order()), first, first + static_cast<int>(axes.size()));
@@ -116,8 +118,8 @@ void BatchNormalization::run(Execution& io) const {
     const Reals scales = ignoresScale || !io.input(1) ? Reals(mean.count(), 1) : io.input(1).reals();
     const Tensor factors = mappedReals(
         variance, type, [&](double value, std::size_t c) { return scales[c] / std::sqrt(value + epsilon); });
-    kernels::scaleChannels(lines.view(), mean.view(), factors.view(), castIfPresent(io.input(2), type).view(),
-                           result.target());
+    kernels::scaleChannels(lines.view(), mean.view(), factors.view(),
+                           castIfPresent(ignoresBias ? Tensor() : io.input(2), type).view(), result.target());
     deliver(io, transposed(result.reshaped(order.apply(data.extents())), order.inverse().order()));
 }
 

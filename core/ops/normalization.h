@@ -14,6 +14,7 @@ struct BatchNormalization {
     double epsilon = 1e-5;
     /// The scale is 1 whatever its input holds.
     bool ignoresScale = false;
+    bool ignoresBias = false;
     /// Whether one set of parameters serves a whole channel, and not each element of a sample.
     bool perChannel = true;
     /// Uses the batch's own statistics.
@@ -21,6 +22,8 @@ struct BatchNormalization {
     double momentum = 0.9;
     /// Where blocked channels have their block. The parameters then have both axes, in the data's order.
     std::optional<Axis> blockAxis;
+    /// Whether parameters with two axes mean that the data's last axis is the block.
+    bool allowsTrailingBlock = false;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;

@@ -185,7 +185,7 @@ void Resize::run(Execution& io) const {
     const Reals bounds = crops ? listOf(region) : Reals();
     if (!bounds.empty() && bounds.size() != 2 * resized.size())
         throw Error("the region needs a start and an end for each axis");
-    Reals factors = listOf(scales);
+    Reals factors = samplesBySizes ? Reals() : listOf(scales);
     if (factors.empty()) {
         Ints from;
         for (const int axis : resized) {

@@ -26,6 +26,8 @@ struct Resize : kernels::Sampling {
     Ints axes;
     Layout layout;
     AspectPolicy aspect = AspectPolicy::Stretch;
+    /// Positions follow from the ratio of the two sizes, not from the scale before rounding.
+    bool samplesBySizes = false;
 
     void infer(Inference& facts) const;
     Layout writtenLayout(const PortFacts&) const { return layout; }

@@ -2,6 +2,7 @@
 
 #include "core/kernels/cast.h"
 #include "core/runtime/inputs.h"
+#include "core/runtime/open_sizes.h"
 #include "core/runtime/sweep.h"
 #include "core/runtime/tensor_cache.h"
 
@@ -29,6 +30,8 @@ public:
         for (auto& [name, tensor] : completeInputs(m_graph, std::move(inputs)).tensors)
             m_given[findInput(m_graph, name)] = std::move(tensor);
         for (auto& [value, tensor] : options.overrides) m_given[value] = std::move(tensor);
+        for (auto& [value, tensor] : settleOpenFills(m_graph, m_prepared.topology, {m_given.begin(), m_given.end()}))
+            m_given.emplace(value, std::move(tensor));
     }
 
     const GraphPtr& graph() const { return m_prepared.graph; }

@@ -97,7 +97,9 @@ CompletedInputs completeInputs(const Graph& graph, std::vector<NamedTensor> give
         isGiven[id.index()] = true;
         if (!tensor) continue;
         const Fact fact = expected(id);
-        if (!fitsShape(tensor, fact, symbols))
+        // In these dialects a variable's shape is only a default, often that of training.
+        const bool anyShape = graph.dialect == "mxnet" || graph.dialect == "nnvm";
+        if (!fitsShape(tensor, fact, symbols) && !anyShape)
             throw Error("the input '{}' is given as {}; {}", name, extentsText(tensor.extents()),
                         describeInputs(graph, expected));
         try {

@@ -14,6 +14,14 @@ bool readsOnlyInTraining(const Node& node, int position) {
     return port && port->role == PortSpec::Role::Label;
 }
 
+/// Labels are left out, and so is whatever only they need.
+std::vector<ValueId> inputsToRead(const Node& node) {
+    std::vector<ValueId> inputs = node.inputs;
+    for (int position = 0; position < node.portCount(); ++position)
+        if (readsOnlyInTraining(node, position)) inputs[position] = {};
+    return inputs;
+}
+
 /// Whether "no tensor" is a value to the node, and not a missing operand that its kernel would trip over.
 bool takesEmptyOptionals(const Node& node) {
     const Operator& op = *node.meaning.op;
@@ -110,7 +118,7 @@ void Sweep::schedule(std::span<const ValueId> wanted, bool everyNode) {
     for (auto id = order.rbegin(); id != order.rend(); ++id) {
         if (!m_scheduled[id->index()]) continue;
         m_order.push_back(*id);
-        for (const ValueId input : m_graph.node(*id).inputs)
+        for (const ValueId input : inputsToRead(m_graph.node(*id)))
             if (input) require(input);
     }
     std::ranges::reverse(m_order);
@@ -119,7 +127,7 @@ void Sweep::schedule(std::span<const ValueId> wanted, bool everyNode) {
 void Sweep::step(NodeId id) {
     const Node& node = m_graph.node(id);
     NodeRun& run = m_runs[id.index()];
-    for (const ValueId input : node.inputs) {
+    for (const ValueId input : inputsToRead(node)) {
         const NodeId producer = input && !has(input) ? m_graph.value(input).producer : NodeId();
         if (producer && !run.culprit) run.culprit = m_runs[producer.index()].culprit;
     }
@@ -143,6 +151,10 @@ void Sweep::step(NodeId id) {
 
 void Sweep::execute(NodeId id, const Node& node, RepeatedCall& call) {
     if (node.meaning.status != Meaning::Status::Whole) throw Error("{}", node.meaning.problem);
+    if (node.inputs.empty() && node.outputs.size() == 1 && node.outputs[0] && m_slots[node.outputs[0].index()].given) {
+        m_runs[id.index()] = {NodeRun::State::Done};
+        return storeOutputs(node, std::vector<Tensor>(1));
+    }
     std::vector<Tensor> inputs = gatherInputs(node);
     m_current = id;
     m_lastAllocation = nullptr;
@@ -160,7 +172,7 @@ std::vector<Tensor> Sweep::gatherInputs(const Node& node) {
     std::vector<Tensor> inputs(node.inputs.size());
     for (int position = 0; position < inputs.size(); ++position) {
         const ValueId input = node.inputs[position];
-        if (!input || (!has(input) && readsOnlyInTraining(node, position))) continue;
+        if (!input || readsOnlyInTraining(node, position)) continue;
         fetch(input);
         if (varies) keepConstant(input);
         inputs[position] = m_slots[input.index()].tensor;
@@ -215,7 +227,7 @@ void Sweep::keepConstant(ValueId value) {
 }
 
 void Sweep::releaseInputs(NodeId id) {
-    for (const ValueId input : m_graph.node(id).inputs)
+    for (const ValueId input : inputsToRead(m_graph.node(id)))
         if (input && --m_slots[input.index()].readers == 0) m_slots[input.index()].tensor = {};
 }
 

@@ -30,6 +30,8 @@ struct NodePlan {
     bool reorders = false;
     /// Such a transpose that is no longer needed: its readers take its input instead.
     bool cancelled = false;
+    /// It follows a transform that the graph lacked when its shapes were inferred, so its rule is applied afresh.
+    bool infersAgain = false;
     /// Why it wants what it wants, to follow the node's name: "reads elements in memory order".
     std::string reason;
     /// Something that could not be done. The node is marked and left as it is.

@@ -4,6 +4,7 @@
 #include "core/ir/topology.h"
 #include "core/ops/constant.h"
 #include "core/ops/identity.h"
+#include "core/ops/inference.h"
 #include "passes/layout/step_words.h"
 #include "passes/layout/transform_node.h"
 
@@ -21,7 +22,8 @@ public:
     HistoryPtr run(const Progress& progress) {
         // What needs no step belongs to step 0, so it goes first.
         const auto needsStep = [&](const LayoutPlan::Given& given) {
-            return given.change.changes() || m_plan.givenLine >= 0;
+            return given.change.changes() ||
+                   (m_plan.givenLine >= 0 && m_graph.value(given.value).kind == Value::Kind::Input);
         };
         for (const auto& given : m_plan.given)
             if (!needsStep(given)) m_history->setLayout(given.value, given.layout);
@@ -214,6 +216,32 @@ private:
                 relay(before.outputs[port], plan.outputs[port],
                       port < plan.outputChanges.size() ? plan.outputChanges[port] : LayoutChange());
         if (plan.reorders) noteCopy(before.outputs[0], inputs[before.meaning.dataInputs[0]]);
+        if (plan.infersAgain) inferAgain(plan.node);
+    }
+
+    /// Forgets the shapes of the node's outputs and of the weights that only inference gave one, and asks its rule.
+    void inferAgain(NodeId id) {
+        const Node node = m_now.node(id);
+        const auto entriesOf = [&](const std::vector<ValueId>& values, bool computed) {
+            std::vector<Inference::Entry> entries(values.size());
+            for (std::size_t port = 0; port < values.size(); ++port) {
+                if (!values[port]) continue;
+                const Value& value = m_now.value(values[port]);
+                const bool inferred =
+                    computed || (value.kind == Value::Kind::Weight && !value.weight && !value.stored.shape);
+                entries[port] = {values[port],
+                                 inferred ? Fact{m_now.fact(values[port]).dtype} : m_now.fact(values[port])};
+            }
+            return entries;
+        };
+        Inference facts(entriesOf(node.inputs, false), node.meaning.dataInputs, node.captureCount,
+                        entriesOf(node.outputs, true), nullptr);
+        if (node.meaning.op)
+            for (const Problem& conflict : facts.apply(*node.meaning.op).conflicts)
+                m_history->addProblem({Problem::Kind::Conflict, id, {}, conflict.message});
+        for (const auto* values : {&node.inputs, &node.outputs})
+            for (const ValueId value : *values)
+                if (value && facts.factOf(value) != m_now.fact(value)) m_history->setFact(value, facts.factOf(value));
     }
 
     void cancel(const NodePlan& plan, LayoutStep words) {
