@@ -25,8 +25,8 @@ constexpr std::array<Shades, 6> otherLayoutShades{{{0xc0368c, 0xf084c5},
                                                    {0x0c7bb8, 0x5cbcf2},
                                                    {0x5c8a14, 0xa3d154},
                                                    {0x96682b, 0xd6ab6e},
-                                                   {0x4753c9, 0x909cf7},
-                                                   {0xa03fc4, 0xd693f0}}};
+                                                   {0x9f1239, 0xf5a3a3},
+                                                   {0x857a0c, 0xe0d45c}}};
 
 Shades shadesOf(Category category) {
     switch (category) {

@@ -87,7 +87,7 @@ void ScenePainter::paintBox(int index) {
                             m_look.at.history().nodeEdits(node).at(m_look.at.step()) &&
                             m_look.at.history().nodeEdits(node).versions().front().since == m_look.at.step();
     if (isArriving) m_painter.setOpacity(m_look.arrival);
-    if (box.group >= 0)
+    if (box.group >= 0 || (node && !m_look.at.node(node).source->regions().empty()))
         paintBody(rect.translated(4, 5), radius,
                   {blend(coat.fill, coat.outline, 0.15), coat.outline, {}, false, coat.isFaded});
     paintBody(rect, radius, coat);
@@ -162,7 +162,9 @@ void ScenePainter::paintNodeText(int index, const BoxCaption& caption, const Coa
     const double noteWidth = note.isEmpty() ? 0 : small.width(note);
     write(small.fittedPath(caption.name, rect.width() - noteWidth - (note.isEmpty() ? 0 : 10)),
           {rect.left(), rect.top() + 32}, small, muted);
-    write(note, {rect.right() - noteWidth, rect.top() + 32}, small, muted);
+    write(note, {rect.right() - noteWidth, rect.top() + 32}, small,
+          caption.isNoteConverted ? faded(m_theme.inserted, coat.isFaded) : muted);
+    m_legend.hasInserted = m_legend.hasInserted || caption.isNoteConverted;
 }
 
 void ScenePainter::paintGroupText(int index, const BoxCaption& caption, const Coat& coat) {

@@ -74,7 +74,10 @@ QPointF Camera::centreShowing(const QRectF& target) const {
     const double margin = viewMargin / m_zoom;
     const QRectF scene = m_bounds.adjusted(-margin, -margin, margin, margin);
     const QSizeF seen = m_size / m_zoom;
-    return {centreWithin(target.center().x(), seen.width(), scene.left(), scene.right()),
+    // If the scene is too wide anyway, a little more of it is not worth pushing the target aside.
+    const double leeway = seen.width() * (scene.width() <= seen.width() ? 0.5 : 0.08);
+    const double x = target.center().x();
+    return {std::clamp(centreWithin(x, seen.width(), scene.left(), scene.right()), x - leeway, x + leeway),
             scene.height() <= seen.height()
                 ? scene.center().y()
                 : centreWithin(target.center().y(), seen.height(), scene.top(), scene.bottom())};

@@ -154,7 +154,7 @@ void Canvas::showNeighbourhood(int item) {
 }
 
 void Canvas::enterBody(NodeId owner) {
-    if (m_look.at.node(owner).source->regions().empty()) return;
+    if (!m_look.at.has(owner) || m_look.at.node(owner).source->regions().empty()) return;
     m_bodies.push_back({m_look.at, owner});
     showInnermost({});
 }
@@ -211,7 +211,7 @@ std::vector<Breadcrumb::Crumb> Canvas::crumbs() {
     }
     if (const int centre = scene()->folding.neighbourhoodOf; centre >= 0) {
         path.back().follow = [this] { showNeighbourhood(-1); };
-        const BoxCaption caption = itemCaption(structure, centre, m_look.at);
+        const BoxCaption caption = itemCaption(structure, centre, Revision(structure.history));
         path.push_back({tr("around %1").arg(caption.name.isEmpty() ? caption.title : caption.name)});
         return path;
     }

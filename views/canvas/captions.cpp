@@ -46,7 +46,7 @@ std::string_view shortName(const Node& node, const Revision& at) {
     if (name.size() > node.source->type.size() + 1 && name.ends_with('/' + node.source->type))
         name.remove_suffix(node.source->type.size() + 1);
     if (name.starts_with('/')) name.remove_prefix(1);
-    return name;
+    return name == node.source->type ? std::string_view() : name;
 }
 
 std::string shortDim(const Dim& dim) {
@@ -99,10 +99,15 @@ BoxCaption itemCaption(const Structure& structure, int item, const Revision& at)
     } catch (const Error&) {
         caption.detail.clear();  // Its parameters do not fit its inputs, which inference reports.
     }
+    if (const std::size_t bodies = node.source->regions().size(); bodies > 0)
+        caption.detail = bodies == 1 ? "▸ body" : QString("▸ %1 bodies").arg(bodies);
     for (int port = 0; port < node.portCount() && caption.note.isEmpty(); ++port)
         if (structure.isFolded(node.inputs[port])) {
             const std::string portName = node.meaning.signature ? node.inputName(port) : "constant";
             caption.note = oneLine(portName + ' ' + constantText(node.inputs[port], at), 2 * longestNote);
+            const NodeId producer = at.value(node.inputs[port]).producer;
+            caption.isNoteConverted = at.has(producer) && at.node(producer).transform;
+            if (caption.isNoteConverted) caption.note.prepend("+ ");
         }
     return caption;
 }

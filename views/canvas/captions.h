@@ -11,10 +11,11 @@ struct Observation;
 namespace graphstep::canvas {
 
 struct BoxCaption {
-    QString title;   ///< Conv
-    QString detail;  ///< 7×7 /2
-    QString name;    ///< stem/conv
-    QString note;    ///< W 64×3×7×7
+    QString title;                 ///< Conv
+    QString detail;                ///< 7×7 /2
+    QString name;                  ///< stem/conv
+    QString note;                  ///< W 64×3×7×7
+    bool isNoteConverted = false;  ///< The constant in the note comes through an inserted transform.
 };
 
 struct EdgeCaption {

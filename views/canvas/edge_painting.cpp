@@ -43,9 +43,10 @@ void ScenePainter::addEdgeStrokes(int index, std::vector<Stroke>& strokes) {
     for (const bool runsOn : {true, false}) {
         const Wire* wire = m_scene.wireOn(index, m_look.at, runsOn);
         if (!wire) continue;
-        Stroke stroke = strokeFor(m_structure.valueAt(wire->from, wire->fromPort, m_look.at), m_scene.boxOf(wire->from),
-                                  m_scene.boxOf(wire->to));
-        stroke.isDashed = wire->isControl();
+        const bool isBundle = m_scene.ports[edge.port].tensorCount > 1;
+        Stroke stroke = strokeFor(isBundle ? ValueId() : m_structure.valueAt(wire->from, wire->fromPort, m_look.at),
+                                  m_scene.boxOf(wire->from), m_scene.boxOf(wire->to));
+        stroke.isDashed = wire->isControl() && !isBundle;
         m_legend.hasControlEdge = m_legend.hasControlEdge || stroke.isDashed;
         placement::Route shown = route;
         if (runsOn) {
@@ -70,17 +71,27 @@ void ScenePainter::addEdgeStrokes(int index, std::vector<Stroke>& strokes) {
 void ScenePainter::paintEdges(const std::vector<int>& edges, const std::vector<int>& boxes) {
     std::vector<Stroke> strokes;
     std::vector<int> ports;
-    for (const int edge : edges) addEdgeStrokes(edge, strokes);
+    std::set<std::pair<int, Emphasis>> strokedTags;  // Stubs that share a tag share their route too.
+    for (const int edge : edges) {
+        const std::size_t before = strokes.size();
+        addEdgeStrokes(edge, strokes);
+        const int tag = m_scene.placed.edges[edge].tag;
+        if (tag >= 0 && strokes.size() > before && strokes.back().arrow &&
+            !strokedTags.emplace(tag, strokes.back().emphasis).second)
+            strokes.pop_back();
+    }
     for (const int box : boxes)
         for (int port = m_scene.boxes[box].firstPort; port < m_scene.endOfPorts(box); ++port) {
             const ValueId value = m_scene.valueOfPort(port, m_look.at);
-            const std::span<const int> out = m_scene.edgesOutOf[port];
-            if (!value &&
-                (out.empty() || !m_scene.isPresent(box, m_look.at) || !m_scene.wireOn(out[0], m_look.at, false)))
-                continue;
-            if (value) ports.push_back(port);
+            const bool hasTensor = value || m_scene.ports[port].tensorCount > 1;
+            const auto isControl = [&](int edge) {
+                const Wire* wire = m_scene.wireOn(edge, m_look.at, false);
+                return wire && wire->isControl();
+            };
+            if (!hasTensor && std::ranges::none_of(m_scene.edgesOutOf[port], isControl)) continue;
+            if (hasTensor) ports.push_back(port);
             strokes.push_back(strokeFor(value, box, box));
-            strokes.back().isDashed = !value;
+            strokes.back().isDashed = !hasTensor;
             appendRoute(strokes.back().path, m_scene.output(port).route, m_area.top(), m_area.bottom());
         }
 
@@ -110,7 +121,10 @@ void ScenePainter::paintEdges(const std::vector<int>& edges, const std::vector<i
     for (const int edge : edges)
         if (const int tag = m_scene.placed.edges[edge].tag; tag >= 0 && paintedTags.insert(tag).second) paintTag(edge);
     if (m_isReadable)
-        for (const int port : ports) paintLabel(port);
+        for (const int port : ports) {
+            paintStubStart(port);
+            paintLabel(port);
+        }
 }
 
 /// Joins the selected stubs to their sources, along the left side of the picture.
@@ -154,19 +168,34 @@ void ScenePainter::paintRevealedStubs(const std::vector<int>& edges) {
     }
 }
 
+/// A ring says that a tensor also goes where no edge is drawn.
+void ScenePainter::paintStubStart(int port) {
+    if (std::ranges::none_of(m_scene.edgesOutOf[port], [&](int edge) { return m_scene.placed.edges[edge].tag >= 0; }))
+        return;
+    const int box = m_scene.ports[port].box;
+    m_painter.setPen(QPen(strokeFor(m_scene.valueOfPort(port, m_look.at), box, box).colour, 1.4));
+    m_painter.setBrush(m_theme.canvas);
+    m_painter.drawEllipse(toQPoint(m_scene.output(port).route.back()), 3.5, 3.5);
+    m_legend.hasStub = true;
+}
+
 void ScenePainter::paintTag(int index) {
     const int tag = m_scene.placed.edges[index].tag;
     const int target = m_scene.edges[index].target;
     std::set<ValueId> values;
+    int bundled = 0;
     bool hasControlEdge = false;
     for (const int edge : m_scene.edgesInto[target]) {
         if (m_scene.placed.edges[edge].tag != tag) continue;
-        if (const ValueId value = m_scene.valueOfEdge(edge, m_look.at))
+        if (const int count = m_scene.ports[m_scene.edges[edge].port].tensorCount; count > 1)
+            bundled += count;
+        else if (const ValueId value = m_scene.valueOfEdge(edge, m_look.at))
             values.insert(value);
         else if (m_scene.wireOn(edge, m_look.at, false))
             hasControlEdge = true;
     }
-    if (values.empty() && !hasControlEdge) return;
+    const int count = static_cast<int>(values.size()) + bundled;
+    if (count == 0 && !hasControlEdge) return;
     m_legend.hasStub = true;
     const bool isSelected = values.contains(m_look.selectedValue);
     const bool dim = !isSelected && isFaded(target);
@@ -177,9 +206,9 @@ void ScenePainter::paintTag(int index) {
                .isDashed = !isSelected,
                .isFaded = dim});
     if (!m_isReadable) return;
-    const QString name = values.empty()       ? "control edge"
-                         : values.size() == 1 ? oneLine(m_look.at.value(*values.begin()).name)
-                                              : counted(static_cast<int>(values.size()), "tensor");
+    const QString name = count == 0   ? "control edge"
+                         : count == 1 ? oneLine(m_look.at.value(*values.begin()).name)
+                                      : counted(count, "tensor");
     writeCentred("↳ " + m_faces.small.fittedPath(name, rect.width() - 26), rect.adjusted(-6, 0, 6, 0), m_faces.small,
                  faded(m_theme.mutedText, dim));
 }
@@ -189,6 +218,11 @@ void ScenePainter::paintLabel(int port) {
     if (!rect.intersects(m_area)) return;
     const int box = m_scene.ports[port].box;
     const ValueId value = m_scene.valueOfPort(port, m_look.at);
+    if (!value) {
+        write(counted(m_scene.ports[port].tensorCount, "tensor"), {rect.left(), rect.center().y()}, m_faces.label,
+              faded(m_theme.mutedText, isFaded(box)));
+        return;
+    }
     const EdgeCaption caption = edgeCaption(m_structure, value, m_look.at, m_look.layoutOf(value));
     const bool isSelected = value == m_look.selectedValue;
     const bool isLit = value.index() < m_look.litValues.size() && m_look.litValues[value.index()];

@@ -171,7 +171,8 @@ private:
             // A few operators repeat by chance anywhere.
             const int size = unitSize * repeat.count;
             const bool isTelling = size >= partSize || (size > screenful && run.size() * 4 >= children.size());
-            if (!isOfGroups && (std::ssize(children) <= screenful || !isTelling)) continue;
+            const bool isCrowded = std::ssize(children) > screenful;
+            if (isOfGroups ? !isCrowded && repeat.count == 2 : !isCrowded || !isTelling) continue;
             if (run.size() == children.size() && parent >= 0)
                 m_groups[parent].repeats = repeat.count;
             else
@@ -187,6 +188,8 @@ private:
     /// The nodes that lie between a crowded group's subgroups would keep it from fitting a screen.
     void addLooseRuns(int /*parent*/, Children children) {
         if (std::ssize(children) <= screenful) return;
+        // Where most nodes are loose, they are the group's substance.
+        if (std::ranges::count(children, -1, &Child::group) * 2 > children.back().last - children.front().first) return;
         for (std::size_t start = 0, end = 0; start < children.size(); start = end + 1) {
             for (end = start; end < children.size() && children[end].group < 0;) ++end;
             const Children run = children.subspan(start, end - start);

@@ -58,6 +58,7 @@ bool Scene::isPresent(int box, const Revision& at) const {
 }
 
 ValueId Scene::valueOfPort(int port, const Revision& at) const {
+    if (ports[port].tensorCount > 1) return {};
     return structure->valueAt(ports[port].item, ports[port].itemPort, at);
 }
 
@@ -78,6 +79,7 @@ const Wire* Scene::wireOn(int edge, const Revision& at, bool runsOn) const {
 }
 
 ValueId Scene::valueOfEdge(int edge, const Revision& at) const {
+    if (ports[edges[edge].port].tensorCount > 1) return {};
     for (const bool runsOn : {false, true})
         if (const Wire* wire = wireOn(edge, at, runsOn)) return structure->valueAt(wire->from, wire->fromPort, at);
     return {};

@@ -31,6 +31,7 @@ struct ScenePort {
     int box = 0;
     int item = 0;
     int itemPort = 0;
+    int tensorCount = 1;  ///< A closed group with many outputs bundles those that go to the same closed groups.
 };
 
 struct SceneEdge {
@@ -69,6 +70,7 @@ struct Scene {
     int boxOf(int item) const { return item < 0 ? -1 : itemBoxes[item]; }
 
     bool isPresent(int box, const Revision& at) const;
+    /// None for a bundle.
     ValueId valueOfPort(int port, const Revision& at) const;
     /// The port by which a value leaves its box, or -1.
     int portOf(ValueId value, const Revision& at) const;

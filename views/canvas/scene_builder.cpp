@@ -8,6 +8,7 @@ namespace graphstep::canvas {
 namespace {
 
 constexpr int neighbourhoodReach = 3;
+constexpr std::size_t mostSeparateOutputs = 8;
 constexpr double labelHeight = 16;
 constexpr double widestLabel = 330;
 constexpr double tagHeight = 20;
@@ -32,6 +33,11 @@ public:
     }
 
 private:
+    struct Outlet {
+        ScenePort port;
+        std::vector<int> wires;
+    };
+
     std::vector<bool> shownItems() const {
         const Folding& folding = m_scene.folding;
         std::vector<bool> shown(m_structure.items.size(), folding.neighbourhoodOf < 0);
@@ -133,35 +139,59 @@ private:
         return wire.legs.empty() && from >= 0 && to >= 0 && (from != to || m_scene.boxes[from].group < 0);
     }
 
-    /// A box has a port for each output that something reads. A node has at least one, to show its shape.
+    /// The outputs of a box's items that something outside reads. A node has at least one, to show its shape.
+    std::vector<Outlet> outletsOf(int box) const {
+        std::vector<Outlet> outlets;
+        for (int item = m_scene.boxes[box].item, last = m_scene.lastItem(box); item <= last; ++item) {
+            std::map<int, std::vector<int>> wiresByPort;
+            for (const int wire : m_structure.wiresOutOf[item])
+                if (isDrawn(m_structure.wires[wire]))
+                    wiresByPort[std::max(m_structure.wires[wire].fromPort, 0)].push_back(wire);
+            if (wiresByPort.empty() && m_scene.boxes[box].group < 0 && m_structure.items[item].kind != Item::Kind::Sink)
+                wiresByPort[0] = {};
+            for (auto& [port, wires] : wiresByPort) outlets.push_back({{box, item, port}, std::move(wires)});
+        }
+        return outlets;
+    }
+
+    std::vector<Outlet> bundled(std::vector<Outlet> outlets) const {
+        std::vector<Outlet> kept;
+        std::map<std::set<int>, std::size_t> bundles;
+        for (Outlet& outlet : outlets) {
+            std::set<int> targets;
+            for (const int wire : outlet.wires) targets.insert(m_scene.boxOf(m_structure.wires[wire].to));
+            const bool canBundle =
+                std::ranges::all_of(targets, [&](int box) { return m_scene.boxes[box].group >= 0; }) &&
+                !m_structure.items[outlet.port.item].isTransient;
+            const std::size_t index = canBundle ? bundles.try_emplace(targets, kept.size()).first->second : kept.size();
+            if (index == kept.size()) {
+                kept.push_back(std::move(outlet));
+                continue;
+            }
+            ++kept[index].port.tensorCount;
+            kept[index].wires.insert(kept[index].wires.end(), outlet.wires.begin(), outlet.wires.end());
+        }
+        return kept;
+    }
+
     void addPorts(const Progress& progress) {
         m_wirePorts.assign(m_structure.wires.size(), -1);
-        std::vector<int> used;
         for (int box = 0; box < std::ssize(m_scene.boxes); ++box) {
             progress.checkpoint();
-            const SceneBox& source = m_scene.boxes[box];
             m_scene.boxes[box].firstPort = static_cast<int>(m_scene.ports.size());
-            for (int item = source.item, last = m_scene.lastItem(box); item <= last; ++item) {
-                used.clear();
-                for (const int wire : m_structure.wiresOutOf[item])
-                    if (isDrawn(m_structure.wires[wire])) used.push_back(std::max(m_structure.wires[wire].fromPort, 0));
-                if (used.empty() && source.group < 0 && m_structure.items[item].kind != Item::Kind::Sink)
-                    used.push_back(0);
-                std::ranges::sort(used);
-                used.erase(std::unique(used.begin(), used.end()), used.end());
-                for (const int wire : m_structure.wiresOutOf[item])
-                    m_wirePorts[wire] = static_cast<int>(
-                        m_scene.ports.size() +
-                        (std::ranges::lower_bound(used, m_structure.wires[wire].fromPort) - used.begin()));
-                for (const int port : used) {
-                    m_scene.ports.push_back({box, item, port});
-                    m_diagram.boxes[box].labels.push_back({labelWidth(m_scene.ports.back()), labelHeight});
-                }
+            std::vector<Outlet> outlets = outletsOf(box);
+            if (m_scene.boxes[box].group >= 0 && outlets.size() > mostSeparateOutputs)
+                outlets = bundled(std::move(outlets));
+            for (const Outlet& outlet : outlets) {
+                for (const int wire : outlet.wires) m_wirePorts[wire] = static_cast<int>(m_scene.ports.size());
+                m_scene.ports.push_back(outlet.port);
+                m_diagram.boxes[box].labels.push_back({labelWidth(outlet.port), labelHeight});
             }
         }
     }
 
     double labelWidth(const ScenePort& port) const {
+        if (port.tensorCount > 1) return m_faces.label.width(counted(port.tensorCount, "tensor")) + 4;
         double widest = 0;
         for (const Revision* at : {&m_first, &m_last}) {
             const ValueId value = m_structure.valueAt(port.item, port.itemPort, *at);

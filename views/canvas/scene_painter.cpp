@@ -6,32 +6,44 @@ namespace graphstep::canvas {
 namespace {
 
 constexpr std::size_t mostBoxesPainted = 1500;
+constexpr double legendGap = 14;
 constexpr double smallestZoomWithEdges = 0.04;
 
 }  // namespace
 
 void Legend::paint(QPainter& painter, QPointF left, const Theme& theme, const TypeFaces& faces) const {
+    std::vector<std::tuple<QString, QColor, QString>> entries;
+    double width = 0;
+    const auto indentOf = [&](const QString& symbol) {
+        return symbol.isEmpty() ? 0 : faces.labelBold.width(symbol) + 5;
+    };
     const auto entry = [&](const QString& symbol, const QColor& colour, const QString& text) {
-        const double width = faces.labelBold.width(symbol);
-        const double indent = symbol.isEmpty() ? 0 : width + 5;
-        painter.setPen(Qt::NoPen);
-        painter.setBrush(theme.canvas);
-        painter.drawRoundedRect(QRectF(left.x() - 8, left.y() - 11, indent + faces.label.width(text) + 18, 22), 4, 4);
-        painter.setFont(faces.labelBold.font());
-        painter.setPen(colour);
-        painter.drawText(left + QPointF(0, faces.label.drop()), symbol);
-        painter.setFont(faces.label.font());
-        painter.setPen(theme.mutedText);
-        painter.drawText(left + QPointF(indent, faces.label.drop()), text);
-        left.rx() += indent + faces.label.width(text) + 14;
+        entries.emplace_back(symbol, colour, text);
+        width += indentOf(symbol) + faces.label.width(text) + legendGap;
     };
     for (const QString& layout : layouts) entry("—", theme.layoutColour(layout.toStdString()), layout);
     if (hasInserted) entry("+", theme.inserted, "inserted");
     if (hasControlEdge) entry("- -", theme.edge, "control edge");
-    if (hasStub) entry("↳", theme.mutedText, "from far away");
+    if (hasStub) entry("○ ↳", theme.mutedText, "ends of a far edge");
     if (hasCut) entry("//", theme.highlight, "cut here");
     if (!overlay.isEmpty()) entry("■", theme.heatColour(1), overlay);
+    if (hidesShapeArithmetic) entry({}, theme.edge, "shape arithmetic is hidden");
     if (hasUnreached) entry({}, theme.edge, "faded: not reached yet");
+    if (entries.empty()) return;
+
+    painter.setPen(theme.border);
+    painter.setBrush(theme.surface);
+    painter.drawRoundedRect(QRectF(left.x() - 7.5, left.y() - 11.5, std::round(width) + 2, 23), 6, 6);
+    left.ry() += faces.label.drop();
+    for (const auto& [symbol, colour, text] : entries) {
+        painter.setFont(faces.labelBold.font());
+        painter.setPen(colour);
+        painter.drawText(left, symbol);
+        painter.setFont(faces.label.font());
+        painter.setPen(theme.mutedText);
+        painter.drawText(left + QPointF(indentOf(symbol), 0), text);
+        left.rx() += indentOf(symbol) + faces.label.width(text) + legendGap;
+    }
 }
 
 ScenePainter::ScenePainter(QPainter& painter, const Scene& scene, const Look& look, const TypeFaces& faces,
@@ -46,6 +58,7 @@ ScenePainter::ScenePainter(QPainter& painter, const Scene& scene, const Look& lo
 
 Legend ScenePainter::paint() {
     if (!m_look.heat.empty()) m_legend.overlay = m_look.heatTitle;
+    m_legend.hidesShapeArithmetic = m_scene.folding.showsOnlyDataPath && m_scene.folding.neighbourhoodOf < 0;
     const bool isDistant = m_zoom < smallestZoomWithEdges;
     if (isDistant && m_scene.boxIndex.estimateWithin(m_area) > mostBoxesPainted) {
         paintSilhouette();
@@ -56,6 +69,8 @@ Legend ScenePainter::paint() {
         if (toQRect(m_scene.placed.frames[frame]).intersects(m_area)) paintFrame(frame);
     const std::vector<int> boxes = m_scene.boxIndex.within(m_area);
     if (!isDistant) paintEdges(m_scene.edgeIndex.within(m_area), boxes);
+    for (int frame = 0; m_isReadable && frame < std::ssize(m_scene.frames); ++frame)
+        if (m_scene.frameTitleRect(frame).intersects(m_area)) paintFrameTitle(frame);
     for (const int box : boxes) paintBox(box);
     m_painter.setRenderHint(QPainter::Antialiasing);
     return m_legend;
@@ -84,15 +99,25 @@ void ScenePainter::paintSilhouette() {
     m_painter.setRenderHint(QPainter::Antialiasing);
 }
 
+/// Nested frames take turns, so that depth does not darken the picture.
+QColor ScenePainter::frameFill(int frame) const {
+    bool isTinted = false;
+    for (int group = m_scene.frames[frame]; group >= 0; group = m_structure.groups[group].parent)
+        isTinted = isTinted != (m_scene.folding.folds[group] == Fold::Open);
+    return isTinted ? blend(m_theme.canvas, m_theme.groupBorder, 0.08) : m_theme.canvas;
+}
+
 void ScenePainter::paintFrame(int frame) {
     const bool isHovered = m_look.hovered == Hit{Hit::Kind::FrameTitle, frame};
-    QColor fill = m_theme.groupBorder;
-    fill.setAlphaF(0.09F);
     m_painter.setPen(QPen(isHovered ? m_theme.accent : blend(m_theme.canvas, m_theme.groupBorder, 0.7), 1));
-    m_painter.setBrush(fill);
+    m_painter.setBrush(frameFill(frame));
     m_painter.drawRoundedRect(toQRect(m_scene.placed.frames[frame]) & m_area.adjusted(-20, -20, 20, 20), 10, 10);
-    if (!m_isReadable) return;
+}
+
+void ScenePainter::paintFrameTitle(int frame) {
+    const bool isHovered = m_look.hovered == Hit{Hit::Kind::FrameTitle, frame};
     const QRectF rect = m_scene.frameTitleRect(frame);
+    m_painter.fillRect(rect.adjusted(8, 6, -8, -6), frameFill(frame));
     const BoxCaption caption = groupCaption(m_structure, m_scene.frames[frame]);
     const QColor colour = isHovered ? m_theme.accent : m_theme.mutedText;
     paintDisclosure({rect.left() + 15, rect.center().y()}, true, colour);

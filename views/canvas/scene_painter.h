@@ -19,6 +19,7 @@ struct Legend {
     bool hasControlEdge = false;
     bool hasStub = false;
     bool hasCut = false;
+    bool hidesShapeArithmetic = false;
     QString overlay;  ///< What the colour overlay shows, if there is one.
 
     /// One line that starts at `left` and is centred on its height.
@@ -46,7 +47,9 @@ private:
     };
 
     void paintSilhouette();
+    QColor frameFill(int frame) const;
     void paintFrame(int frame);
+    void paintFrameTitle(int frame);
     QColor faded(const QColor& colour, bool isFaded) const;
     bool isFaded(int box);
     /// Writes a line whose middle is at the height of `left`, and returns where it ends.
@@ -58,6 +61,7 @@ private:
     Stroke strokeFor(ValueId value, int source, int target);
     void addEdgeStrokes(int edge, std::vector<Stroke>& strokes);
     void paintRevealedStubs(const std::vector<int>& edges);
+    void paintStubStart(int port);
     void paintTag(int edge);
     void paintLabel(int port);
 

@@ -44,8 +44,7 @@ public:
             const Item& target = m_out.items[item];
             const std::size_t first = m_out.wires.size();
             if (target.kind == Item::Kind::Sink) {
-                for (const Revision* at : {&m_first, &m_last})
-                    connect(m_out.valueAt(item, 0, *at), item, 0, at->step());
+                connectOutput(item);
             } else if (target.kind == Item::Kind::Node) {
                 forEachVersion(target.node, [&](const Node& node, StepId since) { connectInputs(node, item, since); });
             }
@@ -107,6 +106,10 @@ private:
             for (const ValueId output : node.outputs)
                 if (output && m_topology.uses(output).empty()) folded[output.index()] = false;
         }
+        // A constant is converted once, so its transform is only a mark on its reader.
+        for (std::size_t index = m_history.base()->nodeCount(); index < m_history.nodeCount(); ++index)
+            if (const Node& node = m_first.node(NodeId(index)); node.transform && m_out.isFolded(node.inputs.at(0)))
+                folded[node.outputs.at(0).index()] = true;
         for (const Revision* at : {&m_first, &m_last})
             for (const ValueId output : at->outputs())
                 if (output) folded[output.index()] = false;
@@ -114,7 +117,7 @@ private:
         m_foldedNodes.resize(m_history.nodeCount());
         for (std::size_t index = 0; index < m_foldedNodes.size(); ++index) {
             const Node& node = m_first.node(NodeId(index));
-            m_foldedNodes[index] = !node.transform && node.outputs.size() == 1 && m_out.isFolded(node.outputs[0]);
+            m_foldedNodes[index] = node.outputs.size() == 1 && m_out.isFolded(node.outputs[0]);
             if (m_foldedNodes[index]) continue;
             for (const ValueId output : node.outputs)
                 if (output) folded[output.index()] = false;
@@ -197,6 +200,17 @@ private:
             const Wire wire{origin.item, origin.port, item, port};
             if (m_out.exists(wire, m_first.at(std::max(since, origin.since)))) m_out.wires.push_back(wire);
         }
+    }
+
+    void connectOutput(int item) {
+        const auto connectAt = [&](StepId step) { connect(m_out.valueAt(item, 0, m_first.at(step)), item, 0, step); };
+        connectAt(m_first.step());
+        connectAt(m_last.step());
+        // In between, the output may have come from what a removed node read.
+        const ValueId original = m_out.valueAt(item, 0, m_first);
+        if (!original || !m_first.value(original).producer) return;
+        for (const auto& version : m_history.nodeEdits(m_first.value(original).producer).versions())
+            connectAt(version.since);
     }
 
     void connectInputs(const Node& node, int item, StepId since) {

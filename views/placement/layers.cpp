@@ -92,7 +92,10 @@ private:
     }
 
     void addInputs(int box, std::vector<int> edges) {
-        std::ranges::stable_sort(edges, {}, [&](int edge) { return m_edges[edge].toPort; });
+        std::ranges::stable_sort(edges, {}, [&](int edge) {
+            // Where the order is free, all stubs come together and share a tag.
+            return std::pair(m_boxes[box].hasFreePorts && !m_ranking.isStub[edge], m_edges[edge].toPort);
+        });
         // A socket is a place on the box's top side. Edges into one port share one, as do neighbouring stubs.
         std::vector<int> sockets(edges.size());
         int centre = -1;

@@ -14,6 +14,8 @@ constexpr int hubConsumers = 8;
 constexpr int hubReach = 150;
 constexpr int busyConsumers = 4;
 constexpr int busyReach = 24;
+constexpr int denseDegree = 6;
+constexpr int denseReach = 3;
 constexpr int longestEdge = 400;
 constexpr int mostBoxesPassed = 1500;
 constexpr int mostLongLanes = 24;
@@ -130,7 +132,9 @@ private:
             const int port = portOf(edge);
             const bool isHub = consumers[port] >= hubConsumers && reach[port] >= hubReach;
             const bool isBusy = consumers[port] >= busyConsumers || m_boxes[edge.from].minor || m_boxes[edge.to].minor;
-            const int limit = isHub ? 1 : isBusy ? busyReach : longestEdge;
+            // Where everything reads everything before it, as in DenseNet, lanes would fill the picture.
+            const bool isDense = consumers[port] >= denseDegree && m_into[edge.to].size() >= denseDegree;
+            const int limit = isHub ? 1 : isDense ? denseReach : isBusy ? busyReach : longestEdge;
             m_result.isStub[i] =
                 !isForward(edge) || span(edge) > limit || m_position[edge.to] - m_position[edge.from] > mostBoxesPassed;
         }

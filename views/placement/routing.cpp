@@ -173,8 +173,13 @@ private:
 
             const double top = m_bands[rows.first].entry + rows.openedOutside * frameTitleHeight;
             const double bottom = m_bands[rows.last].exit - rows.closedOutside * framePadding - framePadding / 2;
-            // The title stands to the left of where the first box's input comes in.
-            const double left = std::min(inside.x - framePadding, m_vertices[frames[i].first].x - frames[i].titleWidth);
+            // The title stands to the left of where the first row's inputs come in.
+            double left = inside.x - framePadding;
+            for (const int id : m_layers.rows[rows.first])
+                for (const int link : m_layers.linksAbove[id])
+                    if (!m_vertices[id].isLane)
+                        left =
+                            std::min(left, m_vertices[id].x + m_layers.links[link].lowerOffset - frames[i].titleWidth);
             m_placed.frames[i] = {left, top, inside.x + inside.width + framePadding - left, bottom - top};
         }
     }

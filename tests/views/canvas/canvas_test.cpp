@@ -1,4 +1,5 @@
 #include "core/ir/error.h"
+#include "passes/correct_layout.h"
 #include "tests/support/suite.h"
 #include "tests/views/canvas/sketch.h"
 #include "views/canvas/canvas.h"
@@ -279,6 +280,34 @@ private slots:
             desk.canvas.camera().toView(canvas::toQRect(scene.placed.tags[scene.placed.edges[edge].tag]).center()));
         QCOMPARE(desk.cursor.selection(), desk.value("mask"));
         QVERIFY(QRectF(desk.canvas.rect()).contains(desk.canvas.viewRectOf(desk.value("mask"))));
+    }
+    void bundlesTheManyTensorsBetweenGroups() {
+        Sketch sketch = layers(50, true);
+        std::vector<ValueId> parts(12);
+        for (ValueId& part : parts) part = sketch.add("Relu", "fan/part", {sketch.graph.outputs[0]});
+        for (ValueId& part : parts) part = sketch.add("Tanh", "join/part", {part});
+        sketch.graph.outputs = {sketch.add("Sum", "join/sum", parts)};
+        Desk desk(sketch.analysis());
+        QVERIFY(desk.texts().contains("12 tensors"));
+        QCOMPARE(desk.canvas.scene()->edges.size(), 5);
+    }
+    void marksAConvertedConstantOnItsReader() {
+        Sketch sketch;
+        const auto weight = [&](const char* name, const Extents& extents) {
+            return sketch.graph.addWeight(name, Weight::holding(Tensor::zeros(DType::Float32, extents)));
+        };
+        const ValueId first = sketch.add("Conv", "first", {sketch.input("x"), weight("u", {4, 3, 1, 1})});
+        const ValueId scaled = sketch.add("Mul", "scaled", {first, weight("v", {4, 8, 1})});
+        sketch.graph.outputs = {sketch.add("Conv", "second", {scaled, weight("w", {2, 4, 1, 1})})};
+        Analysis analysis = sketch.analysis();
+        analysis.layouts = correctLayout(Revision(analysis.shapes), {.to = Layout("NHWC")});
+        Desk desk(analysis);
+        const QRectF place = desk.rectOf("scaled");
+        QVERIFY(desk.texts().contains("B 4×8×1") && desk.texts().contains("NCHW"));
+        desk.cursor.setStage(Stage::CorrectLayout);
+        QCOMPARE(desk.rectOf("scaled"), place);
+        QCOMPARE(desk.texts().filter("→"), (QStringList{"+ NCHW → NHWC", "+ NHWC → NCHW"}));
+        QVERIFY2(desk.texts().contains("+ B 8×1×4"), qPrintable(desk.texts().join(" | ")));
     }
     void showsTheKeysThatABlockReads() {
         Sketch sketch = diamond();
