@@ -189,7 +189,12 @@ std::optional<std::int64_t> Dim::lowerBound() const {
 }
 
 std::optional<std::int64_t> Dim::upperBound() const {
-    return constant() ? constant() : DimAlgebra::withOffset(0, -BoundSearch().lowest(-*this)).constant();
+    if (!m_expression) return constant();
+    // Nearly every size is a product that just grows, which is not worth a search.
+    const Term& first = m_expression->terms.front();
+    if (m_expression->terms.size() == 1 && first.coefficient > 0 && first.factors.front()->range.high == unbounded)
+        return std::nullopt;
+    return DimAlgebra::withOffset(0, -BoundSearch().lowest(-*this)).constant();
 }
 
 Dim min(const Dim& a, const Dim& b) {

@@ -2,6 +2,7 @@
 #include "core/ir/dim_algebra.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace graphstep {
@@ -151,7 +152,14 @@ private:
 }  // namespace algebra
 
 std::string Dim::text() const {
-    return m_known ? algebra::DimWriter().phrase(*this).text : "?";
+    if (!m_known) return "?";
+    if (!m_expression) return std::to_string(m_constant);
+    // A model has thousands of tensors but few distinct sizes, and the search for a short form is slow.
+    thread_local std::array<std::pair<Dim, std::string>, 128> recent;
+    const std::uint64_t hash = (m_expression->digest.hash >> 32) + static_cast<std::uint64_t>(m_constant);
+    auto& entry = recent[hash % recent.size()];
+    if (entry.first != *this) entry = {*this, algebra::DimWriter().phrase(*this).text};
+    return entry.second;
 }
 
 }  // namespace graphstep
