@@ -231,7 +231,8 @@ void multiplyVector(std::int64_t depth, const Product<T>& product, IndexRange co
 }
 
 std::int64_t blockDepth(const ProductSize& size) {
-    const std::int64_t limit = size.rows < fewRows ? deepestBlock / 4 : deepestBlock;
+    const bool shallow = size.rows < fewRows && size.depth > 3 * deepestBlock / 2;
+    const std::int64_t limit = shallow ? deepestBlock / 6 : deepestBlock;
     return size.depth == 0 ? 1 : dividedUp(size.depth, dividedUp(size.depth, limit));
 }
 

@@ -62,6 +62,21 @@ template <int Piece, class T>
     std::memcpy(to + count - Piece, from + count - Piece, Piece * sizeof(T));
 }
 
+/// Four at a time, reading nothing past the last one.
+template <class T>
+[[gnu::always_inline]] inline void copyEveryOther(const T* from, std::int64_t count, T* to) {
+    using Quad [[gnu::vector_size(4 * sizeof(T))]] = T;
+    const auto copyQuad = [&](std::int64_t first) {
+        Quad low, high;
+        std::memcpy(&low, from + 2 * first, sizeof low);
+        std::memcpy(&high, from + 2 * first + 3, sizeof high);
+        low = __builtin_shufflevector(low, high, 0, 2, 5, 7);
+        std::memcpy(to + first, &low, sizeof low);
+    };
+    for (std::int64_t first = 0; first + 4 < count; first += 4) copyQuad(first);
+    copyQuad(count - 4);
+}
+
 }  // namespace
 
 Patches::Patches(const Window& window, const View& input, const View& output) {
@@ -107,8 +122,8 @@ void Patches::spread(const T* image, std::int64_t channels, T* slots) const {
             copyInPieces<8>(from, count, to);
         else if (stride == 1 && count >= 4)
             copyInPieces<4>(from, count, to);
-        else if (stride == 2)  // A constant stride vectorises.
-            for (std::int64_t i = 0; i < count; ++i) to[i] = from[2 * i];
+        else if (stride == 2 && count >= 4)
+            copyEveryOther(from, count, to);
         else
             for (std::int64_t i = 0; i < count; ++i) to[i] = from[stride * i];
     }

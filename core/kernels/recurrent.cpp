@@ -90,6 +90,9 @@ void recur(const View& gateInputs, const RecurrentLayer& layer, const Target& st
             RecurrentStepper<T> stepper{layer};
             for (std::int64_t b = begin; b < end; ++b) {
                 T* hidden = state.as<T>() + b * stepper.size;
+                for (const Target& last : {state, cell})
+                    if (layer.lengths[b] == 0 && last.present())
+                        std::fill_n(last.as<T>() + b * stepper.size, stepper.size, T{});
                 for (std::int64_t i = 0; i < layer.lengths[b]; ++i) {
                     const std::int64_t row = (layer.reverse ? layer.lengths[b] - 1 - i : i) * batch + b;
                     const T* input = gateInputs.as<T>() + row * gateInputs.extents[2];

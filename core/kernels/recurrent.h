@@ -37,7 +37,7 @@ struct RecurrentLayer {
     View bias;
     /// LSTM, optional: the cell's weights in the input, output and forget gates.
     View peepholes;
-    /// Each sequence's number of steps, at most the input's.
+    /// Each sequence's number of steps, at most the input's. An empty sequence ends in a state of zeros.
     std::span<const std::int64_t> lengths;
 };
 

@@ -22,7 +22,9 @@ public:
         position = std::clamp(position, -1e15, 1e15);
         if (options.interpolation == Interpolation::Nearest) position = std::nearbyint(float(position));
         const double edge = options.alignCorners ? 0 : 0.5;
-        if (position < -edge || position > double(extent - 1) + edge) position = padded(position, extent, options);
+        // A cubic filter pads each of its taps instead.
+        if (options.interpolation != Interpolation::Cubic && (position < -edge || position > double(extent - 1) + edge))
+            position = padded(position, extent, options);
         const int radius = options.interpolation == Interpolation::Cubic ? 2 : 1;
         for (int step = 1 - radius; step <= radius; ++step) {
             const double at = std::floor(position) + step;

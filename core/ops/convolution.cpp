@@ -60,6 +60,7 @@ struct ConvolutionDims {
         facts.equate(result[1], filters, "each filter makes one channel");
         const Layout layout = biasLayoutOf(op);
         const Size biases = plainDims(facts, bias, layout, "C", 1).front();
+        if (op.allowsLongerBias && filters.constant() && biases.constant() > filters.constant()) return;
         facts.equate(biases, filters, "there is one bias for each filter");
     }
 };
@@ -174,7 +175,9 @@ void TransposedConvolution::infer(Inference& facts) const {
     facts.sameType(facts.ports());
     const ConvolutionDims dims(*this, facts, facts.input(1));
     if (dims.axes == 0) return;
-    const SlidingWindow extras{.size = outputSize, .pads = outputPadding};
+    // The given size may start with the batch and the channels.
+    const Ints given(outputSize.begin() + (outputSize.size() == dims.axes + 2 ? 2 : 0), outputSize.end());
+    const SlidingWindow extras{.size = given, .pads = outputPadding};
     extras.check(dims.axes);
     facts.equate(dims.weights[0], dims.data[1], "the weights have a row for each channel");
     exactShare(facts, dims.data[1], groups.value_or(1), "channels divide evenly among the groups");
@@ -185,9 +188,12 @@ void TransposedConvolution::infer(Inference& facts) const {
         const Size& result = dims.result[2 + axis];
         const Size spanned = reach(axis, dims.weights[2 + axis]) + extras.along(axis, dims.axes).before;
         if (!outputSize.empty())
-            facts.equate(result, outputSize[axis], "the output's size is given");
+            facts.equate(result, given[axis], "the output's size is given");
         else if (padding == WindowPadding::SameUpper || padding == WindowPadding::SameLower)
-            facts.equate(result, input * moves.stride, "the output is the input times the stride");
+            facts.equate(result,
+                         spanned.constant() >= moves.stride ? input * moves.stride
+                                                            : (input - 1) * moves.stride + min(spanned, moves.stride),
+                         "the output is the input times the stride, as far as the windows reach");
         else
             facts.equate(result, (input - 1) * moves.stride + spanned - (moves.before + moves.after),
                          "each input spreads over a window, less the padding");

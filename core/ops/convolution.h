@@ -22,6 +22,8 @@ struct Convolution : SlidingWindow {
     /// Whether the bias is split into blocks as the output's channels are.
     bool blockedBias = false;
     std::optional<kernels::Activation> activation;
+    /// Whether entries of the bias past the last filter are ignored, and not a conflict.
+    bool allowsLongerBias = false;
 
     void infer(Inference& facts) const;
     /// The shapes alone, for a family that has these ports elsewhere or in other types.

@@ -3,6 +3,7 @@
 #include "core/kernels/copy.h"
 #include "core/ops/layers.h"
 #include "core/ops/matmul.h"
+#include "core/ops/movement.h"
 
 #include <map>
 
@@ -83,7 +84,7 @@ Tensor groupedBy(const LabelledTensor& from, const std::vector<EinsumLabels>& gr
         joined.push_back(elementCount(std::span(extents).last(group.size())));
     }
     Tensor result = Tensor::allocate(from.tensor.dtype(), joined);
-    kernels::stridedCopy(extents, from.tensor.view(), {0, strides}, result.target(), {0, denseStrides(extents)});
+    kernels::stridedCopy(extents, from.tensor.view(), {0, strides}, result.target(), {0, stridesOf(extents)});
     return result;
 }
 

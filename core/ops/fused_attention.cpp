@@ -5,6 +5,7 @@
 #include "core/ops/attention.h"
 #include "core/ops/heads.h"
 #include "core/ops/matmul.h"
+#include "core/ops/movement.h"
 
 namespace graphstep {
 namespace {
@@ -51,8 +52,8 @@ Tensor updatedCache(const Tensor& past, const Tensor& fresh, const Ints& starts,
         const kernels::Target to{itemOf(cache, sequence)};
         const auto copy = [&](const Tensor& source, std::int64_t count, std::int64_t first) {
             const kernels::View from = itemOf(source, sequence);
-            kernels::stridedCopy(Extents{extents[1], count, extents[3]}, from, {0, denseStrides(from.extents)}, to,
-                                 {first * extents[3], denseStrides(to.extents)});
+            kernels::stridedCopy(Extents{extents[1], count, extents[3]}, from, {0, stridesOf(from.extents)}, to,
+                                 {first * extents[3], stridesOf(to.extents)});
         };
         if (earlier) copy(earlier, starts[sequence], 0);
         copy(fresh, extents[2], starts[sequence]);

@@ -4,6 +4,7 @@
 #include "core/kernels/cast.h"
 #include "core/kernels/copy.h"
 #include "core/kernels/normalization.h"
+#include "core/ops/movement.h"
 
 #include <cmath>
 
@@ -52,8 +53,8 @@ Tensor featureRange(const Tensor& tensor, std::int64_t first, std::int64_t count
     Extents extents = tensor.extents();
     extents.back() = count;
     Tensor result = Tensor::allocate(tensor.dtype(), extents);
-    kernels::stridedCopy(extents, tensor.view(), {first, denseStrides(tensor.extents())}, result.target(),
-                         {0, denseStrides(extents)});
+    kernels::stridedCopy(extents, tensor.view(), {first, stridesOf(tensor.extents())}, result.target(),
+                         {0, stridesOf(extents)});
     return result;
 }
 

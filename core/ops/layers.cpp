@@ -49,12 +49,6 @@ kernels::View itemOf(const Tensor& tensor, std::int64_t index) {
     return item;
 }
 
-Ints denseStrides(std::span<const std::int64_t> extents) {
-    Ints strides(extents.size(), 1);
-    for (std::size_t axis = extents.size(); axis > 1; --axis) strides[axis - 2] = strides[axis - 1] * extents[axis - 1];
-    return strides;
-}
-
 DType realTypeFor(DType dtype) {
     return dtype == DType::Float32 || byteSize(dtype) <= 2 ? DType::Float32 : DType::Float64;
 }

@@ -17,7 +17,6 @@ Tensor transposed(const Tensor& tensor, const std::vector<int>& order);
 Tensor asLines(const Tensor& tensor, int first, int end);
 /// One entry of the first axis, valid while the tensor is.
 kernels::View itemOf(const Tensor& tensor, std::int64_t index);
-Ints denseStrides(std::span<const std::int64_t> extents);
 
 /// Float32 if that holds every value of the type, and otherwise Float64.
 DType realTypeFor(DType dtype);

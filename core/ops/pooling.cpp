@@ -1,7 +1,7 @@
 #include "core/ops/pooling.h"
 
-#include "core/kernels/copy.h"
 #include "core/ops/layers.h"
+#include "core/ops/movement.h"
 
 #include <cstring>
 
@@ -117,8 +117,7 @@ void Unpooling::run(Execution& io) const {
     Tensor result = Tensor::zeros(data.dtype(), io.outputExtents());
     if (!std::ranges::equal(indexed, result.extents(), std::less_equal()))
         throw Error("the given shape {} is smaller than {}", extentsText(result.extents()), extentsText(indexed));
-    kernels::stridedCopy(indexed, scattered.view(), {0, denseStrides(indexed)}, result.target(),
-                         {0, denseStrides(result.extents())});
+    placeAt(scattered.view(), Ints(data.rank()), result.target());
     io.setOutput(0, result);
 }
 

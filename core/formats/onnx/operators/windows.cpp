@@ -9,7 +9,9 @@ namespace graphstep {
 namespace {
 
 void bindOnnxConvolutions(Dialect& onnx) {
-    withOnnxConvolution(onnx.bind<Convolution>("Conv")).inputs({"X", learnedPort("W"), learnedPort("B?")});
+    // PyTorch's exporter can give convolutions of different widths one bias, which ONNX Runtime accepts.
+    withOnnxConvolution(onnx.bind<Convolution>("Conv", {.allowsLongerBias = true}))
+        .inputs({"X", learnedPort("W"), learnedPort("B?")});
     withOnnxConvolution(onnx.bind<TransposedConvolution>("ConvTranspose"))
         .inputs({"X", learnedPort("W"), learnedPort("B?")})
         .field(&TransposedConvolution::outputPadding, attribute("output_padding").optional())
