@@ -35,8 +35,8 @@ Size truthOfDifferent(const Size& a, const Size& b) {
 }
 
 Size truthOfLogic(BinaryFunction function, const Size& a, const Size& b) {
-    const Size left = truthOfDifferent(a, 0);
-    const Size right = truthOfDifferent(b, 0);
+    Size left = truthOfDifferent(a, 0);
+    Size right = truthOfDifferent(b, 0);
     if (function == BinaryFunction::Xor) return truthOfDifferent(left, right);
     const std::int64_t decisive = function == BinaryFunction::Or ? 1 : 0;
     if (left.constant() == decisive) return left;

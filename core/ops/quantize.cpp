@@ -7,6 +7,7 @@
 #include "core/ops/pointwise.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace graphstep {
 namespace {
@@ -51,15 +52,15 @@ void inferParameterShape(const Quantize& op, Inference& facts, const Port& param
 
 /// The positions of the inner operator's inputs.
 std::vector<int> innerInputsOf(const OnLevels& op, int inputCount) {
-    std::vector<int> positions;
-    for (int index = 0; index < op.plainInputs; ++index) positions.push_back(index);
+    std::vector<int> positions(op.plainInputs);
+    std::iota(positions.begin(), positions.end(), 0);
     for (int index = op.plainInputs + 2; index < inputCount; index += 3) positions.push_back(index);
     return positions;
 }
 
 PortFacts innerPortsOf(const OnLevels& op, const PortFacts& ports) {
-    std::vector<std::optional<Fact>> inputs;
-    for (int index = 0; index < ports.inputCount(); ++index) inputs.emplace_back(ports.input(index));
+    std::vector<std::optional<Fact>> inputs(ports.inputCount());
+    for (int index = 0; index < ports.inputCount(); ++index) inputs[index] = ports.input(index);
     return {std::move(inputs), innerInputsOf(op, ports.inputCount()), {ports.output()}};
 }
 

@@ -115,10 +115,11 @@ void Sweep::schedule(std::span<const ValueId> wanted, bool everyNode) {
         m_slots[value.index()].wanted = true;
     }
     const auto& order = m_prepared.topology.order();
-    for (auto id = order.rbegin(); id != order.rend(); ++id) {
-        if (!m_scheduled[id->index()]) continue;
-        m_order.push_back(*id);
-        for (const ValueId input : inputsToRead(m_graph.node(*id)))
+    for (std::size_t place = order.size(); place-- > 0;) {
+        const NodeId id = order[place];
+        if (!m_scheduled[id.index()]) continue;
+        m_order.push_back(id);
+        for (const ValueId input : inputsToRead(m_graph.node(id)))
             if (input) require(input);
     }
     std::ranges::reverse(m_order);

@@ -86,6 +86,7 @@ private slots:
             {Float8E5M2FNUZ, notANumber, notANumber},
             {Float4E2M1, 2.5, 2},
             {Float4E2M1, -100, -6},
+            {Float4E2M1, notANumber, 0},
             {Float8E8M0, 5, 8},
             {Float8E8M0, 5, 4, {.rounding = ExponentRounding::Nearest}},
             {Int4, 9, -7},

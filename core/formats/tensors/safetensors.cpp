@@ -93,8 +93,10 @@ std::vector<NamedTensor> decodeSafetensors(const SharedBytes& file) {
 
 void writeSafetensors(AtomicFile& file, std::span<const NamedTensor> tensors) {
     // The format allows no gaps, so the widest elements go first to keep all of them aligned.
-    std::vector<NamedTensor> ordered(tensors.begin(), tensors.end());
-    std::ranges::stable_sort(ordered, std::greater(), [](const auto& named) { return byteSize(named.tensor.dtype()); });
+    std::vector<NamedTensor> ordered;
+    for (int width = byteSize(DType::Complex128); width >= 0; --width)
+        std::ranges::copy_if(tensors, std::back_inserter(ordered),
+                             [=](const auto& named) { return byteSize(named.tensor.dtype()) == width; });
 
     auto header = nlohmann::json::object();
     std::int64_t offset = 0;

@@ -1,5 +1,6 @@
 #include "core/formats/tensors/tensor_files.h"
 
+#include "core/formats/onnx/tensor_reader.h"
 #include "core/formats/tensors/npy.h"
 #include "core/formats/tensors/npz.h"
 #include "core/formats/tensors/safetensors.h"
@@ -24,6 +25,12 @@ void writeNpy(AtomicFile& file, std::span<const NamedTensor> tensors) {
     file.write(array.elements.bytes());
 }
 
+NamedTensor decodeOnnxTensor(const std::filesystem::path& path, const SharedBytes& file) {
+    const auto [name, weight] = onnx::TensorReader(path, {}).dense(file);
+    if (weight->dtype == DType::Unknown) throw Error("it is not an ONNX tensor");
+    return {name.empty() ? path.stem().string() : std::string(name), weight->load()};
+}
+
 }  // namespace
 
 std::vector<NamedTensor> readTensors(const std::filesystem::path& path) {
@@ -32,10 +39,12 @@ std::vector<NamedTensor> readTensors(const std::filesystem::path& path) {
         if (looksLikeNpy(file.text())) return {{path.stem().string(), decodeNpy(file)}};
         if (looksLikeNpz(file.text())) return decodeNpz(file);
         if (looksLikeSafetensors(file.text())) return decodeSafetensors(file);
+        if (path.extension() == ".pb") return {decodeOnnxTensor(path, file)};
     } catch (const Error& error) {
         throw Error("{}: {}", path.string(), error.what());
     }
-    throw Error("{}: {}", path.string(), file.bytes.empty() ? "is empty" : "is not a .npy, .npz or .safetensors file");
+    throw Error("{}: {}", path.string(),
+                file.bytes.empty() ? "is empty" : "is not a .npy, .npz, .safetensors or .pb file");
 }
 
 void writeTensors(const std::filesystem::path& path, std::span<const NamedTensor> tensors) {

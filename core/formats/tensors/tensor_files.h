@@ -6,8 +6,8 @@
 
 namespace graphstep {
 
-/// Reads a .npy, .npz or .safetensors file, told apart by content. The one tensor of a .npy file is named after the
-/// file's stem. Throws Error, naming the file.
+/// Reads a .npy, .npz or .safetensors file, told apart by content, or one ONNX tensor from a file named .pb. A tensor
+/// with no name of its own gets the file's stem. Throws Error, naming the file.
 std::vector<NamedTensor> readTensors(const std::filesystem::path& path);
 
 /// Writes the format that the extension names; .npy takes exactly one tensor. Item i of a sequence is written as

@@ -78,11 +78,18 @@ private slots:
         QVERIFY_THROWS_EXCEPTION(
             Error, fromNpyParts("{'descr': '<f4', 'fortran_order': False, 'shape': (4294967296, 4294967296)}", ""));
     }
+    void readsAnOnnxTensor() {
+        // dims 2, type uint8, name "x", raw data 7 and 9.
+        save("input_0.pb", "\x08\x02\x10\x02\x42\x01x\x4A\x02\x07\x09");
+        const NamedTensor read = readTensors(pathOf("input_0.pb")).at(0);
+        QCOMPARE(read.name, "x");
+        QVERIFY(read.tensor == Tensor::list<std::uint8_t>({7, 9}));
+    }
     void namesTheFileAndTheCause() {
         QVERIFY(refusalOf("absent.npy").ends_with("absent.npy: no such file"));
         QVERIFY(refusalOf("").ends_with("is a folder, not a file"));
         save("text.npy", "hello");
-        QVERIFY(refusalOf("text.npy").ends_with("text.npy: is not a .npy, .npz or .safetensors file"));
+        QVERIFY(refusalOf("text.npy").ends_with("text.npy: is not a .npy, .npz, .safetensors or .pb file"));
     }
     void survivesDamage() {
         std::mt19937 random(1);
