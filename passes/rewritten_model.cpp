@@ -19,7 +19,7 @@ Revision withFrontierClosed(const Revision& revision) {
     const auto written = [&](ValueId value) {
         if (!value) return Layout();
         const Value& now = revision.value(value);
-        return start.layout(value).defined() || !now.origin ? start.layout(value) : now.change.from;
+        return start.layout(value).defined() || now.origin != value ? start.layout(value) : now.change.from;
     };
 
     std::vector<bool> waiting(base.nodeCount());

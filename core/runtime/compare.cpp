@@ -64,7 +64,12 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& expected, co
     }
     Tensor restored = actual;
     try {
-        if (change.changes()) restored = relaid(actual, change.inverse());
+        if (actual.rank() == 2 && expected.rank() > 2) {  // Flattened since it was re-laid-out.
+            const Shape shape = change.apply(Shape(expected.extents().begin(), expected.extents().end()));
+            if (actual.count() == expected.count() && change.from.defined())
+                restored = actual.reshaped(*Fact{.shape = shape}.extents());
+        }
+        if (change.changes()) restored = relaid(restored, change.inverse());
     } catch (const Error& error) {
         return {error.what()};
     }

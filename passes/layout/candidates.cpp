@@ -1,6 +1,7 @@
 #include "passes/layout/candidates.h"
 
 #include "core/ir/error.h"
+#include "passes/layout/flatten_into_weights.h"
 #include "passes/layout/relayout.h"
 
 #include <fmt/format.h>
@@ -52,7 +53,7 @@ std::optional<Layout> inLettersOf(const Layout& tensor, const LayoutChange& chan
 
 LayoutChoices::LayoutChoices(const Revision& inferred, const Graph& graph, const Topology& topology,
                              const LayoutOptions& options)
-    : m_inferred(inferred), m_graph(graph), m_options(options),
+    : m_inferred(inferred), m_graph(graph), m_topology(topology), m_options(options),
       m_inputs(layoutsByValue(graph, graph.inputs, options.inputs, "input")),
       m_outputs(layoutsByValue(graph, graph.outputs, options.outputs, "output")),
       m_written(writtenLayouts(inferred, graph, topology, m_inputs)), m_conflicted(graph.nodeCount()) {
@@ -114,7 +115,7 @@ std::optional<NodePlan> LayoutChoices::planIn(NodeId id, const Layout& layout, b
     Relayout moved =
         relayout(m_inferred, m_graph, node, {m_written.nodes[id.index()], layout}, mayWrap, m_options.rules.get());
     refusal = moved.reason;
-    if (!moved) return std::nullopt;
+    if (!moved) return planByReorderedWeights(id, layout);
 
     refusal = "reads a tensor whose layout means something else to its other readers";
     NodePlan plan = asWritten(id, std::move(moved.reason));
@@ -133,6 +134,19 @@ std::optional<NodePlan> LayoutChoices::planIn(NodeId id, const Layout& layout, b
         plan.outputs[index] = *produced;
     }
     plan.respelled = std::move(moved.respelled);
+    return plan;
+}
+
+std::optional<NodePlan> LayoutChoices::planByReorderedWeights(NodeId id, const Layout& layout) const {
+    const Node& node = m_graph.node(id);
+    const LayoutChange change{m_written.nodes[id.index()], layout};
+    auto weights = weightsForFlattening(m_inferred, m_graph, m_topology, node, change);
+    if (!weights || m_written.values[node.inputs[node.meaning.dataInputs[0]].index()] != change.from)
+        return std::nullopt;
+    NodePlan plan = asWritten(id, fmt::format("feeds only {}, whose weights can be put in the same order",
+                                              m_inferred.link(weights->layer).text));
+    plan.inputs[node.meaning.dataInputs[0]].layout = layout;
+    plan.readerWeights = std::move(weights);
     return plan;
 }
 
@@ -174,7 +188,7 @@ Candidates LayoutChoices::candidates(NodeId id) const {
 
     NodePlan stays =
         asWritten(id, fmt::format("could run in {} too, but that would move no fewer bytes", layout.text()));
-    moved->reason += fmt::format(", and in {} the fewest bytes move", layout.text());
+    moved->reason += fmt::format(", so it takes {}, where the fewest bytes move", layout.text());
     if (writtenAsAsked) return {{std::move(*moved), std::move(stays)}, 1};
     return {{std::move(stays), std::move(*moved)}, 0};
 }

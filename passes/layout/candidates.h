@@ -34,11 +34,13 @@ private:
     const Layout* pinOf(const Node& node) const;
     /// The node in another layout, or nothing and the reason in `refusal`.
     std::optional<NodePlan> planIn(NodeId id, const Layout& layout, bool mayWrap, std::string& refusal) const;
+    std::optional<NodePlan> planByReorderedWeights(NodeId id, const Layout& layout) const;
     NodePlan forced(NodeId id, const Layout& style, std::string_view how) const;
     void chooseStyles();
 
     const Revision& m_inferred;
     const Graph& m_graph;
+    const Topology& m_topology;
     const LayoutOptions& m_options;
     std::map<ValueId, Layout> m_inputs;
     std::map<ValueId, Layout> m_outputs;

@@ -17,6 +17,13 @@ struct Request {
     Layout previous;
 };
 
+/// New weights for a dense layer, whose features now come in another order.
+struct ReorderedWeights {
+    NodeId layer;
+    int position = 0;
+    WeightPtr weight;
+};
+
 /// What a planner decided for one node.
 struct NodePlan {
     NodeId node;
@@ -26,6 +33,8 @@ struct NodePlan {
     std::vector<LayoutChange> outputChanges;
     /// The node with its new parameters, if they change.
     std::optional<Respelled> respelled;
+    /// For a node that flattens: what lets it read another layout. It is applied in the same step.
+    std::optional<ReorderedWeights> readerWeights;
     /// A transpose of the model's own: its output is its input in another layout, which other readers may share.
     bool reorders = false;
     /// Such a transpose that is no longer needed: its readers take its input instead.

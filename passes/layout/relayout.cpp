@@ -40,7 +40,10 @@ std::optional<Respelled> wrapped(const Graph& graph, const Node& node, const Ope
     Node result = node;
     result.source = std::make_shared<const Source>(std::move(source));
     result.meaning = meaningOf(result, constantInputs(graph, node), rules);
-    if (result.meaning.status != Meaning::Status::Whole || !result.meaning.op->equals(op)) return std::nullopt;
+    if (result.meaning.status != Meaning::Status::Whole) return std::nullopt;
+    // Back in the record's own layout the operator may leave unsaid what the answer spells out, so they need not be
+    // equal.
+    if (result.source->wrapping && !result.meaning.op->equals(op)) return std::nullopt;
     return Respelled{std::move(result)};
 }
 

@@ -178,20 +178,22 @@ private:
         Node& node = respelled.node;
         for (const auto& [position, tensor] : respelled.constants) {
             const std::string name = m_names.fresh(fmt::format("{}_{}", node.label(), node.inputName(position)));
-            const WeightPtr weight = Weight::holding(tensor);
-            node.inputs[position] = m_history->addValue({.name = name, .kind = Value::Kind::Weight, .weight = weight});
-            m_history->setFact(node.inputs[position], factOfWeight(*weight));
+            node.inputs[position] = addWeight(name, Weight::holding(tensor));
         }
     }
 
     void settle(const NodePlan& plan, std::vector<ValueId> inputs, LayoutStep words) {
         const Node before = m_now.node(plan.node);
-        bool changed = inputs != m_graph.node(plan.node).inputs || plan.respelled;
+        bool changed = inputs != m_graph.node(plan.node).inputs || plan.respelled || plan.readerWeights;
         for (std::size_t port = 0; port < plan.outputs.size(); ++port)
             changed = changed || (before.outputs[port] && plan.outputs[port] != m_now.layout(before.outputs[port]));
         if (const auto moved = std::ranges::find_if(plan.outputChanges, &LayoutChange::changes);
             moved != plan.outputChanges.end())
             words.change = *moved;
+        // A node whose result stays as it was, such as a reduction, still runs in its data's new layout.
+        for (const Request& request : plan.inputs)
+            if (!words.change.changes() && (plan.respelled || plan.readerWeights) && request.previous.defined())
+                words.change = {request.previous, request.layout};
         words.problem = plan.problem;
         begin(!plan.problem.empty() ? Step::Kind::Problem
               : changed             ? Step::Kind::Changed
@@ -216,6 +218,8 @@ private:
                 relay(before.outputs[port], plan.outputs[port],
                       port < plan.outputChanges.size() ? plan.outputChanges[port] : LayoutChange());
         if (plan.reorders) noteCopy(before.outputs[0], inputs[before.meaning.dataInputs[0]]);
+        if (plan.readerWeights)
+            reorderFeatures(*plan.readerWeights, inputs[before.meaning.dataInputs[0]], before.outputs[0]);
         if (plan.infersAgain) inferAgain(plan.node);
     }
 
@@ -242,6 +246,29 @@ private:
         for (const auto* values : {&node.inputs, &node.outputs})
             for (const ValueId value : *values)
                 if (value && facts.factOf(value) != m_now.fact(value)) m_history->setFact(value, facts.factOf(value));
+    }
+
+    /// The rows hold the elements of the tensor that was flattened, in its new order.
+    void reorderFeatures(const ReorderedWeights& weights, ValueId flattened, ValueId rows) {
+        const Value source = m_now.value(flattened);
+        Value value = m_now.value(rows);
+        value.origin = source.origin ? source.origin : flattened;
+        value.change = source.change;
+        m_history->setValue(rows, std::move(value));
+
+        Node layer = m_now.node(weights.layer);
+        const ValueId old = layer.inputs[weights.position];
+        const std::string name =
+            m_names.fresh(fmt::format("{}_{}", m_now.value(old).name, m_now.layout(flattened).text()));
+        layer.inputs[weights.position] = addWeight(name, weights.weight);
+        m_history->setLayout(layer.inputs[weights.position], m_now.layout(old));
+        m_history->setNode(weights.layer, std::move(layer));
+    }
+
+    ValueId addWeight(const std::string& name, const WeightPtr& weight) {
+        const ValueId id = m_history->addValue({.name = name, .kind = Value::Kind::Weight, .weight = weight});
+        m_history->setFact(id, factOfWeight(*weight));
+        return id;
     }
 
     void cancel(const NodePlan& plan, LayoutStep words) {

@@ -27,9 +27,9 @@ public:
     }
 
 private:
-    /// "conv1 (Conv) is asked to run in NHWC."
+    /// "conv1 is asked to run in NHWC."
     void addReason(Sentence& sentence, const Revision& after, NodeId node) const {
-        sentence << after.link(node) << " (" << after.node(node).source->type << ") " << m_step.reason << ".";
+        sentence << after.link(node) << " " << m_step.reason << ".";
     }
 
     /// "relu produces NHWC", or "image arrives as NCHW".
@@ -66,7 +66,7 @@ private:
         text.detail << ", but ";
         if (node) {
             text.title << after.link(node);
-            text.detail << after.link(node) << " needs " << m_step.change.to.text() << ": "
+            text.detail << after.link(node) << " needs " << m_step.change.to.text() << ": this "
                         << after.node(node).source->type << " " << m_step.reason << ".";
         } else {
             text.title << "the output " << after.link(result);
