@@ -19,7 +19,12 @@ target_link_libraries(graphstep_cli PRIVATE graphstep_commands)
 
 graphstep_sources(sources EXCEPT "^commands/|^main.cpp|^window_main.cpp")
 add_library(graphstep_app STATIC ${sources})
-set_target_properties(graphstep_app PROPERTIES AUTOMOC ON AUTORCC ON LINKER_LANGUAGE CXX)
+set_target_properties(graphstep_app PROPERTIES AUTOMOC ON)
+set_property(SOURCE window/window_menus.cpp PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_VERSION="${PROJECT_VERSION}")
+set(resources ${PROJECT_SOURCE_DIR}/resources)
+file(GLOB bundled CONFIGURE_DEPENDS ${resources}/*.qss ${resources}/icons/* ${resources}/examples/*)
+list(FILTER bundled EXCLUDE REGEX "\\.py$")
+qt_add_resources(graphstep_app bundled PREFIX / BASE ${resources} FILES ${bundled})
 target_link_libraries(graphstep_app PUBLIC graphstep_views graphstep_commands)
 target_precompile_headers(graphstep_app PRIVATE ${GRAPHSTEP_STANDARD_HEADERS} <QAction> <QApplication> <QBoxLayout>
                           <QLabel> <QMainWindow>)

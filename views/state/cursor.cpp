@@ -47,8 +47,12 @@ void Cursor::setCut(CutMarks cut) {
     emit cutChanged();
 }
 
-void Cursor::reset() {
+void Cursor::moveToEnds() {
     m_steps = {};
+    emit moved();
+}
+
+void Cursor::reset() {
     select({});
     setHighlight({});
     setOverlay({});
@@ -56,7 +60,7 @@ void Cursor::reset() {
     setCut({});
     m_breakpoints.clear();
     emit breakpointsChanged();
-    emit moved();
+    moveToEnds();
 }
 
 }  // namespace graphstep

@@ -82,6 +82,8 @@ public:
     void ask(DimChoice question);
     void toggleBreakpoint(NodeId node);
     void setCut(CutMarks cut);
+    /// For new histories, in which the old step numbers mean nothing.
+    void moveToEnds();
     /// For a new model: every stage at its end, and nothing selected or marked.
     void reset();
 

@@ -40,10 +40,10 @@ struct Verdict {
     enum class State { NothingChanged, Pending, Equal, Mismatch, Unverified };
 
     State state = State::NothingChanged;
-    std::string message;
-    StepId step;  ///< For a mismatch, the first step that caused it.
-    /// By value index, the largest difference from the original graph's tensor. NaN for one that was not compared.
-    std::vector<double> differences;
+    std::string message;  ///< A whole sentence.
+    StepId step;          ///< For a mismatch, the first step that caused it.
+    /// By value index, the largest difference from the original graph's tensor, if the two were compared.
+    std::vector<std::optional<double>> differences;
 };
 
 /// The frozen results that the views show. Background jobs publish to it, on the GUI thread.

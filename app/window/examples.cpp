@@ -1,0 +1,71 @@
+#include "app/window/examples.h"
+
+#include "core/formats/files.h"
+#include "views/common/format.h"
+
+#include <QDir>
+#include <QSettings>
+#include <QStandardPaths>
+
+namespace graphstep {
+namespace {
+
+constexpr qsizetype mostRecentFiles = 8;
+
+QString examplesFolder() {
+    return QStandardPaths::writableLocation(QStandardPaths::CacheLocation) + "/examples";
+}
+
+QByteArray contentsOfFile(const QString& path) {
+    QFile file(path);
+    return file.open(QFile::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+}  // namespace
+
+std::vector<Example> bundledExamples() {
+    return {{"convnet.graph.json",
+             QObject::tr("A small convolutional network"),
+             QObject::tr("With weights and a symbolic batch. Step through its shapes, ask for NHWC and run it."),
+             {},
+             "convnet-inputs.npz"},
+            {"classic.json",
+             QObject::tr("The classic CorrectLayout, line by line"),
+             QObject::tr("An NNVM graph that meets every branch of the algorithm. Press F10 to step."),
+             {.layout = {.inputs = {{"image", Layout("NCHW4c")}}, .planner = Planner::Classic}, .step = 0}}};
+}
+
+std::filesystem::path unpackExamples() {
+    const QDir folder(examplesFolder());
+    folder.mkpath(".");
+    for (const QFileInfo& bundled : QDir(":/examples").entryInfoList(QDir::Files)) {
+        const QByteArray contents = contentsOfFile(bundled.filePath());
+        const QString path = folder.filePath(bundled.fileName());
+        if (contentsOfFile(path) == contents) continue;
+        AtomicFile copy(pathOf(path));
+        copy.write(std::string_view(contents.constData(), contents.size()));
+        copy.commit();
+    }
+    return pathOf(folder.path());
+}
+
+bool isExample(const std::filesystem::path& path) {
+    return QFileInfo(pathText(path)).absolutePath() == examplesFolder();
+}
+
+QStringList recentFiles() {
+    QStringList files = QSettings().value("recent").toStringList();
+    files.removeIf([](const QString& file) { return !QFileInfo::exists(file); });
+    return files;
+}
+
+void rememberFile(const std::filesystem::path& path) {
+    if (isExample(path)) return;
+    const QFileInfo file(pathText(path));
+    QStringList files = recentFiles();
+    files.removeAll(file.absoluteFilePath());
+    files.prepend(file.absoluteFilePath());
+    QSettings().setValue("recent", files.mid(0, mostRecentFiles));
+}
+
+}  // namespace graphstep

@@ -1,0 +1,199 @@
+#include "app/window/export_dialog.h"
+
+#include "app/window/examples.h"
+#include "views/common/controls.h"
+#include "views/common/format.h"
+
+#include <QCheckBox>
+#include <QClipboard>
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QDir>
+#include <QFormLayout>
+#include <QGuiApplication>
+#include <QLabel>
+#include <QLineEdit>
+#include <QProgressBar>
+#include <QPushButton>
+
+namespace graphstep {
+namespace {
+
+QLayout* fieldWithButton(QWidget* field, QWidget* button) {
+    auto* row = new QHBoxLayout;
+    row->addWidget(field, 1);
+    row->addWidget(button);
+    return row;
+}
+
+}  // namespace
+
+ExportDialog::ExportDialog(const Workspace& workspace, LoadOptions load, bool isEdited, QWidget* parent)
+    : QDialog(parent), m_whole{workspace.document.analysis()}, m_load(std::move(load)), m_isEdited(isEdited),
+      m_revision(new QComboBox), m_cut(new QCheckBox(tr("Only the part between the marked tensors"))),
+      m_format(new QComboBox), m_path(new QLineEdit), m_notes(messageLabel()), m_failure(messageLabel("error")),
+      m_command(new QLineEdit), m_progress(new QProgressBar), m_write(pushButton(tr("Export"), [this] { write(); })) {
+    setWindowTitle(tr("Export"));
+    m_whole.cut = workspace.cursor.cut();
+    m_cut->setChecked(!workspace.cursor.cut().empty());
+    offerRevisions(workspace);
+    offerFormats();
+    arrange();
+    m_path->setText(suggestedPath());
+
+    const auto suggestAgain = [this] {
+        const QString typed = m_path->text();
+        const QString renamed = typed.chopped(formatSuffix(typed).size()) + m_format->currentData().toString();
+        const bool isUsers = m_path->isModified();
+        m_path->setText(isUsers ? renamed : suggestedPath());
+        m_path->setModified(isUsers);
+        preview();
+    };
+    connect(m_revision, &QComboBox::activated, this, suggestAgain);
+    connect(m_format, &QComboBox::activated, this, suggestAgain);
+    connect(m_cut, &QCheckBox::toggled, this, suggestAgain);
+    connect(m_path, &QLineEdit::textEdited, this, &ExportDialog::preview);
+    connect(&m_writing, &LatestJob::runningChanged, this, [this] {
+        m_progress->setVisible(m_writing.isRunning());
+        for (QWidget* control : std::initializer_list<QWidget*>{m_revision, m_cut, m_format, m_path, m_write})
+            control->setEnabled(!m_writing.isRunning());
+    });
+    preview();
+}
+
+void ExportDialog::offerRevisions(const Workspace& workspace) {
+    const Analysis& analysis = m_whole.analysis;
+    const InferOptions& sizes = analysis.options.infer;
+    const Stage stage = workspace.cursor.stage();
+    const auto offer = [this](const QString& text, Revision revision, bool preferred) {
+        m_revision->addItem(text);
+        m_revisions.push_back(std::move(revision));
+        if (preferred) m_revision->setCurrentIndex(m_revision->count() - 1);
+    };
+    offer(m_isEdited ? tr("The model with your edits") : tr("The model as it was opened"), {}, true);
+    offer(tr("The end of InferShape, with the chosen sizes"), Revision(analysis.shapes),
+          !sizes.shapes.empty() || !sizes.symbols.empty());
+    offer(tr("The end of CorrectLayout"), Revision(analysis.layouts), stage >= Stage::CorrectLayout);
+    const Revision current = workspace.revision();
+    if (stage != Stage::Model && current.step() < current.history().lastStep())
+        offer(tr("The current step (%1 of %2)")
+                  .arg(current.step().index())
+                  .arg(stage == Stage::InferShape ? "InferShape" : "CorrectLayout"),
+              current, false);
+}
+
+void ExportDialog::offerFormats() {
+    const std::string& dialect = m_whole.analysis.model->graph->dialect;
+    if (dialect == "onnx") m_format->addItem("ONNX", ".onnx");
+    if (dialect == "mxnet") m_format->addItem("MXNet", "-symbol.json");
+    if (dialect == "nnvm") m_format->addItem("NNVM", ".json");
+    m_format->addItem(tr("graphstep (.graph.json), which holds any operator in any layout"), ".graph.json");
+}
+
+void ExportDialog::arrange() {
+    const std::initializer_list<std::pair<QWidget*, QString>> names{
+        {m_revision, tr("What to export")}, {m_format, tr("Format")},        {m_path, tr("File")},
+        {m_notes, tr("Export notes")},      {m_failure, tr("Export error")}, {m_command, tr("Command line")},
+        {m_progress, tr("Progress")}};
+    for (const auto& [widget, name] : names) widget->setAccessibleName(name);
+    m_command->setReadOnly(true);
+    m_command->setPlaceholderText(tr("No single command does this"));
+    m_notes->setAlignment(Qt::AlignTop);
+    m_notes->setMinimumHeight(54);
+    m_progress->setRange(0, 0);
+    m_progress->setTextVisible(false);
+    const auto browse = [this] {
+        askFileToSave(this, tr("Export"), {'*' + m_format->currentData().toString()}, m_path->text(),
+                      [this](const QString& path) {
+                          m_path->setText(path);
+                          m_path->setModified(true);
+                          preview();
+                      });
+    };
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+    buttons->addButton(m_write, QDialogButtonBox::ActionRole);
+    connect(buttons, &QDialogButtonBox::rejected, this, &ExportDialog::reject);
+
+    auto* form = new QFormLayout;
+    form->setVerticalSpacing(10);
+    form->addRow(tr("Graph"), m_revision);
+    form->addRow(QString(), m_cut);
+    form->setRowVisible(m_cut, m_cut->isChecked());
+    form->addRow(tr("Format"), m_format);
+    form->addRow(tr("File"), fieldWithButton(m_path, pushButton(tr("Browse…"), browse)));
+    form->addRow(tr("Command"), fieldWithButton(m_command, pushButton(tr("Copy"), [this] {
+                                                    QGuiApplication::clipboard()->setText(m_command->text());
+                                                })));
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(18, 18, 18, 14);
+    column->setSpacing(12);
+    column->addLayout(form);
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_failure, m_notes, m_progress, buttons})
+        column->addWidget(widget);
+    column->setStretchFactor(m_notes, 1);
+    m_progress->hide();
+    m_write->setDefault(true);
+    m_path->setFocus();
+    setMinimumWidth(680);
+}
+
+ExportPlan ExportDialog::plan() const {
+    ExportPlan chosen = m_cut->isChecked() ? m_whole : ExportPlan{m_whole.analysis};
+    chosen.revision = m_revisions[m_revision->currentIndex()];
+    const QString typed = m_path->text().trimmed();
+    chosen.path = pathOf(typed.startsWith("~/") ? QDir::homePath() + typed.mid(1) : typed);
+    return chosen;
+}
+
+QString ExportDialog::suggestedPath() const {
+    const QFileInfo source(pathText(m_whole.analysis.model->path));
+    const Layout& to = m_whole.analysis.options.layout.to;
+    const bool laidOut = plan().revision.sharedHistory() == m_whole.analysis.layouts;
+    const QString tag = m_cut->isChecked() ? "part" : laidOut && to.defined() ? qtText(to.text()).toLower() : "export";
+    const QString stem = source.fileName().chopped(formatSuffix(source.fileName()).size());
+    const QDir folder = isExample(m_whole.analysis.model->path) ? QDir::home() : source.absoluteDir();
+    return folder.filePath(stem + '-' + tag + m_format->currentData().toString());
+}
+
+void ExportDialog::preview() {
+    const ExportPlan chosen = plan();
+    const QString path = pathText(chosen.path);
+    m_format->setCurrentIndex(path.endsWith(".graph.json") ? m_format->count() - 1 : 0);
+    m_command->setText(m_isEdited ? QString() : chosen.commandLine(m_load));
+    m_command->setCursorPosition(0);
+    m_write->setEnabled(!path.isEmpty());
+    m_write->setText(QFileInfo(path).isFile() ? tr("Replace") : tr("Export"));
+    m_previewing.replace([chosen](const Progress&) { return previewExport(chosen.model(), chosen.path); },
+                         [this](const std::vector<std::string>& notes) {
+                             QStringList lines;
+                             for (const std::string& note : notes) lines << shortened(note, 600);
+                             if (m_whole.analysis.shapes->hasConflict())
+                                 lines << tr("The model has conflicts, so runtimes may reject it.");
+                             showOutcome(lines.join('\n'), {});
+                         },
+                         [this](const QString& failure) { showOutcome({}, failure); });
+}
+
+void ExportDialog::write() {
+    m_previewing.cancel();
+    const ExportPlan chosen = plan();
+    m_writing.replace([chosen](const Progress& progress) { return exportModel(chosen.model(), chosen.path, progress); },
+                      [this, path = pathText(chosen.path)](const ExportReport&) {
+                          emit exported(path, !m_cut->isChecked());
+                          accept();
+                      },
+                      [this](const QString& failure) { showOutcome({}, failure); });
+}
+
+void ExportDialog::showOutcome(const QString& notes, const QString& failure) {
+    m_notes->setText(notes);
+    m_failure->setText(failure);
+    m_failure->setVisible(!failure.isEmpty());
+}
+
+void ExportDialog::reject() {
+    m_writing.cancel();
+    QDialog::reject();
+}
+
+}  // namespace graphstep

@@ -1,0 +1,74 @@
+#include "app/window/export_plan.h"
+
+#include "passes/extract.h"
+#include "passes/rewritten_model.h"
+#include "views/common/format.h"
+
+#include <QFileInfo>
+#include <QRegularExpression>
+
+namespace graphstep {
+namespace {
+
+QString shellWord(QString word) {
+    static const QRegularExpression harmless(R"(^[\w@%+=:,./-]+$)");
+    return word.contains(harmless) ? word : '\'' + word.replace('\'', R"('\'')") + '\'';
+}
+
+void addSetting(QStringList& words, const char* flag, const std::string& name, const QString& value) {
+    words << flag << qtText(name) + '=' + value;
+}
+
+void addInferFlags(QStringList& words, const InferOptions& options) {
+    for (const auto& [name, shape] : options.shapes) {
+        QStringList dims;
+        for (const Dim& dim : shape) dims << qtText(dim.text());
+        addSetting(words, "--shape", name, dims.join(','));
+    }
+    for (const auto& [name, size] : options.symbols) addSetting(words, "--dim", name, QString::number(size));
+}
+
+void addLayoutFlags(QStringList& words, const LayoutOptions& options) {
+    if (options.to.defined()) words << "--to" << qtText(options.to.text());
+    for (const auto& [flag, layouts] : {std::pair{"--input-layout", &options.inputs},
+                                        {"--output-layout", &options.outputs},
+                                        {"--pin", &options.pins}})
+        for (const auto& [name, layout] : *layouts) addSetting(words, flag, name, qtText(layout.text()));
+    if (options.planner == Planner::Classic) words << "--classic";
+}
+
+}  // namespace
+
+Model ExportPlan::model() const {
+    if (!cut.empty())
+        return extractPart(*analysis.model, revision ? revision : Revision(analysis.shapes),
+                           {cut.from.begin(), cut.from.end()}, {cut.until.begin(), cut.until.end()});
+    // Another format than the file's needs the types of the outputs, which only inference knows.
+    if (!revision && analysis.model->format == "graphstep" && formatSuffix(pathText(path)) != ".graph.json")
+        return rewrittenModel(*analysis.model, Revision(inferShape(analysis.model->graph)));
+    return revision ? rewrittenModel(*analysis.model, revision) : *analysis.model;
+}
+
+QString ExportPlan::commandLine(const LoadOptions& load) const {
+    const bool laidOut = revision.sharedHistory() == analysis.layouts;
+    if ((revision && revision.step() < revision.history().lastStep()) || (laidOut && !cut.empty())) return {};
+    QStringList words{"graphstep", laidOut ? "layout" : "export", pathText(analysis.model->path)};
+    if (!load.weights.empty()) words << "--weights" << pathText(load.weights);
+    if (!load.rules.empty()) words << "--rules" << pathText(load.rules);
+    if (revision || !cut.empty()) addInferFlags(words, analysis.options.infer);
+    if (laidOut) addLayoutFlags(words, analysis.options.layout);
+    for (const ValueId id : cut.from) words << "--from" << qtText(analysis.model->graph->value(id).name);
+    for (const ValueId id : cut.until) words << "--until" << qtText(analysis.model->graph->value(id).name);
+    words << "-o" << pathText(path);
+    for (QString& word : words) word = shellWord(word);
+    return words.join(' ');
+}
+
+QString formatSuffix(const QString& path) {
+    for (const char* suffix : {".graph.json", "-symbol.json"})
+        if (path.endsWith(suffix)) return suffix;
+    const QString extension = QFileInfo(path).suffix();
+    return extension.isEmpty() ? extension : '.' + extension;
+}
+
+}  // namespace graphstep

@@ -1,0 +1,51 @@
+#include "app/window/jobs.h"
+
+#include "app/commands/input_files.h"
+#include "core/ir/error.h"
+#include "core/runtime/inputs.h"
+#include "passes/rewritten_model.h"
+#include "passes/verify.h"
+
+namespace graphstep {
+
+Analysis analyseModel(std::shared_ptr<const Model> model, PassOptions options, const Analysis& earlier,
+                      const Progress& progress) {
+    const bool sameShapes = model == earlier.model && options.infer.shapes == earlier.options.infer.shapes &&
+                            options.infer.symbols == earlier.options.infer.symbols;
+    options.layout.rules = model->rules;
+    HistoryPtr shapes = sameShapes ? earlier.shapes : inferShape(model->graph, options.infer, progress);
+    HistoryPtr layouts = correctLayout(Revision(shapes), options.layout, progress);
+    return {std::move(model), std::move(shapes), std::move(layouts), std::move(options)};
+}
+
+std::shared_ptr<const RunResult> runAnalysis(const Analysis& analysis, const InputFiles& inputs,
+                                             const std::filesystem::path& sampleInputs, const Progress& progress) {
+    const GraphPtr graph = rewrittenModel(*analysis.model, Revision(analysis.layouts)).graph;
+    CompletedInputs completed;
+    try {
+        completed =
+            completeInputs(*graph, readInputs(sampleInputs.empty() ? inputs : InputFiles{sampleInputs}, *graph));
+    } catch (const Error&) {
+        if (sampleInputs.empty()) throw;
+        completed = completeInputs(*graph, {});
+    }
+    auto executor = std::make_shared<Executor>(graph, std::move(completed.tensors));
+    RunRecord record = executor->run({}, progress);
+    return std::make_shared<RunResult>(RunResult{std::move(executor), std::move(record), std::move(completed.seeded)});
+}
+
+bool changesGraph(const History& layouts) {
+    for (std::size_t index = 0; index < layouts.nodeCount(); ++index)
+        if (!layouts.nodeEdits(NodeId(index)).versions().empty()) return true;
+    return false;
+}
+
+Verdict verifyAnalysis(const Analysis& analysis, const Progress& progress) {
+    Verification found = verifyLayout(*analysis.model, Revision(analysis.layouts), {}, {}, progress);
+    const Verdict::State state = found.outcome == Verification::Outcome::Equal      ? Verdict::State::Equal
+                                 : found.outcome == Verification::Outcome::Mismatch ? Verdict::State::Mismatch
+                                                                                    : Verdict::State::Unverified;
+    return {state, std::move(found.message), found.step, std::move(found.differences)};
+}
+
+}  // namespace graphstep

@@ -1,0 +1,95 @@
+#pragma once
+
+#include "app/window/examples.h"
+#include "views/search/search_box.h"
+
+#include <QFileSystemWatcher>
+#include <QMainWindow>
+
+class QSplitter;
+class QStackedWidget;
+class QTabWidget;
+
+namespace graphstep {
+
+class Banner;
+class Canvas;
+class OverlaySource;
+class SelectionCommands;
+class Session;
+class StageBar;
+class Stepper;
+
+/// Arranges the views around the canvas and offers every command in a menu.
+class MainWindow final : public QMainWindow {
+public:
+    /// The session must outlive the window.
+    explicit MainWindow(Session& session, QWidget* parent = nullptr);
+
+    /// No job is under way whose result would change what is shown.
+    bool isSettled() const;
+    /// Takes up the last window's size and docks, and remembers this one's when it closes.
+    void keepArrangement();
+    /// Asks first if there are edits that would be lost.
+    void openFile(const QString& path);
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
+
+private:
+    // main_window.cpp
+    void buildCentre();
+    void buildDocks();
+    void buildToolBar();
+    QDockWidget* addDock(const QString& name, const QString& title, Qt::DockWidgetArea area, QWidget* contents);
+    void resetDocks();
+    void showOpened();
+    void showBefore(bool shown);
+
+    // window_menus.cpp
+    void buildMenus();
+    void buildFileMenu(QMenu* menu);
+    void buildEditMenu(QMenu* menu);
+    void buildViewMenu(QMenu* menu);
+    void buildPassesMenu(QMenu* menu);
+    void buildRunMenu(QMenu* menu);
+    /// One that is enabled only while a model is open.
+    QAction* addModelCommand(QMenu* menu, const QString& text, const QKeySequence& keys, std::function<void()> perform);
+    SearchBox::Commands commands() const;
+    void showSelectionMenu(QPoint globalPosition);
+    void showShortcuts();
+
+    // window_files.cpp
+    void browse();
+    void openExample(const Example& example);
+    void chooseInputs();
+    void loadInputs(const QString& path);
+    void exportModel();
+    void exportPicture(bool wholeGraph);
+    void watchFile();
+    void unlessEditsMatter(const std::function<void()>& proceed);
+
+    Session& m_session;
+    const Workspace m_workspace;
+    Stepper* m_stepper;
+    SelectionCommands* m_selectionCommands;
+    OverlaySource* m_overlay;
+    StageBar* m_stageBar;
+    Banner* m_banner;
+    Canvas* m_canvas;
+    SearchBox* m_search;
+    QStackedWidget* m_pages = nullptr;
+    QSplitter* m_canvases = nullptr;
+    QTabWidget* m_lists = nullptr;
+    QList<QDockWidget*> m_docks;
+    QList<QAction*> m_modelCommands;
+    QAction* m_open = nullptr;
+    QAction* m_export = nullptr;
+    QByteArray m_arrangement;  ///< The docks as they are to be once a model is open. The start page has none.
+    bool m_keepsArrangement = false;
+    QFileSystemWatcher* m_watcher = nullptr;
+};
+
+}  // namespace graphstep

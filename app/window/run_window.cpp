@@ -1,0 +1,71 @@
+#include "app/window/appearance.h"
+#include "app/window/main_window.h"
+#include "app/window/session.h"
+#include "core/formats/files.h"
+#include "core/ir/error.h"
+#include "views/common/format.h"
+
+#include <QApplication>
+#include <QBuffer>
+#include <QTimer>
+
+namespace graphstep {
+namespace {
+
+constexpr QSize screenshotSize(1440, 900);
+
+/// Returns once the window is complete, or throws the first failure.
+void settle(Session& session, const MainWindow& window) {
+    QEventLoop loop;
+    std::string failure;
+    QObject::connect(&session, &Session::failed, &loop, [&](const QString&, const QString& cause) {
+        failure = cause.toStdString();
+        loop.exit(1);
+    });
+    QTimer poll;
+    QObject::connect(&poll, &QTimer::timeout, &loop, [&] {
+        if (failure.empty() && window.isSettled()) loop.exit(0);
+    });
+    poll.start(4);
+    if (loop.exec() != 0) throw Error("{}", failure);
+    // Each round of layout can ask for one more, in the widget around it.
+    for (int round = 0; round < 4; ++round) QCoreApplication::sendPostedEvents();
+}
+
+void saveScreenshot(MainWindow& window, const std::filesystem::path& path) {
+    constexpr int lightCompression = 80;
+    const QByteArray extension = pathText(path.extension()).mid(1).toLower().toLatin1();
+    QBuffer encoded;
+    if (!window.grab().save(&encoded, extension.isEmpty() ? "png" : extension.constData(), lightCompression))
+        throw Error("{}: cannot write a picture of that kind; use .png", path.string());
+    AtomicFile file(path);
+    file.write(std::string_view(encoded.data().constData(), encoded.size()));
+    file.commit();
+}
+
+}  // namespace
+
+int runWindow(const WindowOptions& options) {
+    int argumentCount = 1;
+    std::string name = "graphstep";
+    std::array<char*, 2> arguments{name.data()};
+    const QApplication application(argumentCount, arguments.data());
+
+    // The model loads while the widgets are being made.
+    Session session;
+    if (!options.model.empty()) session.open(options);
+    dressApplication();
+    MainWindow window(session);
+    if (options.screenshot.empty()) {
+        window.keepArrangement();
+        window.show();
+        return QApplication::exec();
+    }
+    window.resize(screenshotSize);
+    window.show();
+    settle(session, window);
+    saveScreenshot(window, options.screenshot);
+    return 0;
+}
+
+}  // namespace graphstep

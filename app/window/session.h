@@ -1,0 +1,85 @@
+#pragma once
+
+#include "app/window_options.h"
+#include "views/state/latest_job.h"
+#include "views/state/workspace.h"
+
+#include <QUndoStack>
+
+namespace graphstep {
+
+/// Owns the open model. Loads, edits, analyses, runs and verifies it in background jobs, and publishes what they make.
+/// A job that fails or is cancelled leaves the document as it was.
+class Session final : public QObject {
+    Q_OBJECT
+public:
+    /// The job that the user is most likely waiting for. `text` is empty if there is none.
+    struct Activity {
+        QString text;
+        double share = -1;
+    };
+
+    explicit Session(QObject* parent = nullptr);
+
+    Workspace workspace() { return {m_document, m_cursor, m_requests}; }
+    const Document& document() const { return m_document; }
+    QUndoStack& undoStack() { return m_undoStack; }
+    /// What the open model was opened with.
+    const WindowOptions& origin() const { return m_origin; }
+    Activity activity() const;
+
+    /// `sampleInputs` are used for as long as they fit the model and the user supplies none.
+    void open(const WindowOptions& options, const std::filesystem::path& sampleInputs = {});
+    /// Reads the file again, keeping the options, the stage and the selection.
+    void reload();
+    /// Goes to the Run stage and runs afresh.
+    void run();
+    /// Later runs use these files too, unless this one fails. With none, inputs are drawn from a fixed seed.
+    void runOn(const InputFiles& inputs);
+    const InputFiles& inputs() const { return m_inputs; }
+    void cancel();
+
+signals:
+    void activityChanged();
+    void opened();
+    /// `attempt` is what could not be done, and `cause` is plain text.
+    void failed(const QString& attempt, const QString& cause);
+    /// The user has asked for something new, so an earlier failure is no longer news.
+    void movedOn();
+
+private:
+    class EditCommand;
+
+    void adopt(const Analysis& analysis, const WindowOptions& options);
+    void changeOptions(const std::function<void(PassOptions&)>& change);
+    void restore(const Analysis& snapshot);
+    void analyse();
+    void withdraw();
+    void publish(const Analysis& analysis);
+    void followUp();
+    void startRun(const InputFiles& inputs, const std::filesystem::path& sampleInputs);
+    void startVerifying();
+    LatestJob::Failed reportAs(const QString& attempt);
+
+    Document m_document;
+    Cursor m_cursor;
+    Requests m_requests;
+    QUndoStack m_undoStack;
+    WindowOptions m_origin;
+    InputFiles m_inputs;
+    std::filesystem::path m_sampleInputs;
+
+    // What the next analysis is to be made of, which is ahead of the document while one is under way.
+    std::shared_ptr<const Model> m_model;
+    PassOptions m_options;
+    std::optional<PassOptions> m_fallbackOptions;  ///< After an undo, those that are known to fit `m_model`.
+    std::vector<Edit> m_edits;
+
+    Stage m_stage = m_cursor.stage();
+    LatestJob m_opening;
+    LatestJob m_analysing;
+    LatestJob m_running;
+    LatestJob m_verifying;
+};
+
+}  // namespace graphstep

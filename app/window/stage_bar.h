@@ -1,0 +1,38 @@
+#pragma once
+
+#include "views/state/workspace.h"
+
+#include <QWidget>
+
+#include <array>
+
+class QAction;
+class QComboBox;
+
+namespace graphstep {
+
+/// The four stages, and the layout and planner that CorrectLayout is asked for.
+class StageBar final : public QWidget {
+public:
+    explicit StageBar(const Workspace& workspace, QWidget* parent = nullptr);
+
+    QList<QAction*> stages() const { return {m_stages.begin(), m_stages.end()}; }
+    /// One action for each layout or planner on offer, for a menu.
+    QList<QAction*> layoutChoices() { return choicesOf(m_layout); }
+    QList<QAction*> plannerChoices() { return choicesOf(m_planner); }
+
+private:
+    QList<QAction*> choicesOf(QComboBox* box);
+    void requestLayouts(const std::function<void(LayoutOptions&)>& change);
+    void showState();
+
+    const Workspace m_workspace;
+    std::array<QAction*, 4> m_stages{};
+    QComboBox* m_layout;
+    QComboBox* m_planner;
+};
+
+/// A tool button that shows its action's text.
+QWidget* actionButton(QAction* action);
+
+}  // namespace graphstep

@@ -1,0 +1,34 @@
+#include "views/common/format.h"
+
+#include <QLocale>
+
+#include <cmath>
+
+namespace graphstep {
+
+QString shortened(std::string_view text, qsizetype limit) {
+    const QString start = qtText(text.substr(0, 4 * limit + 4));
+    return start.size() > limit ? start.left(limit - 1) + u'…' : start;
+}
+
+QString quantity(std::int64_t count, const char* noun) {
+    return QLocale(QLocale::English).toString(qlonglong(count)) + ' ' + noun + (count == 1 ? "" : "s");
+}
+
+double sizeForRanking(const Dim& size) {
+    constexpr std::int64_t typicalSize = 128;
+    const auto number = size.substituted([](const std::string&) { return Dim(typicalSize); }).constant();
+    return number ? static_cast<double>(*number) : std::nan("");
+}
+
+QString realText(double value, int digits) {
+    if (std::isnan(value)) return "NaN";
+    if (std::isinf(value)) return value > 0 ? "Inf" : "-Inf";
+    return QString::number(value, 'g', digits);
+}
+
+QString plainMarkup(const QString& text) {
+    return "<span style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</span>";
+}
+
+}  // namespace graphstep

@@ -1,0 +1,110 @@
+#include "views/common/page.h"
+
+#include "views/common/format.h"
+#include "views/theme.h"
+
+namespace graphstep {
+namespace {
+
+constexpr qsizetype longestSentencePart = 2000;
+
+QString styleOf(Tone tone) {
+    const Theme& theme = Theme::current();
+    switch (tone) {
+    case Tone::Plain: return {};
+    case Tone::Strong: return "font-weight:600;";
+    case Tone::Muted: return "color:" + theme.mutedText.name() + ';';
+    case Tone::Good: return "color:" + theme.success.name() + ';';
+    case Tone::Bad: return "color:" + theme.problem.name() + ';';
+    case Tone::Notice: return "color:" + theme.insertedText.name() + ';';
+    }
+    return {};
+}
+
+QString styledSpan(const QString& text, const QString& style) {
+    return "<span style='white-space:pre-wrap;" + style + "'>" + text.toHtmlEscaped().replace('\n', "<br>") + "</span>";
+}
+
+}  // namespace
+
+void Page::openBlock(int above, int below, int indent) {
+    const bool first = empty();
+    m_markup += m_closing + QString("<p style='margin:%1px 0 %2px %3px;line-height:115%'>")
+                                .arg(first ? 0 : above)
+                                .arg(below)
+                                .arg(indent * 12);
+    m_closing = "</p>";
+}
+
+Page& Page::heading(const QString& title) {
+    openBlock(16, 3, 0);
+    m_markup +=
+        styledSpan(title.toUpper(), styleOf(Tone::Muted) + "font-size:11px;font-weight:600;letter-spacing:0.6px");
+    return *this;
+}
+
+Page& Page::paragraph(int indent) {
+    openBlock(5, 0, indent);
+    return *this;
+}
+
+Page& Page::line(int indent) {
+    openBlock(0, 0, indent);
+    return *this;
+}
+
+Page& Page::row() {
+    m_markup += inTable() ? "</td></tr>" : m_closing + "<table cellspacing=0 cellpadding=0 style='margin-top:3px'>";
+    m_markup += "<tr><td style='padding:1px 10px 2px 0'>";
+    m_closing = "</td></tr></table>";
+    return *this;
+}
+
+Page& Page::cell() {
+    m_markup += "</td><td style='padding:1px 10px 2px 0'>";
+    return *this;
+}
+
+Page& Page::headerRow(const QStringList& titles) {
+    for (qsizetype index = 0; index < titles.size(); ++index)
+        (index == 0 ? row() : cell()).text(titles[index], Tone::Muted);
+    return *this;
+}
+
+Page& Page::text(const QString& text, Tone tone) {
+    m_markup += styledSpan(text, styleOf(tone));
+    return *this;
+}
+
+void Page::addLink(const QString& text, Target target, Tone tone, const QString& tip) {
+    m_markup += "<a href='#" + QString::number(m_targets.size()) + "' title=\"" + tip.toHtmlEscaped() +
+                "\" style='text-decoration:none'>" +
+                styledSpan(text, "color:" + Theme::current().accent.name() + ';' + styleOf(tone)) + "</a>";
+    m_targets.push_back(std::move(target));
+}
+
+Page& Page::link(const Sentence::Part& part, Tone tone) {
+    if (!part.node && !part.value) return text(shortened(part.text, longestSentencePart), tone);
+    const Selection selection = part.node ? Selection{.node = part.node} : Selection{.value = part.value};
+    addLink(shortened(part.text), {.selection = selection}, tone == Tone::Strong ? tone : Tone::Plain, {});
+    return *this;
+}
+
+Page& Page::action(const QString& text, std::function<void()> action, const QString& tip) {
+    addLink(text, {.action = std::move(action)}, Tone::Plain, tip);
+    return *this;
+}
+
+Page& Page::sentence(const Sentence& sentence, Tone tone) {
+    for (const Sentence::Part& part : sentence.parts()) link(part, tone);
+    return *this;
+}
+
+Page& Page::layout(const Layout& layout) {
+    if (!layout.defined()) return text("–", Tone::Muted);
+    const std::string name = layout.text();
+    m_markup += styledSpan(qtText(name), "font-weight:600;color:" + Theme::current().layoutColour(name).name());
+    return *this;
+}
+
+}  // namespace graphstep

@@ -1,0 +1,65 @@
+#include "views/common/panel.h"
+
+#include <QBoxLayout>
+#include <QEvent>
+#include <QScrollArea>
+
+namespace graphstep {
+
+Panel::Panel(const Workspace& workspace, QWidget* parent)
+    : QWidget(parent), m_workspace(workspace), m_column(new QVBoxLayout(this)) {
+    m_column->setContentsMargins({});
+    m_column->setSpacing(6);
+    m_timer.setSingleShot(true);
+    m_timer.setInterval(0);
+    connect(&m_timer, &QTimer::timeout, this, &Panel::refreshIfStale);
+    refreshOn(workspace.document, &Document::analysisChanged);
+    refreshOn(workspace.requests, &Requests::withdrawn);
+}
+
+bool Panel::isSettled() const {
+    return !m_timer.isActive() &&
+           std::ranges::none_of(findChildren<LatestJob*>(Qt::FindDirectChildrenOnly), &LatestJob::isRunning);
+}
+
+LatestJob& Panel::addJob() {
+    return *new LatestJob(this);
+}
+
+void Panel::invalidate() {
+    m_stale = true;
+    if (!m_timer.isActive()) m_timer.start();
+}
+
+void Panel::setCollapsed(bool collapsed) {
+    m_collapsed = collapsed;
+    setHidden(collapsed);
+}
+
+void Panel::scrollIntoView() {
+    QTimer::singleShot(30, this, [this] {
+        for (QWidget* outer = parentWidget(); outer && isVisible(); outer = outer->parentWidget())
+            if (auto* area = qobject_cast<QScrollArea*>(outer)) {
+                const int top = mapTo(area->widget(), QPoint()).y();
+                area->ensureVisible(0, top + height(), 0, 8);
+                area->ensureVisible(0, top, 0, 0);
+            }
+    });
+}
+
+void Panel::showEvent(QShowEvent*) {
+    if (m_stale) invalidate();
+}
+
+void Panel::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::StyleChange) invalidate();
+    QWidget::changeEvent(event);
+}
+
+void Panel::refreshIfStale() {
+    if (!m_stale || !m_workspace.document.isOpen() || !(isVisible() || m_collapsed)) return;
+    m_stale = false;
+    refresh();
+}
+
+}  // namespace graphstep

@@ -1,0 +1,102 @@
+#include "views/common/sheet.h"
+
+#include <QHeaderView>
+
+#include <cmath>
+#include <numeric>
+
+namespace graphstep {
+
+class SheetView::Rows final : public QAbstractTableModel {
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    int rowCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : int(order.size()); }
+    int columnCount(const QModelIndex& parent) const override {
+        return parent.isValid() ? 0 : int(sheet.columns.size());
+    }
+
+    QVariant data(const QModelIndex& index, int role) const override {
+        if (!index.isValid()) return {};
+        if (role == Qt::DisplayRole) return sheet.columns[index.column()].text(order[index.row()]).simplified();
+        return role == Qt::TextAlignmentRole ? headerData(index.column(), Qt::Horizontal, role) : QVariant();
+    }
+
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
+        if (orientation != Qt::Horizontal || section >= sheet.columns.size()) return {};
+        const Sheet::Column& column = sheet.columns[section];
+        if (role == Qt::TextAlignmentRole)
+            return int((column.number ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter);
+        if (role == Qt::InitialSortOrderRole) return column.number ? Qt::DescendingOrder : Qt::AscendingOrder;
+        return role == Qt::DisplayRole ? QVariant(column.title) : QVariant();
+    }
+
+    void sort(int section, Qt::SortOrder direction) override { reset(std::nullopt, section, direction); }
+
+    void reset(std::optional<Sheet> replacement, int section, Qt::SortOrder direction) {
+        beginResetModel();
+        if (replacement) sheet = std::move(*replacement);
+        order.resize(sheet.rowCount);
+        std::iota(order.begin(), order.end(), 0);
+        if (section >= 0 && section < sheet.columns.size())
+            sortBy(sheet.columns[section], direction == Qt::AscendingOrder);
+        endResetModel();
+    }
+
+    Sheet sheet;
+    std::vector<std::size_t> order;
+
+private:
+    void sortBy(const Sheet::Column& column, bool ascending) {
+        std::vector<std::pair<double, QString>> keys;
+        keys.reserve(order.size());
+        for (const std::size_t row : order) {
+            const double number = column.number ? column.number(row) : 0;
+            keys.emplace_back(std::isnan(number) ? (ascending ? HUGE_VAL : -HUGE_VAL) : number,
+                              column.number ? QString() : column.text(row));
+        }
+        std::ranges::stable_sort(
+            order, [&](std::size_t a, std::size_t b) { return ascending ? keys[a] < keys[b] : keys[b] < keys[a]; });
+    }
+};
+
+SheetView::SheetView(const QString& accessibleName, QWidget* parent) : QTableView(parent), m_rows(new Rows(this)) {
+    styleAsList(*this, accessibleName);
+    setModel(m_rows);
+    horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
+    horizontalHeader()->setSortIndicatorClearable(true);
+    setSortingEnabled(true);
+    const auto choose = [this](const QModelIndex& index) {
+        if (index.isValid() && m_rows->sheet.choose) m_rows->sheet.choose(m_rows->order[index.row()]);
+    };
+    connect(this, &QTableView::clicked, this, choose);
+    connect(selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            [choose](const QItemSelection& rows) { choose(rows.indexes().value(0)); });
+}
+
+void SheetView::setSheet(Sheet sheet) {
+    const bool sameColumns =
+        std::ranges::equal(sheet.columns, m_rows->sheet.columns, {}, &Sheet::Column::title, &Sheet::Column::title);
+    m_rows->reset(std::move(sheet), horizontalHeader()->sortIndicatorSection(),
+                  horizontalHeader()->sortIndicatorOrder());
+    for (int section = 0; !sameColumns && section < m_rows->sheet.columns.size(); ++section)
+        setColumnWidth(section, m_rows->sheet.columns[section].width);
+}
+
+void styleAsList(QTableView& table, const QString& accessibleName) {
+    table.setAccessibleName(accessibleName);
+    table.setFrameShape(QFrame::NoFrame);
+    table.setShowGrid(false);
+    table.setWordWrap(false);
+    table.setTabKeyNavigation(false);
+    table.setMinimumHeight(44);
+    table.setSelectionBehavior(QAbstractItemView::SelectRows);
+    table.setSelectionMode(QAbstractItemView::SingleSelection);
+    table.verticalHeader()->hide();
+    table.verticalHeader()->setMinimumSectionSize(16);
+    table.verticalHeader()->setDefaultSectionSize(22);
+    table.horizontalHeader()->setStretchLastSection(true);
+    table.horizontalHeader()->setHighlightSections(false);
+}
+
+}  // namespace graphstep

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "views/state/cursor.h"
+
+#include <QAbstractTableModel>
+#include <QTableView>
+
+#include <functional>
+
+namespace graphstep {
+
+/// A table whose cells are put into words only when they are painted. Its functions hold frozen data.
+struct Sheet {
+    struct Column {
+        QString title;
+        int width = 100;
+        std::function<QString(std::size_t row)> text;
+        /// For a column of numbers, which is aligned right and sorts by this. NaN comes last.
+        std::function<double(std::size_t row)> number;
+    };
+
+    std::size_t rowCount = 0;
+    std::vector<Column> columns;
+    /// Called when the user picks a row.
+    std::function<void(std::size_t row)> choose;
+};
+
+/// Shows a Sheet, sorted by the column whose header the user clicks.
+class SheetView final : public QTableView {
+public:
+    explicit SheetView(const QString& accessibleName, QWidget* parent = nullptr);
+
+    void setSheet(Sheet sheet);
+
+private:
+    class Rows;
+    Rows* m_rows;
+};
+
+/// No grid or row headers, and selection by rows.
+void styleAsList(QTableView& table, const QString& accessibleName);
+
+}  // namespace graphstep

@@ -1,0 +1,44 @@
+#include "views/common/text_pane.h"
+
+#include <QAbstractTextDocumentLayout>
+#include <QWheelEvent>
+
+#include <cmath>
+
+namespace graphstep {
+
+TextPane::TextPane(Cursor& cursor, const QString& accessibleName, QWidget* parent) : QTextBrowser(parent) {
+    setObjectName("pane");
+    setAccessibleName(accessibleName);
+    setFrameShape(NoFrame);
+    setOpenLinks(false);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+    document()->setDocumentMargin(0);
+    hide();
+    connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
+            [this](const QSizeF& size) { setFixedHeight(static_cast<int>(std::ceil(size.height()))); });
+    connect(this, &QTextBrowser::anchorClicked, this, [this, &cursor](const QUrl& address) {
+        const std::size_t index = address.fragment().toUInt();
+        if (index >= m_targets.size()) return;
+        const Page::Target target = m_targets[index];  // Following it may replace the page.
+        if (target.action)
+            target.action();
+        else
+            cursor.reveal(target.selection);
+    });
+}
+
+void TextPane::setPage(const Page& page) {
+    m_targets = page.targets();
+    const QString markup = page.markup();
+    if (std::exchange(m_markup, markup) != markup) setHtml(markup);
+    setVisible(!page.empty());
+}
+
+void TextPane::wheelEvent(QWheelEvent* event) {
+    event->ignore();  // The column around it scrolls.
+}
+
+}  // namespace graphstep

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "views/common/panel.h"
+
+namespace graphstep {
+
+class Page;
+class TextPane;
+
+/// The selected node or tensor. With nothing selected it shows the current node, or at the end of a stage the model.
+class Inspector final : public Panel {
+public:
+    explicit Inspector(const Workspace& workspace, QWidget* parent = nullptr);
+
+private:
+    void refresh() override;
+
+    // node_page.cpp
+    void describeNode(Page& page, NodeId id);
+    void addNodeProblems(Page& page, NodeId id);
+    void addAttributes(Page& page, NodeId id);
+    void addPorts(Page& page, NodeId id);
+    void addPort(Page& page, const std::string& port, ValueId id, NodeId reader);
+
+    // inspector.cpp
+    void describeValue(Page& page, ValueId id);
+    void addReaders(Page& page, ValueId id);
+    void describeModel(Page& page);
+    /// With a link to the commands for what it heads.
+    void addHeading(Page& page, const QString& title, Selection subject);
+    /// A link that edits them, if they are a small constant's. With a `reader`, only that node's copy is edited.
+    void addContents(Page& page, ValueId id, NodeId reader);
+    /// Each dim is a link to its derivation.
+    void addShape(Page& page, ValueId id);
+
+    TextPane* m_text;
+    Revision m_at;
+};
+
+/// Long lists are cut here, so that no node can make the page slow.
+constexpr std::size_t mostInspectorRows = 48;
+
+}  // namespace graphstep

@@ -1,0 +1,114 @@
+#include "views/listing/listings.h"
+
+#include "core/ir/symbol.h"
+#include "views/common/controls.h"
+#include "views/common/format.h"
+#include "views/common/sheet.h"
+
+#include <QBoxLayout>
+#include <QFontDatabase>
+#include <QLabel>
+#include <QPlainTextEdit>
+
+namespace graphstep {
+namespace {
+
+/// The arguments, and the auxiliary states.
+std::array<std::vector<ValueId>, 2> variablesOf(const Model& model) {
+    std::unordered_map<std::string_view, ValueId> byName;
+    for (const ValueId id : model.graph->values())
+        if (!model.graph->value(id).producer) byName.emplace(model.graph->value(id).name, id);
+    const Symbol symbol = Symbol::fromGraph(*model.graph, model.rules);
+    const auto listed = [&](Symbol::Inputs which) {
+        std::vector<ValueId> values;
+        for (const std::string& name : symbol.inputNames(which))
+            if (const auto found = byName.find(name); found != byName.end()) values.push_back(found->second);
+        return values;
+    };
+    return {listed(Symbol::Inputs::ReadOnly), listed(Symbol::Inputs::Auxiliary)};
+}
+
+}  // namespace
+
+GraphText::GraphText(const Workspace& workspace, QWidget* parent)
+    : Panel(workspace, parent), m_text(new QPlainTextEdit) {
+    m_text->setAccessibleName(tr("Graph as text"));
+    m_text->setReadOnly(true);
+    m_text->setUndoRedoEnabled(false);
+    m_text->setFrameShape(QFrame::NoFrame);
+    m_text->setLineWrapMode(QPlainTextEdit::NoWrap);
+    m_text->setMinimumHeight(44);
+    QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
+    font.setPixelSize(12);
+    m_text->setFont(font);
+    column().addWidget(m_text);
+    connect(&m_appending, &QTimer::timeout, this, &GraphText::appendSome);
+    refreshOn(workspace.cursor, &Cursor::moved);
+}
+
+void GraphText::refresh() {
+    // InferShape edits no node, so all its steps have one text.
+    const Revision revision = m_workspace.cursor.stage() < Stage::CorrectLayout
+                                  ? Revision(m_workspace.document.analysis().shapes)
+                                  : m_workspace.revision();
+    if (std::exchange(m_shown, revision) == revision) return;
+    const auto present = [this](const QString& text) {
+        if (std::exchange(m_all, text) == text) return;
+        m_text->clear();
+        m_appended = 0;
+        m_appending.start();
+        appendSome();
+    };
+    m_job.replace([revision, rules = m_workspace.document.analysis().model->rules](
+                      const Progress&) { return qtText(Symbol::fromGraph(*revision.graph(), rules).text()); },
+                  present, present);
+}
+
+void GraphText::appendSome() {
+    constexpr qsizetype atATime = 1 << 15;
+    QTextCursor end(m_text->document());
+    end.movePosition(QTextCursor::End);
+    const bool isFirst = m_appended == 0;
+    end.insertText(m_all.mid(std::exchange(m_appended, m_appended + atATime), atATime));
+    if (isFirst) m_text->moveCursor(QTextCursor::Start);
+    if (m_appended >= m_all.size()) m_appending.stop();
+}
+
+VariableLists::VariableLists(const Workspace& workspace, QWidget* parent)
+    : Panel(workspace, parent), m_arguments(new SheetView(tr("Arguments"))),
+      m_states(new SheetView(tr("Auxiliary states"))), m_failure(messageLabel("error")) {
+    auto* row = new QHBoxLayout;
+    row->setSpacing(16);
+    row->addWidget(m_arguments);
+    row->addWidget(m_states);
+    column().addWidget(m_failure);
+    column().addLayout(row);
+    m_failure->hide();
+}
+
+void VariableLists::refresh() {
+    const auto present = [this](const std::array<std::vector<ValueId>, 2>& variables, const QString& failure = {}) {
+        list(*m_arguments, quantity(std::ssize(variables[0]), "argument"), variables[0]);
+        list(*m_states, quantity(std::ssize(variables[1]), "auxiliary state"), variables[1]);
+        m_failure->setText(failure);
+        m_failure->setVisible(!failure.isEmpty());
+    };
+    const auto model = m_workspace.document.analysis().model;
+    m_job.replace([model](const Progress&) { return variablesOf(*model); },
+                  [this, model, present](const std::array<std::vector<ValueId>, 2>& variables) {
+                      if (model == m_workspace.document.analysis().model) present(variables);
+                  },
+                  [present](const QString& failure) { present({}, failure); });
+}
+
+void VariableLists::list(SheetView& view, const QString& title, std::vector<ValueId> values) {
+    const Revision end(m_workspace.document.analysis().shapes);
+    const auto ids = std::make_shared<const std::vector<ValueId>>(std::move(values));
+    view.setSheet(
+        {ids->size(),
+         {{title, 220, [end, ids](std::size_t row) { return shortened(end.value((*ids)[row]).name); }},
+          {tr("shape"), 100, [end, ids](std::size_t row) { return shortened(end.fact((*ids)[row]).shapeText()); }}},
+         [this, ids](std::size_t row) { m_workspace.cursor.reveal({.value = (*ids)[row]}); }});
+}
+
+}  // namespace graphstep

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "passes/input_rules.h"
+#include "passes/why.h"
+#include "views/common/panel.h"
+
+namespace graphstep {
+
+class Page;
+class TextPane;
+
+/// What is wrong with the model, and what it assumes of its inputs.
+class ProblemsView final : public Panel {
+public:
+    explicit ProblemsView(const Workspace& workspace, QWidget* parent = nullptr);
+
+private:
+    /// What takes a walk over the graph to find out.
+    struct Findings {
+        std::vector<InputRule> rules;
+        std::map<const Problem*, std::vector<Derivation>> sides;
+        /// Each symbol that an edit would free, with that edit in words.
+        std::map<std::string, std::vector<std::string>> cures;
+    };
+
+    void refresh() override;
+    void investigate();
+    void addOrigins(Page& page, const std::vector<Derivation>& sides);
+    void addCure(Page& page, const std::string& symbol);
+    void addProblems(Page& page);
+    void addProblem(Page& page, Stage stage, const Problem& problem);
+    void addRunProblems(Page& page);
+    void addAssumptions(Page& page);
+    /// Counts an entry, and says whether there is room for it.
+    bool admit();
+    void offerMore(Page& page);
+
+    TextPane* m_text;
+    std::size_t m_limit;
+    std::size_t m_entries = 0;
+    Findings m_findings;
+    bool m_investigated = false;
+    LatestJob& m_job = addJob();
+};
+
+}  // namespace graphstep

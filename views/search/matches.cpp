@@ -1,0 +1,115 @@
+#include "views/search/matches.h"
+
+#include "core/ir/error.h"
+#include "views/common/format.h"
+
+#include <QRegularExpression>
+
+#include <array>
+
+namespace graphstep {
+namespace {
+
+constexpr std::size_t mostMatchesListed = 300;
+
+QRegularExpression patternOf(const QString& query) {
+    const bool isExpression = query.size() > 2 && query.startsWith('/') && query.endsWith('/');
+    QRegularExpression pattern(isExpression ? query.mid(1).chopped(1) : QRegularExpression::escape(query),
+                               QRegularExpression::CaseInsensitiveOption);
+    if (!pattern.isValid()) throw Error("not a regular expression: {}", pattern.errorString().toStdString());
+    return pattern;
+}
+
+/// Collects matches by how good they are.
+class Ranking {
+public:
+    enum Grade { Exact, InName, InDetail };
+
+    void add(Grade grade, const Selection& selection, const QString& title, const QString& detail) {
+        if (selection.node) m_all.nodes.push_back(selection.node);
+        if (selection.value) m_all.values.push_back(selection.value);
+        if (m_grades[grade].size() < mostMatchesListed) m_grades[grade].push_back({title, detail, selection});
+    }
+    Matches result() const {
+        Matches matches{.all = m_all};
+        for (const std::vector<Match>& grade : m_grades)
+            matches.best.insert(matches.best.end(), grade.begin(), grade.end());
+        matches.best.resize(std::min(matches.best.size(), mostMatchesListed));
+        return matches;
+    }
+
+private:
+    std::array<std::vector<Match>, 3> m_grades;
+    Highlight m_all;
+};
+
+/// Works from the first link to the last, keeping for each node the start of a chain that ends at it.
+Matches findChains(const Revision& revision, const QStringList& links, const Progress& progress) {
+    const std::size_t count = revision.history().nodeCount();
+    std::vector<NodeId> starts;
+    for (const QString& link : links) {
+        if (link.trimmed().isEmpty()) continue;
+        const QRegularExpression pattern = patternOf(link.trimmed());
+        std::vector<NodeId> next(count);
+        for (std::size_t index = 0; index < count; ++index) {
+            progress.checkpoint();
+            const NodeId id(index);
+            if (!revision.has(id) || !qtText(revision.node(id).source->type).contains(pattern)) continue;
+            if (starts.empty()) next[index] = id;
+            for (const ValueId input : revision.node(id).inputs)
+                if (const NodeId producer = input ? revision.value(input).producer : NodeId();
+                    producer && !starts.empty() && starts[producer.index()])
+                    next[index] = starts[producer.index()];
+        }
+        starts = std::move(next);
+    }
+    Ranking ranking;
+    for (std::size_t index = 0; index < starts.size(); ++index)
+        if (const NodeId start = starts[index])
+            ranking.add(Ranking::Exact, {.node = start}, shortened(revision.link(start).text),
+                        "to " + shortened(revision.link(NodeId(index)).text));
+    return ranking.result();
+}
+
+QString matchingAttribute(const Source& source, const QRegularExpression& pattern) {
+    for (const Attribute& attribute : source.attributes)
+        if (QString text = qtText(attribute.name) + '=' + shortened(textOf(attribute.value)); text.contains(pattern))
+            return text;
+    return {};
+}
+
+}  // namespace
+
+Matches findMatches(const Revision& revision, const QString& query, const Progress& progress) {
+    if (query.contains('>') && !query.startsWith('/')) return findChains(revision, query.split('>'), progress);
+    const QRegularExpression pattern = patternOf(query);
+    const auto gradeOf = [&](const QString& name) {
+        return name.compare(query, Qt::CaseInsensitive) == 0 ? Ranking::Exact : Ranking::InName;
+    };
+    Ranking ranking;
+    for (std::size_t index = 0; index < revision.history().nodeCount(); ++index) {
+        progress.checkpoint();
+        const NodeId id(index);
+        if (!revision.has(id)) continue;
+        const QString name = shortened(revision.link(id).text);
+        const QString type = shortened(revision.node(id).source->type);
+        if (name.contains(pattern) || type.contains(pattern))
+            ranking.add(std::min(gradeOf(name), gradeOf(type)), {.node = id}, name, type);
+        else if (const QString attribute = matchingAttribute(*revision.node(id).source, pattern); !attribute.isEmpty())
+            ranking.add(Ranking::InDetail, {.node = id}, name, attribute);
+    }
+    for (std::size_t index = 0; index < revision.history().valueCount(); ++index) {
+        progress.checkpoint();
+        const ValueId id(index);
+        if (!revision.has(id)) continue;
+        const QString name = shortened(revision.value(id).name);
+        const QString shape = shortened(revision.fact(id).shapeText());
+        if (name.contains(pattern))
+            ranking.add(gradeOf(name), {.value = id}, name, shape);
+        else if (shape.contains(pattern) || QString(shape).replace(u'×', 'x').contains(pattern))
+            ranking.add(Ranking::InDetail, {.value = id}, name, shape);
+    }
+    return ranking.result();
+}
+
+}  // namespace graphstep

@@ -1,0 +1,123 @@
+#include "views/state/steps.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace graphstep {
+namespace {
+
+const Observation* observationOf(const RunRecord& record, ValueId value) {
+    return value && value.index() < record.values.size() && record.values[value.index()]
+               ? &*record.values[value.index()]
+               : nullptr;
+}
+
+ValueId firstWithNan(const RunRecord& record, const std::vector<ValueId>& values) {
+    const auto found = std::ranges::find_if(values, [&](ValueId value) {
+        const Observation* seen = observationOf(record, value);
+        return seen && seen->statistics.nans > 0;
+    });
+    return found == values.end() ? ValueId() : *found;
+}
+
+std::string observationText(const Observation& seen) {
+    const kernels::Statistics& statistics = seen.statistics;
+    std::string text = fmt::format("{} {}", nameOf(seen.dtype), extentsText(seen.extents));
+    if (statistics.finite() > 0) text += fmt::format(", from {:.4g} to {:.4g}", statistics.min, statistics.max);
+    if (statistics.nans > 0) text += fmt::format(", with {} NaN", statistics.nans);
+    if (statistics.infinities() > 0) text += fmt::format(", with {} infinite", statistics.infinities());
+    return text;
+}
+
+}  // namespace
+
+Steps::Steps(const Document& document, Stage stage) : m_stage(stage) {
+    if (stage == Stage::Model) return;
+    m_history = stage == Stage::InferShape ? document.analysis().shapes : document.analysis().layouts;
+    if (stage == Stage::Run) m_run = document.run();
+}
+
+std::size_t Steps::count() const {
+    if (m_stage == Stage::Run) return m_run ? m_run->record.order.size() : 0;
+    return m_history ? m_history->lastStep().index() : 0;
+}
+
+NodeId Steps::node(StepId step) const {
+    return m_run ? m_run->record.order[step.index() - 1] : m_history->step(step).node;
+}
+
+Step::Kind Steps::kind(StepId step) const {
+    if (!m_run) return m_history->step(step).kind;
+    const NodeId id = node(step);
+    const NodeRun::State state = m_run->record.nodes[id.index()].state;
+    if (state == NodeRun::State::Failed || makesNan(id)) return Step::Kind::Problem;
+    return state == NodeRun::State::Done ? Step::Kind::Changed : Step::Kind::Unchanged;
+}
+
+StepText Steps::text(StepId step) const {
+    if (step == StepId(0) || count() == 0) return introduction();
+    return m_run ? runText(node(step)) : Revision(m_history, step).describe();
+}
+
+const std::vector<std::string>& Steps::algorithm() const {
+    static const std::vector<std::string> none;
+    return m_history && m_stage != Stage::Run ? m_history->algorithm : none;
+}
+
+StepText Steps::introduction() const {
+    StepText text;
+    if (m_stage == Stage::InferShape) {
+        text.title << "Before InferShape";
+        text.detail
+            << "Only the inputs and weights have shapes. Each step applies one operator's rule to what is known "
+               "so far.";
+    } else if (m_stage == Stage::CorrectLayout) {
+        text.title << "Before CorrectLayout";
+        text.detail << "The graph is as it was written. Each step gives one node a layout, and inserts a transform "
+                       "where what arrives is not what the node needs.";
+    } else if (m_stage == Stage::Run) {
+        text.title << "Before the run";
+        text.detail << "Each step executes one node of the graph that CorrectLayout left.";
+    }
+    return text;
+}
+
+bool Steps::makesNan(NodeId id) const {
+    const Node& ran = m_run->executor->graph()->node(id);
+    return firstWithNan(m_run->record, ran.outputs) && !firstWithNan(m_run->record, ran.inputs);
+}
+
+StepText Steps::runText(NodeId id) const {
+    const Revision end(m_history);
+    const RunRecord& record = m_run->record;
+    const NodeRun& outcome = record.nodes[id.index()];
+    const Graph& graph = *m_run->executor->graph();
+    const Node& ran = graph.node(id);
+    const auto link = [&](ValueId value) {
+        return end.has(value) ? end.link(value) : Sentence::Part{.text = graph.value(value).name};
+    };
+    StepText text;
+    text.title << (end.has(id) ? end.link(id) : Sentence::Part{.text = ran.label()});
+    if (outcome.state != NodeRun::State::Done) {
+        const bool failed = outcome.state == NodeRun::State::Failed;
+        text.title << (failed ? " failed" : " was not run");
+        text.detail << (outcome.message.empty() ? "It needs the output of a node that failed." : outcome.message);
+        return text;
+    }
+    text.title << (makesNan(id) ? " made a NaN" : fmt::format(" ran in {:.2f} ms", outcome.seconds * 1e3));
+    std::string_view separator;
+    const auto report = [&](const std::vector<ValueId>& values, std::string_view verb) {
+        for (const ValueId value : values)
+            if (const Observation* seen = observationOf(record, value))
+                text.detail << std::exchange(separator, "\n") << verb << link(value) << ": " << observationText(*seen)
+                            << ".";
+    };
+    if (makesNan(id)) report(ran.inputs, "It read ");
+    report(ran.outputs, "It made ");
+    if (const ValueId tainted = firstWithNan(record, ran.inputs); tainted && firstWithNan(record, ran.outputs))
+        text.detail << " The NaN came in with " << link(tainted) << ".";
+    return text;
+}
+
+}  // namespace graphstep

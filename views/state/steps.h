@@ -1,0 +1,34 @@
+#pragma once
+
+#include "views/state/document.h"
+
+namespace graphstep {
+
+/// The steps of one stage, whether they come from a pass or a run. Frozen and cheap to copy.
+class Steps {
+public:
+    Steps() = default;
+    Steps(const Document& document, Stage stage);
+
+    std::size_t count() const;
+    /// These take a step from 1 to count().
+    Step::Kind kind(StepId step) const;
+    NodeId node(StepId step) const;
+    /// Also takes step 0, for which it says what the stage is about to do.
+    StepText text(StepId step) const;
+    /// The pass as a few lines; empty for a run.
+    const std::vector<std::string>& algorithm() const;
+
+    bool operator==(const Steps&) const = default;
+
+private:
+    StepText introduction() const;
+    StepText runText(NodeId id) const;
+    bool makesNan(NodeId id) const;
+
+    Stage m_stage = Stage::Model;
+    HistoryPtr m_history;
+    std::shared_ptr<const RunResult> m_run;
+};
+
+}  // namespace graphstep

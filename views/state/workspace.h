@@ -1,0 +1,45 @@
+#pragma once
+
+#include "views/state/document.h"
+
+#include <functional>
+
+namespace graphstep {
+
+/// A change to the model, which can be undone.
+struct Edit {
+    QString title;  ///< Follows "Undo": "rename conv1".
+    /// Runs off the GUI thread. It may adjust the options to suit the new model, and throws Error to refuse.
+    std::function<Model(const Model&, PassOptions&)> apply;
+};
+
+/// What views ask of whoever owns the document. The answer comes as a new analysis or run.
+class Requests final : public QObject {
+    Q_OBJECT
+public:
+    using QObject::QObject;
+
+signals:
+    /// `change` is called at once on the newest options, which may be ahead of the document's.
+    void changeOptions(const std::function<void(PassOptions&)>& change);
+    void edit(const graphstep::Edit& edit);
+    void run();
+    void chooseInputs();
+    void exportModel();
+    /// A menu of what can be done with the selection.
+    void showCommands();
+    void reportFailure(const QString& attempt, const QString& cause);
+    /// The other way: a change was refused or cancelled, so controls should show the document's options again.
+    void withdrawn();
+};
+
+/// All that a view knows of the window around it.
+struct Workspace {
+    Document& document;
+    Cursor& cursor;
+    Requests& requests;
+
+    Revision revision() const { return document.revisionAt(cursor); }
+};
+
+}  // namespace graphstep

@@ -1,0 +1,42 @@
+#include "views/timeline/step_list_model.h"
+
+#include "views/common/format.h"
+#include "views/theme.h"
+
+namespace graphstep {
+
+StepListModel::StepListModel(const Cursor& cursor, QObject* parent) : QAbstractTableModel(parent), m_cursor(cursor) {
+    connect(&cursor, &Cursor::breakpointsChanged, this, [this] {
+        if (m_steps.count() > 0) emit dataChanged(index(0, 0), index(rowCount({}) - 1, 0));
+    });
+}
+
+void StepListModel::setSteps(Steps steps) {
+    beginResetModel();
+    m_steps = std::move(steps);
+    endResetModel();
+}
+
+QVariant StepListModel::data(const QModelIndex& index, int role) const {
+    if (!index.isValid()) return {};
+    const Theme& theme = Theme::current();
+    const StepId step(index.row() + 1);
+    if (index.column() == 0) {
+        const bool stops = m_cursor.breakpoints().contains(m_steps.node(step));
+        if (role == Qt::DisplayRole) return (stops ? "● " : "") + QString::number(step.index());
+        if (role == Qt::TextAlignmentRole) return int(Qt::AlignRight | Qt::AlignVCenter);
+        return role == Qt::ForegroundRole ? QVariant(stops ? theme.problem : theme.mutedText) : QVariant();
+    }
+    if (role == Qt::DisplayRole) return shortened(m_steps.text(step).title.text(), 300).simplified();
+    if (role != Qt::ForegroundRole) return {};
+    switch (m_steps.kind(step)) {
+    case Step::Kind::Unchanged: return theme.mutedText;
+    case Step::Kind::Changed: return theme.text;
+    case Step::Kind::Inserted: return theme.insertedText;
+    case Step::Kind::Removed: return theme.success;
+    case Step::Kind::Problem: return theme.problem;
+    }
+    return {};
+}
+
+}  // namespace graphstep

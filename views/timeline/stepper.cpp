@@ -1,0 +1,119 @@
+#include "views/timeline/stepper.h"
+
+#include <QAction>
+
+namespace graphstep {
+
+Stepper::Stepper(const Workspace& workspace, QObject* parent)
+    : QObject(parent),
+      first(command(tr("First step"), Qt::CTRL | Qt::Key_Home, [this] { m_workspace.cursor.setStep(StepId(0)); })),
+      back(command(tr("Step back"), Qt::SHIFT | Qt::Key_F10,
+                   [this] { m_workspace.cursor.setStep(StepId(position() - 1)); })),
+      play(command(tr("Play"), Qt::Key_F6, [this] { setPlaying(!m_clock.isActive()); })),
+      forward(command(tr("Step"), Qt::Key_F10, [this] { stepForward(); })),
+      previousChange(command(tr("Previous change"), Qt::SHIFT | Qt::Key_F8, [this] { seekChange(-1); })),
+      nextChange(command(tr("Next change"), Qt::Key_F8, [this] { seekChange(1); })),
+      last(command(tr("Last step"), Qt::CTRL | Qt::Key_End, [this] { m_workspace.cursor.setStep({}); })),
+      resume(command(tr("Continue"), Qt::Key_F5, [this] { continueToBreak(); })),
+      runToSelection(command(tr("Run to the selection"), Qt::CTRL | Qt::Key_F10, [this] { continueToSelection(); })),
+      breakpoint(command(tr("Toggle breakpoint"), Qt::Key_F9,
+                         [this] { m_workspace.cursor.toggleBreakpoint(selectedNode()); })),
+      m_workspace(workspace) {
+    play->setCheckable(true);
+    m_clock.setInterval(450);
+    connect(&m_clock, &QTimer::timeout, this, [this] {
+        if (position() < steps().count()) stepForward();
+        const NodeId current = m_workspace.document.currentNode(m_workspace.cursor);
+        if (position() == steps().count() || m_workspace.cursor.breakpoints().contains(current)) setPlaying(false);
+    });
+    connect(&workspace.cursor, &Cursor::moved, this, &Stepper::updateCommands);
+    connect(&workspace.cursor, &Cursor::selectionChanged, this, &Stepper::updateCommands);
+    connect(&workspace.document, &Document::runChanged, this, &Stepper::updateCommands);
+    connect(&workspace.document, &Document::analysisChanged, this, [this] {
+        setPlaying(false);
+        updateCommands();
+    });
+    updateCommands();
+}
+
+QAction* Stepper::command(const QString& text, const QKeySequence& keys, std::function<void()> perform) {
+    auto* action = new QAction(text, this);
+    action->setShortcut(keys);
+    action->setToolTip(QString("%1 (%2)").arg(text, keys.toString(QKeySequence::NativeText)));
+    connect(action, &QAction::triggered, this, std::move(perform));
+    return action;
+}
+
+NodeId Stepper::selectedNode() const {
+    const Selection& selection = m_workspace.cursor.selection();
+    const Revision revision = m_workspace.revision();
+    if (revision && revision.has(selection.value)) return revision.value(selection.value).producer;
+    return selection.empty() ? m_workspace.document.currentNode(m_workspace.cursor) : selection.node;
+}
+
+void Stepper::stepForward() {
+    if (m_workspace.cursor.stage() == Stage::Model) {
+        m_workspace.cursor.setStage(Stage::InferShape);
+        m_workspace.cursor.setStep(StepId(0));
+    }
+    // A stage opens at its end, so stepping on from there starts it over, as a debugger does.
+    m_workspace.cursor.setStep(StepId(position() < steps().count() ? position() + 1 : 1));
+}
+
+void Stepper::seek(int direction, const StepTest& test) {
+    const Steps all = steps();
+    const auto count = static_cast<std::ptrdiff_t>(all.count());
+    auto at = static_cast<std::ptrdiff_t>(position());
+    if (direction > 0 && at == count) at = 0;
+    at += direction;
+    while (at > 0 && at < count && !test(all, StepId(at))) at += direction;
+    m_workspace.cursor.setStep(StepId(std::max<std::ptrdiff_t>(at, 0)));
+}
+
+void Stepper::seekChange(int direction) {
+    // Where a pass inserts and removes nodes, those are the changes that one is looking for.
+    const Steps all = steps();
+    const auto edits = [](const Steps& of, StepId step) { return of.kind(step) > Step::Kind::Changed; };
+    for (std::size_t step = 1; step <= all.count(); ++step)
+        if (all.kind(StepId(step)) == Step::Kind::Inserted || all.kind(StepId(step)) == Step::Kind::Removed)
+            return seek(direction, edits);
+    seek(direction, [](const Steps& of, StepId step) { return of.kind(step) != Step::Kind::Unchanged; });
+}
+
+void Stepper::continueToBreak() {
+    seek(1, [this](const Steps& of, StepId step) {
+        return of.kind(step) == Step::Kind::Problem || m_workspace.cursor.breakpoints().contains(of.node(step));
+    });
+}
+
+void Stepper::continueToSelection() {
+    const Steps all = steps();
+    const NodeId wanted = selectedNode();
+    const std::size_t from = position();
+    for (std::size_t ahead = 0; ahead < all.count(); ++ahead)
+        if (const StepId step((from + ahead) % all.count() + 1); all.node(step) == wanted)
+            return m_workspace.cursor.setStep(step);
+    const Revision revision = m_workspace.revision();
+    if (m_workspace.cursor.stage() != Stage::Run && revision.has(wanted))
+        m_workspace.cursor.setStep(revision.history().firstVisit(wanted));
+}
+
+void Stepper::setPlaying(bool playing) {
+    play->setChecked(playing);
+    if (!playing) return m_clock.stop();
+    stepForward();
+    m_clock.start();
+}
+
+void Stepper::updateCommands() {
+    const std::size_t count = steps().count();
+    const std::size_t at = position();
+    for (QAction* action : {first, back, previousChange}) action->setEnabled(at > 0);
+    for (QAction* action : {play, nextChange, resume}) action->setEnabled(count > 0);
+    forward->setEnabled(count > 0 || (m_workspace.document.isOpen() && m_workspace.cursor.stage() == Stage::Model));
+    last->setEnabled(at < count);
+    breakpoint->setEnabled(bool(selectedNode()));
+    runToSelection->setEnabled(count > 0 && !m_workspace.cursor.selection().empty() && selectedNode());
+}
+
+}  // namespace graphstep
