@@ -3,6 +3,7 @@
 #include "core/kernels/threads.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 namespace graphstep::kernels {
@@ -31,7 +32,7 @@ void mergeRun(const void* updates, std::int64_t length, Merge merge, void* outpu
             to[i] = static_cast<T>(static_cast<Wrapping>(to[i]) + static_cast<Wrapping>(from[i]));
         else if (merge == Merge::Multiply)
             to[i] = static_cast<T>(static_cast<Wrapping>(to[i]) * static_cast<Wrapping>(from[i]));
-        else if (to[i] == to[i] && !(merge == Merge::Minimum ? to[i] <= from[i] : to[i] >= from[i]))
+        else if (!std::isnan(to[i]) && !(merge == Merge::Minimum ? to[i] <= from[i] : to[i] >= from[i]))
             to[i] = from[i];  // A NaN on either side stays.
     }
 }

@@ -13,7 +13,7 @@ Size soleInteger(const Port& port, std::string_view what) {
     return count ? port.integers()->front() : Size();
 }
 
-const Tensor& requireOneElement(const Tensor& tensor, std::string_view what) {
+Tensor requireOneElement(const Tensor& tensor, std::string_view what) {
     if (tensor.count() != 1) throw Error("{} must be one number, not {}", what, tensor.count());
     return tensor;
 }

@@ -9,7 +9,7 @@ namespace graphstep {
 
 /// The one element of a port; unknown while it is. Throws Error, naming `what`, if there are more or none.
 Size soleInteger(const Port& port, std::string_view what);
-const Tensor& requireOneElement(const Tensor& tensor, std::string_view what);
+Tensor requireOneElement(const Tensor& tensor, std::string_view what);
 /// Throws Error if an axis does not exist or comes twice.
 std::vector<int> resolvedAxes(const Ints& axes, int rank);
 /// 0, 1, … count - 1.
