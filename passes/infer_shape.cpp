@@ -110,7 +110,7 @@ private:
     }
 
     Dim withValues(const Dim& dim, bool fromFile) const {
-        const Dim renamed = !fromFile || m_implied.empty() ? dim : dim.substituted([&](const std::string& name) {
+        Dim renamed = !fromFile || m_implied.empty() ? dim : dim.substituted([&](const std::string& name) {
             return m_implied.contains(name) ? std::optional(m_implied.at(name)) : std::nullopt;
         });
         if (m_options.symbols.empty()) return renamed;

@@ -12,6 +12,8 @@ function(graphstep_tests folder)
   set_target_properties(${folder}_tests PROPERTIES AUTOMOC ON)
   target_include_directories(${folder}_tests PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${folder}_tests PRIVATE Qt6::Test ${ARGN})
+  # The code under test is optimised; optimising the tests too would take longer than running them.
+  target_compile_options(${folder}_tests PRIVATE -O0)
   target_precompile_headers(${folder}_tests PRIVATE ${GRAPHSTEP_STANDARD_HEADERS} <QTest>)
   foreach(suite ${suites})
     cmake_path(GET suite STEM name)
