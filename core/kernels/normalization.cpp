@@ -19,7 +19,7 @@ using LineOut = Eigen::Map<LineArray<T>>;
 /// Calls `body(index, from, to)` on each line along the middle axis, through a copy when lines are not contiguous.
 template <class T>
 void forEachLine(const View& input, const Target& output,
-                 const std::function<void(std::int64_t, LineIn<T>, LineOut<T>)>& body) {
+                 const std::function<void(std::int64_t, const LineIn<T>&, LineOut<T>)>& body) {
     const std::int64_t extent = input.extents[1];
     const std::int64_t inner = input.extents[2];
     if (extent == 0) return;
@@ -53,7 +53,7 @@ double piecewiseSum(const Expression& terms) {
 
 /// Eigen's vector exp stops at the smallest normal number, but a masked element must weigh exactly nothing.
 template <class T>
-void exponentiate(LineIn<T> from, T shift, LineOut<T> to) {
+void exponentiate(const LineIn<T>& from, T shift, LineOut<T> to) {
     const T vanishing = std::log(std::numeric_limits<T>::min());
     Eigen::Index i = 0;
     for (; i + lanesOf<T> <= from.size(); i += lanesOf<T>) {
@@ -65,7 +65,7 @@ void exponentiate(LineIn<T> from, T shift, LineOut<T> to) {
 }
 
 template <class T>
-void softmaxLine(SoftmaxKind kind, LineIn<T> from, LineOut<T> to) {
+void softmaxLine(SoftmaxKind kind, const LineIn<T>& from, LineOut<T> to) {
     if (kind == SoftmaxKind::Hard) {
         const auto largest = std::max_element(from.data(), from.data() + from.size()) - from.data();
         to.setZero();
@@ -114,7 +114,7 @@ void standardize(const View& input, const StandardizeOptions& options, const Tar
     withReal(input, [&]<class T>(T) {
         for (const Target& statistic : {options.mean, options.variance})
             if (statistic.present()) std::fill_n(statistic.as<T>(), statistic.count(), std::nan(""));
-        forEachLine<T>(input, output, [&](std::int64_t index, LineIn<T> from, LineOut<T> to) {
+        forEachLine<T>(input, output, [&](std::int64_t index, const LineIn<T>& from, LineOut<T> to) {
             const T mean = options.centers ? T(piecewiseSum(from) / double(from.size())) : T{};
             const double variance = piecewiseSum((from - mean).square()) / double(from.size());
             const double deviation = options.epsilonOutsideRoot ? std::sqrt(variance) + options.epsilon
@@ -130,7 +130,7 @@ void standardize(const View& input, const StandardizeOptions& options, const Tar
 
 void divideByNorm(const View& input, double power, double epsilon, const Target& output) {
     withReal(input, [&]<class T>(T) {
-        forEachLine<T>(input, output, [&](std::int64_t, LineIn<T> from, LineOut<T> to) {
+        forEachLine<T>(input, output, [&](std::int64_t, const LineIn<T>& from, LineOut<T> to) {
             double sum = epsilon;
             for (const double value : from) sum += power == 2 ? value * value : std::pow(std::abs(value), power);
             const double norm = std::pow(sum, 1 / power);
@@ -141,7 +141,7 @@ void divideByNorm(const View& input, double power, double epsilon, const Target&
 
 void localResponse(const View& input, const LocalResponseOptions& options, const Target& output) {
     withReal(input, [&]<class T>(T) {
-        forEachLine<T>(input, output, [&](std::int64_t, LineIn<T> from, LineOut<T> to) {
+        forEachLine<T>(input, output, [&](std::int64_t, const LineIn<T>& from, LineOut<T> to) {
             for (std::int64_t c = 0; c < from.size(); ++c) {
                 const std::int64_t last = c + std::min<std::int64_t>(options.after, from.size() - 1 - c);
                 T squares = 0;
@@ -155,7 +155,7 @@ void localResponse(const View& input, const LocalResponseOptions& options, const
 void softmax(const View& input, SoftmaxKind kind, const Target& output) {
     withReal(input, [&]<class T>(T) {
         forEachLine<T>(input, output,
-                       [&](std::int64_t, LineIn<T> from, LineOut<T> to) { softmaxLine(kind, from, to); });
+                       [&](std::int64_t, const LineIn<T>& from, const LineOut<T>& to) { softmaxLine(kind, from, to); });
     });
 }
 

@@ -11,6 +11,7 @@ namespace {
 
 /// Adds a row of the table to each row of the sum. `rows` repeats if it is shorter.
 void addTableRows(const Tensor& table, const Ints& rows, const Tensor& sum) {
+    if (!isFloat(table.dtype())) throw Error("a table cannot hold {}", nameOf(table.dtype()));
     for (std::int64_t index = 0; index < sum.extents()[0]; ++index) {
         const std::int64_t row = rows[index % rows.size()];
         if (row < 0 || row >= table.extents()[0])
@@ -40,8 +41,10 @@ void SkipNormalization::infer(Inference& facts) const {
 
 void SkipNormalization::run(Execution& io) const {
     Tensor sum = Tensor::allocate(realTypeFor(io.input(0).dtype()), io.input(0).extents());
-    kernels::binary(kernels::BinaryFunction::Add, io.input(0).view(), io.input(1).view(), sum.target());
-    if (io.input(4)) kernels::binary(kernels::BinaryFunction::Add, sum.view(), io.input(4).view(), sum.target());
+    kernels::binary(kernels::BinaryFunction::Add, io.input(0).cast(sum.dtype()).view(),
+                    io.input(1).cast(sum.dtype()).view(), sum.target());
+    if (io.input(4))
+        kernels::binary(kernels::BinaryFunction::Add, sum.view(), io.input(4).cast(sum.dtype()).view(), sum.target());
     const auto results = evaluate(FamilyOperator(LayerNormalization{{}, epsilon, centers}),
                                   {sum, io.input(2), io.input(3)}, centers ? 3 : 2);
     deliver(io, results.front());

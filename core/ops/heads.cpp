@@ -90,7 +90,7 @@ Tensor AttentionJob::attend() const {
     if (cap > 0) kernels::unary(kernels::UnaryFunction::ScaledTanh, scores.view(), scores.target(), cap, 1 / cap);
     reached(ScoreStage::Capped);
     for (const Tensor& bias : biases)
-        if (bias) kernels::binary(kernels::BinaryFunction::Add, scores.view(), bias.view(), scores.target());
+        if (bias) kernels::binary(kernels::BinaryFunction::Add, scores.view(), bias.cast(type).view(), scores.target());
     if (visible && scores.count() > 0) {
         std::vector<kernels::KeyRange> ranges(batch * queries);
         for (std::int64_t row = 0; row < batch * queries; ++row) ranges[row] = visible(row / queries, row % queries);

@@ -11,6 +11,9 @@ namespace {
 enum LevelsInput : std::uint8_t { LevelsBias = 2, LeftScale, LeftZero, RightScale, RightZero, ResultScale, ResultZero };
 
 void inferLevelTypes(Inference& facts) {
+    for (const Port& input : facts.inputs())
+        if (const DType type = input.dtype(); type != DType::Unknown && !isInteger(type) && !isFloat(type))
+            throw Error("it cannot compute with {}", nameOf(type));
     if (facts.input(ResultScale).present())
         facts.sameType({facts.input(facts.input(ResultZero).present() ? ResultZero : 0), facts.output()},
                        "levels have their zero point's type");

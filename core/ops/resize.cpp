@@ -46,9 +46,10 @@ std::optional<std::pair<std::int64_t, std::int64_t>> faithfulFraction(float scal
 
 /// Where rounding in float32 decides, no formula is right at every size, so the result gets a symbol of its own.
 Size scaledSize(Inference& facts, const Size& size, std::optional<double> scale, int axis) {
-    if (scale && !(*scale > 0 && *scale < 1e18)) throw Error("a size cannot be scaled by {}", *scale);
+    if (scale && (std::isnan(*scale) || *scale <= 0 || *scale >= 1e18))
+        throw Error("a size cannot be scaled by {}", *scale);
     const auto fraction = scale ? faithfulFraction(static_cast<float>(*scale)) : std::nullopt;
-    const Size formula = fraction ? floorDiv(size * fraction->first, fraction->second) : Size();
+    Size formula = fraction ? floorDiv(size * fraction->first, fraction->second) : Size();
     if (scale && size.constant() && scale != 1) {
         const std::int64_t result = flooredProduct(*size.constant(), static_cast<float>(*scale));
         if (formula.constant() == result) return formula;
