@@ -27,7 +27,8 @@ public:
         light(node);
         if (side.kind == Formula::Kind::Read) return from(side.place);
         DerivationLink link{.node = node, .equation = equationOf(side)};
-        link.origin << (side.left ? "" : "is required by ") << m_at.link(node);
+        if (!side.left) link.origin << "is required by ";
+        link.origin << m_at.link(node);
         branch(std::move(link), side.reads());
         return drain();
     }
@@ -83,9 +84,12 @@ private:
 
     /// A weight's size is told beside the link instead of under it, so that a stack of layers reads as one chain.
     void branch(DerivationLink link, std::vector<Place> reads) {
+        int notesLeft = 3;
         std::erase_if(reads, [&](const Place& read) {
             if (!isWeightSize(read)) return false;
-            link.reason += fmt::format("{}{} {}", link.reason.empty() ? "" : "; ", textAt(read), endOf(read).text());
+            if (notesLeft-- > 0)
+                link.reason +=
+                    fmt::format("{}{} {}", link.reason.empty() ? "" : "; ", textAt(read), endOf(read).text());
             light(read.value);
             return true;
         });
@@ -164,9 +168,9 @@ private:
         if (place.aspect == PlaceAspect::Dim) words << fmt::format("axis {} of ", place.index);
         if (place.aspect == PlaceAspect::Element && m_at.fact(place.value).rank() != 0)
             words << fmt::format("element {} of ", place.index);
-        words << (value.kind == Value::Kind::Input   ? "the input "
-                  : place.aspect == PlaceAspect::Dim ? "the weight "
-                                                     : "the constant ");
+        words << (value.kind == Value::Kind::Input                      ? "the input "
+                  : place.aspect == PlaceAspect::Dim && !value.producer ? "the weight "
+                                                                        : "the constant ");
         return words << m_at.link(place.value);
     }
 
@@ -194,7 +198,7 @@ private:
 }  // namespace
 
 std::string DerivationLink::text() const {
-    return equation + (equation.find('=') == std::string::npos ? " " : "   ") + origin.text();
+    return equation + (origin.parts().front().node ? "   " : " ") + origin.text();
 }
 
 Derivation explainDim(const Revision& inferred, ValueId value, Axis axis) {

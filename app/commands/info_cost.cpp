@@ -1,27 +1,37 @@
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
+#include "core/ir/quantity_text.h"
+#include "core/runtime/inputs.h"
+#include "passes/compare/running.h"
 #include "passes/cost.h"
-
-#include <cmath>
 
 namespace graphstep {
 namespace {
 
 using NamedCosts = std::vector<std::pair<std::string, Cost>>;
 
-/// "3.63 G" or "44.6 MiB"; an expression as it is, unless that would fill the screen.
+/// An expression is shown unless it would fill the screen.
 std::string figureText(const Dim& figure, bool bytes) {
     constexpr std::size_t longestExpression = 40;
-    if (!figure.known()) return "?";
-    if (!figure.constant())
-        return figure.text().size() <= longestExpression
-                   ? figure.text() + (bytes ? " B" : "")
-                   : fmt::format("depends on {}", fmt::join(figure.symbols(), ", "));
-    auto scaled = static_cast<double>(*figure.constant());
-    std::string_view prefixes = bytes ? " KMGTPE" : " kMGTPE";
-    for (; std::abs(scaled) >= 999.5; prefixes.remove_prefix(1)) scaled /= bytes ? 1024 : 1000;
-    if (prefixes[0] == ' ') return fmt::format("{}{}", scaled, bytes ? " B" : "");
-    return fmt::format("{:.3g} {}{}", scaled, prefixes[0], bytes ? "iB" : "");
+    if (figure.text().size() > longestExpression)
+        return fmt::format("depends on {}", fmt::join(figure.symbols(), ", "));
+    return bytes ? bytesText(figure) : countText(figure);
+}
+
+/// People want numbers, so open sizes get the values that `run` would choose. Nothing if the model rejects those.
+std::optional<Revision> atExampleSizes(const Revision& inferred, InferOptions options, std::string& title) {
+    const auto isOpen = [&](ValueId id) { return inferred.fact(id).shape && !inferred.fact(id).extents(); };
+    if (std::ranges::none_of(inferred.inputs(), isOpen)) return std::nullopt;
+    options.symbols.clear();
+    Strings chosen;
+    for (const auto& [input, extents] : seededExtents(*graphTakingInferredInputs(inferred))) {
+        options.shapes[inferred.value(input).name] = Shape(extents.begin(), extents.end());
+        if (isOpen(input)) chosen.push_back(fmt::format("{} {}", inferred.value(input).name, extentsText(extents)));
+    }
+    const Revision example(inferShape(inferred.history().base(), options));
+    if (example.history().hasConflict()) return std::nullopt;
+    title += fmt::format(", for {} (--dim and --shape choose other sizes)", fmt::join(chosen, ", "));
+    return example;
 }
 
 std::string outermostGroup(const Node& node) {
@@ -71,7 +81,9 @@ void printCosts(Report& report, std::string_view title, const NamedCosts& costs)
 
 void reportCost(const Invocation& call, Report& report, const Revision& inferred) {
     const Graph& graph = *inferred.history().base();
-    const ModelCost cost = costOf(inferred);
+    std::string title = "Cost of one run";
+    const ModelCost cost =
+        costOf(call.json ? inferred : atExampleSizes(inferred, call.setup.infer, title).value_or(inferred));
     NamedCosts nodes;
     if (call.costByNode)
         for (const NodeId id : graph.nodes()) nodes.emplace_back(inferred.link(id).text, cost.nodes[id.index()]);
@@ -83,17 +95,16 @@ void reportCost(const Invocation& call, Report& report, const Revision& inferred
         return;
     }
     const Cost& total = cost.total;
-    report.section("Cost of one run",
-                   {{"operations", figureText(total.operations, false)},
-                    {"parameters", fmt::format("{} ({})", figureText(total.parameters, false),
-                                               figureText(total.parameterBytes, true))},
-                    {"activations", figureText(total.activationBytes, true)},
-                    {"peak memory",
-                     figureText(cost.peakBytes, true) +
-                         (cost.peakNode && cost.peakBytes.known() ? " at " + inferred.link(cost.peakNode).text : "")}});
+    report.section(
+        title, {{"operations", figureText(total.operations, false)},
+                {"parameters",
+                 fmt::format("{} ({})", figureText(total.parameters, false), figureText(total.parameterBytes, true))},
+                {"activations", figureText(total.activationBytes, true)},
+                {"peak memory",
+                 figureText(cost.peakBytes, true) +
+                     (cost.peakNode && cost.peakBytes.known() ? " at " + inferred.link(cost.peakNode).text : "")}});
     if (total.incomplete > 0)
         report.line("  These leave out what is not known of {}.", counted(total.incomplete, "node"));
-    if (!total.activationBytes.constant()) report.line("  --dim or --shape turns them into numbers.");
     constexpr std::size_t mostGroupsUnasked = 24;
     if (const NamedCosts groups = groupCosts(graph, cost); call.costByNode || groups.size() <= mostGroupsUnasked)
         printCosts(report, "Cost by group", groups);

@@ -48,6 +48,7 @@ public:
         const auto hasNan = [](const ReportedTensor& item) { return item.seen.statistics.nans > 0; };
         if (!watch && std::ranges::any_of(m_tensors, hasNan))
             m_record = Executor(graph, std::move(inputs), {0, true}).run(m_wanted);
+        if (m_record.firstNan && !call.json) m_nanOrigin = nanOrigin(executor);
     }
 
     bool stopped() const { return m_call.stopOnNan && m_record.firstNan; }
@@ -81,7 +82,7 @@ public:
         report.heading(fmt::format("Ran {} in {:.2f} ms{}", counted(m_record.order.size(), "node"), m_seconds * 1000,
                                    m_call.repeat > 1 ? fmt::format(" (the best of {})", m_call.repeat) : ""));
         if (!m_tensors.empty()) report.table(rows);
-        if (m_record.firstNan) report.heading(nanOrigin());
+        if (m_record.firstNan) report.heading(m_nanOrigin);
     }
 
     ExportReport save() const {
@@ -135,9 +136,17 @@ private:
         }
     }
 
-    std::string nanOrigin() const {
+    std::string nanOrigin(Executor& executor) const {
         const Value& first = m_graph.value(m_record.firstNan);
-        return fmt::format("The first NaN is in {}, from {}.", first.name, nodeTitle(m_graph, first.producer));
+        std::string how = "makes it from finite operands";
+        for (const ValueId id : m_graph.node(first.producer).inputs) {
+            const kernels::Statistics numbers = id ? observe(executor.tensor(id)).statistics : kernels::Statistics();
+            if (numbers.nans == 0 && numbers.infinities() == 0) continue;
+            how = (numbers.nans > 0 ? "inherits it from " : "makes it, and reads an infinity in ") +
+                  m_graph.value(id).name;
+            if (numbers.nans > 0) break;
+        }
+        return fmt::format("The first NaN is in {}: {} {}.", first.name, nodeTitle(m_graph, first.producer), how);
     }
 
     const Invocation& m_call;
@@ -147,6 +156,7 @@ private:
     double m_seconds = std::numeric_limits<double>::infinity();
     std::vector<ReportedTensor> m_tensors;
     Strings m_unavailable;
+    std::string m_nanOrigin;
 };
 
 }  // namespace

@@ -39,15 +39,6 @@ Symbol::Entry variableFor(const SymbolNode& reader, const PortSpec& port) {
     return {made};
 }
 
-/// Whether an optional port is switched on: NNVM and MXNet say so in an attribute, and ONNX by leaving it out.
-bool isEnabledByDefault(const Source& source, const PortSpec& port) {
-    if (port.role == PortSpec::Role::Label) return true;
-    if (port.name != "bias" || (source.dialect != "mxnet" && source.dialect != "nnvm")) return false;
-    if (const AttributeValue* without = source.find("no_bias")) return !toBool(*without);
-    if (const AttributeValue* with = source.find("use_bias")) return toBool(*with);
-    return source.type != "Deconvolution";
-}
-
 /// Puts the arguments at a functor's ports, in `draft.inputs`.
 void placeArguments(SymbolNode& draft, const SymbolEntries& positional, const EntriesByName& keywords) {
     const PortList ports = draft.node.meaning.signature->inputs;
@@ -94,8 +85,8 @@ void fillWhatIsLeft(SymbolNode& draft) {
     }
     for (int position = 0; position < count; ++position) {
         const PortSpec& port = ports.specs()[position];
-        const bool needed = port.arity == PortSpec::Arity::One || isEnabledByDefault(*draft.node.source, port);
-        if (needed && !draft.inputs[position].node) draft.inputs[position] = variableFor(draft, port);
+        if (port.arity == PortSpec::Arity::One && !draft.inputs[position].node)
+            draft.inputs[position] = variableFor(draft, port);
     }
     while (!draft.inputs.empty() && !draft.inputs.back().node) draft.inputs.pop_back();
 }

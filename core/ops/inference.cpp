@@ -5,6 +5,19 @@
 #include <utility>
 
 namespace graphstep {
+namespace {
+
+/// The formula with a deduction's own in place of each read of what it learned.
+FormulaPtr withDeductionInlined(const FormulaPtr& formula, const Deduction& deduction) {
+    if (formula->kind == Formula::Kind::Read && formula->place == deduction.place) return deduction.formula;
+    if (!formula->left) return formula;
+    Formula inlined = *formula;
+    inlined.left = withDeductionInlined(formula->left, deduction);
+    inlined.right = withDeductionInlined(formula->right, deduction);
+    return std::make_shared<const Formula>(std::move(inlined));
+}
+
+}  // namespace
 
 Inference::Inference(std::vector<Entry> inputs, std::vector<int> dataInputs, int captureCount,
                      std::vector<Entry> outputs, InferenceHost* host)
@@ -265,6 +278,7 @@ void Inference::withdrawContested() {
         std::ranges::none_of(m_findings.conflicts, [](const Problem& conflict) { return conflict.sides.empty(); });
 
     std::vector<Deduction> kept;
+    std::vector<const Deduction*> withdrawn;
     for (Deduction& deduction : m_findings.deductions) {
         const Place place = deduction.place;
         Fact& fact = entryOf(place.value)->fact;
@@ -274,10 +288,15 @@ void Inference::withdrawContested() {
                    (!located || isContested(place) || std::ranges::any_of(deduction.reads(), isContested))) {
             (*fact.shape)[place.index] = Dim();
             contested.push_back(place);
+            if (deduction.formula) withdrawn.push_back(&deduction);
         } else {
             kept.push_back(std::move(deduction));
         }
     }
+    // A side must still lead back to its origin when the size that it read is gone.
+    for (auto deduction = withdrawn.rbegin(); deduction != withdrawn.rend(); ++deduction)
+        for (Problem& conflict : m_findings.conflicts)
+            for (FormulaPtr& side : conflict.sides) side = withDeductionInlined(side, **deduction);
     m_findings.deductions = std::move(kept);
 }
 

@@ -75,6 +75,14 @@ Tensor drawInput(DType dtype, const Extents& extents, std::int64_t seed) {
 
 }  // namespace
 
+std::vector<std::pair<ValueId, Extents>> seededExtents(const Graph& graph) {
+    std::vector<std::pair<ValueId, Extents>> result;
+    SymbolSizes symbols;
+    for (const ValueId id : graph.inputs)
+        if (const auto& shape = graph.value(id).stored.shape) result.emplace_back(id, extentsToDraw(*shape, symbols));
+    return result;
+}
+
 ValueId findInput(const Graph& graph, std::string_view name) {
     for (const ValueId id : graph.inputs)
         if (graph.value(id).name == name) return id;

@@ -18,6 +18,9 @@ struct CompletedInputs {
 CompletedInputs completeInputs(const Graph& graph, std::vector<NamedTensor> given,
                                const std::function<Fact(ValueId)>& factOf = {});
 
+/// The sizes that completeInputs() would draw if none were given, for each input whose rank is known.
+std::vector<std::pair<ValueId, Extents>> seededExtents(const Graph& graph);
+
 /// The input of that name, or else the weight, or none.
 ValueId findInput(const Graph& graph, std::string_view name);
 

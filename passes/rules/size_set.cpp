@@ -28,6 +28,10 @@ std::string remaindersText(const std::vector<std::int64_t>& remainders, std::int
     // What rounds up to a multiple, as after strides with padding.
     if (remainders.size() > 1 && remainders[0] == 0 && remainders[1] == period - std::ssize(remainders) + 1)
         return fmt::format("{} or up to {} less", multiple, remainders.size() - 1);
+    const auto gap = std::ranges::adjacent_find(remainders, [](std::int64_t a, std::int64_t b) { return b != a + 1; });
+    if (remainders.size() > 2 && remainders[0] == 0 && gap != remainders.end() &&
+        gap[1] == period - (remainders.end() - gap - 1))
+        return fmt::format("from {} below to {} above {}", period - gap[1], *gap, multiple);
     const std::string listed = alternativesText(remainders);
     return listed.empty() ? listed : fmt::format("{} more than {}", listed, multiple);
 }
