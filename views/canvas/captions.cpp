@@ -14,6 +14,7 @@ namespace {
 
 constexpr int longestDimOnAnEdge = 16;
 constexpr int longestContentsOnAnEdge = 34;
+constexpr int longestShapeOnAnEdge = 46;
 constexpr int longestNote = 22;
 constexpr int mostTipLines = 12;
 
@@ -49,11 +50,11 @@ std::string_view shortName(const Node& node, const Revision& at) {
     return name == node.source->type ? std::string_view() : name;
 }
 
-std::string shortDim(const Dim& dim) {
+std::string shortDim(const Dim& dim, std::size_t limit = longestDimOnAnEdge) {
     std::string text = dim.text();
     if (dim.constant() || !dim.known() || dim.symbolName()) return text;
     std::erase(text, ' ');
-    if (text.size() > longestDimOnAnEdge) return fmt::format("ƒ({})", fmt::join(dim.symbols(), ","));
+    if (text.size() > limit) return fmt::format("ƒ({})", fmt::join(dim.symbols(), ","));
     return '(' + text + ')';
 }
 
@@ -62,7 +63,11 @@ std::string shortShape(const Fact& fact) {
     if (std::string text = shortContents(fact, longestContentsOnAnEdge); !text.empty()) return text;
     if (!fact.shape || fact.shape->empty()) return fact.shapeText();
     std::string text;
-    for (const Dim& dim : *fact.shape) text += (text.empty() ? "" : "×") + shortDim(dim);
+    for (const int limit : {longestDimOnAnEdge, 0}) {
+        text.clear();
+        for (const Dim& dim : *fact.shape) text += (text.empty() ? "" : "×") + shortDim(dim, limit);
+        if (text.size() <= longestShapeOnAnEdge) break;
+    }
     return text;
 }
 
@@ -75,7 +80,7 @@ QString keyList(const std::vector<std::pair<std::string, ValueId>>& dictionary) 
 }  // namespace
 
 QString oneLine(std::string_view text, int limit) {
-    QString line = QString::fromUtf8(text.data(), std::min<qsizetype>(std::ssize(text), 4 * qsizetype{limit} + 4));
+    QString line = QString::fromUtf8(QByteArrayView(text.substr(0, 4 * limit + 4)));
     if (line.size() > limit) line = line.left(limit - (line[limit - 1].isHighSurrogate() ? 1 : 0)) + u'…';
     for (QChar& letter : line)
         if (!letter.isPrint() && !letter.isSurrogate()) letter = u' ';

@@ -23,13 +23,15 @@ using ScopePath = std::vector<std::string_view>;
 
 ScopePath scopeOf(const Node& node) {
     ScopePath path(node.scope.begin(), node.scope.end());
+    // PyTorch's way of saying that a node belongs to no module.
+    if (!path.empty() && path.front().starts_with("_empty_nn_module_stack")) return {};
     if (path.empty()) {
         const std::string_view name = node.name;
         const bool usesUnderscores = node.source->dialect == "mxnet" || node.source->dialect == "nnvm";
         const char separator = usesUnderscores && name.find('/') == std::string_view::npos ? '_' : '/';
         for (std::size_t start = 0, end = 0; (end = name.find(separator, start)) != std::string_view::npos;
              start = end + 1)
-            if (end > start) path.push_back(name.substr(start, end - start));
+            if (end > start) path.push_back(separator == '_' ? name.substr(0, end) : name.substr(start, end - start));
     }
     if (path.size() > deepestScope) path.resize(deepestScope);
     return path;
@@ -42,7 +44,18 @@ std::size_t sharedDepth(const ScopePath& a, const ScopePath& b) {
 /// Works on positions among the original graph's nodes, so that the groups are the same whatever a pass inserts.
 class GroupFinder {
 public:
-    explicit GroupFinder(const Structure& structure) : m_graph(*structure.history->base()) {
+    explicit GroupFinder(const Structure& structure)
+        : m_graph(*structure.history->base()), m_liveBefore(structure.items.size() + 1) {
+        for (int item = 0; item < std::ssize(structure.items); ++item) {
+            int lastReader = item;
+            for (const int index : structure.wiresOutOf[item])
+                if (const int reader = structure.wires[index].to; !structure.items[reader].isTransient)
+                    lastReader = std::max(lastReader, reader);
+            if (structure.items[item].isTransient) continue;
+            ++m_liveBefore[item + 1];
+            --m_liveBefore[lastReader + 1];
+        }
+        std::partial_sum(m_liveBefore.begin(), m_liveBefore.end(), m_liveBefore.begin());
         for (int item = 0; item < std::ssize(structure.items); ++item) {
             const NodeId id = structure.items[item].node;
             if (!id || id.index() >= m_graph.nodeCount()) continue;
@@ -85,6 +98,8 @@ private:
         for (const Node* node : m_nodes) paths.push_back(scopeOf(*node));
         int named = -1;
         for (int i = 0; i < count(); ++i) {
+            // MXNet makes up a name such as _plus2 for the sum that ends a block.
+            if (i > 0 && paths[i].empty() && m_nodes[i]->name.starts_with('_')) paths[i] = paths[i - 1];
             const bool isPlaced = !paths[i].empty() || m_nodes[i]->name.starts_with('/') || !m_graph.blocks.empty();
             if (!isPlaced) continue;
             for (int between = named + 1; named >= 0 && between < i; ++between)
@@ -161,11 +176,25 @@ private:
             Group{.first = run.front().first, .last = run.back().last, .title = std::move(title)});
     }
 
+    /// A repeat followed by the start of one more copy could begin later. It looks best where fewest tensors are live.
+    int bestStart(const Repeat& repeat, int limit, const SequenceHash& members, Children children) const {
+        const auto liveAt = [&](int start) { return m_liveBefore[m_items[children[start + repeat.period].first]]; };
+        const int length = repeat.period * repeat.count;
+        int best = repeat.start;
+        for (int start = best; start + length < limit && members.of(start, 1) == members.of(start + length, 1); ++start)
+            if (liveAt(start + 1) < liveAt(best)) best = start + 1;
+        return best;
+    }
+
     void addRepeats(int parent, Children children) {
         SequenceHash members;
         for (const Child& child : children) members.append(m_types.of(child.first, child.last - child.first + 1));
-        for (const Repeat& repeat : findRepeats(members)) {
-            const Children run = children.subspan(repeat.start, repeat.period * repeat.count);
+        const std::vector<Repeat> repeats = findRepeats(members);
+        for (std::size_t index = 0; index < repeats.size(); ++index) {
+            const Repeat& repeat = repeats[index];
+            const int limit = index + 1 < repeats.size() ? repeats[index + 1].start : members.size();
+            const Children run =
+                children.subspan(bestStart(repeat, limit, members, children), repeat.period * repeat.count);
             const int unitSize = run[repeat.period - 1].last - run.front().first + 1;
             const bool isOfGroups = repeat.period == 1 && run.front().group >= 0;
             // A few operators repeat by chance anywhere.
@@ -207,6 +236,7 @@ private:
     }
 
     const Graph& m_graph;
+    std::vector<int> m_liveBefore;  ///< By item: how many earlier items it or a later one still reads.
     std::vector<int> m_items;
     std::vector<const Node*> m_nodes;
     SequenceHash m_types;

@@ -118,6 +118,9 @@ void writeScene(const std::filesystem::path& path, const Scene& scene, const Loo
         svg.setTitle("Model graph");
         svg.setDescription("Drawn by graphstep");
         paintPicture(svg, scene, look, area, 1, 1);
+        // The reader may lack our font, and would get one with serifs.
+        const QByteArray family = "font-family=\"" + interfaceFont().family().toUtf8();
+        buffer.buffer().replace(family + '"', family + ", sans-serif\"");
     } else if (format == PictureFormat::Pdf) {
         const double scale = std::min(1.0, longestPageSide / std::max(area.width(), area.height()));
         QPdfWriter pdf(&buffer);

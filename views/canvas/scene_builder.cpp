@@ -154,15 +154,18 @@ private:
         return outlets;
     }
 
+    /// Shape arithmetic is always worth bundling, and data only when there is a lot of it.
     std::vector<Outlet> bundled(std::vector<Outlet> outlets) const {
         std::vector<Outlet> kept;
         std::map<std::set<int>, std::size_t> bundles;
         for (Outlet& outlet : outlets) {
             std::set<int> targets;
             for (const int wire : outlet.wires) targets.insert(m_scene.boxOf(m_structure.wires[wire].to));
+            const Item& source = m_structure.items[outlet.port.item];
             const bool canBundle =
+                (outlets.size() > mostSeparateOutputs || !source.isOnDataPath) &&
                 std::ranges::all_of(targets, [&](int box) { return m_scene.boxes[box].group >= 0; }) &&
-                !m_structure.items[outlet.port.item].isTransient;
+                !source.isTransient;
             const std::size_t index = canBundle ? bundles.try_emplace(targets, kept.size()).first->second : kept.size();
             if (index == kept.size()) {
                 kept.push_back(std::move(outlet));
@@ -180,8 +183,7 @@ private:
             progress.checkpoint();
             m_scene.boxes[box].firstPort = static_cast<int>(m_scene.ports.size());
             std::vector<Outlet> outlets = outletsOf(box);
-            if (m_scene.boxes[box].group >= 0 && outlets.size() > mostSeparateOutputs)
-                outlets = bundled(std::move(outlets));
+            if (m_scene.boxes[box].group >= 0) outlets = bundled(std::move(outlets));
             for (const Outlet& outlet : outlets) {
                 for (const int wire : outlet.wires) m_wirePorts[wire] = static_cast<int>(m_scene.ports.size());
                 m_scene.ports.push_back(outlet.port);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 namespace graphstep::canvas {
 namespace {
@@ -152,10 +153,10 @@ private:
                     chain.push_back(producer);
                 }
             });
-        for (auto id = chain.rbegin(); id != chain.rend(); ++id) {
+        for (const NodeId id : std::views::reverse(chain)) {
             const int item = static_cast<int>(m_out.items.size());
-            m_out.nodeItems[id->index()] = item;
-            m_out.items.push_back({.node = *id, .isTransient = !m_first.has(*id) || !m_last.has(*id)});
+            m_out.nodeItems[id.index()] = item;
+            m_out.items.push_back({.node = id, .isTransient = !m_first.has(id) || !m_last.has(id)});
             if (m_out.items.back().isTransient) m_out.transients.push_back(item);
         }
     }

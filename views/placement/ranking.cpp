@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <set>
 
 namespace graphstep::placement {
@@ -103,11 +104,11 @@ private:
                 if (isForward(m_edges[edge]))
                     m_earliest[box] = std::max(m_earliest[box], m_earliest[m_edges[edge].from] + 1);
         m_latest = m_earliest;
-        for (auto box = m_order.rbegin(); box != m_order.rend(); ++box) {
+        for (const int box : std::views::reverse(m_order)) {
             int limit = std::numeric_limits<int>::max();
-            for (const int edge : m_outOf[*box])
+            for (const int edge : m_outOf[box])
                 if (isForward(m_edges[edge])) limit = std::min(limit, m_latest[m_edges[edge].to] - 1);
-            if (limit != std::numeric_limits<int>::max()) m_latest[*box] = limit;
+            if (limit != std::numeric_limits<int>::max()) m_latest[box] = limit;
         }
     }
 
@@ -240,13 +241,13 @@ private:
         }
         m_result.segmentStarts.push_back(end);
 
-        for (auto box = m_order.rbegin(); box != m_order.rend(); ++box) {
-            if (hangs[*box]) continue;
+        for (const int box : std::views::reverse(m_order)) {
+            if (hangs[box]) continue;
             int limit = std::numeric_limits<int>::max();
-            for (const int edge : m_outOf[*box])
+            for (const int edge : m_outOf[box])
                 if (isForward(m_edges[edge])) limit = std::min(limit, row[m_edges[edge].to]);
             if (limit != std::numeric_limits<int>::max())
-                row[*box] = std::min(limit, floor[*box]) - rowsTaken(m_boxes[*box]);
+                row[box] = std::min(limit, floor[box]) - rowsTaken(m_boxes[box]);
         }
     }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <ranges>
 #include <utility>
 
 namespace graphstep::placement {
@@ -31,8 +32,7 @@ public:
         for (int sweep = 0; sweep < mostRelaxingSweeps; ++sweep) {
             bool moved = false;
             for (const int column : m_leftToRight) moved |= relax(column);
-            for (auto column = m_leftToRight.rbegin(); column != m_leftToRight.rend(); ++column)
-                moved |= relax(*column);
+            for (const int column : std::views::reverse(m_leftToRight)) moved |= relax(column);
             if (!moved) break;
         }
         for (std::size_t id = 0; id < m_vertices.size(); ++id) m_vertices[id].x = m_x[m_column[id]];
@@ -142,8 +142,8 @@ private:
                 x = std::max(x, m_x[column] + std::ceil(m_vertices[id].right + m_vertices[next].left));
             }
         }
-        for (auto column = m_leftToRight.rbegin(); column != m_leftToRight.rend(); ++column)
-            m_x[*column] = std::min(m_x[*column], limit(*column, 1));
+        for (const int column : std::views::reverse(m_leftToRight))
+            m_x[column] = std::min(m_x[column], limit(column, 1));
     }
 
     /// Moves a column towards the median of what it is linked to, and says whether it moved.

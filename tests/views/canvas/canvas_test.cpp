@@ -251,6 +251,14 @@ private slots:
         desk.open(layers(30, named).analysis(), true);
         QCOMPARE(desk.canvas.scene()->boxes.size(), 153);
     }
+    void beginsARepeatWhereFewestEdgesAreCut() {
+        Sketch sketch;
+        ValueId last = sketch.add("Add", "sum", {sketch.input("x"), sketch.input("y")});
+        for (int i = 0; i < 70; ++i)
+            last = sketch.add("Add", "sum", {last, sketch.add("Relu", "b", {sketch.add("Tanh", "a", {last})})});
+        sketch.graph.outputs = {last};
+        QVERIFY(Desk(sketch.analysis()).texts().contains("Tanh … Add"));
+    }
     void opensTheWayToTheCurrentNode() {
         Desk desk(layers(80, true).analysis());
         const auto stepToNode = [&](const char* name) {
