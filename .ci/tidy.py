@@ -26,9 +26,7 @@ def units(build: Path, pattern: str) -> list[dict[str, str]]:
     entries = json.loads((build / "compile_commands.json").read_text())
     by_file = {entry["file"]: entry for entry in entries if not re.search("_autogen/|cmake_pch", entry["file"])}
     return [
-        {**entry, "command": for_clang(entry["command"])}
-        for file, entry in by_file.items()
-        if re.search(pattern, file)
+        {**entry, "command": for_clang(entry["command"])} for file, entry in by_file.items() if re.search(pattern, file)
     ]
 
 
