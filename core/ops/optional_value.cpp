@@ -3,14 +3,6 @@
 #include "core/ops/rules.h"
 
 namespace graphstep {
-namespace {
-
-/// At run time, an empty optional is a sequence of no type, which nothing else makes.
-bool holdsElement(const Tensor& value) {
-    return value && !(value.isSequence() && value.dtype() == DType::Unknown);
-}
-
-}  // namespace
 
 void OptionalValue::infer(Inference& facts) const {
     if (action == Action::Test)
@@ -21,11 +13,11 @@ void OptionalValue::infer(Inference& facts) const {
 
 void OptionalValue::run(Execution& io) const {
     const Tensor& value = io.input(0);
-    if (action == Action::Open && !holdsElement(value)) throw Error("the optional value is empty");
+    if (action == Action::Open && !value) throw Error("the optional value is empty");
     if (action == Action::Test)
-        io.setOutput(0, Tensor::scalar(holdsElement(value)));
+        io.setOutput(0, Tensor::scalar(static_cast<bool>(value)));
     else
-        io.setOutput(0, value ? value : Tensor::sequence(DType::Unknown, {}));
+        io.setOutput(0, value);
 }
 
 }  // namespace graphstep

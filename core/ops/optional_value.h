@@ -4,7 +4,8 @@
 
 namespace graphstep {
 
-/// Makes, tests or opens a value that may be empty. Its fact is that of the element, if there is one.
+/// Makes, tests or opens a value that may be empty. Its fact is that of the element, if there is one; an empty one runs
+/// as no tensor.
 struct OptionalValue {
     static constexpr std::string_view family = "OptionalValue";
     static constexpr Category category = Category::Control;

@@ -2,6 +2,7 @@
 
 #include "core/formats/dialects.h"
 #include "core/formats/onnx/attributes.h"
+#include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/value_writer.h"
 #include "core/ir/error.h"
 #include "core/ir/topology.h"
@@ -19,6 +20,11 @@ std::optional<LayoutChange> foreignTransform(const Node& node) {
     if (source.type != "__layout_transform__" || !source.find("src_layout") || !source.find("dst_layout"))
         return node.transform;
     return LayoutChange{Layout(toText(*source.find("src_layout"))), Layout(toText(*source.find("dst_layout")))};
+}
+
+bool isStandard(const Source& source) {
+    return source.body || source.domain.starts_with("ai.onnx.") ||
+           (source.domain.empty() && !onnxDialect().bindingsOf(source.type).empty());
 }
 
 std::vector<bool> presenceOf(std::span<const ValueId> ports) {
@@ -122,6 +128,7 @@ private:
         const std::string_view record = source.record.text();
         const auto ports = std::span(node.inputs).first(node.portCount());
         settleVersion(node);
+        if (!isStandard(source)) m_writing.nonStandardOperators.insert(source.qualifiedType());
         if (source.type.starts_with("Optional")) m_writing.needs.optionals = true;
 
         wire::Message message;
@@ -129,14 +136,6 @@ private:
             if (input || !source.wrapping) message.bytes(node_field::Input, nameOf(input));
         for (const ValueId output : node.outputs)
             if (output || !source.wrapping) message.bytes(node_field::Output, nameOf(output));
-        for (const Attribute& attribute : source.attributes) {
-            if (attribute.value.index() == 0 && attribute.record.bytes.empty()) continue;
-            try {
-                message.message(node_field::Attribute, writeAttribute(node, attribute));
-            } catch (const Error& error) {
-                throw Error("the attribute '{}': {}", attribute.name, error.what());
-            }
-        }
 
         std::string domain = source.domain;
         std::string type = source.type;
@@ -151,18 +150,29 @@ private:
         std::string name = node.name;
         while (m_writing.changed && !name.empty() && !m_nodeNames.insert(name).second)
             name = fmt::format("{}_{}", node.name, ++m_renamed + 1);
-        const bool sameName = wire::bytesAt(record, node_field::Name) == name;
+        if (!name.empty() || hasField(record, node_field::Name)) message.bytes(node_field::Name, name);
+        message.bytes(node_field::Type, type);
+        addAttributes(message, node);
         const bool sameDomain = plainDomain(wire::bytesAt(record, node_field::Domain)) == domain;
-        const bool sameType = wire::bytesAt(record, node_field::Type) == type;
-        if (!sameName) message.bytes(node_field::Name, name);
-        if (!sameType) message.bytes(node_field::Type, type);
         if (!sameDomain) message.bytes(node_field::Domain, domain);
         if (record.empty()) addMetadata(message, source);
-        const bool keepsOverload = sameType && (!source.body || isOriginal(*source.body->graph));
+        const bool keepsOverload =
+            wire::bytesAt(record, node_field::Type) == type && (!source.body || isOriginal(*source.body->graph));
         return message.copyExcept(source.record,
-                                  {node_field::Input, node_field::Output, node_field::Attribute,
-                                   sameName ? 0U : +node_field::Name, sameType ? 0U : +node_field::Type,
-                                   sameDomain ? 0U : +node_field::Domain, keepsOverload ? 0U : +node_field::Overload});
+                                  {node_field::Input, node_field::Output, node_field::Name, node_field::Type,
+                                   node_field::Attribute, sameDomain ? 0U : +node_field::Domain,
+                                   keepsOverload ? 0U : +node_field::Overload});
+    }
+
+    void addAttributes(wire::Message& message, const Node& node) {
+        for (const Attribute& attribute : node.source->attributes) {
+            if (attribute.value.index() == 0 && attribute.record.bytes.empty()) continue;
+            try {
+                message.message(node_field::Attribute, writeAttribute(node, attribute));
+            } catch (const Error& error) {
+                throw Error("the attribute '{}': {}", attribute.name, error.what());
+            }
+        }
     }
 
     void addMetadata(wire::Message& message, const Source& source) const {
@@ -198,13 +208,14 @@ private:
                             m_writing.tensors.write(*weight));
         }
         const bool rewritten = message.size() > 0;
-        message.bytes(attribute_field::Name, name);
+        wire::Message whole;
+        whole.bytes(attribute_field::Name, name).join(message);
+        whole.copyExcept(attribute.record,
+                         {attribute_field::Name, attribute_field::Kind, rewritten ? +attribute_field::Graph : 0U,
+                          rewritten ? +attribute_field::Tensor : 0U, rewritten ? +attribute_field::SparseTensor : 0U});
         if (m_writing.changed || wire::integerAt(record, attribute_field::Kind) != 0)
-            message.integer(attribute_field::Kind, static_cast<int>(kind));
-        return message.copyExcept(attribute.record,
-                                  {attribute_field::Name, attribute_field::Kind,
-                                   rewritten ? +attribute_field::Graph : 0U, rewritten ? +attribute_field::Tensor : 0U,
-                                   rewritten ? +attribute_field::SparseTensor : 0U});
+            whole.integer(attribute_field::Kind, static_cast<int>(kind));
+        return whole;
     }
 
     std::string freshFunctionName(std::string_view domain, const std::string& wanted) {

@@ -37,6 +37,7 @@ struct Writing {
     std::set<std::string> takenFunctionNames;
 
     int wrappedNodes = 0;
+    std::set<std::string> nonStandardOperators;
     int weightsAsInputs = 0;
     bool inputTypesChanged = false;
     std::string layouts;

@@ -20,12 +20,24 @@ wire::Message plainNode(std::string_view type, const Strings& inputs, const Stri
     return node.bytes(node_field::Type, type);
 }
 
-wire::Message constantListNode(const Ints& list, const std::string& output) {
+wire::Message constantNode(const Tensor& value, const std::string& output) {
     return plainNode("Constant", {}, {output})
         .message(node_field::Attribute, wire::Message()
                                             .bytes(attribute_field::Name, "value")
-                                            .message(attribute_field::Tensor, inlineTensor(Tensor::list(list)))
+                                            .message(attribute_field::Tensor, inlineTensor(value))
                                             .integer(attribute_field::Kind, static_cast<int>(AttributeKind::Tensor)));
+}
+
+/// Before opset 9 a Constant holds only floats, so there a Cast follows it.
+void addIntegerList(std::vector<wire::Message>& nodes, const Ints& list, const std::string& output, int opset) {
+    constexpr int firstWithIntegerConstants = 9;
+    constexpr int firstWithTypeCodes = 6;
+    if (opset >= firstWithIntegerConstants) return nodes.push_back(constantNode(Tensor::list(list), output));
+    const wire::Message type = opset >= firstWithTypeCodes
+                                   ? plainAttribute("to", DType::Int64, AttributeKind::Int)
+                                   : plainAttribute("to", std::string("INT64"), AttributeKind::String);
+    nodes.push_back(constantNode(Tensor::list(list).cast(DType::Float64), output + "_as_floats"));
+    nodes.push_back(plainNode("Cast", {output + "_as_floats"}, {output}).message(node_field::Attribute, type));
 }
 
 struct AxisMove {
@@ -96,7 +108,7 @@ std::string describeWrapper(const Source& source, const PresentPorts& ports) {
 }
 
 /// Picks the sizes out of the shape as it arrives, so that no element moves. Empty for any other operator.
-std::vector<wire::Message> shapeReadThrough(const Source& source) {
+std::vector<wire::Message> shapeReadThrough(const Source& source, int opset) {
     const LayoutChange change = changeAtPort(source.wrapping->inputs, 0);
     const auto order = change.inverse().permutation();
     if (source.type != "Shape" || !source.domain.empty() || !change.changes() || !order) return {};
@@ -107,8 +119,10 @@ std::vector<wire::Message> shapeReadThrough(const Source& source) {
     const Ints all = order->integers();
     const std::int64_t start = bound("start", 0);
     const Ints picked(all.begin() + start, all.begin() + std::max(start, bound("end", order->rank())));
-    return {plainNode("Shape", {"x0"}, {"sizes"}), constantListNode(picked, "axes"),
-            plainNode("Gather", {"sizes", "axes"}, {"y0"})};
+    std::vector<wire::Message> nodes{plainNode("Shape", {"x0"}, {"sizes"})};
+    addIntegerList(nodes, picked, "axes", opset);
+    nodes.push_back(plainNode("Gather", {"sizes", "axes"}, {"y0"}));
+    return nodes;
 }
 
 std::vector<wire::Message> wrapperBody(const Source& source, const PresentPorts& ports, int opset) {
@@ -169,7 +183,7 @@ std::vector<wire::Message> layoutChangeNodes(const LayoutChange& change, const s
                                                                                move.list, AttributeKind::Ints)));
         } else {
             const std::string shape = fresh(output + "_shape");
-            nodes.push_back(constantListNode(move.list, shape));
+            addIntegerList(nodes, move.list, shape, opset);
             nodes.push_back(plainNode("Reshape", {current, shape}, {next}));
         }
         current = next;
@@ -186,7 +200,7 @@ std::string wrapperFunction(std::string_view name, const Source& source, const P
     for (std::size_t port = 0; port < ports.outputs.size(); ++port)
         if (ports.outputs[port]) function.bytes(function_field::Output, fmt::format("y{}", port));
     for (const Attribute& attribute : source.attributes) function.bytes(function_field::Attribute, attribute.name);
-    std::vector<wire::Message> body = shapeReadThrough(source);
+    std::vector<wire::Message> body = shapeReadThrough(source, opsets.at(""));
     if (body.empty()) body = wrapperBody(source, ports, opsets.at(""));
     for (const wire::Message& node : body) function.message(function_field::Node, node);
     function.bytes(function_field::Doc, describeWrapper(source, ports));

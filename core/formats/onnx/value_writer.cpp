@@ -145,9 +145,13 @@ private:
 void writeValues(Writing& writing, const Graph& graph, const Strings& names, bool nested, wire::Message& message) {
     using namespace graph_field;
     ValueWriter writer(writing, graph, names, message);
+    if (writing.changed)
+        message.bytes(Name, graph.name.empty() ? "graph" : graph.name);
+    else if (hasField(graph.record.text(), Name))
+        message.bytes(Name, graph.name);
     writer.writeWeights();
     if (!writing.changed) {
-        message.copyExcept(graph.record, {graph_field::Node, Initializer, SparseInitializer});
+        message.copyExcept(graph.record, {graph_field::Node, Name, Initializer, SparseInitializer});
         return;
     }
     writer.writeInputs(nested);
@@ -155,7 +159,6 @@ void writeValues(Writing& writing, const Graph& graph, const Strings& names, boo
     // No pass renews the types inside a region, and they were written for the old inputs.
     if (!nested || !writing.inputTypesChanged) writer.writeTypes();
     writer.writeAnnotations();
-    message.bytes(Name, graph.name.empty() ? "graph" : graph.name);
     message.copyExcept(graph.record,
                        {graph_field::Node, Name, Initializer, SparseInitializer, Input, Output, ValueInfo, Annotation});
 }

@@ -145,14 +145,18 @@ std::filesystem::path dataPathFor(const Model& model, const std::filesystem::pat
 
 std::vector<std::string> exportNotes(const Writing& writing, const Graph& graph) {
     std::vector<std::string> notes;
-    if (writing.wrappedNodes == 0)
+    if (writing.wrappedNodes == 0 && writing.nonStandardOperators.empty())
         notes.emplace_back("The result is plain ONNX.");
-    else
+    if (writing.wrappedNodes > 0)
         notes.push_back(fmt::format(
             "The result is not plain ONNX: {} in a layout that ONNX cannot spell, written as a local function in the "
             "domain '{}'. ONNX Runtime runs these, with a transpose on either side of the standard operator.",
             writing.wrappedNodes == 1 ? "1 operator runs" : fmt::format("{} operators run", writing.wrappedNodes),
             wrapperDomain));
+    if (const auto& types = writing.nonStandardOperators; !types.empty())
+        notes.push_back(fmt::format("A runtime must provide the operators that are not standard ONNX: {}{}.",
+                                    *types.begin(),
+                                    types.size() == 1 ? "" : fmt::format(" and {} more", types.size() - 1)));
     if (const auto& census = writing.tensors.census(); census.missing > 0)
         notes.push_back(fmt::format("Weights whose external data is missing ({}) still refer to {}.", census.missing,
                                     *census.locations.begin()));
