@@ -50,8 +50,8 @@ private:
     QLineEdit* m_command;
     QProgressBar* m_progress;
     QPushButton* m_write;
-    LatestJob m_previewing;
-    LatestJob m_writing;
+    LatestJob m_previewing{this};
+    LatestJob m_writing{this};
 };
 
 }  // namespace graphstep

@@ -71,7 +71,8 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
       m_search(new SearchBox(m_workspace, [this] { return commands(); })) {
     setWindowTitle("graphstep");
     setAcceptDrops(true);
-    resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+    constexpr QSize roomForFrame(8, 40);
+    resize(QSize(1440, 900).boundedTo(screen()->availableSize() - roomForFrame));
     buildCentre();
     buildDocks();
     buildMenus();
@@ -145,6 +146,15 @@ void MainWindow::buildDocks() {
     column->addWidget(m_lists, 1);
     addDock("timeline", tr("Timeline"), Qt::BottomDockWidgetArea, bottom);
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+
+    // An algorithm's dozen lines need more room than a list of steps. Queued, so that it follows resetDocks().
+    const auto makeRoom = [this, hadAlgorithm = false]() mutable {
+        const bool hasAlgorithm = !m_workspace.document.analysis().layouts->algorithm.empty();
+        const int wanted = std::min(340, height() * 2 / 5);
+        if (!std::exchange(hadAlgorithm, hasAlgorithm) && hasAlgorithm && m_docks.back()->height() < wanted)
+            resizeDocks({m_docks.back()}, {wanted}, Qt::Vertical);
+    };
+    connect(&m_workspace.document, &Document::analysisChanged, this, makeRoom, Qt::QueuedConnection);
 }
 
 QDockWidget* MainWindow::addDock(const QString& name, const QString& title, Qt::DockWidgetArea area,

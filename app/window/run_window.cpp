@@ -7,6 +7,7 @@
 
 #include <QApplication>
 #include <QBuffer>
+#include <QLoggingCategory>
 #include <QTimer>
 
 namespace graphstep {
@@ -46,6 +47,8 @@ void saveScreenshot(MainWindow& window, const std::filesystem::path& path) {
 }  // namespace
 
 int runWindow(const WindowOptions& options) {
+    // With no display Qt remarks on what it lacks, which means nothing to someone who asked for a picture.
+    if (!options.screenshot.empty()) QLoggingCategory::setFilterRules("default.warning=false");
     int argumentCount = 1;
     std::string name = "graphstep";
     std::array<char*, 2> arguments{name.data()};

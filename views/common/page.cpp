@@ -55,19 +55,23 @@ Page& Page::line(int indent) {
 
 Page& Page::row() {
     m_markup += inTable() ? "</td></tr>" : m_closing + "<table cellspacing=0 cellpadding=0 style='margin-top:3px'>";
-    m_markup += "<tr><td style='padding:1px 10px 2px 0'>";
+    m_markup += "<tr><td style='padding:1px 8px 2px 0'>";
     m_closing = "</td></tr></table>";
     return *this;
 }
 
 Page& Page::cell() {
-    m_markup += "</td><td style='padding:1px 10px 2px 0'>";
+    m_markup += "</td><td style='padding:1px 8px 2px 0'>";
     return *this;
 }
 
 Page& Page::headerRow(const QStringList& titles) {
-    for (qsizetype index = 0; index < titles.size(); ++index)
-        (index == 0 ? row() : cell()).text(titles[index], Tone::Muted);
+    // A table with headers has many columns, which fit a narrow panel only in smaller type.
+    m_markup += m_closing + "<table cellspacing=0 cellpadding=0 style='margin-top:5px;font-size:11px'><tr>";
+    for (const QString& title : titles)
+        m_markup += "<td style='padding:1px 6px 2px 0;white-space:nowrap;" + styleOf(Tone::Muted) + "'>" +
+                    title.toHtmlEscaped();
+    m_closing = "</td></tr></table>";
     return *this;
 }
 

@@ -3,6 +3,7 @@
 #include "core/ir/quantity_text.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
+#include "views/common/sample_sizes.h"
 #include "views/common/sheet.h"
 #include "views/cost/overlay_source.h"
 
@@ -14,12 +15,23 @@
 namespace graphstep {
 namespace {
 
+ModelCost sampleCost(const Revision& end, const SampleSizes& sizes) {
+    ModelCost cost = costOf(end);
+    cost.peakBytes = sizes(cost.peakBytes);
+    cost.total = {};
+    for (Cost& node : cost.nodes) {
+        for (Dim* figure : {&node.operations, &node.parameters, &node.activationBytes}) *figure = sizes(*figure);
+        cost.total += node;
+    }
+    return cost;
+}
+
 QString costSummary(const ModelCost& cost) {
-    QString text = QObject::tr("%1 operations\n%2 parameters\n%3 at the peak")
+    QString text = QObject::tr("%1 operations, %2 parameters, %3 at the peak")
                        .arg(shortened(countText(cost.total.operations), 60),
                             shortened(countText(cost.total.parameters), 60), shortened(bytesText(cost.peakBytes), 60));
     if (cost.total.incomplete > 0)
-        text += QObject::tr("\nleaving out %1 (?)").arg(quantity(cost.total.incomplete, "node"));
+        text += QObject::tr(", leaving out %1 marked ?").arg(quantity(cost.total.incomplete, "node"));
     return text;
 }
 
@@ -65,8 +77,9 @@ void CostView::setStructure(canvas::StructurePtr structure) {
 }
 
 CostView::Table CostView::tabulate(const Revision& end, Grouping grouping, const canvas::StructurePtr& structure) {
-    const ModelCost cost = costOf(end);
-    Table table{.totals = costSummary(cost)};
+    const SampleSizes sizes(end);
+    const ModelCost cost = sampleCost(end, sizes);
+    Table table{.totals = costSummary(cost) + '\n' + sizes.note()};
     const auto addSum = [&](const std::string& name, const std::vector<NodeId>& members) {
         if (!members.empty())
             table.rows.push_back(
@@ -113,14 +126,14 @@ void CostView::present(const std::shared_ptr<const Table>& table) {
             if (cost.*figure == Dim(0)) return QString(cost.incomplete > 0 ? "?" : "");
             return shortened(inWords(cost.*figure)) + (cost.incomplete > 0 ? " + ?" : "");
         };
-        return Sheet::Column{title, 125, text,
+        return Sheet::Column{title, 92, text,
                              [=](std::size_t row) { return sizeForRanking(table->rows[row].cost.*figure); }};
     };
     m_totals->setText(table->totals);
     m_sheet->setSheet(
         {table->rows.size(),
-         {{tr("name"), 190, [table](std::size_t row) { return shortened(table->rows[row].name); }},
-          {tr("what"), 100, [table](std::size_t row) { return shortened(table->rows[row].kind); }},
+         {{tr("name"), 170, [table](std::size_t row) { return shortened(table->rows[row].name); }},
+          {tr("what"), 90, [table](std::size_t row) { return shortened(table->rows[row].kind); }},
           figures(tr("operations"), &Cost::operations, countText),
           figures(tr("parameters"), &Cost::parameters, countText),
           figures(tr("activations"), &Cost::activationBytes, bytesText)},

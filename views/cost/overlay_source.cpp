@@ -3,6 +3,7 @@
 #include "core/ir/quantity_text.h"
 #include "passes/cost.h"
 #include "views/common/format.h"
+#include "views/common/sample_sizes.h"
 
 #include <QActionGroup>
 
@@ -23,13 +24,15 @@ Overlay costOverlay(const Revision& end, Measure measure) {
     const auto figure = measure == Measure::Operations   ? &Cost::operations
                         : measure == Measure::Parameters ? &Cost::parameters
                                                          : &Cost::activationBytes;
+    const SampleSizes sizes(end);
     Overlay overlay;
     for (const Cost& node : cost.nodes)
         overlay.byNode.push_back(node.incomplete > 0 && node.*figure == Dim(0) ? std::nan("")
-                                                                               : sizeForRanking(node.*figure));
+                                                                               : sizeForRanking(sizes(node.*figure)));
     if (overlay.byNode.empty()) return overlay;
-    const Dim& largest = cost.nodes[placeOfLargest(overlay.byNode)].*figure;
+    const Dim largest = sizes(cost.nodes[placeOfLargest(overlay.byNode)].*figure);
     overlay.largestText = shortened(measure == Measure::Activations ? bytesText(largest) : countText(largest), 40);
+    if (!sizes.note().isEmpty()) overlay.largestText += QObject::tr(" at sample sizes");
     return overlay;
 }
 

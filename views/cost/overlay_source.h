@@ -21,7 +21,7 @@ private:
 
     const Workspace m_workspace;
     QActionGroup* m_choices;
-    LatestJob m_job;
+    LatestJob m_job{this};
 };
 
 }  // namespace graphstep

@@ -3,6 +3,7 @@
 #include "core/ir/quantity_text.h"
 #include "passes/extract.h"
 #include "views/common/format.h"
+#include "views/common/sample_sizes.h"
 #include "views/common/text_pane.h"
 
 #include <QBoxLayout>
@@ -57,13 +58,18 @@ void CutView::present(const Part* part, const QString& failure) {
                     },
                     tr("Remove this mark"));
     if (part) {
-        const auto compare = [&](const QString& what, const std::string& kept, const std::string& all) {
-            page.line().text(what.arg(shortened(kept, 60))).text(tr(" of %1").arg(shortened(all, 60)), Tone::Muted);
+        const SampleSizes sizes(inferred);
+        const auto compare = [&](const QString& what, std::string (*inWords)(const Dim&), const Dim& kept,
+                                 const Dim& all) {
+            page.line()
+                .text(what.arg(shortened(inWords(sizes(kept)), 60)))
+                .text(tr(" of %1").arg(shortened(inWords(sizes(all)), 60)), Tone::Muted);
         };
         page.paragraph().text(tr("%1 remain:").arg(quantity(std::ssize(part->nodes), "node")), Tone::Strong);
-        compare(tr("%1 operations"), countText(part->cost.total.operations), countText(part->whole.total.operations));
-        compare(tr("%1 parameters"), countText(part->cost.total.parameters), countText(part->whole.total.parameters));
-        compare(tr("%1 at the peak"), bytesText(part->cost.peakBytes), bytesText(part->whole.peakBytes));
+        compare(tr("%1 operations"), countText, part->cost.total.operations, part->whole.total.operations);
+        compare(tr("%1 parameters"), countText, part->cost.total.parameters, part->whole.total.parameters);
+        compare(tr("%1 at the peak"), bytesText, part->cost.peakBytes, part->whole.peakBytes);
+        if (!sizes.note().isEmpty()) page.line().text(sizes.note(), Tone::Muted);
         page.paragraph().action(tr("Export this part…"), [this] { emit m_workspace.requests.exportModel(); });
     }
     if (!failure.isEmpty()) page.paragraph().text(failure, Tone::Bad);

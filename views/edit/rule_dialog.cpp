@@ -204,7 +204,7 @@ private:
     QLabel* m_failure = messageLabel("error");
     QPushButton* m_apply = pushButton(tr("Apply"), [this] { apply(); });
     QPushButton* m_save = pushButton(tr("Save the rules…"), [this] { save(); });
-    LatestJob m_job;
+    LatestJob m_job{this};
 };
 
 }  // namespace

@@ -36,7 +36,7 @@ private:
     QList<QAction*> m_edits;
     QList<QAction*> m_cuts;
     QList<QAction*> m_pins;
-    LatestJob m_loading;
+    LatestJob m_loading{this};
 };
 
 }  // namespace graphstep

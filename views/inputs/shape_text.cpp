@@ -15,12 +15,13 @@ QString typedShape(const Shape& shape) {
 
 Shape parseTypedShape(const QString& text) {
     static const QRegularExpression brackets(R"(^\[(.*)\]$|^\(([^()]*)\)$)");
-    // An x parts two sizes only where it cannot belong to a symbol's name, and a comma only outside min() and max().
-    static const QRegularExpression separator(R"(×|,(?![^(]*\))|(?<=[\d?])x|\sx\s|x(?=\d+(x|$)))");
+    // A comma parts two sizes only outside min() and max(), and an x only in a list that has nothing else.
+    static const QRegularExpression signOrComma(R"(×|,(?![^(]*\)))");
+    static const QRegularExpression letterX(R"((?<=[\d?])x|\sx\s|(?<=\w)x(?=\d+(x|$)))");
     const QString list = text.trimmed().replace(brackets, "\\1\\2");
     Shape shape;
     if (list == "scalar" || list.isEmpty()) return shape;
-    for (const QString& part : list.split(separator)) {
+    for (const QString& part : list.split(list.contains(signOrComma) ? signOrComma : letterX)) {
         const QString size = part.trimmed();
         if (size.isEmpty()) throw Error("size {} is missing", shape.size() + 1);
         shape.push_back(size == "?" || size == "-1" ? Dim() : Dim::parse(size.toStdString()));

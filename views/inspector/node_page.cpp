@@ -86,7 +86,7 @@ void Inspector::addPort(Page& page, const std::string& port, ValueId id, NodeId 
     const Fact& fact = m_at.fact(id);
     page.link(m_at.link(id)).text("\n" + qtText(nameOf(fact.dtype)) + "  ", Tone::Muted);
     addShape(page, id);
-    constexpr std::int64_t mostElementsInline = 8;
+    const std::int64_t mostElementsInline = isInteger(fact.dtype) ? 16 : 4;
     if (fact.contents && fact.count().constant().value_or(0) <= mostElementsInline)
         addContents(page.text(" = "), id, reader);
     else if (value.kind == Value::Kind::Weight && !(value.weight && value.weight->available()))

@@ -4,6 +4,7 @@
 #include "core/ir/quantity_text.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
+#include "views/common/sample_sizes.h"
 #include "views/common/text_pane.h"
 
 #include <QBoxLayout>
@@ -68,18 +69,19 @@ void LayoutsView::compare() {
 }
 
 void LayoutsView::addTotals(Page& page) {
+    const SampleSizes sizes(Revision(m_workspace.document.analysis().shapes));
     const auto addCells = [&](const TransposeTotals* totals) {
         if (!totals) {
             page.cell().text(m_totals ? "–" : "…", Tone::Muted).cell();
             return;
         }
         page.cell().text(QString::number(totals->count));
-        page.cell().text(shortened(bytesText(totals->bytes), 60), Tone::Muted);
+        page.cell().text(shortened(bytesText(sizes(totals->bytes)), 60), Tone::Muted);
     };
-    page.row().text(tr("written"));
+    page.row().text(tr("as written"));
     addCells(m_totals ? &m_totals->written : nullptr);
     for (const Planner planner : allPlanners) {
-        const QString name = planner == Planner::Classic ? tr("classic") : tr("fewest");
+        const QString name = planner == Planner::Classic ? tr("classic") : tr("fewest bytes");
         const auto choose = [this, planner] {
             emit m_workspace.requests.changeOptions(
                 [planner](PassOptions& options) { options.layout.planner = planner; });
@@ -90,6 +92,7 @@ void LayoutsView::addTotals(Page& page) {
             page.row().action(name, choose, tr("Use this planner"));
         addCells(m_totals && m_totals->byPlanner[int(planner)] ? &*m_totals->byPlanner[int(planner)] : nullptr);
     }
+    if (!sizes.note().isEmpty()) page.line().text(sizes.note(), Tone::Muted);
 }
 
 void LayoutsView::addVerdict(Page& page) {

@@ -3,6 +3,7 @@
 #include "core/ir/quantity_text.h"
 #include "passes/layout/transforms.h"
 #include "views/common/format.h"
+#include "views/common/sample_sizes.h"
 #include "views/common/sheet.h"
 #include "views/common/text_pane.h"
 
@@ -16,6 +17,8 @@ namespace {
 /// Those that move the most come first. A removed transpose has no change.
 std::vector<TransformInfo> insertedAndRemoved(const Revision& end) {
     std::vector<TransformInfo> rows = listTransforms(end);
+    const SampleSizes sizes(end);
+    for (TransformInfo& row : rows) row.bytes = sizes(row.bytes);
     std::ranges::stable_sort(rows, std::greater(),
                              [](const TransformInfo& row) { return std::fmin(sizeForRanking(row.bytes), HUGE_VAL); });
     for (std::size_t index = 1; index <= end.step().index(); ++index)
@@ -42,12 +45,13 @@ void TransformTable::refresh() {
     const auto moved = [rows](std::size_t row) {
         return (*rows)[row].bytes == Dim(0) ? tr("nothing") : shortened(bytesText((*rows)[row].bytes));
     };
+    const QString note = SampleSizes(end).note();
     m_table->setSheet(
         {rows->size(),
          {{tr("node"), 190, [end, rows](std::size_t row) { return shortened(end.link((*rows)[row].node).text); }},
           {tr("change"), 130, change},
-          {tr("moves in a run"), 150, moved, [rows](std::size_t row) { return sizeForRanking((*rows)[row].bytes); }},
-          {tr("why"), 200,
+          {tr("moves"), 90, moved, [rows](std::size_t row) { return sizeForRanking((*rows)[row].bytes); }},
+          {note.isEmpty() ? tr("why") : tr("why (bytes are %1)").arg(note), 200,
            [end, rows](std::size_t row) {
                return shortened(end.at((*rows)[row].step).describe().detail.text(), 400);
            }}},

@@ -17,6 +17,7 @@ SearchBox::SearchBox(const Workspace& workspace, std::function<Commands()> comma
     setPlaceholderText(tr("Search nodes, tensors, commands  Ctrl+K"));
     setToolTip(tr("A name, operator, attribute or shape, a /regular expression/, or a chain such as Conv > Relu"));
     m_list->setAccessibleName(tr("Search results"));
+    m_list->setObjectName("results");
     m_list->setColumnCount(2);
     m_list->setHeaderHidden(true);
     m_list->setRootIsDecorated(false);
@@ -66,8 +67,10 @@ void SearchBox::list(const Matches& matches, const QString& note) {
         if (command->isEnabled() && std::ranges::all_of(words, [&title = name](const QString& word) {
                 return title.contains(word, Qt::CaseInsensitive);
             }))
-            addRow(name, command->shortcut().toString(QKeySequence::NativeText),
-                   [action = command] { action->trigger(); });
+            addRow(name, command->shortcut().toString(QKeySequence::NativeText), [this, action = command] {
+                clear();
+                action->trigger();
+            });
     addMatches(best.subspan(leading));
     const std::size_t unlisted = matches.all.nodes.size() + matches.all.values.size() - best.size();
     if (unlisted > 0) addRow(tr("and %1 more").arg(unlisted), {}, {});
@@ -76,7 +79,7 @@ void SearchBox::list(const Matches& matches, const QString& note) {
 
     // A child of the window and not a popup, so that the keyboard stays with the field.
     if (m_list->parentWidget() != window()) m_list->setParent(window());
-    const QSize size(520, std::min(m_list->topLevelItemCount(), 12) * m_list->sizeHintForRow(0) + 4);
+    const QSize size(520, std::min(m_list->topLevelItemCount(), 12) * m_list->sizeHintForRow(0) + 12);
     m_list->setGeometry({mapTo(window(), QPoint(width() - size.width(), height() + 4)), size});
     m_list->setCurrentItem(m_list->topLevelItem(0));
     m_list->show();

@@ -34,7 +34,7 @@ private:
     QTreeWidget* m_list;
     std::vector<std::function<void()>> m_choices;
     bool m_chooseWhenListed = false;  ///< Enter came before the results did.
-    LatestJob m_job;
+    LatestJob m_job{this};
 };
 
 }  // namespace graphstep

@@ -31,7 +31,6 @@ ChannelGrid::ChannelGrid(std::function<void(std::int64_t)> chosen, QWidget* pare
     : QWidget(parent), m_chosen(std::move(chosen)) {
     setAccessibleName(tr("Channel heat maps"));
     setCursor(Qt::PointingHandCursor);
-    setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
 }
 
 void ChannelGrid::setPlanes(const Planes& planes, const ColourScale& scale, std::int64_t plane) {
@@ -43,7 +42,7 @@ void ChannelGrid::setPlanes(const Planes& planes, const ColourScale& scale, std:
 }
 
 int ChannelGrid::tileColumns() const {
-    return m_planes.count() <= 4 ? 4 : m_planes.count() == 8 ? 4 : mostTileColumns;
+    return m_planes.count() <= 4 || m_planes.count() == 8 ? 4 : mostTileColumns;
 }
 
 std::int64_t ChannelGrid::pageSize() const {

@@ -79,6 +79,9 @@ void TensorView::setSummary(TensorSummary summary, const QString& failure) {
     m_browser->setVisible(hasElements(m_summary.tensor));
     m_histogram->setSummary(m_summary);
     describe();
+    const Cursor& cursor = m_workspace.cursor;
+    const bool wasPicked = cursor.selection().value || (cursor.selection().node && cursor.stage() == Stage::Run);
+    if (m_summary.tensor && wasPicked && !cursor.question().value) scrollIntoView();
 }
 
 void TensorView::describe() {

@@ -27,6 +27,7 @@ Timeline::Timeline(const Workspace& workspace, QWidget* parent)
     m_lines->setWordWrap(true);
     m_lines->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_lines->setSelectionMode(QAbstractItemView::NoSelection);
+    m_variables->setObjectName("variables");
     m_variables->setAccessibleName(tr("Variables"));
     auto* beside = new QVBoxLayout(m_algorithm);
     beside->setContentsMargins(8, 0, 0, 4);

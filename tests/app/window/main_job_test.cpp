@@ -1,0 +1,206 @@
+#include "app/window/appearance.h"
+#include "core/formats/tensors/tensor_files.h"
+#include "passes/layout/transforms.h"
+#include "tests/app/window/driver.h"
+#include "tests/support/suite.h"
+#include "views/common/format.h"
+#include "views/theme.h"
+
+#include <QAbstractItemModelTester>
+#include <QAbstractItemView>
+#include <QComboBox>
+#include <QDropEvent>
+#include <QLineEdit>
+#include <QMimeData>
+
+using namespace graphstep;
+using test::Driver;
+
+class MainJobTest : public QObject {
+    Q_OBJECT
+private slots:
+    void opensStepsRunsExportsAndReopens() {
+        Driver user;
+        QVERIFY(user.find("Open a model…"));
+        user.open(user.writeNetwork());
+        QCOMPARE(user.shapeOf("sum"), "batch×4×7×5");
+        VERIFY_SAYS(user.textOf("Problems"), "All 4 shapes are known");
+
+        user.click("First step");
+        QCOMPARE(user.shapeOf("first"), "?");
+        user.press(Qt::Key_F10);
+        QCOMPARE(user.shapeOf("first"), "batch×4×7×5");
+        VERIFY_SAYS(user.textOf("This step"), "first");
+        user.press(Qt::SHIFT | Qt::Key_F10);
+        QCOMPARE(user.shapeOf("first"), "?");
+
+        user.pick("Layout", "NHWC");
+        QCOMPARE(user.cursor().stage(), Stage::CorrectLayout);
+        const TransformInfo transform = listTransforms(Revision(user.document().analysis().layouts)).front();
+        user.click("First step");
+        QVERIFY(!user.isDrawn(transform.node));
+        user.click("Next change");
+        QCOMPARE(user.cursor().step(), transform.step);
+        QVERIFY(user.isDrawn(transform.node));
+        VERIFY_SAYS(user.textOf("This step"), "arrives previous requested action");
+        user.click("Step back");
+        QVERIFY(!user.isDrawn(transform.node));
+        user.click("Last step");
+        QCOMPARE(user.shapeOf("act"), "batch×7×5×4");
+
+        user.click("Run");
+        VERIFY_SAYS(user.textOf("Input data"), "fixed seed");
+        const ValueId act = user.graph().findValue("act");
+        user.clickOnCanvas({.value = act});
+        VERIFY_SAYS(user.textOf("Tensor"), "1×7×5×4 NHWC");
+        VERIFY_SAYS(user.textOf("Statistics"), "min 0 ");
+        QVERIFY(user.find("Channel heat maps") && user.find("Histogram"));
+        user.click("Table");
+        const Reals elements = user.document().run()->executor->tensor(act).reals();
+        for (int row = 0; row < 7; ++row)
+            QCOMPARE(user.column("Values", 2)[row], realText(elements[(row * 5 + 2) * 4], 6));
+
+        user.click("Export…");
+        VERIFY_SAYS(user.textOf("Export notes"), "plain ONNX");
+        user.type("File", user.path("out.onnx"), false);
+        VERIFY_SAYS(user.textOf("Command line"), "--to NHWC -o " + user.path("out.onnx"));
+        user.click("Export");
+        user.click("Open it");
+        QCOMPARE(user.document().analysis().model->format, "onnx");
+        QCOMPARE(user.shapeOf("act"), "batch×7×5×4");
+        QCOMPARE(user.shapeOf("sum"), "batch×4×7×5");
+        user.press(Qt::CTRL | Qt::Key_R);
+        QVERIFY(user.document().run()->executor->tensor(user.graph().findValue("act")).reals() == elements);
+    }
+
+    void aFailureLeavesTheModelOpen() {
+        Driver user;
+        user.open(user.writeNetwork());
+        const auto model = user.document().analysis().model;
+        user.open(user.write("broken.onnx", "no model"));
+        VERIFY_SAYS(user.textOf("Error"), "broken.onnx");
+        QCOMPARE(user.document().analysis().model, model);
+
+        user.type("Shape of image", "1 x 3 x (");
+        VERIFY_SAYS(user.textOf("Input error"), "Shape of image");
+        user.type("Shape of image", "2x3x20x8");
+        QCOMPARE(user.shapeOf("sum"), "2×4×10×4");
+        QVERIFY(!user.find("Input error") && !user.find("Error"));
+
+        user.click("Export…");
+        user.type("File", user.path("missing/out.onnx"));
+        VERIFY_SAYS(user.textOf("Export error"), "missing/out.onnx");
+    }
+
+    void onlyTheNewestRequestIsPublished() {
+        Driver user;
+        user.open(user.writeNetwork());
+        int published = 0;
+        connect(&user.document(), &Document::analysisChanged, &user.window(), [&] { ++published; });
+        const auto setBatch = [&](int size) {
+            emit user.session().workspace().requests.changeOptions(
+                [&](PassOptions& options) { options.infer.symbols["batch"] = size; });
+        };
+        for (int size = 1; size <= 9; ++size) setBatch(size);
+        user.settle();
+        QCOMPARE(published, 1);
+        QCOMPARE(user.shapeOf("sum"), "9×4×7×5");
+        setBatch(5);
+        user.session().cancel();
+        user.settle();
+        QCOMPARE(published, 1);
+        QCOMPARE(user.textOf("Value of batch"), "9");
+    }
+
+    void aBreakpointAndANanStopTheRun() {
+        Driver user;
+        user.open(
+            user.write("log.graph.json", R"({"graphstep": 1, "inputs": {"x": {"dtype": "float32", "shape": [2, 2]}},
+            "nodes": [{"name": "a", "op": "Neg", "inputs": ["x"]}, {"name": "b", "op": "Identity", "inputs": ["a"]},
+                      {"name": "root", "op": "Sqrt", "inputs": ["b"]}, {"name": "c", "op": "Neg", "inputs": ["root"]}],
+            "outputs": ["c"]})"));
+        const NamedTensor input{"x", Tensor::of<float>({2, 2}, {-4, -9, 1, -16})};
+        writeTensors(pathOf(user.path("x.npy")), {&input, 1});
+        user.press(Qt::CTRL | Qt::Key_I);
+        user.answerFileDialog(user.path("x.npy"));
+        VERIFY_SAYS(user.textOf("Input data"), "loaded inputs");
+        VERIFY_SAYS(user.textOf("Problems"), "The first NaN is in root");
+
+        user.clickOnCanvas({.node = user.graph().findNode("a")});
+        user.press(Qt::Key_F9);
+        user.press(Qt::Key_Escape);
+        user.press(Qt::Key_F5);
+        QCOMPARE(user.textOf("Position"), "Step 1 of 4");
+        user.press(Qt::Key_F5);
+        VERIFY_SAYS(user.textOf("This step"), "root made a NaN");
+        user.clickLink("Statistics", "[1, 0]");
+        QCOMPARE(user.column("Values", 0), QStringList({"2", "NaN"}));
+    }
+
+    void searchFindsNodesTensorsAndCommands() {
+        Driver user;
+        user.open(user.writeNetwork());
+        user.press(Qt::CTRL | Qt::Key_K);
+        QCOMPARE(user.window().focusWidget(), user.find("Search"));
+        user.type("Search", "Conv > Relu", false);
+        QCOMPARE(user.column("Search results", 0), QStringList("first"));
+        user.type("Search", "/(/", false);
+        VERIFY_SAYS(user.column("Search results", 0).join(' '), "not a regular expression");
+        user.type("Search", "second.w");
+        VERIFY_SAYS(user.textOf("Tensor"), "4×4×1×1");
+        QVERIFY(!user.document().run());
+        user.type("Search", "Convert To NHWC");
+        QCOMPARE(user.document().analysis().options.layout.to, Layout("NHWC"));
+    }
+
+    void aModelsTextStaysPlain() {
+        Driver user;
+        QMimeData dropped;
+        dropped.setUrls({QUrl::fromLocalFile(user.write("odd.graph.json", R"({"graphstep": 1,
+            "inputs": {"x": {"dtype": "float32", "shape": [2]}},
+            "nodes": [{"name": "<b>a</b> &amp; %1", "op": "Relu", "inputs": ["x"]}], "outputs": ["<b>a</b> &amp; %1"]})"))});
+        QDragEnterEvent enter({600, 300}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
+        QDropEvent drop({600, 300}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
+        QCoreApplication::sendEvent(&user.window(), &enter);
+        QCoreApplication::sendEvent(&user.window(), &drop);
+        user.settle();
+        user.clickRow("Outline", 0);
+        VERIFY_SAYS(user.textOf("Inspector"), "<b>a</b> &amp; %1");
+        VERIFY_SAYS(user.textOf("This step"), "<b>a</b> &amp; %1");
+    }
+
+    void everyExampleOpensInBothThemes() {
+        Driver user;
+        for (const Example& example : bundledExamples()) {
+            user.choose("File › Open Example › " + example.title);
+            QCOMPARE(pathText(user.document().analysis().model->path.filename()), example.file);
+            QCOMPARE(user.window().size(), QSize(1280, 720));
+            for (const char* list : {"Outline", "Steps"})
+                const QAbstractItemModelTester tester(qobject_cast<QAbstractItemView*>(user.find(list))->model());
+        }
+        for (const QWidget* control : user.window().findChildren<QWidget*>())
+            if (control->isVisible() &&
+                (qobject_cast<const QComboBox*>(control) || qobject_cast<const QLineEdit*>(control) ||
+                 control->inherits("QAbstractScrollArea")))
+                QVERIFY2(!control->accessibleName().isEmpty() || control->inherits("QScrollArea"),
+                         control->metaObject()->className());
+        user.choose("View › Appearance › Dark");
+        QCOMPARE(user.window().grab().toImage().pixelColor(3, 400), Theme::dark().surface);
+        user.choose("View › Appearance › Light");
+        QCOMPARE(user.window().grab().toImage().pixelColor(3, 400), Theme::light().surface);
+        chooseAppearance(Appearance::System);
+    }
+
+    void helpListsTheShortcutsAndPicturesAreExported() {
+        Driver user;
+        user.open(user.writeNetwork());
+        user.choose("File › Export Picture of the Graph…");
+        user.answerFileDialog(user.path("net.png"));
+        QVERIFY(QImage(user.path("net.png")).height() > 200);
+        user.press(Qt::Key_F1);
+        VERIFY_SAYS(user.textOf("Shortcuts"), "Step back Shift+F10");
+    }
+};
+
+GRAPHSTEP_TEST(MainJobTest)
+#include "main_job_test.moc"
