@@ -18,6 +18,7 @@ struct Condition {
     std::vector<std::size_t> assumptions;
 
     std::string text() const {
+        if (orLess && left.constant()) return fmt::format("{} must be at least {}", right.text(), left.text());
         return fmt::format("{} must {} {}", left.text(), orLess ? "be at most" : "equal", right.text());
     }
 };
