@@ -6,6 +6,7 @@
 #include "core/ops/matmul.h"
 #include "core/ops/rearrange.h"
 #include "core/ops/resize.h"
+#include "core/ops/sampling.h"
 
 namespace graphstep {
 namespace {
@@ -87,6 +88,18 @@ void ResizeLike::run(Execution& io) const {
         alignsCorners ? kernels::ResizeCoordinates::AlignCorners : kernels::ResizeCoordinates::HalfPixel;
     resize.sizes = Operand(io.outputExtents());
     io.setOutput(0, compute(resize, {io.input(0)}));
+}
+
+void PlanarSampling::infer(Inference& facts) const {
+    const Port grid = facts.input(1);
+    facts.setRank(grid, 4, imageAxes);
+    resizesImage(facts, grid[2], grid[3], "each channel is read at each position");
+    facts.equate(grid[0], facts.input(0)[0], "each image has its positions");
+    facts.equate(grid[1], 2, "a position is an x and a y");
+}
+
+void PlanarSampling::run(Execution& io) const {
+    io.setOutput(0, compute(GridSample{{.alignCorners = true}}, {io.input(0), transposed(io.input(1), {0, 2, 3, 1})}));
 }
 
 }  // namespace graphstep

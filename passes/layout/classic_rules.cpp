@@ -196,7 +196,10 @@ private:
         const bool keeps = !data.defined() || (channelsAt(data, op.axis) && blocksFit);
         const std::string need =
             fmt::format("needs C at axis {}, with no block but one of C at the end", op.axis.value());
-        say("batch norm", keeps ? need + ", so it keeps what arrives" : pinReason(need), true);
+        say("batch norm",
+            keeps ? need + ", so it keeps the data as it arrives and wants its parameters blocked alike"
+                  : pinReason(need),
+            true);
         if (!keeps && !last(0).defined())
             throw Error("it {}, but gets {}, and there is no previous run to go back to", need, data.text());
         if (!keeps) data = last(0);

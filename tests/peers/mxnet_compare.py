@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -17,6 +18,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +51,11 @@ class Graphstep:
         return done.stdout
 
     def run(self, model: Path, inputs: Arrays) -> Arrays:
-        np.savez(self.scratch / "in.npz", **inputs)
-        self.call("run", model, *(["--inputs", self.scratch / "in.npz"] if inputs else []), "-o", self.scratch / "out.npz")
+        arrays: dict[str, Any] = inputs
+        np.savez(self.scratch / "in.npz", **arrays)
+        self.call(
+            "run", model, *(["--inputs", self.scratch / "in.npz"] if inputs else []), "-o", self.scratch / "out.npz"
+        )
         with np.load(self.scratch / "out.npz") as written:
             return dict(written)
 
@@ -71,16 +76,18 @@ def internal_shapes(symbol: mx.sym.Symbol, inputs: Shapes) -> Shapes:
         raise NotComparable("MXNet cannot infer its shapes")
     names = tensor_names(internals)
     uses = Counter(names)
-    return {name: tuple(shape) for name, shape in zip(names, shapes) if uses[name] == 1}
+    return {name: tuple(shape) for name, shape in zip(names, shapes, strict=True) if uses[name] == 1}
 
 
 def forward(symbol: mx.sym.Symbol, arrays: Arrays) -> Arrays:
     given = {name: mx.nd.array(value, dtype=value.dtype) for name, value in arrays.items()}
     shapes = symbol.infer_shape(**{name: given[name].shape for name in symbol.list_arguments() if name in given})[0]
-    arguments = [given.get(name, mx.nd.zeros(shape)) for name, shape in zip(symbol.list_arguments(), shapes)]
+    arguments = [
+        given.get(name, mx.nd.zeros(shape)) for name, shape in zip(symbol.list_arguments(), shapes, strict=True)
+    ]
     states = [given[name] for name in symbol.list_auxiliary_states()]
     outputs = symbol.bind(mx.cpu(), arguments, aux_states=states, grad_req="null").forward(is_train=False)
-    return dict(zip(tensor_names(symbol), (output.asnumpy() for output in outputs)))
+    return dict(zip(tensor_names(symbol), (output.asnumpy() for output in outputs), strict=True))
 
 
 def require_close(got: Arrays, want: Arrays, tolerance: float) -> None:
@@ -112,7 +119,9 @@ def seeded_weights(symbol: mx.sym.Symbol, inputs: Shapes) -> Arrays:
     for name in symbol.list_inputs():
         if name in inputs or name.endswith("label"):
             continue
-        values = rng.standard_normal(shapes[name]) / np.sqrt(np.prod(shapes[name][1:]) if len(shapes[name]) > 1 else 100)
+        values = rng.standard_normal(shapes[name]) / np.sqrt(
+            np.prod(shapes[name][1:]) if len(shapes[name]) > 1 else 100
+        )
         weights[name] = (values + name.endswith(("_var", "gamma"))).astype(np.float32)
     return weights
 
@@ -147,9 +156,11 @@ class ModelTrial:
                 node.get("attrs", {}).pop("__shape__", None)
             symbol = mx.sym.load_json(json.dumps(graph))
         else:
-            mx.nd.save(str(params), {name: mx.nd.array(value) for name, value in seeded_weights(symbol, shapes).items()})
+            mx.nd.save(
+                str(params), {name: mx.nd.array(value) for name, value in seeded_weights(symbol, shapes).items()}
+            )
         rng = np.random.default_rng(1)
-        inputs = {name: rng.uniform(0, 3, dims).astype(np.float32) for name, dims in shapes.items()}
+        inputs = {name: np.asarray(rng.uniform(0, 3, dims), np.float32) for name, dims in shapes.items()}
         return inputs, forward(symbol, {**load_arrays(params), **inputs})
 
     def compare_shapes(self) -> None:
@@ -174,10 +185,17 @@ class ModelTrial:
         copy = self.tool.scratch / "nhwc-symbol.json"
         weights = ["--weights", self.folder / self.facts["weights"]] if "weights" in self.facts else []
         self.tool.call("layout", self.model, *weights, *shape_flags(self.shapes), "--to", "NHWC", "-o", copy)
-        same_shapes(self.tool, copy, mx.sym.load(str(copy)), self.shapes)
+        try:
+            same_shapes(self.tool, copy, mx.sym.load(str(copy)), self.shapes)
+        except NotComparable as error:
+            raise Difference(str(error)) from None
 
 
-def compare_operator(tool: Graphstep, case: OperatorCase) -> None:
+def compare_model(compare: Callable[[ModelTrial], None], folder: Path, facts: dict[str, Any], tool: Graphstep) -> None:
+    compare(ModelTrial(tool, folder, facts))
+
+
+def compare_operator(case: OperatorCase, tool: Graphstep) -> None:
     rng = np.random.default_rng(2)
     symbol = case.symbol()
     given = {name: value if isinstance(value, tuple) else np.shape(value) for name, value in case.inputs.items()}
@@ -185,10 +203,13 @@ def compare_operator(tool: Graphstep, case: OperatorCase) -> None:
     arrays = {name: rng.uniform(case.low, case.high, shapes[name]).astype(np.float32) for name in symbol.list_inputs()}
     arrays.update({name: np.abs(value) for name, value in arrays.items() if name.endswith("_var")})
     arrays.update({name: np.array(value, np.float32) for name, value in case.inputs.items() if isinstance(value, list)})
+    arrays.update({name: value for name, value in case.inputs.items() if isinstance(value, np.ndarray)})
     model = tool.scratch / "op-symbol.json"
     symbol.save(str(model))
     same_shapes(tool, model, symbol, given)
-    weights = {name: mx.nd.array(value) for name, value in arrays.items() if name not in given and not name.endswith("label")}
+    weights = {
+        name: mx.nd.array(value) for name, value in arrays.items() if name not in given and not name.endswith("label")
+    }
     mx.nd.save(str(tool.scratch / "op-0000.params"), weights)
     require_close(tool.run(model, {name: arrays[name] for name in given}), forward(symbol, arrays), 1e-4)
 
@@ -199,6 +220,7 @@ def main() -> int:
     parser.add_argument("--graphstep", type=Path, default=Path("build/bin/graphstep"))
     parser.add_argument("--only", default="", help="a pattern for 'KIND: NAME'")
     arguments = parser.parse_args()
+    os.environ["MXNET_SUBGRAPH_BACKEND"] = "NONE"  # The reference is the graph as saved, without MXNet's fusions.
     counts: dict[str, Counter[str]] = {}
 
     def attempt(kind: str, name: str, trial: Callable[[Graphstep], None]) -> None:
@@ -222,9 +244,9 @@ def main() -> int:
             "NHWC export": ModelTrial.compare_nhwc_export,
         }
         for kind, compare in comparisons.items():
-            attempt(kind, path.parent.name, lambda tool: compare(ModelTrial(tool, path.parent, facts)))
+            attempt(kind, path.parent.name, partial(compare_model, compare, path.parent, facts))
     for case in operator_cases():
-        attempt("operators", f"{case.op} {case.attributes}", lambda tool: compare_operator(tool, case))
+        attempt("operators", f"{case.op} {case.attributes}", partial(compare_operator, case))
 
     for kind, outcomes in counts.items():
         print(f"{kind}: " + ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))

@@ -82,8 +82,11 @@ private:
         const bool own = value.source && value.source->dialect == m_graph.dialect && value.source->type == variableType;
         Source source =
             own ? *value.source : Source{.dialect = m_graph.dialect, .type = variableType, .version = m_graph.version};
+        // MXNet cannot infer a weight's shape backward through every transform.
+        const auto transforms = [&](const Use& use) { return m_graph.node(use.node).transform.has_value(); };
+        const bool hidden = value.kind == Value::Kind::Weight && std::ranges::any_of(m_topology.uses(id), transforms);
         declareFact(source, value.weight ? Fact::of(value.weight->dtype, value.weight->extents) : value.stored,
-                    source.record.bytes.empty() && !value.weight);
+                    !value.weight && (source.record.bytes.empty() || hidden));
         SymbolJson::Item item{
             .op = variableType, .name = value.name, .outputCount = 1, .record = std::string(source.record.text())};
         for (const Attribute& attribute : source.attributes)

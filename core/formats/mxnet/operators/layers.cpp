@@ -1,12 +1,12 @@
 #include "core/formats/mxnet/dialect.h"
 #include "core/formats/nnvm/spelling.h"
+#include "core/ops/bounded_deformation.h"
 #include "core/ops/gather.h"
 #include "core/ops/interleaved_attention.h"
 #include "core/ops/loss_head.h"
 #include "core/ops/matmul.h"
 #include "core/ops/normalization.h"
 #include "core/ops/pooling.h"
-#include "core/ops/sampling.h"
 #include "core/ops/stacked_recurrent.h"
 
 namespace graphstep {
@@ -43,20 +43,23 @@ void readDeconvolutionSize(NodeReader& reader, TransposedConvolution& op) {
     op.outputPadding.clear();
 }
 
+template <class Family>
+void bindMxnetDeformation(Dialect& mxnet, const char* type, bool biased, std::initializer_list<PortSpec> afterData) {
+    std::vector<PortSpec> ports = layerPorts(biased).specs();
+    ports.insert(ports.begin() + 1, afterData);
+    bindMxnetConvolution<Family>(mxnet, type, biased, true)
+        .inputs(PortList(ports))
+        .dataOrder({"data", "weight", "bias", "offset", "mask"})
+        .field(&DeformableConvolution::offsetGroups, attribute("num_deformable_group").optional())
+        .ignore({"im2col_step"});
+}
+
 void bindMxnetConvolutions(Dialect& mxnet, bool biased) {
     bindMxnetConvolution<Convolution>(mxnet, "Convolution", biased, true);
     bindMxnetConvolution<TransposedConvolution>(mxnet, "Deconvolution", biased, false).custom(readDeconvolutionSize);
-    for (const bool masked : {false, true}) {
-        std::vector<PortSpec> ports = layerPorts(biased).specs();
-        if (masked) ports.insert(ports.begin() + 1, "mask");
-        ports.insert(ports.begin() + 1, "offset");
-        bindMxnetConvolution<DeformableConvolution>(
-            mxnet, masked ? "_contrib_ModulatedDeformableConvolution" : "_contrib_DeformableConvolution", biased, true)
-            .inputs(PortList(ports))
-            .dataOrder({"data", "weight", "bias", "offset", "mask"})
-            .field(&DeformableConvolution::offsetGroups, attribute("num_deformable_group").optional())
-            .ignore({"im2col_step"});
-    }
+    bindMxnetDeformation<BoundedDeformableConvolution>(mxnet, "_contrib_DeformableConvolution", biased, {"offset"});
+    bindMxnetDeformation<DeformableConvolution>(mxnet, "_contrib_ModulatedDeformableConvolution", biased,
+                                                {"offset", "mask"});
 }
 
 void readPoolingConvention(NodeReader& reader, Pooling& op) {
@@ -149,12 +152,12 @@ void bindMxnetSoftmax(Dialect& mxnet) {
             .when([](NodeReader& reader) { return !flagAt(reader, "use_length") && !reader.attribute("dtype"); })
             .field(&Softmax::axis, attribute("axis").optional())
             .field(&Softmax::temperature, attribute("temperature").optional());
-    mxnet.bind("SoftmaxActivation", Softmax{{Axis(1)}}).custom([](NodeReader& reader, Softmax& op) {
-        const std::string mode = wordAt(reader, reader.attribute("type") ? "type" : "mode", "instance");
-        if (mode != "instance" && mode != "channel")
-            throw Error("its mode must be instance or channel, not '{}'", mode);
-        op.throughLast = mode == "instance";
-    });
+    // MXNet's manual says that `instance` spans all axes but the first. Its kernel takes the last one.
+    const Codec<Axis> modes = names<Axis>({{"instance", Axis(-1)}, {"channel", Axis(1)}});
+    mxnet.bind<Softmax>("SoftmaxActivation")
+        .field(&Softmax::axis, attribute("mode").optional(), modes)
+        .field(&Softmax::axis, attribute("type").optional(), Codec<Axis>{modes.decode})
+        .readOnly();
 
     using enum LossHead::Prediction;
     const auto head = [&](const char* name, LossHead::Prediction prediction) {

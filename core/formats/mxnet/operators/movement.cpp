@@ -7,6 +7,7 @@
 #include "core/ops/fill.h"
 #include "core/ops/gather.h"
 #include "core/ops/pad.h"
+#include "core/ops/part_reshape.h"
 #include "core/ops/rearrange.h"
 #include "core/ops/reshape.h"
 #include "core/ops/shape_of.h"
@@ -42,6 +43,12 @@ void bindMxnetReshapes(Dialect& mxnet) {
         return std::ranges::none_of(std::array{"lhs_begin", "lhs_end", "rhs_begin", "rhs_end"},
                                     [&](const char* bound) { return reader.attribute(bound) != nullptr; });
     });
+    mxnet.bind<ReshapePartLike>("reshape_like")
+        .inputs({"lhs", "rhs"})
+        .field(&ReshapePartLike::begin, attribute("lhs_begin").optional())
+        .field(&ReshapePartLike::end, attribute("lhs_end").optional())
+        .field(&ReshapePartLike::likeBegin, attribute("rhs_begin").optional())
+        .field(&ReshapePartLike::likeEnd, attribute("rhs_end").optional());
     mxnet.bind<Flatten>("Flatten");
     mxnet.bind<Unsqueeze>("expand_dims").custom([](NodeReader& reader, Unsqueeze& op) {
         op.axes = Operand(Ints{integerAt(reader, "axis")});
