@@ -29,6 +29,9 @@ graphstep_tests(commands graphstep_commands)
 graphstep_tests(views graphstep_views)
 graphstep_tests(app graphstep_app)
 
+set_property(SOURCE passes/classic_planner_test.cpp
+             PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_EXAMPLES="${PROJECT_SOURCE_DIR}/resources/examples")
+
 # The manual's C++ examples are tested as they stand there.
 set(manual ${PROJECT_SOURCE_DIR}/docs/library.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
