@@ -208,9 +208,9 @@ def vision() -> Iterator[OperatorCase]:
         case("UpSampling", IMAGE, (4, 1, k, k), scale=s, sample_type="bilinear", num_filter=4)
         for s, k in ((2, 4), (3, 5))
     )
-    for corners in (True, False):
-        yield case("_contrib_BilinearResize2D", IMAGE, height=9, width=4, align_corners=corners)
-        yield case("_contrib_BilinearResize2D", IMAGE, scale_height=1.5, scale_width=2, align_corners=corners)
+    for aligns in (True, False):
+        yield case("_contrib_BilinearResize2D", IMAGE, height=9, width=4, align_corners=aligns)
+        yield case("_contrib_BilinearResize2D", IMAGE, scale_height=1.5, scale_width=2, align_corners=aligns)
     yield case("_contrib_BilinearResize2D", IMAGE, (2, 1, 9, 9), mode="like")
     yield from (case("_contrib_AdaptiveAvgPooling2D", IMAGE, output_size=size) for size in ((3, 4), (2,)))
     yield case("BilinearSampler", IMAGE, (2, 2, 3, 5), low=-1.2, high=1.2)
