@@ -9,18 +9,25 @@
 
 namespace graphstep {
 
-BeforePane::BeforePane(const Workspace& workspace, QWidget* parent)
+BeforePane::BeforePane(const Workspace& workspace, Canvas& after, QWidget* parent)
     : QWidget(parent), m_canvas(new Canvas(m_document, m_cursor)) {
     m_canvas->setAccessibleName(tr("Graph before CorrectLayout"));
     for (QAction* action : m_canvas->actions())
         action->setShortcuts(QList<QKeySequence>());  // The main canvas has them.
-    QLabel* title = headingLabel(tr("Before CorrectLayout"));
-    title->setContentsMargins(12, 6, 12, 6);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addWidget(title);
-    column->addWidget(m_canvas, 1);
+    column->addWidget(m_canvas);
+    // Over the canvas and not above it, so that a node is at the same height on both sides.
+    auto* corner = new QVBoxLayout(m_canvas);
+    corner->addWidget(headingLabel(tr("Before CorrectLayout")), 0, Qt::AlignBottom | Qt::AlignRight);
+    connect(
+        m_canvas, &Canvas::settled, this,
+        [this, &after] {
+            linkCamera(after, *m_canvas);
+            linkCamera(*m_canvas, after);
+            emit after.camera().moved();
+        },
+        Qt::SingleShotConnection);
 
     // The end of InferShape is the graph as written, and it is placed just as the main canvas is.
     const auto copy = [this, workspace](bool another) { m_document.publish(workspace.document.analysis(), another); };
@@ -39,6 +46,15 @@ BeforePane::BeforePane(const Workspace& workspace, QWidget* parent)
 
 BeforePane::~BeforePane() {
     delete m_canvas;  // Before the document that it reads.
+}
+
+void BeforePane::linkCamera(Canvas& from, Canvas& to) {
+    connect(&from.camera(), &canvas::Camera::moved, this, [this, &from, &to] {
+        // Folded differently, the two have no common coordinates.
+        if (m_panning || !from.scene() || !to.scene() || from.scene()->bounds() != to.scene()->bounds()) return;
+        const QScopedValueRollback panning(m_panning, true);
+        to.camera().jumpTo(from.camera().centre(), from.camera().zoom());
+    });
 }
 
 void BeforePane::link(const Cursor& from, Cursor& to) {

@@ -6,18 +6,22 @@
 
 namespace graphstep {
 
-/// A second canvas that holds the graph before CorrectLayout. Its selection and the workspace's follow each other.
+class Canvas;
+
+/// A second canvas that holds the graph before CorrectLayout. It shares its selection and its view with `after`.
 class BeforePane final : public QWidget {
 public:
-    explicit BeforePane(const Workspace& workspace, QWidget* parent = nullptr);
+    BeforePane(const Workspace& workspace, Canvas& after, QWidget* parent = nullptr);
     ~BeforePane() override;
 
 private:
     void link(const Cursor& from, Cursor& to);
+    void linkCamera(Canvas& from, Canvas& to);
 
     Document m_document;
     Cursor m_cursor;
-    QWidget* m_canvas;
+    Canvas* m_canvas;
+    bool m_panning = false;
     bool m_linking = false;
 };
 

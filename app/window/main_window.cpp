@@ -26,6 +26,7 @@
 
 #include <QBoxLayout>
 #include <QCloseEvent>
+#include <QDialog>
 #include <QDockWidget>
 #include <QMimeData>
 #include <QScreen>
@@ -190,13 +191,17 @@ void MainWindow::buildToolBar() {
     bar->setObjectName("stages");
     bar->setMovable(false);
     bar->toggleViewAction()->setVisible(false);
-    m_search->setFixedWidth(290);
+    m_search->setMinimumWidth(130);
+    m_search->setMaximumWidth(290);
     for (QWidget* widget : std::initializer_list<QWidget*>{
              actionButton(m_open), m_stageBar, new ActivityMeter(m_session), m_search, actionButton(m_export)})
         bar->addWidget(widget);
 }
 
 void MainWindow::showOpened() {
+    // A question that was put while this model loaded is about the one before.
+    for (QDialog* dialog : findChildren<QDialog*>())
+        if (dialog->isVisible() && dialog->isModal()) dialog->reject();
     if (m_pages->currentIndex() == 0) {
         m_pages->setCurrentIndex(1);
         if (m_arrangement.isEmpty() || !restoreState(m_arrangement)) resetDocks();
@@ -213,7 +218,7 @@ void MainWindow::showOpened() {
 void MainWindow::showBefore(bool shown) {
     if (m_canvases->count() > 1) delete m_canvases->widget(0);
     if (!shown) return;
-    m_canvases->insertWidget(0, new BeforePane(m_workspace));
+    m_canvases->insertWidget(0, new BeforePane(m_workspace, *m_canvas));
     m_canvases->setSizes({width(), width()});
     m_workspace.cursor.setStage(Stage::CorrectLayout);
 }

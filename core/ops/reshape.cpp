@@ -107,8 +107,8 @@ void balanceElements(Inference& facts, const std::vector<TargetAxis>& axes) {
             rest = axis;
         else if (same != given.end())
             *same = 1;
-        else
-            taken.push_back(size);
+        else  // The target's own entry, so that a conflict is traced to the constant that holds it.
+            taken.push_back(size.known() && axes[axis].size.dim() == size.dim() ? axes[axis].size : size);
     }
     const Size total = product(given);
     Size others = product(taken);

@@ -28,6 +28,7 @@ public:
     /// The items and groups of the open document; null until they are known.
     canvas::StructurePtr structure() const;
     const canvas::Camera& camera() const { return m_camera; }
+    canvas::Camera& camera() { return m_camera; }
     /// Where a node, or the closed group around it, or a tensor's label is in the widget. Empty if it is not drawn.
     QRectF viewRectOf(const Selection& what) const;
 

@@ -27,7 +27,7 @@ ModelCost sampleCost(const Revision& end, const SampleSizes& sizes) {
 }
 
 QString costSummary(const ModelCost& cost) {
-    QString text = QObject::tr("%1 operations, %2 parameters, %3 at the peak")
+    QString text = QObject::tr("%1 operations, %2 parameters\n%3 at the peak")
                        .arg(shortened(countText(cost.total.operations), 60),
                             shortened(countText(cost.total.parameters), 60), shortened(bytesText(cost.peakBytes), 60));
     if (cost.total.incomplete > 0)
@@ -67,7 +67,10 @@ CostView::CostView(const Workspace& workspace, const OverlaySource& overlay, QWi
     column().addLayout(grid);
     connect(m_grouping, &QComboBox::activated, this, [this] { setStructure(m_structure); });
     refreshOn(workspace.cursor, &Cursor::moved);
-    connect(&workspace.document, &Document::analysisChanged, this, [this] { m_job.cancel(); });
+    connect(&workspace.document, &Document::analysisChanged, this, [this](bool another) {
+        m_job.cancel();
+        if (another) present(std::make_shared<const Table>(Table{.totals = tr("Counting…")}));
+    });
 }
 
 void CostView::setStructure(canvas::StructurePtr structure) {

@@ -190,13 +190,13 @@ void InputsView::showFooter() {
     if (const auto& run = m_workspace.document.run(); run && count > 0) {
         const std::size_t seeded = run->seededInputs.size();
         if (seeded == 0)
-            page.paragraph().text(tr("Ran on the loaded inputs. "), Tone::Muted);
+            page.paragraph().text(tr("Ran on inputs from a file.  "), Tone::Muted);
         else if (seeded >= count)
-            page.paragraph().text(tr("Ran on random inputs from a fixed seed. "), Tone::Notice);
+            page.paragraph().text(tr("Ran on random inputs from a fixed seed."), Tone::Notice);
         else
-            page.paragraph().text(tr("Ran with %1 drawn from a fixed seed. ").arg(quantity(seeded, "input")),
+            page.paragraph().text(tr("Ran with %1 drawn from a fixed seed.").arg(quantity(seeded, "input")),
                                   Tone::Notice);
-        page.action(tr("Load inputs…"), [this] { emit m_workspace.requests.chooseInputs(); });
+        page.line().action(tr("Load inputs…"), [this] { emit m_workspace.requests.chooseInputs(); });
     }
     m_footer->setPage(page);
 }

@@ -69,7 +69,7 @@ void Inspector::addShape(Page& page, ValueId id) {
         page.action(text, [this, id, axis] { m_workspace.cursor.ask({id, axis}); }, tr("Why this size?"));
     };
     if (fact.sequence || fact.rank() == 0) page.text(shortened(fact.shapeText()));
-    if (!fact.sequence && !fact.shape) askAbout(tr("unknown"), -1);
+    if (!fact.sequence && !fact.shape) askAbout(tr("unknown shape"), -1);
     for (int axis = 0; axis < fact.rank().value_or(0); ++axis) {
         const Dim& dim = (*fact.shape)[axis];
         const bool isCompound = dim.known() && !dim.constant() && !dim.symbolName();

@@ -84,11 +84,13 @@ void Inspector::addPort(Page& page, const std::string& port, ValueId id, NodeId 
     }
     const Value& value = m_at.value(id);
     const Fact& fact = m_at.fact(id);
-    page.link(m_at.link(id)).text("\n" + qtText(nameOf(fact.dtype)) + "  ", Tone::Muted);
-    addShape(page, id);
+    page.link(m_at.link(id)).text("\n");
+    if (fact.dtype != DType::Unknown) page.text(qtText(nameOf(fact.dtype)) + "  ", Tone::Muted);
     const std::int64_t mostElementsInline = isInteger(fact.dtype) ? 16 : 4;
-    if (fact.contents && fact.count().constant().value_or(0) <= mostElementsInline)
-        addContents(page.text(" = "), id, reader);
+    const bool isInline = fact.contents && fact.count().constant().value_or(0) <= mostElementsInline;
+    if (!isInline || fact.rank() > 1) addShape(page, id);
+    if (isInline)
+        addContents(page.text(fact.rank() > 1 ? " = " : ""), id, reader);
     else if (value.kind == Value::Kind::Weight && !(value.weight && value.weight->available()))
         page.text(tr("  no data"), Tone::Notice);
 }

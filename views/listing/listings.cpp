@@ -44,6 +44,12 @@ GraphText::GraphText(const Workspace& workspace, QWidget* parent)
     column().addWidget(m_text);
     connect(&m_appending, &QTimer::timeout, this, &GraphText::appendSome);
     refreshOn(workspace.cursor, &Cursor::moved);
+    connect(&workspace.document, &Document::analysisChanged, this, [this](bool another) {
+        if (!another) return;
+        m_job.cancel();
+        m_all.clear();
+        m_text->clear();
+    });
 }
 
 void GraphText::refresh() {
@@ -84,6 +90,12 @@ VariableLists::VariableLists(const Workspace& workspace, QWidget* parent)
     column().addWidget(m_failure);
     column().addLayout(row);
     m_failure->hide();
+    connect(&workspace.document, &Document::analysisChanged, this, [this](bool another) {
+        m_job.cancel();
+        if (!another) return;
+        m_arguments->setSheet({});
+        m_states->setSheet({});
+    });
 }
 
 void VariableLists::refresh() {
@@ -93,12 +105,8 @@ void VariableLists::refresh() {
         m_failure->setText(failure);
         m_failure->setVisible(!failure.isEmpty());
     };
-    const auto model = m_workspace.document.analysis().model;
-    m_job.replace([model](const Progress&) { return variablesOf(*model); },
-                  [this, model, present](const std::array<std::vector<ValueId>, 2>& variables) {
-                      if (model == m_workspace.document.analysis().model) present(variables);
-                  },
-                  [present](const QString& failure) { present({}, failure); });
+    m_job.replace([model = m_workspace.document.analysis().model](const Progress&) { return variablesOf(*model); },
+                  present, [present](const QString& failure) { present({}, failure); });
 }
 
 void VariableLists::list(SheetView& view, const QString& title, std::vector<ValueId> values) {

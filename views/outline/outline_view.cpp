@@ -37,7 +37,20 @@ OutlineView::OutlineView(const Workspace& workspace, QWidget* parent)
 }
 
 void OutlineView::setStructure(canvas::StructurePtr structure) {
+    // Other sizes or an edit give much the same tree, so what was open stays open. Each is its parent's place and a
+    // row.
+    std::vector<QModelIndex> opened{{}};
+    std::vector<std::pair<std::size_t, int>> places;
+    for (std::size_t parent = 0; parent < opened.size(); ++parent)
+        for (int row = 0; row < m_model->rowCount(opened[parent]); ++row)
+            if (const QModelIndex child = m_model->index(row, 0, opened[parent]); m_tree->isExpanded(child)) {
+                opened.push_back(child);
+                places.emplace_back(parent, row);
+            }
     m_model->setStructure(std::move(structure));
+    opened.resize(1);
+    for (const auto& [parent, row] : places)
+        m_tree->expand(opened.emplace_back(m_model->index(row, 0, opened[parent])));
     for (QModelIndex only; m_model->rowCount(only) == 1;) m_tree->expand(only = m_model->index(0, 0, only));
     invalidate();
 }

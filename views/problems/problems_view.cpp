@@ -81,7 +81,7 @@ void ProblemsView::refresh() {
     offerMore(page);
     for (const auto& [symbol, size] : m_workspace.document.analysis().options.infer.symbols) addCure(page, symbol);
     const auto [known, all] = knownAndAllShapes(Revision(m_workspace.document.analysis().shapes));
-    const QString state = known < all ? tr("%1 of %2 are known.").arg(known).arg(quantity(all, "shape"))
+    const QString state = known < all ? tr("Shapes known: %1 of %2.").arg(known).arg(all)
                           : all == 1  ? tr("The one shape is known.")
                                       : tr("All %1 are known.").arg(quantity(all, "shape"));
     page.paragraph().text((none ? known == all ? tr("✓ None. ") : tr("None. ") : QString()) + state,
@@ -131,18 +131,24 @@ void ProblemsView::addProblem(Page& page, Stage stage, const Problem& problem) {
 }
 
 void ProblemsView::addOrigins(Page& page, const std::vector<Derivation>& sides) {
-    constexpr std::size_t mostOrigins = 2;
+    constexpr std::size_t mostOrigins = 3;
+    const Revision end(m_workspace.document.analysis().shapes);
     for (const Derivation& side : sides) {
         if (side.links.empty()) continue;
-        page.line(1).text(shortened(side.links.front().equation, 60).section(" = ", 0, 0) + tr(" from "), Tone::Muted);
-        std::size_t origins = 0;
-        for (std::size_t index = 0; index < side.links.size(); ++index) {
-            const bool isEnd = index + 1 == side.links.size() || side.links[index + 1].depth <= side.links[index].depth;
-            if (!isEnd || ++origins > mostOrigins) continue;
-            page.text(origins > 1 ? tr(" and ") : QString(), Tone::Muted)
-                .sentence(side.links[index].origin, Tone::Muted);
+        std::vector<ValueId> origins;
+        for (std::size_t index = 0; index < side.links.size() && origins.size() <= mostOrigins; ++index) {
+            const DerivationLink& link = side.links[index];
+            const bool isEnd = index + 1 == side.links.size() || side.links[index + 1].depth <= link.depth;
+            if (isEnd && link.place.value && std::ranges::count(origins, link.place.value) == 0)
+                origins.push_back(link.place.value);
         }
-        if (origins > mostOrigins) page.text("…", Tone::Muted);
+        if (origins.empty()) continue;
+        page.line(1)
+            .text(shortened(side.links.front().equation, 60).section(" = ", 0, 0))
+            .text(tr(" comes from "), Tone::Muted);
+        for (std::size_t index = 0; index < std::min(origins.size(), mostOrigins); ++index)
+            page.text(index > 0 ? ", " : "", Tone::Muted).link(end.link(origins[index]));
+        if (origins.size() > mostOrigins) page.text("…", Tone::Muted);
     }
 }
 

@@ -6,17 +6,17 @@ namespace graphstep {
 
 Stepper::Stepper(const Workspace& workspace, QObject* parent)
     : QObject(parent),
-      first(command(tr("First step"), Qt::CTRL | Qt::Key_Home, [this] { m_workspace.cursor.setStep(StepId(0)); })),
-      back(command(tr("Step back"), Qt::SHIFT | Qt::Key_F10,
+      first(command(tr("First Step"), Qt::CTRL | Qt::Key_Home, [this] { m_workspace.cursor.setStep(StepId(0)); })),
+      back(command(tr("Step Back"), Qt::SHIFT | Qt::Key_F10,
                    [this] { m_workspace.cursor.setStep(StepId(position() - 1)); })),
       play(command(tr("Play"), Qt::Key_F6, [this] { setPlaying(!m_clock.isActive()); })),
       forward(command(tr("Step"), Qt::Key_F10, [this] { stepForward(); })),
-      previousChange(command(tr("Previous change"), Qt::SHIFT | Qt::Key_F8, [this] { seekChange(-1); })),
-      nextChange(command(tr("Next change"), Qt::Key_F8, [this] { seekChange(1); })),
-      last(command(tr("Last step"), Qt::CTRL | Qt::Key_End, [this] { m_workspace.cursor.setStep({}); })),
+      previousChange(command(tr("Previous Change"), Qt::SHIFT | Qt::Key_F8, [this] { seekChange(-1); })),
+      nextChange(command(tr("Next Change"), Qt::Key_F8, [this] { seekChange(1); })),
+      last(command(tr("Last Step"), Qt::CTRL | Qt::Key_End, [this] { m_workspace.cursor.setStep({}); })),
       resume(command(tr("Continue"), Qt::Key_F5, [this] { continueToBreak(); })),
-      runToSelection(command(tr("Run to the selection"), Qt::CTRL | Qt::Key_F10, [this] { continueToSelection(); })),
-      breakpoint(command(tr("Toggle breakpoint"), Qt::Key_F9,
+      runToSelection(command(tr("Run to the Selection"), Qt::CTRL | Qt::Key_F10, [this] { continueToSelection(); })),
+      breakpoint(command(tr("Toggle Breakpoint"), Qt::Key_F9,
                          [this] { m_workspace.cursor.toggleBreakpoint(selectedNode()); })),
       m_workspace(workspace) {
     play->setCheckable(true);
@@ -38,6 +38,7 @@ Stepper::Stepper(const Workspace& workspace, QObject* parent)
 
 QAction* Stepper::command(const QString& text, const QKeySequence& keys, std::function<void()> perform) {
     auto* action = new QAction(text, this);
+    action->setIconText(text.front() + text.mid(1).toLower());
     action->setShortcut(keys);
     action->setToolTip(QString("%1 (%2)").arg(text, keys.toString(QKeySequence::NativeText)));
     connect(action, &QAction::triggered, this, std::move(perform));

@@ -10,6 +10,7 @@
 #include <QLabel>
 #include <QListWidget>
 #include <QScopedValueRollback>
+#include <QScrollBar>
 #include <QSplitter>
 #include <QTableView>
 
@@ -43,6 +44,8 @@ Timeline::Timeline(const Workspace& workspace, QWidget* parent)
     connect(m_list->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this](const QItemSelection& rows) {
         if (!m_refreshing && !rows.isEmpty()) m_workspace.cursor.setStep(StepId(rows.front().top() + 1));
     });
+    // A list that has just been filled or resized learns how far it can scroll only later.
+    connect(m_list->verticalScrollBar(), &QScrollBar::rangeChanged, this, &Timeline::invalidate);
     connect(m_list, &QTableView::activated, this, [this](const QModelIndex& index) {
         m_workspace.cursor.reveal({.node = m_model->steps().node(StepId(index.row() + 1))});
     });

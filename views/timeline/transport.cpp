@@ -51,7 +51,7 @@ Transport::Transport(const Workspace& workspace, const Stepper& stepper, QWidget
          {stepper.first, stepper.back, stepper.play, stepper.forward, stepper.nextChange, stepper.last}) {
         auto* button = new QToolButton;
         button->setDefaultAction(action);
-        button->setAccessibleName(action->text());
+        button->setAccessibleName(action->iconText());
         button->setProperty("role", action == stepper.play ? "primary" : "button");
         button->setFixedHeight(28);
         action->setIconVisibleInMenu(false);

@@ -39,6 +39,8 @@ WhyView::WhyView(const Workspace& workspace, QWidget* parent)
     connect(&workspace.document, &Document::analysisChanged, this, [this] {
         m_job.cancel();
         m_subject = {};
+        m_answer = {};
+        present();
     });
 }
 

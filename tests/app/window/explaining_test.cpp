@@ -50,8 +50,8 @@ private slots:
             "nodes": [{"name": "view", "op": "Reshape", "inputs": ["x", "target"]}], "outputs": ["view"]})"));
         VERIFY_SAYS(user.textOf("Problems"), "fixes batch at 1");
         user.type("Value of batch", "4");
-        VERIFY_SAYS(user.textOf("Problems"), "48 from");
-        VERIFY_SAYS(user.textOf("Problems"), "target");
+        VERIFY_SAYS(user.textOf("Problems"), "48 comes from x");
+        VERIFY_SAYS(user.textOf("Problems"), "12 comes from target");
         user.clickLink("Problems", "view");
         VERIFY_SAYS(user.textOf("Why"), "WHERE THE SIZES COME FROM");
         user.clickLink("Problems", "Free batch");
@@ -77,6 +77,14 @@ private slots:
         QCOMPARE(user.column("Cost", 3).front(), "124");
         user.pick("Colour by", "operations");
         QCOMPARE(user.cursor().overlay().byNode[user.graph().findNode("first").index()], 2 * 27 * 4 * 7 * 5);
+
+        user.type("Value of batch", "");
+        VERIFY_SAYS(user.textOf("Total cost"), "at batch = 1");
+        QStringList shownWhileCounting{"not opened"};
+        connect(&user.session(), &Session::opened, &user.window(),
+                [&] { shownWhileCounting = user.column("Cost", 0); });
+        user.open(user.writeNetwork());
+        QCOMPARE(shownWhileCounting, QStringList());
     }
 
     void layoutsAreChosenComparedAndVerified() {
@@ -141,6 +149,9 @@ private slots:
         const Selection first{.node = user.graph().findNode("first")};
         QTest::mouseClick(before, Qt::LeftButton, {}, before->viewRectOf(first).center().toPoint());
         QCOMPARE(user.cursor().selection(), first);
+        before->camera().panBy({0, -30});
+        for (const Canvas* canvas : user.window().findChildren<Canvas*>())
+            QCOMPARE(canvas->camera().centre(), before->camera().centre());
         user.press(Qt::CTRL | Qt::Key_B);
         QVERIFY(!user.find("Graph before CorrectLayout"));
     }

@@ -123,7 +123,7 @@ private slots:
         writeTensors(pathOf(user.path("x.npy")), {&input, 1});
         user.press(Qt::CTRL | Qt::Key_I);
         user.answerFileDialog(user.path("x.npy"));
-        VERIFY_SAYS(user.textOf("Input data"), "loaded inputs");
+        VERIFY_SAYS(user.textOf("Input data"), "from a file");
         VERIFY_SAYS(user.textOf("Problems"), "The first NaN is in root");
 
         user.clickOnCanvas({.node = user.graph().findNode("a")});
@@ -151,6 +151,24 @@ private slots:
         QVERIFY(!user.document().run());
         user.type("Search", "Convert To NHWC");
         QCOMPARE(user.document().analysis().options.layout.to, Layout("NHWC"));
+    }
+
+    void aLongHistoryOpensAtItsEnd() {
+        constexpr int length = 600;
+        QStringList nodes;
+        for (int index = 1; index <= length; ++index)
+            nodes << QString(R"({"name": "n%1", "op": "Relu", "inputs": ["n%2"]})").arg(index).arg(index - 1);
+        Driver user;
+        user.open(user.write("chain.graph.json", QString(R"({"graphstep": 1, "outputs": ["n%1"], "nodes": [%2],
+            "inputs": {"n0": {"dtype": "float32", "shape": [2]}}})")
+                                                     .arg(length)
+                                                     .arg(nodes.join(','))
+                                                     .toUtf8()));
+        const auto* list = qobject_cast<QAbstractItemView*>(user.find("Steps"));
+        QVERIFY(list->viewport()->rect().contains(list->visualRect(list->model()->index(length - 1, 0))));
+        user.clickRow("Steps", 299);
+        QCOMPARE(user.shapeOf("n300"), "2");
+        QCOMPARE(user.shapeOf("n301"), "?");
     }
 
     void aModelsTextStaysPlain() {
@@ -198,7 +216,7 @@ private slots:
         user.answerFileDialog(user.path("net.png"));
         QVERIFY(QImage(user.path("net.png")).height() > 200);
         user.press(Qt::Key_F1);
-        VERIFY_SAYS(user.textOf("Shortcuts"), "Step back Shift+F10");
+        VERIFY_SAYS(user.textOf("Shortcuts"), "Step Back Shift+F10");
     }
 };
 
