@@ -24,7 +24,7 @@ def for_clang(command: str) -> str:
 def units(build: Path, pattern: str) -> list[dict[str, str]]:
     """One entry for each source of ours. Of the kernels' two builds the last is kept."""
     entries = json.loads((build / "compile_commands.json").read_text())
-    by_file = {entry["file"]: entry for entry in entries if not re.search("_autogen/|cmake_pch", entry["file"])}
+    by_file = {entry["file"]: entry for entry in entries if not re.search(r"_autogen/|cmake_pch|\.rcc/", entry["file"])}
     return [
         {**entry, "command": for_clang(entry["command"])} for file, entry in by_file.items() if re.search(pattern, file)
     ]

@@ -21,7 +21,7 @@ Tensor tensorTypedIn(const std::string& text, const Weight& old) {
         for (const std::string& item : toTexts(text)) integers.push_back(toBool(item));
     else if (isInteger(old.dtype))
         integers = toIntegers(text);
-    const Tensor list = (isFloat(old.dtype) ? Tensor::list(toReals(text)) : Tensor::list(integers)).cast(old.dtype);
+    Tensor list = (isFloat(old.dtype) ? Tensor::list(toReals(text)) : Tensor::list(integers)).cast(old.dtype);
     if (!isFloat(old.dtype) && list.integers() != integers)
         throw Error("'{}' does not fit {}", text, nameOf(old.dtype));
     if (old.extents.size() == 1) return list;

@@ -145,7 +145,7 @@ Tensor toTensor(const AttributeValue& value) {
     if (const auto* reals = std::get_if<Reals>(&value)) return Tensor::list(*reals);
     const bool whole = std::ranges::all_of(
         toTexts(value), [](const std::string& item) { return parsedNumber<std::int64_t>(item).has_value(); });
-    const Tensor list = whole ? Tensor::list(toIntegers(value)) : Tensor::list(toReals(value));
+    Tensor list = whole ? Tensor::list(toIntegers(value)) : Tensor::list(toReals(value));
     const auto* text = std::get_if<std::string>(&value);
     return text && parsedNumber<double>(*text) ? list.reshaped({}) : list;
 }

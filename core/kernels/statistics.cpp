@@ -15,12 +15,12 @@ namespace graphstep::kernels {
 namespace {
 
 #if defined(__AVX__)
-constexpr int floatLanes = 8;
+constexpr int statisticLanes = 8;
 #else
-constexpr int floatLanes = 4;
+constexpr int statisticLanes = 4;
 #endif
-using FloatLanes [[gnu::vector_size(floatLanes * sizeof(float))]] = float;
-using CountLanes [[gnu::vector_size(floatLanes * sizeof(float))]] = std::int32_t;
+using FloatLanes [[gnu::vector_size(statisticLanes * sizeof(float))]] = float;
+using CountLanes [[gnu::vector_size(statisticLanes * sizeof(float))]] = std::int32_t;
 
 using RealChunk = std::array<double, chunkSize>;
 
@@ -40,11 +40,11 @@ std::optional<Statistics> quickStatistics(const float* values, std::int64_t coun
     FloatLanes sum{};
     FloatLanes squares{};
     CountLanes zeros{};
-    for (std::int64_t i = 0; i < count; i += 2 * floatLanes) {
+    for (std::int64_t i = 0; i < count; i += 2 * statisticLanes) {
         FloatLanes a;
         FloatLanes b;
         std::memcpy(&a, values + i, sizeof a);
-        std::memcpy(&b, values + i + floatLanes, sizeof b);
+        std::memcpy(&b, values + i + statisticLanes, sizeof b);
         const FloatLanes smaller = a < b ? a : b;
         const FloatLanes larger = a > b ? a : b;
         low = smaller < low ? smaller : low;
@@ -58,7 +58,7 @@ std::optional<Statistics> quickStatistics(const float* values, std::int64_t coun
     Statistics result{.count = count, .min = centre, .max = centre};
     double total = 0;
     double totalSquares = 0;
-    for (int lane = 0; lane < floatLanes; ++lane) {
+    for (int lane = 0; lane < statisticLanes; ++lane) {
         result.min = std::min<double>(result.min, low[lane]);
         result.max = std::max<double>(result.max, high[lane]);
         result.zeros += zeros[lane];
@@ -109,7 +109,7 @@ Statistics statisticsOfRange(const View& input, std::int64_t begin, std::int64_t
     std::array<float, 4 * chunkSize> floats;
     RealChunk reals;
     while (begin < end) {
-        const std::int64_t whole = std::min<std::int64_t>(floats.size(), end - begin) & -(2 * floatLanes);
+        const std::int64_t whole = std::min<std::int64_t>(floats.size(), end - begin) & -(2 * statisticLanes);
         std::optional<Statistics> part;
         if (fitsFloat && whole > 0) {
             const void* values = elementAt(input.data, input.dtype, begin);

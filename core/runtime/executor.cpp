@@ -100,7 +100,7 @@ private:
     PreparedGraph m_prepared;
     const Graph& m_graph;
     bool m_watchAll;
-    Workspace m_workspace;
+    RunMemory m_workspace;
     TensorCache m_cache;
     std::unordered_map<ValueId, Tensor> m_given;
     /// What the last run was asked for, which stays whatever the cache's limit.

@@ -41,7 +41,7 @@ PreparedGraph::PreparedGraph(GraphPtr source)
       constants(graph->valueCount()), fusions(findFusions(*graph, topology)),
       calls(graph->nodeCount() + fusions.size()) {}
 
-Sweep::Sweep(PreparedGraph& prepared, Workspace& workspace, const Progress& progress, Options options)
+Sweep::Sweep(PreparedGraph& prepared, RunMemory& workspace, const Progress& progress, Options options)
     : m_prepared(prepared), m_graph(*prepared.graph), m_workspace(workspace), m_progress(progress),
       m_options(std::move(options)), m_slots(m_graph.valueCount()), m_runs(m_graph.nodeCount()) {}
 

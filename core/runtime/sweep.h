@@ -29,7 +29,7 @@ struct PreparedGraph {
 };
 
 /// What an executor's sweeps share.
-struct Workspace {
+struct RunMemory {
     BufferPool pool;
     std::map<const Graph*, PreparedGraph> regions;
     /// How many more bytes of constants may be kept.
@@ -48,7 +48,7 @@ public:
         std::function<void(ValueId, const Tensor&)> computed;
     };
 
-    Sweep(PreparedGraph& prepared, Workspace& workspace, const Progress& progress, Options options);
+    Sweep(PreparedGraph& prepared, RunMemory& workspace, const Progress& progress, Options options);
 
     void give(ValueId value, Tensor tensor);
     /// Computes `wanted`, and with `everyNode` all else too. Call it once.
@@ -89,7 +89,7 @@ private:
 
     PreparedGraph& m_prepared;
     const Graph& m_graph;
-    Workspace& m_workspace;
+    RunMemory& m_workspace;
     const Progress& m_progress;
     Options m_options;
     std::vector<Slot> m_slots;

@@ -11,7 +11,7 @@ using namespace graphstep::test;
 
 namespace {
 
-constexpr float notANumber = std::numeric_limits<float>::quiet_NaN();
+constexpr float floatNan = std::numeric_limits<float>::quiet_NaN();
 constexpr float endless = std::numeric_limits<float>::infinity();
 
 template <class T>
@@ -177,17 +177,17 @@ private slots:
             QVERIFY2(poolingMatches(random, PoolKind(trial % 4)), qPrintable(QString::number(trial)));
     }
     void keepsNaNThroughClampsAndMaxima() {
-        const Array<float> input({1, 1, 4}, {1, notANumber, 3, 9}), weights({1, 1, 2}, 1);
+        const Array<float> input({1, 1, 4}, {1, floatNan, 3, 9}), weights({1, 1, 2}, 1);
         const WindowAxis pair[] = {{.size = 2}};
         Array<float> output({1, 1, 3});
         pool(input.view(), {{pair}}, output.target());
-        QVERIFY(nearlyEqual(output.elements, {notANumber, notANumber, 9}));
+        QVERIFY(nearlyEqual(output.elements, {floatNan, floatNan, 9}));
         convolve(input.view(), weights.view(), {.window = {pair}, .clamp = {0, 6}}, output.target());
-        QVERIFY(nearlyEqual(output.elements, {notANumber, notANumber, 6}));
+        QVERIFY(nearlyEqual(output.elements, {floatNan, floatNan, 6}));
         Array<float> product({2, 1});
         matMul(Array<float>({2, 2}, input.elements).view(), Array<float>({2, 1}, 1).view(), {.clamp = {0, 6}},
                product.target());
-        QVERIFY(nearlyEqual(product.elements, {notANumber, 6}));
+        QVERIFY(nearlyEqual(product.elements, {floatNan, 6}));
     }
     void normalisesEachLine() {
         std::mt19937 random(5);
@@ -226,9 +226,9 @@ private slots:
         wanted.elements[3] = 1;
         softmax(line.view(), SoftmaxKind::Plain, line.target());
         QCOMPARE(line.elements, wanted.elements);
-        line.elements[5] = notANumber;
+        line.elements[5] = floatNan;
         softmax(line.view(), SoftmaxKind::Plain, line.target());
-        QVERIFY(nearlyEqual(line.elements, std::vector(19, notANumber)));
+        QVERIFY(nearlyEqual(line.elements, std::vector(19, floatNan)));
     }
     void resizes() {
         using enum Interpolation;

@@ -122,6 +122,11 @@ void bindNnvmMovement(Dialect& nnvm) {
         .inputs({"data", "indices"})
         .field(&Gather::axis, attribute("axis"));
     Codec<Operand> pairs = tupleOperandCodec();
+    pairs.decode = [flat = pairs.decode](const AttributeValue& value) {
+        Operand amounts = flat(value);
+        if (amounts.literal().count() % 2 != 0) throw Error("expected a pair for each axis, not '{}'", textOf(value));
+        return amounts;
+    };
     pairs.encode = [](const Operand& amounts) -> AttributeValue {
         const Ints flat = amounts.literal().integers();
         Strings items;

@@ -20,8 +20,9 @@ DType decodeOnnxType(const AttributeValue& value) {
 }  // namespace
 
 Codec<DType> onnxTypeCodec() {
-    return {decodeOnnxType,
-            [](const DType& dtype) { return dtype == DType::Unknown ? AttributeValue() : onnxCodeOf(dtype); }};
+    return {decodeOnnxType, [](const DType& dtype) {
+                return AttributeValue(dtype == DType::Unknown ? std::int64_t{0} : onnxCodeOf(dtype));
+            }};
 }
 
 }  // namespace graphstep

@@ -32,7 +32,7 @@ public:
         if (depth == 0 || below(8) == 0) return below(3) > 0 ? m_symbols[below(3)] : number(below(13) - 3);
         const int operation = below(8);
         const bool divides = operation >= 5;
-        const SampledDim x = next(depth - 1);
+        SampledDim x = next(depth - 1);
         const SampledDim y = divides && below(4) > 0 ? number(1 + below(8)) : next(depth - 1);
         if (divides && std::ranges::count(y.values, 0) > 0) return x;
         SampledDim result;
