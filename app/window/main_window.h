@@ -68,6 +68,7 @@ private:
     void loadInputs(const QString& path);
     void exportModel();
     void exportPicture(bool wholeGraph);
+    void reloadWith(std::filesystem::path LoadOptions::* file, const QString& title, const QString& filter);
     void watchFile();
     void unlessEditsMatter(const std::function<void()>& proceed);
 

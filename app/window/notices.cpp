@@ -41,7 +41,7 @@ void Banner::report(const QString& attempt, const QString& cause) {
 void Banner::announce(const QString& news, const QString& offer, std::function<void()> accept) {
     m_accept = std::move(accept);
     m_offer->setText(offer);
-    m_offer->show();
+    m_offer->setVisible(!offer.isEmpty());
     present("news", news, {});
 }
 

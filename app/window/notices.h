@@ -19,7 +19,7 @@ public:
     explicit Banner(QWidget* parent = nullptr);
 
     void report(const QString& attempt, const QString& cause);
-    /// With a button that does what is most likely to come next.
+    /// An `offer` is a button that does what is most likely to come next.
     void announce(const QString& news, const QString& offer, std::function<void()> accept);
 
 private:

@@ -97,21 +97,22 @@ void Session::open(const WindowOptions& options, const std::filesystem::path& sa
         reportAs(tr("Could not open the model")));
 }
 
-void Session::reload() {
+void Session::reload(const LoadOptions& load) {
     emit movedOn();
     m_opening.replace(
-        [origin = m_origin, options = m_options](const Progress& progress) {
-            auto model = std::make_shared<const Model>(loadModel(origin.model, origin.load, progress));
+        [path = m_origin.model, load, options = m_options](const Progress& progress) {
+            auto model = std::make_shared<const Model>(loadModel(path, load, progress));
             try {
                 return analyseModel(model, options, {}, progress);
             } catch (const Error&) {  // The options name inputs that the file no longer has.
                 return analyseModel(model, {}, {}, progress);
             }
         },
-        [this](const Analysis& analysis) {
+        [this, load](const Analysis& analysis) {
             const Selection selected = m_cursor.selection();
             const Revision before = m_document.revisionAt(m_cursor);
             WindowOptions options = m_origin;
+            options.load = load;
             options.inputs = m_inputs;
             options.step.reset();
             options.pass = m_stage == Stage::Run             ? WindowOptions::Pass::Run

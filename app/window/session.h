@@ -31,7 +31,7 @@ public:
     /// `sampleInputs` are used for as long as they fit the model and the user supplies none.
     void open(const WindowOptions& options, const std::filesystem::path& sampleInputs = {});
     /// Reads the file again, keeping the options, the stage and the selection.
-    void reload();
+    void reload(const LoadOptions& load);
     /// Goes to the Run stage and runs afresh.
     void run();
     /// Later runs use these files too, unless this one fails. With none, inputs are drawn from a fixed seed.

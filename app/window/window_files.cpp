@@ -68,22 +68,37 @@ void MainWindow::exportModel() {
 }
 
 void MainWindow::exportPicture(bool wholeGraph) {
+    const auto write = [this, wholeGraph](const QString& path) {
+        auto* job = new LatestJob(this);
+        job->replace(
+            [writer = m_canvas->pictureWriter(wholeGraph), path](const Progress&) {
+                writer(pathOf(path));
+                return path;
+            },
+            [this](const QString& written) { m_banner->announce(tr("Exported %1").arg(written), {}, {}); },
+            [this](const QString& cause) { m_banner->report(tr("Could not export the picture"), cause); });
+        connect(job, &LatestJob::runningChanged, job, &QObject::deleteLater);
+    };
     const QString name = pathText(m_session.origin().model.filename());
     askFileToSave(this, tr("Export a picture"), {tr("Pictures (*.svg *.png *.pdf *.dot)")},
-                  name.chopped(formatSuffix(name).size()) + ".svg", [this, wholeGraph](const QString& path) {
-                      try {
-                          m_canvas->savePicture(pathOf(path), wholeGraph);
-                      } catch (const Error& error) {
-                          m_banner->report(tr("Could not export the picture"), qtText(error.what()));
-                      }
-                  });
+                  name.chopped(formatSuffix(name).size()) + ".svg", write);
+}
+
+void MainWindow::reloadWith(std::filesystem::path LoadOptions::* file, const QString& title, const QString& filter) {
+    unlessEditsMatter([this, file, title, filter] {
+        askFileToOpen(this, title, {filter}, [this, file](const QString& path) {
+            LoadOptions load = m_session.origin().load;
+            load.*file = pathOf(path);
+            m_session.reload(load);
+        });
+    });
 }
 
 void MainWindow::watchFile() {
     delete std::exchange(m_watcher, new QFileSystemWatcher({pathText(m_session.origin().model)}, this));
     connect(m_watcher, &QFileSystemWatcher::fileChanged, this, [this] {
         m_banner->announce(tr("The file has changed since it was opened."), tr("Reload"),
-                           [this] { unlessEditsMatter([this] { m_session.reload(); }); });
+                           [this] { unlessEditsMatter([this] { m_session.reload(m_session.origin().load); }); });
     });
 }
 

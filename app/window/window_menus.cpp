@@ -73,7 +73,12 @@ void MainWindow::buildFileMenu(QMenu* menu) {
     for (const Example& example : bundledExamples())
         examples->addAction(example.title, this, [this, example] { openExample(example); });
     addModelCommand(menu, tr("Re&load"), Qt::CTRL | Qt::SHIFT | Qt::Key_R,
-                    [this] { unlessEditsMatter([this] { m_session.reload(); }); });
+                    [this] { unlessEditsMatter([this] { m_session.reload(m_session.origin().load); }); });
+    addModelCommand(menu, tr("Load &Weights…"), {}, [this] {
+        reloadWith(&LoadOptions::weights, tr("Load weights"), tr("Weights (*.params *.safetensors *.npz)"));
+    });
+    addModelCommand(menu, tr("Load &Shape Rules…"), {},
+                    [this] { reloadWith(&LoadOptions::rules, tr("Load shape rules"), tr("Rules (*.json)")); });
     menu->addSeparator();
     m_export = addModelCommand(menu, tr("&Export…"), Qt::CTRL | Qt::Key_E, [this] { exportModel(); });
     addModelCommand(menu, tr("Export &Picture of the Graph…"), Qt::CTRL | Qt::SHIFT | Qt::Key_E,

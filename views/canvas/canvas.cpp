@@ -80,12 +80,19 @@ QRectF Canvas::viewRectOf(const Selection& what) const {
     return m_camera.transform().mapRect(port < 0 ? scene()->boxRect(box) : toQRect(scene()->output(port).label));
 }
 
-void Canvas::savePicture(const std::filesystem::path& path, bool wholeGraph) const {
-    if (!scene()) throw Error("{}: there is no graph to draw yet", path.string());
+std::function<void(const std::filesystem::path&)> Canvas::pictureWriter(bool wholeGraph) const {
     Look look = m_look;
     look.hovered = {};
     look.arrival = 1;
-    writeScene(path, *scene(), look, wholeGraph ? QRectF() : m_camera.area());
+    if (look.isPending) {  // It asks the document, which only this thread may do.
+        std::vector<bool> pending(look.at.history().nodeCount());
+        for (std::size_t node = 0; node < pending.size(); ++node) pending[node] = look.isPending(NodeId(node));
+        look.isPending = [pending](NodeId node) { return node.index() < pending.size() && pending[node.index()]; };
+    }
+    return [drawn = scene(), look, part = wholeGraph ? QRectF() : m_camera.area()](const std::filesystem::path& path) {
+        if (!drawn) throw Error("{}: there is no graph to draw yet", path.string());
+        writeScene(path, *drawn, look, part);
+    };
 }
 
 void Canvas::showAnalysis(bool another) {

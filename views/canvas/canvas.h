@@ -32,8 +32,9 @@ public:
     /// Where a node, or the closed group around it, or a tensor's label is in the widget. Empty if it is not drawn.
     QRectF viewRectOf(const Selection& what) const;
 
-    /// Writes the view, or all of the graph as it is folded, in the format that the extension names. Throws Error.
-    void savePicture(const std::filesystem::path& path, bool wholeGraph) const;
+    /// A function that any thread may call to write the view as it is now, or all of the graph as it is folded, in the
+    /// format that the extension names. That function throws Error.
+    std::function<void(const std::filesystem::path&)> pictureWriter(bool wholeGraph) const;
 
     QSize sizeHint() const override { return {800, 640}; }
 

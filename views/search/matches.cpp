@@ -21,7 +21,7 @@ QRegularExpression patternOf(const QString& query) {
 }
 
 /// Collects matches by how good they are.
-class Ranking {
+class MatchRanking {
 public:
     enum Grade { Exact, InName, InDetail };
 
@@ -63,10 +63,10 @@ Matches findChains(const Revision& revision, const QStringList& links, const Pro
         }
         starts = std::move(next);
     }
-    Ranking ranking;
+    MatchRanking ranking;
     for (std::size_t index = 0; index < starts.size(); ++index)
         if (const NodeId start = starts[index])
-            ranking.add(Ranking::Exact, {.node = start}, shortened(revision.link(start).text),
+            ranking.add(MatchRanking::Exact, {.node = start}, shortened(revision.link(start).text),
                         "to " + shortened(revision.link(NodeId(index)).text));
     return ranking.result();
 }
@@ -84,9 +84,9 @@ Matches findMatches(const Revision& revision, const QString& query, const Progre
     if (query.contains('>') && !query.startsWith('/')) return findChains(revision, query.split('>'), progress);
     const QRegularExpression pattern = patternOf(query);
     const auto gradeOf = [&](const QString& name) {
-        return name.compare(query, Qt::CaseInsensitive) == 0 ? Ranking::Exact : Ranking::InName;
+        return name.compare(query, Qt::CaseInsensitive) == 0 ? MatchRanking::Exact : MatchRanking::InName;
     };
-    Ranking ranking;
+    MatchRanking ranking;
     for (std::size_t index = 0; index < revision.history().nodeCount(); ++index) {
         progress.checkpoint();
         const NodeId id(index);
@@ -96,7 +96,7 @@ Matches findMatches(const Revision& revision, const QString& query, const Progre
         if (name.contains(pattern) || type.contains(pattern))
             ranking.add(std::min(gradeOf(name), gradeOf(type)), {.node = id}, name, type);
         else if (const QString attribute = matchingAttribute(*revision.node(id).source, pattern); !attribute.isEmpty())
-            ranking.add(Ranking::InDetail, {.node = id}, name, attribute);
+            ranking.add(MatchRanking::InDetail, {.node = id}, name, attribute);
     }
     for (std::size_t index = 0; index < revision.history().valueCount(); ++index) {
         progress.checkpoint();
@@ -107,7 +107,7 @@ Matches findMatches(const Revision& revision, const QString& query, const Progre
         if (name.contains(pattern))
             ranking.add(gradeOf(name), {.value = id}, name, shape);
         else if (shape.contains(pattern) || QString(shape).replace(u'×', 'x').contains(pattern))
-            ranking.add(Ranking::InDetail, {.value = id}, name, shape);
+            ranking.add(MatchRanking::InDetail, {.value = id}, name, shape);
     }
     return ranking.result();
 }

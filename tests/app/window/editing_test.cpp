@@ -1,6 +1,5 @@
 #include "tests/app/window/driver.h"
 #include "tests/support/suite.h"
-#include "views/common/format.h"
 
 using namespace graphstep;
 using test::Driver;
@@ -96,9 +95,11 @@ private slots:
         user.click("Apply");
         QCOMPARE(user.shapeOf("act"), "2×15");
 
-        const Model reopened = loadModel(pathOf(model), {.rules = pathOf(user.path("rules.json"))});
-        const Revision inferred(inferShape(reopened.graph, {.shapes = {{"data", {1, 2}}}}));
-        QCOMPARE(inferred.fact(reopened.graph->findValue("act")).shapeText(), "1×6");
+        user.press(Qt::CTRL | Qt::Key_Z);
+        QCOMPARE(user.shapeOf("act"), "?");
+        user.choose("File › Load Shape Rules…");
+        user.answerFileDialog(user.path("rules.json"));
+        QCOMPARE(user.shapeOf("act"), "2×15");
     }
 
     void variablesAndTextAreListed() {

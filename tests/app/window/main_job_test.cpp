@@ -12,6 +12,7 @@
 #include <QDropEvent>
 #include <QLineEdit>
 #include <QMimeData>
+#include <QSettings>
 
 using namespace graphstep;
 using test::Driver;
@@ -207,6 +208,25 @@ private slots:
         user.choose("View › Appearance › Light");
         QCOMPARE(user.window().grab().toImage().pixelColor(3, 400), Theme::light().surface);
         chooseAppearance(Appearance::System);
+    }
+
+    void panelsAndFilesAreRemembered() {
+        QSettings().clear();
+        {
+            Driver user;
+            user.window().keepArrangement();
+            user.open(user.writeNetwork());
+            QCOMPARE(recentFiles(), QStringList(user.path("net.graph.json")));
+            user.choose("View › Panels › Timeline");
+            user.press(Qt::CTRL | Qt::Key_Q);
+        }
+        Driver user;
+        user.window().keepArrangement();
+        user.open(user.writeNetwork());
+        QVERIFY(!user.find("Steps") && user.find("Outline"));
+        user.choose("View › Panels › Reset Panels");
+        QVERIFY(user.find("Steps"));
+        QSettings().clear();
     }
 
     void helpListsTheShortcutsAndPicturesAreExported() {

@@ -68,7 +68,7 @@ struct Desk {
         settle();
     }
     QByteArray saved(const char* name) const {
-        canvas.savePicture(folder.filePath(name).toStdString(), true);
+        canvas.pictureWriter(true)(folder.filePath(name).toStdString());
         QFile file(folder.filePath(name));
         return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
     }
