@@ -192,7 +192,7 @@ void MainWindow::buildToolBar() {
     bar->setMovable(false);
     bar->toggleViewAction()->setVisible(false);
     m_search->setMinimumWidth(130);
-    m_search->setMaximumWidth(290);
+    m_search->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
     for (QWidget* widget : std::initializer_list<QWidget*>{
              actionButton(m_open), m_stageBar, new ActivityMeter(m_session), m_search, actionButton(m_export)})
         bar->addWidget(widget);

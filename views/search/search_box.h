@@ -18,6 +18,8 @@ public:
 
     SearchBox(const Workspace& workspace, std::function<Commands()> commands, QWidget* parent = nullptr);
 
+    QSize sizeHint() const override { return {290, QLineEdit::sizeHint().height()}; }
+
 protected:
     void keyPressEvent(QKeyEvent* event) override;
     void focusOutEvent(QFocusEvent* event) override;
