@@ -177,6 +177,11 @@ HistoryPtr inferShape(const GraphPtr& graph, const InferOptions& options, const 
         solver.give(id, given.named(id, fact));
         solver.solve();
     }
+    // Past a conflict or an unknown operator, an open size may be our ignorance and not the data's doing.
+    const auto hidesSizes = [](const Problem& problem) { return problem.kind != Problem::Kind::Warning; };
+    const auto sized = [&](ValueId input) { return solver.now().fact(input).shapeKnown(); };
+    if (std::ranges::none_of(solver.history().problems(), hidesSizes) && std::ranges::all_of(graph->inputs, sized))
+        solver.nameDataDependentSizes();
     given.requireSymbolsUsed();
     noteStaleShapes(*graph, given, solver);
     return solver.now().sharedHistory();

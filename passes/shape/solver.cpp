@@ -93,6 +93,37 @@ void ShapeSolver::solve() {
     }
 }
 
+void ShapeSolver::nameDataDependentSizes() {
+    const auto known = [&](ValueId value) { return !value || m_now.fact(value).shapeKnown(); };
+    const auto holdsOpenSizes = [&](ValueId value) {
+        const Fact& fact = m_now.fact(value);
+        if (!value || !isInteger(fact.dtype) || fact.rank() > 1 || fact.exact()) return false;
+        return !fact.contents || !std::ranges::all_of(fact.contents->symbolic, &Element::known);
+    };
+    for (const NodeId id : m_topology.order()) {
+        const Node& node = m_graph->node(id);
+        if (std::ranges::all_of(node.outputs, known) || !std::ranges::all_of(node.inputs, known)) continue;
+        const auto operand = std::ranges::find_if(node.inputs, holdsOpenSizes);
+        if (operand == node.inputs.end()) continue;
+        const std::string reason = fmt::format("only a run can tell the elements of {}", m_graph->value(*operand).name);
+        for (const ValueId output : node.outputs) {
+            Fact fact = m_now.fact(output);
+            if (!fact.shape || fact.shapeKnown()) continue;
+            Step step{Step::Kind::Changed, id, shapeStepWords()};
+            for (int axis = 0; axis < fact.shape->size(); ++axis) {
+                Dim& dim = (*fact.shape)[axis];
+                if (dim.known()) continue;
+                const std::string wanted = fmt::format("{}_dim{}", shortNodeName(m_now.link(id).text), axis);
+                dim = Dim::symbol(m_context.uniqueSymbolName(wanted), 0);
+                step.deductions.push_back({{output, Place::Aspect::Dim, axis}, reason, Size(dim).formula()});
+            }
+            m_history->beginStep(std::move(step));
+            give(output, std::move(fact));
+            solve();
+        }
+    }
+}
+
 void ShapeSolver::visit(NodeId id) {
     const Node& node = m_graph->node(id);
     if (!node.meaning.op) {

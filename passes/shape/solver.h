@@ -38,6 +38,9 @@ public:
     /// Sets a fact within the current step, and wakes the nodes around the value.
     void give(ValueId value, Fact fact);
     void solve();
+    /// Once all else is known, a size that is still open because an operand's elements are depends on the data.
+    /// Gives each such size a symbol, and solves on.
+    void nameDataDependentSizes();
 
 private:
     Dim freshSymbol(std::string_view label, std::int64_t least) override;

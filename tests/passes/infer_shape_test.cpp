@@ -90,6 +90,16 @@ private slots:
         QCOMPARE(shapeOf(history, beside), "1×2×4×4");
     }
 
+    void aSizeTakenFromDataGetsASymbolUnlessSomethingIsUnknown() {
+        test::Network net;
+        const ValueId repeats = net.graph().addInput("repeats", Fact::of(DType::Int64, {2}));
+        const ValueId x = net.input("x", "2,3");
+        const ValueId result = net.add("Relu", {net.add("Tile", {x, repeats}, {}, "tile")});
+        QCOMPARE(shapeOf(inferShape(net.model({result}).graph), result), "tile_dim0×tile_dim1");
+        net.add("Mystery", {x});
+        QCOMPARE(shapeOf(inferShape(net.model({result}).graph), result), "?×?");
+    }
+
     void aStaleStoredShapeIsAWarning() {
         test::Network net;
         const ValueId conv = net.conv(net.input("x", "1,3,4,4"), 3, 2, "conv");
