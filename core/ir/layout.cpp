@@ -20,22 +20,25 @@ Layout::Layout(std::string_view text) {
     if (text == undefinedLayout) return;
     const auto invalid = [&](std::string_view cause) { return Error("'{}' is no layout: {}", text, cause); };
     if (text.empty()) throw invalid("it is empty");
-    std::optional<int> factor;
+    int factor = 0;
+    bool afterNumber = false;
     for (const char letter : text) {
         if (letter >= '0' && letter <= '9') {
-            factor = factor.value_or(0) * 10 + (letter - '0');
-            if (*factor > largestBlock) throw invalid("a block is too large");
+            factor = factor * 10 + (letter - '0');
+            afterNumber = true;
+            if (factor > largestBlock) throw invalid("a block is too large");
             continue;
         }
         const bool small = letter >= 'a' && letter <= 'z';
         if (!small && (letter < 'A' || letter > 'Z')) throw invalid("it may hold only letters and block sizes");
-        if (small && factor.value_or(0) == 0) throw invalid("axes are capitals, and a small letter needs a block size");
-        if (!small && factor) throw invalid("a block size belongs before a small letter");
+        if (small && factor == 0) throw invalid("axes are capitals, and a small letter needs a block size");
+        if (!small && afterNumber) throw invalid("a block size belongs before a small letter");
         if (find(letter)) throw invalid("it repeats a letter");
-        m_entries.push_back({letter, factor.value_or(0)});
-        factor.reset();
+        m_entries.push_back({letter, factor});
+        factor = 0;
+        afterNumber = false;
     }
-    if (factor) throw invalid("it ends in a number");
+    if (afterNumber) throw invalid("it ends in a number");
     for (const Entry& entry : m_entries)
         if (!find(entry.primal())) throw invalid("it has a block of an axis that it lacks");
 }
