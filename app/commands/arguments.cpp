@@ -1,5 +1,6 @@
 #include "app/commands/invocation.h"
 #include "core/ir/error.h"
+#include "core/runtime/typed_values.h"
 
 #include <CLI/CLI.hpp>
 
@@ -158,6 +159,8 @@ void declareRunFlags(Flags& flags, Invocation& call) {
     flags.toggle("--all", "Report every node's outputs", call.all);
     flags.toggle("--stop-on-nan", "Report the first tensor that holds a NaN, with exit status 1", call.stopOnNan);
     flags.option("--repeat", "N", "Execute N times", [&](const std::string& text) { call.repeat = numberIn(text, 1); });
+    flags.option("--memory", "SIZE", "Keep at most this much of the activations, such as 512M",
+                 [&](const std::string& text) { call.memory = byteCountIn(text); });
     flags.output("Save the reported tensors as .npz, .npy or .safetensors");
 }
 

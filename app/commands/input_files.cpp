@@ -1,7 +1,6 @@
 #include "app/commands/input_files.h"
 
 #include "core/formats/tensors/tensor_files.h"
-#include "core/ir/error.h"
 
 namespace graphstep {
 
@@ -15,13 +14,9 @@ std::vector<NamedTensor> readInputs(const InputFiles& files, const Graph& graph)
     if (nameless && graph.inputs.size() == 1) inputs[0].name = graph.value(graph.inputs[0]).name;
 
     for (const auto& [name, path] : files.named) {
-        const std::vector<NamedTensor> held = readTensors(path);
-        const auto chosen = held.size() == 1 ? held.begin() : std::ranges::find(held, name, &NamedTensor::name);
-        if (chosen == held.end())
-            throw Error("{}: it holds {} tensors, and none is named '{}'", path.string(), held.size(), name);
         if (const auto earlier = std::ranges::find(inputs, name, &NamedTensor::name); earlier != inputs.end())
             inputs.erase(earlier);
-        inputs.push_back({name, chosen->tensor});
+        inputs.push_back({name, readTensor(path, name)});
     }
     return inputs;
 }

@@ -31,6 +31,7 @@ struct Invocation {
     bool all = false;
     bool stopOnNan = false;
     int repeat = 1;
+    std::optional<std::int64_t> memory;  ///< Bytes of activations that `run` may keep.
     std::vector<std::string> from;
     std::vector<std::string> until;
     std::vector<std::string> freed;

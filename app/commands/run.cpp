@@ -36,7 +36,7 @@ public:
         // Summarising every tensor costs time, so it is done only for a report that needs it.
         const bool watch = call.all || call.stopOnNan || call.json;
         const bool keep = !watch || !call.output.empty();
-        Executor executor(graph, inputs, {keep ? std::nullopt : std::optional<std::int64_t>(0), watch});
+        Executor executor(graph, inputs, {keep ? call.memory : std::optional<std::int64_t>(0), watch});
         for (int round = 0; round < call.repeat; ++round) {
             const auto start = std::chrono::steady_clock::now();
             m_record = executor.run(call.all ? std::vector<ValueId>() : m_wanted);

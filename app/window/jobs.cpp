@@ -2,6 +2,7 @@
 
 #include "app/commands/input_files.h"
 #include "core/ir/error.h"
+#include "core/runtime/diagnosis.h"
 #include "core/runtime/inputs.h"
 #include "passes/rewritten_model.h"
 #include "passes/verify.h"
@@ -19,18 +20,23 @@ Analysis analyseModel(std::shared_ptr<const Model> model, PassOptions options, c
 }
 
 std::shared_ptr<const RunResult> runAnalysis(const Analysis& analysis, const InputFiles& inputs,
-                                             const std::filesystem::path& sampleInputs, const Progress& progress) {
+                                             const std::filesystem::path& sampleInputs, const RunSetup& setup,
+                                             const Progress& progress) {
     const GraphPtr graph = rewrittenModel(*analysis.model, Revision(analysis.layouts)).graph;
     CompletedInputs completed;
     try {
-        completed =
-            completeInputs(*graph, readInputs(sampleInputs.empty() ? inputs : InputFiles{sampleInputs}, *graph));
+        std::vector<NamedTensor> given = readInputs(sampleInputs.empty() ? inputs : InputFiles{sampleInputs}, *graph);
+        for (const NamedTensor& made : setup.tensors)
+            if (std::ranges::find(given, made.name, &NamedTensor::name) == given.end()) given.push_back(made);
+        completed = completeInputs(*graph, std::move(given));
     } catch (const Error&) {
         if (sampleInputs.empty()) throw;
         completed = completeInputs(*graph, {});
     }
-    auto executor = std::make_shared<Executor>(graph, std::move(completed.tensors));
+    auto executor = std::make_shared<Executor>(graph, std::move(completed.tensors),
+                                               RunOptions{.cacheBytes = setup.memory, .overrides = setup.overrides});
     RunRecord record = executor->run({}, progress);
+    observeSuspectWeights(*executor, record, progress);
     return std::make_shared<RunResult>(RunResult{std::move(executor), std::move(record), std::move(completed.seeded)});
 }
 

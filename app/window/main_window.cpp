@@ -1,6 +1,7 @@
 #include "app/window/main_window.h"
 
 #include "app/window/before_pane.h"
+#include "app/window/debugging.h"
 #include "app/window/notices.h"
 #include "app/window/session.h"
 #include "app/window/stage_bar.h"
@@ -66,8 +67,9 @@ QString droppedFile(const QMimeData& data) {
 
 MainWindow::MainWindow(Session& session, QWidget* parent)
     : QMainWindow(parent), m_session(session), m_workspace(session.workspace()),
-      m_stepper(new Stepper(m_workspace, this)), m_selectionCommands(new SelectionCommands(m_workspace, this)),
-      m_overlay(new OverlaySource(m_workspace, this)), m_stageBar(new StageBar(m_workspace)), m_banner(new Banner),
+      m_stepper(new Stepper(m_workspace, this)), m_debugging(new Debugging(session, *m_stepper, this)),
+      m_selectionCommands(new SelectionCommands(m_workspace, this)), m_overlay(new OverlaySource(m_workspace, this)),
+      m_stageBar(new StageBar(m_workspace)), m_banner(new Banner),
       m_canvas(new Canvas(m_workspace.document, m_workspace.cursor)),
       m_search(new SearchBox(m_workspace, [this] { return commands(); })) {
     setWindowTitle("graphstep");
@@ -128,8 +130,8 @@ void MainWindow::buildDocks() {
                              new LayoutsView(m_workspace), outline},
                             true));
     addDock("details", tr("Step and Inspector"), Qt::RightDockWidgetArea,
-            scrollingColumn({new StepView(m_workspace), new Inspector(m_workspace), new WhyView(m_workspace),
-                             new TensorView(m_workspace)},
+            scrollingColumn({new StepView(m_workspace), m_debugging->view(), new Inspector(m_workspace),
+                             new WhyView(m_workspace), new TensorView(m_workspace)},
                             false));
 
     m_lists = new QTabWidget;

@@ -14,6 +14,7 @@ namespace graphstep {
 
 class Banner;
 class Canvas;
+class Debugging;
 class OverlaySource;
 class SelectionCommands;
 class Session;
@@ -75,6 +76,7 @@ private:
     Session& m_session;
     const Workspace m_workspace;
     Stepper* m_stepper;
+    Debugging* m_debugging;
     SelectionCommands* m_selectionCommands;
     OverlaySource* m_overlay;
     StageBar* m_stageBar;

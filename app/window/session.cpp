@@ -1,6 +1,5 @@
 #include "app/window/session.h"
 
-#include "app/window/jobs.h"
 #include "core/ir/error.h"
 #include "passes/lookup.h"
 #include "views/common/format.h"
@@ -66,7 +65,7 @@ Session::Session(QObject* parent) : QObject(parent) {
     connect(&m_cursor, &Cursor::moved, this, [this] {
         const bool entered = std::exchange(m_stage, m_cursor.stage()) != m_cursor.stage();
         if (entered && m_stage == Stage::Run && m_document.isOpen() && !m_document.run() && !m_running.isRunning())
-            startRun(m_inputs, m_sampleInputs);
+            startRun(m_inputs, m_sampleInputs, m_setup);
     });
 }
 
@@ -92,12 +91,29 @@ void Session::open(const WindowOptions& options, const std::filesystem::path& sa
         },
         [this, options, sampleInputs](const Analysis& analysis) {
             m_sampleInputs = sampleInputs;
+            m_setup.tensors.clear();
+            m_showsBody = false;
             adopt(analysis, options);
         },
         reportAs(tr("Could not open the model")));
 }
 
+void Session::openBody(Model body, const RunSetup& setup) {
+    m_opening.replace([model = std::make_shared<const Model>(std::move(body))](
+                          const Progress& progress) { return analyseModel(model, {}, {}, progress); },
+                      [this, setup](const Analysis& analysis) {
+                          m_setup = setup;
+                          m_showsBody = true;
+                          adopt(analysis, {.model = analysis.model->path, .pass = WindowOptions::Pass::Run, .step = 0});
+                      },
+                      reportAs(tr("Could not open the body")));
+}
+
 void Session::reload(const LoadOptions& load) {
+    if (m_showsBody) {
+        emit failed(tr("Could not read the model again"), tr("This is one node's body. Do that in the outer window."));
+        return;
+    }
     emit movedOn();
     m_opening.replace(
         [path = m_origin.model, load, options = m_options](const Progress& progress) {
@@ -228,31 +244,47 @@ void Session::publish(const Analysis& analysis) {
 
 void Session::followUp() {
     m_running.cancel();
-    if (m_stage == Stage::Run) startRun(m_inputs, m_sampleInputs);
+    m_setup.overrides.clear();
+    if (m_stage == Stage::Run) startRun(m_inputs, m_sampleInputs, m_setup);
     startVerifying();
 }
 
 void Session::run() {
+    runWith(m_setup);
+}
+
+void Session::runWith(const RunSetup& setup) {
     emit movedOn();
-    startRun(m_inputs, m_sampleInputs);
+    startRun(m_inputs, m_sampleInputs, setup);
+    m_cursor.setStage(Stage::Run);
+}
+
+void Session::runOnTensors(std::vector<NamedTensor> tensors) {
+    emit movedOn();
+    startRun({}, {}, {.tensors = std::move(tensors), .memory = m_setup.memory});
     m_cursor.setStage(Stage::Run);
 }
 
 void Session::runOn(const InputFiles& inputs) {
     emit movedOn();
-    startRun(inputs, {});
+    RunSetup setup{.memory = m_setup.memory};
+    if (!inputs.named.empty()) setup.tensors = m_setup.tensors;
+    startRun(inputs, {}, setup);
     m_cursor.setStage(Stage::Run);
 }
 
-void Session::startRun(const InputFiles& inputs, const std::filesystem::path& sampleInputs) {
-    m_running.replace([analysis = m_document.analysis(), inputs, sampleInputs](
-                          const Progress& progress) { return runAnalysis(analysis, inputs, sampleInputs, progress); },
-                      [this, inputs, sampleInputs](std::shared_ptr<const RunResult> result) {
-                          m_inputs = inputs;
-                          m_sampleInputs = sampleInputs;
-                          m_document.publish(std::move(result));
-                      },
-                      reportAs(tr("Could not run the model")));
+void Session::startRun(const InputFiles& inputs, const std::filesystem::path& sampleInputs, const RunSetup& setup) {
+    m_running.replace(
+        [analysis = m_document.analysis(), inputs, sampleInputs, setup](const Progress& progress) {
+            return runAnalysis(analysis, inputs, sampleInputs, setup, progress);
+        },
+        [this, inputs, sampleInputs, setup](std::shared_ptr<const RunResult> result) {
+            m_setup = setup;
+            m_inputs = inputs;
+            m_sampleInputs = sampleInputs;
+            m_document.publish(std::move(result));
+        },
+        reportAs(tr("Could not run the model")));
 }
 
 void Session::startVerifying() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/window_options.h"
+#include "app/window/jobs.h"
 #include "views/state/latest_job.h"
 #include "views/state/workspace.h"
 
@@ -30,6 +30,8 @@ public:
 
     /// `sampleInputs` are used for as long as they fit the model and the user supplies none.
     void open(const WindowOptions& options, const std::filesystem::path& sampleInputs = {});
+    /// Opens a nested graph of another session's model, at the start of a run.
+    void openBody(Model body, const RunSetup& setup);
     /// Reads the file again, keeping the options, the stage and the selection.
     void reload(const LoadOptions& load);
     /// Goes to the Run stage and runs afresh.
@@ -37,6 +39,11 @@ public:
     /// Later runs use these files too, unless this one fails. With none, inputs are drawn from a fixed seed.
     void runOn(const InputFiles& inputs);
     const InputFiles& inputs() const { return m_inputs; }
+    /// The same for tensors at hand, in place of all files.
+    void runOnTensors(std::vector<NamedTensor> tensors);
+    /// Runs again on the same files. Overrides last until the inputs or the model change.
+    void runWith(const RunSetup& setup);
+    const RunSetup& setup() const { return m_setup; }
     void cancel();
 
 signals:
@@ -57,7 +64,7 @@ private:
     void withdraw();
     void publish(const Analysis& analysis);
     void followUp();
-    void startRun(const InputFiles& inputs, const std::filesystem::path& sampleInputs);
+    void startRun(const InputFiles& inputs, const std::filesystem::path& sampleInputs, const RunSetup& setup);
     void startVerifying();
     LatestJob::Failed reportAs(const QString& attempt);
 
@@ -68,6 +75,8 @@ private:
     WindowOptions m_origin;
     InputFiles m_inputs;
     std::filesystem::path m_sampleInputs;
+    RunSetup m_setup;
+    bool m_showsBody = false;
 
     // What the next analysis is to be made of, which is ahead of the document while one is under way.
     std::shared_ptr<const Model> m_model;

@@ -1,4 +1,5 @@
 #include "app/window/appearance.h"
+#include "app/window/debugging.h"
 #include "app/window/main_window.h"
 #include "app/window/session.h"
 #include "app/window/stage_bar.h"
@@ -152,12 +153,17 @@ void MainWindow::buildPassesMenu(QMenu* menu) {
 void MainWindow::buildRunMenu(QMenu* menu) {
     addModelCommand(menu, tr("&Run the Model"), Qt::CTRL | Qt::Key_R, [this] { m_session.run(); });
     addModelCommand(menu, tr("Load &Inputs…"), Qt::CTRL | Qt::Key_I, [this] { chooseInputs(); });
+    menu->addAction(m_debugging->setInputs);
     addModelCommand(menu, tr("Use &Seeded Inputs"), {}, [this] { m_session.runOn({}); });
     menu->addSeparator();
-    menu->addActions({m_stepper->resume, m_stepper->runToSelection, m_stepper->breakpoint});
+    menu->addActions({m_stepper->resume, m_stepper->runToSelection, m_debugging->enter, m_stepper->breakpoint,
+                      m_debugging->breakOn});
     addModelCommand(menu, tr("Clear &Breakpoints"), Qt::CTRL | Qt::SHIFT | Qt::Key_F9, [this] {
         for (const NodeId node : std::set(m_workspace.cursor.breakpoints())) m_workspace.cursor.toggleBreakpoint(node);
     });
+    menu->addSeparator();
+    menu->addActions({m_debugging->overrideTensor, m_debugging->overrideFromFile, m_debugging->clearOverrides,
+                      m_debugging->setMemory});
     menu->addSeparator();
     QAction* cancel = menu->addAction(tr("&Cancel the Job"), Qt::SHIFT | Qt::Key_F5, &m_session, &Session::cancel);
     connect(&m_session, &Session::activityChanged, cancel,
@@ -181,7 +187,9 @@ void MainWindow::showSelectionMenu(QPoint globalPosition) {
         });
     for (const QList<QAction*>& section :
          {m_selectionCommands->edits(), m_selectionCommands->cuts(), m_selectionCommands->pins(),
-          QList{m_stepper->breakpoint, m_stepper->runToSelection}, looking}) {
+          QList{m_stepper->breakpoint, m_stepper->runToSelection, m_debugging->enter, m_debugging->overrideTensor,
+                m_debugging->overrideFromFile},
+          looking}) {
         for (QAction* action : section)
             if (action->isEnabled()) menu->addAction(action);
         menu->addSeparator();

@@ -1,9 +1,9 @@
 #include "core/runtime/inputs.h"
 
 #include "core/kernels/cast.h"
-#include "core/kernels/statistics.h"
 #include "core/ops/execution.h"
 #include "core/ops/random.h"
+#include "core/runtime/typed_values.h"
 
 #include <fmt/format.h>
 
@@ -36,14 +36,6 @@ bool fitsShape(const Tensor& tensor, const Fact& fact, SymbolSizes& symbols) {
         if (const auto symbol = dim.symbolName()) symbols.emplace(*symbol, extent);
     }
     return true;
-}
-
-Tensor convertedInput(const Tensor& tensor, DType dtype) {
-    if (dtype == DType::Unknown || dtype == tensor.dtype()) return tensor;
-    Tensor result = tensor.cast(dtype);
-    if (!isFloat(dtype) && kernels::difference(result.view(), tensor.view(), 0, 0).mismatches > 0)
-        throw Error("it holds {} values that {} cannot", nameOf(tensor.dtype()), nameOf(dtype));
-    return result;
 }
 
 /// One item, and along other open axes enough for a network's strides and windows.
@@ -111,7 +103,7 @@ CompletedInputs completeInputs(const Graph& graph, std::vector<NamedTensor> give
             throw Error("the input '{}' is given as {}; {}", name, extentsText(tensor.extents()),
                         describeInputs(graph, expected));
         try {
-            tensor = convertedInput(tensor, fact.dtype);
+            tensor = convertedExactly(tensor, fact.dtype);
         } catch (const Error& error) {
             throw Error("the input '{}': {}", name, error.what());
         }

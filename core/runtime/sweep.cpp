@@ -249,14 +249,14 @@ Tensor Sweep::result(ValueId value) {
     return m_slots[value.index()].tensor;
 }
 
-std::vector<Tensor> Sweep::runRegion(const GraphPtr& graph, std::vector<Tensor> inputs, std::vector<Tensor> captures) {
-    m_progress.checkpoint();
+std::vector<Tensor> sweepRegion(const GraphPtr& graph, std::vector<Tensor> inputs, std::vector<Tensor> captures,
+                                RunMemory& workspace, const Progress& progress) {
+    progress.checkpoint();
     if (inputs.size() > graph->inputs.size() || captures.size() != graph->captures.size())
         throw Error("its nested graph takes {} inputs, not {}", graph->inputs.size(), inputs.size());
     inputs.resize(graph->inputs.size());
-    const Progress quiet{m_progress.stop};
-    Sweep inner(m_workspace.regions.try_emplace(graph.get(), graph).first->second, m_workspace, quiet,
-                {.repeats = true});
+    const Progress quiet{progress.stop};
+    Sweep inner(workspace.regions.try_emplace(graph.get(), graph).first->second, workspace, quiet, {.repeats = true});
     for (std::size_t index = 0; index < inputs.size(); ++index)
         inner.give(graph->inputs[index], std::move(inputs[index]));
     for (std::size_t index = 0; index < captures.size(); ++index)
@@ -266,6 +266,10 @@ std::vector<Tensor> Sweep::runRegion(const GraphPtr& graph, std::vector<Tensor> 
     outputs.reserve(graph->outputs.size());
     for (const ValueId output : graph->outputs) outputs.push_back(inner.result(output));
     return outputs;
+}
+
+std::vector<Tensor> Sweep::runRegion(const GraphPtr& graph, std::vector<Tensor> inputs, std::vector<Tensor> captures) {
+    return sweepRegion(graph, std::move(inputs), std::move(captures), m_workspace, m_progress);
 }
 
 Tensor Sweep::allocate(DType dtype, Extents extents) {

@@ -36,6 +36,10 @@ struct RunMemory {
     std::int64_t constantAllowance = 0;
 };
 
+/// Runs a nested graph once. Throws Error that names the node at fault.
+std::vector<Tensor> sweepRegion(const GraphPtr& graph, std::vector<Tensor> inputs, std::vector<Tensor> captures,
+                                RunMemory& workspace, const Progress& progress);
+
 /// One pass over the nodes that some values need. Each tensor is dropped after its last use.
 class Sweep final : private ExecutionHost {
 public:

@@ -165,6 +165,8 @@ private slots:
         const std::string other = saved("other.onnx", network("Abs"));
         QCOMPARE(graphstepWith({"run", other, "--all", "--tensor", "image", "-o", path("device.npz")}).status, 0);
         QCOMPARE(readTensors(path("device.npz")).size(), 4U);
+        QCOMPARE(graphstepWith({"run", other, "--all", "--memory", "0", "-o", path("tight.npz")}).status, 0);
+        QVERIFY(readTensor(path("tight.npz"), "act") == readTensor(path("device.npz"), "act"));
         const CommandOutcome diff =
             graphstepWith({"diff", m_net, path("device.npz"), "-o", path("node.onnx"), "--json"});
         QCOMPARE(diff.status, 1);

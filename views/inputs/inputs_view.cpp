@@ -190,7 +190,7 @@ void InputsView::showFooter() {
     if (const auto& run = m_workspace.document.run(); run && count > 0) {
         const std::size_t seeded = run->seededInputs.size();
         if (seeded == 0)
-            page.paragraph().text(tr("Ran on inputs from a file.  "), Tone::Muted);
+            page.paragraph().text(tr("Ran on the given inputs.  "), Tone::Muted);
         else if (seeded >= count)
             page.paragraph().text(tr("Ran on random inputs from a fixed seed."), Tone::Notice);
         else

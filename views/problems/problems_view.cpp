@@ -1,6 +1,7 @@
 #include "views/problems/problems_view.h"
 
 #include "core/ir/error.h"
+#include "core/runtime/diagnosis.h"
 #include "passes/free_symbol.h"
 #include "views/common/format.h"
 #include "views/common/text_pane.h"
@@ -179,6 +180,10 @@ void ProblemsView::addRunProblems(Page& page) {
             page.paragraph().text("✕ ", Tone::Bad).link(end.link(NodeId(index)), Tone::Strong);
             page.line().text(tr("did not run: ") + shortened(record.nodes[index].message, 400));
         }
+    const auto inferred = [&](ValueId value) { return end.has(value) ? end.fact(value) : Fact(); };
+    for (const auto& [value, message] : shapeSurprises(*run->executor->graph(), record, inferred))
+        if (admit())
+            page.paragraph().text("✕ ", Tone::Bad).link(end.link(value), Tone::Strong).text(" " + shortened(message));
 }
 
 void ProblemsView::addAssumptions(Page& page) {

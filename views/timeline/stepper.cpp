@@ -83,7 +83,7 @@ void Stepper::seekChange(int direction) {
 
 void Stepper::continueToBreak() {
     seek(1, [this](const Steps& of, StepId step) {
-        return of.kind(step) == Step::Kind::Problem || m_workspace.cursor.breakpoints().contains(of.node(step));
+        return m_breakTest(of, step) || m_workspace.cursor.breakpoints().contains(of.node(step));
     });
 }
 

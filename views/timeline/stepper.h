@@ -12,7 +12,12 @@ namespace graphstep {
 /// The debugger's commands. They work whether or not the timeline is shown.
 class Stepper final : public QObject {
 public:
+    using StepTest = std::function<bool(const Steps&, StepId)>;
+
     explicit Stepper(const Workspace& workspace, QObject* parent = nullptr);
+
+    /// Where Continue stops besides the breakpoints on nodes. At first, that is at every problem.
+    void setBreakTest(StepTest test) { m_breakTest = std::move(test); }
 
     QAction* const first;
     QAction* const back;
@@ -26,8 +31,6 @@ public:
     QAction* const breakpoint;
 
 private:
-    using StepTest = std::function<bool(const Steps&, StepId)>;
-
     QAction* command(const QString& text, const QKeySequence& keys, std::function<void()> perform);
     Steps steps() const { return {m_workspace.document, m_workspace.cursor.stage()}; }
     std::size_t position() const { return m_workspace.document.stepAt(m_workspace.cursor).index(); }
@@ -43,6 +46,7 @@ private:
 
     const Workspace m_workspace;
     QTimer m_clock;
+    StepTest m_breakTest = [](const Steps& of, StepId step) { return of.kind(step) == Step::Kind::Problem; };
 };
 
 }  // namespace graphstep

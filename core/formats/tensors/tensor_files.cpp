@@ -47,6 +47,14 @@ std::vector<NamedTensor> readTensors(const std::filesystem::path& path) {
                 file.bytes.empty() ? "is empty" : "is not a .npy, .npz, .safetensors or .pb file");
 }
 
+Tensor readTensor(const std::filesystem::path& path, const std::string& name) {
+    const std::vector<NamedTensor> held = readTensors(path);
+    const auto chosen = held.size() == 1 ? held.begin() : std::ranges::find(held, name, &NamedTensor::name);
+    if (chosen == held.end())
+        throw Error("{}: it holds {} tensors, and none is named '{}'", path.string(), held.size(), name);
+    return chosen->tensor;
+}
+
 void writeTensors(const std::filesystem::path& path, std::span<const NamedTensor> tensors) {
     const std::string extension = path.extension().string();
     const auto write = extension == ".npy"           ? writeNpy

@@ -124,7 +124,7 @@ private slots:
         writeTensors(pathOf(user.path("x.npy")), {&input, 1});
         user.press(Qt::CTRL | Qt::Key_I);
         user.answerFileDialog(user.path("x.npy"));
-        VERIFY_SAYS(user.textOf("Input data"), "from a file");
+        VERIFY_SAYS(user.textOf("Input data"), "given inputs");
         VERIFY_SAYS(user.textOf("Problems"), "The first NaN is in root");
 
         user.clickOnCanvas({.node = user.graph().findNode("a")});

@@ -1,0 +1,184 @@
+#include "views/debug/debug_view.h"
+
+#include "views/common/format.h"
+#include "views/common/text_pane.h"
+
+#include <QAction>
+#include <QBoxLayout>
+
+namespace graphstep {
+namespace {
+
+constexpr std::size_t shownFaultyElements = 4;
+
+QString nanStory(Origin::Kind kind, bool isHere) {
+    if (kind == Origin::Kind::Constant) return QObject::tr("The NaN is stored in the model, in ");
+    if (kind == Origin::Kind::Input) return QObject::tr("The NaN is inherited from the input ");
+    if (!isHere) return QObject::tr("The NaN is inherited. It was made in ");
+    return kind == Origin::Kind::Nested ? QObject::tr("The NaN arises inside this node's body.")
+                                        : QObject::tr("The NaN is made here: no operand holds one.");
+}
+
+QString infinityStory(Origin::Kind kind, bool isHere, bool onlyNegative) {
+    if (kind == Origin::Kind::Constant)
+        return onlyNegative ? QObject::tr("The -Inf is a mask, not an overflow: it comes from the constant ")
+                            : QObject::tr("The infinity is not an overflow: it comes from the constant ");
+    if (kind == Origin::Kind::Input) return QObject::tr("The infinity is inherited from the input ");
+    if (!isHere) return QObject::tr("The infinity is inherited. It was made in ");
+    return kind == Origin::Kind::Nested
+               ? QObject::tr("The infinity arises inside this node's body.")
+               : QObject::tr("The infinity is computed here: an overflow, or a pole such as 1/0 or log 0.");
+}
+
+Sentence::Part linkInRun(const Revision& end, const Graph& graph, ValueId value) {
+    return end.has(value) ? end.link(value) : Sentence::Part{.text = graph.value(value).name};
+}
+
+}  // namespace
+
+DebugView::DebugView(const Workspace& workspace, QWidget* parent)
+    : Panel(workspace, parent), m_text(new TextPane(workspace.cursor, tr("Debugger"))), m_job(addJob()) {
+    column().addWidget(m_text);
+    refreshOn(workspace.cursor, &Cursor::moved);
+    refreshOn(workspace.cursor, &Cursor::breakpointsChanged);
+    connect(&workspace.document, &Document::runChanged, this, [this] {
+        m_job.cancel();
+        m_sampled = {};
+        m_diagnosis.reset();
+        m_run = m_workspace.document.run();
+        if (m_run) m_diagnosis.emplace(*m_run->executor->graph(), m_run->record);
+        invalidate();
+    });
+}
+
+void DebugView::setConditions(BreakConditions conditions) {
+    m_conditions = std::move(conditions);
+    invalidate();
+}
+
+void DebugView::setOverridden(std::vector<ValueId> values) {
+    m_overridden = std::move(values);
+    invalidate();
+}
+
+void DebugView::offer(const QList<QAction*>& commands) {
+    m_commands = commands;
+    for (const QAction* command : commands) refreshOn(*command, &QAction::changed);
+}
+
+bool DebugView::isOverridden(ValueId value) const {
+    return std::ranges::find(m_overridden, value) != m_overridden.end();
+}
+
+bool DebugView::stopsAt(const Steps& steps, StepId step) const {
+    const NodeId node = steps.node(step);
+    const bool fails = m_workspace.cursor.stage() == Stage::Run
+                           ? m_run && m_run->record.nodes[node.index()].state == NodeRun::State::Failed
+                           : steps.kind(step) == Step::Kind::Problem;
+    return fails || !reasonToStop(node).isEmpty();
+}
+
+QString DebugView::reasonToStop(NodeId node) const {
+    if (!node) return {};
+    const bool isRun = m_workspace.cursor.stage() == Stage::Run && m_diagnosis;
+    if (isRun)
+        if (const std::string met = m_diagnosis->conditionMet(node, m_conditions); !met.empty())
+            return tr("it %1").arg(qtText(met));
+    const Revision revision = m_workspace.revision();
+    const std::string& type = (isRun ? m_run->executor->graph()->node(node) : revision.node(node)).source->type;
+    if (m_conditions.operators.contains(type)) return tr("there is a breakpoint on every %1").arg(shortened(type, 60));
+    return m_workspace.cursor.breakpoints().contains(node) ? tr("it has a breakpoint") : QString();
+}
+
+void DebugView::refresh() {
+    const NodeId node = m_workspace.document.currentNode(m_workspace.cursor);
+    const QString reason = reasonToStop(node);
+    const bool isRun = m_workspace.cursor.stage() == Stage::Run && m_run;
+    setCollapsed(!isRun && reason.isEmpty());
+    Page page;
+    page.heading(tr("Debugger"));
+    if (!reason.isEmpty()) page.paragraph().text(tr("Stops here: %1.").arg(reason), Tone::Notice);
+    if (!isRun) return m_text->setPage(page);
+
+    if (node) addOrigins(page, node);
+    const Revision end(m_workspace.document.analysis().layouts);
+    for (const ValueId value : m_overridden)
+        page.paragraph()
+            .link(linkInRun(end, *m_run->executor->graph(), value))
+            .text(tr(" is overridden."), Tone::Notice);
+    page.paragraph();
+    QString separator;
+    for (QAction* command : m_commands)
+        if (command->isEnabled())
+            page.text(std::exchange(separator, " · "), Tone::Muted)
+                .action(
+                    QString(command->iconText()).replace(' ', QChar::Nbsp), [command] { command->trigger(); },
+                    command->shortcut().toString(QKeySequence::NativeText));
+    m_text->setPage(page);
+}
+
+void DebugView::addOrigins(Page& page, NodeId node) {
+    if (!m_diagnosis) return;
+    const Graph& graph = *m_run->executor->graph();
+    const Revision end(m_workspace.document.analysis().layouts);
+    const auto tell = [&](const QString& story, ValueId first) {
+        page.paragraph().text(story);
+        if (story.endsWith(' ')) page.link(linkInRun(end, graph, first)).text(".");
+    };
+    const auto isMadeHere = [&](const Origin& origin) {
+        return origin.kind == Origin::Kind::Computed && graph.value(origin.first).producer == node;
+    };
+    for (const ValueId output : graph.node(node).outputs) {
+        if (!output || isOverridden(output)) continue;
+        const Origin& nan = m_diagnosis->nan(output);
+        const Origin& infinity = m_diagnosis->infinity(output);
+        const std::optional<Observation>& seen = m_run->record.values[output.index()];
+        if (!seen || (!nan.first && !infinity.first)) continue;
+        if (nan.first) tell(nanStory(nan.kind, nan.first == output), nan.first);
+        if (infinity.first)
+            tell(infinityStory(infinity.kind, infinity.first == output, seen->statistics.positiveInfinities == 0),
+                 infinity.first);
+        if (isMadeHere(nan) || isMadeHere(infinity)) addFaultyElements(page, node);
+        // A NaN is most often the end of a story that began with an infinity.
+        for (const ValueId input : graph.node(node).inputs)
+            if (isMadeHere(nan) && input && m_diagnosis->infinity(input).first) {
+                const Origin& read = m_diagnosis->infinity(input);
+                return tell(read.kind == Origin::Kind::Constant ? tr("It reads an infinity from the constant ")
+                                                                : tr("It reads an infinity that began in "),
+                            read.first);
+            }
+        return;
+    }
+}
+
+void DebugView::addFaultyElements(Page& page, NodeId node) {
+    if (std::exchange(m_sampled, node) != node) {
+        m_elements.clear();
+        m_job.replace(
+            [run = m_run, node](const Progress& progress) {
+                return faultyElements(*run->executor, node, shownFaultyElements, progress);
+            },
+            [this](std::vector<FaultyElement> elements) {
+                m_elements = std::move(elements);
+                invalidate();
+            },
+            [this](const QString& cause) {
+                emit m_workspace.requests.reportFailure(tr("Could not read the operands"), cause);
+            });
+    }
+    if (m_elements.empty()) return;
+    const Graph& graph = *m_run->executor->graph();
+    QStringList titles{tr("element")};
+    for (const int position : graph.node(node).meaning.dataInputs)
+        titles << shortened(graph.value(graph.node(node).inputs[position]).name, 18);
+    page.headerRow(titles << tr("result"));
+    for (const FaultyElement& element : m_elements) {
+        QStringList index;
+        for (const std::int64_t place : element.index) index << QString::number(place);
+        page.row().text("[" + index.join(", ") + "]", Tone::Muted);
+        for (const double operand : element.operands) page.cell().text(realText(operand));
+        page.cell().text(realText(element.result), Tone::Bad);
+    }
+}
+
+}  // namespace graphstep
