@@ -28,9 +28,10 @@ Origin::Kind kindOfMaker(const Node& node) {
     return hasSuchScalar || onlyFills ? Origin::Kind::Constant : Origin::Kind::Computed;
 }
 
-/// Whether -Inf among its operands can come out as +Inf. If not, as for Exp, that +Inf is an overflow.
+/// Whether -Inf among its operands can come out as +Inf. If not, as for Exp, that +Inf began in the node.
 bool mayTurnSigns(const Node& node) {
-    if (!node.meaning.op) return true;
+    if (!node.meaning.op || !node.source->regions().empty()) return false;
+    if (const auto* pointwise = node.meaning.op->as<Elementwise>()) return pointwise->function != BinaryFunction::Add;
     const auto* unary = node.meaning.op->as<Unary>();
     if (!unary) return true;
     return unary->function != kernels::UnaryFunction::Exp && unary->function != kernels::UnaryFunction::Expm1;

@@ -163,6 +163,29 @@ private slots:
         VERIFY_SAYS(user.textOf("Inside"), "else_branch of choice");
     }
 
+    void anOverflowBesideAMaskIsFoundInAFunction() {
+        Driver user;
+        user.open(user.write("call.graph.json", R"({"graphstep": 1, "inputs": {},
+            "weights": {"big": {"dtype": "float32", "data": [1, 3e38]}, "mask": {"dtype": "float32", "data": ["-inf", 3e38]}},
+            "functions": {"hide": {"inputs": {"a": {}, "b": {}}, "outputs": ["inner"],
+                                   "nodes": [{"name": "inner", "op": "Add", "inputs": ["a", "b"]}]}},
+            "nodes": [{"name": "sum", "op": "Add", "inputs": ["big", "mask"]},
+                      {"name": "call", "op": "hide", "domain": "local", "function": "hide", "inputs": ["big", "mask"]}],
+            "outputs": ["sum", "call"]})"));
+        user.press(Qt::CTRL | Qt::Key_R);
+        VERIFY_SAYS(user.textOf("Debugger"), "The infinity arises inside this node's body");
+        user.press(Qt::SHIFT | Qt::Key_F10);
+        VERIFY_SAYS(user.textOf("Debugger"), "element big mask result [1] 3e+38 3e+38 Inf");
+        user.press(Qt::Key_F10);
+        user.press(Qt::Key_F11);
+        Session& body = enteredSession(user);
+        VERIFY_SAYS(user.textOf("Inside"), "body of call");
+        QCOMPARE(numbersOfRun(body.document(), "inner"), numbersIn("-inf, inf"));
+        body.reload({});
+        user.settle();
+        QCOMPARE(body.document().analysis().model->graph->nodeCount(), std::size_t{1});
+    }
+
     void anImageIsLaidOutAsTheInputIs_data() {
         QTest::addColumn<QString>("shape");
         QTest::addColumn<QString>("expected");
