@@ -47,6 +47,8 @@ NumericDiff diffRuns(Executor& first, const GraphPtr& second, const Tolerance& t
 /// The same against tensors that another runtime saved.
 NumericDiff diffRuns(Executor& first, const std::vector<NamedTensor>& saved, const Tolerance& tolerance = {},
                      const Progress& progress = {});
+/// Whether the name of a file is that of saved tensors, and not of a model.
+bool holdsSavedTensors(const std::filesystem::path& path);
 
 /// One node as a model of its own, with the tensors that it was given in a run.
 struct Reproducer {
@@ -56,5 +58,7 @@ struct Reproducer {
 
 /// `run` executes the graph of `revision`.
 Reproducer reproducerFor(const Model& original, const Revision& revision, Executor& run, NodeId node);
+/// The inputs go beside the model, with `.inputs.npz` for its extension. Throws Error.
+ExportReport writeReproducer(const std::filesystem::path& path, const Reproducer& reproducer);
 
 }  // namespace graphstep

@@ -9,10 +9,6 @@
 namespace graphstep {
 namespace {
 
-bool holdsSavedTensors(const std::filesystem::path& path) {
-    return path.extension() == ".npz" || path.extension() == ".npy" || path.extension() == ".safetensors";
-}
-
 void reportChanges(const Invocation& call, Report& report, const std::vector<GraphChange>& changes) {
     Report::Table rows;
     if (call.json) report.json.key("changes").beginArray();
@@ -97,13 +93,6 @@ std::vector<NamedTensor> inputsOfSavedRun(const Invocation& call, const Graph& g
         throw Error("{} does not hold the input '{}'; give the inputs of that run with --inputs", call.other.string(),
                     graph.value(graph.inputs.front()).name);
     return inputs;
-}
-
-ExportReport writeReproducer(const std::filesystem::path& path, const Reproducer& reproducer) {
-    ExportReport written = exportModel(reproducer.model, path);
-    written.files.push_back(std::filesystem::path(path).replace_extension(".inputs.npz"));
-    writeTensors(written.files.back(), reproducer.inputs);
-    return written;
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ struct Example {
     QString description;
     WindowOptions options;  ///< The state in which it opens. `model` is yet to be set.
     QString sampleInputs;
+    QString compareWith;
 };
 
 std::vector<Example> bundledExamples();

@@ -8,6 +8,7 @@
 #include "app/window/start_page.h"
 #include "views/canvas/canvas.h"
 #include "views/common/format.h"
+#include "views/compare/compare_view.h"
 #include "views/cost/cost_view.h"
 #include "views/cost/overlay_source.h"
 #include "views/cut/cut_view.h"
@@ -21,6 +22,7 @@
 #include "views/problems/problems_view.h"
 #include "views/step/step_view.h"
 #include "views/tensor/tensor_view.h"
+#include "views/tensor/watch_list.h"
 #include "views/timeline/stepper.h"
 #include "views/timeline/timeline.h"
 #include "views/why/why_view.h"
@@ -119,6 +121,7 @@ void MainWindow::buildCentre() {
 }
 
 void MainWindow::buildDocks() {
+    auto* watchList = new WatchList(m_workspace);
     auto* outline = new OutlineView(m_workspace);
     auto* cost = new CostView(m_workspace, *m_overlay);
     connect(m_canvas, &Canvas::structureChanged, outline, [this, outline, cost] {
@@ -127,11 +130,11 @@ void MainWindow::buildDocks() {
     });
     addDock("model", tr("Inputs and Outline"), Qt::LeftDockWidgetArea,
             scrollingColumn({new InputsView(m_workspace), new CutView(m_workspace), new ProblemsView(m_workspace),
-                             new LayoutsView(m_workspace), outline},
+                             watchList, new LayoutsView(m_workspace), outline},
                             true));
     addDock("details", tr("Step and Inspector"), Qt::RightDockWidgetArea,
             scrollingColumn({new StepView(m_workspace), m_debugging->view(), new Inspector(m_workspace),
-                             new WhyView(m_workspace), new TensorView(m_workspace)},
+                             new WhyView(m_workspace), new TensorView(m_workspace, *watchList)},
                             false));
 
     m_lists = new QTabWidget;
@@ -141,6 +144,8 @@ void MainWindow::buildDocks() {
     m_lists->addTab(cost, tr("Cost"));
     m_lists->addTab(new VariableLists(m_workspace), tr("Arguments"));
     m_lists->addTab(new GraphText(m_workspace), tr("Text"));
+    m_compare = new CompareView(m_workspace, [this] { chooseComparison(); });
+    m_lists->addTab(m_compare, tr("Compare"));
     auto* bottom = new QWidget;
     auto* column = new QVBoxLayout(bottom);
     column->setContentsMargins(14, 0, 14, 2);
@@ -212,6 +217,7 @@ void MainWindow::showOpened() {
     const std::filesystem::path& path = m_session.origin().model;
     setWindowTitle(pathText(path.filename()) + "[*] – graphstep");
     m_canvas->setFocus();
+    if (m_lists->currentWidget() == m_compare) m_lists->setCurrentIndex(0);
     if (!m_keepsArrangement) return;
     rememberFile(path);
     watchFile();

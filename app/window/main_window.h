@@ -14,6 +14,7 @@ namespace graphstep {
 
 class Banner;
 class Canvas;
+class CompareView;
 class Debugging;
 class OverlaySource;
 class SelectionCommands;
@@ -73,6 +74,11 @@ private:
     void watchFile();
     void unlessEditsMatter(const std::function<void()>& proceed);
 
+    // window_compare.cpp
+    void chooseComparison();
+    void compareWith(const std::filesystem::path& other);
+    void compareOnceOpen(const std::filesystem::path& model, const std::filesystem::path& other);
+
     Session& m_session;
     const Workspace m_workspace;
     Stepper* m_stepper;
@@ -86,6 +92,7 @@ private:
     QStackedWidget* m_pages = nullptr;
     QSplitter* m_canvases = nullptr;
     QTabWidget* m_lists = nullptr;
+    CompareView* m_compare = nullptr;
     QList<QDockWidget*> m_docks;
     QList<QAction*> m_modelCommands;
     QAction* m_open = nullptr;

@@ -28,6 +28,7 @@ void MainWindow::openExample(const Example& example) {
             const std::filesystem::path folder = unpackExamples();
             WindowOptions options = example.options;
             options.model = folder / pathOf(example.file);
+            if (!example.compareWith.isEmpty()) compareOnceOpen(options.model, folder / pathOf(example.compareWith));
             m_session.open(options, example.sampleInputs.isEmpty() ? "" : folder / pathOf(example.sampleInputs));
         } catch (const Error& error) {
             m_banner->report(tr("Could not unpack the example"), qtText(error.what()));

@@ -80,6 +80,7 @@ void MainWindow::buildFileMenu(QMenu* menu) {
     });
     addModelCommand(menu, tr("Load &Shape Rules…"), {},
                     [this] { reloadWith(&LoadOptions::rules, tr("Load shape rules"), tr("Rules (*.json)")); });
+    addModelCommand(menu, tr("&Compare With…"), Qt::CTRL | Qt::Key_D, [this] { chooseComparison(); });
     menu->addSeparator();
     m_export = addModelCommand(menu, tr("&Export…"), Qt::CTRL | Qt::Key_E, [this] { exportModel(); });
     addModelCommand(menu, tr("Export &Picture of the Graph…"), Qt::CTRL | Qt::SHIFT | Qt::Key_E,

@@ -1,3 +1,4 @@
+#include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
 #include "core/ir/topology.h"
 #include "core/ops/layers.h"
@@ -147,6 +148,10 @@ NumericDiff diffRuns(Executor& first, const std::vector<NamedTensor>& saved, con
     return diff;
 }
 
+bool holdsSavedTensors(const std::filesystem::path& path) {
+    return path.extension() == ".npz" || path.extension() == ".npy" || path.extension() == ".safetensors";
+}
+
 Reproducer reproducerFor(const Model& original, const Revision& revision, Executor& run, NodeId node) {
     std::vector<ValueId> operands;
     std::vector<NamedTensor> inputs;
@@ -169,6 +174,13 @@ Reproducer reproducerFor(const Model& original, const Revision& revision, Execut
             std::ranges::replace_if(*shape, [](const Dim& dim) { return !dim.constant(); }, Dim());
     model.graph = std::make_shared<const Graph>(std::move(graph));
     return {std::move(model), std::move(inputs)};
+}
+
+ExportReport writeReproducer(const std::filesystem::path& path, const Reproducer& reproducer) {
+    ExportReport written = exportModel(reproducer.model, path);
+    written.files.push_back(std::filesystem::path(path).replace_extension(".inputs.npz"));
+    writeTensors(written.files.back(), reproducer.inputs);
+    return written;
 }
 
 }  // namespace graphstep

@@ -43,15 +43,22 @@ QImage ColourScale::render(const Planes& planes, std::int64_t plane, const QRect
     const std::optional<int> colourAxis = asImage ? planes.colourAxis() : std::nullopt;
     const std::int64_t colourStride = colourAxis ? planes.stride(*colourAxis) : 0;
     if (colourAxis) start -= planes.indexOf(start)[*colourAxis] * colourStride;
-    const auto level = [&](std::int64_t offset) { return static_cast<int>(255 * shareOf(planes.number(offset))); };
+    const auto mixed = [&](std::int64_t offset) {
+        std::array<int, 3> levels{};
+        for (int part = 0; part < 3; ++part) {
+            const double element = planes.number(offset + part * colourStride);
+            if (!std::isfinite(element)) return colour(element);
+            levels[part] = static_cast<int>(255 * shareOf(element));
+        }
+        return qRgb(levels[0], levels[1], levels[2]);
+    };
     for (int y = 0; y < image.height(); ++y) {
         auto* pixels = reinterpret_cast<QRgb*>(image.scanLine(y));
         const std::int64_t row = sampleAt(cells.top(), cells.height(), y, image.height(), planes.rows());
         for (int x = 0; x < image.width(); ++x) {
             const std::int64_t column = sampleAt(cells.left(), cells.width(), x, image.width(), planes.columns());
             const std::int64_t offset = start + planes.offset(0, row, column);
-            pixels[x] = asImage ? qRgb(level(offset), level(offset + colourStride), level(offset + 2 * colourStride))
-                                : colour(planes.number(offset));
+            pixels[x] = asImage ? mixed(offset) : colour(planes.number(offset));
         }
     }
     return image;

@@ -80,6 +80,13 @@ void ElementBrowser::setTensor(const TensorSummary& summary, const Layout& layou
     present();
 }
 
+ShownPlanes ElementBrowser::shown() const {
+    if (shownMode() != Channels)
+        return {m_planes, m_scale, m_planes.planeOf(m_planes.indexOf(m_offset)), 1, shownMode() == Image};
+    const std::int64_t first = m_grid->firstShown();
+    return {m_planes, m_scale, first, std::min(m_grid->pageSize(), m_planes.count() - first)};
+}
+
 void ElementBrowser::reveal(std::int64_t offset) {
     choose(Table, offset);
 }

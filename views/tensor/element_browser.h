@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/tensor/colour_scale.h"
+#include "views/tensor/saving.h"
 #include "views/tensor/summary.h"
 
 #include <QWidget>
@@ -26,6 +26,8 @@ public:
     /// The tensor must have elements.
     void setTensor(const TensorSummary& summary, const Layout& layout);
     const Planes& planes() const { return m_planes; }
+    /// The page of channels, or else the one plane.
+    ShownPlanes shown() const;
     /// Shows one element in the table.
     void reveal(std::int64_t offset);
 

@@ -16,7 +16,7 @@ struct TensorSummary {
     Tensor tensor;
     kernels::Statistics statistics;
     Ints histogram;  ///< Equal bins from the minimum to the maximum.
-    Ints largest;    ///< The offsets of the few largest finite elements, largest first.
+    Ints largest;    ///< The offsets of the hundred largest finite elements, largest first.
     std::optional<std::int64_t> firstNan;
     std::optional<std::int64_t> firstInfinity;
 };

@@ -1,11 +1,13 @@
 #include "views/tensor/tensor_view.h"
 
 #include "core/formats/tensors/tensor_files.h"
+#include "core/ir/error.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
 #include "views/common/text_pane.h"
 #include "views/tensor/element_browser.h"
 #include "views/tensor/plots.h"
+#include "views/tensor/watch_list.h"
 
 #include <QBoxLayout>
 
@@ -20,9 +22,10 @@ bool hasElements(const Tensor& tensor) {
 
 }  // namespace
 
-TensorView::TensorView(const Workspace& workspace, QWidget* parent)
-    : Panel(workspace, parent), m_title(new TextPane(workspace.cursor, tr("Tensor"))), m_browser(new ElementBrowser),
-      m_histogram(new Histogram), m_statistics(new TextPane(workspace.cursor, tr("Statistics"))) {
+TensorView::TensorView(const Workspace& workspace, WatchList& watchList, QWidget* parent)
+    : Panel(workspace, parent), m_watchList(watchList), m_title(new TextPane(workspace.cursor, tr("Tensor"))),
+      m_browser(new ElementBrowser), m_histogram(new Histogram),
+      m_statistics(new TextPane(workspace.cursor, tr("Statistics"))) {
     for (QWidget* widget : std::initializer_list<QWidget*>{m_title, m_browser, m_histogram, m_statistics}) {
         column().addWidget(widget);
         widget->hide();
@@ -31,9 +34,11 @@ TensorView::TensorView(const Workspace& workspace, QWidget* parent)
     refreshOn(workspace.cursor, &Cursor::selectionChanged);
     refreshOn(workspace.document, &Document::runChanged);
     refreshOn(workspace.document, &Document::verdictChanged);
+    refreshOn(watchList, &WatchList::pinsChanged);
+    refreshOn(m_saving, &LatestJob::runningChanged);
 }
 
-TensorView::Origin TensorView::originAtCursor() const {
+ValueId TensorView::valueAtCursor() const {
     const Revision revision = m_workspace.revision();
     const auto& run = m_workspace.document.run();
     Selection chosen = m_workspace.cursor.selection();
@@ -41,51 +46,58 @@ TensorView::Origin TensorView::originAtCursor() const {
         chosen.node = m_workspace.document.currentNode(m_workspace.cursor);
     if (run && revision.has(chosen.node) && !revision.node(chosen.node).outputs.empty())
         chosen.value = revision.node(chosen.node).outputs.front();
-    const ValueId id = chosen.value;
-    if (!revision.has(id)) return {};
-    if (const WeightPtr& weight = revision.value(id).weight) return {id, revision.layout(id), weight};
-    const Revision end(m_workspace.document.analysis().layouts);
-    if (run && end.has(id)) return {.value = id, .layout = end.layout(id), .executor = run->executor};
-    return {.value = id, .inferred = revision.fact(id).exact() ? revision.fact(id).contents : nullptr};
+    return chosen.value;
 }
 
 void TensorView::refresh() {
-    const Origin origin = originAtCursor();
+    const TensorOrigin origin = originOf(m_workspace, valueAtCursor());
     setCollapsed(!origin.value);
     if (std::exchange(m_origin, origin) == origin) return describe();
-    if (origin.weight) return load([origin](const Progress&) { return origin.weight->load(); });
-    if (origin.executor)
-        return load([origin](const Progress& progress) { return origin.executor->tensor(origin.value, progress); });
-    if (origin.inferred) return load([origin](const Progress&) { return origin.inferred->exact; });
+    if (origin.available()) return loadOrigin();
     m_job.cancel();
-    setSummary({}, {});
+    setLoaded({});
 }
 
-void TensorView::load(std::function<Tensor(const Progress&)> fetch) {
-    m_job.replace(
-        [fetch = std::move(fetch)](const Progress& progress) { return TensorSummary(fetch(progress), progress); },
-        [this](TensorSummary summary) { setSummary(std::move(summary), {}); },
-        [this](const QString& failure) { setSummary({}, failure); });
-    // Most tensors arrive within a frame or two, and blanking the last one for so short a time would only flicker.
-    QTimer::singleShot(120, this, [this] {
-        if (m_job.isRunning()) setSummary({}, {});
+void TensorView::loadOrigin() {
+    load([origin = m_origin, wantsReal = m_wantsReal](const Progress& progress) {
+        Tensor tensor = origin.fetch(progress);
+        Loaded loaded{.quantisation = quantisationOf(origin, tensor, progress)};
+        try {
+            if (loaded.quantisation && wantsReal) {
+                tensor = loaded.quantisation->realValues(tensor);
+                loaded.isReal = true;
+            }
+        } catch (const Error& error) {
+            loaded.failure = tr("No real values: %1").arg(qtText(error.what()));
+        }
+        loaded.summary = TensorSummary(std::move(tensor), progress);
+        return loaded;
     });
 }
 
-void TensorView::setSummary(TensorSummary summary, const QString& failure) {
-    m_summary = std::move(summary);
-    m_failure = failure;
-    if (hasElements(m_summary.tensor)) m_browser->setTensor(m_summary, m_origin.layout);
-    m_browser->setVisible(hasElements(m_summary.tensor));
-    m_histogram->setSummary(m_summary);
+void TensorView::load(std::function<Loaded(const Progress&)> fetch) {
+    m_job.replace(
+        std::move(fetch), [this](Loaded loaded) { setLoaded(std::move(loaded)); },
+        [this](const QString& failure) { setLoaded({.failure = failure}); });
+    // Most tensors arrive within a frame or two, and blanking the last one for so short a time would only flicker.
+    QTimer::singleShot(120, this, [this] {
+        if (m_job.isRunning()) setLoaded({});
+    });
+}
+
+void TensorView::setLoaded(Loaded loaded) {
+    m_loaded = std::move(loaded);
+    if (hasElements(m_loaded.summary.tensor)) m_browser->setTensor(m_loaded.summary, m_origin.layout);
+    m_browser->setVisible(hasElements(m_loaded.summary.tensor));
+    m_histogram->setSummary(m_loaded.summary);
     describe();
     const Cursor& cursor = m_workspace.cursor;
     const bool wasPicked = cursor.selection().value || (cursor.selection().node && cursor.stage() == Stage::Run);
-    if (m_summary.tensor && wasPicked && !cursor.question().value) scrollIntoView();
+    if (m_loaded.summary.tensor && wasPicked && !cursor.question().value) scrollIntoView();
 }
 
 void TensorView::describe() {
-    const Tensor& tensor = m_summary.tensor;
+    const Tensor& tensor = m_loaded.summary.tensor;
     if (!m_origin.value || (tensor && m_job.isRunning())) return;
     Page title;
     Page below;
@@ -93,39 +105,65 @@ void TensorView::describe() {
     if (tensor) {
         title.text("   " + qtText(tensor.isSequence() ? "sequence" : extentsText(tensor.extents())) + ' ', Tone::Muted);
         if (m_origin.layout.defined()) title.layout(m_origin.layout);
+    }
+    title.text("   ").action(m_watchList.holds(m_origin.value) ? tr("Stop watching") : tr("Watch"),
+                             [this, id = m_origin.value] { m_watchList.toggle(id); });
+    if (tensor) {
+        if (m_loaded.quantisation) addQuantisation(title, *m_loaded.quantisation);
         tensor.isSequence() ? addItems(below) : addStatistics(below);
     } else if (m_job.isRunning()) {
         title.paragraph().text(tr("Reading…"), Tone::Muted);
-    } else if (m_failure.isEmpty() && m_workspace.document.run()) {
+    } else if (m_loaded.failure.isEmpty() && m_workspace.document.run()) {
         title.paragraph().text(tr("CorrectLayout removed this tensor, so the run did not compute it."), Tone::Muted);
-    } else if (m_failure.isEmpty()) {
+    } else if (m_loaded.failure.isEmpty()) {
         title.paragraph().action(tr("Run the model"), [this] { emit m_workspace.requests.run(); });
         title.text(tr(" to see them."), Tone::Muted);
     }
-    if (!m_failure.isEmpty()) below.paragraph().text(m_failure, Tone::Bad);
+    if (!m_loaded.failure.isEmpty()) below.paragraph().text(m_loaded.failure, Tone::Bad);
     m_title->setPage(title);
     m_statistics->setPage(below);
 }
 
+void TensorView::addQuantisation(Page& page, const Quantisation& quantisation) {
+    page.paragraph();
+    for (const auto& [real, name] : {std::pair{false, tr("Raw levels")}, {true, tr("Real values")}}) {
+        if (real == m_loaded.isReal)
+            page.text(name, Tone::Strong);
+        else
+            page.action(name, [this, wanted = real] {
+                m_wantsReal = wanted;
+                loadOrigin();
+            });
+        page.text("   ");
+    }
+    const auto parameterText = [](const Tensor& parameter, const char* noun) {
+        if (parameter && parameter.count() != 1) return quantity(parameter.count(), noun);
+        return QString(noun) + ' ' + (parameter ? Planes(parameter, {}).text(0) : QString("0"));
+    };
+    page.line().text(
+        tr("%1 and %2, from ")
+            .arg(parameterText(quantisation.scale, "scale"), parameterText(quantisation.zeroPoint, "zero point")),
+        Tone::Muted);
+    page.link(m_origin.revision.link(quantisation.node));
+}
+
 void TensorView::addItems(Page& page) {
-    const std::span<const Tensor> items = m_summary.tensor.items();
+    const std::span<const Tensor> items = m_loaded.summary.tensor.items();
     page.paragraph().text(quantity(std::ssize(items), "item"));
     for (std::size_t index = 0; index < std::min(items.size(), mostSequenceItems); ++index)
         page.line()
             .text(QString("[%1]  ").arg(index), Tone::Muted)
-            .action(qtText(extentsText(items[index].extents())),
-                    [this, item = items[index]] { load([item](const Progress&) { return item; }); });
+            .action(qtText(extentsText(items[index].extents())), [this, item = items[index]] {
+                load([item](const Progress& progress) { return Loaded{{item, progress}}; });
+            });
 }
 
 void TensorView::addStatistics(Page& page) {
-    if (!hasElements(m_summary.tensor)) {
+    if (!hasElements(m_loaded.summary.tensor)) {
         page.paragraph().text(tr("It has no elements."), Tone::Muted);
         return;
     }
-    const kernels::Statistics& statistics = m_summary.statistics;
-    const auto element = [&](const QString& text, std::int64_t offset) {
-        page.action(text, [this, offset] { m_browser->reveal(offset); }, tr("Show it in the table"));
-    };
+    const kernels::Statistics& statistics = m_loaded.summary.statistics;
     if (statistics.count > 0) {
         page.row();
         const auto figure = [&](const QString& name, const QString& text) {
@@ -144,19 +182,15 @@ void TensorView::addStatistics(Page& page) {
         figure("NaN", QString::number(statistics.nans));
     }
     const Planes& planes = m_browser->planes();
-    for (const auto& [first, count, name] : {std::tuple{m_summary.firstNan, statistics.nans, "NaN"},
-                                             {m_summary.firstInfinity, statistics.infinities(), "Inf"}}) {
+    for (const auto& [first, count, name] : {std::tuple{m_loaded.summary.firstNan, statistics.nans, "NaN"},
+                                             {m_loaded.summary.firstInfinity, statistics.infinities(), "Inf"}}) {
         if (!first) continue;
         page.paragraph().text(tr("%1 %2, the first at ").arg(count).arg(name), Tone::Bad);
-        element(planes.indexText(*first), *first);
+        page.action(
+            planes.indexText(*first), [this, offset = *first] { m_browser->reveal(offset); },
+            tr("Show it in the table"));
     }
-    if (statistics.max > statistics.min) {
-        page.paragraph().text(tr("largest"), Tone::Muted);
-        for (const std::int64_t offset : m_summary.largest) {
-            page.text("  ");
-            element(planes.text(offset, 4), offset);
-        }
-    }
+    if (statistics.max > statistics.min) addLargest(page);
     const Verdict& verdict = m_workspace.document.verdict();
     const std::size_t index = m_origin.value.index();
     if (m_origin.executor && index < verdict.differences.size() && verdict.differences[index]) {
@@ -167,21 +201,69 @@ void TensorView::addStatistics(Page& page) {
         else
             page.paragraph().text(tr("Differs from the original graph's by up to %1").arg(difference));
     }
-    page.paragraph().action(tr("Save as .npy…"), [this] { save(); });
+    addSaving(page);
 }
 
-void TensorView::save() {
-    askFileToSave(this, tr("Save the tensor"), {tr("NumPy array (*.npy)")}, "tensor.npy", [this](const QString& path) {
-        const auto report = [this](const QString& failure) {
-            m_failure = failure;
-            describe();
-        };
+void TensorView::addLargest(Page& page) {
+    const Ints& largest = m_loaded.summary.largest;
+    page.paragraph().text(tr("Largest"), Tone::Muted);
+    std::size_t offered = 0;
+    for (const std::size_t count : {5, 20, 100}) {
+        const std::size_t shown = std::min(count, largest.size());
+        if (std::exchange(offered, shown) == shown) break;
+        page.text("  ");
+        if (shown == std::min(m_largestShown, largest.size()))
+            page.text(QString::number(shown), Tone::Strong);
+        else
+            page.action(QString::number(shown), [this, count] {
+                m_largestShown = count;
+                describe();
+            });
+    }
+    const Planes& planes = m_browser->planes();
+    for (const std::int64_t offset : std::span(largest).first(std::min(m_largestShown, largest.size()))) {
+        page.row().action(
+            planes.indexText(offset), [this, offset] { m_browser->reveal(offset); }, tr("Show it in the table"));
+        page.cell().text(planes.text(offset, 6));
+    }
+}
+
+void TensorView::addSaving(Page& page) {
+    if (m_saving.isRunning()) {
+        page.paragraph().text(tr("Saving…  "), Tone::Muted).action(tr("Cancel"), [this] { m_saving.cancel(); });
+        return;
+    }
+    const Tensor& tensor = m_loaded.summary.tensor;
+    page.paragraph().text(tr("Save as  "), Tone::Muted).action(".npy", [this, tensor] {
+        save(tr("NumPy array (*.npy)"), "tensor.npy",
+             [named = NamedTensor{"tensor", tensor}](const auto& path, const Progress&) {
+                 writeTensors(path, {&named, 1});
+             });
+    });
+    page.text("  ").action("CSV", [this, tensor] {
+        save(tr("Comma-separated values (*.csv)"), "tensor.csv",
+             [tensor](const auto& path, const Progress& progress) { saveCsv(path, tensor, progress); });
+    });
+    if (!m_browser->planes().isNumeric()) return;
+    page.text("  ").action("PNG", [this] {
+        save(tr("Picture (*.png)"), "tensor.png",
+             [shown = m_browser->shown()](const auto& path, const Progress& progress) {
+                 savePng(path, shown, progress);
+             });
+    });
+}
+
+void TensorView::save(const QString& filter, const QString& suggestion, const Writer& write) {
+    askFileToSave(this, tr("Save the tensor"), {filter}, suggestion, [this, write](const QString& path) {
         m_saving.replace(
-            [named = NamedTensor{"tensor", m_summary.tensor}, path](const Progress&) {
-                writeTensors(pathOf(path), {&named, 1});
-                return QString();
+            [write, path](const Progress& progress) {
+                write(pathOf(path), progress);
+                return true;
             },
-            report, report);
+            [](bool) {},
+            [this](const QString& cause) {
+                emit m_workspace.requests.reportFailure(tr("Could not save the tensor"), cause);
+            });
     });
 }
 

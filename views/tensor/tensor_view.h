@@ -1,6 +1,7 @@
 #pragma once
 
 #include "views/common/panel.h"
+#include "views/tensor/quantisation.h"
 #include "views/tensor/summary.h"
 
 namespace graphstep {
@@ -9,37 +10,42 @@ class ElementBrowser;
 class Histogram;
 class Page;
 class TextPane;
+class WatchList;
 
 /// The elements of the selected tensor, or of the selected node's first output: a weight's at any time, and others'
 /// after a run.
 class TensorView final : public Panel {
 public:
-    explicit TensorView(const Workspace& workspace, QWidget* parent = nullptr);
+    TensorView(const Workspace& workspace, WatchList& watchList, QWidget* parent = nullptr);
 
 private:
-    /// Where the elements come from: at most one of the last three.
-    struct Origin {
-        ValueId value;
-        Layout layout;
-        WeightPtr weight;
-        std::shared_ptr<Executor> executor;
-        std::shared_ptr<const Contents> inferred;
-
-        bool operator==(const Origin&) const = default;
+    struct Loaded {
+        TensorSummary summary;
+        std::optional<Quantisation> quantisation;
+        bool isReal = false;  ///< The summary is of what the levels stand for.
+        QString failure;
     };
+    using Writer = std::function<void(const std::filesystem::path&, const Progress&)>;
 
     void refresh() override;
-    Origin originAtCursor() const;
-    void load(std::function<Tensor(const Progress&)> fetch);
-    void setSummary(TensorSummary summary, const QString& failure);
+    ValueId valueAtCursor() const;
+    void loadOrigin();
+    void load(std::function<Loaded(const Progress&)> fetch);
+    void setLoaded(Loaded loaded);
     void describe();
+    void addQuantisation(Page& page, const Quantisation& quantisation);
     void addStatistics(Page& page);
+    void addLargest(Page& page);
     void addItems(Page& page);
-    void save();
+    void addSaving(Page& page);
+    void save(const QString& filter, const QString& suggestion, const Writer& write);
 
-    Origin m_origin;
-    TensorSummary m_summary;
-    QString m_failure;
+    WatchList& m_watchList;
+    TensorOrigin m_origin;
+    Loaded m_loaded;
+    // These two are kept from one tensor to the next.
+    bool m_wantsReal = false;
+    std::size_t m_largestShown = 5;
     TextPane* m_title;
     ElementBrowser* m_browser;
     Histogram* m_histogram;

@@ -194,6 +194,7 @@ private slots:
             user.choose("File › Open Example › " + example.title);
             QCOMPARE(pathText(user.document().analysis().model->path.filename()), example.file);
             QCOMPARE(user.window().size(), QSize(1280, 720));
+            user.choose("View › Lists › Steps");
             for (const char* list : {"Outline", "Steps"})
                 const QAbstractItemModelTester tester(qobject_cast<QAbstractItemView*>(user.find(list))->model());
         }

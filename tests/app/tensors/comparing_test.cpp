@@ -1,0 +1,102 @@
+#include "core/formats/tensors/tensor_files.h"
+#include "core/ops/layers.h"
+#include "tests/app/window/driver.h"
+#include "tests/support/suite.h"
+#include "views/common/format.h"
+
+using namespace graphstep;
+using test::Driver;
+
+class ComparingTest : public QObject {
+    Q_OBJECT
+
+    static void compareWith(Driver& user, const QString& path) {
+        user.press(Qt::CTRL | Qt::Key_D);
+        user.answerFileDialog(path);
+    }
+
+private slots:
+    void theExampleStopsWhereTheModelsPartAndGivesAReproducer() {
+        Driver user;
+        user.clickLink("Examples and recent files", "Where two models part");
+        VERIFY_SAYS(user.textOf("Comparison"), "2 changed, 1 added, 1 removed");
+        VERIFY_SAYS(user.textOf("Comparison"), "6 of 8 tensors differ. The first is block/conv");
+        QCOMPARE(user.column("Changes", 1), QStringList({"block/conv", "block/relu", "head/pool", "block/leaky"}));
+        const NodeId culprit = user.graph().findNode("block/conv");
+        QCOMPARE(user.cursor().selection().node, culprit);
+        QCOMPARE(user.document().currentNode(user.cursor()), culprit);
+        QCOMPARE(user.cursor().highlight().nodes.size(), 3);
+        QVERIFY(user.cursor().overlay().byNode.at(culprit.index()) > 0);
+
+        user.clickRow("Changes", 3);
+        QCOMPARE(user.cursor().selection().value, user.graph().findValue("block/add"));
+        QWidget* plot = user.find("Error along the graph");
+        QVERIFY(plot);
+        QTest::mouseClick(plot, Qt::LeftButton, {}, {plot->width() - 10, 20});
+        QCOMPARE(user.cursor().selection().value, user.graph().findValue("scores"));
+        QTest::keyClick(plot, Qt::Key_Left);
+        QCOMPARE(user.cursor().selection().value, user.graph().findValue("head/dense"));
+
+        user.clickLink("Comparison", "Export a reproducer");
+        user.answerFileDialog(user.path("part.onnx"));
+        VERIFY_SAYS(user.textOf("Comparison"), "Wrote part.onnx, part.inputs.npz");
+        const Model part = loadModel(pathOf(user.path("part.onnx")));
+        QCOMPARE(part.graph->nodes().size(), 1);
+        Executor alone(part.graph, readTensors(pathOf(user.path("part.inputs.npz"))));
+        const Tensor inWhole = user.document().run()->executor->tensor(user.graph().findValue("block/conv"));
+        QCOMPARE(alone.tensor(part.graph->outputs.front()).reals(), inWhole.reals());
+
+        user.clickLink("Comparison", "Close");
+        QVERIFY(user.cursor().highlight().empty() && user.cursor().overlay().byNode.empty());
+        QVERIFY(!user.find("Changes"));
+    }
+
+    void aModelAgreesWithItselfInAnyLayout() {
+        Driver user;
+        const QString network = user.writeNetwork();
+        user.open(network);
+        compareWith(user, network);
+        VERIFY_SAYS(user.textOf("Comparison"), "are the same");
+        VERIFY_SAYS(user.textOf("Comparison"), "Compared 4 tensors: they agree");
+
+        emit user.session().workspace().requests.changeOptions(
+            [](PassOptions& options) { options.layout.inputs = {{"image", Layout("NHWC")}}; });
+        user.settle();
+        QCOMPARE(user.shapeOf("image"), "batch×14×10×3");
+        VERIFY_SAYS(user.textOf("Comparison"), "Compared 4 tensors: they agree");
+    }
+
+    void savedTensorsMayBeChannelsLastAndNeedTheirInputs() {
+        Driver user;
+        user.open(user.writeNetwork());
+        user.click("Run");
+        const auto computed = [&](const char* name) {
+            return user.document().run()->executor->tensor(user.graph().findValue(name));
+        };
+        std::vector<NamedTensor> saved{{"act", relaid(computed("act"), {Layout("NCHW"), Layout("NHWC")})},
+                                       {"sum", computed("second")}};
+        writeTensors(pathOf(user.path("bare.npz")), saved);
+        compareWith(user, user.path("bare.npz"));
+        VERIFY_SAYS(user.textOf("Comparison"), "does not hold the input 'image'");
+
+        saved.push_back({"image", computed("image")});
+        writeTensors(pathOf(user.path("saved.npz")), saved);
+        compareWith(user, user.path("saved.npz"));
+        QCOMPARE(user.column("Differences", 3), QStringList({"agrees in NHWC", "differs"}));
+        QCOMPARE(user.cursor().selection().node, user.graph().findNode("sum"));
+    }
+
+    void aFileThatCannotBeReadIsReported() {
+        Driver user;
+        user.open(user.writeNetwork());
+        QString reported;
+        connect(&user.session().workspace().requests, &Requests::reportFailure, &user.window(),
+                [&](const QString&, const QString& cause) { reported = cause; });
+        compareWith(user, user.write("broken.json", "{"));
+        VERIFY_SAYS(reported, "broken.json");
+        VERIFY_SAYS(user.textOf("Comparison"), "Compare with…");
+    }
+};
+
+GRAPHSTEP_TEST(ComparingTest)
+#include "comparing_test.moc"

@@ -1,0 +1,268 @@
+#include "views/compare/compare_view.h"
+
+#include "views/common/controls.h"
+#include "views/common/format.h"
+#include "views/common/sheet.h"
+#include "views/common/text_pane.h"
+#include "views/compare/error_plot.h"
+
+#include <QBoxLayout>
+
+#include <cmath>
+
+namespace graphstep {
+namespace {
+
+QString changeKindText(GraphChange::Kind kind) {
+    if (kind == GraphChange::Kind::Changed) return QObject::tr("changed");
+    return kind == GraphChange::Kind::Added ? QObject::tr("added") : QObject::tr("removed");
+}
+
+QString changeCountsText(const std::vector<GraphChange>& changes) {
+    using enum GraphChange::Kind;
+    QStringList parts;
+    for (const GraphChange::Kind kind : {Changed, Added, Removed})
+        if (const auto count = std::ranges::count(changes, kind, &GraphChange::kind); count > 0)
+            parts << QString::number(count) + ' ' + changeKindText(kind);
+    return parts.isEmpty() ? QObject::tr("The graphs and their weights are the same") : parts.join(", ");
+}
+
+QString errorOverlayTitle() {
+    return QObject::tr("error");
+}
+
+/// Colours only the nodes whose outputs differ.
+Overlay errorOverlay(const ModelComparison& comparison, const NumericDiff& numbers) {
+    double largest = 0;
+    for (const TensorDifference& tensor : numbers.tensors)
+        if (!tensor.comparison.agrees() && std::isfinite(errorOf(tensor))) largest = std::max(largest, errorOf(tensor));
+    Overlay overlay{errorOverlayTitle(), std::vector(comparison.graph->nodeCount(), std::nan("")),
+                    largest > 0 ? realText(largest, 3) : QString()};
+    for (const TensorDifference& tensor : numbers.tensors) {
+        if (tensor.comparison.agrees()) continue;
+        double& number = overlay.byNode[comparison.graph->value(tensor.value).producer.index()];
+        number = std::fmax(number, largest > 0 ? std::min(errorOf(tensor), largest) : 1);
+    }
+    return overlay;
+}
+
+}  // namespace
+
+CompareView::CompareView(const Workspace& workspace, std::function<void()> chooseFile, QWidget* parent)
+    : Panel(workspace, parent), m_chooseFile(std::move(chooseFile)),
+      m_summary(new TextPane(workspace.cursor, tr("Comparison"))), m_changes(new SheetView(tr("Changes"))),
+      m_plot(new ErrorPlot(workspace.cursor)), m_numbers(new SheetView(tr("Differences"))) {
+    auto* row = new QHBoxLayout;
+    row->setSpacing(12);
+    row->addWidget(m_changes, 17);
+    row->addWidget(m_plot, 9);
+    row->addWidget(m_numbers, 14);
+    column().setContentsMargins(0, 4, 0, 0);
+    column().addWidget(m_summary, 0, Qt::AlignTop);
+    column().addLayout(row, 1);
+    for (SheetView* list : {m_changes, m_numbers}) {
+        // The columns are narrow, so a tip gives a cell's whole text.
+        list->setMouseTracking(true);
+        connect(list, &SheetView::entered, list,
+                [list](const QModelIndex& cell) { list->viewport()->setToolTip(plainMarkup(cell.data().toString())); });
+        connect(list, &SheetView::viewportEntered, list, [list] { list->viewport()->setToolTip({}); });
+    }
+    setComparison(nullptr);
+    connect(&workspace.document, &Document::analysisChanged, this,
+            [this](bool another) { another ? finish() : start(); });
+    connect(&workspace.document, &Document::runChanged, this, &CompareView::start);
+}
+
+void CompareView::compareWith(const std::filesystem::path& other, const LoadOptions& load) {
+    m_other = other;
+    m_load = load;
+    m_stopsWhenDone = true;
+    start();
+    if (!m_workspace.document.run()) emit m_workspace.requests.run();
+}
+
+void CompareView::start() {
+    if (m_other.empty()) return;
+    setComparison(nullptr);
+    m_job.replace(
+        [analysis = m_workspace.document.analysis(), run = m_workspace.document.run(), other = m_other,
+         load = m_load](const Progress& progress) {
+            return std::make_shared<const ModelComparison>(compareWithFile(analysis, run.get(), other, load, progress));
+        },
+        [this](std::shared_ptr<const ModelComparison> comparison) {
+            setComparison(std::move(comparison));
+            if (m_comparison->numbers && std::exchange(m_stopsWhenDone, false)) stopAtDivergence();
+        },
+        [this](const QString& cause) {
+            finish();
+            emit m_workspace.requests.reportFailure(tr("Could not compare"), cause);
+        });
+}
+
+void CompareView::finish() {
+    m_job.cancel();
+    m_other.clear();
+    setComparison(nullptr);
+}
+
+void CompareView::setComparison(std::shared_ptr<const ModelComparison> comparison) {
+    m_comparison = std::move(comparison);
+    m_exported.clear();
+    const bool hasChanges = m_comparison && !m_comparison->changes.empty();
+    const bool hasNumbers = m_comparison && m_comparison->numbers && !m_comparison->numbers->tensors.empty();
+    hasChanges ? listChanges() : m_changes->setSheet({});
+    hasNumbers ? listNumbers() : m_numbers->setSheet({});
+    m_changes->setVisible(hasChanges);
+    m_numbers->setVisible(hasNumbers);
+    m_plot->setComparison(hasNumbers ? m_comparison : nullptr);
+    markCanvas();
+    invalidate();
+}
+
+void CompareView::markCanvas() {
+    Cursor& cursor = m_workspace.cursor;
+    Highlight lit;
+    for (std::size_t index = 0; m_comparison && index < m_comparison->places.size(); ++index) {
+        const Selection& place = m_comparison->places[index];
+        if (place.node) lit.nodes.push_back(place.node);
+        if (place.value) lit.values.push_back(place.value);
+    }
+    if (std::exchange(m_lit, lit) == cursor.highlight() || !lit.empty()) cursor.setHighlight(lit);
+    if (m_comparison && m_comparison->numbers && m_comparison->numbers->firstDivergence())
+        cursor.setOverlay(errorOverlay(*m_comparison, *m_comparison->numbers));
+    else if (cursor.overlay().title == errorOverlayTitle())
+        cursor.setOverlay({});
+}
+
+void CompareView::listChanges() {
+    const auto shown = m_comparison;
+    m_changes->setSheet(
+        {shown->changes.size(),
+         {{tr("change"), 68, [shown](std::size_t row) { return changeKindText(shown->changes[row].kind); }},
+          {tr("node"), 96, [shown](std::size_t row) { return shortened(shown->changes[row].name); }},
+          {tr("how"), 100, [shown](std::size_t row) { return shortened(shown->changes[row].detail, 400); }}},
+         [this, shown](std::size_t row) {
+             if (!shown->places[row].empty()) m_workspace.cursor.reveal(shown->places[row]);
+         }});
+}
+
+void CompareView::listNumbers() {
+    const auto at = [shown = m_comparison](std::size_t row) -> const TensorDifference& {
+        return shown->numbers->tensors[row];
+    };
+    const auto figure = [at](const QString& title, double kernels::Difference::* member, int digits) {
+        const auto number = [at, member](std::size_t row) {
+            const auto& difference = at(row).comparison.difference;
+            return difference ? (*difference).*member : std::nan("");
+        };
+        const auto text = [number, digits](std::size_t row) {
+            return std::isnan(number(row)) ? QString("–") : realText(number(row), digits);
+        };
+        return Sheet::Column{title, 64, text, number};
+    };
+    const auto name = [at, graph = m_comparison->graph](std::size_t row) {
+        return shortened(graph->value(at(row).value).name);
+    };
+    const auto verdict = [at](std::size_t row) {
+        const TensorDifference& tensor = at(row);
+        const QString layout = tensor.change.changes() ? tr(" in %1").arg(qtText(tensor.change.to.text())) : QString();
+        if (tensor.comparison.agrees()) return tr("agrees") + layout;
+        return tensor.comparison.difference ? tr("differs") + layout : shortened(tensor.comparison.problem);
+    };
+    m_numbers->setSheet({m_comparison->numbers->tensors.size(),
+                         {{tr("tensor"), 96, name},
+                          figure(tr("error"), &kernels::Difference::largest, 3),
+                          figure(tr("cosine"), &kernels::Difference::cosine, 5),
+                          {tr("result"), 56, verdict}},
+                         [this, at](std::size_t row) { m_workspace.cursor.reveal({.value = at(row).value}); }});
+}
+
+void CompareView::refresh() {
+    Page page;
+    const QString other = pathText(m_other.filename());
+    if (m_other.empty()) {
+        page.paragraph().action(tr("Compare with…"), m_chooseFile);
+        page.text(tr(" a second model, or tensors that another runtime saved under this model's names."), Tone::Muted);
+    } else if (!m_comparison) {
+        page.paragraph().text(tr("Comparing with %1…  ").arg(other), Tone::Muted);
+        page.action(tr("Cancel"), [this] { finish(); });
+    } else {
+        page.paragraph().text(tr("Against "), Tone::Muted).text(other, Tone::Strong).text("   ");
+        if (m_comparison->againstModel) page.text(changeCountsText(m_comparison->changes) + ".   ");
+        if (m_comparison->usedSavedInputs) page.text(tr("On the inputs that it holds.   "));
+        if (m_comparison->reproducer)
+            page.action(
+                    tr("Export a reproducer…"), [this] { exportReproducer(); },
+                    tr("The first node that differs, with the inputs that it had"))
+                .text("   ");
+        page.action(tr("Close"), [this] { finish(); });
+        describeNumbers(page);
+    }
+    m_summary->setPage(page);
+}
+
+void CompareView::describeNumbers(Page& page) {
+    if (!m_comparison->numbers) {
+        page.line().action(tr("Run the model"), [this] { emit m_workspace.requests.run(); });
+        page.text(tr(" to compare the numbers."), Tone::Muted);
+        return;
+    }
+    const NumericDiff& numbers = *m_comparison->numbers;
+    const QString compared = quantity(std::ssize(numbers.tensors), "tensor");
+    if (const TensorDifference* first = numbers.firstDivergence()) {
+        const auto differing = std::ranges::count_if(
+            numbers.tensors, [](const TensorDifference& tensor) { return !tensor.comparison.agrees(); });
+        page.line().text(tr("%1 of %2 %3.").arg(differing).arg(compared, differing == 1 ? tr("differs") : tr("differ")),
+                         Tone::Bad);
+        page.text(tr(" The first is "));
+        page.action(
+            shortened(m_comparison->graph->value(first->value).name, 80), [this] { stopAtDivergence(); },
+            tr("Stop the run there"));
+        page.text(tr(": %1 here.").arg(shortened(first->comparison.problem)));
+        if (!m_comparison->reproducer)
+            page.line().text(tr("No reproducer: %1.").arg(shortened(m_comparison->noReproducer)), Tone::Muted);
+    } else if (!numbers.tensors.empty()) {
+        const double largest = errorOf(*std::ranges::max_element(numbers.tensors, {}, errorOf));
+        page.line().text(tr("✓ Compared %1: they agree within %2.").arg(compared, realText(largest, 2)), Tone::Good);
+    }
+    if (!numbers.obstacle.empty())
+        page.line().text(
+            (numbers.tensors.empty() ? tr("No numbers were compared: %1.") : tr("Not everything was compared: %1."))
+                .arg(shortened(numbers.obstacle, 400)),
+            Tone::Notice);
+    if (!m_exported.isEmpty()) page.line().text(m_exported, Tone::Good);
+}
+
+void CompareView::stopAtDivergence() {
+    const auto run = m_workspace.document.run();
+    const TensorDifference* first = m_comparison && run ? m_comparison->numbers->firstDivergence() : nullptr;
+    if (!first) return;
+    const NodeId node = m_comparison->graph->value(first->value).producer;
+    const std::vector<NodeId>& order = run->record.order;
+    const auto found = std::ranges::find(order, node);
+    // A node that CorrectLayout removed has no step in the run.
+    m_workspace.cursor.setStage(found == order.end() ? Stage::InferShape : Stage::Run);
+    if (found != order.end()) m_workspace.cursor.setStep(StepId(found - order.begin() + 1));
+    m_workspace.cursor.reveal({.node = node});
+}
+
+void CompareView::exportReproducer() {
+    if (!m_comparison || !m_comparison->reproducer) return;
+    const std::string& format = m_workspace.document.analysis().model->format;
+    const QString suffix = format == "onnx" ? ".onnx" : format == "graphstep" ? ".graph.json" : ".json";
+    const auto write = [this, reproducer = *m_comparison->reproducer](const QString& path) {
+        m_exporting.replace([reproducer, path](const Progress&) { return writeReproducer(pathOf(path), reproducer); },
+                            [this](const ExportReport& written) {
+                                QStringList names;
+                                for (const auto& file : written.files) names << pathText(file.filename());
+                                m_exported = tr("Wrote %1.").arg(names.join(", "));
+                                invalidate();
+                            },
+                            [this](const QString& cause) {
+                                emit m_workspace.requests.reportFailure(tr("Could not export the reproducer"), cause);
+                            });
+    };
+    askFileToSave(this, tr("Export a reproducer"), {tr("Models (*.onnx *.json)")}, "reproducer" + suffix, write);
+}
+
+}  // namespace graphstep
