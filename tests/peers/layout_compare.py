@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import onnx
 
-ONNX2TF_SECONDS = 300
+ONNX2TF_SECONDS = 120
 
 
 def input_shapes(path: Path) -> dict[str, list[int]]:
