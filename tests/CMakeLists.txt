@@ -14,6 +14,8 @@ function(graphstep_tests folder)
   target_link_libraries(${folder}_tests PRIVATE Qt6::Test ${ARGN})
   # The code under test is optimised; optimising the tests too would take longer than running them.
   target_compile_options(${folder}_tests PRIVATE -O0)
+  # In a batch GCC takes each source for a header, and objects to its use of its own anonymous namespace.
+  target_compile_options(${folder}_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   target_precompile_headers(${folder}_tests PRIVATE ${GRAPHSTEP_STANDARD_HEADERS} <QTest>)
   foreach(suite ${suites})
     cmake_path(GET suite STEM name)

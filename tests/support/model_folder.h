@@ -2,8 +2,8 @@
 
 #include "core/formats/files.h"
 #include "core/formats/model.h"
-#include "core/ir/error.h"
 #include "core/runtime/executor.h"
+#include "tests/support/refusal.h"
 
 #include <QTemporaryDir>
 
@@ -39,20 +39,4 @@ inline Tensor outputOf(const Model& model, std::vector<NamedTensor> inputs, int 
     return Executor(model.graph, std::move(inputs)).tensor(model.graph->outputs.at(index));
 }
 
-/// The message of the Error that `action` throws.
-inline QString refusalOf(const std::function<void()>& action) {
-    try {
-        action();
-    } catch (const Error& error) {
-        return QString::fromUtf8(error.what());
-    }
-    return "nothing was refused";
-}
-
 }  // namespace graphstep::test
-
-#define VERIFY_REFUSED(action, cause)                                                                                  \
-    do {                                                                                                               \
-        const QString refusal = graphstep::test::refusalOf([&] { action; });                                           \
-        QVERIFY2(refusal.contains(cause), qPrintable(refusal));                                                        \
-    } while (false)

@@ -66,7 +66,7 @@ private slots:
              "reads no key 'x'"},
             {R"("operators": {"U": {"outputs": {"Y": {"shape": ["Z[0]"]}}}}, "nodes": [], "outputs": [])", "'Z' in"},
         };
-        for (const auto& each : cases) VERIFY_REFUSED(m_folder.describe(each.first), each.second);
+        for (const auto& each : cases) VERIFY_REFUSED(each.second, m_folder.describe(each.first));
     }
 
     void refusesRunawayBlocks() {
@@ -75,8 +75,8 @@ private slots:
             blocks += fmt::format(
                 R"(, "b{0}": {{"nodes": [{{"name": "l", "block": "b{1}"}}, {{"name": "r", "block": "b{1}"}}]}})", level,
                 level + 1);
-        VERIFY_REFUSED(m_folder.describe(R"("nodes": [], "outputs": [], "blocks": {)" + blocks + "}"),
-                       "expand to more than");
+        VERIFY_REFUSED("expand to more than",
+                       m_folder.describe(R"("nodes": [], "outputs": [], "blocks": {)" + blocks + "}"));
     }
 
     void readsWindowsTextAndReportsTruncation() {
@@ -84,8 +84,8 @@ private slots:
             "\xEF\xBB\xBF{\r\n\"graphstep\": 1,\r\n\"inputs\": {\"é\": {}}, \"nodes\": [], \"outputs\": [\"é\"]}";
         QVERIFY(loadModel(m_folder.write("bom.graph.json", text)).graph->findValue("é"));
         for (std::size_t size = text.find(':'); size < text.size(); ++size)
-            VERIFY_REFUSED(loadModel(m_folder.write(fmt::format("cut{}.graph.json", size), text.substr(0, size))),
-                           "truncated");
+            VERIFY_REFUSED("truncated",
+                           loadModel(m_folder.write(fmt::format("cut{}.graph.json", size), text.substr(0, size))));
     }
 
     void losesNothing() {

@@ -173,26 +173,26 @@ private slots:
     }
 
     void reportsTruncationAtEveryByte() {
-        const std::string whole = branchingModel();
+        const std::string intact = branchingModel();
         int opened = 0;
-        for (std::size_t size = 1; size < whole.size(); ++size) {
-            const auto path = m_folder.write(fmt::format("cut{}.onnx", size), whole.substr(0, size));
-            const QString refusal = refusalOf([&] { opened += loadModel(path).graph->nodeCount() == 3 ? 1 : 0; });
-            QVERIFY2(refusal.contains(".onnx: truncated") || refusal == "nothing was refused", qPrintable(refusal));
+        for (std::size_t size = 1; size < intact.size(); ++size) {
+            const auto path = m_folder.write(fmt::format("cut{}.onnx", size), intact.substr(0, size));
+            const std::string refusal = refusalOf([&] { opened += loadModel(path).graph->nodeCount() == 3 ? 1 : 0; });
+            if (refusal != "nothing was thrown") VERIFY_CONTAINS(refusal, ".onnx: truncated");
         }
         QCOMPARE(opened, 3);  // After the graph and after each operator set, it is a whole message.
     }
 
     void survivesDamageAtEveryByte() {
-        const std::string whole = branchingModel();
+        const std::string intact = branchingModel();
         int refused = 0;
-        for (std::size_t place = 0; place < whole.size(); ++place) {
-            std::string bytes = whole;
+        for (std::size_t place = 0; place < intact.size(); ++place) {
+            std::string bytes = intact;
             bytes[place] = static_cast<char>(bytes[place] ^ (1 << place % 8));
             const auto path = m_folder.write(fmt::format("damaged{}.onnx", place), bytes);
-            refused += refusalOf([&] {
-                           previewExport(editedModel(loadModel(path), [](Graph&) {}), path);
-                       }).contains("damaged");
+            const std::string refusal =
+                refusalOf([&] { previewExport(editedModel(loadModel(path), [](Graph&) {}), path); });
+            refused += refusal.find("damaged") != std::string::npos ? 1 : 0;
         }
         QVERIFY(refused > 0);
     }
@@ -209,8 +209,8 @@ private slots:
             {"\x08\x01\x12\x02\n\0"sv, "TensorFlow model"},
             {"hello", "not a recognised model"},
         };
-        for (const auto& each : cases) VERIFY_REFUSED(loadModel(m_folder.write("wrong.onnx", each.first)), each.second);
-        VERIFY_REFUSED(loadModel(m_folder / "absent.onnx"), "absent.onnx: no such file");
+        for (const auto& each : cases) VERIFY_REFUSED(each.second, loadModel(m_folder.write("wrong.onnx", each.first)));
+        VERIFY_REFUSED("absent.onnx: no such file", loadModel(m_folder / "absent.onnx"));
     }
 
     void readsEveryTensorEncoding() {
@@ -229,8 +229,8 @@ private slots:
             const Model own = m_folder.reopened(model, "weight.graph.json");
             QCOMPARE(outputOf(m_folder.reopened(own, "weight.onnx"), {}), outputOf(model, {}));
         }
-        VERIFY_REFUSED(outputOf(open(modelOfWeight(weightProto(DType::Float32, 2).real(Floats, 1))), {}),
-                       "needs 8 bytes");
+        VERIFY_REFUSED("needs 8 bytes",
+                       outputOf(open(modelOfWeight(weightProto(DType::Float32, 2).real(Floats, 1))), {}));
 
         const Message sparse =
             Message()
@@ -250,7 +250,7 @@ private slots:
             return loadModel(m_folder.write("cache/m.onnx", externalModel(location).text()));
         };
         for (const std::string& location : Strings{"../blob", "x/../../blob", data.string()})
-            VERIFY_REFUSED(outputOf(openWith(location), {}), "outside the model's folder");
+            VERIFY_REFUSED("outside the model's folder", outputOf(openWith(location), {}));
 
         Model model = openWith("link");
         for (int round = 0; round < 2; ++round) model = m_folder.reopened(model, "cache/m.onnx");
@@ -315,15 +315,15 @@ private slots:
     void refusesRunawayFunctions() {
         const Message main =
             modelProto(graphProto({callProto("f0", "x", "y")}, {infoProto("x", {})}, {infoProto("y", {})}));
-        VERIFY_REFUSED(open(withAll(main, model_field::Function, {functionProto("f0", {callProto("f0", "a", "b")})})),
-                       "calls itself");
+        VERIFY_REFUSED("calls itself",
+                       open(withAll(main, model_field::Function, {functionProto("f0", {callProto("f0", "a", "b")})})));
         Messages doubling;
         for (int level = 0; level < 40; ++level) {
             const std::string next = fmt::format("f{}", level + 1);
             doubling.push_back(
                 functionProto(fmt::format("f{}", level), {callProto(next, "a", "t"), callProto(next, "t", "b")}));
         }
-        VERIFY_REFUSED(open(withAll(main, model_field::Function, doubling)), "expand to more than");
+        VERIFY_REFUSED("expand to more than", open(withAll(main, model_field::Function, doubling)));
     }
 
     void writesWrappedNodesAsSharedFunctions() {
@@ -383,13 +383,13 @@ private slots:
         const std::string start =
             R"("inputs": {"x": {}}, "outputs": ["b"], "nodes": [{"name": "a", "op": "Relu", "inputs": ["x"]},)";
         VERIFY_REFUSED(
+            "the node 'b': ONNX has no control dependencies",
             exportModel(m_folder.describe(start + R"({"name": "b", "op": "Neg", "inputs": ["x"], "after": ["a"]}])"),
-                        kept),
-            "the node 'b': ONNX has no control dependencies");
-        VERIFY_REFUSED(exportModel(m_folder.describe(
+                        kept));
+        VERIFY_REFUSED(".graph.json",
+                       exportModel(m_folder.describe(
                                        start + R"({"name": "b", "op": "relu", "dialect": "mxnet", "inputs": ["x"]}])"),
-                                   kept),
-                       ".graph.json");
+                                   kept));
         QCOMPARE(mapFile(kept).text(), "as it was");
     }
 };

@@ -127,8 +127,8 @@ private slots:
     void givesUpInsteadOfOverflowing() {
         const Dim most = std::numeric_limits<std::int64_t>::max();
         const Dim least = std::numeric_limits<std::int64_t>::min();
-        for (const Dim& dim : {most + 1, -least, floorDiv(least, -1), floorDiv(1, 0), floorMod(1, 0), Dim() * 0,
-                               most * Dim::symbol("a") * 2})
+        for (const Dim& dim : {most + 1, -least, floorDiv(least, -1), floorDiv(Dim(1), 0), floorMod(Dim(1), 0),
+                               Dim() * 0, most * Dim::symbol("a") * 2})
             QVERIFY(!dim.known());
         QCOMPARE(max(Dim::symbol("a"), least), Dim::symbol("a"));
         Dim growing = Dim::symbol("a");
