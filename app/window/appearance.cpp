@@ -12,10 +12,10 @@
 namespace graphstep {
 namespace {
 
-/// Read once, before our own palette hides the system's.
-const Theme& systemTheme() {
-    static const Theme& theme = Theme::current();
-    return theme;
+/// Our own palette hides the system's, so this takes it off.
+const Theme& uncoverSystemTheme() {
+    QApplication::setPalette(QPalette());
+    return Theme::current();
 }
 
 QPalette paletteOf(const Theme& theme) {
@@ -58,13 +58,12 @@ QString styleSheetOf(const Theme& theme) {
 }
 
 void applyAppearance(Appearance appearance) {
-    const Theme& system = systemTheme();
-    const Theme& theme = appearance == Appearance::System ? system
+    const Theme& theme = appearance == Appearance::System ? uncoverSystemTheme()
                          : appearance == Appearance::Dark ? Theme::dark()
                                                           : Theme::light();
     QApplication::setPalette(paletteOf(theme));
     QToolTip::setPalette(QApplication::palette());
-    qApp->setStyleSheet(styleSheetOf(theme));
+    if (const QString sheet = styleSheetOf(theme); sheet != qApp->styleSheet()) qApp->setStyleSheet(sheet);
 }
 
 }  // namespace
@@ -78,11 +77,18 @@ void chooseAppearance(Appearance appearance) {
     applyAppearance(appearance);
 }
 
-void dressApplication() {
-    if (!qApp->styleSheet().isEmpty()) return;
-    systemTheme();
+void followSystemAppearance() {
+    if (chosenAppearance() == Appearance::System) applyAppearance(Appearance::System);
+}
+
+void nameApplication() {
     QApplication::setOrganizationName("graphstep");
     QApplication::setApplicationName("graphstep");
+}
+
+void dressApplication() {
+    if (!qApp->styleSheet().isEmpty()) return;
+    nameApplication();
     QApplication::setStyle("Fusion");
     QApplication::setFont(interfaceFont());
     QApplication::setWindowIcon(QIcon(":/icons/graphstep.svg"));

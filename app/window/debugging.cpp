@@ -220,12 +220,9 @@ void Debugging::enterTurn(NodeId node, std::int64_t turn, bool repeats) {
 }
 
 void Debugging::openRegion(const RegionEntry& entry, const QString& place) {
-    auto* session = new Session;
-    auto* inner = new MainWindow(*session, m_window);
-    // Children go in the order they came, so the session outlives its window.
-    session->setParent(m_window);
-    inner->setAttribute(Qt::WA_DeleteOnClose);
-    connect(inner, &QObject::destroyed, session, &QObject::deleteLater);
+    auto owned = std::make_unique<Session>();
+    Session* session = owned.get();
+    MainWindow* inner = MainWindow::owning(std::move(owned), m_window);
 
     QLabel* where = plainLabel(tr("Inside %1").arg(place), "strong");
     where->setAccessibleName(tr("Inside"));
@@ -246,9 +243,7 @@ void Debugging::openRegion(const RegionEntry& entry, const QString& place) {
     Model body = *m_workspace.document.analysis().model;
     body.graph = entry.graph;
     session->openBody(std::move(body), {.tensors = entry.inputs, .memory = m_session.setup().memory});
-    inner->resize(m_window->size());
-    inner->move(m_window->pos() + QPoint(28, 28));
-    inner->show();
+    inner->showOver(*m_window);
 }
 
 }  // namespace graphstep

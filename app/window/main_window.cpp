@@ -1,11 +1,13 @@
 #include "app/window/main_window.h"
 
+#include "app/window/appearance.h"
 #include "app/window/before_pane.h"
 #include "app/window/debugging.h"
 #include "app/window/notices.h"
 #include "app/window/session.h"
 #include "app/window/stage_bar.h"
 #include "app/window/start_page.h"
+#include "app/window/trail.h"
 #include "views/canvas/canvas.h"
 #include "views/common/format.h"
 #include "views/compare/compare_view.h"
@@ -39,6 +41,7 @@
 #include <QStackedWidget>
 #include <QTabWidget>
 #include <QToolBar>
+#include <QWindow>
 
 namespace graphstep {
 namespace {
@@ -78,11 +81,14 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
     setAcceptDrops(true);
     constexpr QSize roomForFrame(8, 40);
     resize(QSize(1440, 900).boundedTo(screen()->availableSize() - roomForFrame));
+    m_trail = new Trail(m_workspace, *m_canvas, this);
     buildCentre();
     buildDocks();
     buildMenus();
     buildToolBar();
     connect(&session, &Session::opened, this, &MainWindow::showOpened);
+    connect(&session, &Session::leaving, this, &MainWindow::rememberModel);
+    connect(&session, &Session::arrived, this, &MainWindow::takeUpModel);
     connect(&session, &Session::failed, m_banner, &Banner::report);
     connect(&session, &Session::movedOn, m_banner, &Banner::hide);
     connect(&session.undoStack(), &QUndoStack::cleanChanged, this, [this](bool clean) { setWindowModified(!clean); });
@@ -242,8 +248,15 @@ bool MainWindow::isSettled() const {
 void MainWindow::keepArrangement() {
     const QSettings settings;
     m_keepsArrangement = true;
+    m_session.recallSizes();
     restoreGeometry(settings.value("window/geometry").toByteArray());
     m_arrangement = settings.value("window/docks").toByteArray();
+}
+
+bool MainWindow::event(QEvent* event) {
+    if (event->type() == QEvent::ThemeChange) followSystemAppearance();
+    if (event->type() == QEvent::Show && windowHandle()) windowHandle()->installEventFilter(m_trail);
+    return QMainWindow::event(event);
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
@@ -265,7 +278,11 @@ void MainWindow::closeEvent(QCloseEvent* event) {
             close();
         });
     }
+    // The windows of this model's bodies go with it.
+    for (MainWindow* inner : openWindows())
+        if (inner->parentWidget() == this && !inner->close()) return event->ignore();
     if (!m_keepsArrangement) return;
+    rememberModel();
     QSettings settings;
     settings.setValue("window/geometry", saveGeometry());
     if (m_workspace.document.isOpen()) settings.setValue("window/docks", saveState());

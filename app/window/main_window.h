@@ -21,21 +21,29 @@ class SelectionCommands;
 class Session;
 class StageBar;
 class Stepper;
+class Trail;
 
 /// Arranges the views around the canvas and offers every command in a menu.
 class MainWindow final : public QMainWindow {
 public:
     /// The session must outlive the window.
     explicit MainWindow(Session& session, QWidget* parent = nullptr);
+    /// One that deletes itself and the session when it is closed, or along with `outer`.
+    static MainWindow* owning(std::unique_ptr<Session> session, QWidget* outer = nullptr);
+    /// The oldest comes first.
+    static QList<MainWindow*> openWindows();
 
+    /// At the size of the other, and a little aside.
+    void showOver(const QWidget& other);
     /// No job is under way whose result would change what is shown.
     bool isSettled() const;
-    /// Takes up the last window's size and docks, and remembers this one's when it closes.
+    /// Takes up the last window's size and docks and how each model was left, and remembers them in turn.
     void keepArrangement();
     /// Asks first if there are edits that would be lost.
     void openFile(const QString& path);
 
 protected:
+    bool event(QEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
     void closeEvent(QCloseEvent* event) override;
@@ -65,6 +73,7 @@ private:
 
     // window_files.cpp
     void browse();
+    void browseInNewWindow();
     void openExample(const Example& example);
     void chooseInputs();
     void loadInputs(const QString& path);
@@ -74,11 +83,24 @@ private:
     void watchFile();
     void unlessEditsMatter(const std::function<void()>& proceed);
 
+    // window_siblings.cpp
+    MainWindow* newWindow();
+    void buildWindowMenu(QMenu* menu);
+    /// Closes no window until the edits of all are exported or given up.
+    static void quit();
+
+    // window_habits.cpp
+    void rememberModel() const;
+    void takeUpModel();
+
     // window_compare.cpp
     void chooseComparison();
     void compareWith(const std::filesystem::path& other);
     void compareOnceOpen(const std::filesystem::path& model, const std::filesystem::path& other);
 
+    static inline int windowsMade = 0;
+
+    int m_serial = windowsMade++;
     Session& m_session;
     const Workspace m_workspace;
     Stepper* m_stepper;
@@ -89,6 +111,7 @@ private:
     Banner* m_banner;
     Canvas* m_canvas;
     SearchBox* m_search;
+    Trail* m_trail = nullptr;
     QStackedWidget* m_pages = nullptr;
     QSplitter* m_canvases = nullptr;
     QTabWidget* m_lists = nullptr;

@@ -55,18 +55,24 @@ int runWindow(const WindowOptions& options) {
     const QApplication application(argumentCount, arguments.data());
 
     // The model loads while the widgets are being made.
-    Session session;
-    if (!options.model.empty()) session.open(options);
+    nameApplication();
+    auto session = std::make_unique<Session>();
+    if (options.screenshot.empty()) session->recallSizes();
+    if (!options.model.empty()) session->open(options);
     dressApplication();
-    MainWindow window(session);
     if (options.screenshot.empty()) {
-        window.keepArrangement();
-        window.show();
-        return QApplication::exec();
+        MainWindow* first = MainWindow::owning(std::move(session));
+        first->keepArrangement();
+        first->show();
+        const int status = QApplication::exec();
+        // The last windows' sessions are still to go, and cancel their jobs as they do.
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        return status;
     }
+    MainWindow window(*session);
     window.resize(screenshotSize);
     window.show();
-    settle(session, window);
+    settle(*session, window);
     saveScreenshot(window, options.screenshot);
     return 0;
 }

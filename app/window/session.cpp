@@ -1,8 +1,10 @@
 #include "app/window/session.h"
 
+#include "app/window/recollection.h"
 #include "core/ir/error.h"
 #include "passes/lookup.h"
 #include "views/common/format.h"
+#include "views/inputs/shape_text.h"
 
 namespace graphstep {
 namespace {
@@ -29,6 +31,23 @@ Selection firstConflict(const History& shapes) {
     const auto found = std::ranges::find(shapes.problems(), Problem::Kind::Conflict, &Problem::kind);
     if (found == shapes.problems().end()) return {};
     return found->node ? Selection{.node = found->node} : Selection{.value = found->value};
+}
+
+/// With as many of the remembered sizes as still fit.
+Analysis analyseAsLeft(const std::shared_ptr<const Model>& model, const WindowOptions& options,
+                       const Recollection& left, const Progress& progress) {
+    const InferOptions all = left.sizesFor(*model->graph);
+    InferOptions fewer = all;
+    forgetUnusedSymbols(fewer, *model->graph);
+    for (const InferOptions& sizes : {all, fewer}) {
+        if (sizes.shapes.empty() && sizes.symbols.empty()) break;
+        try {
+            return analyseModel(model, {sizes, options.layout}, {}, progress);
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    return analyseModel(model, {options.infer, options.layout}, {}, progress);
 }
 
 }  // namespace
@@ -84,10 +103,12 @@ LatestJob::Failed Session::reportAs(const QString& attempt) {
 
 void Session::open(const WindowOptions& options, const std::filesystem::path& sampleInputs) {
     emit movedOn();
+    emit leaving();
+    const bool recalls = m_recallsSizes && options.infer.shapes.empty() && options.infer.symbols.empty();
     m_opening.replace(
-        [options](const Progress& progress) {
-            auto model = std::make_shared<const Model>(loadModel(options.model, options.load, progress));
-            return analyseModel(std::move(model), {options.infer, options.layout}, {}, progress);
+        [options, left = recalls ? recall(options.model) : Recollection()](const Progress& progress) {
+            const auto model = std::make_shared<const Model>(loadModel(options.model, options.load, progress));
+            return analyseAsLeft(model, options, left, progress);
         },
         [this, options, sampleInputs](const Analysis& analysis) {
             m_sampleInputs = sampleInputs;
@@ -129,6 +150,7 @@ void Session::reload(const LoadOptions& load) {
             const Revision before = m_document.revisionAt(m_cursor);
             WindowOptions options = m_origin;
             options.load = load;
+            options.infer = analysis.options.infer;
             options.inputs = m_inputs;
             options.step.reset();
             options.pass = m_stage == Stage::Run             ? WindowOptions::Pass::Run
@@ -142,6 +164,7 @@ void Session::reload(const LoadOptions& load) {
 }
 
 void Session::adopt(const Analysis& analysis, const WindowOptions& options) {
+    emit leaving();
     m_analysing.cancel();
     m_edits.clear();
     m_fallbackOptions.reset();
@@ -163,6 +186,7 @@ void Session::adopt(const Analysis& analysis, const WindowOptions& options) {
         emit failed(tr("Could not select that"), qtText(error.what()));
     }
     followUp();
+    emit arrived();
 }
 
 void Session::changeOptions(const std::function<void(PassOptions&)>& change) {

@@ -28,6 +28,8 @@ public:
     const WindowOptions& origin() const { return m_origin; }
     Activity activity() const;
 
+    /// From now on, a model that is opened with no input sizes gets those that it was last left with.
+    void recallSizes() { m_recallsSizes = true; }
     /// `sampleInputs` are used for as long as they fit the model and the user supplies none.
     void open(const WindowOptions& options, const std::filesystem::path& sampleInputs = {});
     /// Opens a nested graph of another session's model, at the start of a run.
@@ -48,7 +50,11 @@ public:
 
 signals:
     void activityChanged();
+    /// Another model may be about to take the place of the open one.
+    void leaving();
     void opened();
+    /// Follows opened(), once the cursor is where the options put it.
+    void arrived();
     /// `attempt` is what could not be done, and `cause` is plain text.
     void failed(const QString& attempt, const QString& cause);
     /// The user has asked for something new, so an earlier failure is no longer news.
@@ -77,6 +83,7 @@ private:
     std::filesystem::path m_sampleInputs;
     RunSetup m_setup;
     bool m_showsBody = false;
+    bool m_recallsSizes = false;
 
     // What the next analysis is to be made of, which is ahead of the document while one is under way.
     std::shared_ptr<const Model> m_model;

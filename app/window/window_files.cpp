@@ -12,10 +12,20 @@
 #include <QPushButton>
 
 namespace graphstep {
+namespace {
+
+void askModelToOpen(QWidget* parent, const std::function<void(const QString&)>& accepted) {
+    askFileToOpen(parent, MainWindow::tr("Open a model"), {MainWindow::tr("Models (*.onnx *.json)")}, accepted);
+}
+
+}  // namespace
 
 void MainWindow::browse() {
-    askFileToOpen(this, tr("Open a model"), {tr("Models (*.onnx *.json)")},
-                  [this](const QString& path) { openFile(path); });
+    askModelToOpen(this, [this](const QString& path) { openFile(path); });
+}
+
+void MainWindow::browseInNewWindow() {
+    askModelToOpen(this, [this](const QString& path) { newWindow()->openFile(path); });
 }
 
 void MainWindow::openFile(const QString& path) {

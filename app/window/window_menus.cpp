@@ -3,6 +3,7 @@
 #include "app/window/main_window.h"
 #include "app/window/session.h"
 #include "app/window/stage_bar.h"
+#include "app/window/trail.h"
 #include "views/canvas/canvas.h"
 #include "views/common/controls.h"
 #include "views/common/text_pane.h"
@@ -44,6 +45,7 @@ void MainWindow::buildMenus() {
     buildViewMenu(menuBar()->addMenu(tr("&View")));
     buildPassesMenu(menuBar()->addMenu(tr("&Passes")));
     buildRunMenu(menuBar()->addMenu(tr("&Run")));
+    buildWindowMenu(menuBar()->addMenu(tr("&Window")));
 
     QMenu* help = menuBar()->addMenu(tr("&Help"));
     help->addAction(tr("&Shortcuts"), Qt::Key_F1, this, &MainWindow::showShortcuts);
@@ -62,7 +64,9 @@ QAction* MainWindow::addModelCommand(QMenu* menu, const QString& text, const QKe
 }
 
 void MainWindow::buildFileMenu(QMenu* menu) {
+    menu->addAction(tr("&New Window"), Qt::CTRL | Qt::Key_N, this, [this] { newWindow(); });
     m_open = menu->addAction(tr("&Open…"), Qt::CTRL | Qt::Key_O, this, &MainWindow::browse);
+    menu->addAction(tr("Open &in New Window…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, this, &MainWindow::browseInNewWindow);
     QMenu* recent = menu->addMenu(tr("Open &Recent"));
     connect(menu, &QMenu::aboutToShow, this, [this, recent] {
         recent->clear();
@@ -87,7 +91,8 @@ void MainWindow::buildFileMenu(QMenu* menu) {
                     [this] { exportPicture(true); });
     addModelCommand(menu, tr("Export Picture of the &View…"), {}, [this] { exportPicture(false); });
     menu->addSeparator();
-    menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &MainWindow::close);
+    menu->addAction(tr("Close Win&dow"), Qt::CTRL | Qt::Key_W, this, &MainWindow::close);
+    menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, [] { quit(); });
     m_open->setIconText(tr("Open…"));
     m_export->setIconText(tr("Export…"));
 }
@@ -110,6 +115,8 @@ void MainWindow::buildEditMenu(QMenu* menu) {
 }
 
 void MainWindow::buildViewMenu(QMenu* menu) {
+    menu->addActions({m_trail->back, m_trail->forward});
+    menu->addSeparator();
     menu->addActions(m_canvas->actions());
     menu->addSeparator();
     QAction* before = addModelCommand(menu, tr("&Before and After"), Qt::CTRL | Qt::Key_B, [] {});
@@ -136,7 +143,8 @@ void MainWindow::buildViewMenu(QMenu* menu) {
         QAction* choice =
             group->addAction(looks->addAction(name, this, [chosen = appearance] { chooseAppearance(chosen); }));
         choice->setCheckable(true);
-        choice->setChecked(appearance == chosenAppearance());
+        connect(looks, &QMenu::aboutToShow, choice,
+                [choice, shown = appearance] { choice->setChecked(shown == chosenAppearance()); });
     }
 }
 

@@ -100,6 +100,7 @@ void Canvas::showAnalysis(bool another) {
     m_bodies.clear();
     m_isOpening = m_isOpening || afresh;
     m_anchorItem = m_wantedItem = -1;
+    m_wantedView.reset();
     m_pick = {};
     m_position = {m_cursor.stage(), m_document.stepAt(m_cursor)};
     m_keeper.show(m_document.analysis().layouts, Revision(m_document.analysis().shapes), afresh);
@@ -118,7 +119,6 @@ void Canvas::adoptScene(const ScenePtr& previous) {
         if (m_isOpening) {
             const int item = openingItem();
             m_keeper.uncover(item, false);
-            m_isOpening = m_keeper.isBusy();
             const int box = scene()->boxOf(item);
             m_camera.setViewSize(size());
             m_camera.openOn(box < 0 ? QRectF(scene()->bounds().center().x(), 0, 1, 1) : scene()->boxRect(box));
@@ -127,6 +127,8 @@ void Canvas::adoptScene(const ScenePtr& previous) {
         }
         if (const int box = scene()->boxOf(std::exchange(m_wantedItem, -1)); box >= 0)
             m_camera.follow(scene()->boxRect(box));
+        showWantedView();
+        m_isOpening = m_isOpening && m_keeper.isBusy();
     }
     updateCommands();
     update();

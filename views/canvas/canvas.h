@@ -10,6 +10,7 @@
 #include <QWidget>
 
 #include <filesystem>
+#include <optional>
 
 namespace graphstep {
 
@@ -19,6 +20,14 @@ class Document;
 class Canvas final : public QWidget {
     Q_OBJECT
 public:
+    /// Where the camera is, told from the nearest of the model's nodes so that it outlasts another placement.
+    struct Viewpoint {
+        NodeId node;
+        bool isFolded = false;  ///< The box is the closed group around the node.
+        QPointF offset;         ///< From the box's centre to the view's.
+        double zoom = 1;
+    };
+
     Canvas(Document& document, Cursor& cursor, QWidget* parent = nullptr);
 
     /// The picture is that of the open document, with no placement under way.
@@ -29,6 +38,10 @@ public:
     canvas::StructurePtr structure() const;
     const canvas::Camera& camera() const { return m_camera; }
     canvas::Camera& camera() { return m_camera; }
+    /// None inside a body, and while there is no picture of the open document.
+    std::optional<Viewpoint> viewpoint() const;
+    /// Takes effect as soon as the node is placed.
+    void returnTo(const Viewpoint& view);
     /// Where a node, or the closed group around it, or a tensor's label is in the widget. Empty if it is not drawn.
     QRectF viewRectOf(const Selection& what) const;
 
@@ -41,6 +54,8 @@ public:
 signals:
     void settled();
     void structureChanged();
+    /// The camera is about to go far away while the selection stays.
+    void aboutToJump();
 
 protected:
     bool event(QEvent* event) override;
@@ -82,6 +97,9 @@ private:
     Selection selection() const { return m_bodies.empty() ? m_cursor.selection() : m_selectionInBody; }
     int itemOf(const Selection& what) const;
     QRectF minimapRect() const;
+
+    // canvas_viewpoint.cpp
+    void showWantedView();
 
     // canvas_input.cpp
     canvas::Hit hitAt(QPointF viewPoint) const;
@@ -125,6 +143,7 @@ private:
     bool m_isOpening = true;  ///< The camera has yet to be set for this graph.
     int m_anchorItem = -1;    ///< Keeps its place on the screen in the next scene.
     int m_wantedItem = -1;    ///< Is brought into view in the next scene.
+    std::optional<Viewpoint> m_wantedView;
 
     Drag m_drag = Drag::None;
     bool m_clickHasFolded = false;  ///< So that a double click does not undo what its first half did.

@@ -122,6 +122,7 @@ int Canvas::axisAt(int port, QPointF viewPoint) const {
 
 void Canvas::activate(const Hit& hit) {
     if (hit.kind == Hit::Kind::Tag) {
+        emit aboutToJump();
         bringIntoView(scene()->ports[scene()->edges[hit.index].port].item, false);
     } else if (hit.kind == Hit::Kind::Box && scene()->boxes[hit.index].group >= 0) {
         setFold(scene()->boxes[hit.index].group, Fold::Open);

@@ -51,18 +51,6 @@ std::optional<Shape> declaredShape(const Analysis& analysis, ValueId id) {
     return shape;
 }
 
-void forgetUnusedSymbols(InferOptions& options, const Graph& graph) {
-    std::set<std::string> used;
-    const auto note = [&](const Shape& shape) {
-        for (const Dim& dim : shape)
-            for (const std::string& symbol : dim.symbols()) used.insert(symbol);
-    };
-    for (const auto& [name, shape] : options.shapes) note(shape);
-    for (const ValueId id : graph.inputs)
-        if (!options.shapes.contains(graph.value(id).name)) note(graph.value(id).stored.shape.value_or(Shape()));
-    std::erase_if(options.symbols, [&](const auto& symbol) { return !used.contains(symbol.first); });
-}
-
 void showUnlessTyping(QLineEdit& field, const QString& text) {
     if (field.isModified() || field.text() == text) return;
     field.setText(text);

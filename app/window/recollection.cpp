@@ -1,0 +1,124 @@
+#include "app/window/recollection.h"
+
+#include "app/window/examples.h"
+#include "core/ir/error.h"
+#include "views/common/format.h"
+#include "views/inputs/shape_text.h"
+
+#include <QFileInfo>
+#include <QSettings>
+
+#include <cmath>
+
+namespace graphstep {
+namespace {
+
+constexpr int recollectionVersion = 1;
+constexpr int mostRememberedModels = 50;
+constexpr QLatin1String byNodeName("node:");
+constexpr QLatin1String byOutputName("output:");
+
+/// The latest comes first.
+QVariantList rememberedModels() {
+    const QSettings settings;
+    const bool isReadable = settings.value("models/version").toInt() == recollectionVersion;
+    return isReadable ? settings.value("models/list").toList() : QVariantList();
+}
+
+QString rememberedPath(const std::filesystem::path& model) {
+    return QFileInfo(pathText(model)).absoluteFilePath();
+}
+
+QString declaredText(const Value& value) {
+    return qtText(value.stored.shapeText());
+}
+
+QVariantMap recordOf(const QString& path, const Recollection& left) {
+    QVariantMap inputs;
+    for (const auto& [name, input] : left.inputs)
+        inputs[qtText(name)] = QStringList{typedShape(input.shape), input.declared};
+    QVariantMap symbols;
+    for (const auto& [name, size] : left.symbols) symbols[qtText(name)] = qlonglong{size};
+    return {{"path", path},
+            {"inputs", inputs},
+            {"symbols", symbols},
+            {"stage", static_cast<int>(left.stage)},
+            {"node", left.view.node},
+            {"folded", left.view.isFolded},
+            {"offset", left.view.offset},
+            {"zoom", left.view.zoom},
+            {"breakpoints", left.breakpoints}};
+}
+
+Recollection recollectionIn(const QVariantMap& record) {
+    Recollection left;
+    for (const auto& [name, input] : record["inputs"].toMap().toStdMap()) {
+        const QStringList texts = input.toStringList();
+        try {
+            left.inputs[name.toStdString()] = {parseTypedShape(texts.value(0)), texts.value(1)};
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    for (const auto& [name, size] : record["symbols"].toMap().toStdMap())
+        left.symbols[name.toStdString()] = size.toLongLong();
+    left.stage = static_cast<Stage>(std::clamp(record["stage"].toInt(), 0, static_cast<int>(Stage::Run)));
+    const Recollection::View view{record["node"].toString(), record["folded"].toBool(), record["offset"].toPointF(),
+                                  record["zoom"].toDouble()};
+    if (std::isnormal(view.zoom) && view.zoom > 0 && std::isfinite(view.offset.manhattanLength())) left.view = view;
+    left.breakpoints = record["breakpoints"].toStringList();
+    return left;
+}
+
+}  // namespace
+
+void Recollection::setSizes(const InferOptions& options, const Graph& graph) {
+    symbols = options.symbols;
+    for (const auto& [name, shape] : options.shapes)
+        if (const ValueId id = graph.findValue(name)) inputs[name] = {shape, declaredText(graph.value(id))};
+}
+
+InferOptions Recollection::sizesFor(const Graph& graph) const {
+    InferOptions options{.symbols = symbols};
+    for (const auto& [name, input] : inputs) {
+        const ValueId id = graph.findValue(name);
+        if (id && !graph.value(id).producer && declaredText(graph.value(id)) == input.declared)
+            options.shapes[name] = input.shape;
+    }
+    return options;
+}
+
+QString lastingName(const Graph& graph, NodeId node) {
+    const Node& named = graph.node(node);
+    const bool isTold = !named.name.empty() && graph.findNode(named.name) == node;
+    if (isTold) return byNodeName + qtText(named.name);
+    if (named.outputs.empty() || !named.outputs.front()) return {};
+    return byOutputName + qtText(graph.value(named.outputs.front()).name);
+}
+
+NodeId nodeWithLastingName(const Graph& graph, const QString& name) {
+    if (name.startsWith(byNodeName)) return graph.findNode(name.mid(byNodeName.size()).toStdString());
+    if (!name.startsWith(byOutputName)) return {};
+    const ValueId output = graph.findValue(name.mid(byOutputName.size()).toStdString());
+    return output ? graph.value(output).producer : NodeId();
+}
+
+Recollection recall(const std::filesystem::path& model) {
+    const QString path = rememberedPath(model);
+    for (const QVariant& record : rememberedModels())
+        if (record.toMap().value("path").toString() == path) return recollectionIn(record.toMap());
+    return {};
+}
+
+void remember(const std::filesystem::path& model, const Recollection& recollection) {
+    if (isExample(model)) return;
+    const QString path = rememberedPath(model);
+    QVariantList records = rememberedModels();
+    records.removeIf([&](const QVariant& record) { return record.toMap().value("path").toString() == path; });
+    records.prepend(recordOf(path, recollection));
+    QSettings settings;
+    settings.setValue("models/version", recollectionVersion);
+    settings.setValue("models/list", records.mid(0, mostRememberedModels));
+}
+
+}  // namespace graphstep

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "views/state/document.h"
+
+#include <QPointF>
+#include <QStringList>
+
+#include <filesystem>
+
+namespace graphstep {
+
+/// How the user left a model. It names everything, since the file may have changed by the time it is opened again.
+struct Recollection {
+    struct Input {
+        Shape shape;
+        QString declared;  ///< What the file said then. Once it says otherwise, the file is right.
+    };
+    struct View {
+        QString node;  ///< A lastingName(), or empty for no view.
+        bool isFolded = false;
+        QPointF offset;
+        double zoom = 1;
+    };
+
+    std::map<std::string, Input> inputs;
+    std::map<std::string, std::int64_t> symbols;
+    Stage stage = Stage::InferShape;
+    View view;
+    QStringList breakpoints;  ///< Each a lastingName().
+
+    void setSizes(const InferOptions& options, const Graph& graph);
+    /// The symbols, and the shapes of the inputs that the graph still declares as it did.
+    InferOptions sizesFor(const Graph& graph) const;
+};
+
+/// The node's name or, if that does not tell it from the others, its first output's.
+QString lastingName(const Graph& graph, NodeId node);
+/// None if the graph no longer has it.
+NodeId nodeWithLastingName(const Graph& graph, const QString& name);
+
+/// Empty for a model that is not remembered. The bundled examples never are.
+Recollection recall(const std::filesystem::path& model);
+/// Forgets the model that was left longest ago if there are too many.
+void remember(const std::filesystem::path& model, const Recollection& recollection);
+
+}  // namespace graphstep

@@ -1,0 +1,45 @@
+#include "app/window/main_window.h"
+#include "app/window/notices.h"
+#include "app/window/recollection.h"
+#include "app/window/session.h"
+#include "views/canvas/canvas.h"
+
+namespace graphstep {
+
+void MainWindow::rememberModel() const {
+    if (!m_keepsArrangement || !m_workspace.document.isOpen()) return;
+    const Analysis& analysis = m_workspace.document.analysis();
+    const Graph& graph = *analysis.model->graph;
+    Recollection left{.stage = m_workspace.cursor.stage()};
+    left.setSizes(analysis.options.infer, graph);
+    if (const auto view = m_canvas->viewpoint(); view && view->node.index() < graph.nodeCount())
+        left.view = {lastingName(graph, view->node), view->isFolded, view->offset, view->zoom};
+    for (const NodeId node : m_workspace.cursor.breakpoints())
+        if (node.index() < graph.nodeCount()) left.breakpoints << lastingName(graph, node);
+    remember(m_session.origin().model, left);
+}
+
+void MainWindow::takeUpModel() {
+    if (!m_keepsArrangement) return;
+    const WindowOptions& asked = m_session.origin();
+    const Recollection left = recall(asked.model);
+    const Graph& graph = *m_workspace.document.analysis().model->graph;
+    Cursor& place = m_workspace.cursor;
+    for (const QString& name : left.breakpoints)
+        if (const NodeId node = nodeWithLastingName(graph, name); node && !place.breakpoints().contains(node))
+            place.toggleBreakpoint(node);
+    if (!asked.pass && !asked.step && place.stage() == Stage::InferShape) place.setStage(left.stage);
+    // A conflict or a name that was asked for is selected by now, and is what the user came to see.
+    if (const NodeId node = nodeWithLastingName(graph, left.view.node);
+        node && !asked.step && place.selection().empty())
+        m_canvas->returnTo({node, left.view.isFolded, left.view.offset, left.view.zoom});
+
+    const InferOptions& sizes = m_workspace.document.analysis().options.infer;
+    const auto isEmpty = [](const InferOptions& options) { return options.shapes.empty() && options.symbols.empty(); };
+    if (isEmpty(asked.infer) && !isEmpty(sizes))
+        m_banner->announce(tr("The input sizes are as you left them."), tr("Use the file's"), [this] {
+            emit m_workspace.requests.changeOptions([](PassOptions& options) { options.infer = {}; });
+        });
+}
+
+}  // namespace graphstep
