@@ -28,7 +28,7 @@ std::optional<Revision> atExampleSizes(const Revision& inferred, InferOptions op
         options.shapes[inferred.value(input).name] = Shape(extents.begin(), extents.end());
         if (isOpen(input)) chosen.push_back(fmt::format("{} {}", inferred.value(input).name, extentsText(extents)));
     }
-    const Revision example(inferShape(inferred.history().base(), options));
+    Revision example(inferShape(inferred.history().base(), options));
     if (example.history().hasConflict()) return std::nullopt;
     title += fmt::format(", for {} (--dim and --shape choose other sizes)", fmt::join(chosen, ", "));
     return example;

@@ -21,10 +21,7 @@ struct DialectEntry {
 };
 
 constexpr DialectEntry allDialects[] = {
-    {"onnx", onnxDialect},
-    {"mxnet", mxnetDialect},
-    {"nnvm", nnvmDialect},
-    {"tensorflow", tensorflowDialect},
+    {"onnx", onnxDialect},     {"mxnet", mxnetDialect}, {"nnvm", nnvmDialect}, {"tensorflow", tensorflowDialect},
     {"tflite", tfliteDialect},
 };
 
