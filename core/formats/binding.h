@@ -61,6 +61,8 @@ struct Location {
     Location optional() const;
     Location orDefault(AttributeValue value) const;
     Location orDefault(int value) const { return orDefault(AttributeValue(std::int64_t{value})); }
+    Location orDefault(std::int64_t value) const { return orDefault(AttributeValue(value)); }
+    Location orDefault(double value) const { return orDefault(AttributeValue(value)); }
     Location orDefault(const char* value) const { return orDefault(AttributeValue(std::string(value))); }
 };
 

@@ -66,7 +66,7 @@ Relayout relayout(const Revision& inferred, const Graph& graph, const Node& node
         requireTensorsFit(inferred, node.inputs, result.inputs);
         requireTensorsFit(inferred, node.outputs, result.outputs);
     } catch (const Error& error) {
-        return refusedRelayout(fmt::format("cannot take {}, because {}", change.to.text(), error.what()));
+        return refusedRelayout(fmt::format("has a tensor that does not fit ({})", error.what()));
     }
 
     if (!node.source->wrapping) result.respelled = respell(graph, node, answer.op, rules);
