@@ -165,6 +165,7 @@ void MainWindow::buildDocks() {
     const auto makeRoom = [this, hadAlgorithm = false]() mutable {
         const bool hasAlgorithm = !m_workspace.document.analysis().layouts->algorithm.empty();
         const int wanted = std::min(340, height() * 2 / 5);
+        layout()->activate();  // A dock that has only just been shown has no height of its own yet.
         if (!std::exchange(hadAlgorithm, hasAlgorithm) && hasAlgorithm && m_docks.back()->height() < wanted)
             resizeDocks({m_docks.back()}, {wanted}, Qt::Vertical);
     };

@@ -4,6 +4,7 @@
 #include <QActionGroup>
 #include <QApplication>
 #include <QMenu>
+#include <QScreen>
 
 namespace graphstep {
 namespace {
@@ -35,7 +36,8 @@ QList<MainWindow*> MainWindow::openWindows() {
 
 void MainWindow::showOver(const QWidget& other) {
     constexpr QPoint cascade(28, 28);
-    resize(other.size());
+    const bool hasRoom = other.screen()->availableGeometry().contains(other.frameGeometry().translated(cascade));
+    resize(hasRoom ? other.size() : other.size() - QSize(cascade.x(), cascade.y()));
     move(other.pos() + cascade);
     show();
 }

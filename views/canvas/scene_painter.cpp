@@ -29,6 +29,7 @@ void Legend::paint(QPainter& painter, QPointF left, const Theme& theme, const Ty
     if (!overlay.isEmpty()) entry("■", theme.heatColour(1), overlay);
     if (hidesShapeArithmetic) entry({}, theme.edge, "shape arithmetic is hidden");
     if (hasUnreached) entry({}, theme.edge, "faded: not reached yet");
+    if (hasUnlit) entry({}, theme.edge, "faded: off the lit path");
     if (entries.empty()) return;
 
     painter.setPen(theme.border);
@@ -132,7 +133,10 @@ QColor ScenePainter::faded(const QColor& colour, bool isFaded) const {
 }
 
 bool ScenePainter::isFaded(int box) {
-    if (!m_look.litBoxes.empty()) return !m_look.litBoxes[box];
+    if (!m_look.litBoxes.empty()) {
+        m_legend.hasUnlit = m_legend.hasUnlit || !m_look.litBoxes[box];
+        return !m_look.litBoxes[box];
+    }
     const bool isReached = m_look.isReached(m_scene, box);
     m_legend.hasUnreached = m_legend.hasUnreached || !isReached;
     return !isReached;

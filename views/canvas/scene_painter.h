@@ -16,6 +16,7 @@ struct Legend {
     std::set<QString> layouts;
     bool hasInserted = false;
     bool hasUnreached = false;
+    bool hasUnlit = false;
     bool hasControlEdge = false;
     bool hasStub = false;
     bool hasCut = false;
