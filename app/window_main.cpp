@@ -7,6 +7,8 @@
 
 #include <iostream>
 
+#include <malloc.h>
+
 namespace {
 
 using namespace graphstep;
@@ -48,5 +50,6 @@ int draw(const Invocation& call) {
 }  // namespace
 
 int main(int argc, char** argv) {
+    mallopt(M_MXFAST, 0);  // Merging glibc's fast bins is slow after a graph's millions of small blocks.
     return runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr, draw);
 }

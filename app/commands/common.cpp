@@ -48,7 +48,11 @@ constexpr ProblemSection problemSections[] = {
 }  // namespace
 
 InferredModel::InferredModel(const WindowOptions& setup)
-    : model(loadModel(setup.model, setup.load)), inferred(inferShape(model.graph, setup.infer)) {}
+    : model(loadModel(setup.model, setup.load)), inferred(inferShape(model.graph, setup.infer)) {
+    // The process ends with the command, so the last model is never freed: for a large one that is a sixth of the time.
+    static auto& keptUntilExit = *new std::pair<Model, Revision>;
+    keptUntilExit = {model, inferred};
+}
 
 Revision correctLayoutOf(const InferredModel& opened, LayoutOptions options) {
     options.rules = opened.model.rules;

@@ -74,7 +74,7 @@ int runWindow(const WindowOptions& options) {
     window.show();
     settle(*session, window);
     saveScreenshot(window, options.screenshot);
-    return 0;
+    std::_Exit(0);  // The file is complete, and taking a large model apart would only keep the caller waiting.
 }
 
 }  // namespace graphstep

@@ -12,6 +12,15 @@ std::vector<IdType> liveIds(const std::vector<Item>& items) {
     return result;
 }
 
+/// Nodes and values are large, so they are moved less often than a vector would. Untouched capacity costs no memory.
+template <class Item>
+void appendGrowingFast(std::vector<Item>& items, Item item) {
+    constexpr std::size_t large = 1024;
+    if (items.size() == items.capacity() && items.size() >= large && items.size() < large * large / 4)
+        items.reserve(8 * items.size());
+    items.push_back(std::move(item));
+}
+
 template <class IdType, class Item>
 IdType firstNamed(const std::vector<Item>& items, std::string_view name) {
     for (std::size_t index = 0; index < items.size(); ++index)
@@ -32,7 +41,7 @@ std::string Node::outputName(int position) const {
 }
 
 ValueId Graph::addValue(Value value) {
-    m_values.push_back(std::move(value));
+    appendGrowingFast(m_values, std::move(value));
     return ValueId(m_values.size() - 1);
 }
 
@@ -50,7 +59,7 @@ NodeId Graph::addNode(Node node) {
     if (!node.removed)
         for (const ValueId output : node.outputs)
             if (output) value(output).producer = id;
-    m_nodes.push_back(std::move(node));
+    appendGrowingFast(m_nodes, std::move(node));
     return id;
 }
 

@@ -13,7 +13,7 @@ import netron
 from playwright.sync_api import Browser, TimeoutError, sync_playwright
 
 LIMIT_SECONDS = 60
-DRAWN = "document.body.classList.contains('default') && document.querySelector('.graph-node') !== null"
+DRAWN = "body.default .graph-node"
 
 
 def our_seconds(program: str, model: Path) -> float:
@@ -33,7 +33,7 @@ def netron_seconds(browser: Browser, model: Path) -> str:
     start = time.perf_counter()
     try:
         page.goto(origin)
-        page.wait_for_function(DRAWN, timeout=LIMIT_SECONDS * 1000, polling=50)
+        page.wait_for_selector(DRAWN, state="attached", timeout=LIMIT_SECONDS * 1000)
         return f"{time.perf_counter() - start:.1f}"
     except TimeoutError:
         return f"over {LIMIT_SECONDS}"
