@@ -3,10 +3,13 @@
 A shape counts as resolved if every size is a number or an expression over the inputs' own symbols.
 """
 
+import contextlib
 import json
+import math
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -16,11 +19,17 @@ from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
 
 Shapes = dict[str, list[int | str | None] | None]
 FUNCTIONS = {"min", "max", "floor", "ceiling", "Min", "Max", "Mod"}
+SMALL_WEIGHT = 8192
 
 
 def bare_model(path: Path) -> onnx.ModelProto:
-    """Without stored shapes, which would hand every tool the answer."""
+    """Without stored shapes, which would hand every tool the answer. The peers read some small weights."""
     model = onnx.load(path, load_external_data=False)
+    for tensor in model.graph.initializer:
+        if tensor.external_data and math.prod(tensor.dims) <= SMALL_WEIGHT:
+            onnx.external_data_helper.load_external_data_for_tensor(tensor, str(path.parent))
+            tensor.ClearField("data_location")
+            del tensor.external_data[:]
     del model.graph.value_info[:]
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")
@@ -71,5 +80,8 @@ def row(program: str, path: Path) -> str:
 
 
 if __name__ == "__main__":
-    for argument in sys.argv[2:]:
-        print(row(sys.argv[1], Path(argument)), flush=True)
+    graphstep, *models = (Path(argument).absolute() for argument in sys.argv[1:])
+    # ONNX Runtime leaves a copy of a model that it cannot infer in the current folder.
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        for model_file in models:
+            print(row(str(graphstep), model_file), flush=True)
