@@ -9,8 +9,8 @@ function(graphstep_kernel_library target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE Eigen3::Eigen TBB::tbb)
   # Optimised in debug builds too: nobody can wait for a network at -O0.
-  target_compile_options(${target} PRIVATE -O2 -g0 -U_GLIBCXX_ASSERTIONS -fvect-cost-model=dynamic -fno-math-errno
-                         -fno-trapping-math ${ARGN})
+  target_compile_options(${target} PRIVATE "$<$<NOT:$<CONFIG:Sanitize>>:-O2;-g0;-U_GLIBCXX_ASSERTIONS>"
+                         $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic> -fno-math-errno -fno-trapping-math ${ARGN})
   target_compile_definitions(${target} PRIVATE NDEBUG EIGEN_DONT_PARALLELIZE)
   # Only the kernels are exported, so that no inline function built for AVX2 stands in for the program's own.
   target_link_options(${target} PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
