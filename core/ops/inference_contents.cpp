@@ -86,6 +86,25 @@ void Inference::movesContents(std::vector<int> inputs) {
     m_movedInputs = std::move(inputs);
 }
 
+void Inference::relateAsReals(const Operator& op, const Ports& levels) {
+    std::vector<Fact> before;
+    for (const Port& port : levels) before.push_back(port.fact());
+    for (const Port& port : levels)
+        if (port.present()) *port.m_fact = {DType::Float32, port.fact().shape};
+    InferenceHost* host = std::exchange(m_host, nullptr);
+    try {
+        op.infer(*this);
+    } catch (const Error& error) {
+        addConflict(error.what());
+    }
+    m_host = host;
+    for (std::size_t index = 0; index < levels.size(); ++index) {
+        if (!levels[index].present()) continue;
+        levels[index].m_fact->dtype = before[index].dtype;
+        levels[index].m_fact->contents = before[index].contents;
+    }
+}
+
 void Inference::followMovedContents(const Operator& op) {
     const Ports results = outputs();
     if (!op.hasKernel() || std::ranges::none_of(results, [&](const Port& port) { return followsContents(port); }))

@@ -144,7 +144,7 @@ void TensorView::addQuantisation(Page& page, const Quantisation& quantisation) {
         tr("%1 and %2, from ")
             .arg(parameterText(quantisation.scale, "scale"), parameterText(quantisation.zeroPoint, "zero point")),
         Tone::Muted);
-    page.link(m_origin.revision.link(quantisation.node));
+    page.link(quantisation.node ? m_origin.revision.link(quantisation.node) : m_origin.revision.link(m_origin.value));
 }
 
 void TensorView::addItems(Page& page) {
