@@ -8,6 +8,7 @@
 #include "core/formats/tflite/dialect.h"
 #include "core/ops/call.h"
 #include "core/ops/constant.h"
+#include "core/ops/late_bound.h"
 #include "core/ops/layout_question.h"
 
 #include <fmt/format.h>
@@ -115,6 +116,41 @@ OperatorPtr unwrapped(const Node& node, const Meaning& meaning, const Dialect& d
     return answer.op;
 }
 
+OperatorPtr operatorOf(const Binding& row, NodeReader& reader) {
+    if (row.fields.empty()) return row.preset;
+    return row.build(*row.preset, [&](void* family) {
+        for (const Binding::Field& field : row.fields) field.read(reader, family);
+    });
+}
+
+/// Null unless the graph computes an input that the row needs as a constant.
+OperatorPtr boundLate(const Binding& row, NodeReader& reader) {
+    LateBound late{row.preset};
+    for (const Binding::Field& field : row.fields)
+        if (field.location.kind == Location::Kind::ConstantInput)
+            if (const Operand setting = reader.operand(field.location.name);
+                setting.present() && !reader.constant(setting.input()))
+                late.settings.push_back(setting);
+    if (late.settings.empty()) return nullptr;
+    std::vector<WeightPtr> constants(reader.node().inputs.size());
+    for (int position = 0; position < constants.size(); ++position) constants[position] = reader.constant(position);
+    // The other fields are read now as well, so that their ports and attributes count as understood.
+    row.build(*row.preset, [&](void* family) {
+        for (const Binding::Field& field : row.fields)
+            if (field.location.kind != Location::Kind::ConstantInput) field.read(reader, family);
+    });
+    Node node = reader.node();
+    node.meaning = {};
+    late.make = [&row, node, constants, settings = late.settings](const std::vector<Tensor>& values) {
+        std::vector<WeightPtr> known = constants;
+        for (std::size_t index = 0; index < values.size(); ++index)
+            known[settings[index].input()] = Weight::holding(values[index]);
+        NodeReader informed(node, *row.signature, std::move(known));
+        return operatorOf(row, informed);
+    };
+    return makeOperator(std::move(late));
+}
+
 Meaning meaningOfCall(const Node& node) {
     static const auto signature = std::make_shared<const Signature>(Signature{{{"input*"}}, {{"output*"}}});
     Meaning meaning{Meaning::Status::Whole, makeOperator(Call{*node.source->body}), {}, signature};
@@ -163,9 +199,8 @@ Meaning meaningOf(const Node& node, std::vector<WeightPtr> constants, const Dial
     try {
         if (row->applies) row->applies(reader);
         checkInputPorts(reader, row->signature->inputs);
-        meaning.op = row->fields.empty() ? row->preset : row->build(*row->preset, [&](void* family) {
-            for (const Binding::Field& field : row->fields) field.read(reader, family);
-        });
+        meaning.op = boundLate(*row, reader);
+        if (!meaning.op) meaning.op = operatorOf(*row, reader);
         meaning.dataInputs = dataInputsOf(*row, reader);
         if (node.source->wrapping && dialect) meaning.op = unwrapped(node, meaning, *dialect);
     } catch (const Error& error) {

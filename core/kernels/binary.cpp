@@ -94,6 +94,9 @@ void realArithmetic(BinaryFunction function, const Chunk& chunk) {
     case Pow: return zip([](T a, T b) { return std::pow(a, b); });
     case SquaredDifference: return zip([](T a, T b) { return (a - b) * (a - b); });
     case PRelu: return zip([](T a, T b) { return a < 0 ? a * b : a; });
+    case Atan2: return zip([](T a, T b) { return std::atan2(a, b); });
+    case DivOrZero: return zip([](T a, T b) { return b == 0 ? 0 : a / b; });
+    case MulOrZero: return zip([](T a, T b) { return b == 0 ? 0 : a * b; });
     default: return zip([](T a, T b) { return std::hypot(a, b); });
     }
 }
@@ -132,7 +135,8 @@ DType binaryComputeType(BinaryFunction function, DType a, DType b) {
     if (function >= BinaryFunction::BitwiseAnd && function <= BinaryFunction::ShiftRight)
         return isSigned(a) ? DType::Int64 : DType::UInt64;
     if (isFloat(a)) return b == DType::Float64 ? b : computeType(a);
-    if (isFloat(b) || function == BinaryFunction::Hypot) return DType::Float64;
+    if (isFloat(b) || (function >= BinaryFunction::Hypot && function <= BinaryFunction::MulOrZero))
+        return DType::Float64;
     // Truth values vectorise best as floats.
     return a == DType::Bool && b == DType::Bool ? DType::Float32 : computeType(a);
 }

@@ -18,7 +18,10 @@ enum class BinaryFunction {
     Max,
     SquaredDifference,
     Hypot,
-    PRelu,  ///< a < 0 ? a * b : a
+    Atan2,
+    DivOrZero,  ///< 0 where b is 0, whatever a is.
+    MulOrZero,  ///< 0 where b is 0, whatever a is.
+    PRelu,      ///< a < 0 ? a * b : a
     BitwiseAnd,
     BitwiseOr,
     BitwiseXor,

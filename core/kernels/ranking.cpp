@@ -86,4 +86,24 @@ std::vector<std::int64_t> suppressOverlaps(const float* boxes, std::span<const f
     return kept;
 }
 
+std::vector<std::int64_t> weakenOverlaps(const float* boxes, std::span<float> scores, const Suppression& rule,
+                                         float sigma) {
+    std::vector<std::int64_t> waiting;
+    for (std::int64_t i = 0; i < std::ssize(scores); ++i)
+        if (scores[i] > rule.scoreAbove) waiting.push_back(i);
+    std::vector<std::int64_t> kept;
+    while (!waiting.empty() && std::ssize(kept) < rule.mostKept) {
+        const std::int64_t best = *std::ranges::max_element(waiting, {}, [&](std::int64_t i) { return scores[i]; });
+        kept.push_back(best);
+        std::erase(waiting, best);
+        const Rectangle box = rectangleOf(boxes + 4 * best, rule.centred);
+        for (const std::int64_t other : waiting) {
+            const float overlap = intersectionOverUnion(box, rectangleOf(boxes + 4 * other, rule.centred));
+            scores[other] *= std::exp(-0.5F / sigma * overlap * overlap);
+        }
+        std::erase_if(waiting, [&](std::int64_t i) { return !(scores[i] > rule.scoreAbove); });
+    }
+    return kept;
+}
+
 }  // namespace graphstep::kernels

@@ -24,5 +24,8 @@ struct Suppression {
 
 /// Greedy non-maximum suppression over boxes of four numbers each. Gives the positions kept, best first.
 std::vector<std::int64_t> suppressOverlaps(const float* boxes, std::span<const float> scores, const Suppression& rule);
+/// The soft form: each box that is kept scales the scores of the others by exp(-overlap² / (2 sigma)).
+std::vector<std::int64_t> weakenOverlaps(const float* boxes, std::span<float> scores, const Suppression& rule,
+                                         float sigma);
 
 }  // namespace graphstep::kernels

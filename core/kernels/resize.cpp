@@ -27,6 +27,13 @@ double sourcePosition(ResizeCoordinates coordinates, const AxisScale& axis, doub
     return (axis.regionStart + fraction * (axis.regionEnd - axis.regionStart)) * (inputs - 1);
 }
 
+double steppedPosition(ResizeCoordinates coordinates, float inputs, float outputs, float o) {
+    if (coordinates == ResizeCoordinates::AlignCorners && outputs > 1) return o * ((inputs - 1) / (outputs - 1));
+    const bool centred = coordinates == ResizeCoordinates::HalfPixel || coordinates == ResizeCoordinates::PixelCenter;
+    const volatile float scaled = (centred ? o + 0.5F : o) * (inputs / outputs);  // Not fused with the subtraction.
+    return coordinates == ResizeCoordinates::HalfPixel ? scaled - 0.5F : scaled;
+}
+
 std::int64_t nearestIndex(double exact, NearestRounding rounding, std::int64_t inputs) {
     // Runtimes work in float32, where a position that only misses a tie by the scale's rounding is on it.
     const double position = inputs < (1 << 22) ? double(float(exact)) : exact;
@@ -69,7 +76,11 @@ ResizeTaps resizeTaps(const Sampling& sampling, const AxisScale& axis, std::int6
     const bool floors = sampling.rounding == NearestRounding::CeilIfShrinking && axis.scale >= 1;
     const NearestRounding rounding = floors ? NearestRounding::Floor : sampling.rounding;
     for (std::int64_t o = 0; o < outputs; ++o) {
-        const double position = sourcePosition(sampling.coordinates, axis, double(inputs), double(outputs), double(o));
+        double position = sampling.stepsInFloat32
+                              ? steppedPosition(sampling.coordinates, float(inputs), float(outputs), float(o))
+                              : sourcePosition(sampling.coordinates, axis, double(inputs), double(outputs), double(o));
+        if (sampling.positionParts > 0)
+            position = std::nearbyint(position * sampling.positionParts) / sampling.positionParts;
         const bool inside = sampling.coordinates == ResizeCoordinates::Region
                                 ? position >= 0 && float(position) <= float(inputs - 1)
                                 : std::abs(position) < 1e15;

@@ -30,6 +30,10 @@ struct Sampling {
     bool antialias = false;
     /// The value of positions of a region that lie outside the input.
     double outsideValue = 0;
+    /// Positions are multiples of a step that is rounded to float32, so one on a boundary may fall just short of it.
+    bool stepsInFloat32 = false;
+    /// If not 0, positions are rounded to this many parts of an element, as a table of weights does.
+    int positionParts = 0;
 
     bool operator==(const Sampling&) const = default;
 };

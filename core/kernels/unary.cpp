@@ -66,6 +66,7 @@ RealFunction<T> libraryFunction(UnaryFunction function) {
     case Asinh: return [](T x) { return std::asinh(x); };
     case Acosh: return [](T x) { return std::acosh(x); };
     case Atanh: return [](T x) { return std::atanh(x); };
+    case Erfc: return [](T x) { return std::erfc(x); };
     case Gamma: return [](T x) { return std::tgamma(x); };
     case LogGamma:
         return [](T x) {

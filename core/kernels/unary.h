@@ -47,6 +47,7 @@ enum class UnaryFunction {
     Acosh,
     Atanh,
     Erf,
+    Erfc,
     Gamma,
     LogGamma,
     Affine,  ///< alpha * x + beta

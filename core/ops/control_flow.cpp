@@ -84,11 +84,16 @@ Facts loopArguments(Fact turn, const Facts& state) {
     return arguments;
 }
 
-/// Follows a short loop turn by turn. False if its end cannot be told so.
-bool inferUnrolled(const Loop& loop, Inference& facts, std::optional<std::int64_t> limit, std::optional<bool> goesOn) {
+/// How many turns of a loop inference follows one by one.
+std::int64_t turnsToFollow(const Region& body) {
     constexpr std::int64_t mostTurns = 32;
     constexpr std::int64_t mostNodeVisits = 10'000;
-    const std::int64_t budget = std::min<std::int64_t>(mostTurns, mostNodeVisits / (loop.body.graph->nodeCount() + 1));
+    return std::min<std::int64_t>(mostTurns, mostNodeVisits / (body.graph->nodeCount() + 1));
+}
+
+/// Follows a short loop turn by turn. False if its end cannot be told so.
+bool inferUnrolled(const Loop& loop, Inference& facts, std::optional<std::int64_t> limit, std::optional<bool> goesOn) {
+    const std::int64_t budget = turnsToFollow(loop.body);
     if (limit > budget) return false;
     Facts state = firstState(facts, facts.inputCount());
     Facts stacked;
@@ -156,6 +161,8 @@ void Branch::infer(Inference& facts) const {
     for (const Region* branch : {&whenTrue, &whenFalse})
         if (branch->graph->outputs.size() != facts.outputCount())
             throw Error("it has {} outputs, but a branch gives {}", facts.outputCount(), branch->graph->outputs.size());
+    Facts arguments = firstState(facts, facts.inputCount());
+    if (!arguments.empty()) arguments.erase(arguments.begin());
     const Port condition = facts.input(0);
     facts.setType(condition, DType::Bool, "a condition is a boolean");
     if (condition.count().constant()) facts.equate(condition.count(), 1, "a condition is one element");
@@ -164,13 +171,13 @@ void Branch::infer(Inference& facts) const {
             facts.assign(facts.output(index), (*results)[index], reason);
     };
     if (const auto truth = truthOf(condition.fact()))
-        return follow(resultsOf(facts, *truth ? whenTrue : whenFalse, {}, Certainty::Runs),
+        return follow(resultsOf(facts, *truth ? whenTrue : whenFalse, arguments, Certainty::Runs),
                       *truth ? "the condition is true, and that branch gives it"
                              : "the condition is false, and that branch gives it");
 
-    const auto yes = resultsOf(facts, whenTrue, {}, Certainty::MayRun);
-    const auto no = resultsOf(facts, whenFalse, {}, Certainty::MayRun);
-    if (!yes && !no) facts.inferRegion(whenTrue, {}, Certainty::Runs);  // Neither can work, so report why.
+    const auto yes = resultsOf(facts, whenTrue, arguments, Certainty::MayRun);
+    const auto no = resultsOf(facts, whenFalse, arguments, Certainty::MayRun);
+    if (!yes && !no) facts.inferRegion(whenTrue, arguments, Certainty::Runs);  // Neither can work, so report why.
     if (!yes || !no) return follow(yes ? yes : no, "only one of the branches can work with these inputs");
     for (int index = 0; index < facts.outputCount(); ++index) {
         facts.assign(facts.output(index), agreement((*yes)[index], (*no)[index]), "both branches give it");
@@ -179,7 +186,9 @@ void Branch::infer(Inference& facts) const {
 }
 
 void Branch::run(Execution& io) const {
-    std::vector<Tensor> results = io.runRegion(isTrue(io.input(0)) ? whenTrue : whenFalse, {});
+    std::vector<Tensor> arguments;
+    for (int index = 1; index < io.inputCount(); ++index) arguments.push_back(io.input(index));
+    std::vector<Tensor> results = io.runRegion(isTrue(io.input(0)) ? whenTrue : whenFalse, std::move(arguments));
     for (int index = 0; index < results.size(); ++index) io.setOutput(index, std::move(results[index]));
 }
 
@@ -241,6 +250,44 @@ void Loop::run(Execution& io) const {
     for (int index = 0; index < stacks.size(); ++index)
         io.setOutput(stateCount + index,
                      stackedTurns(stacks[index], Axis(0), declaredOutput(body, 1 + stateCount + index)));
+}
+
+void While::infer(Inference& facts) const {
+    const std::size_t count = facts.inputCount();
+    if (condition.graph->inputs.size() != count || condition.graph->outputs.size() != 1)
+        throw Error("its condition must take its {} states and give one truth value", count);
+    if (body.graph->inputs.size() != count || body.graph->outputs.size() != count || facts.outputCount() > count)
+        throw Error("its body must take and give its {} states, which are also its outputs", count);
+    // The state after as many turns as are sure to happen.
+    Facts state = firstState(facts, count);
+    for (std::int64_t turn = 0;; ++turn) {
+        const auto verdict = resultsOf(facts, condition, state, Certainty::Runs);
+        if (!verdict) return;
+        const auto goesOn = truthOf(verdict->front());
+        for (int index = 0; goesOn == false && index < count; ++index)
+            facts.assign(facts.output(index), state[index], fmt::format("it is the state after {} turns", turn));
+        if (goesOn == false) return;
+        if (!goesOn || turn == turnsToFollow(body)) break;
+        auto next = resultsOf(facts, body, state, Certainty::Runs);
+        if (!next) return;
+        state = std::move(*next);
+    }
+    const auto invariant =
+        widened(state, 0, [&](const Facts& any, bool) { return resultsOf(facts, body, any, Certainty::MayRun); });
+    for (int index = 0; invariant && index < count; ++index) {
+        facts.assign(facts.output(index), invariant->state[index], "it holds after every turn");
+        nameDifferences(facts, index, state[index], invariant->first[index], "it changes from turn to turn");
+    }
+}
+
+void While::run(Execution& io) const {
+    std::vector<Tensor> state(io.inputCount());
+    for (int index = 0; index < io.inputCount(); ++index) state[index] = io.input(index);
+    for (std::int64_t turn = 0; isTrue(io.runRegion(condition, state).front()); ++turn) {
+        if (turn == maxLoopTurns) throw Error("it has not ended after {} turns, which is the limit", maxLoopTurns);
+        state = io.runRegion(body, std::move(state));
+    }
+    for (int index = 0; index < state.size(); ++index) io.setOutput(index, std::move(state[index]));
 }
 
 void Scan::infer(Inference& facts) const {

@@ -8,7 +8,7 @@ namespace graphstep {
 /// A run gives up on a loop after this many turns.
 constexpr std::int64_t maxLoopTurns = 1'000'000;
 
-/// Runs one of two graphs.
+/// Runs one of two graphs. Input 0 is the condition, and any others are the graphs' arguments.
 struct Branch {
     static constexpr std::string_view family = "Branch";
     static constexpr Category category = Category::Control;
@@ -34,6 +34,19 @@ struct Loop {
     void infer(Inference& facts) const;
     void run(Execution& io) const;
     bool operator==(const Loop&) const = default;
+};
+
+/// Replaces the state with what `body` makes of it, for as long as `condition` holds for it.
+struct While {
+    static constexpr std::string_view family = "While";
+    static constexpr Category category = Category::Control;
+
+    Region condition;
+    Region body;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const While&) const = default;
 };
 
 /// Runs a graph along an axis of the last inputs. The body takes the state and one item of each, and gives the next

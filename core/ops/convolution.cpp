@@ -69,6 +69,31 @@ Tensor plainBias(const Convolution& op, const Execution& io, DType type) {
     return io.input(2) ? relaid(io.input(2), {biasLayoutOf(op), Layout("C")}).cast(type) : Tensor();
 }
 
+Tensor weightsForKernel(const Convolution& op, const Tensor& weights, const KernelLayout& kernel) {
+    if (!op.depthwise) return relaid(weights, {op.weightLayout, kernel.order.renamed("NC", "OI")});
+    const Tensor byChannel = relaid(weights, {op.weightLayout, plainLayout(op.weightLayout, "IO")});
+    Extents extents(byChannel.extents().begin() + 1, byChannel.extents().end());
+    extents[0] *= byChannel.extents()[0];
+    extents.insert(kernel.channelsLast ? extents.end() : extents.begin() + 1, 1);
+    return byChannel.reshaped(std::move(extents));
+}
+
+/// The input is what convolving a tensor of the given shape would give.
+void inferFromOutputShape(const TransposedConvolution& op, Inference& facts, const ConvolutionDims& dims) {
+    constexpr std::string_view reason = "the output's shape is given";
+    const auto given = facts.operand(op.outputShape).integers();
+    if (!given) return;
+    if (given->size() != dims.axes) facts.setShape(facts.output(), *given, reason);
+    const Sizes result = plainDims(facts, facts.output(), op.layout, "NC", dims.axes + 2);
+    for (int axis = 0; axis < dims.axes; ++axis) {
+        const Size size = given->size() == dims.axes ? (*given)[axis] : result[2 + axis];
+        facts.equate(result[2 + axis], size, reason);
+        if (size.known())
+            facts.equate(dims.data[2 + axis], op.positions(facts, axis, dims.axes, size, dims.weights[2 + axis]),
+                         "the input has an element for each window of the output");
+    }
+}
+
 /// Allocates the result in the kernel's layout, lets `fill` compute it, and hands it over in the output's.
 void produceConvolution(const Convolution& op, Execution& io, const KernelLayout& kernel, DType type,
                         const std::function<void(const kernels::Clamp&, const kernels::Target&)>& fill) {
@@ -100,12 +125,16 @@ void Convolution::infer(Inference& facts) const {
 void Convolution::relate(Inference& facts, const Port& weights, const Port& bias) const {
     const ConvolutionDims dims(*this, facts, weights);
     if (dims.axes == 0) return;
-    const Size parts =
-        groups ? Size(*groups) : exactShare(facts, dims.data[1], dims.weights[1], "channels divide into groups");
-    facts.equate(dims.weights[1] * parts, dims.data[1],
-                 groups == 1 ? "a filter reads every channel" : "a filter reads every channel of its group");
-    if (groups != 1) exactShare(facts, dims.weights[0], parts, "filters divide evenly among the groups");
-    dims.relateFilters(*this, facts, dims.weights[0], bias);
+    if (depthwise) {
+        facts.equate(dims.weights[1], dims.data[1], "each channel has filters of its own");
+    } else {
+        const Size parts =
+            groups ? Size(*groups) : exactShare(facts, dims.data[1], dims.weights[1], "channels divide into groups");
+        facts.equate(dims.weights[1] * parts, dims.data[1],
+                     groups == 1 ? "a filter reads every channel" : "a filter reads every channel of its group");
+        if (groups != 1) exactShare(facts, dims.weights[0], parts, "filters divide evenly among the groups");
+    }
+    dims.relateFilters(*this, facts, depthwise ? dims.weights[1] * dims.weights[0] : dims.weights[0], bias);
     for (int axis = 0; axis < dims.axes; ++axis)
         facts.equate(dims.result[2 + axis],
                      positions(facts, axis, dims.axes, dims.data[2 + axis], dims.weights[2 + axis]),
@@ -140,8 +169,7 @@ void Convolution::run(Execution& io) const {
     const KernelLayout kernel(op.layout);
     const DType type = realTypeFor(io.input(0).dtype());
     const Tensor data = relaid(io.input(0), {op.layout, kernel.order}).cast(type);
-    const Tensor weights = derivedFrom(
-        io, 1, [&] { return relaid(io.input(1), {op.weightLayout, kernel.order.renamed("NC", "OI")}).cast(type); });
+    const Tensor weights = derivedFrom(io, 1, [&] { return weightsForKernel(op, io.input(1), kernel).cast(type); });
     const Tensor bias = plainBias(op, io, type);
     kernels::Window window{.channelsLast = kernel.channelsLast};
     const auto spatial = [&](const Tensor& tensor) {
@@ -149,7 +177,8 @@ void Convolution::run(Execution& io) const {
     };
     const auto axes = resolved(spatial(data), spatial(weights));
     window.axes = axes;
-    const std::int64_t parts = groups ? *groups : window.channels(data.view()) / window.channels(weights.view());
+    const std::int64_t parts =
+        groups && !depthwise ? *groups : window.channels(data.view()) / window.channels(weights.view());
     produceConvolution(op, io, kernel, type, [&](const kernels::Clamp& clamp, const kernels::Target& result) {
         kernels::convolve(data.view(), weights.view(), {window, parts, bias.view(), clamp}, result);
     });
@@ -182,6 +211,7 @@ void TransposedConvolution::infer(Inference& facts) const {
     facts.equate(dims.weights[0], dims.data[1], "the weights have a row for each channel");
     exactShare(facts, dims.data[1], groups.value_or(1), "channels divide evenly among the groups");
     dims.relateFilters(*this, facts, dims.weights[1] * groups.value_or(1), facts.input(2));
+    if (outputShape.present()) return inferFromOutputShape(*this, facts, dims);
     for (int axis = 0; axis < dims.axes; ++axis) {
         const kernels::WindowAxis moves = along(axis, dims.axes);
         const Size& input = dims.data[2 + axis];
@@ -202,6 +232,11 @@ void TransposedConvolution::infer(Inference& facts) const {
 
 LayoutAnswer TransposedConvolution::under(const LayoutQuestion& question) const {
     TransposedConvolution changed = *this;
+    if (outputShape.present() && question.change.changes()) {
+        const auto given = question.integers(outputShape);
+        if (!given) return LayoutAnswer::refusal("is given a shape that is not known before it runs");
+        if (given->size() == question.rank()) changed.outputShape = Operand(question.permutation().apply(*given));
+    }
     LayoutAnswer answer = changed.follow(question);
     answer.op = makeOperator(std::move(changed));
     return answer;
@@ -212,8 +247,7 @@ void TransposedConvolution::run(Execution& io) const {
     const KernelLayout kernel(plainLayout(op.layout, "NC"));
     const DType type = realTypeFor(io.input(0).dtype());
     const Tensor data = relaid(io.input(0), {op.layout, kernel.order}).cast(type);
-    const Tensor weights = derivedFrom(
-        io, 1, [&] { return relaid(io.input(1), {op.weightLayout, kernel.order.renamed("NC", "OI")}).cast(type); });
+    const Tensor weights = derivedFrom(io, 1, [&] { return weightsForKernel(op, io.input(1), kernel).cast(type); });
     const Tensor bias = plainBias(op, io, type);
     const bool padsItself =
         !outputSize.empty() || padding == WindowPadding::SameUpper || padding == WindowPadding::SameLower;

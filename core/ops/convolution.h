@@ -24,6 +24,8 @@ struct Convolution : SlidingWindow {
     std::optional<kernels::Activation> activation;
     /// Whether entries of the bias past the last filter are ignored, and not a conflict.
     bool allowsLongerBias = false;
+    /// Each channel is a group. The weights' I axis then lists the channels, and their O axis the filters of each.
+    bool depthwise = false;
 
     void infer(Inference& facts) const;
     /// The shapes alone, for a family that has these ports elsewhere or in other types.
@@ -47,6 +49,8 @@ struct TransposedConvolution : Convolution {
     /// The output's spatial sizes, which then decide the padding. An odd element comes off the start unless the
     /// padding is SameUpper.
     Ints outputSize;
+    /// The shape, in the data's layout, of the tensor whose convolution has the input's shape; or its spatial sizes.
+    Operand outputShape;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;

@@ -217,8 +217,9 @@ void Where::infer(Inference& facts) const {
     facts.sameShape(choices, "both choices have one shape");
     if (condition.rank() == 1)
         facts.equate(condition[0], facts.output()[0], "the condition has an element for each row");
-    else if (condition.rank())
+    else if (condition.rank() > 1)
         facts.sameShape({condition, facts.output()}, "the condition has an element for each of the choices'");
+    if (condition.rank() == 0 || condition.rank() == facts.output().rank()) followChosenContents(facts);
 }
 
 LayoutAnswer Where::under(const LayoutQuestion& question) const {

@@ -47,8 +47,8 @@ struct Where {
     static constexpr std::string_view family = "Where";
     static constexpr Category category = Category::Arithmetic;
 
-    /// The choices have one shape, and the condition has it too or is a list that picks along the first axis.
-    /// Otherwise all three broadcast.
+    /// The choices have one shape, and the condition has it too, is a scalar, or is a list that picks along the first
+    /// axis. Otherwise all three broadcast.
     bool picksRows = false;
 
     void infer(Inference& facts) const;

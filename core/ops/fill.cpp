@@ -1,5 +1,6 @@
 #include "core/ops/fill.h"
 
+#include "core/ops/concat.h"
 #include "core/ops/movement.h"
 
 #include <cmath>
@@ -108,7 +109,9 @@ void Range::run(Execution& io) const {
 void OneHot::infer(Inference& facts) const {
     const Port indices = facts.input(0);
     const Port offAndOn = facts.operand(values);
-    facts.setType(facts.output(), offAndOn.dtype(), "the values give the type");
+    for (const Operand& given : {values, on, off})
+        facts.setType(facts.output(), facts.operand(given).dtype(), "the values give the type");
+    for (const Operand& given : {on, off}) facts.equate(facts.operand(given).count(), 1, "a value is one number");
     facts.equate(offAndOn.count(), 2, "there is one value for off and one for on");
     if (!indices.rank()) return;
     const Port classes = facts.operand(depth);
@@ -131,7 +134,10 @@ void OneHot::run(Execution& io) const {
         if (index >= 0 && index < classes)
             isOn.writable<std::int64_t>()[(i / inner * classes + index) * inner + i % inner] = 1;
     }
-    io.setOutput(0, slicesAt(io.operand(values).reshaped({2}), 0, isOn.integers()).reshaped(extents));
+    const Tensor offAndOn = values.present()
+                                ? io.operand(values)
+                                : compute(Concat{}, {io.operand(off).reshaped({1}), io.operand(on).reshaped({1})});
+    io.setOutput(0, slicesAt(offAndOn.reshaped({2}), 0, isOn.integers()).reshaped(extents));
 }
 
 }  // namespace graphstep

@@ -50,6 +50,9 @@ struct OneHot {
     Axis axis{-1};
     /// Otherwise a negative index turns nothing on.
     bool negativeCountsFromEnd = true;
+    /// In place of `values`.
+    Operand on;
+    Operand off;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;

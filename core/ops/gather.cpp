@@ -27,6 +27,13 @@ Ints indicesWithin(const Tensor& indices, std::int64_t extent, Gather::OutOfRang
     return values;
 }
 
+int sharedAxesOf(const Gather& op, int along, int indicesRank) {
+    const std::int64_t shared = op.batchAxes < 0 ? op.batchAxes + indicesRank : op.batchAxes;
+    if (shared < 0 || shared > std::min(along, indicesRank))
+        throw Error("{} batch axes do not fit indices of rank {} along axis {}", op.batchAxes, indicesRank, along);
+    return static_cast<int>(shared);
+}
+
 void takeRunsAt(Execution& io, const Ints& offsets) {
     moveElements(io, [&](auto inputs, const kernels::Target& output) {
         kernels::takeRuns(inputs[0], offsets, output.count() / std::ssize(offsets), output);
@@ -42,17 +49,19 @@ void Gather::infer(Inference& facts) const {
     facts.sameType({data, result});
     if (!data.rank() || !indices.rank()) return;
     const int along = axis.resolve(*data.rank());
-    facts.setRank(result, *data.rank() + *indices.rank() - 1, "the indices' axes replace one of the data's");
+    const int shared = sharedAxesOf(*this, along, *indices.rank());
+    const int added = *indices.rank() - shared;
+    facts.setRank(result, *data.rank() + added - 1, "the indices' axes replace one of the data's");
+    for (int i = 0; i < shared; ++i) facts.equate(data[i], indices[i], "the batch axes are shared");
     for (int i = 0; i < *data.rank(); ++i)
-        if (i != along)
-            facts.equate(result[i < along ? i : i + *indices.rank() - 1], data[i], "the other axes keep their sizes");
-    for (int i = 0; i < *indices.rank(); ++i) facts.equate(result[along + i], indices[i], "each index picks one slice");
+        if (i != along) facts.equate(result[i < along ? i : i + added - 1], data[i], "the other axes keep their sizes");
+    for (int i = 0; i < added; ++i) facts.equate(result[along + i], indices[shared + i], "each index picks one slice");
     if (outOfRange == OutOfRange::Refuse) requireIndicesInside(facts, indices, data[along]);
     facts.movesContents({0});
 }
 
 LayoutAnswer Gather::under(const LayoutQuestion& question) const {
-    if (question.input(1).rank() != 1) return LayoutAnswer::refusal("changes the number of axes");
+    if (question.input(1).rank() != 1 || batchAxes != 0) return LayoutAnswer::refusal("changes the number of axes");
     return question.dataFollows(makeOperator(Gather{question.moved(axis), outOfRange}),
                                 fmt::format("picks along {}, wherever that is", question.letter(axis)));
 }
@@ -60,8 +69,20 @@ LayoutAnswer Gather::under(const LayoutQuestion& question) const {
 void Gather::run(Execution& io) const {
     const int along = axis.resolve(io.input(0).rank());
     const Ints indices = indicesWithin(io.input(1), io.input(0).extents()[along], outOfRange);
-    moveElements(io,
-                 [&](auto inputs, const kernels::Target& output) { kernels::take(inputs[0], along, indices, output); });
+    const int shared = sharedAxesOf(*this, along, io.input(1).rank());
+    moveElements(io, [&](auto inputs, const kernels::Target& output) {
+        if (shared == 0) return kernels::take(inputs[0], along, indices, output);
+        const auto extents = inputs[0].extents;
+        const std::int64_t items = elementCount(extents.first(shared));
+        const std::int64_t lines = elementCount(extents.first(along));
+        const std::int64_t run = elementCount(extents.subspan(along + 1));
+        const std::int64_t perItem = std::ssize(indices) / items;
+        Ints starts;
+        for (std::int64_t line = 0; line < lines; ++line)
+            for (const std::int64_t index : std::span(indices).subspan(line / (lines / items) * perItem, perItem))
+                starts.push_back((line * extents[along] + index) * run);
+        kernels::takeRuns(inputs[0], starts, run, output);
+    });
 }
 
 std::string Gather::summary(const PortFacts&) const {

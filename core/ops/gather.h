@@ -17,6 +17,8 @@ struct Gather {
 
     Axis axis;
     OutOfRange outOfRange = OutOfRange::Refuse;
+    /// Leading axes that both inputs share. A negative number counts from the indices' rank.
+    std::int64_t batchAxes = 0;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;

@@ -6,15 +6,17 @@
 
 namespace graphstep {
 
-void Identity::infer(Inference& facts) const {
+void passOn(Inference& facts, const Port& input, const Port& output) {
     constexpr std::string_view reason = "it passes its input on";
-    const Port input = facts.input(0);
-    const Port output = facts.output();
     facts.sameType({input, output});
     facts.sameShape({input, output}, reason);
     if (isInteger(input.dtype()) && input.fact().contents && facts.followsContents(output))
         facts.setContents(output, *input.integers(), reason);
     if (input.fact().contents || input.fact().sequence) facts.assign(output, input.fact(), reason);
+}
+
+void Identity::infer(Inference& facts) const {
+    passOn(facts, facts.input(0), facts.output());
 }
 
 LayoutAnswer Identity::under(const LayoutQuestion& question) const {
@@ -23,6 +25,16 @@ LayoutAnswer Identity::under(const LayoutQuestion& question) const {
 
 void Identity::run(Execution& io) const {
     io.setOutput(0, io.input(0));
+}
+
+void PassEach::infer(Inference& facts) const {
+    if (facts.outputCount() > facts.inputCount())
+        throw Error("it has {} outputs for {} inputs", facts.outputCount(), facts.inputCount());
+    for (int index = 0; index < facts.outputCount(); ++index) passOn(facts, facts.input(index), facts.output(index));
+}
+
+void PassEach::run(Execution& io) const {
+    for (int index = 0; index < io.outputCount(); ++index) io.setOutput(index, io.input(index));
 }
 
 void Dropout::infer(Inference& facts) const {

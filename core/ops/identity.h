@@ -4,6 +4,8 @@
 
 namespace graphstep {
 
+class Port;
+
 /// Passes input 0 on, whatever it is. Other inputs are not read.
 struct Identity {
     static constexpr std::string_view family = "Identity";
@@ -14,6 +16,19 @@ struct Identity {
     void run(Execution& io) const;
     bool operator==(const Identity&) const = default;
 };
+
+/// Passes each input on to the output of the same number. With none, it only orders other nodes.
+struct PassEach {
+    static constexpr std::string_view family = "PassEach";
+    static constexpr Category category = Category::Other;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const PassEach&) const = default;
+};
+
+/// States that the output is the input, in both directions.
+void passOn(Inference& facts, const Port& input, const Port& output);
 
 /// Passes its input on, unless `training`: then it zeroes a share of the elements and scales up the rest.
 /// Output 1 tells which were kept.

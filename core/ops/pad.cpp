@@ -79,7 +79,8 @@ LayoutAnswer Pad::under(const LayoutQuestion& question) const {
             movedAmounts[places.first] = (*amounts)[before];
             movedAmounts[places.second] = (*amounts)[after];
         }
-        moved.pads = Operand(movedAmounts);
+        moved.pads =
+            Operand(paired ? Tensor::of({question.change.to.rank(), 2}, movedAmounts) : Tensor::list(movedAmounts));
     }
     return question.dataFollows(makeOperator(std::move(moved)), reason);
 }

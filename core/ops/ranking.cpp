@@ -83,4 +83,47 @@ void NonMaxSuppression::run(Execution& io) const {
     io.setOutput(0, Tensor::of({std::ssize(picks) / 3, 3}, picks));
 }
 
+void BoxSuppression::infer(Inference& facts) const {
+    const Port scores = facts.input(1);
+    const Port count = facts.output(givesScores ? 2 : 1);
+    facts.setRank(scores, 1, "the scores are a list");
+    facts.setShape(facts.input(0), {scores[0], 4}, "each box is four numbers and has a score");
+    for (const Port& port : {facts.output(), count}) facts.setType(port, DType::Int32, "positions are integers");
+    facts.setShape(count, {}, "a count is one number");
+    if (givesScores) facts.sameType({scores, facts.output(1)});
+    const Size length = padded ? soleInteger(facts.operand(most), "the most boxes") : facts.dataDependent("boxes");
+    for (const Port& list : {facts.output(), givesScores ? facts.output(1) : Port()}) {
+        facts.setRank(list, 1, "the picks are a list");
+        if (padded || !list[0].known())
+            facts.equate(list[0], length,
+                         padded ? "the list is filled up" : "the boxes' overlaps decide how many are kept");
+    }
+}
+
+void BoxSuppression::run(Execution& io) const {
+    const auto number = [&](const Operand& operand, std::string_view what, double otherwise) {
+        return static_cast<float>(operand.present() ? requireOneElement(io.operand(operand), what).reals()[0]
+                                                    : otherwise);
+    };
+    const std::int64_t limit = requireOneElement(io.operand(most), "the most boxes").integers()[0];
+    const kernels::Suppression rule{
+        limit, number(overlapThreshold, "the overlap threshold", 0),
+        number(scoreThreshold, "the score threshold", -std::numeric_limits<double>::infinity())};
+    const Tensor boxes = io.input(0).cast(DType::Float32);
+    const Tensor given = io.input(1).cast(DType::Float32);
+    std::vector<float> scores(given.elements<float>().begin(), given.elements<float>().end());
+    const float softness = number(sigma, "sigma", 0);
+    const Ints kept = softness > 0 ? kernels::weakenOverlaps(boxes.elements<float>().data(), scores, rule, softness)
+                                   : kernels::suppressOverlaps(boxes.elements<float>().data(), scores, rule);
+    Tensor positions = Tensor::zeros(DType::Int32, {padded ? limit : std::ssize(kept)});
+    Tensor keptScores = Tensor::zeros(DType::Float32, positions.extents());
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+        positions.writable<std::int32_t>()[i] = static_cast<std::int32_t>(kept[i]);
+        keptScores.writable<float>()[i] = scores[kept[i]];
+    }
+    io.setOutput(0, positions);
+    if (givesScores) io.setOutput(1, keptScores.cast(io.input(1).dtype()));
+    io.setOutput(givesScores ? 2 : 1, Tensor::scalar(static_cast<std::int32_t>(kept.size())));
+}
+
 }  // namespace graphstep

@@ -38,4 +38,24 @@ struct NonMaxSuppression {
     bool operator==(const NonMaxSuppression&) const = default;
 };
 
+/// The same for one image and one class: boxes are (box, 4), and scores a list. The outputs are the positions of the
+/// boxes kept, then their scores if `givesScores`, then their number.
+struct BoxSuppression {
+    static constexpr std::string_view family = "BoxSuppression";
+    static constexpr Category category = Category::Arithmetic;
+
+    Operand most;
+    Operand overlapThreshold;
+    Operand scoreThreshold;
+    /// If positive, an overlap lowers a box's score by exp(-overlap² / (2 sigma)), in place of dropping the box.
+    Operand sigma;
+    bool givesScores = false;
+    /// Zeros fill the lists up to `most` entries.
+    bool padded = false;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const BoxSuppression&) const = default;
+};
+
 }  // namespace graphstep

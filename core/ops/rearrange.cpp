@@ -49,11 +49,14 @@ void Stack::infer(Inference& facts) const {
     const Ports inputs = facts.inputs();
     if (inputs.empty()) throw Error("there is nothing to stack");
     facts.sameType(facts.ports());
+    if (const auto rank = facts.output().rank(); rank > 0)
+        facts.setRank(inputs[0], *rank - 1, "stacking adds one axis");
     facts.sameShape(inputs, "what is stacked has one shape");
     if (!inputs[0].rank()) return;
     Sizes dims = inputs[0].dims();
     dims.insert(dims.begin() + axis.resolve(*inputs[0].rank() + 1), std::ssize(inputs));
     facts.setShape(facts.output(), dims, "the new axis counts the inputs");
+    facts.movesContents();
 }
 
 void Stack::run(Execution& io) const {

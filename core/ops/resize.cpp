@@ -126,7 +126,8 @@ Operand rearrangedOperand(const Operand& operand, const LayoutChange& change, st
 
 void Resize::infer(Inference& facts) const {
     const Ports ports{facts.input(0), facts.output()};
-    facts.sameType(ports);
+    if (resultType == DType::Unknown) facts.sameType(ports);
+    facts.setType(ports[1], resultType, "resampling gives this type");
     const auto given = [&](const Operand& operand) {
         const Port port = facts.operand(operand);
         return port.fact().count() == Dim(0) ? Port() : port;
@@ -219,6 +220,24 @@ void Resize::run(Execution& io) const {
 std::string Resize::summary(const PortFacts&) const {
     using enum kernels::Interpolation;
     return interpolation == Nearest ? "nearest" : interpolation == Linear ? "linear" : "cubic";
+}
+
+Resize imageResize(kernels::Interpolation interpolation, bool alignsCorners, bool halfPixelCenters) {
+    using enum kernels::ResizeCoordinates;
+    if (alignsCorners && halfPixelCenters) throw Error("it cannot align both the corners and the pixels' centres");
+    Resize op;
+    op.layout = Layout("NHWC");
+    op.interpolation = interpolation;
+    op.stepsInFloat32 = true;
+    op.coordinates = alignsCorners ? AlignCorners : Asymmetric;
+    if (halfPixelCenters) op.coordinates = interpolation == kernels::Interpolation::Nearest ? PixelCenter : HalfPixel;
+    op.rounding = alignsCorners ? kernels::NearestRounding::HalfUp : kernels::NearestRounding::Floor;
+    if (interpolation == kernels::Interpolation::Cubic) {
+        op.positionParts = 1024;
+        op.cubicCoefficient = halfPixelCenters ? -0.5 : -0.75;
+        op.excludesOutside = halfPixelCenters;
+    }
+    return op;
 }
 
 }  // namespace graphstep

@@ -28,6 +28,8 @@ struct Resize : kernels::Sampling {
     AspectPolicy aspect = AspectPolicy::Stretch;
     /// Positions follow from the ratio of the two sizes, not from the scale before rounding.
     bool samplesBySizes = false;
+    /// Unknown is the input's.
+    DType resultType = DType::Unknown;
 
     void infer(Inference& facts) const;
     Layout writtenLayout(const PortFacts&) const { return layout; }
@@ -36,5 +38,9 @@ struct Resize : kernels::Sampling {
     std::string summary(const PortFacts& ports) const;
     bool operator==(const Resize&) const = default;
 };
+
+/// Resizes the height and width of NHWC images to `sizes`, which is left to set. With neither option, the first pixels'
+/// corners coincide. Throws Error if both are asked for.
+Resize imageResize(kernels::Interpolation interpolation, bool alignsCorners, bool halfPixelCenters);
 
 }  // namespace graphstep

@@ -67,6 +67,19 @@ void ScatterND::run(Execution& io) const {
     scatterAt(io, 2, offsetsAt(io.input(0).extents(), io.input(1), 0), merge);
 }
 
+void ScatterIntoZeros::infer(Inference& facts) const {
+    facts.sameType({facts.input(1), facts.output()});
+    requireIntegers(facts.input(0), "the indices");
+    if (const auto sizes = facts.operand(shape).integers())
+        facts.setShape(facts.output(), *sizes, "the shape is given");
+    inferOutputs(FamilyOperator(ScatterND{}), {facts.output().fact(), facts.input(0).fact(), facts.input(1).fact()});
+}
+
+void ScatterIntoZeros::run(Execution& io) const {
+    const Tensor zeros = Tensor::zeros(io.outputType(), io.outputExtents());
+    io.setOutput(0, compute(ScatterND{kernels::Merge::Add}, {zeros, io.input(0), io.input(1)}));
+}
+
 void CacheUpdate::infer(Inference& facts) const {
     const Port cache = facts.input(0);
     const Port update = facts.input(1);

@@ -30,6 +30,18 @@ struct ScatterND {
     bool operator==(const ScatterND&) const = default;
 };
 
+/// Adds input 1 to zeros of a given shape, at the coordinates in input 0.
+struct ScatterIntoZeros {
+    static constexpr std::string_view family = "ScatterIntoZeros";
+    static constexpr Category category = Category::Shape;
+
+    Operand shape;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const ScatterIntoZeros&) const = default;
+};
+
 /// Writes input 1 into a copy of the cache in input 0, along one axis, from the position that the optional input 2
 /// gives for each item of the batch.
 struct CacheUpdate {

@@ -1,6 +1,7 @@
 #include "core/ops/selection.h"
 
 #include "core/kernels/ranking.h"
+#include "core/ops/layers.h"
 #include "core/ops/movement.h"
 
 #include <map>
@@ -63,8 +64,11 @@ void NonZero::infer(Inference& facts) const {
     const Port result = facts.output();
     facts.setType(result, DType::Int64, "coordinates are integers");
     facts.setRank(result, 2, "the coordinates form a table");
-    if (const auto rank = facts.input(0).rank()) facts.equate(result[0], *rank, "there is a row for each axis");
-    countNonZeros(facts, result[1], facts.input(0), "nonzero", "there is a column for each element that is not zero");
+    if (const auto rank = facts.input(0).rank())
+        facts.equate(result[rowPerElement ? 1 : 0], *rank,
+                     rowPerElement ? "there is a column for each axis" : "there is a row for each axis");
+    countNonZeros(facts, result[rowPerElement ? 0 : 1], facts.input(0), "nonzero",
+                  fmt::format("there is a {} for each element that is not zero", rowPerElement ? "row" : "column"));
 }
 
 void NonZero::run(Execution& io) const {
@@ -75,7 +79,7 @@ void NonZero::run(Execution& io) const {
     auto next = result.writable<std::int64_t>().begin();
     for (int axis = 0; axis < data.rank(); ++axis)
         for (const std::int64_t position : positions) *next++ = position / strides[axis] % data.extents()[axis];
-    io.setOutput(0, std::move(result));
+    io.setOutput(0, rowPerElement ? transposed(result, {1, 0}) : result);
 }
 
 void Compress::infer(Inference& facts) const {

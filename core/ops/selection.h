@@ -9,6 +9,9 @@ struct NonZero {
     static constexpr std::string_view family = "NonZero";
     static constexpr Category category = Category::Shape;
 
+    /// An element a row instead, and an axis a column.
+    bool rowPerElement = false;
+
     void infer(Inference& facts) const;
     void run(Execution& io) const;
     bool operator==(const NonZero&) const = default;

@@ -4,7 +4,7 @@
 
 namespace graphstep {
 
-/// Lists a tensor's sizes.
+/// Lists a tensor's sizes. Each further output does so for a further input.
 struct ShapeOf {
     static constexpr std::string_view family = "ShapeOf";
     static constexpr Category category = Category::Shape;
@@ -35,6 +35,27 @@ struct SizeOf {
     LayoutAnswer under(const LayoutQuestion& question) const;
     void run(Execution& io) const;
     bool operator==(const SizeOf&) const = default;
+};
+
+/// Counts a tensor's axes.
+struct RankOf {
+    static constexpr std::string_view family = "RankOf";
+    static constexpr Category category = Category::Shape;
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    bool operator==(const RankOf&) const = default;
+};
+
+/// The shape to which two shapes, given as lists, broadcast.
+struct BroadcastShapes {
+    static constexpr std::string_view family = "BroadcastShapes";
+    static constexpr Category category = Category::Shape;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const BroadcastShapes&) const = default;
 };
 
 }  // namespace graphstep

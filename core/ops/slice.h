@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ops/operator.h"
+#include "core/ops/size.h"
 
 namespace graphstep {
 
@@ -22,5 +23,37 @@ struct Slice {
     void run(Execution& io) const;
     bool operator==(const Slice&) const = default;
 };
+
+/// Takes a box, given by its first position and its size on every axis. The size -1 runs to the end.
+struct BoxSlice {
+    static constexpr std::string_view family = "BoxSlice";
+    static constexpr Category category = Category::Shape;
+
+    Operand starts;
+    Operand sizes;
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    bool operator==(const BoxSlice&) const = default;
+};
+
+/// Reverses the order of the elements along some axes.
+struct Reverse {
+    static constexpr std::string_view family = "Reverse";
+    static constexpr Category category = Category::Shape;
+
+    Operand axes;
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    bool operator==(const Reverse&) const = default;
+};
+
+/// Where a slice's bound falls on an axis, between `first` and `last`. A negative one counts from the end.
+Size clampedBound(const Size& bound, const Size& extent, const Size& first, const Size& last);
+/// How many steps lead from one such place up to, and without, another.
+Size stepsBetween(const Size& from, const Size& to, const Size& step, bool isForward, const Size& extent);
 
 }  // namespace graphstep

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/onnx/wire.h"
+#include "core/formats/wire.h"
 
 /// The numbers of the fields that we read or write, a namespace for each of ONNX's messages.
 namespace graphstep::onnx {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/formats/files.h"
-#include "core/formats/onnx/wire.h"
+#include "core/formats/wire.h"
 #include "core/ir/progress.h"
 #include "core/ir/weight.h"
 

@@ -1,4 +1,4 @@
-#include "core/formats/onnx/wire.h"
+#include "core/formats/wire.h"
 
 #include "core/ir/error.h"
 

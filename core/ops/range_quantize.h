@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/ops/operator.h"
+
+namespace graphstep {
+
+// Quantisation that is described by the lowest and highest real, and not by a scale and a zero point.
+
+/// Rounds reals to the nearest of 2^bits levels, over a range that is shifted until 0 is one of them. The bounds are
+/// single numbers, or lists along the last axis.
+struct FakeQuantize {
+    static constexpr std::string_view family = "FakeQuantize";
+    static constexpr Category category = Category::Quantisation;
+
+    Operand min;
+    Operand max;
+    int bits = 8;
+    /// Leaves out the lowest level.
+    bool narrow = false;
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    bool operator==(const FakeQuantize&) const = default;
+};
+
+/// From levels to reals. Inputs 1 and 2 are the bounds: single numbers, or lists along `axis`.
+struct RangeDequantize {
+    static constexpr std::string_view family = "RangeDequantize";
+    static constexpr Category category = Category::Quantisation;
+
+    enum class Mapping {
+        Ends,         ///< The lowest and highest level stand for the bounds.
+        ShiftedEnds,  ///< The same, with the lower bound rounded to a whole number of steps.
+        Symmetric,    ///< Level 0 is 0, and the levels reach both bounds.
+    };
+
+    Mapping mapping = Mapping::Ends;
+    /// A Symmetric mapping leaves out the lowest level.
+    bool narrow = false;
+    std::optional<Axis> axis;
+    DType resultType = DType::Float32;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const RangeDequantize&) const = default;
+};
+
+}  // namespace graphstep
