@@ -85,7 +85,8 @@ public:
     CLI::Option* output(const char* help) { return path("-o,--output", help, m_call.output); }
 
     void model() {
-        path("MODEL", "An ONNX, MXNet, NNVM or .graph.json file", m_setup.model)->required(m_parser.get_parent());
+        path("MODEL", "An ONNX, TensorFlow, TFLite, MXNet, NNVM or .graph.json file", m_setup.model)
+            ->required(m_parser.get_parent());
         path("--weights", "The weights, if they do not lie beside the model under the usual name",
              m_setup.load.weights);
         path("--rules", "A file whose `operators` give shape rules for unknown operators", m_setup.load.rules);

@@ -1,6 +1,7 @@
 #include "app/window/export_dialog.h"
 
 #include "app/window/examples.h"
+#include "core/formats/format_names.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
 
@@ -84,9 +85,7 @@ void ExportDialog::offerRevisions(const Workspace& workspace) {
 
 void ExportDialog::offerFormats() {
     const std::string& dialect = m_whole.analysis.model->graph->dialect;
-    if (dialect == "onnx") m_format->addItem("ONNX", ".onnx");
-    if (dialect == "mxnet") m_format->addItem("MXNet", "-symbol.json");
-    if (dialect == "nnvm") m_format->addItem("NNVM", ".json");
+    if (const FormatName* own = formatNamed(dialect)) m_format->addItem(own->title, own->suffix);
     m_format->addItem(tr("graphstep (.graph.json), which holds any operator in any layout"), ".graph.json");
 }
 

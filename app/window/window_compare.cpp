@@ -5,13 +5,15 @@
 #include "views/common/format.h"
 #include "views/compare/compare_view.h"
 
+#include "core/formats/format_names.h"
 #include <QDockWidget>
 #include <QTabWidget>
 
 namespace graphstep {
 
 void MainWindow::chooseComparison() {
-    askFileToOpen(this, tr("Compare with"), {tr("Models and saved tensors (*.onnx *.json *.npz *.npy *.safetensors)")},
+    askFileToOpen(this, tr("Compare with"),
+                  {tr("Models and saved tensors (%1 *.npz *.npy *.safetensors)").arg(modelFilePatterns)},
                   [this](const QString& path) { compareWith(pathOf(path)); });
 }
 

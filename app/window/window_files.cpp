@@ -7,6 +7,7 @@
 #include "views/common/controls.h"
 #include "views/common/format.h"
 
+#include "core/formats/format_names.h"
 #include <QFileInfo>
 #include <QMessageBox>
 #include <QPushButton>
@@ -15,7 +16,8 @@ namespace graphstep {
 namespace {
 
 void askModelToOpen(QWidget* parent, const std::function<void(const QString&)>& accepted) {
-    askFileToOpen(parent, MainWindow::tr("Open a model"), {MainWindow::tr("Models (*.onnx *.json)")}, accepted);
+    askFileToOpen(parent, MainWindow::tr("Open a model"), {MainWindow::tr("Models (%1)").arg(modelFilePatterns)},
+                  accepted);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "core/formats/mistakes.h"
 
+#include "core/formats/tensorflow/tensorflow.h"
 #include "core/formats/tensors/safetensors.h"
 
 #include <algorithm>
@@ -23,6 +24,7 @@ std::string whyNotAModel(const std::filesystem::path& path, std::string_view byt
         return "is a Git LFS pointer, not the model itself; fetch the model with 'git lfs pull'";
     if (opener == '<' && (mentions("<!doctype html") || mentions("<html") || mentions("<head")))
         return "is a saved web page (HTML), not a model; download the raw file instead";
+    if (auto relative = whyNotAFrozenGraph(path, bytes)) return *relative;
     if (looksLikeSafetensors(bytes) || head.starts_with("\x93NUMPY") || (isZip && mentions(".npy")))
         return "holds tensors but no graph; open the model that these weights or inputs belong to";
     if (head.starts_with("\x12\x01\0\0\0\0\0\0"sv) || head.starts_with("\xB7\x9C\x04\x05\x4F\x8D\xE5\xF7"))
@@ -32,11 +34,6 @@ std::string whyNotAModel(const std::filesystem::path& path, std::string_view byt
                "torch.onnx.export";
     if (head.size() >= 8 && head.substr(4, 4) == "TFL3")
         return "is a TensorFlow Lite model, which graphstep does not read; convert it to ONNX with tf2onnx";
-    if (head.starts_with("\x89HDF") || (isZip && extension == ".keras"))
-        return "is a Keras or HDF5 file, which graphstep does not read; convert it to ONNX with tf2onnx";
-    if ((head.starts_with('\n') && (extension == ".pb" || mentions("placeholder"))) ||
-        head.starts_with("\x08\x01\x12") || head.starts_with("node {"))
-        return "is a TensorFlow model, which graphstep does not read; convert it to ONNX with tf2onnx";
     if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) return "is text in UTF-16; save it as UTF-8";
     if (opener == '{' && mentions("\"operators\""))
         return "holds shape rules but no graph; open the model, and give this file with --rules";
@@ -50,7 +47,8 @@ std::string whyNotAModel(const std::filesystem::path& path, std::string_view byt
         return "starts with nothing but zeros, as an unfinished download does";
     if (opener == '{' || opener == '[')
         return "is not a recognised model: it is JSON, but has neither \"graphstep\" nor NNVM's \"nodes\" in it";
-    return "is not a recognised model: graphstep reads ONNX, MXNet and NNVM graphs, and .graph.json";
+    return "is not a recognised model: graphstep reads ONNX, TensorFlow, TFLite, MXNet and NNVM graphs, and "
+           ".graph.json";
 }
 
 }  // namespace graphstep

@@ -7,6 +7,7 @@
 #include "core/formats/nnvm/symbol_json.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/rules.h"
+#include "core/formats/tensorflow/tensorflow.h"
 #include "core/ir/error.h"
 
 namespace graphstep {
@@ -44,6 +45,8 @@ ExportReport writeModel(const Model& model, const std::filesystem::path& path, b
 }  // namespace
 
 Model loadModel(const std::filesystem::path& path, const LoadOptions& options, const Progress& progress) {
+    if (std::error_code ignored; is_directory(path, ignored))
+        if (const auto relative = whyNotAFrozenGraph(path, {})) throw Error("{}: {}", path.string(), *relative);
     Model model{.path = path, .record = mapFile(path)};
     const std::string_view bytes = model.record.text();
     if (!options.rules.empty()) {

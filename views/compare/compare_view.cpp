@@ -1,5 +1,6 @@
 #include "views/compare/compare_view.h"
 
+#include "core/formats/format_names.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
 #include "views/common/sheet.h"
@@ -248,8 +249,8 @@ void CompareView::stopAtDivergence() {
 
 void CompareView::exportReproducer() {
     if (!m_comparison || !m_comparison->reproducer) return;
-    const std::string& format = m_workspace.document.analysis().model->format;
-    const QString suffix = format == "onnx" ? ".onnx" : format == "graphstep" ? ".graph.json" : ".json";
+    const FormatName* format = formatNamed(m_workspace.document.analysis().model->format);
+    const QString suffix = format ? format->suffix : ".graph.json";
     const auto write = [this, reproducer = *m_comparison->reproducer](const QString& path) {
         m_exporting.replace([reproducer, path](const Progress&) { return writeReproducer(pathOf(path), reproducer); },
                             [this](const ExportReport& written) {
@@ -262,7 +263,8 @@ void CompareView::exportReproducer() {
                                 emit m_workspace.requests.reportFailure(tr("Could not export the reproducer"), cause);
                             });
     };
-    askFileToSave(this, tr("Export a reproducer"), {tr("Models (*.onnx *.json)")}, "reproducer" + suffix, write);
+    askFileToSave(this, tr("Export a reproducer"), {tr("Models (%1)").arg(modelFilePatterns)}, "reproducer" + suffix,
+                  write);
 }
 
 }  // namespace graphstep

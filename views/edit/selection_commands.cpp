@@ -1,6 +1,7 @@
 #include "views/edit/selection_commands.h"
 
 #include "core/edit/edit.h"
+#include "core/formats/format_names.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
 #include "views/edit/prompts.h"
@@ -94,7 +95,7 @@ void SelectionCommands::makeOutput() {
 }
 
 void SelectionCommands::feedInput() {
-    askFileToOpen(m_window, tr("The model that is to feed this input"), {tr("Models (*.onnx *.json)")},
+    askFileToOpen(m_window, tr("The model that is to feed this input"), {tr("Models (%1)").arg(modelFilePatterns)},
                   [this, input = value()](const QString& path) {
                       m_loading.replace(
                           [path](const Progress& progress) { return loadModel(pathOf(path), {}, progress); },

@@ -206,7 +206,7 @@ private slots:
             {"PK\3\4 archive/data.pkl", "PyTorch"},
             {"\2\0\0\0\0\0\0\0{}"sv, "no graph"},
             {"\x1c\0\0\0TFL3"sv, "TensorFlow Lite"},
-            {"\x08\x01\x12\x02\n\0"sv, "TensorFlow model"},
+            {"\x08\x01\x12\x02\n\0"sv, "TensorFlow SavedModel"},
             {"hello", "not a recognised model"},
         };
         for (const auto& each : cases) VERIFY_REFUSED(each.second, loadModel(m_folder.write("wrong.onnx", each.first)));
