@@ -83,7 +83,7 @@ void NonMaxSuppression::run(Execution& io) const {
     io.setOutput(0, Tensor::of({std::ssize(picks) / 3, 3}, picks));
 }
 
-void BoxSuppression::infer(Inference& facts) const {
+void BoxSelection::infer(Inference& facts) const {
     const Port scores = facts.input(1);
     const Port count = facts.output(givesScores ? 2 : 1);
     facts.setRank(scores, 1, "the scores are a list");
@@ -100,7 +100,7 @@ void BoxSuppression::infer(Inference& facts) const {
     }
 }
 
-void BoxSuppression::run(Execution& io) const {
+void BoxSelection::run(Execution& io) const {
     const auto number = [&](const Operand& operand, std::string_view what, double otherwise) {
         return static_cast<float>(operand.present() ? requireOneElement(io.operand(operand), what).reals()[0]
                                                     : otherwise);

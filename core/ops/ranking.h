@@ -40,8 +40,8 @@ struct NonMaxSuppression {
 
 /// The same for one image and one class: boxes are (box, 4), and scores a list. The outputs are the positions of the
 /// boxes kept, then their scores if `givesScores`, then their number.
-struct BoxSuppression {
-    static constexpr std::string_view family = "BoxSuppression";
+struct BoxSelection {
+    static constexpr std::string_view family = "BoxSelection";
     static constexpr Category category = Category::Arithmetic;
 
     Operand most;
@@ -55,7 +55,7 @@ struct BoxSuppression {
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const BoxSuppression&) const = default;
+    bool operator==(const BoxSelection&) const = default;
 };
 
 }  // namespace graphstep
