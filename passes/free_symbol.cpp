@@ -26,16 +26,18 @@ std::optional<Ints> followingTarget(const Reshape& op, const Fact& input, const 
     Ints target = op.shape.literal().integers();
     const Dim& leading = input.shape->front();
     if (target.empty() || target[0] < 1 || std::ranges::count(leading.symbols(), symbol) == 0) return std::nullopt;
-    const Dim leadingWhenFrozen = leading.substituted(
-        [&](const std::string& name) { return name == symbol ? std::optional(Dim(frozen)) : std::nullopt; });
+    const auto whenFrozen = [&](const Dim& dim) {
+        return dim.substituted(
+            [&](const std::string& name) { return name == symbol ? std::optional(Dim(frozen)) : std::nullopt; });
+    };
+    const Dim leadingWhenFrozen = whenFrozen(leading);
     if (op.codes != Reshape::Codes::Plain && leadingWhenFrozen == Dim(target[0])) {
         target[0] = 0;
         return target;
     }
     if (const auto open = std::ranges::find(target, -1); open != target.end()) {
         // Only one entry can be left open, so this one needs its number.
-        Dim rest = input.count().substituted(
-            [&](const std::string& name) { return name == symbol ? std::optional(Dim(frozen)) : std::nullopt; });
+        Dim rest = whenFrozen(input.count());
         for (const std::int64_t size : target)
             if (size != -1) rest = size > 0 ? floorDiv(rest, size) : Dim();
         if (rest.constant().value_or(0) < 1 || leadingWhenFrozen != Dim(target[0])) return std::nullopt;

@@ -3,7 +3,7 @@
 #include "app/commands/subcommands.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
-#include "core/runtime/executor.h"
+#include "core/runtime/diagnosis.h"
 #include "passes/lookup.h"
 
 #include <chrono>
@@ -48,7 +48,7 @@ public:
         const auto hasNan = [](const ReportedTensor& item) { return item.seen.statistics.nans > 0; };
         if (!watch && std::ranges::any_of(m_tensors, hasNan))
             m_record = Executor(graph, std::move(inputs), {0, true}).run(m_wanted);
-        if (m_record.firstNan && !call.json) m_nanOrigin = nanOrigin(executor);
+        if (m_record.firstNan && !call.json) observeSuspectWeights(executor, m_record);
     }
 
     bool stopped() const { return m_call.stopOnNan && m_record.firstNan; }
@@ -82,7 +82,7 @@ public:
         report.heading(fmt::format("Ran {} in {:.2f} ms{}", counted(m_record.order.size(), "node"), m_seconds * 1000,
                                    m_call.repeat > 1 ? fmt::format(" (the best of {})", m_call.repeat) : ""));
         if (!m_tensors.empty()) report.table(rows);
-        if (m_record.firstNan) report.heading(m_nanOrigin);
+        if (m_record.firstNan) report.heading(nanOrigin());
     }
 
     ExportReport save() const {
@@ -136,16 +136,18 @@ private:
         }
     }
 
-    std::string nanOrigin(Executor& executor) const {
+    std::string nanOrigin() const {
+        const Diagnosis diagnosis(m_graph, m_record);
         const Value& first = m_graph.value(m_record.firstNan);
         std::string how = "makes it from finite operands";
         for (const ValueId id : m_graph.node(first.producer).inputs) {
-            const kernels::Statistics numbers = id ? observe(executor.tensor(id)).statistics : kernels::Statistics();
-            if (numbers.nans == 0 && numbers.infinities() == 0) continue;
-            how = (numbers.nans > 0 ? "inherits it from " : "makes it, and reads an infinity in ") +
-                  m_graph.value(id).name;
-            if (numbers.nans > 0) break;
+            const ValueId began = id ? diagnosis.infinity(id).first : ValueId();
+            if (!began) continue;
+            how = "makes it, and reads an infinity in " + m_graph.value(id).name;
+            if (began != id) how += " that began in " + m_graph.value(began).name;
         }
+        if (const ValueId source = diagnosis.nan(m_record.firstNan).first; source && source != m_record.firstNan)
+            how = "inherits it from " + m_graph.value(source).name;
         return fmt::format("The first NaN is in {}: {} {}.", first.name, nodeTitle(m_graph, first.producer), how);
     }
 
@@ -156,7 +158,6 @@ private:
     double m_seconds = std::numeric_limits<double>::infinity();
     std::vector<ReportedTensor> m_tensors;
     Strings m_unavailable;
-    std::string m_nanOrigin;
 };
 
 }  // namespace

@@ -45,10 +45,14 @@ public:
           m_choices(inferred, *m_graph, m_topology, options), m_written(m_choices.written().values),
           m_constant(constantValues(*m_graph, m_topology)), m_candidates(m_graph->nodeCount()) {
         for (std::size_t index = 0; index < m_graph->valueCount(); ++index) m_tensorOf.emplace_back(index);
+        // A transpose that another node waits for must stay, like one that waits itself.
+        std::vector<bool> awaited(m_graph->nodeCount());
+        for (const NodeId id : m_topology.order())
+            for (const NodeId earlier : m_graph->node(id).controlInputs) awaited[earlier.index()] = true;
         for (const NodeId id : m_topology.order()) {
             progress.advance(m_topology.position(id), m_topology.order().size());
             const Node& node = m_graph->node(id);
-            if (onlyReorders(node))
+            if (!awaited[id.index()] && onlyReorders(node))
                 m_tensorOf[node.outputs[0].index()] = m_tensorOf[dataOf(node).index()];
             else
                 m_candidates[id.index()] = m_choices.candidates(id);

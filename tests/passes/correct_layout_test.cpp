@@ -109,6 +109,18 @@ private slots:
         QCOMPARE(corrected(model, {}).graph(), model.graph);
     }
 
+    void aTransposeThatAnotherNodeWaitsForStays() {
+        test::Network net;
+        const ValueId first = net.transpose(net.input("x", "1,8,6,3"), {0, 3, 1, 2});
+        const ValueId conv = net.conv(first, 3, 4);
+        const NodeId awaited = net.graph().value(first).producer;
+        net.graph().node(net.graph().value(conv).producer).controlInputs = {awaited};
+        const Model model = net.model({conv});
+        const Revision end = corrected(model, {.to = nhwc});
+        QVERIFY(end.has(awaited));
+        QCOMPARE(verifyProblem(model, end), "");
+    }
+
     void aChannelShuffleStaysChannelsLast() {
         test::Network net;
         const ValueId groups =
