@@ -195,7 +195,12 @@ void declareFlags(CLI::App& parser, Invocation& call) {
         flags.path("OTHER", "A second model, or tensors that another runtime saved", call.other)->required();
         flags.inputs();
         flags.tolerances();
-        flags.output("Write the first node that diverges as a model, with its inputs beside it");
+        flags.option("--match", "HOW", "Pair tensors by names or by values (default: names, if the models share most)",
+                     [&](const std::string& text) {
+                         if (text != "names" && text != "values") throw Error("expected names or values");
+                         call.matching = text == "names" ? Matching::Names : Matching::Values;
+                     });
+        flags.output("Write the nodes where the models part as a model, with their inputs beside it");
         break;
     case Command::Export:
         flags.output("The file to write: the model's own format, or .graph.json")->required();

@@ -66,7 +66,10 @@ GraphPtr sizedGraph(const Model& model, const InferOptions& sizes) {
 
 std::vector<NamedTensor> withSeededInputs(const Invocation& call, Report& report, const Graph& graph,
                                           std::vector<NamedTensor> given) {
-    CompletedInputs inputs = completeInputs(graph, std::move(given));
+    return reportSeededInputs(call, report, completeInputs(graph, std::move(given)));
+}
+
+std::vector<NamedTensor> reportSeededInputs(const Invocation& call, Report& report, CompletedInputs inputs) {
     if (call.json) report.json.field("seeded_inputs", inputs.seeded);
     Strings drawn;
     for (const NamedTensor& input : std::span(inputs.tensors).last(inputs.seeded.size()))

@@ -2,6 +2,7 @@
 
 #include "app/commands/invocation.h"
 #include "app/commands/report.h"
+#include "core/runtime/inputs.h"
 #include "passes/why.h"
 
 #include <unordered_map>
@@ -20,7 +21,9 @@ Revision correctLayoutOf(const InferredModel& opened, LayoutOptions options);
 
 /// The model's graph, taking the sizes that --shape and --dim choose.
 GraphPtr sizedGraph(const Model& model, const InferOptions& sizes);
-/// `given`, and the other inputs drawn from a fixed seed, which the report then says.
+/// The tensors, after the report has said which were drawn from a fixed seed.
+std::vector<NamedTensor> reportSeededInputs(const Invocation& call, Report& report, CompletedInputs inputs);
+/// `given`, and the other inputs drawn and reported.
 std::vector<NamedTensor> withSeededInputs(const Invocation& call, Report& report, const Graph& graph,
                                           std::vector<NamedTensor> given);
 

@@ -27,56 +27,66 @@ void reportChanges(const Invocation& call, Report& report, const std::vector<Gra
     report.section("Changes", rows);
 }
 
+const char* matchName(TensorDifference::Match match) {
+    using enum TensorDifference::Match;
+    return match == Name ? "name" : match == Value ? "value" : "position";
+}
+
 void writeDifferences(JsonWriter& json, const Graph& graph, const NumericDiff& diff) {
     DistinctKeys distinct;
     json.key("tensors").beginObject();
-    for (const auto& [value, comparison, change] : diff.tensors) {
-        json.key(distinct(graph.value(value).name)).beginObject().field("agrees", comparison.agrees());
-        if (const auto& difference = comparison.difference)
+    for (const TensorDifference& tensor : diff.tensors) {
+        json.key(distinct(graph.value(tensor.value).name)).beginObject().field("agrees", tensor.comparison.agrees());
+        if (const auto& difference = tensor.comparison.difference)
             json.field("largest", difference->largest)
                 .field("rms", difference->rootMeanSquare)
                 .field("cosine", difference->cosine);
-        if (change.changes()) json.field("layout", change.to.text());
-        json.end();
+        if (tensor.change.changes()) json.field("layout", tensor.change.to.text());
+        json.field("counterpart", tensor.counterpart).field("matched_by", matchName(tensor.match)).end();
     }
     json.end().key("first_divergence");
     const TensorDifference* first = diff.firstDivergence();
     (first ? json.value(graph.value(first->value).name) : json.null()).key("not_compared");
-    if (diff.obstacle.empty())
-        json.null();
-    else
-        json.value(diff.obstacle);
+    (diff.obstacle.empty() ? json.null() : json.value(diff.obstacle)).field("input_notes", diff.notes);
+    Strings own;
+    for (const NodeId node : diff.parting.first) own.push_back(nodeTitle(graph, node));
+    json.key("parting").beginObject().field("first", own).field("second", diff.parting.second).end();
 }
 
 void printDifferences(Report& report, const Graph& graph, const NumericDiff& diff) {
     constexpr std::size_t mostRows = 12;
     const TensorDifference* first = diff.firstDivergence();
+    for (const std::string& note : diff.notes) report.heading(note);
     if (!diff.obstacle.empty())
         report.heading(fmt::format("{} compared: {}", diff.tensors.empty() ? "No numbers were" : "Not everything was",
                                    diff.obstacle));
     double largest = 0;
     Report::Table rows{{"tensor", "largest error", "cosine"}};
+    if (diff.matchedByValue) rows[0].emplace_back("against");
     std::size_t differing = 0;
-    for (const auto& [value, comparison, change] : diff.tensors) {
-        const auto& difference = comparison.difference;
+    for (const TensorDifference& tensor : diff.tensors) {
+        const auto& difference = tensor.comparison.difference;
         if (difference) largest = std::max(largest, difference->largest);
-        if (comparison.agrees() || ++differing > mostRows) continue;
-        rows.push_back({graph.value(value).name,
-                        difference ? fmt::format("{:.3g}", difference->largest) : comparison.problem,
+        if (tensor.comparison.agrees() || ++differing > mostRows) continue;
+        rows.push_back({graph.value(tensor.value).name,
+                        difference ? fmt::format("{:.3g}", difference->largest) : tensor.comparison.problem,
                         difference ? fmt::format("{:.6f}", difference->cosine) : ""});
+        if (diff.matchedByValue) rows.back().push_back(tensor.counterpart);
     }
+    const std::string compared =
+        counted(diff.tensors.size(), "tensor") + (diff.matchedByValue ? " matched by value and position" : "");
     if (!first) {
         if (!diff.tensors.empty())
-            report.heading(
-                fmt::format("Compared {}: they agree within {:.2g}.", counted(diff.tensors.size(), "tensor"), largest));
+            report.heading(fmt::format("Compared {}: they agree within {:.2g}.", compared, largest));
         return;
     }
-    report.section(fmt::format("Compared {}, of which {} differ{}", counted(diff.tensors.size(), "tensor"), differing,
+    report.section(fmt::format("Compared {}, of which {} differ{}", compared, differing,
                                differing > mostRows ? ", starting with" : ""),
                    rows);
     const Value& value = graph.value(first->value);
     report.heading(fmt::format("The first divergence is {}, from {}: {}.", value.name, nodeTitle(graph, value.producer),
                                first->comparison.problem));
+    if (diff.matchedByValue) report.heading(partingText(graph, diff));
 }
 
 /// The saved tensors' own inputs, where the flags give none. Random ones would make every tensor differ.
@@ -108,8 +118,11 @@ ExitStatus diffCommand(const Invocation& call, Report& report) {
     const auto changes = other ? diffGraphs(*opened.model.graph, *other) : std::vector<GraphChange>();
     if (other && changes.empty()) report.heading("The graphs and their weights are the same.");
     reportChanges(call, report, changes);
-    Executor run(graph, withSeededInputs(call, report, *graph, std::move(given)));
-    const NumericDiff diff = other ? diffRuns(run, other, call.tolerance) : diffRuns(run, saved, call.tolerance);
+    Executor run(graph, reportSeededInputs(call, report,
+                                           other ? inputsForBoth(graph, std::move(given), other)
+                                                 : completeInputs(*graph, std::move(given))));
+    const NumericDiff diff =
+        other ? diffRuns(run, other, call.tolerance, {}, call.matching) : diffRuns(run, saved, call.tolerance);
     if (againstSaved && diff.tensors.empty())
         throw Error("cannot compare with {}: {}", call.other.string(), diff.obstacle);
     if (call.json)
@@ -118,11 +131,10 @@ ExitStatus diffCommand(const Invocation& call, Report& report) {
         printDifferences(report, *graph, diff);
 
     const TensorDifference* first = diff.firstDivergence();
-    if (first && !call.output.empty()) {
-        const NodeId culprit = graph->value(first->value).producer;
-        reportExport(call, report,
-                     writeReproducer(call.output, reproducerFor(opened.model, opened.inferred, run, culprit)));
-    }
+    if (first && !call.output.empty())
+        reportExport(
+            call, report,
+            writeReproducer(call.output, reproducerFor(opened.model, opened.inferred, run, diff.parting.first)));
     return first ? ExitStatus::Finding : ExitStatus::Done;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/window_options.h"
-#include "core/runtime/compare.h"
+#include "passes/diff.h"
 
 #include <cstdint>
 #include <iosfwd>
@@ -37,6 +37,7 @@ struct Invocation {
     std::vector<std::string> freed;
     std::filesystem::path other;  ///< What `diff` compares the model with.
     Tolerance tolerance;
+    Matching matching = Matching::Automatic;
 };
 
 /// Nothing if the words only asked for help or the version, which went to `out`. Throws Error for a mistake in them.

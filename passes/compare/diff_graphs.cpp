@@ -132,6 +132,9 @@ void diffEnds(std::vector<GraphChange>& changes, const char* role, const Graph& 
 }  // namespace
 
 std::vector<GraphChange> diffGraphs(const Graph& first, const Graph& second, const Progress& progress) {
+    if (first.dialect != second.dialect)
+        return {{GraphChange::Kind::Changed, "format",
+                 fmt::format("{} → {}, so the nodes are not compared", first.dialect, second.dialect)}};
     const auto shownName = [](const Graph& graph, NodeId id) {
         return graph.node(id).name.empty() ? firstOutputName(graph, id) : graph.node(id).name;
     };

@@ -1,111 +1,121 @@
-#include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
-#include "core/ir/topology.h"
-#include "core/ops/layers.h"
+#include "passes/compare/arrangements.h"
+#include "passes/compare/match_by_value.h"
 #include "passes/compare/running.h"
+#include "passes/compare/same_inputs.h"
 #include "passes/diff.h"
-#include "passes/extract.h"
+#include "passes/lookup.h"
 
 #include <unordered_map>
 
 namespace graphstep {
 namespace {
 
-/// No change first. Names of axes do not matter here, only where the channels go.
-std::vector<LayoutChange> usualChanges(int rank, const Layout& own = {}, const Layout& others = {}) {
-    std::vector<LayoutChange> changes{{}};
-    if (own != others && own.rank() == rank && own.convertibleTo(others)) changes.push_back({own, others});
-    if (const Layout first = Layout::channelsFirst(rank); rank > 2 && first.defined()) {
-        changes.push_back({first, Layout::channelsLast(rank)});
-        changes.push_back({Layout::channelsLast(rank), first});
-    }
-    return changes;
-}
-
-bool changesInto(const Tensor& tensor, const LayoutChange& change, const Shape& wanted) {
-    Shape shape(tensor.extents().begin(), tensor.extents().end());
-    try {
-        if (change.changes()) shape = change.apply(shape);
-    } catch (const Error&) {
-        return false;  // A block does not divide the axis.
-    }
-    return std::ranges::equal(shape, wanted,
-                              [](const Dim& size, const Dim& dim) { return !dim.constant() || size == dim; });
-}
+/// The other side's tensor for one of ours. No tensor if there is none.
+struct Counterpart {
+    Tensor tensor;
+    Layout layout;
+    std::string name;
+};
 
 /// Under the first layout in which the two agree; failing that, the first in which their shapes do.
-TensorDifference compareInAnyLayout(const Value& own, const Tensor& expected, const Layout& layout,
-                                    const Tensor& actual, const Tolerance& tolerance) {
+TensorDifference compareInAnyLayout(const Value& own, const Tensor& expected, const Counterpart& other,
+                                    const Tolerance& tolerance) {
+    const auto shapeOf = [](const Tensor& tensor) { return Shape(tensor.extents().begin(), tensor.extents().end()); };
     std::optional<TensorDifference> closest;
-    for (const LayoutChange& change : usualChanges(expected.rank(), own.storedLayout, layout)) {
-        if (!changesInto(expected, change, Shape(actual.extents().begin(), actual.extents().end()))) continue;
-        TensorDifference tried{{}, compareTensors(actual, expected, tolerance, change), change};
+    for (const LayoutChange& change : usualChanges(expected.rank(), own.storedLayout, other.layout)) {
+        if (!changesInto(shapeOf(expected), change, shapeOf(other.tensor))) continue;
+        TensorDifference tried{{}, compareTensors(other.tensor, expected, tolerance, change), change};
         if (tried.comparison.agrees()) return tried;
         if (!closest) closest = std::move(tried);
     }
-    return closest ? *closest : TensorDifference{{}, compareTensors(actual, expected, tolerance)};
+    return closest ? *closest : TensorDifference{{}, compareTensors(other.tensor, expected, tolerance)};
 }
 
-/// `counterpart` gives the other side's tensor and its layout, or no tensor.
-NumericDiff compareAlong(Executor& first, const std::function<std::pair<Tensor, Layout>(ValueId)>& counterpart,
-                         const Tolerance& tolerance, const Progress& progress) {
+NumericDiff compareAlong(Executor& first, const RunRecord& record,
+                         const std::function<Counterpart(ValueId)>& counterpart, const Tolerance& tolerance,
+                         const Progress& progress) {
     const Graph& graph = *first.graph();
-    const RunRecord record = first.run({}, progress);
-    NumericDiff diff{.obstacle = firstFailure(graph, record).value_or("")};
+    NumericDiff diff;
     const Topology topology(graph);
     for (const NodeId node : topology.order()) {
         for (const ValueId id : graph.node(node).outputs) {
             progress.checkpoint();
             if (!id || !record.values[id.index()]) continue;
-            const auto [actual, layout] = counterpart(id);
-            if (!actual) continue;
-            diff.tensors.push_back(
-                compareInAnyLayout(graph.value(id), first.tensor(id, progress), layout, actual, tolerance));
-            diff.tensors.back().value = id;
+            const Counterpart other = counterpart(id);
+            if (!other.tensor) continue;
+            TensorDifference& difference = diff.tensors.emplace_back(
+                compareInAnyLayout(graph.value(id), first.tensor(id, progress), other, tolerance));
+            difference.value = id;
+            difference.counterpart = other.name;
+            if (other.name != graph.value(id).name) difference.match = TensorDifference::Match::Position;
         }
     }
+    if (const TensorDifference* divergence = diff.firstDivergence())
+        diff.parting.first = {graph.value(divergence->value).producer};
     return diff;
 }
 
-std::unordered_map<ValueId, ValueId> pairTensors(const Graph& first, const Graph& second) {
+std::unordered_map<ValueId, ValueId> namesakes(const Graph& first, const Graph& second) {
     std::unordered_map<std::string_view, ValueId> byName;
     for (const ValueId id : second.values()) byName.emplace(second.value(id).name, id);
     std::unordered_map<ValueId, ValueId> partners;
     for (const ValueId id : first.values())
         if (const auto found = byName.find(first.value(id).name); found != byName.end()) partners[id] = found->second;
-    for (const auto ends : {&Graph::inputs, &Graph::outputs}) {
-        if ((first.*ends).size() != (second.*ends).size()) continue;
-        for (std::size_t index = 0; index < (first.*ends).size(); ++index)
-            if (!first.findValue(second.value((second.*ends)[index]).name))
-                partners.emplace((first.*ends)[index], (second.*ends)[index]);
-    }
     return partners;
 }
 
-std::vector<NamedTensor> sameInputsFor(const Graph& second, Executor& first,
-                                       const std::unordered_map<ValueId, ValueId>& partners, const Progress& progress) {
-    std::unordered_map<ValueId, ValueId> sources;
-    for (const auto& [own, partner] : partners) sources[partner] = own;
-    std::vector<NamedTensor> inputs;
-    for (const ValueId id : second.inputs) {
-        const Value& input = second.value(id);
-        if (!sources.contains(id))
-            throw Error("the second model's input '{}' has no counterpart in the first", input.name);
-        const Value& own = first.graph()->value(sources[id]);
-        Tensor tensor = first.tensor(sources[id], progress);
-        std::vector<LayoutChange> changes = usualChanges(tensor.rank(), own.storedLayout, input.storedLayout);
-        // Layouts that both files record beat a shape that happens to fit.
-        if (changes.size() > 1 && changes[1] == LayoutChange{own.storedLayout, input.storedLayout})
-            std::swap(changes[0], changes[1]);
-        const auto fitting = std::ranges::find_if(changes, [&](const LayoutChange& change) {
-            return !input.stored.shape || changesInto(tensor, change, *input.stored.shape);
-        });
-        inputs.push_back({input.name, fitting == changes.end() ? tensor : relaid(tensor, *fitting)});
+/// Across formats even a shared name may stand before a fused activation on one side and after it on the other.
+bool namesCorrespond(const Graph& first, const Graph& second) {
+    if (first.dialect != second.dialect) return false;
+    const auto computedIn = [](const Graph& graph) {
+        return std::ranges::count_if(graph.values(), [&](ValueId id) { return bool(graph.value(id).producer); });
+    };
+    const auto shared = std::ranges::count_if(namesakes(first, second), [&](const auto& pair) {
+        return first.value(pair.first).producer && second.value(pair.second).producer;
+    });
+    return 2 * shared >= std::min(computedIn(first), computedIn(second));
+}
+
+NumericDiff matchByName(Executor& first, const RunRecord& ownRecord, Executor& second, const RunRecord& otherRecord,
+                        const Tolerance& tolerance, const Progress& progress) {
+    const Graph& own = *first.graph();
+    const Graph& other = *second.graph();
+    auto partners = namesakes(own, other);
+    for (std::size_t index = 0; own.outputs.size() == other.outputs.size() && index < own.outputs.size(); ++index)
+        if (!own.findValue(other.value(other.outputs[index]).name))
+            partners.emplace(own.outputs[index], other.outputs[index]);
+    const auto counterpart = [&](ValueId id) -> Counterpart {
+        const auto partner = partners.find(id);
+        if (partner == partners.end() || !otherRecord.values[partner->second.index()]) return {};
+        const Value& value = other.value(partner->second);
+        return {second.tensor(partner->second, progress), value.storedLayout, value.name};
+    };
+    return compareAlong(first, ownRecord, counterpart, tolerance, progress);
+}
+
+std::string abridgedList(Strings titles) {
+    constexpr std::size_t most = 6;
+    if (titles.size() > most) {
+        titles[most - 2] = fmt::format("{} more", titles.size() - (most - 1));
+        titles.erase(titles.begin() + most - 1, titles.end() - 1);
     }
-    return inputs;
+    return fmt::format("{}", fmt::join(titles, ", "));
 }
 
 }  // namespace
+
+std::string partingText(const Graph& first, const NumericDiff& diff) {
+    const TensorDifference* divergence = diff.firstDivergence();
+    if (!divergence || !diff.matchedByValue) return {};
+    Strings own;
+    for (const NodeId node : diff.parting.first) own.push_back(nodeTitle(first, node));
+    return fmt::format(
+        "It was compared with '{}', which {}. Since they last agreed, this model runs {}, and the other {}.",
+        divergence->counterpart,
+        divergence->match == TensorDifference::Match::Value ? "resembles it" : "lies at the same place",
+        abridgedList(own), diff.parting.second.empty() ? "nothing" : abridgedList(diff.parting.second));
+}
 
 const TensorDifference* NumericDiff::firstDivergence() const {
     const auto found =
@@ -113,24 +123,31 @@ const TensorDifference* NumericDiff::firstDivergence() const {
     return found == tensors.end() ? nullptr : &*found;
 }
 
-NumericDiff diffRuns(Executor& first, const GraphPtr& second, const Tolerance& tolerance, const Progress& progress) {
-    const auto partners = pairTensors(*first.graph(), *second);
+NumericDiff diffRuns(Executor& first, const GraphPtr& second, const Tolerance& tolerance, const Progress& progress,
+                     Matching matching) {
+    SecondInputs inputs;
     std::optional<Executor> other;
     try {
-        other.emplace(second, sameInputsFor(*second, first, partners, progress));
+        inputs = sameInputsFor(second, first, progress);
+        other.emplace(second, std::move(inputs.tensors));
     } catch (const Error& error) {
         return {.obstacle = error.what()};
     }
-    const RunRecord record = other->run({}, progress);
-    const auto counterpart = [&](ValueId id) -> std::pair<Tensor, Layout> {
-        const auto partner = partners.find(id);
-        if (partner == partners.end() || !record.values[partner->second.index()]) return {};
-        return {other->tensor(partner->second, progress), second->value(partner->second).storedLayout};
-    };
-    NumericDiff diff = compareAlong(first, counterpart, tolerance, progress);
-    if (const auto failure = firstFailure(*second, record); failure && diff.obstacle.empty())
-        diff.obstacle = "in the second model, " + *failure;
-    if (diff.tensors.empty() && diff.obstacle.empty()) diff.obstacle = "the models compute no tensor of the same name";
+    const RunRecord ownRecord = first.run({}, progress);
+    const RunRecord otherRecord = other->run({}, progress);
+    const bool byName =
+        matching == Matching::Automatic ? namesCorrespond(*first.graph(), *second) : matching == Matching::Names;
+    NumericDiff diff = byName ? matchByName(first, ownRecord, *other, otherRecord, tolerance, progress)
+                              : matchByValue(ComparedSide(first, ownRecord, progress),
+                                             ComparedSide(*other, otherRecord, progress), tolerance, progress);
+    diff.notes = std::move(inputs.notes);
+    if (const auto failure = firstFailure(*first.graph(), ownRecord))
+        diff.obstacle = *failure;
+    else if (const auto otherFailure = firstFailure(*second, otherRecord))
+        diff.obstacle = "in the second model, " + *otherFailure;
+    else if (diff.tensors.empty())
+        diff.obstacle = byName ? "the models compute no tensor of the same name"
+                               : "no tensor of one model resembles one of the other";
     return diff;
 }
 
@@ -138,11 +155,14 @@ NumericDiff diffRuns(Executor& first, const std::vector<NamedTensor>& saved, con
                      const Progress& progress) {
     std::unordered_map<std::string_view, Tensor> byName;
     for (const NamedTensor& each : saved) byName.emplace(each.name, each.tensor);
-    const auto counterpart = [&](ValueId id) -> std::pair<Tensor, Layout> {
-        const auto found = byName.find(first.graph()->value(id).name);
-        return {found == byName.end() ? Tensor() : found->second, {}};
+    const auto counterpart = [&](ValueId id) -> Counterpart {
+        const std::string& name = first.graph()->value(id).name;
+        const auto found = byName.find(name);
+        return {found == byName.end() ? Tensor() : found->second, {}, name};
     };
-    NumericDiff diff = compareAlong(first, counterpart, tolerance, progress);
+    const RunRecord record = first.run({}, progress);
+    NumericDiff diff = compareAlong(first, record, counterpart, tolerance, progress);
+    diff.obstacle = firstFailure(*first.graph(), record).value_or("");
     if (diff.tensors.empty() && diff.obstacle.empty())
         diff.obstacle = "none of the saved tensors has the name of one that the model computes";
     return diff;
@@ -150,37 +170,6 @@ NumericDiff diffRuns(Executor& first, const std::vector<NamedTensor>& saved, con
 
 bool holdsSavedTensors(const std::filesystem::path& path) {
     return path.extension() == ".npz" || path.extension() == ".npy" || path.extension() == ".safetensors";
-}
-
-Reproducer reproducerFor(const Model& original, const Revision& revision, Executor& run, NodeId node) {
-    std::vector<ValueId> operands;
-    std::vector<NamedTensor> inputs;
-    for (const ValueId id : revision.node(node).inputs) {
-        if (!id || revision.value(id).weight || std::ranges::count(operands, id) > 0) continue;
-        operands.push_back(id);
-        inputs.push_back({revision.value(id).name, run.tensor(id)});
-    }
-    std::vector<ValueId> results = revision.node(node).outputs;
-    std::erase(results, ValueId());
-    Model model = extractPart(original, revision, operands, results);
-
-    // The sizes of this run say more than expressions over inputs that the part no longer has.
-    Graph graph = *model.graph;
-    for (std::size_t index = 0; index < operands.size(); ++index)
-        if (const Tensor& tensor = inputs[index].tensor; !tensor.isSequence())
-            graph.value(operands[index]).stored = Fact::of(tensor.dtype(), tensor.extents());
-    for (const ValueId id : results)
-        if (auto& shape = graph.value(id).stored.shape)
-            std::ranges::replace_if(*shape, [](const Dim& dim) { return !dim.constant(); }, Dim());
-    model.graph = std::make_shared<const Graph>(std::move(graph));
-    return {std::move(model), std::move(inputs)};
-}
-
-ExportReport writeReproducer(const std::filesystem::path& path, const Reproducer& reproducer) {
-    ExportReport written = exportModel(reproducer.model, path);
-    written.files.push_back(std::filesystem::path(path).replace_extension(".inputs.npz"));
-    writeTensors(written.files.back(), reproducer.inputs);
-    return written;
 }
 
 }  // namespace graphstep

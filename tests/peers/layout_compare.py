@@ -40,18 +40,25 @@ def planned(program: str, path: Path, *flags: str) -> dict[str, Any]:
     return json.loads(done.stdout)
 
 
+def convert_with_onnx2tf(path: Path, folder: Path) -> bool:
+    """Writes out/model_float32.tflite in the folder."""
+    # It downloads sample images unless they are at hand, and uses them only to compare numbers.
+    samples = np.random.default_rng(0).random((20, 128, 128, 3), dtype=np.float32)
+    np.save(folder / "calibration_image_sample_data_20x128x128x3_float32.npy", samples)
+    onnx.save(onnx.load(path), folder / "model.onnx")  # It rewrites its input.
+    command = ["onnx2tf", "-i", "model.onnx", "-o", "out", "-n", "-ois", *spelled(input_shapes(path), ":")]
+    try:
+        subprocess.run(command, cwd=folder, capture_output=True, check=True, timeout=ONNX2TF_SECONDS)
+    except subprocess.SubprocessError:
+        return False
+    return True
+
+
 def converted_by_onnx2tf(path: Path) -> str:
     from ai_edge_litert import schema_py_generated as schema
 
     with tempfile.TemporaryDirectory() as folder:
-        # It downloads sample images unless they are at hand, and uses them only to compare numbers.
-        samples = np.random.default_rng(0).random((20, 128, 128, 3), dtype=np.float32)
-        np.save(Path(folder) / "calibration_image_sample_data_20x128x128x3_float32.npy", samples)
-        onnx.save(onnx.load(path), Path(folder) / "model.onnx")  # It rewrites its input.
-        command = ["onnx2tf", "-i", "model.onnx", "-o", "out", "-n", "-ois", *spelled(input_shapes(path), ":")]
-        try:
-            subprocess.run(command, cwd=folder, capture_output=True, check=True, timeout=ONNX2TF_SECONDS)
-        except subprocess.SubprocessError:
+        if not convert_with_onnx2tf(path, Path(folder)):
             return "fails | –"
         model = schema.ModelT.InitFromPackedBuf((Path(folder) / "out/model_float32.tflite").read_bytes(), 0)
     graph = model.subgraphs[0]

@@ -116,6 +116,10 @@ void CompareView::setComparison(std::shared_ptr<const ModelComparison> compariso
     m_changes->setVisible(hasChanges);
     m_numbers->setVisible(hasNumbers);
     m_plot->setComparison(hasNumbers ? m_comparison : nullptr);
+    if (const TensorDifference* first = hasNumbers ? m_comparison->numbers->firstDivergence() : nullptr) {
+        const auto row = static_cast<int>(first - m_comparison->numbers->tensors.data());
+        m_numbers->scrollTo(m_numbers->model()->index(std::max(row - 1, 0), 0), QAbstractItemView::PositionAtTop);
+    }
     markCanvas();
     invalidate();
 }
@@ -128,6 +132,8 @@ void CompareView::markCanvas() {
         if (place.node) lit.nodes.push_back(place.node);
         if (place.value) lit.values.push_back(place.value);
     }
+    if (m_comparison && m_comparison->numbers && m_comparison->acrossFormats)
+        lit.nodes = m_comparison->numbers->parting.first;
     if (std::exchange(m_lit, lit) == cursor.highlight() || !lit.empty()) cursor.setHighlight(lit);
     if (m_comparison && m_comparison->numbers && m_comparison->numbers->firstDivergence())
         cursor.setOverlay(errorOverlay(*m_comparison, *m_comparison->numbers));
@@ -170,11 +176,15 @@ void CompareView::listNumbers() {
         if (tensor.comparison.agrees()) return tr("agrees") + layout;
         return tensor.comparison.difference ? tr("differs") + layout : shortened(tensor.comparison.problem);
     };
-    m_numbers->setSheet({m_comparison->numbers->tensors.size(),
-                         {{tr("tensor"), 96, name},
-                          figure(tr("error"), &kernels::Difference::largest, 3),
-                          figure(tr("cosine"), &kernels::Difference::cosine, 5),
-                          {tr("result"), 56, verdict}},
+    const NumericDiff& numbers = *m_comparison->numbers;
+    std::vector<Sheet::Column> columns{{tr("tensor"), 96, name},
+                                       figure(tr("error"), &kernels::Difference::largest, 3),
+                                       figure(tr("cosine"), &kernels::Difference::cosine, 5),
+                                       {tr("result"), 56, verdict}};
+    if (numbers.matchedByValue)
+        columns.insert(columns.begin() + 1,
+                       {tr("against"), 96, [at](std::size_t row) { return shortened(at(row).counterpart); }});
+    m_numbers->setSheet({numbers.tensors.size(), std::move(columns),
                          [this, at](std::size_t row) { m_workspace.cursor.reveal({.value = at(row).value}); }});
 }
 
@@ -189,12 +199,15 @@ void CompareView::refresh() {
         page.action(tr("Cancel"), [this] { finish(); });
     } else {
         page.paragraph().text(tr("Against "), Tone::Muted).text(other, Tone::Strong).text("   ");
-        if (m_comparison->againstModel) page.text(changeCountsText(m_comparison->changes) + ".   ");
+        if (m_comparison->againstModel && !m_comparison->acrossFormats)
+            page.text(changeCountsText(m_comparison->changes) + ".   ");
+        if (m_comparison->numbers && m_comparison->numbers->matchedByValue)
+            page.text(tr("Tensors are matched by value and position.   "));
         if (m_comparison->usedSavedInputs) page.text(tr("On the inputs that it holds.   "));
         if (m_comparison->reproducer)
             page.action(
                     tr("Export a reproducer…"), [this] { exportReproducer(); },
-                    tr("The first node that differs, with the inputs that it had"))
+                    tr("The nodes where the two part, with the inputs that they had"))
                 .text("   ");
         page.action(tr("Close"), [this] { finish(); });
         describeNumbers(page);
@@ -220,12 +233,14 @@ void CompareView::describeNumbers(Page& page) {
             shortened(m_comparison->graph->value(first->value).name, 80), [this] { stopAtDivergence(); },
             tr("Stop the run there"));
         page.text(tr(": %1 here.").arg(shortened(first->comparison.problem)));
+        if (numbers.matchedByValue) page.line().text(shortened(partingText(*m_comparison->graph, numbers), 600));
         if (!m_comparison->reproducer)
             page.line().text(tr("No reproducer: %1.").arg(shortened(m_comparison->noReproducer)), Tone::Muted);
     } else if (!numbers.tensors.empty()) {
         const double largest = errorOf(*std::ranges::max_element(numbers.tensors, {}, errorOf));
         page.line().text(tr("✓ Compared %1: they agree within %2.").arg(compared, realText(largest, 2)), Tone::Good);
     }
+    for (const std::string& note : numbers.notes) page.line().text(shortened(note, 300), Tone::Muted);
     if (!numbers.obstacle.empty())
         page.line().text(
             (numbers.tensors.empty() ? tr("No numbers were compared: %1.") : tr("Not everything was compared: %1."))

@@ -66,10 +66,10 @@ std::vector<NamedTensor> inputsToCompareOn(ModelComparison& comparison, const Ru
     return inputs;
 }
 
-void addReproducer(ModelComparison& comparison, const Analysis& analysis, Executor& run, ValueId diverging) {
+void addReproducer(ModelComparison& comparison, const Analysis& analysis, Executor& run) {
     try {
         comparison.reproducer =
-            reproducerFor(*analysis.model, Revision(analysis.shapes), run, comparison.graph->value(diverging).producer);
+            reproducerFor(*analysis.model, Revision(analysis.shapes), run, comparison.numbers->parting.first);
     } catch (const Error& error) {
         comparison.noReproducer = error.what();
     }
@@ -83,7 +83,9 @@ ModelComparison compareWithFile(const Analysis& analysis, const RunResult* run, 
                                .againstModel = !holdsSavedTensors(other)};
     const GraphPtr second = comparison.againstModel ? loadModel(other, load, progress).graph : nullptr;
     const std::vector<NamedTensor> saved = second ? std::vector<NamedTensor>() : readTensors(other);
-    if (second) {
+    if (second && second->dialect != comparison.graph->dialect) {
+        comparison.acrossFormats = true;
+    } else if (second) {
         comparison.changes = diffGraphs(*analysis.model->graph, *second, progress);
         comparison.places = placesOfChanges(*comparison.graph, *second, comparison.changes);
     }
@@ -91,8 +93,7 @@ ModelComparison compareWithFile(const Analysis& analysis, const RunResult* run, 
     try {
         Executor first(comparison.graph, inputsToCompareOn(comparison, *run, saved, progress));
         comparison.numbers = second ? diffRuns(first, second, {}, progress) : diffRuns(first, saved, {}, progress);
-        if (const TensorDifference* divergence = comparison.numbers->firstDivergence())
-            addReproducer(comparison, analysis, first, divergence->value);
+        if (comparison.numbers->firstDivergence()) addReproducer(comparison, analysis, first);
     } catch (const Error& error) {
         comparison.numbers = NumericDiff{.obstacle = error.what()};
     }

@@ -8,14 +8,15 @@ namespace graphstep {
 /// The open model, as written, against another file. Ids of the first side are the model's own.
 struct ModelComparison {
     GraphPtr graph;
-    bool againstModel = false;  ///< Otherwise against saved tensors.
+    bool againstModel = false;   ///< Otherwise against saved tensors.
+    bool acrossFormats = false;  ///< Then nodes have nothing in common, and there are no changes.
     std::vector<GraphChange> changes;
     /// For each change, where it is in the open model. An added node is at the tensor that it branches off.
     std::vector<Selection> places;
 
     std::optional<NumericDiff> numbers;  ///< None while the model has not run.
     bool usedSavedInputs = false;
-    /// The node of the first divergence, or why it cannot stand alone.
+    /// The nodes where the two part, or why they cannot stand alone.
     std::optional<Reproducer> reproducer;
     std::string noReproducer;
 };

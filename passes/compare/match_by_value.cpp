@@ -1,0 +1,237 @@
+#include "passes/compare/match_by_value.h"
+
+#include "core/kernels/cast.h"
+#include "passes/compare/arrangements.h"
+#include "passes/compare/likeness.h"
+#include "passes/compare/running.h"
+#include "passes/lookup.h"
+
+#include <ranges>
+
+namespace graphstep {
+namespace {
+
+// Distances, as Likeness measures them.
+/// Closer than this, two tensors that agree show that what they were made from was right too.
+constexpr double witnessDistance = 0.05;
+/// Closer than this, two tensors are taken for the same one with an error.
+constexpr double resemblingDistance = 0.5;
+/// Fewer elements resemble each other by chance.
+constexpr std::int64_t fewestToResemble = 16;
+constexpr std::size_t candidatesTried = 4;
+
+/// What the matching has found out about one side's tensors, by value index.
+struct SideMarks {
+    explicit SideMarks(const ComparedSide& run)
+        : side(run), paired(run.graph().valueCount()), agreeing(paired), witnesses(paired) {}
+
+    template <class Predicate>
+    std::vector<ValueId> unpairedReals(Predicate wanted) const {
+        std::vector<ValueId> ids;
+        for (const ValueId id : side.tensors())
+            if (side.holdsReals(id) && !paired[id.index()] && wanted(id)) ids.push_back(id);
+        return ids;
+    }
+    /// Copies are left out: they would compete with their originals for one counterpart.
+    std::vector<ValueId> unpairedSuspects() const {
+        const std::vector<bool> suspects = side.suspects(agreeing, witnesses);
+        std::vector<bool> taken = paired;
+        for (const ValueId id : side.tensors() | std::views::reverse)
+            if (const ValueId source = side.copiedFrom(id); source && taken[id.index()]) taken[source.index()] = true;
+        return unpairedReals([&](ValueId id) {
+            return suspects[id.index()] && !taken[id.index()] && !side.copiedFrom(id) &&
+                   side.graph().value(id).producer;
+        });
+    }
+    std::vector<ValueId> unpairedOutputs() const {
+        std::vector<ValueId> ids;
+        for (const ValueId id : side.graph().outputs)
+            if (side.computed(id) && !paired[id.index()] && std::ranges::count(ids, id) == 0) ids.push_back(id);
+        return ids;
+    }
+
+    const ComparedSide& side;
+    std::vector<bool> paired;
+    std::vector<bool> agreeing;
+    std::vector<bool> witnesses;
+};
+
+/// Layers from the inputs, and the number of elements.
+using GraphPlace = std::pair<int, std::int64_t>;
+
+/// Of the tensors at each place, such as a convolution, its normalisation and its activation, only the last: that is
+/// the one that a fused operator gives too.
+std::map<GraphPlace, std::vector<ValueId>> lastAtEachPlace(const SideMarks& marks, const std::vector<int>& depths) {
+    const ComparedSide& side = marks.side;
+    const auto placeOf = [&](ValueId id) { return GraphPlace(depths[id.index()], side.seen(id).statistics.count); };
+    std::vector<bool> goesOn(side.graph().valueCount());
+    for (const ValueId id : side.tensors() | std::views::reverse)
+        for (const Use& use : side.uses(id))
+            for (const ValueId next : side.graph().node(use.node).outputs)
+                if (side.computed(next) && side.holdsReals(next) && placeOf(next) == placeOf(id) &&
+                    (!side.copiedFrom(next) || goesOn[next.index()]))
+                    goesOn[id.index()] = true;
+    std::map<GraphPlace, std::vector<ValueId>> places;
+    for (const ValueId id : marks.unpairedSuspects())
+        if (!goesOn[id.index()]) places[placeOf(id)].push_back(id);
+    return places;
+}
+
+class ValueMatcher {
+public:
+    ValueMatcher(const ComparedSide& first, const ComparedSide& second, const Tolerance& tolerance,
+                 const Progress& progress)
+        : m_first(first), m_second(second), m_tolerance(tolerance), m_progress(progress) {}
+
+    NumericDiff match() && {
+        const bool bothRan = !firstFailure(m_first.side.graph(), m_first.side.record()) &&
+                             !firstFailure(m_second.side.graph(), m_second.side.record());
+        pairOutputs(bothRan);
+        const bool anOutputDiffers = std::ranges::any_of(
+            m_pairs, [](const auto& entry) { return !entry.second.difference.comparison.agrees(); });
+        pairAgreeing();
+        pairResembling();
+        // A position alone proves nothing unless the results are known to differ.
+        if (anOutputDiffers) pairByPosition();
+        return outcome();
+    }
+
+private:
+    struct Pair {
+        ValueId second;
+        TensorDifference difference;
+    };
+
+    std::vector<std::vector<Likeness>> nearest(const std::vector<ValueId>& firsts, const std::vector<ValueId>& seconds,
+                                               std::size_t most, bool usualLayoutsOnly = false) const {
+        return nearestTensors(m_first.side, firsts, m_second.side, seconds, most, usualLayoutsOnly, m_progress);
+    }
+
+    TensorComparison compare(const Likeness& pair) const {
+        Tolerance tolerance = m_tolerance;
+        // Rounding to a level is what quantisation is, and no fault of one node.
+        tolerance.absolute += std::max(m_first.side.levelStep(pair.first), m_second.side.levelStep(pair.second));
+        return compareArranged(m_second.side.realTensor(pair.second), m_first.side.realTensor(pair.first), tolerance,
+                               pair.arrangement);
+    }
+
+    void add(const Likeness& pair, TensorComparison comparison, TensorDifference::Match match) {
+        const bool agrees = comparison.agrees();
+        for (const auto& [marks, id] : {std::pair(&m_first, pair.first), std::pair(&m_second, pair.second)}) {
+            marks->paired[id.index()] = true;
+            if (!agrees) continue;
+            marks->agreeing[id.index()] = true;
+            if (pair.distance < witnessDistance && marks->side.seen(id).statistics.deviation > 0)
+                marks->witnesses[id.index()] = true;
+        }
+        m_pairs[pair.first] = {pair.second,
+                               {pair.first, std::move(comparison), pair.arrangement,
+                                m_second.side.graph().value(pair.second).name, match}};
+    }
+
+    /// One to one, the nearest first. What is further than `resemblingDistance` rests on its position.
+    void addNearest(const std::vector<std::vector<Likeness>>& candidates, double furthest) {
+        std::vector<Likeness> all;
+        for (const auto& list : candidates) all.insert(all.end(), list.begin(), list.end());
+        // Between unrelated tensors the distance is noise, so those stay in the order computed.
+        std::ranges::stable_sort(all, {}, [](const Likeness& each) {
+            return std::pair(std::min(each.distance, resemblingDistance), each.second.index());
+        });
+        for (const Likeness& pair : all) {
+            m_progress.checkpoint();
+            if (pair.distance > furthest || m_first.paired[pair.first.index()] || m_second.paired[pair.second.index()])
+                continue;
+            using enum TensorDifference::Match;
+            add(pair, compare(pair), pair.distance <= resemblingDistance ? Value : Position);
+        }
+    }
+
+    /// A caller sees these, so only channels-first against channels-last counts as the same. Converters reorder them.
+    void pairOutputs(bool bothRan) {
+        const auto numbersAmong = [](const SideMarks& marks) {
+            std::vector<ValueId> ids = marks.unpairedOutputs();
+            std::erase_if(ids, [&](ValueId id) {
+                const Observation& seen = marks.side.seen(id);
+                return seen.isSequence || !kernels::canCast(seen.dtype, DType::Float64);
+            });
+            return ids;
+        };
+        const std::vector<ValueId> seconds = numbersAmong(m_second);
+        addNearest(nearest(numbersAmong(m_first), seconds, seconds.size(), true),
+                   bothRan ? HUGE_VAL : resemblingDistance);
+        const std::vector<ValueId> own = m_first.unpairedOutputs();
+        const std::vector<ValueId> others = m_second.unpairedOutputs();
+        if (!bothRan || own.size() != others.size()) return;
+        for (std::size_t index = 0; index < own.size(); ++index)
+            add({own[index], others[index], {}, HUGE_VAL},
+                compareTensors(m_second.side.realTensor(others[index]), m_first.side.realTensor(own[index]),
+                               m_tolerance),
+                TensorDifference::Match::Position);
+    }
+
+    /// Many to one, since either side may hold a tensor twice.
+    void pairAgreeing() {
+        std::vector<ValueId> seconds = m_second.side.tensors();
+        std::erase_if(seconds, [&](ValueId id) { return !m_second.side.holdsReals(id); });
+        const auto any = [](ValueId) { return true; };
+        for (const auto& candidates : nearest(m_first.unpairedReals(any), seconds, candidatesTried)) {
+            for (const Likeness& pair : candidates) {
+                m_progress.checkpoint();
+                // Tiny numbers agree with any others.
+                if (pair.distance > resemblingDistance) break;
+                if (TensorComparison comparison = compare(pair); comparison.agrees()) {
+                    add(pair, std::move(comparison), TensorDifference::Match::Value);
+                    break;
+                }
+            }
+        }
+    }
+
+    void pairResembling() {
+        std::vector<ValueId> firsts = m_first.unpairedSuspects();
+        std::erase_if(firsts, [&](ValueId id) { return m_first.side.seen(id).statistics.count < fewestToResemble; });
+        addNearest(nearest(firsts, m_second.unpairedSuspects(), candidatesTried), resemblingDistance);
+    }
+
+    void pairByPosition() {
+        const auto ownDepths = m_first.side.layerDepths(std::vector(m_first.paired.size(), -1));
+        // Counting on from each pair allows for a converter that merged or added a layer earlier.
+        std::vector known(m_second.paired.size(), -1);
+        for (const auto& [id, pair] : m_pairs)
+            if (pair.difference.match == TensorDifference::Match::Value)
+                known[pair.second.index()] = ownDepths[id.index()];
+        const auto others = lastAtEachPlace(m_second, m_second.side.layerDepths(std::move(known)));
+        for (const auto& [place, firsts] : lastAtEachPlace(m_first, ownDepths))
+            if (const auto seconds = others.find(place);
+                seconds != others.end() && seconds->second.size() == firsts.size())
+                addNearest(nearest(firsts, seconds->second, firsts.size()), HUGE_VAL);
+    }
+
+    NumericDiff outcome() {
+        NumericDiff diff{.matchedByValue = true};
+        for (const ValueId id : m_first.side.tensors())
+            if (const auto pair = m_pairs.find(id); pair != m_pairs.end() && m_first.side.graph().value(id).producer)
+                diff.tensors.push_back(pair->second.difference);
+        if (const TensorDifference* divergence = diff.firstDivergence()) {
+            diff.parting.first = m_first.side.nodesSince(m_first.agreeing, divergence->value);
+            for (const NodeId node : m_second.side.nodesSince(m_second.agreeing, m_pairs[divergence->value].second))
+                diff.parting.second.push_back(nodeTitle(m_second.side.graph(), node));
+        }
+        return diff;
+    }
+
+    SideMarks m_first;
+    SideMarks m_second;
+    Tolerance m_tolerance;
+    const Progress& m_progress;
+    std::map<ValueId, Pair> m_pairs;
+};
+
+}  // namespace
+
+NumericDiff matchByValue(const ComparedSide& first, const ComparedSide& second, const Tolerance& tolerance,
+                         const Progress& progress) {
+    return ValueMatcher(first, second, tolerance, progress).match();
+}
+
+}  // namespace graphstep

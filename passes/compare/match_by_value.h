@@ -1,0 +1,16 @@
+#pragma once
+
+#include "passes/compare/side.h"
+#include "passes/diff.h"
+
+namespace graphstep {
+
+/// Compares two runs whose names say nothing about each other. Fills in `tensors` and `parting`.
+///
+/// A converter fuses and splits operators, so many tensors have no counterpart and that is no fault. Those that agree
+/// are found by value. Only between the last of them and an output that does not agree are others paired, first with
+/// what they resemble and then with what lies as many layers deep.
+NumericDiff matchByValue(const ComparedSide& first, const ComparedSide& second, const Tolerance& tolerance,
+                         const Progress& progress);
+
+}  // namespace graphstep

@@ -1,0 +1,168 @@
+#include "passes/compare/same_inputs.h"
+
+#include "core/ir/error.h"
+#include "core/ops/layers.h"
+#include "core/runtime/quantisation.h"
+#include "passes/compare/arrangements.h"
+#include "passes/diff.h"
+#include "passes/infer_shape.h"
+#include "passes/layout/written_layouts.h"
+
+namespace graphstep {
+namespace {
+
+/// What one model says of its inputs.
+struct InputSide {
+    InputSide(const GraphPtr& model, const Progress& progress)
+        : graph(*model), topology(graph),
+          layouts(writtenLayouts(Revision(inferShape(model, {}, progress)), graph, topology).values) {}
+
+    std::optional<Quantisation> quantisation(ValueId id) const { return quantisationOf(graph, topology, id); }
+
+    const Graph& graph;
+    Topology topology;
+    std::vector<Layout> layouts;
+};
+
+struct InputLink {
+    ValueId first;
+    ValueId second;
+    bool guessed = false;  ///< Nothing but their order links them.
+};
+
+/// Without what TensorFlow's converters put around a name, as in "serving_default_image:0".
+std::string_view bareName(std::string_view name) {
+    constexpr std::string_view signature = "serving_default_";
+    if (name.starts_with(signature)) name.remove_prefix(signature.size());
+    if (name.ends_with(":0")) name.remove_suffix(2);
+    return name;
+}
+
+/// The change that turns one shape into the other. Layouts that both models state beat a shape that happens to fit.
+std::optional<LayoutChange> changeBetween(const std::optional<Shape>& own, const Layout& ownLayout,
+                                          const std::optional<Shape>& wanted, const Layout& wantedLayout) {
+    if (!own) return LayoutChange();
+    std::vector<LayoutChange> changes = usualChanges(static_cast<int>(own->size()), ownLayout, wantedLayout);
+    if (changes.size() > 1 && changes[1] == LayoutChange{ownLayout, wantedLayout}) std::swap(changes[0], changes[1]);
+    const auto fitting = std::ranges::find_if(
+        changes, [&](const LayoutChange& change) { return !wanted || changesInto(*own, change, *wanted); });
+    return fitting == changes.end() ? std::nullopt : std::optional(*fitting);
+}
+
+std::vector<InputLink> linkInputs(const InputSide& first, const InputSide& second) {
+    std::vector<InputLink> links;
+    std::vector<ValueId> spare = first.graph.inputs;
+    for (const ValueId id : second.graph.inputs) {
+        const std::string& name = second.graph.value(id).name;
+        const auto alike = std::ranges::find(spare, bareName(name),
+                                             [&](ValueId own) { return bareName(first.graph.value(own).name); });
+        // A part that was cut out starts at a tensor inside the whole.
+        const ValueId own = alike != spare.end() ? *alike : first.graph.findValue(name);
+        std::erase(spare, own);
+        links.push_back({own, id});
+    }
+    for (InputLink& link : links) {
+        if (link.first) continue;
+        const Value& input = second.graph.value(link.second);
+        std::vector<ValueId> fitting = spare;
+        std::erase_if(fitting, [&](ValueId own) {
+            return !changeBetween(first.graph.value(own).stored.shape, {}, input.stored.shape, {});
+        });
+        if (fitting.empty()) fitting = spare;
+        if (fitting.empty()) throw Error("the second model's input '{}' has no counterpart in the first", input.name);
+        link = {fitting.front(), link.second, fitting.size() > 1};
+        std::erase(spare, link.first);
+    }
+    return links;
+}
+
+std::optional<LayoutChange> changeAlong(const InputLink& link, const std::optional<Shape>& own, const InputSide& first,
+                                        const InputSide& second) {
+    return changeBetween(own, first.layouts[link.first.index()], second.graph.value(link.second).stored.shape,
+                         second.layouts[link.second.index()]);
+}
+
+Shape shapeOfTensor(const Tensor& tensor) {
+    return {tensor.extents().begin(), tensor.extents().end()};
+}
+
+/// The first model's input, with the second's sizes where its own are open.
+Fact factForBoth(const InputLink& link, const InputSide& first, const InputSide& second) {
+    Fact fact = first.graph.value(link.first).stored;
+    const std::optional<Shape>& others = second.graph.value(link.second).stored.shape;
+    if (!others || fact.sequence) return fact;
+    if (!fact.shape) fact.shape = Shape(others->size());
+    const auto change = changeAlong(link, fact.shape, first, second);
+    if (!change || (change->changes() && !change->permutation())) return fact;
+    const Shape sizes = change->changes() ? change->inverse().apply(*others) : *others;
+    for (std::size_t axis = 0; axis < sizes.size(); ++axis)
+        if (sizes[axis].constant()) (*fact.shape)[axis] = sizes[axis];
+    return fact;
+}
+
+}  // namespace
+
+CompletedInputs inputsForBoth(const GraphPtr& first, std::vector<NamedTensor> given, const GraphPtr& second) {
+    const InputSide own(first, {});
+    const InputSide other(second, {});
+    std::vector<InputLink> links;
+    try {
+        links = linkInputs(own, other);
+    } catch (const Error&) {
+        return completeInputs(*first, std::move(given));  // The comparison reports it.
+    }
+    std::erase_if(links, [&](const InputLink& link) {
+        return std::ranges::count(given, first->value(link.first).name, &NamedTensor::name) > 0;
+    });
+    CompletedInputs inputs = completeInputs(*first, std::move(given), [&](ValueId id) {
+        const auto link = std::ranges::find(links, id, &InputLink::first);
+        return link == links.end() ? first->value(id).stored : factForBoth(*link, own, other);
+    });
+    for (const InputLink& link : links) {
+        const auto drawn = std::ranges::find(inputs.tensors, first->value(link.first).name, &NamedTensor::name);
+        const auto quantisation = other.quantisation(link.second);
+        if (drawn == inputs.tensors.end() || !quantisation || quantisation->scale.count() != 1 ||
+            !isFloat(drawn->tensor.dtype()))
+            continue;
+        const DType stored = second->value(link.second).stored.dtype;
+        drawn->tensor =
+            quantisation->realValues(quantisation->levels(drawn->tensor, stored)).cast(drawn->tensor.dtype());
+    }
+    return inputs;
+}
+
+SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progress& progress) {
+    const InputSide own(first.graph(), progress);
+    const InputSide other(second, progress);
+    SecondInputs result;
+    for (const InputLink& link : linkInputs(own, other)) {
+        const Value& input = second->value(link.second);
+        const std::string& ownName = own.graph.value(link.first).name;
+        Tensor tensor = first.tensor(link.first, progress);
+        if (tensor.isSequence()) {
+            result.tensors.push_back({input.name, std::move(tensor)});
+            continue;
+        }
+        Strings how;
+        if (link.guessed) how.emplace_back("going by their order alone");
+        if (const auto quantisation = own.quantisation(link.first)) tensor = quantisation->realValues(tensor);
+        if (const auto change = changeAlong(link, shapeOfTensor(tensor), own, other); change && change->changes()) {
+            tensor = relaid(tensor, *change);
+            how.push_back(change->text());
+        }
+        if (const auto quantisation = other.quantisation(link.second); quantisation && isFloat(tensor.dtype())) {
+            const Tensor reals = std::exchange(tensor, quantisation->levels(tensor, input.stored.dtype));
+            const bool fits = compareTensors(quantisation->realValues(tensor), reals,
+                                             {0, observe(quantisation->scale).statistics.max})
+                                  .agrees();
+            how.emplace_back(fits ? "quantised" : "quantised, which cuts off values beyond its range");
+        }
+        if (!how.empty() || ownName != input.name)
+            result.notes.push_back(fmt::format("The second model's input '{}' was given '{}'{}{}.", input.name, ownName,
+                                               how.empty() ? "" : ", ", fmt::join(how, ", ")));
+        result.tensors.push_back({input.name, std::move(tensor)});
+    }
+    return result;
+}
+
+}  // namespace graphstep

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/runtime/executor.h"
+
+namespace graphstep {
+
+struct SecondInputs {
+    std::vector<NamedTensor> tensors;
+    /// What had to be done or assumed to get them, for people.
+    std::vector<std::string> notes;
+};
+
+/// The inputs of `first`'s run, under the names, in the layouts and on the levels that `second` takes.
+/// Throws Error if one of `second`'s has no counterpart.
+SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progress& progress);
+
+}  // namespace graphstep

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/ir/topology.h"
+#include "core/runtime/executor.h"
+
+namespace graphstep {
+
+/// One of two compared models, after its run.
+class ComparedSide {
+public:
+    /// The arguments must outlive this.
+    ComparedSide(Executor& executor, const RunRecord& record, const Progress& progress);
+
+    const Graph& graph() const { return *m_executor.graph(); }
+    const RunRecord& record() const { return m_record; }
+    /// The inputs, and then what the run computed from them, in the order computed.
+    const std::vector<ValueId>& tensors() const { return m_tensors; }
+    const Observation& seen(ValueId id) const { return *m_record.values[id.index()]; }
+    bool computed(ValueId id) const { return id && m_record.values[id.index()]; }
+
+    /// Floats, or levels that stand for them: not sizes and indices, which converters compute in their own ways.
+    bool holdsReals(ValueId id) const { return m_holdsReals[id.index()]; }
+    /// With levels turned into what they stand for.
+    Tensor realTensor(ValueId id) const;
+    /// The distance between two neighbouring levels, or 0 if the tensor is not quantised.
+    double levelStep(ValueId id) const;
+    /// The tensor whose elements this one only moves, converts or passes on. None if its node computes.
+    ValueId copiedFrom(ValueId id) const { return m_copiedFrom[id.index()]; }
+
+    /// Which tensors may hold the cause of a difference, given those that agree with the other side. One is cleared if
+    /// it only copies one that agrees, or if all that it flows into agrees, or if one of `witnesses` depends on it.
+    std::vector<bool> suspects(const std::vector<bool>& agreeing, const std::vector<bool>& witnesses) const;
+    /// The nodes that make `id` from agreeing tensors and constants, in the order run.
+    std::vector<NodeId> nodesSince(const std::vector<bool>& agreeing, ValueId id) const;
+    /// By value index: the most layers on a path from an input. Where `known` is not negative, it is taken instead.
+    std::vector<int> layerDepths(std::vector<int> known) const;
+    std::span<const Use> uses(ValueId id) const { return m_topology.uses(id); }
+
+private:
+    ValueId findCopied(const Node& node, ValueId result) const;
+    bool leavesElementsOut(const Node& node, ValueId operand, ValueId result) const;
+
+    Executor& m_executor;
+    const Progress& m_progress;
+    const RunRecord& m_record;
+    Topology m_topology;
+    std::vector<ValueId> m_tensors;
+    std::vector<bool> m_holdsReals;
+    std::vector<ValueId> m_copiedFrom;
+};
+
+}  // namespace graphstep
