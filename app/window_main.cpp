@@ -32,7 +32,11 @@ ExitStatus render(const Invocation& call) {
     char* arguments[] = {program.data(), nullptr};
     const QGuiApplication application(argumentCount, arguments);
     ExportReport written{{call.output}};
-    if (std::string note = writePicture(call.output, corrected, {.problems = opened.inferred}); !note.empty())
+    const bool showsInference = call.setup.pass == WindowOptions::Pass::InferShape;
+    Revision shown = showsInference ? opened.inferred : corrected;
+    if (call.setup.step) shown = shown.at(StepId(std::min(*call.setup.step, shown.step().index())));
+    const PictureOptions options{.folded = call.folded, .problems = showsInference ? Revision() : opened.inferred};
+    if (std::string note = writePicture(call.output, shown, options); !note.empty())
         written.notes.push_back(std::move(note));
 
     Report report;

@@ -211,6 +211,11 @@ void declareFlags(CLI::App& parser, Invocation& call) {
         break;
     case Command::Render:
         flags.layouts();
+        flags.option("--pass", "PASS", "infer-shape or correct-layout (the default)",
+                     [&](const std::string& text) { call.setup.pass = passNamed(text, false); });
+        flags.option("--step", "N", "Draw this step of the pass instead of its end",
+                     [&](const std::string& text) { call.setup.step = numberIn<std::int64_t>(text, 0); });
+        flags.toggle("--folded", "Fold a large model's groups as the window does", call.folded);
         flags.output("The picture: .svg, .png, .pdf or .dot")->required();
         return;
     case Command::Operators: return;

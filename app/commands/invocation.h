@@ -29,6 +29,7 @@ struct Invocation {
     bool costByNode = false;
     bool verify = false;
     bool all = false;
+    bool folded = false;
     bool stopOnNan = false;
     int repeat = 1;
     std::optional<std::int64_t> memory;  ///< Bytes of activations that `run` may keep.

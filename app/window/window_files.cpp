@@ -84,8 +84,8 @@ void MainWindow::exportPicture(bool wholeGraph) {
     const auto write = [this, wholeGraph](const QString& path) {
         auto* job = new LatestJob(this);
         job->replace(
-            [writer = m_canvas->pictureWriter(wholeGraph), path](const Progress&) {
-                writer(pathOf(path));
+            [writer = m_canvas->pictureWriter(wholeGraph), path](const Progress& progress) {
+                writer(pathOf(path), progress);
                 return path;
             },
             [this](const QString& written) { m_banner->announce(tr("Exported %1").arg(written), {}, {}); },

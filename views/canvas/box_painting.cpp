@@ -1,6 +1,7 @@
 #include "core/ops/operator.h"
 #include "views/canvas/captions.h"
 #include "views/canvas/scene_painter.h"
+#include "views/common/format.h"
 
 #include <cmath>
 
@@ -72,7 +73,7 @@ void ScenePainter::paintBox(int index) {
     }
 
     const Coat coat = coatOf(index);
-    const NodeId node = box.group < 0 ? m_structure.items[box.item].node : NodeId();
+    const NodeId node = m_scene.nodeOf(index);
     if (m_zoom < smallestZoomWithOutlines) {
         const bool isPlain = node && coat.fill == m_theme.surface;
         const QColor colour = isPlain               ? categoryColourOf(m_look.at.node(node), m_theme)
@@ -93,8 +94,7 @@ void ScenePainter::paintBox(int index) {
     paintBody(rect, radius, coat);
     if (!isPill && node) paintCategory(index, coat);
     if (m_zoom >= smallestZoomWithTitles) {
-        const BoxCaption caption =
-            box.group >= 0 ? groupCaption(m_structure, box.group) : itemCaption(m_structure, box.item, m_look.at);
+        const BoxCaption caption = boxCaption(m_structure, box, m_look.at);
         const QColor text = faded(coat.text, coat.isFaded);
         if (isPill)
             writeCentred(caption.title, rect, m_faces.title, text);
@@ -131,7 +131,7 @@ void ScenePainter::paintBody(const QRectF& rect, double radius, const Coat& coat
 
 void ScenePainter::paintCategory(int index, const Coat& coat) {
     const QRectF rect = m_scene.boxRect(index);
-    const Node& node = m_look.at.node(m_structure.items[m_scene.boxes[index].item].node);
+    const Node& node = m_look.at.node(m_scene.nodeOf(index));
     const QColor colour = faded(categoryColourOf(node, m_theme), coat.isFaded);
     if (m_zoom < smallestZoomWithTitles) {
         m_painter.fillRect(QRectF(rect.topLeft(), QSizeF(rect.width() / 5, rect.height())), colour);
@@ -186,12 +186,14 @@ void ScenePainter::paintGroupText(int index, const BoxCaption& caption, const Co
     add(caption.name, small, m_theme.mutedText);
     const auto problems = m_look.problemsIn(m_scene.boxes[index].item, m_scene.lastItem(index));
     if (!problems.empty())
-        add(counted(static_cast<int>(problems.size()), "problem"), m_faces.smallBold,
+        add(quantity(std::ssize(problems), "problem"), m_faces.smallBold,
             std::ranges::any_of(problems, isConflict) ? m_theme.problem : m_theme.inserted);
     if (const int transforms = transformsIn(index); transforms > 0) {
-        add("+" + counted(transforms, "transform"), m_faces.smallBold, m_theme.inserted);
+        add("+" + quantity(transforms, "transform"), m_faces.smallBold, m_theme.inserted);
         m_legend.hasInserted = true;
     }
+    if (!caption.layers.isEmpty() && next.x() + small.width(" · " + caption.layers) <= rect.right())
+        add(caption.layers, small, m_theme.mutedText);
     write(small.fitted(caption.note, rect.width()), {rect.left(), rect.top() + 50}, small, text);
 }
 
@@ -208,7 +210,7 @@ int ScenePainter::transformsIn(int box) const {
 void ScenePainter::paintBadge(int index) {
     const SceneBox& box = m_scene.boxes[index];
     const auto problems = m_look.problemsIn(box.item, m_scene.lastItem(index));
-    const NodeId node = box.group < 0 ? m_structure.items[box.item].node : NodeId();
+    const NodeId node = m_scene.nodeOf(index);
     const bool isUnknown = (node && m_look.at.node(node).meaning.status == Meaning::Status::Unknown) ||
                            (!problems.empty() && problems[0].kind == Problem::Kind::UnknownOperator);
     if (problems.empty() && !isUnknown) return;

@@ -9,21 +9,17 @@
 #include <QAction>
 #include <QPainter>
 
-#include <cmath>
-
 namespace graphstep {
-
-using namespace canvas;
 
 namespace {
 
 constexpr int arrivalMilliseconds = 260;
 
 /// The same item in another structure of the same model, or -1.
-int counterpartOf(int item, const Structure& from, const Structure& to) {
+int counterpartOf(int item, const canvas::Structure& from, const canvas::Structure& to) {
     if (&from == &to) return item;
-    const Item& old = from.items[item];
-    if (old.node) return old.node.index() < from.history->base()->nodeCount() ? to.itemOf(old.node) : -1;
+    const canvas::Item& old = from.items[item];
+    if (old.node) return from.isInModel(old.node) ? to.itemOf(old.node) : -1;
     return to.itemOf(old.value, Revision(to.history));
 }
 
@@ -43,8 +39,8 @@ Canvas::Canvas(Document& document, Cursor& cursor, QWidget* parent)
     m_arrival.setStartValue(0.15);
     m_arrival.setEndValue(1.0);
     connect(&m_arrival, &QVariantAnimation::valueChanged, this, qOverload<>(&QWidget::update));
-    connect(&m_camera, &Camera::moved, this, qOverload<>(&QWidget::update));
-    connect(&m_keeper, &SceneKeeper::changed, this, &Canvas::adoptScene);
+    connect(&m_camera, &canvas::Camera::moved, this, qOverload<>(&QWidget::update));
+    connect(&m_keeper, &canvas::SceneKeeper::changed, this, &Canvas::adoptScene);
     connect(&document, &Document::analysisChanged, this, &Canvas::showAnalysis);
     connect(&document, &Document::runChanged, this, [this] {
         m_position = {m_cursor.stage(), m_document.stepAt(m_cursor)};
@@ -65,7 +61,7 @@ Canvas::Canvas(Document& document, Cursor& cursor, QWidget* parent)
     if (document.isOpen()) showAnalysis(true);
 }
 
-StructurePtr Canvas::structure() const {
+canvas::StructurePtr Canvas::structure() const {
     return m_keeper.isCurrent() && m_bodies.empty() ? scene()->structure : nullptr;
 }
 
@@ -77,11 +73,12 @@ QRectF Canvas::viewRectOf(const Selection& what) const {
     const int box = m_keeper.isCurrent() ? scene()->boxOf(itemOf(what)) : -1;
     if (box < 0 || !scene()->isPresent(box, m_look.at)) return {};
     const int port = scene()->portOf(what.value, m_look.at);
-    return m_camera.transform().mapRect(port < 0 ? scene()->boxRect(box) : toQRect(scene()->output(port).label));
+    return m_camera.transform().mapRect(port < 0 ? scene()->boxRect(box)
+                                                 : canvas::toQRect(scene()->output(port).label));
 }
 
-std::function<void(const std::filesystem::path&)> Canvas::pictureWriter(bool wholeGraph) const {
-    Look look = m_look;
+Canvas::PictureWriter Canvas::pictureWriter(bool wholeGraph) const {
+    canvas::Look look = m_look;
     look.hovered = {};
     look.arrival = 1;
     if (look.isPending) {  // It asks the document, which only this thread may do.
@@ -89,9 +86,10 @@ std::function<void(const std::filesystem::path&)> Canvas::pictureWriter(bool who
         for (std::size_t node = 0; node < pending.size(); ++node) pending[node] = look.isPending(NodeId(node));
         look.isPending = [pending](NodeId node) { return node.index() < pending.size() && pending[node.index()]; };
     }
-    return [drawn = scene(), look, part = wholeGraph ? QRectF() : m_camera.area()](const std::filesystem::path& path) {
+    return [drawn = scene(), look, part = wholeGraph ? QRectF() : m_camera.area()](const std::filesystem::path& path,
+                                                                                   const Progress& progress) {
         if (!drawn) throw Error("{}: there is no graph to draw yet", path.string());
-        writeScene(path, *drawn, look, part);
+        return writeScene(path, *drawn, look, part, progress);
     };
 }
 
@@ -101,21 +99,24 @@ void Canvas::showAnalysis(bool another) {
     m_isOpening = m_isOpening || afresh;
     m_anchorItem = m_wantedItem = -1;
     m_wantedView.reset();
+    if (another) m_wantedFolds.clear();
     m_pick = {};
     m_position = {m_cursor.stage(), m_document.stepAt(m_cursor)};
     m_keeper.show(m_document.analysis().layouts, Revision(m_document.analysis().shapes), afresh);
     update();
 }
 
-void Canvas::adoptScene(const ScenePtr& previous) {
+void Canvas::adoptScene(const canvas::ScenePtr& previous) {
     m_look = {};
     m_minimap.setScene(scene());
+    m_breadcrumb.setCrumbs({}, 0, m_faces);  // Its links name the groups of the scene before.
     if (scene()) {
         m_camera.setSceneBounds(scene()->bounds());
         updateLook();
         updateHighlight();
         updateOverlay();
         updateMarks();
+        showWantedFolds();
         if (m_isOpening) {
             const int item = openingItem();
             m_keeper.uncover(item, false);
@@ -138,12 +139,14 @@ void Canvas::adoptScene(const ScenePtr& previous) {
 }
 
 /// Moves the camera with whatever the user was looking at, so that it stays put while the rest rearranges.
-void Canvas::keepInPlace(const Scene& previous) {
+void Canvas::keepInPlace(const canvas::Scene& previous) {
     const int anchor = std::exchange(m_anchorItem, -1);
     std::vector<int> candidates = previous.boxIndex.within(m_camera.area());
+    // Someone who sees where the graph begins should go on seeing it.
+    const bool seesTop = m_camera.area().top() <= previous.bounds().top();
+    const QPointF focus(m_camera.centre().x(), seesTop ? previous.bounds().top() : m_camera.centre().y());
     std::ranges::sort(candidates, {}, [&](int box) {
-        return std::pair(box != previous.boxOf(anchor),
-                         QLineF(previous.boxRect(box).center(), m_camera.centre()).length());
+        return std::pair(box != previous.boxOf(anchor), QLineF(previous.boxRect(box).center(), focus).length());
     });
     for (const int before : candidates) {
         const int after =
@@ -161,9 +164,10 @@ int Canvas::openingItem() const {
     if (const int selected = itemOf(selection()); selected >= 0) return selected;
     if (m_look.currentItem >= 0 && m_document.stepAt(m_cursor) < m_document.lastStep(m_cursor.stage()))
         return m_look.currentItem;
-    // An unknown operator is no reason to hide where the graph begins, but a conflict is what the user came for.
-    const auto conflict = std::ranges::find(m_look.problems, Problem::Kind::Conflict, &Look::ItemProblem::kind);
-    if (conflict != m_look.problems.end()) return conflict->item;
+    for (const Problem::Kind kind : {Problem::Kind::Conflict, Problem::Kind::UnknownOperator})
+        if (const auto first = std::ranges::find(m_look.problems, kind, &canvas::Look::ItemProblem::kind);
+            first != m_look.problems.end())
+            return first->item;
     return m_look.at.inputs().empty() ? -1 : itemOf({.value = m_look.at.inputs().front()});
 }
 
@@ -184,107 +188,11 @@ void Canvas::bringIntoView(int item, bool forNow) {
     const int box = scene()->boxOf(item);
     if (m_keeper.isBusy()) {
         m_anchorItem = m_wantedItem = item;
-    } else if (box >= 0 && !forNow && m_camera.zoom() < ScenePainter::readableZoom) {
+    } else if (box >= 0 && !forNow && m_camera.zoom() < canvas::ScenePainter::readableZoom) {
         m_camera.openOn(scene()->boxRect(box));
     } else if (box >= 0) {
         m_camera.follow(scene()->boxRect(box).adjusted(0, 0, 0, 28));
     }
-}
-
-void Canvas::updateLook() {
-    if (!m_keeper.isCurrent()) return;
-    const Structure& structure = *scene()->structure;
-    const Analysis& analysis = m_document.analysis();
-    m_look.problems.clear();
-    m_look.isPending = nullptr;
-    if (m_bodies.empty()) {
-        const Stage stage = m_cursor.stage();
-        m_look.at = m_document.revisionAt(m_cursor);
-        m_look.layoutsAt = stage < Stage::CorrectLayout ? Revision(analysis.layouts, StepId(0)) : m_look.at;
-        m_look.fadesUnreached = stage != Stage::Model;
-        m_look.currentItem = structure.itemOf(m_document.currentNode(m_cursor));
-        if (stage != Stage::InferShape) m_look.addProblems(structure, Revision(analysis.shapes));
-        if (stage != Stage::Model) m_look.addProblems(structure, m_look.at);
-        if (stage == Stage::Run && m_document.run()) {
-            m_look.isPending = [this](NodeId node) { return !m_document.reached(m_cursor, node); };
-            m_look.addFailures(structure, m_document.run()->record);
-        }
-    } else {
-        m_look.at = m_look.layoutsAt = Revision(structure.history);
-        m_look.addProblems(structure, m_look.at);
-    }
-    updateSelection();
-}
-
-void Canvas::updateSelection() {
-    if (!m_keeper.isCurrent()) return;
-    const Selection what = selection();
-    if (m_pick.with != what) m_pick = {};
-    const int item = itemOf(what);
-    const bool isBox = item >= 0 && (what.node || scene()->structure->items[item].kind == Item::Kind::Source ||
-                                     scene()->structure->isFolded(what.value));
-    m_look.selectedValue = what.value;
-    m_look.selectedBox = scene()->boxOf(m_pick.item >= 0 ? m_pick.item : isBox ? item : -1);
-    const int box = m_look.selectedBox;
-    if (box >= 0 && scene()->isPresent(box, m_look.at))
-        setAccessibleDescription(tipLines({Hit::Kind::Box, box}).join(", "));
-    else
-        setAccessibleDescription(
-            m_look.at.has(what.value) ? valueTip(*scene()->structure, what.value, m_look).join(", ") : QString());
-    updateCommands();
-    update();
-}
-
-void Canvas::updateHighlight() {
-    if (!m_keeper.isCurrent() || !m_bodies.empty()) return;
-    const Highlight& highlight = m_cursor.highlight();
-    const Structure& structure = *scene()->structure;
-    m_look.litBoxes.assign(highlight.empty() ? 0 : scene()->boxes.size(), false);
-    m_look.litValues.assign(highlight.empty() ? 0 : structure.history->valueCount(), false);
-    const auto light = [&](int item) {
-        if (scene()->boxOf(item) >= 0) m_look.litBoxes[scene()->boxOf(item)] = true;
-    };
-    for (const NodeId node : highlight.nodes) light(structure.itemOf(node));
-    for (const ValueId value : highlight.values) {
-        const int item = structure.itemOf(value, m_look.at);
-        if (item < 0) continue;
-        m_look.litValues[value.index()] = true;
-        if (structure.items[item].kind == Item::Kind::Source) light(item);
-    }
-    for (int item = static_cast<int>(structure.items.size()) - 1; item >= 0 && !highlight.empty(); --item) {
-        if (structure.items[item].kind != Item::Kind::Sink) break;
-        if (const ValueId value = structure.valueAt(item, 0, m_look.at); value && m_look.litValues[value.index()])
-            light(item);
-    }
-    update();
-}
-
-/// A closed group takes the colour of its hottest node.
-void Canvas::updateOverlay() {
-    if (!m_keeper.isCurrent() || !m_bodies.empty()) return;
-    const std::vector<double>& numbers = m_cursor.overlay().byNode;
-    double largest = 0;
-    for (const double number : numbers) largest = std::isfinite(number) ? std::max(largest, number) : largest;
-    m_look.heat.assign(numbers.empty() ? 0 : scene()->boxes.size(), NAN);
-    for (std::size_t node = 0; node < numbers.size(); ++node)
-        if (const int box = scene()->boxOf(scene()->structure->itemOf(NodeId(node)));
-            box >= 0 && !std::isnan(numbers[node]))
-            m_look.heat[box] =
-                std::fmax(m_look.heat[box], largest > 0 ? static_cast<float>(numbers[node] / largest) : 0.0F);
-    const Overlay& overlay = m_cursor.overlay();
-    m_look.heatTitle =
-        overlay.largestText.isEmpty() ? overlay.title : tr("%1, up to %2").arg(overlay.title, overlay.largestText);
-    update();
-}
-
-void Canvas::updateMarks() {
-    if (!m_keeper.isCurrent() || !m_bodies.empty()) return;
-    m_look.breakpointBoxes.clear();
-    for (const NodeId node : m_cursor.breakpoints())
-        m_look.breakpointBoxes.insert(scene()->boxOf(itemOf({.node = node})));
-    m_look.cutValues = m_cursor.cut().from;
-    m_look.cutValues.insert(m_cursor.cut().until.begin(), m_cursor.cut().until.end());
-    update();
 }
 
 QRectF Canvas::minimapRect() const {
@@ -316,10 +224,11 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
     m_look.theme = &theme;
     m_look.arrival = m_arrival.state() == QAbstractAnimation::Running ? m_arrival.currentValue().toDouble() : 1;
     painter.setTransform(m_camera.transform());
-    const Legend legend = ScenePainter(painter, *scene(), m_look, m_faces, m_camera.area(), m_camera.zoom()).paint();
+    const canvas::Legend legend =
+        canvas::ScenePainter(painter, *scene(), m_look, m_faces, m_camera.area(), m_camera.zoom()).paint();
     painter.resetTransform();
 
-    legend.paint(painter, {18, height() - 20.0}, theme, m_faces);
+    legend.paint(painter, {18, height() - 20.0}, width() - 36, theme, m_faces);
     m_minimap.paint(painter, minimapRect(), m_camera.area(), m_look);
     m_breadcrumb.setCrumbs(crumbs(), width() - minimapRect().width() - 50, m_faces);
     m_breadcrumb.paint(painter, m_pointer, theme, m_faces);
@@ -327,7 +236,7 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
     const QString notice = m_keeper.isBusy()    ? tr("Placing the graph…")
                            : !failure.isEmpty() ? failure
                            : fallback.empty()   ? QString()
-                                                : tr("Placed without Graphviz: %1").arg(oneLine(fallback));
+                                                : tr("Placed without Graphviz: %1").arg(canvas::oneLine(fallback));
     say(notice, rect().adjusted(width() / 2, 0, -14, -34), Qt::AlignRight | Qt::AlignBottom,
         m_keeper.isBusy() ? theme.mutedText : theme.problem);
 }

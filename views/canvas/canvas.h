@@ -42,12 +42,18 @@ public:
     std::optional<Viewpoint> viewpoint() const;
     /// Takes effect as soon as the node is placed.
     void returnTo(const Viewpoint& view);
+    /// Which groups the user has opened or closed, in words that outlast a change to the file. Empty if none.
+    QStringList foldState() const;
+    /// Takes effect as soon as the open document is placed.
+    void restoreFolds(const QStringList& state);
     /// Where a node, or the closed group around it, or a tensor's label is in the widget. Empty if it is not drawn.
     QRectF viewRectOf(const Selection& what) const;
 
-    /// A function that any thread may call to write the view as it is now, or all of the graph as it is folded, in the
-    /// format that the extension names. That function throws Error.
-    std::function<void(const std::filesystem::path&)> pictureWriter(bool wholeGraph) const;
+    /// Writes the format that the extension names, on any thread, and returns what the user should be told, if
+    /// anything. If it throws Error or Cancelled, the destination is as it was.
+    using PictureWriter = std::function<std::string(const std::filesystem::path&, const Progress&)>;
+    /// For the view as it is now, or all of the graph as it is folded.
+    PictureWriter pictureWriter(bool wholeGraph) const;
 
     QSize sizeHint() const override { return {800, 640}; }
 
@@ -89,16 +95,19 @@ private:
     int openingItem() const;
     void followStep();
     void bringIntoView(int item, bool forNow);
+    Selection selection() const { return m_bodies.empty() ? m_cursor.selection() : m_selectionInBody; }
+    int itemOf(const Selection& what) const;
+    QRectF minimapRect() const;
+
+    // canvas_look.cpp: what changes the painting and moves nothing.
     void updateLook();
     void updateSelection();
     void updateHighlight();
     void updateOverlay();
     void updateMarks();
-    Selection selection() const { return m_bodies.empty() ? m_cursor.selection() : m_selectionInBody; }
-    int itemOf(const Selection& what) const;
-    QRectF minimapRect() const;
 
     // canvas_viewpoint.cpp
+    void showWantedFolds();
     void showWantedView();
 
     // canvas_input.cpp
@@ -108,7 +117,6 @@ private:
     void setSelection(Selection what, Pick pick);
     int axisAt(int port, QPointF viewPoint) const;
     void activate(const canvas::Hit& hit);
-    QStringList tipLines(const canvas::Hit& hit) const;
     void walk(canvas::Walk way, bool toTensor);
 
     // canvas_commands.cpp
@@ -144,6 +152,7 @@ private:
     int m_anchorItem = -1;    ///< Keeps its place on the screen in the next scene.
     int m_wantedItem = -1;    ///< Is brought into view in the next scene.
     std::optional<Viewpoint> m_wantedView;
+    QStringList m_wantedFolds;
 
     Drag m_drag = Drag::None;
     bool m_clickHasFolded = false;  ///< So that a double click does not undo what its first half did.

@@ -6,8 +6,6 @@
 
 namespace graphstep {
 
-using namespace canvas;
-
 namespace {
 
 constexpr double zoomPerKey = 1.25;
@@ -49,28 +47,30 @@ void Canvas::addCommands() {
     m_needSelection = {
         add("openGroup", tr("Open Group or Body"), {Qt::Key_Return, Qt::Key_Enter},
             [this] {
-                if (m_look.selectedBox >= 0) activate({Hit::Kind::Box, m_look.selectedBox});
+                if (m_look.selectedBox >= 0) activate({canvas::Hit::Kind::Box, m_look.selectedBox});
             }),
         add("closeGroup", tr("Close Enclosing Group"), {Qt::Key_Backspace}, [this] { closeSelectedGroup(); })};
-    const auto all = [this](Fold fold) { return std::vector(scene()->structure->groups.size(), fold); };
+    const auto all = [this](canvas::Fold fold) { return std::vector(scene()->structure->groups.size(), fold); };
     add("foldAll", tr("Fold Groups"), {Qt::CTRL | Qt::Key_BracketLeft}, [all, this] {
-        const std::vector<Fold> initial = initialFolds(*scene()->structure);
-        setAllFolds(initial == all(Fold::Flat) || initial == m_keeper.folding().folds ? all(Fold::Closed) : initial);
+        const std::vector<canvas::Fold> initial = initialFolds(*scene()->structure);
+        setAllFolds(initial == all(canvas::Fold::Flat) || initial == m_keeper.folding().folds
+                        ? all(canvas::Fold::Closed)
+                        : initial);
     });
     add("unfoldAll", tr("Show Every Node"), {Qt::CTRL | Qt::Key_BracketRight},
-        [all, this] { setAllFolds(all(Fold::Flat)); });
+        [all, this] { setAllFolds(all(canvas::Fold::Flat)); });
     m_showOnlyDataPath = add("dataPath", tr("Hide Shape Arithmetic"), {Qt::Key_H}, [this] {
-        Folding folding = m_keeper.folding();
+        canvas::Folding folding = m_keeper.folding();
         folding.showsOnlyDataPath = !folding.showsOnlyDataPath;
         m_keeper.refold(std::move(folding));
     });
     m_showOnlyDataPath->setCheckable(true);
     separate();
 
-    m_needSelection.push_back(
-        add("upstream", tr("Light Up Upstream"), {Qt::Key_U}, [this] { lightUp(Structure::Direction::Upstream); }));
+    m_needSelection.push_back(add("upstream", tr("Light Up Upstream"), {Qt::Key_U},
+                                  [this] { lightUp(canvas::Structure::Direction::Upstream); }));
     m_needSelection.push_back(add("downstream", tr("Light Up Downstream"), {Qt::Key_D},
-                                  [this] { lightUp(Structure::Direction::Downstream); }));
+                                  [this] { lightUp(canvas::Structure::Direction::Downstream); }));
     m_showNeighbourhood = add("neighbourhood", tr("Show Only the Neighbourhood"), {Qt::Key_N}, [this] {
         showNeighbourhood(m_keeper.folding().neighbourhoodOf < 0 ? selectedItem() : -1);
     });
@@ -85,14 +85,14 @@ int Canvas::selectedItem() const {
 
 void Canvas::updateCommands() {
     const bool hasSelection = selectedItem() >= 0;
-    const Folding& folding = m_keeper.folding();
+    const canvas::Folding& folding = m_keeper.folding();
     for (QAction* action : m_needSelection) action->setEnabled(hasSelection);
     m_showOnlyDataPath->setChecked(folding.showsOnlyDataPath);
     m_showNeighbourhood->setChecked(folding.neighbourhoodOf >= 0);
     m_showNeighbourhood->setEnabled(hasSelection || folding.neighbourhoodOf >= 0);
 }
 
-void Canvas::setFold(int group, Fold fold) {
+void Canvas::setFold(int group, canvas::Fold fold) {
     if (!m_keeper.isCurrent()) return;
     m_anchorItem = m_wantedItem = scene()->structure->groups[group].first;
     m_keeper.setFold(group, fold);
@@ -103,26 +103,26 @@ void Canvas::closeSelectedGroup() {
     if (selectedItem() < 0) return;
     int innermost = -1;
     for (const int group : groupsAround(scene()->structure->groups, selectedItem())) {
-        if (m_keeper.folding().folds[group] == Fold::Closed) break;
+        if (m_keeper.folding().folds[group] == canvas::Fold::Closed) break;
         innermost = group;
     }
     if (innermost >= 0)
-        setFold(innermost, Fold::Closed);
+        setFold(innermost, canvas::Fold::Closed);
     else if (!m_bodies.empty())
         leaveBodies(m_bodies.size() - 1);
 }
 
-void Canvas::setAllFolds(const std::vector<Fold>& folds) {
+void Canvas::setAllFolds(const std::vector<canvas::Fold>& folds) {
     m_anchorItem = selectedItem();
     m_keeper.refold({folds, m_keeper.folding().showsOnlyDataPath});
     update();
 }
 
-void Canvas::lightUp(Structure::Direction direction) {
+void Canvas::lightUp(canvas::Structure::Direction direction) {
     if (selectedItem() < 0 || !m_bodies.empty()) return;
-    const Structure& structure = *scene()->structure;
+    const canvas::Structure& structure = *scene()->structure;
     const Revision& at = m_look.at;
-    const bool goesUp = direction == Structure::Direction::Upstream;
+    const bool goesUp = direction == canvas::Structure::Direction::Upstream;
     const ValueId tensor = selection().value;
     const int start = selectedItem();
     std::vector<int> starts{start};
@@ -131,7 +131,7 @@ void Canvas::lightUp(Structure::Direction direction) {
     } else if (tensor && !goesUp && !structure.isFolded(tensor)) {
         starts.clear();  // Only this output's readers, not those of its siblings.
         for (const int index : structure.wiresOutOf[start])
-            if (const Wire& wire = structure.wires[index];
+            if (const canvas::Wire& wire = structure.wires[index];
                 structure.exists(wire, at) && structure.valueAt(start, wire.fromPort, at) == tensor)
                 starts.push_back(wire.to);
     }
@@ -140,14 +140,14 @@ void Canvas::lightUp(Structure::Direction direction) {
     if (tensor) highlight.values.push_back(tensor);
     for (std::size_t item = 0; item < lit.size(); ++item)
         if (lit[item] && at.has(structure.items[item].node)) highlight.nodes.push_back(structure.items[item].node);
-    for (const Wire& wire : structure.wires)
+    for (const canvas::Wire& wire : structure.wires)
         if (lit[wire.from] && lit[wire.to] && !wire.isControl() && structure.exists(wire, at))
             highlight.values.push_back(structure.valueAt(wire.from, wire.fromPort, at));
     m_cursor.setHighlight(highlight == m_cursor.highlight() ? Highlight() : std::move(highlight));
 }
 
 void Canvas::showNeighbourhood(int item) {
-    Folding folding = m_keeper.folding();
+    canvas::Folding folding = m_keeper.folding();
     m_anchorItem = m_wantedItem = std::max(item, std::exchange(folding.neighbourhoodOf, item));
     m_keeper.refold(std::move(folding));
     update();
@@ -155,6 +155,7 @@ void Canvas::showNeighbourhood(int item) {
 
 void Canvas::enterBody(NodeId owner) {
     if (!m_look.at.has(owner) || m_look.at.node(owner).source->regions().empty()) return;
+    if (m_bodies.empty()) m_wantedFolds = foldState();  // For the way back.
     m_bodies.push_back({m_look.at, owner});
     showInnermost({});
 }
@@ -192,18 +193,18 @@ void Canvas::stepOut() {
         select({});
 }
 
-std::vector<Breadcrumb::Crumb> Canvas::crumbs() {
+std::vector<canvas::Breadcrumb::Crumb> Canvas::crumbs() {
     if (!m_keeper.isCurrent()) return {};
-    const Structure& structure = *scene()->structure;
-    std::vector<Breadcrumb::Crumb> path{{tr("Model")}};
+    const canvas::Structure& structure = *scene()->structure;
+    std::vector<canvas::Breadcrumb::Crumb> path{{tr("Model")}};
     for (std::size_t depth = 0; depth < m_bodies.size(); ++depth) {
         const Body& body = m_bodies[depth];
         const auto regions = body.outer.node(body.owner).source->regions();
         path.back().follow = [this, depth] { leaveBodies(depth); };
-        path.push_back({oneLine(body.outer.link(body.owner).text + ": " + regions[body.index].first)});
+        path.push_back({canvas::oneLine(body.outer.link(body.owner).text + ": " + regions[body.index].first)});
         if (depth + 1 < m_bodies.size() || regions.size() == 1) continue;
         const std::size_t next = (body.index + 1) % regions.size();
-        path.push_back({tr("switch to %1").arg(oneLine(regions[next].first)), [this, next] {
+        path.push_back({tr("switch to %1").arg(canvas::oneLine(regions[next].first)), [this, next] {
                             m_bodies.back().index = next;
                             showInnermost({});
                         }});
@@ -211,19 +212,19 @@ std::vector<Breadcrumb::Crumb> Canvas::crumbs() {
     }
     if (const int centre = scene()->folding.neighbourhoodOf; centre >= 0) {
         path.back().follow = [this] { showNeighbourhood(-1); };
-        const BoxCaption caption = itemCaption(structure, centre, Revision(structure.history));
+        const canvas::BoxCaption caption = itemCaption(structure, centre, Revision(structure.history));
         path.push_back({tr("around %1").arg(caption.name.isEmpty() ? caption.title : caption.name)});
         return path;
     }
     // Each link closes the level beneath it.
     for (int frame = 0; frame < std::ssize(scene()->frames); ++frame) {
-        const QRectF rect = toQRect(scene()->placed.frames[frame]);
+        const QRectF rect = canvas::toQRect(scene()->placed.frames[frame]);
         if (rect.top() > m_camera.centre().y() || rect.bottom() < m_camera.centre().y()) continue;
         const int group = scene()->frames[frame];
-        path.back().follow = [this, group] { setFold(group, Fold::Closed); };
-        path.push_back({oneLine(structure.groups[group].title)});
+        path.back().follow = [this, group] { setFold(group, canvas::Fold::Closed); };
+        path.push_back({canvas::oneLine(structure.groups[group].title)});
     }
-    return path.size() > 1 ? path : std::vector<Breadcrumb::Crumb>();
+    return path.size() > 1 ? path : std::vector<canvas::Breadcrumb::Crumb>();
 }
 
 }  // namespace graphstep

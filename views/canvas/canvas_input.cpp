@@ -1,6 +1,7 @@
 #include "views/canvas/canvas.h"
 #include "views/canvas/captions.h"
 #include "views/canvas/navigation.h"
+#include "views/canvas/tips.h"
 #include "views/state/document.h"
 
 #include <QApplication>
@@ -11,8 +12,6 @@
 
 namespace graphstep {
 
-using namespace canvas;
-
 namespace {
 
 constexpr double hitTolerance = 5;  ///< In pixels.
@@ -20,60 +19,18 @@ constexpr double pixelsPerWheelNotch = 110;
 constexpr double zoomPerWheelNotch = 1.2;
 constexpr double disclosureWidth = 28;
 
-QString asToolTip(const QStringList& lines) {
-    QStringList escaped;
-    for (const QString& line : lines) escaped << line.toHtmlEscaped();
-    const bool isLong = std::ranges::any_of(lines, [](const QString& line) { return line.size() > 80; });
-    escaped.front() = "<b>" + escaped.front() + "</b>";
-    return QString("<p style='white-space:%1'>%2</p>").arg(isLong ? "pre-wrap" : "pre", escaped.join("<br>"));
-}
-
-ValueId valueOf(const Hit& hit, const Scene& scene, const Revision& at) {
-    if (hit.kind == Hit::Kind::Port) return scene.valueOfPort(hit.index, at);
-    if (hit.kind == Hit::Kind::Edge || hit.kind == Hit::Kind::Tag) return scene.valueOfEdge(hit.index, at);
-    if (hit.kind != Hit::Kind::Box || scene.boxes[hit.index].shape != SceneBox::Shape::Terminal) return {};
-    return scene.structure->valueAt(scene.boxes[hit.index].item, 0, at);
-}
-
 }  // namespace
 
-Hit Canvas::hitAt(QPointF viewPoint) const {
+canvas::Hit Canvas::hitAt(QPointF viewPoint) const {
     if (!m_keeper.isCurrent() || minimapRect().contains(viewPoint) || m_breadcrumb.linkAt(viewPoint)) return {};
     return scene()->hitAt(m_camera.toScene(viewPoint), std::min(hitTolerance / m_camera.zoom(), 60.0), m_look.at);
-}
-
-QStringList Canvas::tipLines(const Hit& hit) const {
-    const Structure& structure = *scene()->structure;
-    if (hit.kind == Hit::Kind::FrameTitle)
-        return groupTip(structure, scene()->frames[hit.index]) << tr("Click to close.");
-    QStringList lines;
-    if (const ValueId value = valueOf(hit, *scene(), m_look.at)) {
-        lines = valueTip(structure, value, m_look);
-        const auto& run = m_document.run();
-        if (run && m_bodies.empty() && value.index() < run->record.values.size() && run->record.values[value.index()])
-            lines << rangeText(*run->record.values[value.index()]);
-        if (hit.kind == Hit::Kind::Tag) lines << tr("Double-click to go to its source.");
-    }
-    if (hit.kind != Hit::Kind::Box) return lines;
-    const SceneBox& box = scene()->boxes[hit.index];
-    const NodeId node = structure.items[box.item].node;
-    if (box.group >= 0)
-        lines = groupTip(structure, box.group);
-    else if (node)
-        lines = nodeTip(structure, node, m_look.at);
-    const auto problems = m_look.problemsIn(box.item, scene()->lastItem(hit.index));
-    for (const auto& problem : problems.first(std::min<std::size_t>(problems.size(), 4)))
-        lines << oneLine(problem.message, 400);
-    if (box.group >= 0 || (node && !m_look.at.node(node).source->regions().empty()))
-        lines << tr("Double-click to open.");
-    return lines;
 }
 
 void Canvas::hover(QPointF viewPoint) {
     const bool wasOnLink = m_breadcrumb.linkAt(std::exchange(m_pointer, viewPoint)) != nullptr;
     const bool isOnLink = m_breadcrumb.linkAt(viewPoint) != nullptr;
-    const Hit hit = rect().contains(viewPoint.toPoint()) ? hitAt(viewPoint) : Hit();
-    setCursor(isOnLink || hit.kind != Hit::Kind::Nothing ? Qt::PointingHandCursor : Qt::ArrowCursor);
+    const canvas::Hit hit = rect().contains(viewPoint.toPoint()) ? hitAt(viewPoint) : canvas::Hit();
+    setCursor(isOnLink || hit.kind != canvas::Hit::Kind::Nothing ? Qt::PointingHandCursor : Qt::ArrowCursor);
     if (std::exchange(m_look.hovered, hit) == hit && !isOnLink && !wasOnLink) return;
     QToolTip::hideText();
     update();
@@ -89,22 +46,21 @@ void Canvas::setSelection(Selection what, Pick pick) {
     updateSelection();
 }
 
-void Canvas::select(const Hit& hit) {
+void Canvas::select(const canvas::Hit& hit) {
     if (!m_keeper.isCurrent()) return;
-    const ValueId value = valueOf(hit, *scene(), m_look.at);
-    if (hit.kind != Hit::Kind::Box) {
+    const ValueId value = scene()->valueOf(hit, m_look.at);
+    if (hit.kind != canvas::Hit::Kind::Box) {
         setSelection({.value = value}, {});
         return;
     }
-    const SceneBox& box = scene()->boxes[hit.index];
-    const NodeId node = box.group < 0 ? scene()->structure->items[box.item].node : NodeId();
-    setSelection({node, value}, {.item = box.item});
+    setSelection({scene()->nodeOf(hit.index), value}, {.item = scene()->boxes[hit.index].item});
 }
 
 /// The axis whose size is written under a point of a label, or -1.
 int Canvas::axisAt(int port, QPointF viewPoint) const {
     const ValueId value = scene()->valueOfPort(port, m_look.at);
-    const EdgeCaption caption = edgeCaption(*scene()->structure, value, m_look.at, m_look.layoutOf(value));
+    if (!value) return -1;
+    const canvas::EdgeCaption caption = edgeCaption(*scene()->structure, value, m_look.at, m_look.layoutOf(value));
     const QString key = returnedKey(*scene()->structure, scene()->boxes[scene()->ports[port].box].group, value);
     const QStringList dims = caption.shape.split(u'×');
     const placement::Rect& label = scene()->output(port).label;
@@ -120,36 +76,40 @@ int Canvas::axisAt(int port, QPointF viewPoint) const {
     return -1;
 }
 
-void Canvas::activate(const Hit& hit) {
-    if (hit.kind == Hit::Kind::Tag) {
+void Canvas::activate(const canvas::Hit& hit) {
+    if (hit.kind == canvas::Hit::Kind::Tag) {
         emit aboutToJump();
         bringIntoView(scene()->ports[scene()->edges[hit.index].port].item, false);
-    } else if (hit.kind == Hit::Kind::Box && scene()->boxes[hit.index].group >= 0) {
-        setFold(scene()->boxes[hit.index].group, Fold::Open);
-    } else if (hit.kind == Hit::Kind::Box) {
-        if (const NodeId node = scene()->structure->items[scene()->boxes[hit.index].item].node) enterBody(node);
+    } else if (hit.kind == canvas::Hit::Kind::Box && scene()->boxes[hit.index].group >= 0) {
+        setFold(scene()->boxes[hit.index].group, canvas::Fold::Open);
+    } else if (hit.kind == canvas::Hit::Kind::Box) {
+        if (const NodeId node = scene()->nodeOf(hit.index)) enterBody(node);
     }
 }
 
-void Canvas::walk(Walk way, bool toTensor) {
+void Canvas::walk(canvas::Walk way, bool toTensor) {
     if (!m_keeper.isCurrent() || scene()->boxes.empty()) return;
     const int port = scene()->portOf(m_look.selectedValue, m_look.at);
-    const Hit from = m_look.selectedBox >= 0 ? Hit{Hit::Kind::Box, m_look.selectedBox}
-                     : port >= 0             ? Hit{Hit::Kind::Port, port}
-                                             : Hit();
-    const Hit to = from.kind == Hit::Kind::Nothing ? firstBoxIn(*scene(), m_camera.area(), m_look.at)
-                                                   : neighbour(*scene(), from, way, toTensor, m_look.at);
-    if (to.kind == Hit::Kind::Nothing) return;
-    m_camera.follow(to.kind == Hit::Kind::Box ? scene()->boxRect(to.index) : toQRect(scene()->output(to.index).label));
+    const canvas::Hit from = m_look.selectedBox >= 0 ? canvas::Hit{canvas::Hit::Kind::Box, m_look.selectedBox}
+                             : port >= 0             ? canvas::Hit{canvas::Hit::Kind::Port, port}
+                                                     : canvas::Hit();
+    const canvas::Hit to = from.kind == canvas::Hit::Kind::Nothing
+                               ? firstBoxIn(*scene(), m_camera.area(), m_look.at)
+                               : neighbour(*scene(), from, way, toTensor, m_look.at);
+    if (to.kind == canvas::Hit::Kind::Nothing) return;
+    m_camera.follow(to.kind == canvas::Hit::Kind::Box ? scene()->boxRect(to.index)
+                                                      : canvas::toQRect(scene()->output(to.index).label));
     select(to);
 }
 
 bool Canvas::event(QEvent* event) {
     if (event->type() == QEvent::ToolTip) {
         const auto* help = static_cast<QHelpEvent*>(event);
-        const Hit hit = hitAt(help->pos());
-        const QStringList lines = hit.kind == Hit::Kind::Nothing ? QStringList() : tipLines(hit);
-        QToolTip::showText(help->globalPos(), lines.isEmpty() ? QString() : asToolTip(lines), this);
+        const canvas::Hit hit = hitAt(help->pos());
+        const RunRecord* run = m_document.run() && m_bodies.empty() ? &m_document.run()->record : nullptr;
+        const QStringList lines =
+            hit.kind == canvas::Hit::Kind::Nothing ? QStringList() : tipOf(hit, *scene(), m_look, run);
+        QToolTip::showText(help->globalPos(), lines.isEmpty() ? QString() : canvas::asToolTip(lines), this);
         return true;
     }
     if (event->type() == QEvent::NativeGesture) {
@@ -165,7 +125,7 @@ bool Canvas::event(QEvent* event) {
 void Canvas::mousePressEvent(QMouseEvent* event) {
     m_pointer = event->position();
     if (event->button() == Qt::RightButton) {
-        if (const Hit hit = hitAt(m_pointer); hit.kind != Hit::Kind::Nothing) select(hit);
+        if (const canvas::Hit hit = hitAt(m_pointer); hit.kind != canvas::Hit::Kind::Nothing) select(hit);
     } else if (event->button() == Qt::MiddleButton) {
         m_drag = Drag::Pan;
     } else if (event->button() == Qt::LeftButton) {
@@ -195,20 +155,20 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
 void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     const QPointF point = event->position();
     if (std::exchange(m_drag, Drag::None) == Drag::Click) {
-        const Hit hit = hitAt(point);
+        const canvas::Hit hit = hitAt(point);
         const bool isOnDisclosure =
-            hit.kind == Hit::Kind::Box && scene()->boxes[hit.index].group >= 0 &&
+            hit.kind == canvas::Hit::Kind::Box && scene()->boxes[hit.index].group >= 0 &&
             (m_camera.toScene(point) - scene()->boxRect(hit.index).topLeft()).manhattanLength() < 1.6 * disclosureWidth;
-        m_clickHasFolded = hit.kind == Hit::Kind::FrameTitle || isOnDisclosure;
+        m_clickHasFolded = hit.kind == canvas::Hit::Kind::FrameTitle || isOnDisclosure;
         if (const auto follow = m_breadcrumb.linkAt(point))
             follow();
-        else if (hit.kind == Hit::Kind::FrameTitle)
-            setFold(scene()->frames[hit.index], Fold::Closed);
+        else if (hit.kind == canvas::Hit::Kind::FrameTitle)
+            setFold(scene()->frames[hit.index], canvas::Fold::Closed);
         else if (isOnDisclosure)
             activate(hit);
         else
             select(hit);
-        if (hit.kind == Hit::Kind::Port && m_bodies.empty()) {
+        if (hit.kind == canvas::Hit::Kind::Port && m_bodies.empty()) {
             if (const int axis = axisAt(hit.index, point); axis >= 0) m_cursor.ask({selection().value, axis});
         }
     }
@@ -234,7 +194,7 @@ void Canvas::wheelEvent(QWheelEvent* event) {
 }
 
 void Canvas::keyPressEvent(QKeyEvent* event) {
-    const auto arrow = [&](Walk way, QPointF direction) {
+    const auto arrow = [&](canvas::Walk way, QPointF direction) {
         if (event->modifiers().testFlag(Qt::ControlModifier))
             m_camera.panBy(-pixelsPerWheelNotch * direction);
         else
@@ -245,10 +205,10 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
             m_camera.follow(scene()->boxRect(isLast ? static_cast<int>(scene()->boxes.size()) - 1 : 0));
     };
     switch (event->key()) {
-    case Qt::Key_Up: arrow(Walk::Up, {0, -1}); break;
-    case Qt::Key_Down: arrow(Walk::Down, {0, 1}); break;
-    case Qt::Key_Left: arrow(Walk::Left, {-1, 0}); break;
-    case Qt::Key_Right: arrow(Walk::Right, {1, 0}); break;
+    case Qt::Key_Up: arrow(canvas::Walk::Up, {0, -1}); break;
+    case Qt::Key_Down: arrow(canvas::Walk::Down, {0, 1}); break;
+    case Qt::Key_Left: arrow(canvas::Walk::Left, {-1, 0}); break;
+    case Qt::Key_Right: arrow(canvas::Walk::Right, {1, 0}); break;
     case Qt::Key_PageUp: m_camera.panBy({0, 0.85 * height()}); break;
     case Qt::Key_PageDown: m_camera.panBy({0, -0.85 * height()}); break;
     case Qt::Key_Home: showBox(false); break;

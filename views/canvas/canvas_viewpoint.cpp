@@ -6,11 +6,10 @@ std::optional<Canvas::Viewpoint> Canvas::viewpoint() const {
     if (m_wantedView) return m_wantedView;
     if (!m_keeper.isCurrent() || m_isOpening || !m_bodies.empty()) return {};
     const canvas::Structure& structure = *scene()->structure;
-    const std::size_t ownNodes = structure.history->base()->nodeCount();
     std::optional<Viewpoint> nearest;
     for (int box = 0; box < std::ssize(scene()->boxes); ++box) {
         const NodeId node = structure.items[scene()->boxes[box].item].node;
-        if (!node || node.index() >= ownNodes) continue;
+        if (!structure.isInModel(node)) continue;
         const QPointF offset = m_camera.centre() - scene()->boxRect(box).center();
         if (!nearest || offset.manhattanLength() < nearest->offset.manhattanLength())
             nearest = Viewpoint{node, scene()->boxes[box].group >= 0, offset, m_camera.zoom()};
@@ -22,6 +21,21 @@ void Canvas::returnTo(const Viewpoint& view) {
     leaveBodies(0);
     m_wantedView = view;
     showWantedView();
+}
+
+QStringList Canvas::foldState() const {
+    if (!m_wantedFolds.isEmpty() || !structure()) return m_wantedFolds;
+    return describeFolds(*structure(), m_keeper.lastingFolds());
+}
+
+void Canvas::restoreFolds(const QStringList& state) {
+    m_wantedFolds = state;
+    showWantedFolds();
+}
+
+void Canvas::showWantedFolds() {
+    if (m_wantedFolds.isEmpty() || !structure()) return;
+    setAllFolds(describedFolds(*structure(), std::exchange(m_wantedFolds, {})));
 }
 
 void Canvas::showWantedView() {

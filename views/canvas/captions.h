@@ -1,12 +1,8 @@
 #pragma once
 
-#include "views/canvas/look.h"
+#include "views/canvas/scene.h"
 
 #include <QString>
-
-namespace graphstep {
-struct Observation;
-}
 
 namespace graphstep::canvas {
 
@@ -16,6 +12,7 @@ struct BoxCaption {
     QString name;                  ///< stem/conv
     QString note;                  ///< W 64×3×7×7
     bool isNoteConverted = false;  ///< The constant in the note comes through an inserted transform.
+    QString layers;                ///< Of a group: 9 Conv
 };
 
 struct EdgeCaption {
@@ -26,21 +23,22 @@ struct EdgeCaption {
 
 /// A model's text on one line, with no control characters, cut to a length that is quick to lay out.
 QString oneLine(std::string_view text, int limit = 200);
-/// "1 node", "61 nodes".
-QString counted(int count, const char* noun);
+QString oneLine(QString line, int limit = 200);
+/// "/stem/stem.0/Conv" says no more than "stem.0" does beneath the title Conv.
+QString shortName(const Node& node, const Revision& at);
+/// The keys of a block's dictionary.
+QString keyList(const std::vector<std::pair<std::string, ValueId>>& dictionary);
 
 BoxCaption itemCaption(const Structure& structure, int item, const Revision& at);
 /// For a block instance, `note` lists the keys that it reads.
 BoxCaption groupCaption(const Structure& structure, int group);
-/// Long expressions are shortened to the symbols that they depend on.
+BoxCaption boxCaption(const Structure& structure, const SceneBox& box, const Revision& at);
+/// "12 tensors".
+QString bundleCaption(int count, bool isControl);
+/// The name of what leaves an item by a port, or of its node for a control edge.
+QString sourceCaption(const Structure& structure, int item, int port, const Revision& at);
 EdgeCaption edgeCaption(const Structure& structure, ValueId value, const Revision& at, const Layout& layout);
 /// The key under which a group returns a value, if it is a block instance, and otherwise nothing.
 QString returnedKey(const Structure& structure, int group, ValueId value);
-
-/// The lines of a hover tip, in full. The first is its heading.
-QStringList nodeTip(const Structure& structure, NodeId id, const Revision& at);
-QStringList groupTip(const Structure& structure, int group);
-QStringList valueTip(const Structure& structure, ValueId value, const Look& look);
-QString rangeText(const Observation& seen);
 
 }  // namespace graphstep::canvas

@@ -14,14 +14,14 @@ QPointF toQPoint(const placement::Point& point) {
 
 }  // namespace
 
-ScenePainter::Stroke ScenePainter::strokeFor(ValueId value, int source, int target) {
-    Stroke stroke{.colour = m_theme.edge};
+ScenePainter::Stroke ScenePainter::strokeFor(int port, ValueId value, int source, int target) {
+    Stroke stroke{.colour = m_theme.edge, .isBundle = m_scene.ports[port].isBundle() && !m_scene.ports[port].isControl};
     if (value && m_look.layoutOf(value).defined()) {
         const std::string layout = m_look.layoutOf(value).text();
         stroke.colour = m_theme.layoutColour(layout);
         m_legend.layouts.insert(oneLine(layout));
     }
-    const bool isLit = value && value.index() < m_look.litValues.size() && m_look.litValues[value.index()];
+    const bool isLit = stroke.isBundle ? !m_look.litBoxes.empty() && m_look.litBoxes[source] : m_look.isLit(value);
     if (value && value == m_look.selectedValue) {
         stroke.emphasis = Emphasis::Selected;
         stroke.colour = m_theme.accent;
@@ -37,17 +37,21 @@ ScenePainter::Stroke ScenePainter::strokeFor(ValueId value, int source, int targ
     return stroke;
 }
 
-void ScenePainter::addEdgeStrokes(int index, std::vector<Stroke>& strokes) {
+void ScenePainter::addEdgeStrokes(int index, Trunks& trunks, std::vector<Stroke>& strokes) {
     const SceneEdge& edge = m_scene.edges[index];
-    const placement::Route& route = m_scene.placed.edges[index].route;
+    const auto& [route, tag, branch] = m_scene.placed.edges[index];
     for (const bool runsOn : {true, false}) {
         const Wire* wire = m_scene.wireOn(index, m_look.at, runsOn);
         if (!wire) continue;
-        const bool isBundle = m_scene.ports[edge.port].tensorCount > 1;
-        Stroke stroke = strokeFor(isBundle ? ValueId() : m_structure.valueAt(wire->from, wire->fromPort, m_look.at),
-                                  m_scene.boxOf(wire->from), m_scene.boxOf(wire->to));
-        stroke.isDashed = wire->isControl() && !isBundle;
+        const bool isBundle = m_scene.ports[edge.port].isBundle();
+        Stroke stroke =
+            strokeFor(edge.port, isBundle ? ValueId() : m_structure.valueAt(wire->from, wire->fromPort, m_look.at),
+                      m_scene.boxOf(wire->from), m_scene.boxOf(wire->to));
+        stroke.isDashed = wire->isControl();
         m_legend.hasControlEdge = m_legend.hasControlEdge || stroke.isDashed;
+        // A line that is stroked over and over grows dark and ragged.
+        const bool isFirst = trunks.emplace(tag < 0 ? edge.port : -1 - tag, stroke.emphasis, stroke.isDashed).second;
+        if (!isFirst && tag >= 0 && !runsOn) continue;
         placement::Route shown = route;
         if (runsOn) {
             const placement::Point end = m_scene.output(m_scene.boxes[edge.target].firstPort).route.back();
@@ -63,58 +67,59 @@ void ScenePainter::addEdgeStrokes(int index, std::vector<Stroke>& strokes) {
             stroke.arrow = toQPoint(route.back());
             shown.back().y -= arrowLength - 1;
         }
-        appendRoute(stroke.path, shown, m_area.top(), m_area.bottom());
+        appendRoute(stroke.path, shown, isFirst ? m_area.top() : std::max(m_area.top(), branch), m_area.bottom());
         strokes.push_back(std::move(stroke));
     }
 }
 
-void ScenePainter::paintEdges(const std::vector<int>& edges, const std::vector<int>& boxes) {
+/// The stretch beside the label. Says whether anything leaves the port at this step.
+bool ScenePainter::addPortStroke(int port, std::vector<Stroke>& strokes) {
+    const ValueId value = m_scene.valueOfPort(port, m_look.at);
+    const auto isInUse = [&](int edge) { return m_scene.wireOn(edge, m_look.at, false) != nullptr; };
+    const int box = m_scene.ports[port].box;
+    if (!value && !(m_scene.isPresent(box, m_look.at) && std::ranges::any_of(m_scene.edgesOutOf[port], isInUse)))
+        return false;
+    Stroke& stroke = strokes.emplace_back(strokeFor(port, value, box, box));
+    stroke.isDashed = m_scene.ports[port].isControl;
+    appendRoute(stroke.path, m_scene.output(port).route, m_area.top(), m_area.bottom());
+    return true;
+}
+
+void ScenePainter::paintStroke(const Stroke& stroke) {
+    const bool isBold = stroke.emphasis > Emphasis::Plain;
+    const bool isDouble = stroke.isBundle && m_isReadable;
+    // A pen of one pixel is much the quickest.
+    const double width = isDouble ? 4.4 : isBold ? std::max(2.6, 2 / m_zoom) : m_zoom < 0.75 ? 0 : 1.4;
+    QPen pen(stroke.colour, width, Qt::SolidLine, Qt::FlatCap);
+    if (stroke.isDashed) pen.setDashPattern({3, 3});
+    m_painter.strokePath(stroke.path, pen);
+    if (isDouble) m_painter.strokePath(stroke.path, QPen(m_theme.canvas, 1.8, Qt::SolidLine, Qt::FlatCap));
+    if (!stroke.arrow) return;
+    const QPointF tip = *stroke.arrow;
+    const double half = arrowHalfWidth + (isDouble ? 2 : isBold ? 1 : 0);
+    const std::array corners{tip, tip + QPointF(-half, -arrowLength), tip + QPointF(half, -arrowLength)};
+    m_painter.setPen(Qt::NoPen);
+    m_painter.setBrush(stroke.colour);
+    m_painter.drawConvexPolygon(corners.data(), corners.size());
+}
+
+void ScenePainter::paintEdges(std::vector<int> edges, const std::vector<int>& boxes) {
     std::vector<Stroke> strokes;
+    Trunks trunks;
+    // The longest edge of a port draws the line that the others branch from.
+    std::ranges::stable_sort(edges, std::greater(), [&](int edge) { return m_scene.placed.edges[edge].branch; });
+    for (const int edge : edges) addEdgeStrokes(edge, trunks, strokes);
     std::vector<int> ports;
-    std::set<std::pair<int, Emphasis>> strokedTags;  // Stubs that share a tag share their route too.
-    for (const int edge : edges) {
-        const std::size_t before = strokes.size();
-        addEdgeStrokes(edge, strokes);
-        const int tag = m_scene.placed.edges[edge].tag;
-        if (tag >= 0 && strokes.size() > before && strokes.back().arrow &&
-            !strokedTags.emplace(tag, strokes.back().emphasis).second)
-            strokes.pop_back();
-    }
     for (const int box : boxes)
-        for (int port = m_scene.boxes[box].firstPort; port < m_scene.endOfPorts(box); ++port) {
-            const ValueId value = m_scene.valueOfPort(port, m_look.at);
-            const bool hasTensor = value || m_scene.ports[port].tensorCount > 1;
-            const auto isControl = [&](int edge) {
-                const Wire* wire = m_scene.wireOn(edge, m_look.at, false);
-                return wire && wire->isControl();
-            };
-            if (!hasTensor && std::ranges::none_of(m_scene.edgesOutOf[port], isControl)) continue;
-            if (hasTensor) ports.push_back(port);
-            strokes.push_back(strokeFor(value, box, box));
-            strokes.back().isDashed = !hasTensor;
-            appendRoute(strokes.back().path, m_scene.output(port).route, m_area.top(), m_area.bottom());
-        }
+        for (int port = m_scene.boxes[box].firstPort; port < m_scene.endOfPorts(box); ++port)
+            if (addPortStroke(port, strokes)) ports.push_back(port);
 
     paintRevealedStubs(edges);
-    // Edges share their trunks, so the one that matters most is painted last.
+    // Where edges share a line, the one that matters most is painted last.
     std::ranges::stable_sort(strokes, {}, &Stroke::emphasis);
     for (const Stroke& stroke : strokes) {
-        const bool isBold = stroke.emphasis > Emphasis::Plain;
-        // A pen of one pixel is much the quickest.
-        QPen pen(stroke.colour,
-                 isBold          ? std::max(2.6, 2 / m_zoom)
-                 : m_zoom < 0.75 ? 0
-                                 : 1.4,
-                 Qt::SolidLine, Qt::FlatCap);
-        if (stroke.isDashed) pen.setDashPattern({3, 3});
-        m_painter.strokePath(stroke.path, pen);
-        if (!stroke.arrow) continue;
-        const QPointF tip = *stroke.arrow;
-        const double half = arrowHalfWidth + (isBold ? 1 : 0);
-        const std::array corners{tip, tip + QPointF(-half, -arrowLength), tip + QPointF(half, -arrowLength)};
-        m_painter.setPen(Qt::NoPen);
-        m_painter.setBrush(stroke.colour);
-        m_painter.drawConvexPolygon(corners.data(), corners.size());
+        m_progress.checkpoint();
+        paintStroke(stroke);
     }
 
     std::set<int> paintedTags;
@@ -122,6 +127,7 @@ void ScenePainter::paintEdges(const std::vector<int>& edges, const std::vector<i
         if (const int tag = m_scene.placed.edges[edge].tag; tag >= 0 && paintedTags.insert(tag).second) paintTag(edge);
     if (m_isReadable)
         for (const int port : ports) {
+            m_progress.checkpoint();
             paintStubStart(port);
             paintLabel(port);
         }
@@ -136,7 +142,7 @@ void ScenePainter::paintRevealedStubs(const std::vector<int>& edges) {
         const bool isSelected = edge.port == selectedPort || edge.target == m_look.selectedBox ||
                                 m_scene.ports[edge.port].box == m_look.selectedBox;
         if (isSelected && m_scene.placed.edges[index].tag >= 0 && revealed.size() < mostRevealedStubs &&
-            m_scene.valueOfEdge(index, m_look.at))
+            m_scene.wireOn(index, m_look.at))
             revealed.push_back(index);
     };
     for (const int edge : edges) consider(edge);
@@ -173,7 +179,7 @@ void ScenePainter::paintStubStart(int port) {
     if (std::ranges::none_of(m_scene.edgesOutOf[port], [&](int edge) { return m_scene.placed.edges[edge].tag >= 0; }))
         return;
     const int box = m_scene.ports[port].box;
-    m_painter.setPen(QPen(strokeFor(m_scene.valueOfPort(port, m_look.at), box, box).colour, 1.4));
+    m_painter.setPen(QPen(strokeFor(port, m_scene.valueOfPort(port, m_look.at), box, box).colour, 1.4));
     m_painter.setBrush(m_theme.canvas);
     m_painter.drawEllipse(toQPoint(m_scene.output(port).route.back()), 3.5, 3.5);
     m_legend.hasStub = true;
@@ -182,22 +188,17 @@ void ScenePainter::paintStubStart(int port) {
 void ScenePainter::paintTag(int index) {
     const int tag = m_scene.placed.edges[index].tag;
     const int target = m_scene.edges[index].target;
-    std::set<ValueId> values;
-    int bundled = 0;
-    bool hasControlEdge = false;
-    for (const int edge : m_scene.edgesInto[target]) {
-        if (m_scene.placed.edges[edge].tag != tag) continue;
-        if (const int count = m_scene.ports[m_scene.edges[edge].port].tensorCount; count > 1)
-            bundled += count;
-        else if (const ValueId value = m_scene.valueOfEdge(edge, m_look.at))
-            values.insert(value);
-        else if (m_scene.wireOn(edge, m_look.at, false))
-            hasControlEdge = true;
-    }
-    const int count = static_cast<int>(values.size()) + bundled;
-    if (count == 0 && !hasControlEdge) return;
-    m_legend.hasStub = true;
-    const bool isSelected = values.contains(m_look.selectedValue);
+    const std::vector<const Wire*> wires = m_scene.wiresOf({Hit::Kind::Tag, index}, m_look.at);
+    if (wires.empty()) return;
+    const bool comesBack = std::ranges::all_of(wires, [&](const Wire* wire) {
+        const int source = m_scene.boxOf(wire->from);
+        return source >= 0 && m_scene.boxRect(source).top() >= m_scene.boxRect(target).top();
+    });
+    (comesBack ? m_legend.hasBackEdge : m_legend.hasStub) = true;
+    const bool isSelected =
+        m_look.selectedValue && std::ranges::any_of(wires, [&](const Wire* wire) {
+            return m_structure.valueAt(wire->from, wire->fromPort, m_look.at) == m_look.selectedValue;
+        });
     const bool dim = !isSelected && isFaded(target);
     const QRectF rect = toQRect(m_scene.placed.tags[tag]);
     paintBody(rect, 5,
@@ -206,11 +207,11 @@ void ScenePainter::paintTag(int index) {
                .isDashed = !isSelected,
                .isFaded = dim});
     if (!m_isReadable) return;
-    const QString name = count == 0   ? "control edge"
-                         : count == 1 ? oneLine(m_look.at.value(*values.begin()).name)
-                                      : counted(count, "tensor");
-    writeCentred("↳ " + m_faces.small.fittedPath(name, rect.width() - 26), rect.adjusted(-6, 0, 6, 0), m_faces.small,
-                 faded(m_theme.mutedText, dim));
+    const QString name =
+        wires.size() == 1 ? sourceCaption(m_structure, wires[0]->from, wires[0]->fromPort, m_look.at)
+                          : bundleCaption(static_cast<int>(wires.size()), std::ranges::all_of(wires, &Wire::isControl));
+    writeCentred((comesBack ? "↺ " : "↳ ") + m_faces.small.fittedPath(name, rect.width() - 26),
+                 rect.adjusted(-6, 0, 6, 0), m_faces.small, faded(m_theme.mutedText, dim));
 }
 
 void ScenePainter::paintLabel(int port) {
@@ -219,13 +220,15 @@ void ScenePainter::paintLabel(int port) {
     const int box = m_scene.ports[port].box;
     const ValueId value = m_scene.valueOfPort(port, m_look.at);
     if (!value) {
-        write(counted(m_scene.ports[port].tensorCount, "tensor"), {rect.left(), rect.center().y()}, m_faces.label,
-              faded(m_theme.mutedText, isFaded(box)));
+        const ScenePort& source = m_scene.ports[port];
+        if (source.isBundle())
+            write(bundleCaption(source.tensorCount, source.isControl), {rect.left(), rect.center().y()}, m_faces.label,
+                  faded(m_theme.mutedText, isFaded(box)));
         return;
     }
     const EdgeCaption caption = edgeCaption(m_structure, value, m_look.at, m_look.layoutOf(value));
     const bool isSelected = value == m_look.selectedValue;
-    const bool isLit = value.index() < m_look.litValues.size() && m_look.litValues[value.index()];
+    const bool isLit = m_look.isLit(value);
     const bool dim = !isSelected && !isLit && isFaded(box);
 
     const TypeFace& face = caption.isStored ? m_faces.labelItalic : m_faces.label;

@@ -1,51 +1,45 @@
 #include "views/canvas/groups.h"
 
+#include "core/ops/operator.h"
 #include "views/canvas/repeats.h"
+#include "views/canvas/scopes.h"
 #include "views/canvas/structure.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <queue>
+#include <cctype>
 
 namespace graphstep::canvas {
 namespace {
 
-constexpr std::size_t deepestScope = 16;
 constexpr int smallestGroup = 3;
-constexpr int screenful = 20;
-constexpr int largestFlatModel = 200;
 constexpr int smallestLooseRun = 8;
-constexpr int mostChildren = 300;
 constexpr int partSize = 100;
 
-using ScopePath = std::vector<std::string_view>;
-
-ScopePath scopeOf(const Node& node) {
-    ScopePath path(node.scope.begin(), node.scope.end());
-    // PyTorch's way of saying that a node belongs to no module.
-    if (!path.empty() && path.front().starts_with("_empty_nn_module_stack")) return {};
-    if (path.empty()) {
-        const std::string_view name = node.name;
-        const bool usesUnderscores = node.source->dialect == "mxnet" || node.source->dialect == "nnvm";
-        const char separator = usesUnderscores && name.find('/') == std::string_view::npos ? '_' : '/';
-        for (std::size_t start = 0, end = 0; (end = name.find(separator, start)) != std::string_view::npos;
-             start = end + 1)
-            if (end > start) path.push_back(separator == '_' ? name.substr(0, end) : name.substr(start, end - start));
-    }
-    if (path.size() > deepestScope) path.resize(deepestScope);
-    return path;
+bool isDigit(char letter) {
+    return std::isdigit(static_cast<unsigned char>(letter)) != 0;
 }
 
-std::size_t sharedDepth(const ScopePath& a, const ScopePath& b) {
-    return std::ranges::mismatch(a, b).in1 - a.begin();
+/// The innermost name. A number says little by itself, so it comes as "features.3".
+std::string titleOf(const ScopePath& path) {
+    std::string title(path.back());
+    for (std::size_t depth = path.size() - 1; depth > 0 && isDigit(title[0]); --depth)
+        title = fmt::format("{}.{}", path[depth - 1], title);
+    return title;
+}
+
+std::string withoutDigits(std::string text) {
+    std::erase_if(text, isDigit);
+    return text;
 }
 
 /// Works on positions among the original graph's nodes, so that the groups are the same whatever a pass inserts.
 class GroupFinder {
 public:
-    explicit GroupFinder(const Structure& structure)
-        : m_graph(*structure.history->base()), m_liveBefore(structure.items.size() + 1) {
+    GroupFinder(const Structure& structure, const std::vector<ScopedNode>& nodes)
+        : m_structure(structure), m_graph(*structure.history->base()), m_nodes(nodes),
+          m_liveBefore(structure.items.size() + 1) {
         for (int item = 0; item < std::ssize(structure.items); ++item) {
             int lastReader = item;
             for (const int index : structure.wiresOutOf[item])
@@ -56,26 +50,23 @@ public:
             --m_liveBefore[lastReader + 1];
         }
         std::partial_sum(m_liveBefore.begin(), m_liveBefore.end(), m_liveBefore.begin());
-        for (int item = 0; item < std::ssize(structure.items); ++item) {
-            const NodeId id = structure.items[item].node;
-            if (!id || id.index() >= m_graph.nodeCount()) continue;
-            m_items.push_back(item);
-            m_nodes.push_back(&m_graph.node(id));
-            m_types.append(std::hash<std::string>()(m_nodes.back()->source->type));
-        }
+        for (int position = 0; position < count(); ++position)
+            m_types.append(std::hash<std::string>()(typeAt(position)));
     }
 
     std::vector<Group> run() {
         findScopes();
         nest();
+        numberPieces();
         addWithinEachGroup(&GroupFinder::addRepeats);
         addWithinEachGroup(&GroupFinder::addLooseRuns);
         for (std::size_t before = 0; std::exchange(before, m_groups.size()) != m_groups.size();)
             addWithinEachGroup(&GroupFinder::addParts);
         for (Group& group : m_groups) {
             group.nodeCount = group.last - group.first + 1;
-            group.first = m_items[group.first];
-            group.last = m_items[group.last];
+            countLayers(group);
+            group.first = itemAt(group.first);
+            group.last = itemAt(group.last);
         }
         return std::move(m_groups);
     }
@@ -90,48 +81,59 @@ private:
     using Children = std::span<const Child>;
 
     int count() const { return static_cast<int>(m_nodes.size()); }
-
-    /// Exporters leave some nodes unnamed. One of those belongs wherever the nodes on both sides of it do.
-    std::vector<ScopePath> scopePaths() const {
-        std::vector<ScopePath> paths;
-        paths.reserve(m_nodes.size());
-        for (const Node* node : m_nodes) paths.push_back(scopeOf(*node));
-        int named = -1;
-        for (int i = 0; i < count(); ++i) {
-            // MXNet makes up a name such as _plus2 for the sum that ends a block.
-            if (i > 0 && paths[i].empty() && m_nodes[i]->name.starts_with('_')) paths[i] = paths[i - 1];
-            const bool isPlaced = !paths[i].empty() || m_nodes[i]->name.starts_with('/') || !m_graph.blocks.empty();
-            if (!isPlaced) continue;
-            for (int between = named + 1; named >= 0 && between < i; ++between)
-                paths[between].assign(paths[i].begin(), paths[i].begin() + sharedDepth(paths[named], paths[i]));
-            named = i;
-        }
-        return paths;
-    }
+    int itemAt(int position) const { return m_structure.itemOf(m_nodes[position].id); }
+    const std::string& typeAt(int position) const { return m_graph.node(m_nodes[position].id).source->type; }
 
     void findScopes() {
         std::map<ScopePath, int> blocks;
         for (int i = 0; i < std::ssize(m_graph.blocks); ++i)
             blocks.emplace(ScopePath(m_graph.blocks[i].scope.begin(), m_graph.blocks[i].scope.end()), i);
-        std::vector<ScopePath> paths = scopePaths();
-        paths.emplace_back();
+        const ScopePath outermost;
         std::vector<int> starts;
         for (int i = 0; i <= count(); ++i) {
-            const std::size_t kept = i == 0 ? 0 : sharedDepth(paths[i - 1], paths[i]);
-            for (; starts.size() > kept; starts.pop_back()) {
-                const ScopePath path(paths[i - 1].begin(), paths[i - 1].begin() + std::ssize(starts));
+            const ScopePath& next = i < count() ? m_nodes[i].scope : outermost;
+            ScopePath path = i > 0 ? m_nodes[i - 1].scope : outermost;
+            for (const std::size_t kept = sharedDepth(path, next); path.size() > kept; path.pop_back()) {
                 const auto block = blocks.find(path);
-                Group group{.first = starts.back(), .last = i - 1, .title = std::string(path.back())};
-                const int size = i - group.first;
-                const bool repeatsInner =
-                    !m_groups.empty() && m_groups.back().first == group.first && m_groups.back().last == group.last;
-                if (block != blocks.end()) group.block = block->second;
-                if (group.block >= 0 || (size >= smallestGroup && size < count() && !repeatsInner))
-                    m_groups.push_back(std::move(group));
+                addScope({.first = starts[path.size() - 1],
+                          .last = i - 1,
+                          .title = titleOf(path),
+                          .block = block == blocks.end() ? -1 : block->second});
             }
-            starts.resize(paths[i].size(), i);
+            starts.resize(path.size());
+            starts.resize(next.size(), i);
         }
         std::ranges::reverse(m_groups);
+    }
+
+    /// Scopes with the same nodes make one group. It takes the outer name, which tells it from its neighbours.
+    void addScope(Group group) {
+        const int size = group.last - group.first + 1;
+        const bool repeatsInner =
+            !m_groups.empty() && m_groups.back().first == group.first && m_groups.back().last == group.last;
+        if (group.block >= 0 || (size >= smallestGroup && size < count() && !repeatsInner))
+            m_groups.push_back(std::move(group));
+        else if (repeatsInner && m_groups.back().block < 0)
+            m_groups.back().title = std::move(group.title);
+    }
+
+    /// A scope that the data leaves and comes back to cannot be one box.
+    void numberPieces() {
+        std::map<std::pair<int, std::string>, std::vector<Group*>> scopes;
+        for (Group& group : m_groups) scopes[{group.parent, group.title}].push_back(&group);
+        for (const auto& [scope, pieces] : scopes)
+            for (std::size_t i = 0; pieces.size() > 1 && i < pieces.size(); ++i)
+                pieces[i]->title += fmt::format(" ({} of {})", i + 1, pieces.size());
+    }
+
+    void countLayers(Group& group) const {
+        std::map<std::string_view, int> counts;
+        for (int position = group.first; position <= group.last; ++position) {
+            const auto& op = m_graph.node(m_nodes[position].id).meaning.op;
+            if (!op || op->category() != Category::Layer || ++counts[typeAt(position)] <= group.layerCount) continue;
+            ++group.layerCount;
+            group.layerType = typeAt(position);
+        }
     }
 
     void nest() {
@@ -165,11 +167,18 @@ private:
         nest();
     }
 
-    const std::string& nameOf(const Child& child) const {
-        return child.group < 0 ? m_nodes[child.first]->source->type : m_groups[child.group].title;
-    }
+    /// From the first and last members that say something: groups if there are any, or else nodes that carry data.
     std::string spanTitle(Children run) const {
-        return fmt::format("{} … {}", nameOf(run.front()), nameOf(run.back()));
+        const bool hasGroups = std::ranges::any_of(run, [](const Child& child) { return child.group >= 0; });
+        const std::string* first = nullptr;
+        const std::string* last = nullptr;
+        for (const Child& child : run) {
+            if (hasGroups ? child.group < 0 : !m_structure.items[itemAt(child.first)].isOnDataPath) continue;
+            last = hasGroups ? &m_groups[child.group].title : &typeAt(child.first);
+            if (!first) first = last;
+        }
+        if (!first) return "shapes and constants";
+        return first == last ? *first + " …" : fmt::format("{} … {}", *first, *last);
     }
     Group& addGroup(Children run, std::string title) {
         return m_groups.emplace_back(
@@ -178,12 +187,20 @@ private:
 
     /// A repeat followed by the start of one more copy could begin later. It looks best where fewest tensors are live.
     int bestStart(const Repeat& repeat, int limit, const SequenceHash& members, Children children) const {
-        const auto liveAt = [&](int start) { return m_liveBefore[m_items[children[start + repeat.period].first]]; };
+        const auto liveAt = [&](int start) { return m_liveBefore[itemAt(children[start + repeat.period].first)]; };
         const int length = repeat.period * repeat.count;
         int best = repeat.start;
         for (int start = best; start + length < limit && members.of(start, 1) == members.of(start + length, 1); ++start)
             if (liveAt(start + 1) < liveAt(best)) best = start + 1;
         return best;
+    }
+
+    /// "box" and "class" may have the same operators, and yet are not two of a kind.
+    bool areNamedAlike(Children a, Children b) const {
+        return std::ranges::equal(a, b, [&](const Child& x, const Child& y) {
+            return x.group < 0 || y.group < 0 ||
+                   withoutDigits(m_groups[x.group].title) == withoutDigits(m_groups[y.group].title);
+        });
     }
 
     void addRepeats(int parent, Children children) {
@@ -202,6 +219,7 @@ private:
             const bool isTelling = size >= partSize || (size > screenful && run.size() * 4 >= children.size());
             const bool isCrowded = std::ssize(children) > screenful;
             if (isOfGroups ? !isCrowded && repeat.count == 2 : !isCrowded || !isTelling) continue;
+            if (repeat.count == 2 && !areNamedAlike(run.first(repeat.period), run.last(repeat.period))) continue;
             if (run.size() == children.size() && parent >= 0)
                 m_groups[parent].repeats = repeat.count;
             else
@@ -235,55 +253,18 @@ private:
         }
     }
 
+    const Structure& m_structure;
     const Graph& m_graph;
+    const std::vector<ScopedNode>& m_nodes;
     std::vector<int> m_liveBefore;  ///< By item: how many earlier items it or a later one still reads.
-    std::vector<int> m_items;
-    std::vector<const Node*> m_nodes;
     SequenceHash m_types;
     std::vector<Group> m_groups;
 };
 
 }  // namespace
 
-std::vector<Group> findGroups(const Structure& structure) {
-    return GroupFinder(structure).run();
-}
-
-std::vector<Fold> initialFolds(const Structure& structure) {
-    const std::vector<Group>& groups = structure.groups;
-    const Graph& graph = *structure.history->base();
-    const auto nodeCount = std::ranges::count_if(
-        structure.items, [&](const Item& item) { return item.node && item.node.index() < graph.nodeCount(); });
-    const bool isSmall = nodeCount <= largestFlatModel;
-    std::vector<Fold> folds(groups.size(), isSmall && graph.blocks.empty() ? Fold::Flat : Fold::Closed);
-    if (isSmall && graph.blocks.empty()) return folds;
-
-    // Everything is indexed by group + 1, with the whole graph at 0.
-    std::vector<std::int64_t> members{nodeCount};
-    std::vector<int> parents;
-    for (const Group& group : groups) {
-        members.push_back(group.nodeCount);
-        members[group.parent + 1] -= group.nodeCount - 1;
-        parents.push_back(group.parent + 1);
-    }
-    const placement::Buckets subgroups(groups.size() + 1, parents);
-    std::priority_queue<std::pair<int, int>> largest;
-    const auto offerSubgroups = [&](int group) {
-        for (const int inner : subgroups[group + 1]) largest.emplace(groups[inner].nodeCount, inner);
-    };
-    offerSubgroups(-1);
-    for (std::int64_t shown = members[0]; !largest.empty();) {
-        const auto [size, group] = largest.top();
-        largest.pop();
-        const std::int64_t after = shown + members[group + 1] - 1;
-        const bool isAlone = shown <= 2 && groups[group].repeats == 0;
-        const bool dominates = size > screenful && size * 3 > nodeCount && groups[group].repeats == 0;
-        if (isAlone ? after > mostChildren : !dominates || after > screenful * 3 / 2) continue;
-        folds[group] = Fold::Open;
-        shown = after;
-        offerSubgroups(group);
-    }
-    return folds;
+std::vector<Group> findGroups(const Structure& structure, const std::vector<ScopedNode>& nodes) {
+    return GroupFinder(structure, nodes).run();
 }
 
 std::vector<int> groupsAround(const std::vector<Group>& groups, int item) {

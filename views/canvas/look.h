@@ -28,6 +28,7 @@ struct Look {
     void addFailures(const Structure& structure, const RunRecord& run);
     const Layout& layoutOf(ValueId value) const;
     std::span<const ItemProblem> problemsIn(int firstItem, int lastItem) const;
+    bool isLit(ValueId value) const { return value && value.index() < litValues.size() && litValues[value.index()]; }
     bool isReached(const Scene& scene, int box) const;
 
     Revision at;

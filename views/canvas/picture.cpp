@@ -31,7 +31,7 @@ PictureFormat formatOf(const std::filesystem::path& path) {
 }
 
 QRectF wholeArea(const Scene& scene) {
-    const QRectF area = scene.bounds().adjusted(-24, -24, 24, 12 + legendHeight);
+    const QRectF area = scene.bounds().adjusted(-24, -24, 24, 32 + legendHeight);
     const double widening = std::max(0.0, 480 - area.width()) / 2;  // For the legend.
     return area.adjusted(-widening, 0, widening, 0);
 }
@@ -41,16 +41,20 @@ double imageScale(const QRectF& area) {
                      std::sqrt(mostImagePixels / (area.width() * area.height()))});
 }
 
+bool isLegible(PictureFormat format, const QRectF& area) {
+    return format != PictureFormat::Png || imageScale(area) >= ScenePainter::readableZoom;
+}
+
 /// `detail` is the zoom whose level of detail is wanted: vectors keep their text at any scale.
 void paintPicture(QPaintDevice& device, const Scene& scene, const Look& look, const QRectF& area, double scale,
-                  double detail) {
+                  double detail, const Progress& progress) {
     QPainter painter(&device);
     painter.scale(scale, scale);
     painter.translate(-area.topLeft());
     painter.fillRect(area, look.theme->canvas);
     const TypeFaces faces;
-    const Legend legend = ScenePainter(painter, scene, look, faces, area, detail).paint();
-    legend.paint(painter, area.bottomLeft() + QPointF(16, -legendHeight / 2), *look.theme, faces);
+    const Legend legend = ScenePainter(painter, scene, look, faces, area, detail, progress).paint();
+    legend.paint(painter, area.bottomLeft() + QPointF(16, -legendHeight / 2), area.width() - 32, *look.theme, faces);
 }
 
 /// Graphviz gives a meaning to backslashes and to entities in a label.
@@ -70,8 +74,7 @@ QByteArray dotText(const Scene& scene, const Look& look, const QRectF& area) {
     for (int index = 0; index < std::ssize(scene.boxes); ++index) {
         if (!isShown(index)) continue;
         const SceneBox& box = scene.boxes[index];
-        const BoxCaption caption =
-            box.group >= 0 ? groupCaption(structure, box.group) : itemCaption(structure, box.item, look.at);
+        const BoxCaption caption = boxCaption(structure, box, look.at);
         const QColor fill = !look.problemsIn(box.item, scene.lastItem(index)).empty() ? theme.problemFill
                             : box.shape == SceneBox::Shape::Transform                 ? theme.insertedFill
                             : box.shape == SceneBox::Shape::Terminal                  ? theme.terminal
@@ -101,7 +104,8 @@ QByteArray dotText(const Scene& scene, const Look& look, const QRectF& area) {
 
 }  // namespace
 
-void writeScene(const std::filesystem::path& path, const Scene& scene, const Look& look, const QRectF& part) {
+std::string writeScene(const std::filesystem::path& path, const Scene& scene, const Look& look, const QRectF& part,
+                       const Progress& progress) {
     const PictureFormat format = formatOf(path);
     const QRectF area = part.isEmpty() ? wholeArea(scene) : part;
     AtomicFile file(path);
@@ -117,7 +121,7 @@ void writeScene(const std::filesystem::path& path, const Scene& scene, const Loo
         svg.setViewBox(QRectF(QPointF(), area.size()));
         svg.setTitle("Model graph");
         svg.setDescription("Drawn by graphstep");
-        paintPicture(svg, scene, look, area, 1, 1);
+        paintPicture(svg, scene, look, area, 1, 1, progress);
         // The reader may lack our font, and would get one with serifs.
         const QByteArray family = "font-family=\"" + interfaceFont().family().toUtf8();
         buffer.buffer().replace(family + '"', family + ", sans-serif\"");
@@ -129,16 +133,18 @@ void writeScene(const std::filesystem::path& path, const Scene& scene, const Loo
         pdf.setPageSize(
             QPageSize((area.size() * scale).expandedTo({3, 3}), QPageSize::Point, {}, QPageSize::ExactMatch));
         pdf.setPageMargins({});
-        paintPicture(pdf, scene, look, area, scale, 1);
+        paintPicture(pdf, scene, look, area, scale, 1, progress);
     } else {
         const double scale = imageScale(area);
         QImage image((area.size() * scale).toSize().expandedTo({1, 1}), QImage::Format_RGB32);
         image.fill(look.theme->canvas);
-        if (!image.isNull()) paintPicture(image, scene, look, area, scale, scale);
+        if (!image.isNull()) paintPicture(image, scene, look, area, scale, scale, progress);
         if (!image.save(&buffer, "PNG")) throw Error("{}: not enough memory for the picture", path.string());
     }
+    progress.checkpoint();
     file.write(std::string_view(buffer.data().constData(), buffer.size()));
     file.commit();
+    return isLegible(format, area) ? "" : "The graph is too large for a legible PNG. SVG and PDF have room for it.";
 }
 
 }  // namespace canvas
@@ -146,28 +152,27 @@ void writeScene(const std::filesystem::path& path, const Scene& scene, const Loo
 std::string writePicture(const std::filesystem::path& path, const Revision& at, const PictureOptions& options,
                          const Progress& progress) {
     using namespace canvas;
-    const bool isImage = formatOf(path) == PictureFormat::Png;
-    const auto structure = std::make_shared<const Structure>(
-        at.sharedHistory(), progress, options.problems ? options.problems : Revision(at.sharedHistory()));
+    const PictureFormat format = formatOf(path);
+    const Revision end(at.sharedHistory());
+    const auto structure =
+        std::make_shared<const Structure>(at.sharedHistory(), progress, options.problems ? options.problems : end);
     const Folding folded{initialFolds(*structure)};
     Scene scene(structure, options.folded ? folded : Folding{std::vector(structure->groups.size(), Fold::Flat)},
                 progress);
     std::string remark;
-    const auto isLegible = [&] { return !isImage || imageScale(wholeArea(scene)) >= ScenePainter::readableZoom; };
-    if (!isLegible() && scene.folding != folded) {
+    if (!isLegible(format, wholeArea(scene)) && scene.folding != folded) {
         scene = Scene(structure, folded, progress);
         remark = "Groups are folded, since the whole graph is too large for a PNG. SVG and PDF have room for it.";
     }
-    if (!isLegible()) remark = "The graph is too large for a legible PNG. SVG and PDF have room for it.";
-    if (!scene.placed.fallbackReason.empty())
-        remark += (remark.empty() ? "" : " ") + ("Placed without Graphviz: " + scene.placed.fallbackReason);
 
-    Look look{.at = at, .theme = options.dark ? &Theme::dark() : &Theme::light()};
+    Look look{.at = at};
     look.addProblems(*structure, at);
     if (options.problems) look.addProblems(*structure, options.problems);
     if (at.step() != StepId(0) && at.step() < at.history().lastStep())
         look.currentItem = structure->itemOf(at.history().step(at.step()).node);
-    writeScene(path, scene, look, {});
+    if (std::string worse = writeScene(path, scene, look, {}, progress); !worse.empty()) remark = std::move(worse);
+    if (!scene.placed.fallbackReason.empty())
+        remark += (remark.empty() ? "" : " ") + ("Placed without Graphviz: " + scene.placed.fallbackReason);
     return remark;
 }
 

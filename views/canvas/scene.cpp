@@ -2,6 +2,8 @@
 
 #include <QPainterPathStroker>
 
+#include <set>
+
 namespace graphstep::canvas {
 namespace {
 
@@ -20,7 +22,7 @@ void appendRoute(QPainterPath& path, const placement::Route& route, double top, 
     for (std::size_t i = 1; i < route.size() && route[i - 1].y <= bottom; ++i) {
         const placement::Point from = route[i - 1];
         const placement::Point to = route[i];
-        if (to.y < top) continue;
+        if (to.y <= top) continue;
         const bool isStraight = from.x == to.x;
         if (!std::exchange(hasStarted, true)) path.moveTo(from.x, isStraight ? std::max(from.y, top) : from.y);
         if (isStraight) {
@@ -58,8 +60,11 @@ bool Scene::isPresent(int box, const Revision& at) const {
 }
 
 ValueId Scene::valueOfPort(int port, const Revision& at) const {
-    if (ports[port].tensorCount > 1) return {};
-    return structure->valueAt(ports[port].item, ports[port].itemPort, at);
+    if (boxes[ports[port].box].group < 0) return structure->valueAt(ports[port].item, ports[port].itemPort, at);
+    // Which of a group's nodes gives the tensor can change from step to step.
+    for (const int edge : edgesOutOf[port])
+        if (const ValueId value = valueOfEdge(edge, at)) return value;
+    return {};
 }
 
 int Scene::portOf(ValueId value, const Revision& at) const {
@@ -78,11 +83,38 @@ const Wire* Scene::wireOn(int edge, const Revision& at, bool runsOn) const {
     return nullptr;
 }
 
+const Wire* Scene::wireOn(int edge, const Revision& at) const {
+    const Wire* ending = wireOn(edge, at, false);
+    return ending ? ending : wireOn(edge, at, true);
+}
+
 ValueId Scene::valueOfEdge(int edge, const Revision& at) const {
-    if (ports[edges[edge].port].tensorCount > 1) return {};
-    for (const bool runsOn : {false, true})
-        if (const Wire* wire = wireOn(edge, at, runsOn)) return structure->valueAt(wire->from, wire->fromPort, at);
-    return {};
+    const Wire* wire = ports[edges[edge].port].isBundle() ? nullptr : wireOn(edge, at);
+    return wire ? structure->valueAt(wire->from, wire->fromPort, at) : ValueId();
+}
+
+ValueId Scene::valueOf(const Hit& hit, const Revision& at) const {
+    if (hit.kind == Hit::Kind::Port) return valueOfPort(hit.index, at);
+    if (hit.kind == Hit::Kind::Edge || hit.kind == Hit::Kind::Tag) return valueOfEdge(hit.index, at);
+    if (hit.kind != Hit::Kind::Box || boxes[hit.index].shape != SceneBox::Shape::Terminal) return {};
+    return structure->valueAt(boxes[hit.index].item, 0, at);
+}
+
+std::vector<const Wire*> Scene::wiresOf(const Hit& hit, const Revision& at) const {
+    std::vector<const Wire*> found;
+    std::set<std::pair<int, int>> sources;
+    const auto add = [&](int edge) {
+        for (const int carrier : carriersOf[edge])
+            if (const Wire& wire = structure->wires[carriers[carrier].wire];
+                structure->exists(wire, at) && sources.emplace(wire.from, wire.fromPort).second)
+                found.push_back(&wire);
+    };
+    if (hit.kind == Hit::Kind::Edge) add(hit.index);
+    if (hit.kind == Hit::Kind::Port) std::ranges::for_each(edgesOutOf[hit.index], add);
+    if (hit.kind == Hit::Kind::Tag)
+        for (const int edge : edgesInto[edges[hit.index].target])
+            if (placed.edges[edge].tag == placed.edges[hit.index].tag) add(edge);
+    return found;
 }
 
 Hit Scene::hitAt(QPointF point, double tolerance, const Revision& at) const {
@@ -91,15 +123,15 @@ Hit Scene::hitAt(QPointF point, double tolerance, const Revision& at) const {
         if (!isPresent(box, at)) continue;
         if (boxRect(box).contains(point)) return {Hit::Kind::Box, box};
         for (int port = boxes[box].firstPort; port < endOfPorts(box); ++port)
-            if (valueOfPort(port, at) &&
+            if ((valueOfPort(port, at) || ports[port].isBundle()) &&
                 (toQRect(output(port).label).intersects(near) || passesNear(output(port).route, point, tolerance)))
                 return {Hit::Kind::Port, port};
     }
     for (int frame = 0; frame < std::ssize(frames); ++frame)
         if (frameTitleRect(frame).contains(point)) return {Hit::Kind::FrameTitle, frame};
     for (const int edge : edgeIndex.within(near)) {
-        if (!valueOfEdge(edge, at)) continue;
-        const auto& [route, tag] = placed.edges[edge];
+        if (!wireOn(edge, at)) continue;
+        const auto& [route, tag, branch] = placed.edges[edge];
         if (tag >= 0 && toQRect(placed.tags[tag]).contains(point)) return {Hit::Kind::Tag, edge};
         if (passesNear(route, point, tolerance)) return {Hit::Kind::Edge, edge};
         if (!wireOn(edge, at, true)) continue;

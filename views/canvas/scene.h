@@ -1,6 +1,7 @@
 #pragma once
 
 #include "views/canvas/band_index.h"
+#include "views/canvas/folds.h"
 #include "views/canvas/structure.h"
 #include "views/placement/placement.h"
 
@@ -31,7 +32,10 @@ struct ScenePort {
     int box = 0;
     int item = 0;
     int itemPort = 0;
-    int tensorCount = 1;  ///< A closed group with many outputs bundles those that go to the same closed groups.
+    int tensorCount = 1;     ///< A closed group bundles many outputs that go to the same boxes.
+    bool isControl = false;  ///< Only control edges leave it.
+
+    bool isBundle() const { return tensorCount > 1; }
 };
 
 struct SceneEdge {
@@ -68,16 +72,24 @@ struct Scene {
     int endOfPorts(int box) const { return boxes[box].firstPort + static_cast<int>(placed.boxes[box].outputs.size()); }
     int lastItem(int box) const;
     int boxOf(int item) const { return item < 0 ? -1 : itemBoxes[item]; }
+    /// None for a closed group or an end of the graph.
+    NodeId nodeOf(int box) const { return boxes[box].group < 0 ? structure->items[boxes[box].item].node : NodeId(); }
 
     bool isPresent(int box, const Revision& at) const;
-    /// None for a bundle.
+    /// None for a bundle, or if nothing reads a closed group's port at this step.
     ValueId valueOfPort(int port, const Revision& at) const;
     /// The port by which a value leaves its box, or -1.
     int portOf(ValueId value, const Revision& at) const;
     /// A wire that exists on an edge and ends at (or runs on through) its target. Null if there is none.
     const Wire* wireOn(int edge, const Revision& at, bool runsOn) const;
-    /// The tensor on an edge, whichever way its wire goes on.
+    /// The same, whichever way it goes on.
+    const Wire* wireOn(int edge, const Revision& at) const;
+    /// None for a bundle or a control edge.
     ValueId valueOfEdge(int edge, const Revision& at) const;
+    /// The one tensor that a hit stands for, if any.
+    ValueId valueOf(const Hit& hit, const Revision& at) const;
+    /// The wires that a port, edge or tag stands for at a step: one for each tensor, and each control edge.
+    std::vector<const Wire*> wiresOf(const Hit& hit, const Revision& at) const;
     Hit hitAt(QPointF point, double tolerance, const Revision& at) const;
 
     StructurePtr structure;

@@ -1,14 +1,17 @@
 #include "views/canvas/captions.h"
 #include "views/canvas/scene.h"
 #include "views/canvas/type_face.h"
+#include "views/common/format.h"
 
 #include <cmath>
+#include <set>
 
 namespace graphstep::canvas {
 namespace {
 
 constexpr int neighbourhoodReach = 3;
 constexpr std::size_t mostSeparateOutputs = 8;
+constexpr std::size_t mostParallelTensors = 3;
 constexpr double labelHeight = 16;
 constexpr double widestLabel = 330;
 constexpr double tagHeight = 20;
@@ -115,8 +118,7 @@ private:
     }
 
     placement::Size sizeOf(const SceneBox& box) const {
-        const BoxCaption caption =
-            box.group >= 0 ? groupCaption(m_structure, box.group) : itemCaption(m_structure, box.item, m_last);
+        const BoxCaption caption = boxCaption(m_structure, box, m_last);
         const double title = m_faces.title.width(caption.title);
         const double detail = m_faces.small.width(caption.detail);
         const double note = m_faces.small.width(caption.note);
@@ -126,10 +128,10 @@ private:
         case SceneBox::Shape::SmallNode:
             return {steppedWidth(std::max(title, note) + 28, 80, 200), note > 0 ? 40.0 : 28.0};
         case SceneBox::Shape::Group:
-            return {steppedWidth(std::max(title + detail + 58, note + 30), 220, 340), note > 0 ? 64.0 : 48.0};
+            return {steppedWidth(std::max(title + detail + 58, note + 30), 240, 340), note > 0 ? 64.0 : 48.0};
         case SceneBox::Shape::Node: break;
         }
-        return {steppedWidth(title + detail + 38, 220, 320), 46};
+        return {steppedWidth(title + detail + 38, 240, 320), 46};
     }
 
     /// Whether a wire needs an edge of its own between two boxes.
@@ -149,32 +151,45 @@ private:
                     wiresByPort[std::max(m_structure.wires[wire].fromPort, 0)].push_back(wire);
             if (wiresByPort.empty() && m_scene.boxes[box].group < 0 && m_structure.items[item].kind != Item::Kind::Sink)
                 wiresByPort[0] = {};
-            for (auto& [port, wires] : wiresByPort) outlets.push_back({{box, item, port}, std::move(wires)});
+            const auto isControl = [&](int wire) { return m_structure.wires[wire].isControl(); };
+            for (auto& [port, wires] : wiresByPort)
+                outlets.push_back(
+                    {{box, item, port, 1, !wires.empty() && std::ranges::all_of(wires, isControl)}, std::move(wires)});
         }
         return outlets;
     }
 
-    /// Shape arithmetic is always worth bundling, and data only when there is a lot of it.
+    /// Joins outlets that go to the same boxes. Shape arithmetic is always worth that, and data if there is a lot of
+    /// it.
     std::vector<Outlet> bundled(std::vector<Outlet> outlets) const {
-        std::vector<Outlet> kept;
-        std::map<std::set<int>, std::size_t> bundles;
-        for (Outlet& outlet : outlets) {
+        enum class Load { Data, Minor, Control };
+        const bool isCrowded = outlets.size() > mostSeparateOutputs;
+        std::map<std::pair<Load, std::set<int>>, std::vector<std::size_t>> bundles;
+        for (std::size_t index = 0; index < outlets.size(); ++index) {
+            const Item& source = m_structure.items[outlets[index].port.item];
+            bool isLasting = !source.isTransient;
             std::set<int> targets;
-            for (const int wire : outlet.wires) targets.insert(m_scene.boxOf(m_structure.wires[wire].to));
-            const Item& source = m_structure.items[outlet.port.item];
-            const bool canBundle =
-                (outlets.size() > mostSeparateOutputs || !source.isOnDataPath) &&
-                std::ranges::all_of(targets, [&](int box) { return m_scene.boxes[box].group >= 0; }) &&
-                !source.isTransient;
-            const std::size_t index = canBundle ? bundles.try_emplace(targets, kept.size()).first->second : kept.size();
-            if (index == kept.size()) {
-                kept.push_back(std::move(outlet));
-                continue;
+            for (const int wire : outlets[index].wires) {
+                const int target = m_scene.boxOf(m_structure.wires[wire].to);
+                targets.insert(target);
+                isLasting = isLasting && (m_scene.boxes[target].group >= 0 ||
+                                          !m_structure.items[m_structure.wires[wire].to].isTransient);
             }
-            ++kept[index].port.tensorCount;
-            kept[index].wires.insert(kept[index].wires.end(), outlet.wires.begin(), outlet.wires.end());
+            const Load load = outlets[index].port.isControl       ? Load::Control
+                              : isCrowded || !source.isOnDataPath ? Load::Minor
+                                                                  : Load::Data;
+            if (isLasting) bundles[{load, std::move(targets)}].push_back(index);
         }
-        return kept;
+        for (const auto& [way, members] : bundles) {
+            if (way.first == Load::Data && members.size() <= mostParallelTensors) continue;
+            Outlet& kept = outlets[members.front()];
+            for (const std::size_t index : std::span(members).subspan(1)) {
+                kept.port.tensorCount += std::exchange(outlets[index].port.tensorCount, 0);
+                kept.wires.insert(kept.wires.end(), outlets[index].wires.begin(), outlets[index].wires.end());
+            }
+        }
+        std::erase_if(outlets, [](const Outlet& outlet) { return outlet.port.tensorCount == 0; });
+        return outlets;
     }
 
     void addPorts(const Progress& progress) {
@@ -193,7 +208,7 @@ private:
     }
 
     double labelWidth(const ScenePort& port) const {
-        if (port.tensorCount > 1) return m_faces.label.width(counted(port.tensorCount, "tensor")) + 4;
+        if (port.isBundle()) return m_faces.label.width(bundleCaption(port.tensorCount, port.isControl)) + 4;
         double widest = 0;
         for (const Revision* at : {&m_first, &m_last}) {
             const ValueId value = m_structure.valueAt(port.item, port.itemPort, *at);
@@ -208,7 +223,8 @@ private:
 
     void addEdges() {
         std::vector<int> wireEdges(m_structure.wires.size(), -1);
-        std::unordered_map<int, int> edgeFromPort;  // Into the current closed group, which reads each tensor once.
+        std::unordered_map<int, int>
+            edgeFromPort;  // Into the current box. A closed group, or a bundle, needs only one.
         for (int box = 0; box < std::ssize(m_scene.boxes); ++box) {
             const bool isGroup = m_scene.boxes[box].group >= 0;
             if (!edgeFromPort.empty()) edgeFromPort = {};
@@ -218,8 +234,9 @@ private:
                     if (!isDrawn(wire)) continue;
                     const int port = m_wirePorts[index];
                     const int next = static_cast<int>(m_scene.edges.size());
-                    wireEdges[index] = isGroup ? edgeFromPort.try_emplace(port, next).first->second : next;
-                    if (wireEdges[index] == next) addEdge(port, box, isGroup ? next : wire.toPort);
+                    const bool isShared = isGroup || m_scene.ports[port].isBundle();
+                    wireEdges[index] = isShared ? edgeFromPort.try_emplace(port, next).first->second : next;
+                    if (wireEdges[index] == next) addEdge(wire, port, isGroup ? next : wire.toPort);
                 }
         }
         for (int index = 0; index < std::ssize(m_structure.wires); ++index) {
@@ -232,21 +249,28 @@ private:
                 m_scene.carriers.push_back({edge, index, runsOn});
             }
         }
+        // An edge that carries both is drawn as data.
+        std::ranges::stable_partition(
+            m_scene.carriers, [&](const Carrier& carrier) { return !m_structure.wires[carrier.wire].isControl(); });
     }
 
-    void addEdge(int port, int target, int targetPort) {
+    void addEdge(const Wire& wire, int port, int targetPort) {
+        const int target = m_scene.boxOf(wire.to);
+        const bool closesCycle = wire.from >= wire.to && m_structure.exists(wire, m_first);
         const ScenePort& source = m_scene.ports[port];
         m_scene.edges.push_back({port, target});
         m_diagram.edges.push_back(
-            {source.box, port - m_scene.boxes[source.box].firstPort, target, targetPort, tagSize(port)});
+            {source.box, port - m_scene.boxes[source.box].firstPort, target, targetPort, tagSize(port), closesCycle});
     }
 
     placement::Size tagSize(int port) {
         m_tagWidths.resize(m_scene.ports.size());
         double& width = m_tagWidths[port];
         if (width == 0) {
-            const ValueId value = m_structure.valueAt(m_scene.ports[port].item, m_scene.ports[port].itemPort, m_last);
-            width = steppedWidth(value ? m_faces.small.width(oneLine(m_last.value(value).name, 40)) + 28 : 0, 100, 160);
+            const ScenePort& source = m_scene.ports[port];
+            const QString name =
+                sourceCaption(m_structure, source.item, source.isControl ? -1 : source.itemPort, m_last);
+            width = steppedWidth(m_faces.small.width(name) + 28, 100, 180);
         }
         return {width, tagHeight};
     }

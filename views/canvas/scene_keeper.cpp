@@ -31,6 +31,13 @@ GraphPtr standingAlone(const Revision& outer, const Node& owner, const Region& b
 
 }  // namespace
 
+std::vector<Fold> SceneKeeper::lastingFolds() const {
+    std::vector<Fold> folds = m_folding.folds;
+    for (const int group : m_openForNow)
+        if (folds[group] == Fold::Open) folds[group] = Fold::Closed;
+    return folds;
+}
+
 void SceneKeeper::show(HistoryPtr history, Revision inferred, bool afresh) {
     m_isStale = true;
     if (afresh) m_scene = nullptr;
@@ -85,8 +92,9 @@ void SceneKeeper::uncover(int item, bool forNow) {
     const std::vector<int> around = groupsAround(structure.groups, item);
     if (std::ranges::any_of(around, [&](int group) { return folding.folds[group] == Fold::Closed; }) && forNow)
         std::erase_if(m_openForNow, [&](int group) {
-            if (!structure.groups[group].holds(item)) folding.folds[group] = Fold::Closed;
-            return !structure.groups[group].holds(item);
+            if (structure.groups[group].holds(item)) return false;
+            if (folding.folds[group] == Fold::Open) folding.folds[group] = Fold::Closed;
+            return true;
         });
     for (const int group : around) {
         if (!forNow) std::erase(m_openForNow, group);

@@ -15,6 +15,8 @@ public:
     const ScenePtr& scene() const { return m_scene; }
     /// What the next scene will show, which is what the present one does unless a change is under way.
     const Folding& folding() const { return m_folding; }
+    /// Its folds, less the groups that are only open for now.
+    std::vector<Fold> lastingFolds() const;
     bool isBusy() const { return m_isBusy; }
     /// False while the scene is still that of an earlier history.
     bool isCurrent() const { return m_scene && !m_isStale; }

@@ -6,56 +6,16 @@ namespace graphstep::canvas {
 namespace {
 
 constexpr std::size_t mostBoxesPainted = 1500;
-constexpr double legendGap = 14;
 constexpr double smallestZoomWithEdges = 0.04;
 
 }  // namespace
 
-void Legend::paint(QPainter& painter, QPointF left, const Theme& theme, const TypeFaces& faces) const {
-    std::vector<std::tuple<QString, QColor, QString>> entries;
-    double width = 0;
-    const auto indentOf = [&](const QString& symbol) {
-        return symbol.isEmpty() ? 0 : faces.labelBold.width(symbol) + 5;
-    };
-    const auto entry = [&](const QString& symbol, const QColor& colour, const QString& text) {
-        entries.emplace_back(symbol, colour, text);
-        width += indentOf(symbol) + faces.label.width(text) + legendGap;
-    };
-    for (const QString& layout : layouts) entry("—", theme.layoutColour(layout.toStdString()), layout);
-    if (hasInserted) entry("+", theme.inserted, "inserted");
-    if (hasControlEdge) entry("- -", theme.edge, "control edge");
-    if (hasStub) entry("○ ↳", theme.mutedText, "ends of a far edge");
-    if (hasCut) entry("//", theme.highlight, "cut here");
-    if (!overlay.isEmpty()) entry("■", theme.heatColour(1), overlay);
-    if (hidesShapeArithmetic) entry({}, theme.edge, "shape arithmetic is hidden");
-    if (hasUnreached) entry({}, theme.edge, "faded: not reached yet");
-    if (hasUnlit) entry({}, theme.edge, "faded: off the lit path");
-    if (entries.empty()) return;
-
-    painter.setPen(theme.border);
-    painter.setBrush(theme.surface);
-    painter.drawRoundedRect(QRectF(left.x() - 7.5, left.y() - 11.5, std::round(width) + 2, 23), 6, 6);
-    left.ry() += faces.label.drop();
-    for (const auto& [symbol, colour, text] : entries) {
-        painter.setFont(faces.labelBold.font());
-        painter.setPen(colour);
-        painter.drawText(left, symbol);
-        painter.setFont(faces.label.font());
-        painter.setPen(theme.mutedText);
-        painter.drawText(left + QPointF(indentOf(symbol), 0), text);
-        left.rx() += indentOf(symbol) + faces.label.width(text) + legendGap;
-    }
-}
-
 ScenePainter::ScenePainter(QPainter& painter, const Scene& scene, const Look& look, const TypeFaces& faces,
-                           const QRectF& area, double zoom)
+                           const QRectF& area, double zoom, Progress progress)
     : m_painter(painter), m_scene(scene), m_structure(*scene.structure), m_look(look), m_theme(*look.theme),
-      m_faces(faces), m_area(area.adjusted(-16, -16, 16, 16)), m_zoom(zoom), m_isReadable(zoom >= readableZoom) {
-    const Hit& hovered = look.hovered;
-    if (hovered.kind == Hit::Kind::Port) m_hoveredValue = scene.valueOfPort(hovered.index, look.at);
-    if (hovered.kind == Hit::Kind::Edge || hovered.kind == Hit::Kind::Tag)
-        m_hoveredValue = scene.valueOfEdge(hovered.index, look.at);
-}
+      m_faces(faces), m_area(area.adjusted(-16, -16, 16, 16)), m_zoom(zoom), m_isReadable(zoom >= readableZoom),
+      m_progress(std::move(progress)),
+      m_hoveredValue(look.hovered.kind == Hit::Kind::Box ? ValueId() : scene.valueOf(look.hovered, look.at)) {}
 
 Legend ScenePainter::paint() {
     if (!m_look.heat.empty()) m_legend.overlay = m_look.heatTitle;
@@ -72,7 +32,10 @@ Legend ScenePainter::paint() {
     if (!isDistant) paintEdges(m_scene.edgeIndex.within(m_area), boxes);
     for (int frame = 0; m_isReadable && frame < std::ssize(m_scene.frames); ++frame)
         if (m_scene.frameTitleRect(frame).intersects(m_area)) paintFrameTitle(frame);
-    for (const int box : boxes) paintBox(box);
+    for (std::size_t done = 0; done < boxes.size(); ++done) {
+        m_progress.advance(done, boxes.size());
+        paintBox(boxes[done]);
+    }
     m_painter.setRenderHint(QPainter::Antialiasing);
     return m_legend;
 }

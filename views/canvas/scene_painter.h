@@ -1,5 +1,6 @@
 #pragma once
 
+#include "views/canvas/legend.h"
 #include "views/canvas/look.h"
 #include "views/canvas/type_face.h"
 
@@ -11,22 +12,6 @@ namespace graphstep::canvas {
 
 struct BoxCaption;
 
-/// What a picture holds that needs explaining.
-struct Legend {
-    std::set<QString> layouts;
-    bool hasInserted = false;
-    bool hasUnreached = false;
-    bool hasUnlit = false;
-    bool hasControlEdge = false;
-    bool hasStub = false;
-    bool hasCut = false;
-    bool hidesShapeArithmetic = false;
-    QString overlay;  ///< What the colour overlay shows, if there is one.
-
-    /// One line that starts at `left` and is centred on its height.
-    void paint(QPainter& painter, QPointF left, const Theme& theme, const TypeFaces& faces) const;
-};
-
 /// Paints the part of a scene in `area` once, on a painter that is already set to the scene's coordinates.
 class ScenePainter {
 public:
@@ -34,7 +19,7 @@ public:
     static constexpr double readableZoom = 0.5;
 
     ScenePainter(QPainter& painter, const Scene& scene, const Look& look, const TypeFaces& faces, const QRectF& area,
-                 double zoom);
+                 double zoom, Progress progress = {});
     Legend paint();
 
 private:
@@ -45,7 +30,10 @@ private:
         QPainterPath path;
         std::optional<QPointF> arrow;
         bool isDashed = false;
+        bool isBundle = false;
     };
+    /// The ports, and below 0 the tags, whose shared line has been stroked in some style.
+    using Trunks = std::set<std::tuple<int, Emphasis, bool>>;
 
     void paintSilhouette();
     QColor frameFill(int frame) const;
@@ -58,9 +46,11 @@ private:
     void writeCentred(const QString& text, const QRectF& rect, const TypeFace& face, const QColor& colour);
 
     // edge_painting.cpp
-    void paintEdges(const std::vector<int>& edges, const std::vector<int>& boxes);
-    Stroke strokeFor(ValueId value, int source, int target);
-    void addEdgeStrokes(int edge, std::vector<Stroke>& strokes);
+    void paintEdges(std::vector<int> edges, const std::vector<int>& boxes);
+    Stroke strokeFor(int port, ValueId value, int source, int target);
+    void addEdgeStrokes(int edge, Trunks& trunks, std::vector<Stroke>& strokes);
+    bool addPortStroke(int port, std::vector<Stroke>& strokes);
+    void paintStroke(const Stroke& stroke);
     void paintRevealedStubs(const std::vector<int>& edges);
     void paintStubStart(int port);
     void paintTag(int edge);
@@ -94,6 +84,7 @@ private:
     QRectF m_area;
     double m_zoom;
     bool m_isReadable;
+    Progress m_progress;
     ValueId m_hoveredValue;
     Legend m_legend;
 };

@@ -2,6 +2,7 @@
 
 #include "core/ir/topology.h"
 #include "passes/stored_shapes.h"
+#include "views/canvas/scopes.h"
 
 #include <algorithm>
 #include <array>
@@ -17,6 +18,14 @@ bool readsOnlyShape(const Node& node) {
     return std::ranges::find(types, node.source->type) != types.end();
 }
 
+/// Exporters name a weight again through Identity, and converters store it packed and add a node to unpack it.
+bool onlyUnpacks(const Node& node) {
+    constexpr std::array types{"Identity",   "ReadVariableOp",   "Cast",   "CAST", "Dequantize",
+                               "DEQUANTIZE", "DequantizeLinear", "DENSIFY"};
+    return node.meaning.op && !node.inputs.empty() && node.controlInputs.empty() && node.outputs.size() == 1 &&
+           node.outputs[0] && std::ranges::find(types, node.source->type) != types.end();
+}
+
 class StructureBuilder {
 public:
     explicit StructureBuilder(Structure& structure)
@@ -28,8 +37,8 @@ public:
         m_out.nodeItems.assign(m_history.nodeCount(), -1);
         m_out.valueItems.assign(m_history.valueCount(), -1);
         for (const ValueId input : m_first.inputs()) addSource(input);
-        for (const NodeId id : m_topology.order())
-            if (!m_foldedNodes[id.index()]) addNodeAfterItsInsertions(id);
+        m_order = orderByScope(*m_history.base(), m_topology, m_foldedNodes);
+        for (const ScopedNode& node : m_order) addNodeAfterItsInsertions(node.id);
         for (std::size_t index = m_history.base()->nodeCount(); index < m_history.nodeCount(); ++index)
             if (!m_foldedNodes[index]) addNodeAfterItsInsertions(NodeId(index));
         for (int output = 0; output < std::ssize(m_last.outputs()); ++output) {
@@ -66,7 +75,7 @@ public:
             if (item.kind != Item::Kind::Node || m_first.inputs().empty()) continue;
             item.isOnDataPath =
                 !readsOnlyShape(m_first.node(item.node)) && std::ranges::any_of(m_out.wiresInto[index], [&](int wire) {
-                    return m_out.items[m_out.wires[wire].from].isOnDataPath;
+                    return !m_out.wires[wire].isControl() && m_out.items[m_out.wires[wire].from].isOnDataPath;
                 });
         }
     }
@@ -78,6 +87,8 @@ public:
                 m_out.storedFacts.emplace(id, std::move(*fact));
     }
 
+    void addGroups() { m_out.groups = findGroups(m_out, m_order); }
+
 private:
     struct Origin {
         int value = 0;
@@ -87,7 +98,7 @@ private:
     };
 
     void forEachVersion(NodeId id, const std::function<void(const Node&, StepId)>& visit) const {
-        if (id.index() < m_history.base()->nodeCount()) visit(m_history.base()->node(id), StepId(0));
+        if (m_out.isInModel(id)) visit(m_history.base()->node(id), StepId(0));
         for (const auto& version : m_history.nodeEdits(id).versions()) visit(version.value, version.since);
     }
 
@@ -98,11 +109,16 @@ private:
             const Value& value = m_first.value(ValueId(index));
             folded[index] = value.weight || value.kind == Value::Kind::Weight;
         }
+        const auto unfoldOutputs = [&] {
+            for (const Revision* at : {&m_first, &m_last})
+                for (const ValueId output : at->outputs())
+                    if (output) folded[output.index()] = false;
+        };
+        unfoldOutputs();
         for (const NodeId id : m_topology.order()) {
             const Node& node = m_first.node(id);
-            // Exporters name a shared weight again through Identity.
-            if (node.source->type == "Identity" && node.inputs.size() == 1 && node.outputs.size() == 1 &&
-                node.outputs[0] && m_out.isFolded(node.inputs[0]))
+            if (onlyUnpacks(node) &&
+                std::ranges::all_of(node.inputs, [&](ValueId input) { return !input || m_out.isFolded(input); }))
                 folded[node.outputs[0].index()] = true;
             for (const ValueId output : node.outputs)
                 if (output && m_topology.uses(output).empty()) folded[output.index()] = false;
@@ -111,9 +127,7 @@ private:
         for (std::size_t index = m_history.base()->nodeCount(); index < m_history.nodeCount(); ++index)
             if (const Node& node = m_first.node(NodeId(index)); node.transform && m_out.isFolded(node.inputs.at(0)))
                 folded[node.outputs.at(0).index()] = true;
-        for (const Revision* at : {&m_first, &m_last})
-            for (const ValueId output : at->outputs())
-                if (output) folded[output.index()] = false;
+        unfoldOutputs();
 
         m_foldedNodes.resize(m_history.nodeCount());
         for (std::size_t index = 0; index < m_foldedNodes.size(); ++index) {
@@ -147,7 +161,7 @@ private:
                 for (const ValueId input : node.inputs) {
                     addSourceIfUnproduced(input);
                     const NodeId producer = input ? m_last.value(input).producer : NodeId();
-                    if (!producer || producer.index() < m_history.base()->nodeCount()) continue;
+                    if (!producer || m_out.isInModel(producer)) continue;
                     if (m_foldedNodes[producer.index()] || m_out.nodeItems[producer.index()] != -1) continue;
                     m_out.nodeItems[producer.index()] = pending;
                     chain.push_back(producer);
@@ -161,20 +175,25 @@ private:
         }
     }
 
-    /// Points each folded constant, and the node that makes it, at the first item that reads it.
+    /// Points each folded constant, and the nodes that make it, at the first item that reads it.
     void hostConstants() {
+        std::vector<NodeId> readers;
         for (int item = 0; item < std::ssize(m_out.items); ++item) {
-            if (m_out.items[item].kind != Item::Kind::Node) continue;
-            forEachVersion(m_out.items[item].node, [&](const Node& node, StepId) {
-                for (ValueId value : node.inputs)
-                    while (m_out.isFolded(value) && m_out.valueItems[value.index()] < 0) {
+            if (m_out.items[item].node) readers.push_back(m_out.items[item].node);
+            while (!readers.empty()) {
+                const NodeId reader = readers.back();
+                readers.pop_back();
+                forEachVersion(reader, [&](const Node& node, StepId) {
+                    for (const ValueId value : node.inputs) {
+                        if (!m_out.isFolded(value) || m_out.valueItems[value.index()] >= 0) continue;
                         m_out.valueItems[value.index()] = item;
                         const NodeId producer = m_first.value(value).producer;
-                        if (!producer || !m_foldedNodes[producer.index()]) break;
+                        if (!producer || !m_foldedNodes[producer.index()]) continue;
                         m_out.nodeItems[producer.index()] = item;
-                        if (!m_first.node(producer).inputs.empty()) value = m_first.node(producer).inputs[0];
+                        readers.push_back(producer);
                     }
-            });
+                });
+            }
         }
     }
 
@@ -247,6 +266,7 @@ private:
     Revision m_last;
     Topology m_topology;
     std::vector<bool> m_foldedNodes;
+    std::vector<ScopedNode> m_order;
     std::vector<Origin> m_origins;
     placement::Buckets m_originsOf;
 };
@@ -262,7 +282,7 @@ Structure::Structure(HistoryPtr source, const Progress& progress, const Revision
     builder.markDataPath();
     if (inferred) builder.findStoredFacts(inferred);
     progress.checkpoint();
-    groups = findGroups(*this);
+    builder.addGroups();
 }
 
 bool Structure::exists(int item, const Revision& at) const {

@@ -47,6 +47,8 @@ struct Structure {
     /// The item that shows a node or value: for a folded constant, its first reader. -1 if there is none.
     int itemOf(NodeId node) const;
     int itemOf(ValueId value, const Revision& at) const;
+    /// Whether the model has a node, as opposed to a pass inserting it.
+    bool isInModel(NodeId node) const { return node && node.index() < history->base()->nodeCount(); }
     bool isFolded(ValueId value) const {
         return value && value.index() < foldedValues.size() && foldedValues[value.index()];
     }

@@ -1,5 +1,6 @@
 #include "views/outline/outline_model.h"
 
+#include "views/canvas/captions.h"
 #include "views/common/format.h"
 #include "views/theme.h"
 
@@ -18,7 +19,7 @@ void OutlineModel::setStructure(canvas::StructurePtr structure) {
         while (open != 0 && !groups[m_entries[open].group].holds(item)) open = m_entries[open].parent;
         for (; nextGroup < groups.size() && groups[nextGroup].first <= item; ++nextGroup)
             if (groups[nextGroup].holds(item)) open = append({.group = nextGroup, .parent = open});
-        if (!node || node.index() >= m_structure->history->base()->nodeCount()) continue;
+        if (!m_structure->isInModel(node)) continue;
         m_nodeEntries[node.index()] = append({.node = node, .parent = open});
         for (int group = open; group != 0 && !m_entries[group].node; group = m_entries[group].parent)
             m_entries[group].node = node;
@@ -75,7 +76,14 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
         return plainMarkup(group ? name : name + " · " + shortened(written.node(entry.node).source->type));
     if (group) return name;
     // The groups around a node already spell the start of its name.
-    return entry.parent == 0 ? name.mid(name.startsWith('/')) : name.section('/', -1, -1, QString::SectionSkipEmpty);
+    const Node& node = written.node(entry.node);
+    const QString path = canvas::shortName(node, written);
+    const QString own = entry.parent == 0 ? path : path.section('/', -1);
+    const QString type = canvas::oneLine(node.source->type);
+    if (own.contains(type, Qt::CaseInsensitive)) return own;
+    const bool namesItsGroup =
+        entry.parent != 0 && own == qtText(m_structure->groups[m_entries[entry.parent].group].title);
+    return own.isEmpty() || namesItsGroup ? type : own + " · " + type;
 }
 
 }  // namespace graphstep

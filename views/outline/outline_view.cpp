@@ -37,10 +37,9 @@ OutlineView::OutlineView(const Workspace& workspace, QWidget* parent)
 }
 
 void OutlineView::setStructure(canvas::StructurePtr structure) {
-    // Other sizes or an edit give much the same tree, so what was open stays open. Each is its parent's place and a
-    // row.
+    // Other sizes or an edit give much the same tree, so what was open stays open.
     std::vector<QModelIndex> opened{{}};
-    std::vector<std::pair<std::size_t, int>> places;
+    std::vector<std::pair<std::size_t, int>> places;  // The parent, as an index into `opened`, and the row.
     for (std::size_t parent = 0; parent < opened.size(); ++parent)
         for (int row = 0; row < m_model->rowCount(opened[parent]); ++row)
             if (const QModelIndex child = m_model->index(row, 0, opened[parent]); m_tree->isExpanded(child)) {

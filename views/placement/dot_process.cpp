@@ -18,6 +18,7 @@
 namespace graphstep::placement {
 namespace {
 
+constexpr int deadlinesInAll = 3;
 constexpr int millisecondsBetweenCheckpoints = 20;
 constexpr std::size_t longestAnswer = std::size_t{1} << 20;
 
@@ -32,7 +33,8 @@ bool shouldRetry() {
 
 }  // namespace
 
-DotProcess::DotProcess(Options options) : m_options(std::move(options)) {
+DotProcess::DotProcess(Options options)
+    : m_options(std::move(options)), m_timeLeft(deadlinesInAll * m_options.deadline) {
     if (m_options.helper.empty()) m_options.helper = helperBesideProgram();
 }
 
@@ -66,11 +68,16 @@ void DotProcess::stop() {
 }
 
 std::string DotProcess::exchange(std::string_view request, const Progress& progress) {
-    const auto deadline = std::chrono::steady_clock::now() + m_options.deadline;
+    const Clock::time_point start = Clock::now();
+    const Clock::duration timeBefore = m_timeLeft;
+    const auto countTime = [&] { m_timeLeft = timeBefore - (Clock::now() - start); };
     std::string answer;
     while (!answer.ends_with('\n')) {
         progress.checkpoint();
-        if (std::chrono::steady_clock::now() > deadline)
+        countTime();
+        if (isOutOfTime())
+            throw Error("Graphviz took more than {} ms in all", deadlinesInAll * m_options.deadline.count());
+        if (timeBefore - m_timeLeft > m_options.deadline)
             throw Error("Graphviz took more than {} ms", m_options.deadline.count());
         pollfd wanted{.fd = m_socket, .events = static_cast<short>(request.empty() ? POLLIN : POLLOUT)};
         if (poll(&wanted, 1, millisecondsBetweenCheckpoints) <= 0) continue;
@@ -87,6 +94,7 @@ std::string DotProcess::exchange(std::string_view request, const Progress& progr
             request.remove_prefix(count);
         if (answer.size() > longestAnswer) throw Error("Graphviz's answer has no end");
     }
+    countTime();
     return answer;
 }
 

@@ -17,7 +17,7 @@ constexpr int fewestVerticesWorthACall = 60;
 constexpr int mostVerticesForDot = 1500;
 constexpr int failuresInARowBeforeGivingUp = 4;
 constexpr int widthStep = 16;  ///< Widths are rounded, so that layers that differ in a digit ask the same question.
-constexpr int largestCoordinate = 10'000'000;
+constexpr double widestVertex = 4000;
 
 /// The rows from `first` up to `end`.
 struct RowRange {
@@ -47,7 +47,7 @@ public:
             m_progress.advance(m_layers.rows.size() - range.end, m_layers.rows.size());
             const bool isChain = verticesIn(range) == range.end - range.first;
             const bool isLarge = verticesIn(withSeam(range)) > mostVerticesForDot;
-            if (!isChain && !isLarge && !hasGivenUp() && tryDot(range)) continue;
+            if (!isChain && !isLarge && tryDot(range)) continue;
             if (isChain || hasGivenUp() || range.end - range.first == 1) {
                 orderByConsumers(range);
                 if (!isChain && !isLarge) m_report.fallbackReason = m_lastFailure;
@@ -61,7 +61,7 @@ public:
     }
 
 private:
-    bool hasGivenUp() const { return m_failuresInARow >= failuresInARowBeforeGivingUp; }
+    bool hasGivenUp() const { return m_failuresInARow >= failuresInARowBeforeGivingUp || m_dot.isOutOfTime(); }
     bool hasSeam(RowRange range) const { return range.end < std::ssize(m_layers.rows); }
     RowRange withSeam(RowRange range) const { return {range.first, range.end + (hasSeam(range) ? 1 : 0)}; }
 
@@ -69,6 +69,11 @@ private:
         std::size_t count = 0;
         for (int row = range.first; row < range.end; ++row) count += m_layers.rows[row].size();
         return static_cast<int>(count);
+    }
+
+    int widthOf(int id) const {
+        const Vertex& vertex = m_layers.vertices[id];
+        return static_cast<int>(std::ceil(std::min(vertex.left + vertex.right, widestVertex) / widthStep)) * widthStep;
     }
 
     bool tryDot(RowRange range) {
@@ -83,6 +88,7 @@ private:
         std::string request = question(range, vertices);
         auto known = m_answers.find(request);
         if (known == m_answers.end()) {
+            if (hasGivenUp()) return false;
             try {
                 ++m_report.graphvizCalls;
                 std::vector<int> answer = m_dot.ask(request, m_progress);
@@ -128,10 +134,8 @@ private:
                 join(m_number[id], head, link.isMain ? 16 : joinsLanes ? 4 : 1, 1);
                 ++inputs;
             }
-            const double width = std::min(vertex.left + vertex.right, 4000.0);
-            fmt::format_to(std::back_inserter(boxes), "{} {:d} {:d} ",
-                           static_cast<int>(std::ceil(width / widthStep)) * widthStep,
-                           inputs > 1 && !vertex.hasFreePorts, vertex.isMain);
+            fmt::format_to(std::back_inserter(boxes), "{} {:d} {:d} ", widthOf(id), inputs > 1 && !vertex.hasFreePorts,
+                           vertex.isMain);
         }
         for (const int id : vertices)
             if (find(m_number[id]) != find(0))
@@ -144,9 +148,12 @@ private:
 
     /// Graphviz reports success after most of its errors, and leaves its coordinates at zero or worse.
     void checkAnswer(const std::vector<int>& vertices, const std::vector<int>& answer) const {
-        bool isSound = answer.size() == 2 * (vertices.size() + 1) && std::ranges::all_of(answer, [](int value) {
-                           return value > -largestCoordinate && value < largestCoordinate;
-                       });
+        // Far more than all the vertices take side by side.
+        std::int64_t widest = 1000;
+        for (const int id : vertices) widest += 4 * widthOf(id);
+        bool isSound = answer.size() == 2 * (vertices.size() + 1);
+        for (int number = 1; isSound && number <= std::ssize(vertices); ++number)
+            isSound = std::abs(std::int64_t{xOf(answer, number)} - xOf(answer, 1)) <= widest;
         for (int i = 1; isSound && i < std::ssize(vertices); ++i) {
             const bool sharesRow = m_layers.vertices[vertices[i]].row == m_layers.vertices[vertices[i - 1]].row;
             isSound = sharesRow ? yOf(answer, i + 1) == yOf(answer, i) && xOf(answer, i + 1) != xOf(answer, i)
@@ -200,7 +207,7 @@ private:
     std::vector<int> m_number;  ///< By vertex: its number in the current question.
     std::unordered_map<std::string, std::vector<int>> m_answers;
     int m_failuresInARow = 0;
-    std::string m_lastFailure;
+    std::string m_lastFailure = "Graphviz was too slow";  ///< Unless it failed, only time makes us give up.
     OrderingReport m_report;
 };
 

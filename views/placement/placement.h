@@ -38,8 +38,9 @@ struct Edge {
     int from = 0;
     int fromPort = 0;  ///< An index into the labels of `from`.
     int to = 0;
-    int toPort = 0;  ///< Inputs arrive from left to right in this order. Edges may share a port.
-    Size tag;        ///< What naming the source takes, should this edge become a stub.
+    int toPort = 0;            ///< Inputs arrive from left to right in this order. Edges may share a port.
+    Size tag;                  ///< What naming the source takes, should this edge become a stub.
+    bool closesCycle = false;  ///< Its source need not come first. Other cycles are broken anywhere.
 };
 
 /// The boxes from `first` to `last`, to be kept together inside an outline. Frames nest, and outer ones come first.
@@ -72,7 +73,8 @@ struct PlacedBox {
 
 struct PlacedEdge {
     Route route;
-    int tag = -1;  ///< If set, the edge is a stub: it goes too far or backwards, and its route begins at this tag.
+    int tag = -1;       ///< If set, the edge is a stub: it goes too far or backwards, and its route begins at this tag.
+    double branch = 0;  ///< Down to this height, it runs along every longer edge of its port.
 };
 
 struct Placement {
@@ -89,7 +91,7 @@ constexpr double frameTitleHeight = 28;
 
 struct Options {
     std::filesystem::path helper;              ///< By default graphstep-place beside the running program.
-    std::chrono::milliseconds deadline{3000};  ///< For one segment.
+    std::chrono::milliseconds deadline{2000};  ///< For one segment. All of them together get three times as long.
 };
 
 /// No box, label or tag overlaps another, and no route passes through one. Callable on several threads at once.

@@ -74,10 +74,10 @@ private:
                 };
                 if (next < m_into[box].size()) {
                     ++stack.back().second;
-                    const int source = m_edges[m_into[box][next]].from;
-                    if (!isOpen(source)) continue;
-                    seen[source] = true;
-                    stack.emplace_back(source, 0);
+                    const Edge& edge = m_edges[m_into[box][next]];
+                    if (edge.closesCycle || !isOpen(edge.from)) continue;
+                    seen[edge.from] = true;
+                    stack.emplace_back(edge.from, 0);
                     continue;
                 }
                 stack.pop_back();

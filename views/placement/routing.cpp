@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
+#include <set>
 
 namespace graphstep::placement {
 namespace {
@@ -11,6 +13,7 @@ constexpr double arrowRoom = 8;
 constexpr double narrowestGap = 6;
 constexpr double widestGap = 110;
 constexpr double framePadding = 12;
+constexpr double frameClearance = 12;  ///< From a frame's side to an edge that runs along it.
 
 Rect unite(const Rect& a, const Rect& b) {
     const double x = std::min(a.x, b.x);
@@ -139,7 +142,7 @@ private:
         const Edge& edge = m_diagram.edges[index];
         const Link& last = m_layers.links[m_layers.lastLink[index]];
         const Vertex& target = m_vertices[edge.to];
-        PlacedEdge placed{.tag = m_layers.tagOf[index]};
+        PlacedEdge placed{.tag = m_layers.tagOf[index], .branch = m_bands[target.row - 1].exit};
         if (placed.tag >= 0) {
             placed.route = {{m_vertices[last.upper].x, m_bands[target.row - 1].bottom}};
         } else {
@@ -173,15 +176,29 @@ private:
 
             const double top = m_bands[rows.first].entry + rows.openedOutside * frameTitleHeight;
             const double bottom = m_bands[rows.last].exit - rows.closedOutside * framePadding - framePadding / 2;
-            // The title stands to the left of where the first row's inputs come in.
-            double left = inside.x - framePadding;
-            for (const int id : m_layers.rows[rows.first])
-                for (const int link : m_layers.linksAbove[id])
-                    if (!m_vertices[id].isLane)
-                        left =
-                            std::min(left, m_vertices[id].x + m_layers.links[link].lowerOffset - frames[i].titleWidth);
-            m_placed.frames[i] = {left, top, inside.x + inside.width + framePadding - left, bottom - top};
+            const auto [left, right] = sidesAround(inside, rows, frames[i].titleWidth);
+            m_placed.frames[i] = {left, top, right - left, bottom - top};
         }
+    }
+
+    /// Moves a frame's sides outwards until no edge runs along them or through its title.
+    std::pair<double, double> sidesAround(const Rect& inside, const FrameRows& rows, double titleWidth) const {
+        std::set<std::pair<double, double>> edges;  // Where each runs, and the room that it wants on its left.
+        for (int row = rows.first; row <= rows.last; ++row)
+            for (const int id : m_layers.rows[row]) {
+                const Vertex& vertex = m_vertices[id];
+                if (vertex.isLane) edges.emplace(vertex.x, frameClearance);
+                if (row > rows.first) continue;
+                for (const int link : m_layers.linksAbove[id])
+                    edges.emplace(vertex.x + m_layers.links[link].lowerOffset, titleWidth);
+            }
+        double left = inside.x - framePadding;
+        for (const auto& [x, room] : std::views::reverse(edges))
+            if (left > x - room && left < x + frameClearance) left = x - room;
+        double right = inside.x + inside.width + framePadding;
+        for (const auto& edge : edges)
+            if (std::abs(right - edge.first) < frameClearance) right = edge.first + frameClearance;
+        return {left, right};
     }
 
     const Diagram& m_diagram;

@@ -11,6 +11,7 @@ namespace graphstep {
 namespace {
 
 constexpr std::size_t mostMatchesListed = 300;
+constexpr int longestNameSearched = 2000;  ///< A fused operator bears the names of all its parts.
 
 QRegularExpression patternOf(const QString& query) {
     const bool isExpression = query.size() > 2 && query.startsWith('/') && query.endsWith('/');
@@ -26,12 +27,14 @@ public:
     enum Grade { Exact, InName, InDetail };
 
     void add(Grade grade, const Selection& selection, const QString& title, const QString& detail) {
+        ++m_count;
         if (selection.node) m_all.nodes.push_back(selection.node);
         if (selection.value) m_all.values.push_back(selection.value);
         if (m_grades[grade].size() < mostMatchesListed) m_grades[grade].push_back({title, detail, selection});
     }
+    void light(NodeId node) { m_all.nodes.push_back(node); }
     Matches result() const {
-        Matches matches{.all = m_all};
+        Matches matches{.all = m_all, .count = m_count};
         for (const std::vector<Match>& grade : m_grades)
             matches.best.insert(matches.best.end(), grade.begin(), grade.end());
         matches.best.resize(std::min(matches.best.size(), mostMatchesListed));
@@ -41,33 +44,40 @@ public:
 private:
     std::array<std::vector<Match>, 3> m_grades;
     Highlight m_all;
+    std::size_t m_count = 0;
 };
 
-/// Works from the first link to the last, keeping for each node the start of a chain that ends at it.
+/// Works from the first link to the last, keeping for each node the one before it in a chain that ends at it.
 Matches findChains(const Revision& revision, const QStringList& links, const Progress& progress) {
     const std::size_t count = revision.history().nodeCount();
-    std::vector<NodeId> starts;
+    std::vector<std::unordered_map<NodeId, NodeId>> before;  // By link.
     for (const QString& link : links) {
         if (link.trimmed().isEmpty()) continue;
         const QRegularExpression pattern = patternOf(link.trimmed());
-        std::vector<NodeId> next(count);
+        std::unordered_map<NodeId, NodeId> next;
         for (std::size_t index = 0; index < count; ++index) {
             progress.checkpoint();
             const NodeId id(index);
             if (!revision.has(id) || !qtText(revision.node(id).source->type).contains(pattern)) continue;
-            if (starts.empty()) next[index] = id;
+            if (before.empty()) next[id] = {};
             for (const ValueId input : revision.node(id).inputs)
-                if (const NodeId producer = input ? revision.value(input).producer : NodeId();
-                    producer && !starts.empty() && starts[producer.index()])
-                    next[index] = starts[producer.index()];
+                if (input && !before.empty() && before.back().contains(revision.value(input).producer))
+                    next.emplace(id, revision.value(input).producer);
         }
-        starts = std::move(next);
+        before.push_back(std::move(next));
     }
     MatchRanking ranking;
-    for (std::size_t index = 0; index < starts.size(); ++index)
-        if (const NodeId start = starts[index])
-            ranking.add(MatchRanking::Exact, {.node = start}, shortened(revision.link(start).text),
-                        "to " + shortened(revision.link(NodeId(index)).text));
+    for (std::size_t index = 0; index < count && !before.empty(); ++index) {
+        const NodeId end(index);
+        if (!before.back().contains(end)) continue;
+        NodeId start = end;
+        for (std::size_t link = before.size() - 1; link > 0; --link) {
+            ranking.light(start);
+            start = before[link].at(start);
+        }
+        ranking.add(MatchRanking::Exact, {.node = start}, shortened(revision.link(start).text),
+                    "to " + shortened(revision.link(end).text));
+    }
     return ranking.result();
 }
 
@@ -81,7 +91,9 @@ QString matchingAttribute(const Source& source, const QRegularExpression& patter
 }  // namespace
 
 Matches findMatches(const Revision& revision, const QString& query, const Progress& progress) {
-    if (query.contains('>') && !query.startsWith('/')) return findChains(revision, query.split('>'), progress);
+    // A name, an equation or a regular expression may have a > of its own.
+    if (query.contains('>'))
+        if (Matches chains = findChains(revision, query.split('>'), progress); !chains.best.empty()) return chains;
     const QRegularExpression pattern = patternOf(query);
     const auto gradeOf = [&](const QString& name) {
         return name.compare(query, Qt::CaseInsensitive) == 0 ? MatchRanking::Exact : MatchRanking::InName;
@@ -91,7 +103,7 @@ Matches findMatches(const Revision& revision, const QString& query, const Progre
         progress.checkpoint();
         const NodeId id(index);
         if (!revision.has(id)) continue;
-        const QString name = shortened(revision.link(id).text);
+        const QString name = shortened(revision.link(id).text, longestNameSearched);
         const QString type = shortened(revision.node(id).source->type);
         if (name.contains(pattern) || type.contains(pattern))
             ranking.add(std::min(gradeOf(name), gradeOf(type)), {.node = id}, name, type);
@@ -102,7 +114,7 @@ Matches findMatches(const Revision& revision, const QString& query, const Progre
         progress.checkpoint();
         const ValueId id(index);
         if (!revision.has(id)) continue;
-        const QString name = shortened(revision.value(id).name);
+        const QString name = shortened(revision.value(id).name, longestNameSearched);
         const QString shape = shortened(revision.fact(id).shapeText());
         if (name.contains(pattern))
             ranking.add(gradeOf(name), {.value = id}, name, shape);

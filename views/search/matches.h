@@ -14,7 +14,8 @@ struct Match {
 
 struct Matches {
     std::vector<Match> best;  ///< The first few hundred, with exact names ahead of the rest.
-    Highlight all;
+    Highlight all;            ///< With every node of a chain.
+    std::size_t count = 0;
 };
 
 /// Looks for a text, or a /regular expression/, in names, operators, attributes and shapes. `A > B` finds each operator

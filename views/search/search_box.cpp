@@ -5,8 +5,8 @@
 
 #include <QAction>
 #include <QCoreApplication>
-#include <QHeaderView>
 #include <QKeyEvent>
+#include <QPointer>
 #include <QTreeWidget>
 
 namespace graphstep {
@@ -67,12 +67,12 @@ void SearchBox::list(const Matches& matches, const QString& note) {
         if (command->isEnabled() && std::ranges::all_of(words, [&title = name](const QString& word) {
                 return title.contains(word, Qt::CaseInsensitive);
             }))
-            addRow(name, command->shortcut().toString(QKeySequence::NativeText), [this, action = command] {
+            addRow(name, command->shortcut().toString(QKeySequence::NativeText), [this, action = QPointer(command)] {
                 clear();
-                action->trigger();
+                if (action) action->trigger();
             });
     addMatches(best.subspan(leading));
-    const std::size_t unlisted = matches.all.nodes.size() + matches.all.values.size() - best.size();
+    const std::size_t unlisted = matches.count - best.size();
     if (unlisted > 0) addRow(tr("and %1 more").arg(unlisted), {}, {});
     if (m_choices.empty()) addRow(note.isEmpty() ? tr("Nothing matches") : note, {}, {});
     m_workspace.cursor.setHighlight(matches.all);

@@ -1,96 +1,18 @@
 #include "core/ir/error.h"
 #include "passes/correct_layout.h"
 #include "tests/support/suite.h"
+#include "tests/views/canvas/desk.h"
 #include "tests/views/canvas/sketch.h"
-#include "views/canvas/canvas.h"
-#include "views/canvas/captions.h"
 #include "views/canvas/picture.h"
 
-#include <QAction>
-#include <QTemporaryDir>
-#include <QToolTip>
-#include <QXmlStreamReader>
+#include <QDir>
+#include <QPointingDevice>
 
 using namespace graphstep;
+using test::Desk;
 using test::Sketch;
 
 namespace {
-
-/// A canvas on show, and what a user does to it. Nodes and tensors go by name.
-struct Desk {
-    explicit Desk(const Analysis& analysis) {
-        canvas.resize(700, 600);
-        canvas.show();
-        canvas.setFocus();
-        open(analysis, true);
-    }
-    void open(const Analysis& analysis, bool another) {
-        document.publish(analysis, another);
-        settle();
-    }
-    void settle() const {
-        QVERIFY(QTest::qWaitFor([&] { return canvas.isSettled(); }, 100'000));
-    }
-    Selection node(const char* name) const {
-        return {.node = Revision(document.analysis().layouts).graph()->findNode(name)};
-    }
-    Selection value(const char* name) const {
-        return {.value = Revision(document.analysis().layouts).graph()->findValue(name)};
-    }
-    QRectF rectOf(const char* name) const { return canvas.viewRectOf(node(name)); }
-    /// Waits for the camera, which may be gliding.
-    bool comesIntoView(const char* name) const {
-        return QTest::qWaitFor([&] { return QRectF(canvas.rect()).contains(rectOf(name)); }, 20'000);
-    }
-    bool hasOwnBox(const char* name) const {
-        const int box = canvas.scene()->boxOf(canvas.scene()->structure->itemOf(node(name).node));
-        return box >= 0 && canvas.scene()->boxes[box].group < 0;
-    }
-    void click(QPointF point) {
-        QTest::mouseClick(&canvas, Qt::LeftButton, {}, point.toPoint());
-        settle();
-    }
-    void doubleClick(QPointF point) {
-        click(point);
-        QTest::mouseDClick(&canvas, Qt::LeftButton, {}, point.toPoint());
-        settle();
-    }
-    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
-        QTest::keyClick(&canvas, key, modifiers);
-        settle();
-    }
-    void command(const char* name) {
-        canvas.findChild<QAction*>(name)->trigger();
-        settle();
-    }
-    void stepTo(StepId step) {
-        cursor.setStep(step);
-        settle();
-    }
-    QByteArray saved(const char* name) const {
-        canvas.pictureWriter(true)(folder.filePath(name).toStdString());
-        QFile file(folder.filePath(name));
-        return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
-    }
-    /// Every piece of text in the picture.
-    QStringList texts() const {
-        QStringList found;
-        QXmlStreamReader reader(saved("picture.svg"));
-        while (!reader.atEnd())
-            if (reader.readNext() == QXmlStreamReader::StartElement && reader.name() == u"text")
-                found << reader.readElementText();
-        return reader.hasError() ? QStringList() : found;
-    }
-    /// The colour of a box's fill.
-    QColor fillOf(const char* name) {
-        return canvas.grab().toImage().pixelColor((rectOf(name).topRight() + QPointF(-30, 4)).toPoint());
-    }
-
-    QTemporaryDir folder;
-    Document document;
-    Cursor cursor;
-    Canvas canvas{document, cursor};
-};
 
 /// x → a → {b, c} → sum, with a weight on b.
 Sketch diamond() {
@@ -171,6 +93,28 @@ private slots:
         desk.command("actualSize");
         QCOMPARE(desk.canvas.camera().zoom(), 1.0);
     }
+    void followsATrackpad() {
+        Desk desk(diamond().analysis());
+        const QPointingDevice* pad = QPointingDevice::primaryPointingDevice();
+        const QRectF before = desk.rectOf("a");
+        const auto gesture = [&](Qt::NativeGestureType type, double value, QPointF delta) {
+            QNativeGestureEvent event(type, pad, 2, before.center(), before.center(), before.center(), value, delta);
+            QCoreApplication::sendEvent(&desk.canvas, &event);
+        };
+        gesture(Qt::ZoomNativeGesture, 0.5, {});
+        QCOMPARE(desk.rectOf("a").size(), 1.5 * before.size());
+        QVERIFY(QLineF(desk.rectOf("a").center(), before.center()).length() < 2);
+        gesture(Qt::ZoomNativeGesture, -1, {});
+        QVERIFY(desk.canvas.camera().zoom() > 0);
+        desk.command("actualSize");
+
+        const QRectF start = desk.rectOf("a");
+        gesture(Qt::PanNativeGesture, 0, {12, -30});
+        QCOMPARE(desk.rectOf("a"), start.translated(12, -30));
+        QWheelEvent twoFingers(before.center(), {}, {-5, 9}, {-10, 18}, {}, {}, Qt::ScrollUpdate, false);
+        QCoreApplication::sendEvent(&desk.canvas, &twoFingers);
+        QCOMPARE(desk.rectOf("a"), start.translated(7, -21));
+    }
     void walksAlongEdges() {
         Desk desk(diamond().analysis());
         const std::vector<std::tuple<Qt::Key, Qt::KeyboardModifiers, Selection>> walk{
@@ -226,6 +170,36 @@ private slots:
         QCOMPARE(desk.fillOf("head/mix/wrong"), Theme::current().problemFill);
         desk.command("foldAll");
         QVERIFY(desk.texts().contains("1 problem"));
+    }
+    void opensOnAnUnknownOperator() {
+        for (const int count : {20, 60}) {
+            Sketch sketch = layers(count, true);
+            sketch.graph.outputs = {sketch.add("Unheard", "layers.59/odd", sketch.graph.outputs)};
+            const Desk desk(sketch.analysis());
+            QVERIFY(desk.hasOwnBox("layers.59/odd") && desk.comesIntoView("layers.59/odd"));
+        }
+    }
+    void restoresFoldsInAChangedModel() {
+        Desk desk(layers(80, true).analysis());
+        QCOMPARE(desk.canvas.foldState(), QStringList());
+        desk.cursor.reveal(desk.node("layers.7/out"));
+        desk.settle();
+        const QStringList state = desk.canvas.foldState();
+        desk.stepTo(desk.document.analysis().shapes->firstVisit(desk.node("layers.40/sum").node));
+        QCOMPARE(desk.canvas.foldState(), state);
+
+        Sketch longer = layers(80, true);
+        longer.graph.outputs = {longer.add("Tanh", "last", longer.graph.outputs)};
+        Desk other(diamond().analysis());
+        other.document.publish(longer.analysis(), true);
+        other.canvas.restoreFolds(state + QStringList{"open /gone"});
+        other.settle();
+        QVERIFY(other.hasOwnBox("layers.7/out") && !other.hasOwnBox("layers.8/out"));
+        other.command("unfoldAll");
+        QCOMPARE(other.canvas.foldState().size(), 1);
+        desk.canvas.restoreFolds(other.canvas.foldState());
+        desk.settle();
+        QVERIFY(desk.hasOwnBox("layers.8/out"));
     }
     void foldsRepeats_data() {
         QTest::addColumn<bool>("named");
@@ -298,6 +272,23 @@ private slots:
         Desk desk(sketch.analysis());
         QVERIFY(desk.texts().contains("12 tensors"));
         QCOMPARE(desk.canvas.scene()->edges.size(), 5);
+
+        // A bundle may end at a node too, and tells what it holds.
+        desk.cursor.reveal(desk.node("join/sum"));
+        desk.settle();
+        QVERIFY(desk.hasOwnBox("join/sum") && desk.texts().filter("tensors").isEmpty());
+        sketch.graph.node(desk.node("join/sum").node).name = "total";
+        desk.open(sketch.analysis(), true);
+        QVERIFY(desk.hasOwnBox("total"));
+        QCOMPARE(desk.texts().count("12 tensors"), 2);
+        const canvas::Scene& scene = *desk.canvas.scene();
+        const auto edges = scene.edgesInto[scene.boxOf(scene.structure->itemOf(desk.node("total").node))];
+        QCOMPARE(edges.size(), 1);
+        const QPointF label =
+            desk.canvas.camera().toView(canvas::toQRect(scene.output(scene.edges[edges[0]].port).label).center());
+        QCOMPARE(desk.tipAt(label).count("join/part  1×3×8×8"), 12);
+        desk.click(label);
+        QVERIFY(desk.cursor.selection().empty());
     }
     void marksAConvertedConstantOnItsReader() {
         Sketch sketch;
@@ -375,7 +366,8 @@ private slots:
         sketch.graph.node(NodeId(2)).controlInputs = {NodeId(0)};
         sketch.graph.outputs = {b, b, undefined};
         Desk desk(sketch.analysis());
-        for (const char* text : {"undefined", "↳ b", "control edge"}) QVERIFY2(desk.texts().contains(text), text);
+        for (const char* text : {"undefined", "↺ 2 tensors", "control edge"})
+            QVERIFY2(desk.texts().contains(text), text);
         desk.open(Sketch().analysis(), true);
         desk.press(Qt::Key_Down);
         QVERIFY(desk.canvas.scene()->boxes.empty() && !desk.canvas.grab().isNull());
@@ -386,20 +378,20 @@ private slots:
         Desk desk(sketch.analysis());
         QVERIFY(desk.texts().contains("<b>&lt;\"\\N %1"));
         QVERIFY(desk.saved("graph.dot").contains("<b>&amp;lt;\\\"\\\\N %1"));
-        const QPoint point = desk.canvas.viewRectOf({.value = sketch.graph.inputs[0]}).center().toPoint();
-        QHelpEvent help(QEvent::ToolTip, point, desk.canvas.mapToGlobal(point));
-        QCoreApplication::sendEvent(&desk.canvas, &help);
+        const QString tip = desk.tipAt(desk.canvas.viewRectOf({.value = sketch.graph.inputs[0]}).center());
         for (const char* text : {"&lt;b&gt;&amp;lt;", "float32 1×3×8×8", "768 bytes"})
-            QVERIFY2(QToolTip::text().contains(text), text);
+            QVERIFY2(tip.contains(text), text);
     }
     void shortensLongExpressionsAndMarksStoredShapes() {
         Sketch sketch;
         const ValueId x = sketch.graph.addInput(
-            "x", {DType::Float32, Shape{Dim::parse("h // 2"), Dim::parse("(h + 31) // 32 + (w + 3) // 7")}});
+            "x", {DType::Float32, Shape{Dim::parse("h // 2"), Dim::parse("(h + 15) // 16"), Dim::parse("(h + 3) // 8"),
+                                        Dim::parse("(h + 30) // 32 + (w + 3) // 7")}});
         sketch.graph.outputs = {sketch.add("Unheard", "y", {x})};
         sketch.graph.value(sketch.graph.outputs[0]).stored = Fact::of(DType::Float32, {2, 5});
         const QStringList texts = Desk(sketch.analysis()).texts();
-        QVERIFY2(texts.contains("(h//2)×ƒ(h,w)") && texts.contains("2×5 (stored)"), qPrintable(texts.join(" | ")));
+        QVERIFY2(texts.join("").contains("(h//2)×⌈h/16⌉×((h+3)//8)×ƒ(h,w)") && texts.contains("2×5 (stored)"),
+                 qPrintable(texts.join(" | ")));
     }
     void writesPictures() {
         const QTemporaryDir folder;
@@ -414,6 +406,17 @@ private slots:
         QVERIFY_THROWS_EXCEPTION(Error, writePicture(folder.filePath("none/a.png").toStdString(), at));
         const Revision tall(layers(300, true).analysis().shapes);
         QVERIFY(writePicture(folder.filePath("tall.png").toStdString(), tall).starts_with("Groups are folded"));
+    }
+    void leavesNoPictureWhenCancelled() {
+        const Desk desk(diamond().analysis());
+        for (const char* name : {"a.png", "a.svg", "a.pdf", "a.dot"}) {
+            std::stop_source source;
+            const Progress progress{source.get_token(), [&](double) { source.request_stop(); }};
+            if (QString(name).endsWith("dot")) source.request_stop();
+            QVERIFY_THROWS_EXCEPTION(
+                Cancelled, desk.canvas.pictureWriter(true)(desk.folder.filePath(name).toStdString(), progress));
+        }
+        QVERIFY(QDir(desk.folder.path()).isEmpty(QDir::Files | QDir::Hidden));
     }
 };
 

@@ -83,7 +83,7 @@ QString flawIn(const Diagram& diagram, const Placement& placed) {
 
     for (std::size_t i = 0; i < diagram.edges.size(); ++i) {
         const Edge& edge = diagram.edges[i];
-        const auto& [route, tag] = placed.edges[i];
+        const auto& [route, tag, branch] = placed.edges[i];
         routes.push_back(route);
         const QRectF target = asQRect(placed.boxes[edge.to].rect);
         if (route.back().y != target.top() || route.back().x <= target.left() || route.back().x >= target.right())
@@ -110,6 +110,16 @@ QString flawIn(const Diagram& diagram, const Placement& placed) {
                 if (swept.intersects(solid)) return "a route crosses a box, label or tag";
         }
 
+    for (std::size_t i = 0; i < diagram.frames.size(); ++i) {
+        const Rect& frame = placed.frames[i];
+        const QRectF title(frame.x, frame.y + 6, diagram.frames[i].titleWidth - 8, frameTitleHeight - 12);
+        for (const Route& route : routes)
+            for (std::size_t j = 1; j < route.size(); ++j)
+                if (title.intersects(
+                        QRectF(QPointF(route[j - 1].x - 1, route[j - 1].y), QPointF(route[j].x + 1, route[j].y))
+                            .normalized()))
+                    return "a route crosses a frame's title";
+    }
     for (std::size_t i = 0; i < diagram.frames.size(); ++i)
         for (int box = 0; box < std::ssize(diagram.boxes); ++box) {
             const QRectF frame = asQRect(placed.frames[i]);
@@ -195,6 +205,12 @@ private slots:
         QTest::newRow("hangs") << "exec sleep 30" << "took more than";
         QTest::newRow("babbles") << "while read a; do echo trouble; done" << "not a list";
         QTest::newRow("zeros") << "while read n a; do yes '0 0' | head -n $n | xargs; done" << "impossible";
+        QTest::newRow("too few") << "while read a; do echo 1 2; done" << "impossible";
+        QTest::newRow("far apart")
+            << "while read n a; do seq $n | awk '{printf \"%d %d \", $1 * 90000, -$1} END {print \"\"}'; done"
+            << "impossible";
+        QTest::newRow("endless") << "yes 1 | tr -d '\\n'" << "no end";
+        QTest::newRow("crashes") << "read a; printf '1 2 '; kill -SEGV $$" << "stopped";
     }
     void survivesABadHelper() {
         QFETCH(QString, script);
@@ -206,13 +222,25 @@ private slots:
         const Placement placed = place(diagram, {}, options);
         QVERIFY2(QString::fromStdString(placed.fallbackReason).contains(reason), placed.fallbackReason.c_str());
         QCOMPARE(flawIn(diagram, placed), "");
+        QVERIFY(placed.graphvizCalls <= 4);
+        QVERIFY(placed.bounds.width < 4 * place(diagram, {}, {.deadline = std::chrono::seconds(50)}).bounds.width);
+    }
+    void limitsTheTimeOfAHelperThatIsSlowOnEverySegment() {
+        const QString real = QCoreApplication::applicationDirPath() + "/graphstep-place";
+        const auto helper = helperScript(QString("while read a; do sleep 0.1; echo $a | '%1'; done").arg(real));
+        Diagram diagram = residualBlocks(1500, true);
+        std::mt19937 random(1);
+        for (Box& box : diagram.boxes) box.size.width = 300.0 + static_cast<double>(random() % 200);
+        const Placement placed = place(diagram, {}, {.helper = helper, .deadline = std::chrono::milliseconds(300)});
+        QVERIFY(placed.graphvizCalls <= 10 && !placed.fallbackReason.empty());
+        QCOMPARE(centreOf(placed, 4500), centreOf(placed, 0));
     }
     void splitsASegmentThatFails() {
         const QString real = QCoreApplication::applicationDirPath() + "/graphstep-place";
         const auto helper =
             helperScript(QString("while read n a; do [ $n -gt 40 ] && exit 1; echo $n $a | '%1'; done").arg(real));
         const Diagram diagram = residualBlocks(14, true);
-        const Placement placed = place(diagram, {}, {.helper = helper});
+        const Placement placed = place(diagram, {}, {.helper = helper, .deadline = std::chrono::seconds(50)});
         QVERIFY(placed.graphvizCalls >= 3);
         QCOMPARE(placed.fallbackReason, "");
         QCOMPARE(flawIn(diagram, placed), "");

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/ir/history.h"
+
+#include <QString>
+
+/// Shapes and constants, in the little room that an edge or a box has for them.
+namespace graphstep::canvas {
+
+/// Weights and inputs are what the file says they are, even before a pass has begun.
+const Fact& bestFact(ValueId id, const Revision& at);
+
+/// "batch×64×⌈height/2⌉", or "= [batch, 3]" for a small tensor. A long expression is shortened to its symbols.
+QString shortShape(const Fact& fact);
+
+/// A constant's elements if they are few, and otherwise its shape.
+QString constantText(ValueId id, const Revision& at);
+
+}  // namespace graphstep::canvas
