@@ -6,15 +6,16 @@
 
 namespace graphstep {
 
-/// A whole file, mapped for reading. Throws Error, naming the file, if it is missing, a folder or unreadable.
+/// A whole file, mapped for reading, or copied if it is small; see requireUnchanged() for what a later write does.
+/// Throws Error, naming the file, if it is missing, a folder or unreadable.
 SharedBytes mapFile(const std::filesystem::path& path);
 
 /// Whether a path that a model names lies inside the model's folder. Judged by its spelling alone, since in a model
 /// cache every file is a link to another folder.
 bool staysInFolder(std::string_view relativePath);
 
-/// Writes beside the destination and renames at commit(), so the destination may be a file that is still mapped, and
-/// any failure leaves it as it was. Every failure is an Error that names the destination.
+/// Writes a file with no name, which takes the destination's at commit(). So the destination may be a file that is
+/// still mapped, and a failure or a kill leaves it as it was. Every failure is an Error that names the destination.
 class AtomicFile {
 public:
     explicit AtomicFile(std::filesystem::path path);
@@ -24,16 +25,22 @@ public:
 
     void write(std::span<const std::byte> bytes);
     void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
-    /// For a library that wants to write a file by name, in place of write().
-    const std::filesystem::path& temporaryPath() const { return m_temporary; }
+    /// For a library that must seek, in place of write().
+    int descriptor() const { return m_descriptor; }
     void commit();
+    /// Commits both files or neither, even if the program is killed meanwhile.
+    void commitWith(AtomicFile& companion);
 
 private:
+    /// Gives the file a hidden name beside its destination, and creates it if need be.
+    void claimTemporaryName();
+    /// Everything of a commit that can be slow or fail for want of room. Returns whether it replaces a file.
+    bool prepare();
     [[noreturn]] void throwSystemError() const;
 
     std::filesystem::path m_path;
     std::filesystem::path m_destination;  ///< With symbolic links followed.
-    std::filesystem::path m_temporary;
+    std::filesystem::path m_temporary;    ///< Empty while the file has no name.
     int m_descriptor = -1;
 };
 

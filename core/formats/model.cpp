@@ -1,12 +1,12 @@
 #include "core/formats/model.h"
 
-#include "core/formats/files.h"
 #include "core/formats/graph_json/graph_json.h"
 #include "core/formats/mistakes.h"
 #include "core/formats/nnvm/nnvm.h"
 #include "core/formats/nnvm/symbol_json.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/rules.h"
+#include "core/formats/source_files.h"
 #include "core/formats/tensorflow/tensorflow.h"
 #include "core/ir/error.h"
 
@@ -34,6 +34,8 @@ const std::vector<ModelFormat>& modelFormats() {
 }
 
 ExportReport writeModel(const Model& model, const std::filesystem::path& path, bool preview, const Progress& progress) {
+    requireUnchanged(model);
+    spareOriginal(model, path, path);
     if (isGraphJsonPath(path)) return writeGraphJson(model, path, preview, progress);
     for (const ModelFormat& format : modelFormats())
         if (std::ranges::count(format.dialects, model.graph->dialect) > 0)
@@ -47,7 +49,9 @@ ExportReport writeModel(const Model& model, const std::filesystem::path& path, b
 Model loadModel(const std::filesystem::path& path, const LoadOptions& options, const Progress& progress) {
     if (std::error_code ignored; is_directory(path, ignored))
         if (const auto relative = whyNotAFrozenGraph(path, {})) throw Error("{}: {}", path.string(), *relative);
-    Model model{.path = path, .record = mapFile(path)};
+    Model model{.path = path};
+    const SourceFileLog log(model);
+    model.record = mapFile(path);
     const std::string_view bytes = model.record.text();
     if (!options.rules.empty()) {
         const SharedBytes rules = mapFile(options.rules);
@@ -61,17 +65,24 @@ Model loadModel(const std::filesystem::path& path, const LoadOptions& options, c
         for (const ModelFormat& format : modelFormats()) {
             if (!format.recognises(bytes)) continue;
             format.read(model, options, progress);
+            requireUnchanged(model);
             model.loadedGraph = model.graph;
             return model;
         }
     } catch (const Error& error) {
+        requireUnchanged(model);
         throw Error("{}: {}", path.string(), error.what());
     }
     throw Error("{}: {}", path.string(), whyNotAModel(path, bytes));
 }
 
 ExportReport exportModel(const Model& model, const std::filesystem::path& path, const Progress& progress) {
-    return writeModel(model, path, false, progress);
+    try {
+        return writeModel(model, path, false, progress);
+    } catch (const Error&) {
+        requireUnchanged(model);  // If so, that is the cause.
+        throw;
+    }
 }
 
 std::vector<std::string> previewExport(const Model& model, const std::filesystem::path& path) {

@@ -12,6 +12,7 @@
 namespace graphstep {
 
 class Dialect;
+struct SourceFile;
 
 /// A graph and what its file says around it. Cheap to copy; to export a rewritten graph, replace `graph` in a copy.
 struct Model {
@@ -31,6 +32,8 @@ struct Model {
     SharedBytes record;
     /// While `graph` is still this one, an export keeps even its faults, such as unsorted nodes.
     GraphPtr loadedGraph;
+    /// What was read for it, its own file first.
+    std::vector<std::shared_ptr<const SourceFile>> files;
 };
 
 struct LoadOptions {
@@ -40,6 +43,14 @@ struct LoadOptions {
 
 /// Tells the format by the content. Throws Error, naming the file and the cause.
 Model loadModel(const std::filesystem::path& path, const LoadOptions& options = {}, const Progress& progress = {});
+
+/// The model's own file and those of its weights and rules, as absolute paths.
+std::vector<std::filesystem::path> filesOf(const Model& model);
+/// Whether one of these has been written to, replaced or removed since the load.
+bool differsFromDisk(const Model& model);
+/// Throws Error, naming the file, if the model no longer holds what was loaded: a large file is mapped, so writing into
+/// it changes the weights. Reading a weight, a run and an export check this themselves.
+void requireUnchanged(const Model& model);
 
 struct ExportReport {
     std::vector<std::filesystem::path> files;

@@ -1,6 +1,7 @@
 #include "core/ir/tensor.h"
 
 #include "core/ir/error.h"
+#include "core/ir/mapping.h"
 #include "core/kernels/cast.h"
 
 #include <fmt/format.h>
@@ -70,10 +71,11 @@ Tensor Tensor::over(DType dtype, Extents extents, const SharedBytes& data) {
         reinterpret_cast<std::uintptr_t>(data.bytes.data()) % byteSize(dtype) != 0) {
         result = allocate(dtype, result.m_extents);
         std::ranges::copy(data.bytes, result.writableBytes().begin());
-        return result;
+    } else {
+        result.m_owner = data.owner;
+        result.m_data = data.bytes.data();
     }
-    result.m_owner = data.owner;
-    result.m_data = data.bytes.data();
+    requireUnchanged(data.bytes.data());
     return result;
 }
 

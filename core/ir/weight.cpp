@@ -1,6 +1,7 @@
 #include "core/ir/weight.h"
 
 #include "core/ir/error.h"
+#include "core/ir/mapping.h"
 
 namespace graphstep {
 
@@ -10,12 +11,16 @@ WeightPtr Weight::holding(const Tensor& tensor) {
 
 Tensor Weight::load() const {
     if (!available()) throw Error("its data is missing: {}", missing);
-    return loader();
+    requireUnchanged(record.bytes.data());  // Or a changed file could be reported as a damaged one.
+    Tensor tensor = loader();
+    requireUnchanged(record.bytes.data());
+    requireUnchanged(tensor.bytes().data());
+    return tensor;
 }
 
 Tensor Weight::loadIfSmall(std::int64_t maxElements) const {
     try {
-        return available() && elementCount(extents) <= maxElements ? loader() : Tensor();
+        return available() && elementCount(extents) <= maxElements ? load() : Tensor();
     } catch (const Error&) {
         return {};  // The damage is reported when something needs the data.
     }

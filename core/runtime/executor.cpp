@@ -1,5 +1,6 @@
 #include "core/runtime/executor.h"
 
+#include "core/ir/mapping.h"
 #include "core/kernels/cast.h"
 #include "core/runtime/inputs.h"
 #include "core/runtime/open_sizes.h"
@@ -82,6 +83,7 @@ public:
             result = sweep.result(value);
         }
         if (!result) throw Error("'{}' holds no tensor in this run", m_graph.value(value).name);
+        requireUnchanged(result.bytes().data());
         return result;
     }
 

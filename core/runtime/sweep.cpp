@@ -1,5 +1,6 @@
 #include "core/runtime/sweep.h"
 
+#include "core/ir/mapping.h"
 #include "core/ops/elementwise.h"
 
 #include <chrono>
@@ -162,6 +163,8 @@ void Sweep::execute(NodeId id, const Node& node, RepeatedCall& call) {
     const auto start = std::chrono::steady_clock::now();
     std::vector<Tensor> outputs =
         m_options.repeats ? call.run(node, std::move(inputs), this) : runNode(node, std::move(inputs), this);
+    for (const ValueId input : node.inputs)
+        if (input) requireUnchanged(m_slots[input.index()].tensor.bytes().data());
     m_runs[id.index()] = {NodeRun::State::Done,
                           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
     storeOutputs(node, std::move(outputs));

@@ -1,6 +1,7 @@
 #include "core/formats/graph_json/graph_json.h"
 #include "core/formats/graph_json/graph_reader.h"
 #include "core/formats/graph_json/spelling.h"
+#include "core/formats/source_files.h"
 #include "core/formats/tensors/safetensors.h"
 #include "core/ir/node_builder.h"
 
@@ -240,11 +241,12 @@ private:
 };
 
 /// Many folders hold a `model.safetensors` of their own, so only one that the destination names is replaced.
-std::filesystem::path weightsPathFor(const std::filesystem::path& path) {
+std::filesystem::path weightsPathFor(const Model& model, const std::filesystem::path& path) {
     std::error_code ignored;
     const SharedBytes existing = is_regular_file(path, ignored) ? mapFile(path) : SharedBytes();
     for (int serial = 1;; ++serial) {
         auto candidate = besideGraphJson(path, serial == 1 ? ".safetensors" : fmt::format(".{}.safetensors", serial));
+        if (originalNeeds(model, path, candidate)) continue;
         if (!exists(candidate, ignored) ||
             existing.text().find(Json(candidate.filename().string()).dump()) != std::string::npos)
             return candidate;
@@ -276,7 +278,7 @@ Json writeRoot(Writing& writing, const std::string& weightsFile) {
 ExportReport writeGraphJson(const Model& model, const std::filesystem::path& path, bool preview,
                             const Progress& progress) {
     using namespace described;
-    const std::filesystem::path weightsPath = weightsPathFor(path);
+    const std::filesystem::path weightsPath = weightsPathFor(model, path);
     Writing writing{model, progress};
     std::string text;
     try {
@@ -297,18 +299,17 @@ ExportReport writeGraphJson(const Model& model, const std::filesystem::path& pat
 
     AtomicFile file(path);
     file.write(text);
+    std::optional<AtomicFile> weightsFile;
     if (!writing.stored.empty()) {
         std::vector<NamedTensor> tensors;
         for (const auto& [key, weight] : writing.stored) {
             progress.advance(tensors.size(), writing.stored.size());
             tensors.push_back({key, load(*weight, key)});
         }
-        AtomicFile weightsFile(weightsPath);
-        writeSafetensors(weightsFile, tensors);
+        writeSafetensors(weightsFile.emplace(weightsPath), tensors);
         progress.checkpoint();
-        weightsFile.commit();
     }
-    file.commit();
+    commitExport(model, file, weightsFile ? &*weightsFile : nullptr);
     return report;
 }
 

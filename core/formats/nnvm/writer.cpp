@@ -6,6 +6,7 @@
 #include "core/formats/nnvm/tvm_params.h"
 #include "core/formats/nnvm/variables.h"
 #include "core/formats/nnvm/weight_files.h"
+#include "core/formats/source_files.h"
 #include "core/ir/topology.h"
 
 namespace graphstep {
@@ -240,6 +241,7 @@ ExportReport writeNnvm(const Model& model, const std::filesystem::path& path, bo
     const auto weightFile = weightFileFor(path, original == model.metadata.end() ? "" : original->second);
     if (weightFile == path)
         throw Error("{}: that name is for the weights; the graph's should end in .json", path.string());
+    if (!arrays.empty()) spareOriginal(model, path, weightFile);
     for (const auto& other : usualWeightFiles(path)) {
         if (other == weightFile && !arrays.empty()) continue;
         report.notes.push_back(
@@ -253,15 +255,15 @@ ExportReport writeNnvm(const Model& model, const std::filesystem::path& path, bo
     AtomicFile graphFile(path);
     graphFile.write(printSymbolJson(json));
     report.files.push_back(path);
+    std::optional<AtomicFile> paramsFile;
     if (!arrays.empty()) {
-        AtomicFile file(weightFile);
+        AtomicFile& file = paramsFile.emplace(weightFile);
         graph.dialect == "mxnet" ? writeMxnetParams(file, arrays, hasNumpyShapes(graph.version))
                                  : writeTvmParams(file, arrays);
         progress.checkpoint();
-        file.commit();
         report.files.push_back(weightFile);
     }
-    graphFile.commit();
+    commitExport(model, graphFile, paramsFile ? &*paramsFile : nullptr);
     return report;
 }
 

@@ -4,6 +4,7 @@
 #include "core/formats/onnx/schema.h"
 #include "core/formats/onnx/types.h"
 #include "core/ir/error.h"
+#include "core/ir/mapping.h"
 
 #include <charconv>
 #include <cstring>
@@ -25,6 +26,7 @@ Tensor fromPacked(DType dtype, const Extents& extents, const SharedBytes& data) 
         const int value = std::to_integer<int>(data.bytes[index * bits / 8]) >> (index * bits % 8) & ((1 << bits) - 1);
         elements[index] = dtype == DType::Bool ? static_cast<int>(value != 0) : (value ^ signBit) - signBit;
     }
+    requireUnchanged(data.bytes.data());
     return result;
 }
 

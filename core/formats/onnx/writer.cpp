@@ -4,6 +4,7 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/schema.h"
 
+#include "core/formats/source_files.h"
 namespace graphstep::onnx {
 namespace {
 
@@ -130,16 +131,13 @@ Writing startWriting(const Model& model, const Writing* rehearsed, TensorWriter:
 /// Never a file that the original still needs, nor one to which a weight with missing data refers.
 std::filesystem::path dataPathFor(const Model& model, const std::filesystem::path& path,
                                   const TensorWriter::Census& census) {
-    std::error_code ignored;
-    const bool replacesOriginal = std::filesystem::equivalent(model.path, path, ignored);
     for (int serial = 1;; ++serial) {
         std::filesystem::path candidate = path.string() + (serial == 1 ? ".data" : fmt::format(".{}.data", serial));
-        const auto clashes = [&](const std::string& location) {
-            return (census.missing > 0 && std::filesystem::path(location).lexically_normal() == candidate.filename()) ||
-                   (!replacesOriginal &&
-                    std::filesystem::equivalent(model.path.parent_path() / location, candidate, ignored));
+        const auto isMissed = [&](const std::string& location) {
+            return census.missing > 0 && std::filesystem::path(location).lexically_normal() == candidate.filename();
         };
-        if (std::ranges::none_of(census.locations, clashes)) return candidate;
+        if (std::ranges::none_of(census.locations, isMissed) && !originalNeeds(model, path, candidate))
+            return candidate;
     }
 }
 
@@ -209,8 +207,7 @@ ExportReport writeOnnx(const Model& model, const std::filesystem::path& path, bo
         progress.checkpoint();
         file.write(piece.bytes);
     }
-    if (dataFile) dataFile->commit();
-    file.commit();
+    commitExport(model, file, plan.dataFile);
     return report;
 }
 

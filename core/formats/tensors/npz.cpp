@@ -2,10 +2,13 @@
 
 #include "core/formats/tensors/npy.h"
 #include "core/ir/error.h"
+#include "core/ir/mapping.h"
 
+#include <unistd.h>
 #include <zip.h>
 
 #include <array>
+#include <cerrno>
 
 namespace graphstep {
 namespace {
@@ -40,6 +43,41 @@ SharedBytes unpackEntry(zip_t* archive, const zip_stat_t& entry) {
         throw Error("its data is damaged ({})", zip_file_strerror(stream.get()));
     return {buffer->bytes(), buffer};
 }
+
+/// Where libzip writes a new archive. Given a path, it would make a temporary file of its own, which a kill leaves
+/// behind.
+struct ZipSink {
+    int descriptor;
+    int failure = 0;
+
+    static zip_int64_t answer(void* state, void* data, zip_uint64_t size, zip_source_cmd_t command) {
+        auto& sink = *static_cast<ZipSink*>(state);
+        const auto checked = [&](zip_int64_t result) {
+            if (result < 0) sink.failure = errno;
+            return result;
+        };
+        switch (command) {
+        case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
+        case ZIP_SOURCE_WRITE:
+            for (zip_uint64_t done = 0; done < size;) {
+                const auto written = checked(::write(sink.descriptor, static_cast<char*>(data) + done, size - done));
+                if (written < 0) return -1;
+                done += written;
+            }
+            return static_cast<zip_int64_t>(size);
+        case ZIP_SOURCE_TELL_WRITE: return checked(::lseek(sink.descriptor, 0, SEEK_CUR));
+        case ZIP_SOURCE_SEEK_WRITE: {
+            const auto& seek = *static_cast<zip_source_args_seek_t*>(data);
+            return checked(::lseek(sink.descriptor, seek.offset, seek.whence)) < 0 ? -1 : 0;
+        }
+        case ZIP_SOURCE_ERROR: {
+            const zip_error_t error{ZIP_ER_WRITE, sink.failure, nullptr};
+            return zip_error_to_data(&error, data, size);
+        }
+        default: return 0;  // There is nothing to read, and the caller commits.
+        }
+    }
+};
 
 void addZipEntry(zip_t* archive, const std::string& name, const EncodedNpy& array) {
     const auto fragment = [](std::span<const std::byte> bytes) {
@@ -89,11 +127,17 @@ void writeNpz(AtomicFile& file, std::span<const NamedTensor> tensors) {
     if (tensors.empty()) return file.write(std::string(emptyZipSignature).append(18, '\0'));
     std::vector<EncodedNpy> arrays;
     arrays.reserve(tensors.size());
-    ZipArchive archive(zip_open(file.temporaryPath().c_str(), ZIP_TRUNCATE, nullptr), zip_discard);
-    if (!archive) throw Error("the archive cannot be created");
+    ZipSink sink{file.descriptor()};
+    zip_source_t* source = zip_source_function_create(ZipSink::answer, &sink, nullptr);
+    ZipArchive archive(source ? zip_open_from_source(source, ZIP_TRUNCATE, nullptr) : nullptr, zip_discard);
+    if (!archive) {
+        zip_source_free(source);
+        throw Error("the archive cannot be created");
+    }
     for (const auto& [name, tensor] : tensors) addZipEntry(archive.get(), name, arrays.emplace_back(encodeNpy(tensor)));
     if (zip_close(archive.get()) != 0) throw Error("cannot be written: {}", zip_strerror(archive.get()));
     std::ignore = archive.release();
+    for (const EncodedNpy& array : arrays) requireUnchanged(array.elements.bytes().data());
 }
 
 }  // namespace graphstep

@@ -1,0 +1,63 @@
+#include "core/formats/source_files.h"
+
+#include "core/ir/error.h"
+#include "core/ir/mapping.h"
+
+namespace graphstep {
+namespace {
+
+thread_local Model* modelBeingLoaded = nullptr;
+
+}  // namespace
+
+SourceFileLog::SourceFileLog(Model& model) : m_outer(std::exchange(modelBeingLoaded, &model)) {}
+
+SourceFileLog::~SourceFileLog() {
+    modelBeingLoaded = m_outer;
+}
+
+void SourceFileLog::note(const std::filesystem::path& path, const SharedBytes& bytes) {
+    if (!modelBeingLoaded) return;
+    std::error_code ignored;
+    modelBeingLoaded->files.push_back(std::make_shared<const SourceFile>(
+        SourceFile{absolute(path, ignored), last_write_time(path, ignored), bytes.bytes.size(), bytes.owner}));
+}
+
+std::vector<std::filesystem::path> filesOf(const Model& model) {
+    std::vector<std::filesystem::path> paths;
+    for (const auto& file : model.files)
+        if (std::ranges::find(paths, file->path) == paths.end()) paths.push_back(file->path);
+    return paths;
+}
+
+bool differsFromDisk(const Model& model) {
+    return std::ranges::any_of(model.files, [](const auto& file) {
+        std::error_code ignored;  // A failure gives a size that no file has.
+        return file_size(file->path, ignored) != file->size || last_write_time(file->path, ignored) != file->modified;
+    });
+}
+
+void requireUnchanged(const Model& model) {
+    for (const auto& file : model.files)
+        if (const auto bytes = file->bytes.lock()) requireUnchanged(bytes.get());
+}
+
+bool originalNeeds(const Model& model, const std::filesystem::path& destination, const std::filesystem::path& file) {
+    std::error_code ignored;
+    if (!exists(file, ignored) || model.files.empty() || equivalent(model.files.front()->path, destination, ignored))
+        return false;
+    return std::ranges::any_of(model.files, [&](const auto& read) { return equivalent(read->path, file, ignored); });
+}
+
+void spareOriginal(const Model& model, const std::filesystem::path& destination, const std::filesystem::path& file) {
+    if (originalNeeds(model, destination, file))
+        throw Error("{}: that would overwrite {}, which {} needs; choose another name", destination.string(),
+                    file.filename().string(), model.path.filename().string());
+}
+
+void commitExport(const Model& model, AtomicFile& file, AtomicFile* weights) {
+    requireUnchanged(model);
+    weights ? file.commitWith(*weights) : file.commit();
+}
+
+}  // namespace graphstep

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/ir/tensor.h"
+
+namespace graphstep {
+
+/// Maps `size` bytes of an open file. If the file is later cut short, what is gone reads as zeros instead of killing
+/// the process, and requireUnchanged() tells. Gives no bytes, with errno set, if the system refuses.
+SharedBytes mapDescriptor(int descriptor, std::size_t size, const std::string& path);
+
+/// Throws Error, naming the file, if `address` lies in a mapped file that has been written to since it was mapped.
+/// Call it after reading, so that a change in the meantime is noticed. A file that was replaced or deleted is not
+/// changed in this sense, as the mapping keeps the old one.
+void requireUnchanged(const void* address);
+
+}  // namespace graphstep
