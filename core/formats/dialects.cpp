@@ -19,11 +19,16 @@ namespace {
 struct DialectEntry {
     std::string_view name;
     const Dialect& (*table)();
+    /// For a dialect in which a node's meaning also depends on what its ports hold. Null keeps the row's operator.
+    OperatorPtr (*complete)(NodeReader& reader, const Meaning& meaning) = nullptr;
 };
 
 constexpr DialectEntry allDialects[] = {
-    {"onnx", onnxDialect},     {"mxnet", mxnetDialect}, {"nnvm", nnvmDialect}, {"tensorflow", tensorflowDialect},
-    {"tflite", tfliteDialect},
+    {"onnx", onnxDialect},
+    {"mxnet", mxnetDialect},
+    {"nnvm", nnvmDialect},
+    {"tensorflow", tensorflowDialect},
+    {"tflite", tfliteDialect, withTfliteQuantisation},
 };
 
 const Binding* firstCovering(const std::vector<const Binding*>& rows, const Node& node,
@@ -202,6 +207,9 @@ Meaning meaningOf(const Node& node, std::vector<WeightPtr> constants, const Dial
         meaning.op = boundLate(*row, reader);
         if (!meaning.op) meaning.op = operatorOf(*row, reader);
         meaning.dataInputs = dataInputsOf(*row, reader);
+        const auto* entry = std::ranges::find(allDialects, node.source->dialect, &DialectEntry::name);
+        if (dialect && entry->complete && std::ranges::count(dialect->bindingsOf(row->type), row) > 0)
+            meaning.op = entry->complete(reader, meaning);
         if (node.source->wrapping && dialect) meaning.op = unwrapped(node, meaning, *dialect);
     } catch (const Error& error) {
         return {.status = Meaning::Status::Invalid, .signature = row->signature, .problem = error.what()};

@@ -32,8 +32,6 @@ std::string whyNotAModel(const std::filesystem::path& path, std::string_view byt
     if ((isZip && (mentions(".pkl") || extension == ".pt" || extension == ".pth")) || isPickle)
         return "is a PyTorch checkpoint or another Python pickle, which only Python can read; convert it with "
                "torch.onnx.export";
-    if (head.size() >= 8 && head.substr(4, 4) == "TFL3")
-        return "is a TensorFlow Lite model, which graphstep does not read; convert it to ONNX with tf2onnx";
     if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) return "is text in UTF-16; save it as UTF-8";
     if (opener == '{' && mentions("\"operators\""))
         return "holds shape rules but no graph; open the model, and give this file with --rules";

@@ -8,6 +8,7 @@
 #include "core/formats/rules.h"
 #include "core/formats/source_files.h"
 #include "core/formats/tensorflow/tensorflow.h"
+#include "core/formats/tflite/tflite.h"
 #include "core/ir/error.h"
 
 namespace graphstep {
@@ -26,6 +27,7 @@ struct ModelFormat {
 
 const std::vector<ModelFormat>& modelFormats() {
     static const std::vector<ModelFormat> formats = {
+        {{"tflite"}, looksLikeTflite, readTflite, writeTflite},
         {{}, looksLikeGraphJson, readGraphJson, writeGraphJson},
         {{"mxnet", "nnvm"}, looksLikeSymbolJson, readNnvm, writeNnvm},
         {{"onnx"}, looksLikeOnnx, readOnnx, writeOnnx},

@@ -2,6 +2,7 @@
 
 #include "core/formats/binding.h"
 #include "core/formats/dialects.h"
+#include "core/ops/quantised.h"
 
 namespace graphstep {
 namespace {
@@ -9,12 +10,13 @@ namespace {
 /// Writes `op` with a row, over what `draft` has, and keeps the result only if it reads back as `op`.
 std::optional<Respelled> writtenWith(const Binding& row, const Operator& op, const Operator* before, Node draft,
                                      std::vector<WeightPtr> constants, const Dialect* rules) {
-    const void* now = op.parameters(*row.familyType);
+    const void* now = withoutQuantisation(op).parameters(*row.familyType);
     if (!row.writable || !now) return std::nullopt;
     Spelling spelling{*draft.source};
     try {
         for (const Binding::Field& field : row.fields)
-            if (field.write) field.write(now, before ? before->parameters(*row.familyType) : nullptr, spelling);
+            if (field.write)
+                field.write(now, before ? withoutQuantisation(*before).parameters(*row.familyType) : nullptr, spelling);
     } catch (const Error&) {
         return std::nullopt;
     }

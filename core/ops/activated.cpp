@@ -4,19 +4,21 @@
 
 namespace graphstep {
 
-Tensor activate(const Tensor& tensor, FusedActivation activation) {
-    const auto clipped = [&](double low, double high) {
-        const auto bound = [&](double number) { return Operand(Tensor::scalar(number).cast(tensor.dtype())); };
-        return compute(Clip{bound(low), bound(high)}, {tensor});
-    };
-    switch (activation) {
+std::optional<kernels::Activation> activationOf(FusedActivation fused) {
+    using enum kernels::UnaryFunction;
+    switch (fused) {
     case FusedActivation::None: break;
-    case FusedActivation::Relu: return compute(Unary{UnaryFunction::Relu}, {tensor});
-    case FusedActivation::ReluMinus1To1: return clipped(-1, 1);
-    case FusedActivation::Relu6: return clipped(0, 6);
-    case FusedActivation::Tanh: return compute(Unary{UnaryFunction::Tanh}, {tensor});
+    case FusedActivation::Relu: return {{Relu}};
+    case FusedActivation::ReluMinus1To1: return {{Clip, -1, 1}};
+    case FusedActivation::Relu6: return {{Clip, 0, 6}};
+    case FusedActivation::Tanh: return {{Tanh}};
     }
-    return tensor;
+    return std::nullopt;
+}
+
+Tensor activate(const Tensor& tensor, FusedActivation fused) {
+    const auto activation = activationOf(fused);
+    return activation ? compute(Unary{activation->function, activation->alpha, activation->beta}, {tensor}) : tensor;
 }
 
 }  // namespace graphstep

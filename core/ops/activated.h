@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/kernels/recurrent.h"
 #include "core/ops/execution.h"
 #include "core/ops/layout_question.h"
 
@@ -7,7 +8,8 @@ namespace graphstep {
 
 enum class FusedActivation : std::uint8_t { None, Relu, ReluMinus1To1, Relu6, Tanh };
 
-Tensor activate(const Tensor& tensor, FusedActivation activation);
+std::optional<kernels::Activation> activationOf(FusedActivation fused);
+Tensor activate(const Tensor& tensor, FusedActivation fused);
 
 /// Any family with an activation folded into it. The activation changes neither shape nor layout, so only the kernel
 /// expands into two operators, and the user still sees one node.

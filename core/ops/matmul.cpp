@@ -152,6 +152,12 @@ void Dense::infer(Inference& facts) const {
     facts.setRank(weights, 2, "the weights are a matrix");
     if (units) facts.equate(weights[0], *units, "the number of units is given");
     facts.setShape(facts.input(2), {weights[0]}, "there is one bias for each unit");
+    if (cutsIntoRows) {
+        if (weights[1].constant() == 0) throw Error("the weights have no features");
+        const Size rows =
+            exactShare(facts, data.count(), weights[1], "the data is cut into rows as long as the weights'");
+        return facts.setShape(output, {rows, weights[0]}, "each unit gives one feature for each row");
+    }
     if (flattens)
         facts.setRank(output, 2, "the features are flattened");
     else if (!facts.commonRank({data, output}, "only the last axis changes"))
@@ -166,14 +172,18 @@ void Dense::infer(Inference& facts) const {
 }
 
 LayoutAnswer Dense::under(const LayoutQuestion& question) const {
-    if (flattens && question.rank() != 2) return LayoutAnswer::refusal("reads its features in memory order");
+    if (cutsIntoRows || (flattens && question.rank() != 2))
+        return LayoutAnswer::refusal("reads its features in memory order");
     return rowsFollow(question, makeOperator(*this));
 }
 
 void Dense::run(Execution& io) const {
     const DType type = productTypeFor(io.input(0).dtype());
-    const Tensor lines = asLines(io.input(0), flattens ? 1 : io.input(0).rank() - 1, io.input(0).rank());
-    const Tensor data = lines.reshaped({lines.extents()[0], lines.extents()[1]}).cast(type);
+    const int firstFeatureAxis = cutsIntoRows ? 0 : flattens ? 1 : io.input(0).rank() - 1;
+    const Tensor lines = asLines(io.input(0), firstFeatureAxis, io.input(0).rank());
+    const std::int64_t features = io.input(1).extents()[1];
+    const Tensor data =
+        lines.reshaped({cutsIntoRows ? lines.count() / features : lines.extents()[0], features}).cast(type);
     const Tensor weights = rightOperand(io, type);
     const Tensor bias = castIfPresent(io.input(2), type);
     Tensor result = workspaceFor(io, type, {data.extents()[0], weights.extents()[0]});

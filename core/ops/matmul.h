@@ -55,6 +55,8 @@ struct Dense {
     /// Whether the features are all axes after the first, which gives a matrix, or only the last axis.
     bool flattens = false;
     std::optional<kernels::Activation> activation;
+    /// Data of any shape is read as a matrix whose rows are as long as the weights'.
+    bool cutsIntoRows = false;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;

@@ -34,8 +34,8 @@ void followUnaryContents(UnaryFunction function, Inference& facts) {
 }  // namespace
 
 Category Unary::category() const {
-    const bool activates =
-        function >= UnaryFunction::Sigmoid || function == UnaryFunction::Relu || function == UnaryFunction::Tanh;
+    const bool activates = function >= UnaryFunction::Sigmoid || function == UnaryFunction::Relu ||
+                           function == UnaryFunction::Clip || function == UnaryFunction::Tanh;
     return activates ? Category::Activation : Category::Arithmetic;
 }
 

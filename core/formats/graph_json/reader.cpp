@@ -95,7 +95,7 @@ void readGraphJson(Model& model, const LoadOptions& options, const Progress& pro
                                         version.integer(), graphJsonVersion));
     root.allowOnly(
         "graphstep, inputs, nodes, outputs, blocks, operators, weights, weights_file, name, dialect, version, "
-        "opsets, metadata, functions, tensors, instances, undefined");
+        "opsets, metadata, functions, tensors, instances, undefined, envelope");
     model.format = "graphstep";
     model.metadata = readMetadata(root.find("metadata"));
     for (const Json& opset : root.membersAt("opsets")) {
@@ -113,6 +113,10 @@ void readGraphJson(Model& model, const LoadOptions& options, const Progress& pro
     readWeightsFile(reading, options);
     model.graph = std::make_shared<const Graph>(readMainGraph(reading));
     if (model.graph->dialect == "onnx" && model.graph->version > 0) model.opsets[""] = model.graph->version;
+    // A copy, since a reader of these bytes may need them aligned.
+    if (const auto envelope = reading.tensors.find(root.textAt("envelope"));
+        root.find("envelope") && envelope != reading.tensors.end())
+        model.record = SharedBytes::holding(std::string(SharedBytes{envelope->second.bytes()}.text()));
     if (reading.missingWeights > 0)
         model.warnings.push_back(fmt::format("Some weights have no data ({}), so the model cannot run.{}{}",
                                              reading.missingWeights, reading.whyNoTensors.empty() ? "" : " ",

@@ -3,6 +3,7 @@
 #include "core/formats/graph_json/spelling.h"
 #include "core/formats/source_files.h"
 #include "core/formats/tensors/safetensors.h"
+#include "core/formats/tflite/tflite.h"
 #include "core/ir/node_builder.h"
 
 #include <unordered_set>
@@ -265,6 +266,11 @@ Json writeRoot(Writing& writing, const std::string& weightsFile) {
     root.add("graphstep", graphJsonVersion)
         .addIfAny("metadata", jsonOf(model.metadata))
         .addIfAny("opsets", std::move(opsets));
+    if (looksLikeTflite(model.record.text())) {
+        const SharedBytes bytes = tfliteEnvelope(model.record);
+        const WeightPtr weight = Weight::holding(Tensor::over(DType::UInt8, {std::ssize(bytes.bytes)}, bytes));
+        root.add("envelope", writing.stored.emplace_back(writing.storedKeys.fresh("envelope"), weight).first);
+    }
     if (!writing.stored.empty()) root.add("weights_file", weightsFile);
     if (!model.rulesText.empty()) root.add("operators", Json::parse(model.rulesText)["operators"]);
     root.addIfAny("functions", std::move(writing.functions));

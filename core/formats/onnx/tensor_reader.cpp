@@ -3,6 +3,7 @@
 #include "core/formats/files.h"
 #include "core/formats/onnx/schema.h"
 #include "core/formats/onnx/types.h"
+#include "core/formats/packed_bits.h"
 #include "core/ir/error.h"
 #include "core/ir/mapping.h"
 
@@ -11,24 +12,6 @@
 
 namespace graphstep::onnx {
 namespace {
-
-Tensor fromPacked(DType dtype, const Extents& extents, const SharedBytes& data) {
-    if (const std::uint64_t wanted = packedSize(dtype, extents); data.bytes.size() != wanted)
-        throw Error("a {} tensor of {} needs {} bytes, but has {}", nameOf(dtype), extentsText(extents), wanted,
-                    data.bytes.size());
-    const int bits = bitSize(dtype);
-    if (bits >= 8 && dtype != DType::Bool) return Tensor::over(dtype, extents, data);
-
-    Tensor result = Tensor::allocate(dtype, extents);
-    const auto elements = result.writable<std::uint8_t>();
-    const int signBit = isSigned(dtype) ? 1 << (bits - 1) : 0;
-    for (std::size_t index = 0; index < elements.size(); ++index) {
-        const int value = std::to_integer<int>(data.bytes[index * bits / 8]) >> (index * bits % 8) & ((1 << bits) - 1);
-        elements[index] = dtype == DType::Bool ? static_cast<int>(value != 0) : (value ^ signBit) - signBit;
-    }
-    requireUnchanged(data.bytes.data());
-    return result;
-}
 
 /// Each of the typed lists holds what the raw bytes would, cut into numbers of the element's width.
 Tensor decodeInline(DType dtype, const Extents& extents, const SharedBytes& record) {
@@ -94,11 +77,6 @@ std::uint64_t byteNumber(std::string_view key, std::string_view text) {
 }
 
 }  // namespace
-
-std::uint64_t packedSize(DType dtype, const Extents& extents) {
-    const std::uint64_t count = elementCount(extents);
-    return bitSize(dtype) < 8 ? (count * bitSize(dtype) + 7) / 8 : count * byteSize(dtype);
-}
 
 TensorReader::TensorReader(std::filesystem::path model, std::filesystem::path replacement)
     : m_model(std::move(model)), m_replacement(std::move(replacement)) {}

@@ -39,7 +39,4 @@ private:
     std::map<std::string, DataFile, std::less<>> m_files;
 };
 
-/// The bytes that the elements take in a file, where narrow types are packed.
-std::uint64_t packedSize(DType dtype, const Extents& extents);
-
 }  // namespace graphstep::onnx

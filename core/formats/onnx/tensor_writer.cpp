@@ -3,20 +3,11 @@
 #include "core/formats/onnx/schema.h"
 #include "core/formats/onnx/tensor_reader.h"
 #include "core/formats/onnx/types.h"
+#include "core/formats/packed_bits.h"
 #include "core/ir/error.h"
 
 namespace graphstep::onnx {
 namespace {
-
-SharedBytes packedBytes(const Tensor& tensor) {
-    const int bits = bitSize(tensor.dtype());
-    if (bits >= 8) return {tensor.bytes(), std::make_shared<const Tensor>(tensor)};
-    std::string packed(packedSize(tensor.dtype(), tensor.extents()), '\0');
-    const auto elements = tensor.elements<std::uint8_t>();
-    for (std::size_t index = 0; index < elements.size(); ++index)
-        packed[index * bits / 8] |= static_cast<char>((elements[index] & ((1 << bits) - 1)) << (index * bits % 8));
-    return SharedBytes::holding(std::move(packed));
-}
 
 wire::Message tensorHeader(DType dtype, const Extents& extents) {
     wire::Message message;

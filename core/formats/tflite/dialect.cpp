@@ -1,79 +1,132 @@
 #include "core/formats/tflite/dialect.h"
 
-#include "core/ops/activated.h"
-#include "core/ops/concat.h"
-#include "core/ops/convolution.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/reshape.h"
+#include "core/formats/tflite/operators/rows.h"
+#include "core/formats/tflite/options.h"
+#include "core/formats/tflite/port_notes.h"
+#include "core/formats/tflite/tensors.h"
 
-namespace graphstep {
+#include <set>
+
+namespace graphstep::tflite {
 namespace {
 
-using TfliteConvolution = Activated<Convolution>;
-
-/// A row whose options table has `fused_activation_function`.
-template <class Family>
-Row<Activated<Family>> bindActivated(Dialect& tflite, std::string_view type, Family preset = {}) {
-    auto row = tflite.bind<Activated<Family>>(type, {std::move(preset)});
-    row.field(&Activated<Family>::fused, attribute("fused_activation_function").orDefault("NONE"),
-              names<FusedActivation>({{"NONE", FusedActivation::None},
-                                      {"RELU", FusedActivation::Relu},
-                                      {"RELU_N1_TO_1", FusedActivation::ReluMinus1To1},
-                                      {"RELU6", FusedActivation::Relu6},
-                                      {"TANH", FusedActivation::Tanh}}));
-    return row;
+bool hasPortNote(const Source& source, std::string_view ending) {
+    return std::ranges::any_of(source.attributes, [&](const Attribute& attribute) {
+        return attribute.name.ends_with(ending) && isPortNote(attribute.name);
+    });
 }
 
-void readTfliteWindow(NodeReader& reader, TfliteConvolution& op) {
-    const auto number = [&](const Location& location) { return toInteger(detail::spellingAt(reader, location)); };
-    op.strides = {number(attribute("stride_h")), number(attribute("stride_w"))};
-    op.dilations = {number(attribute("dilation_h_factor").orDefault(1)),
-                    number(attribute("dilation_w_factor").orDefault(1))};
+bool isQuantised(const Source& source) {
+    return hasPortNote(source, ".scale") || hasPortNote(source, detailsNote);
 }
 
-void writeTfliteWindow(const TfliteConvolution& op, Spelling& spelling) {
-    if (op.strides.size() != 2 || op.dilations.size() != 2) throw Error("CONV_2D has two spatial axes");
-    spelling.source.set("stride_h", op.strides[0]);
-    spelling.source.set("stride_w", op.strides[1]);
-    spelling.source.set("dilation_h_factor", op.dilations[0]);
-    spelling.source.set("dilation_w_factor", op.dilations[1]);
+/// Whether the runtime only moves the elements, or takes them as plain numbers, whatever they stand for.
+bool ignoresScales(const Source& source, const Operator& op) {
+    static const std::set<std::string> heeding{"CONCATENATION", "DEQUANTIZE", "PAD",
+                                               "PADV2",         "QUANTIZE",   "RESIZE_BILINEAR"};
+    static const std::set<std::string> ignoring{"BITCAST", "CAST",      "READ_VARIABLE",           "ASSIGN_VARIABLE",
+                                                "SELECT",  "SELECT_V2", "RESIZE_NEAREST_NEIGHBOR", "WHERE"};
+    if (heeding.contains(source.type)) return false;
+    if (source.type == "EMBEDDING_LOOKUP") return !isFloat(notedType(source, outputPrefix(0)));
+    const Category category = op.category();
+    return ignoring.contains(source.type) || category == Category::Shape || category == Category::Constant ||
+           category == Category::Control || !source.regions().empty();
+}
+
+/// The runtime applies no other function than these in an operator that is not recurrent.
+FusedActivation clampingActivation(NodeReader& reader) {
+    static const auto codec = names<FusedActivation>({{"NONE", FusedActivation::None},
+                                                      {"RELU", FusedActivation::Relu},
+                                                      {"RELU_N1_TO_1", FusedActivation::ReluMinus1To1},
+                                                      {"RELU6", FusedActivation::Relu6}});
+    const AttributeValue* value = reader.attribute(fusedOption);
+    try {
+        return value ? codec.decode(*value) : FusedActivation::None;
+    } catch (const Error& error) {
+        detail::rethrowAt(attribute(fusedOption), error);
+    }
 }
 
 Dialect makeTfliteDialect() {
-    using Role = PortSpec::Role;
     Dialect tflite("tflite");
     tflite.defaultPorts = {{{"input"}}, {{"output"}}};
-
-    // No field spells the layout, so a convolution stays channels-last.
-    Convolution convolution;
-    convolution.groups = std::nullopt;
-    convolution.layout = Layout("NHWC");
-    convolution.weightLayout = Layout("OHWI");
-    bindActivated(tflite, "CONV_2D", convolution)
-        .inputs({"input", PortSpec("filter").as(Role::Weight), PortSpec("bias?").as(Role::Weight)})
-        .field(&TfliteConvolution::padding, attribute("padding").orDefault("SAME"),
-               names<WindowPadding>({{"SAME", WindowPadding::SameUpper}, {"VALID", WindowPadding::None}}))
-        .custom(readTfliteWindow, writeTfliteWindow);
-    bindActivated<Elementwise>(tflite, "ADD").inputs({"lhs", "rhs"}).ignore({"pot_scale_int16"});
-    bindActivated<Concat>(tflite, "CONCATENATION")
-        .inputs({"values*"})
-        .field(&Activated<Concat>::axis, attribute("axis").orDefault(0));
-
-    // Where both are given, the input wins over the option.
-    tflite.bind<Reshape>("RESHAPE")
-        .inputs({"input", "shape"})
-        .when([](NodeReader& reader) { return reader.position("shape") >= 0; })
-        .ignore({"new_shape"})
-        .field(&Reshape::shape, input("shape"));
-    tflite.bind<Reshape>("RESHAPE").field(&Reshape::shape, attribute("new_shape"));
+    tflite.isAnnotation = [](std::string_view name) { return name == rawOptionsName || isPortNote(name); };
+    // No option spells a layout, so a convolution in another one can be kept only as .graph.json.
+    tflite.wraps = true;
+    for (const auto bind : {bindLayers, bindSequenceLayers, bindArithmetic, bindMovement, bindControl}) bind(tflite);
     return tflite;
 }
 
 }  // namespace
 
+FusedActivation ownActivation(NodeReader& reader) {
+    return isQuantised(*reader.node().source) ? FusedActivation::None : clampingActivation(reader);
+}
+
+OwnRange hybridRange(NodeReader& reader) {
+    const Source& source = *reader.node().source;
+    const bool asked = integerOption(reader, "asymmetric_quantize_inputs", 0) != 0;
+    const bool transposed = source.type == "TRANSPOSE_CONV";
+    // An LSTM may lack its first matrix.
+    const auto weights = notedQuantisation(source, inputPrefix(source.type.ends_with("LSTM") ? 2 : 1));
+    if (!weights || source.find(inputPrefix(transposed ? 2 : 0) + "scale")) return OwnRange::None;
+    const auto scales = weights->scale.elements<float>();
+    const bool perChannel = std::ranges::count(scales, scales[0]) != std::ssize(scales);
+    const bool asymmetric =
+        asked || transposed || source.type == "DEPTHWISE_CONV_2D" || (source.type == "CONV_2D" && perChannel);
+    return asymmetric ? OwnRange::Asymmetric : OwnRange::Symmetric;
+}
+
+DType resultType(const NodeReader& reader, int output) {
+    const DType dtype = notedType(*reader.node().source, outputPrefix(output));
+    if (dtype == DType::Unknown) throw Error("the attribute '{}dtype' is missing", outputPrefix(output));
+    return dtype;
+}
+
+std::int64_t integerOption(NodeReader& reader, const char* name, std::int64_t fallback) {
+    const AttributeValue* value = reader.attribute(name);
+    try {
+        return !value ? fallback : std::holds_alternative<bool>(*value) ? toBool(*value) : toInteger(*value);
+    } catch (const Error& error) {
+        detail::rethrowAt(attribute(name), error);
+    }
+}
+
+AttributeValue asInt32(const Tensor& numbers) {
+    if (!numbers) throw Error("a computed parameter cannot be written");
+    return Weight::holding(numbers.cast(DType::Int32));
+}
+
+}  // namespace graphstep::tflite
+
+namespace graphstep {
+
 const Dialect& tfliteDialect() {
-    static const Dialect dialect = makeTfliteDialect();
+    static const Dialect dialect = tflite::makeTfliteDialect();
     return dialect;
+}
+
+OperatorPtr withTfliteQuantisation(NodeReader& reader, const Meaning& meaning) {
+    using namespace tflite;
+    const Node& node = reader.node();
+    const Source& source = *node.source;
+    if (!isQuantised(source) || ignoresScales(source, *meaning.op)) return meaning.op;
+    Quantised op{.inner = meaning.op, .dataInputs = meaning.dataInputs};
+    const auto levelsAt = [&](const std::string& prefix) {
+        if (!source.find(prefix + detailsNote)) return notedQuantisation(source, prefix);
+        op.obstacle = "there is no kernel for levels that are quantised in blocks or in a custom way";
+        return std::optional(Quantisation{.scale = Tensor::list<float>({1})});
+    };
+    for (std::size_t port = 0; port < node.inputs.size(); ++port) op.inputs.push_back(levelsAt(inputPrefix(port)));
+    for (std::size_t port = 0; port < node.outputs.size(); ++port) {
+        auto levels = levelsAt(outputPrefix(port));
+        op.results.push_back(
+            {levels ? resultType(reader, port) : notedType(source, outputPrefix(port)), std::move(levels)});
+    }
+    if (op.multiplies()) op.dataRange = hybridRange(reader);
+    // A recurrent layer's activation is a part of its cell.
+    if (op.multiplies() || meaning.op->category() != Category::Layer) op.fused = clampingActivation(reader);
+    return makeOperator(std::move(op));
 }
 
 }  // namespace graphstep

@@ -12,6 +12,10 @@ std::string outputPrefix(std::size_t position) {
     return fmt::format("output{}.", position);
 }
 
+std::string intermediatePrefix(std::size_t position) {
+    return fmt::format("intermediate{}.", position);
+}
+
 bool isPortNote(std::string_view attribute) {
     const std::size_t digits = attribute.find_first_of("0123456789");
     const std::size_t dot = attribute.find_first_not_of("0123456789", digits);

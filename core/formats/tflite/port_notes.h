@@ -11,6 +11,8 @@ namespace graphstep::tflite {
 
 std::string inputPrefix(std::size_t position);
 std::string outputPrefix(std::size_t position);
+/// For a tensor that is no port, and tells how a kernel quantises what it computes on the way.
+std::string intermediatePrefix(std::size_t position);
 /// Whether an attribute is about a port, and so is none of the operator's options.
 bool isPortNote(std::string_view attribute);
 

@@ -123,18 +123,6 @@ private slots:
         QVERIFY(written->constants[0].second == Tensor::scalar<std::int32_t>(1));
     }
 
-    void tfliteWritesOptionsButNoOtherLayout() {
-        const Graph graph = graphOfSample(rowSamples()[2]);
-        const Node& node = graph.node(NodeId(0));
-        auto changed = *node.meaning.op->as<Activated<Convolution>>();
-        changed.fused = FusedActivation::Tanh;
-        const auto written = respell(graph, node, makeOperator(changed));
-        QVERIFY(written);
-        QCOMPARE(textOf(*written->node.source->find("fused_activation_function")), "TANH");
-        changed.layout = Layout("NCHW");
-        QVERIFY(!respell(graph, node, makeOperator(changed)));
-    }
-
     void aStrideAlongTheBatchIsInvalid() {
         RowSample sample = rowSamples()[0];
         sample.attributes[0].second = Ints{2, 1, 1, 1};

@@ -1,0 +1,164 @@
+#include "core/formats/tflite/operators/rows.h"
+#include "core/ops/batch_space.h"
+#include "core/ops/concat.h"
+#include "core/ops/depth_space.h"
+#include "core/ops/expand.h"
+#include "core/ops/fill.h"
+#include "core/ops/gather.h"
+#include "core/ops/identity.h"
+#include "core/ops/pad.h"
+#include "core/ops/rearrange.h"
+#include "core/ops/reshape.h"
+#include "core/ops/reverse_sequence.h"
+#include "core/ops/scatter.h"
+#include "core/ops/selection.h"
+#include "core/ops/shape_of.h"
+#include "core/ops/slice.h"
+#include "core/ops/split.h"
+#include "core/ops/squeeze.h"
+#include "core/ops/strided_slice.h"
+#include "core/ops/transpose.h"
+
+namespace graphstep::tflite {
+namespace {
+
+void bindReshapes(Dialect& tflite) {
+    // Where both are given, the input wins over the option if it is a list.
+    tflite.bind<Reshape>("RESHAPE")
+        .inputs({"input", "shape"})
+        .when([](NodeReader& reader) {
+            const int at = reader.position("shape");
+            return at >= 0 && (!reader.constant(at) || reader.constant(at)->extents.size() == 1);
+        })
+        .ignore({"new_shape"})
+        .field(&Reshape::shape, input("shape"), Codec<Operand>{plainCodec<Operand>().decode, [](const Operand& shape) {
+                                                                   return asInt32(shape.literal());
+                                                               }});
+    tflite.bind<Reshape>("RESHAPE")
+        .inputs({"input", "shape?"})
+        .dataOrder({"input"})
+        .field(&Reshape::shape, attribute("new_shape").orDefault(AttributeValue(Ints())));
+    tflite.bind<Squeeze>("SQUEEZE").field(&Squeeze::axes, attribute("squeeze_dims").optional());
+    tflite.bind<Unsqueeze>("EXPAND_DIMS").inputs({"input", "axis"}).field(&Unsqueeze::axes, input("axis"));
+    tflite.bind<Transpose>("TRANSPOSE")
+        .inputs({"input", "perm"})
+        .field(&Transpose::order, constantInput("perm"),
+               Codec<Ints>{plainCodec<Ints>().decode, [](const Ints& order) { return asInt32(Tensor::list(order)); }});
+    using enum DepthSpace::Direction;
+    for (const auto& [type, direction] : {std::pair{"DEPTH_TO_SPACE", ToSpace}, {"SPACE_TO_DEPTH", ToDepth}})
+        tflite.bind<DepthSpace>(type, {.direction = direction, .layout = Layout("NHWC")})
+            .field(&DepthSpace::blockSize, attribute("block_size"));
+    tflite.bind<BatchSpace>("SPACE_TO_BATCH_ND")
+        .inputs({"input", "block_shape", "paddings"})
+        .field(&BatchSpace::block, input("block_shape"))
+        .field(&BatchSpace::margins, input("paddings"));
+    tflite.bind<BatchSpace>("BATCH_TO_SPACE_ND", {BatchSpace::Direction::ToSpace})
+        .inputs({"input", "block_shape", "crops"})
+        .field(&BatchSpace::block, input("block_shape"))
+        .field(&BatchSpace::margins, input("crops"));
+    // A sparse weight is made dense as it is read.
+    tflite.bind<Identity>("DENSIFY").readOnly();
+}
+
+void bindJoinsAndSplits(Dialect& tflite) {
+    tflite.bind<Activated<Concat>>("CONCATENATION")
+        .inputs({"values*"})
+        .field(&Activated<Concat>::axis, attribute("axis").orDefault(0))
+        .custom([](NodeReader& reader, Activated<Concat>& op) { op.fused = ownActivation(reader); });
+    tflite.bind<Stack>("PACK")
+        .inputs({PortSpec("values*").countedBy("values_count")})
+        .field(&Stack::axis, attribute("axis").orDefault(0));
+    tflite.bind<Split>("UNPACK", {.dropAxis = Split::DropAxis::Always})
+        .outputs({"outputs*"})
+        .field(&Split::parts, attribute("num"))
+        .field(&Split::axis, attribute("axis").orDefault(0));
+    tflite.bind<Split>("SPLIT")
+        .inputs({"axis", "input"})
+        .outputs({"outputs*"})
+        .field(&Split::parts, attribute("num_splits"))
+        .field(&Split::axis, constantInput("axis"));
+    tflite.bind<Split>("SPLIT_V")
+        .inputs({"input", "size_splits", "axis"})
+        .outputs({"outputs*"})
+        .field(&Split::parts, attribute("num_splits"))
+        .field(&Split::sizes, input("size_splits"))
+        .field(&Split::axis, constantInput("axis"));
+}
+
+void bindSlicesAndPads(Dialect& tflite) {
+    tflite.bind<BoxSlice>("SLICE")
+        .inputs({"input", "begin", "size"})
+        .field(&BoxSlice::starts, input("begin"))
+        .field(&BoxSlice::sizes, input("size"));
+    tflite.bind<StridedSlice>("STRIDED_SLICE")
+        .inputs({"input", "begin", "end", "strides"})
+        .field(&StridedSlice::starts, input("begin"))
+        .field(&StridedSlice::ends, input("end"))
+        .field(&StridedSlice::steps, input("strides"))
+        .field(&StridedSlice::openStartMask, attribute("begin_mask").optional())
+        .field(&StridedSlice::openEndMask, attribute("end_mask").optional())
+        .field(&StridedSlice::ellipsisMask, attribute("ellipsis_mask").optional())
+        .field(&StridedSlice::newAxisMask, attribute("new_axis_mask").optional())
+        .field(&StridedSlice::indexMask, attribute("shrink_axis_mask").optional())
+        .field(&StridedSlice::relativeEnds, attribute("offset").optional());
+    for (const char* type : {"PAD", "PADV2"})
+        tflite.bind<Pad>(type, {.paired = true})
+            .inputs({"input", "paddings", "constant_values?"})
+            .field(&Pad::pads, input("paddings"))
+            .field(&Pad::value, input("constant_values"));
+    tflite.bind<Pad>("MIRROR_PAD", {.paired = true})
+        .inputs({"input", "paddings"})
+        .field(&Pad::pads, input("paddings"))
+        .field(&Pad::mode, attribute("mode").orDefault("REFLECT"),
+               names<Pad::Mode>({{"REFLECT", Pad::Mode::Reflect}, {"SYMMETRIC", Pad::Mode::Symmetric}}));
+    tflite.bind<Reverse>("REVERSE_V2").inputs({"input", "axis"}).field(&Reverse::axes, input("axis"));
+    tflite.bind<ReverseSequence>("REVERSE_SEQUENCE")
+        .inputs({"input", "seq_lengths"})
+        .field(&ReverseSequence::timeAxis, attribute("seq_dim"))
+        .field(&ReverseSequence::batchAxis, attribute("batch_dim").orDefault(0));
+}
+
+void bindIndexing(Dialect& tflite) {
+    tflite.bind<Gather>("GATHER")
+        .inputs({"params", "indices"})
+        .field(&Gather::axis, attribute("axis").orDefault(0))
+        .field(&Gather::batchAxes, attribute("batch_dims").optional());
+    tflite.bind<GatherND>("GATHER_ND").inputs({"params", "indices"});
+    tflite.bind<ScatterIntoZeros>("SCATTER_ND")
+        .inputs({"indices", "updates", "shape"})
+        .field(&ScatterIntoZeros::shape, input("shape"));
+    tflite.bind<NonZero>("WHERE", {.rowPerElement = true}).inputs({"condition"});
+    tflite.bind<OneHot>("ONE_HOT", {.negativeCountsFromEnd = false})
+        .inputs({"indices", "depth", "on_value", "off_value"})
+        .field(&OneHot::depth, input("depth"))
+        .field(&OneHot::on, input("on_value"))
+        .field(&OneHot::off, input("off_value"))
+        .field(&OneHot::axis, attribute("axis").optional());
+}
+
+void bindShapesAndFills(Dialect& tflite) {
+    tflite.bind<ShapeOf>("SHAPE", {.dtype = DType::Int32}).field(&ShapeOf::dtype, attribute("out_type").optional());
+    tflite.bind<RankOf>("RANK");
+    tflite.bind<BroadcastShapes>("BROADCAST_ARGS").inputs({"s0", "s1"});
+    tflite.bind<Expand>("BROADCAST_TO").inputs({"input", "shape"}).field(&Expand::shape, input("shape"));
+    tflite.bind<Tile>("TILE").inputs({"input", "multiples"}).field(&Tile::repeats, input("multiples"));
+    tflite.bind<Fill>("FILL")
+        .inputs({"dims", "value"})
+        .field(&Fill::shape, input("dims"))
+        .field(&Fill::value, input("value"));
+    tflite.bind<Fill>("ZEROS_LIKE");
+    tflite.bind<Range>("RANGE")
+        .inputs({"start", "limit", "delta"})
+        .field(&Range::start, input("start"))
+        .field(&Range::limit, input("limit"))
+        .field(&Range::delta, input("delta"));
+}
+
+}  // namespace
+
+void bindMovement(Dialect& tflite) {
+    for (const auto bind : {bindReshapes, bindJoinsAndSplits, bindSlicesAndPads, bindIndexing, bindShapesAndFills})
+        bind(tflite);
+}
+
+}  // namespace graphstep::tflite

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/formats/binding.h"
+#include "core/ops/quantised.h"
+
+namespace graphstep::tflite {
+
+void bindLayers(Dialect& tflite);
+void bindSequenceLayers(Dialect& tflite);
+void bindArithmetic(Dialect& tflite);
+void bindMovement(Dialect& tflite);
+void bindControl(Dialect& tflite);
+
+constexpr const char* fusedOption = "fused_activation_function";
+
+/// None for a quantised node, where the operator around the row's takes the activation.
+FusedActivation ownActivation(NodeReader& reader);
+/// How a layer with real data and quantised weights rounds its data. None for any other.
+OwnRange hybridRange(NodeReader& reader);
+/// The type that the file gives an output. Throws Error if it gives none.
+DType resultType(const NodeReader& reader, int output = 0);
+std::int64_t integerOption(NodeReader& reader, const char* name, std::int64_t fallback);
+
+inline PortSpec weightPort(const char* spelling) {
+    return PortSpec(spelling).as(PortSpec::Role::Weight);
+}
+
+/// The runtime takes shapes and orders of axes only as int32.
+AttributeValue asInt32(const Tensor& numbers);
+
+}  // namespace graphstep::tflite

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/formats/tflite/envelope.h"
+#include "core/ir/graph.h"
+#include "core/ops/quantisation.h"
+
+// What a tensor's table says beyond its name, type, shape and data is kept in the attributes of its value's record.
+
+namespace graphstep::tflite {
+
+/// The attribute that tells which of the file's subgraphs a tensor of the main graph is from, unless the first.
+constexpr const char* subgraphNote = "subgraph";
+/// The attribute with the name that a signature gives an input or output.
+constexpr const char* signatureNote = "signature_name";
+/// The attribute that tells of a scheme of quantisation other than scales along one axis.
+constexpr const char* detailsNote = "quantization_details";
+
+/// A weight if it has data or is a variable, and otherwise a computed value. Where the file does not tell ranks, a
+/// tensor without axes is a scalar if it `isInput`, and else may be anything.
+Value readTensor(const FlatTable& table, const Buffers& buffers, bool fileTellsRanks, bool isInput);
+void addNote(Value& value, const std::string& name, AttributeValue content);
+const AttributeValue* noteOf(const Value& value, std::string_view name);
+/// Repeats a tensor's quantisation in the record of a node.
+void copyQuantisation(const Value& value, Source& node, const std::string& prefix);
+
+/// `fact` has at least the type. Throws Error for what the format cannot hold.
+FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact,
+                            const std::optional<Quantisation>& quantisation, bool mustBeSparse = false);
+
+}  // namespace graphstep::tflite
