@@ -57,8 +57,7 @@ ValueId appendPart(Draft& draft, const Graph& part) {
         if (namesTensorsAfterNodes(part) && !node.outputs.empty() && node.outputs[0]) {
             node.name = draft.graph.value(node.outputs[0]).name;
             for (std::size_t index = 1; index < node.outputs.size(); ++index)
-                if (node.outputs[index])
-                    draft.graph.value(node.outputs[index]).name = fmt::format("{}:{}", node.name, index);
+                if (node.outputs[index]) draft.graph.value(node.outputs[index]).name = tensorNameOf(node.name, index);
         } else if (!node.name.empty()) {
             node.name = nodeNames.fresh(node.name);
         }

@@ -23,7 +23,7 @@ Model withNodeName(const Model& model, NodeId node, const std::string& name) {
     draft.node(node).name = name;
     const std::vector<ValueId>& outputs = draft.node(node).outputs;
     for (std::size_t index = 0; namesTensorsAfterNodes(draft.graph) && index < outputs.size(); ++index)
-        if (outputs[index]) draft.value(outputs[index]).name = index == 0 ? name : fmt::format("{}:{}", name, index);
+        if (outputs[index]) draft.value(outputs[index]).name = tensorNameOf(name, index);
     return draft.finish();
 }
 

@@ -10,7 +10,10 @@ struct UserShapeFamily {
     std::shared_ptr<const UserOperator> definition;
     UserAttributes attributes;
 
-    void infer(Inference& facts) const { definition->shape(facts, attributes); }
+    void infer(Inference& facts) const {
+        facts.acceptSequences();
+        definition->shape(facts, attributes);
+    }
     bool operator==(const UserShapeFamily&) const = default;
 };
 

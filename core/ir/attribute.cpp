@@ -2,10 +2,10 @@
 
 #include "core/ir/error.h"
 #include "core/ir/graph.h"
+#include "core/ir/number_text.h"
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 
 namespace graphstep {
@@ -19,11 +19,8 @@ std::string_view trimmedOf(std::string_view text, std::string_view characters) {
 template <class Number>
 std::optional<Number> parsedNumber(std::string_view text) {
     text = trimmedOf(text, " \t\r\n");
-    if (text.starts_with('+')) text.remove_prefix(1);
     if (text.ends_with('L')) text.remove_suffix(1);  // Python 2 wrote long integers so.
-    Number number{};
-    const auto [end, status] = std::from_chars(text.begin(), text.end(), number);
-    return status == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+    return numberSpelled<Number>(text);
 }
 
 Error notOfKind(const AttributeValue& value, std::string_view kind) {

@@ -3,6 +3,7 @@
 #include "core/formats/binding.h"
 #include "core/formats/dialects.h"
 #include "core/ir/block.h"
+#include "core/ir/topology.h"
 #include "core/ops/constant.h"
 #include "core/ops/inference.h"
 
@@ -206,7 +207,7 @@ std::vector<ValueId> NodeBuilder::buildAll() {
 
     const auto* constant = node.meaning.op ? node.meaning.op->as<Constant>() : nullptr;
     for (std::size_t index = 0; index < types.size(); ++index)
-        node.outputs.push_back(m_graph.addValue({.name = index == 0 ? m_name : fmt::format("{}:{}", m_name, index),
+        node.outputs.push_back(m_graph.addValue({.name = tensorNameOf(m_name, index),
                                                  .weight = constant ? constant->value : nullptr,
                                                  .stored = {types[index]}}));
     if (m_graph.dialect.empty()) m_graph.dialect = m_source.dialect;

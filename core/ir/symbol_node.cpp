@@ -81,8 +81,4 @@ std::vector<SymbolNodePtr> depthFirst(const std::vector<SymbolNodePtr>& roots) {
     return order;
 }
 
-std::string tensorNameOf(const std::string& node, std::size_t output) {
-    return output == 0 ? node : node + ":" + std::to_string(output);
-}
-
 }  // namespace graphstep

@@ -58,7 +58,4 @@ struct SymbolNode {
 /// Every node that the roots need, each after those that it needs.
 std::vector<SymbolNodePtr> depthFirst(const std::vector<SymbolNodePtr>& roots);
 
-/// `name`, `name:1`…
-std::string tensorNameOf(const std::string& node, std::size_t output);
-
 }  // namespace graphstep

@@ -72,9 +72,9 @@ NameSupply::NameSupply(const Graph& graph) {
     while (!pending.empty()) {
         const Graph& next = *pending.back();
         pending.pop_back();
-        for (const ValueId id : next.values()) m_taken.insert(next.value(id).name);
+        for (const ValueId id : next.values()) m_taken.emplace(next.value(id).name, 1);
         for (const NodeId id : next.nodes()) {
-            m_taken.insert(next.node(id).name);
+            m_taken.emplace(next.node(id).name, 1);
             for (const Attribute& attribute : next.node(id).source->attributes)
                 if (const auto* region = std::get_if<Region>(&attribute.value)) pending.push_back(region->graph.get());
         }
@@ -83,8 +83,12 @@ NameSupply::NameSupply(const Graph& graph) {
 
 std::string NameSupply::fresh(const std::string& wanted) {
     std::string name = wanted;
-    for (int suffix = 2; !m_taken.insert(name).second; ++suffix) name = fmt::format("{}_{}", wanted, suffix);
+    while (!m_taken.emplace(name, 1).second) name = fmt::format("{}_{}", wanted, ++m_taken[wanted]);
     return name;
+}
+
+std::string tensorNameOf(const std::string& node, std::size_t output) {
+    return output == 0 ? node : node + ":" + std::to_string(output);
 }
 
 }  // namespace graphstep

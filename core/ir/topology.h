@@ -3,7 +3,7 @@
 #include "core/ir/graph.h"
 
 #include <span>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 namespace graphstep {
@@ -47,7 +47,11 @@ public:
     std::string fresh(const std::string& wanted);
 
 private:
-    std::unordered_set<std::string> m_taken;
+    /// Each name that is taken, with the last suffix that was tried on it.
+    std::unordered_map<std::string, int> m_taken;
 };
+
+/// For the dialects that name a tensor after its node: `name`, `name:1`…
+std::string tensorNameOf(const std::string& node, std::size_t output);
 
 }  // namespace graphstep

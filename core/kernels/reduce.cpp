@@ -45,9 +45,10 @@ struct ReductionPlan {
         std::int64_t stride = 1;
         bool inRow = true;
         for (int axis = input.rank() - 1; axis >= 0; --axis) {
-            const std::int64_t extent = input.extents[axis];
-            if (extent == 1) continue;
             const bool isReduced = output.extents[axis] == 1;
+            // With nothing to read, the other reduced axes are not counted through, however long they are.
+            const std::int64_t extent = isReduced && input.count() == 0 ? 0 : input.extents[axis];
+            if (extent == 1) continue;
             if (row == 1) rowIsReduced = isReduced;
             inRow = inRow && isReduced == rowIsReduced;
             if (inRow)

@@ -3,8 +3,10 @@
 #include "core/kernels/scratch.h"
 #include "core/kernels/threads.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 namespace graphstep::kernels {
@@ -26,13 +28,20 @@ public:
         if (options.interpolation != Interpolation::Cubic && (position < -edge || position > double(extent - 1) + edge))
             position = padded(position, extent, options);
         const int radius = options.interpolation == Interpolation::Cubic ? 2 : 1;
+        // Taps that padding takes to one pixel are joined, or the terms would multiply with each axis of size 1.
+        std::array<std::pair<std::int64_t, double>, 4> taps;
+        auto* end = taps.begin();
         for (int step = 1 - radius; step <= radius; ++step) {
             const double at = std::floor(position) + step;
             const double weight = filterWeight({options.interpolation}, at - position);
             const auto pixel = std::int64_t(padded(at, extent, options));
             if (weight == 0 || pixel < 0 || pixel >= extent) continue;
-            for (const auto& [offset, share] : m_outer) m_terms.emplace_back(offset * extent + pixel, share * weight);
+            auto* same = std::find_if(taps.begin(), end, [&](const auto& tap) { return tap.first == pixel; });
+            if (same == end) *end++ = {pixel, 0};
+            same->second += weight;
         }
+        for (const auto& [pixel, weight] : std::span(taps.begin(), end))
+            for (const auto& [offset, share] : m_outer) m_terms.emplace_back(offset * extent + pixel, share * weight);
     }
 
     double of(const double* plane) const {
@@ -74,13 +83,14 @@ struct RegionSide {
         samples = options.samples > 0 ? options.samples : std::max<std::int64_t>(0, std::ceil(bin));
     }
 
-    /// The two pixels around a sample with their weights, which are zero far outside the image.
-    std::array<std::pair<std::int64_t, double>, 2> around(std::int64_t index, std::int64_t sample) const {
+    /// The two pixels around a sample with their weights. Nothing far outside the image, where a sample is zero.
+    std::optional<std::array<std::pair<std::int64_t, double>, 2>> around(std::int64_t index,
+                                                                         std::int64_t sample) const {
         const double position = start + bin * (double(index) + (double(sample) + 0.5) / double(samples));
-        if (position < -1 || position > double(extent)) return {};
+        if (position < -1 || position > double(extent)) return std::nullopt;
         const double inside = std::clamp(position, 0.0, double(extent - 1));
         const auto low = std::int64_t(inside);
-        return {{{low, 1 - (inside - double(low))}, {std::min(low + 1, extent - 1), inside - double(low)}}};
+        return {{{{low, 1 - (inside - double(low))}, {std::min(low + 1, extent - 1), inside - double(low)}}}};
     }
 
     std::pair<std::int64_t, std::int64_t> wholePixels(std::int64_t index) const {
@@ -102,9 +112,15 @@ double poolBin(const double* plane, const RegionSide& down, const RegionSide& ac
         return top < bottom && left < right ? largest : 0;
     }
     double sum = 0;
-    for (std::int64_t sample = 0; sample < down.samples * across.samples; ++sample) {
-        for (const auto& [y, rowWeight] : down.around(row, sample / across.samples)) {
-            for (const auto& [x, columnWeight] : across.around(column, sample % across.samples)) {
+    for (std::int64_t line = 0; line < down.samples; ++line) {
+        const auto rows = down.around(row, line);
+        if (!rows) largest = std::max(largest, 0.0);
+        for (std::int64_t sample = 0; rows && sample < across.samples; ++sample) {
+            const auto columns = across.around(column, sample);
+            if (!columns) largest = std::max(largest, 0.0);
+            for (int corner = 0; columns && corner < 4; ++corner) {
+                const auto [y, rowWeight] = (*rows)[corner / 2];
+                const auto [x, columnWeight] = (*columns)[corner % 2];
                 const double term = rowWeight * columnWeight * plane[y * across.extent + x];
                 sum += term;
                 largest = std::max(largest, term);

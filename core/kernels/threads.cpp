@@ -28,12 +28,4 @@ void parallelFor(std::int64_t count, std::int64_t grain, const std::function<voi
                       [&](const auto& range) { body(range.begin(), range.end()); });
 }
 
-const char* instructionSet() {
-#if defined(__AVX2__) && defined(__FMA__)
-    return "x86-64-v3";
-#else
-    return "baseline";
-#endif
-}
-
 }  // namespace graphstep::kernels

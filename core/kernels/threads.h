@@ -12,7 +12,4 @@ int threadCount();
 /// Calls `body(begin, end)` on disjoint ranges that cover [0, count). Work under `grain` items stays on this thread.
 void parallelFor(std::int64_t count, std::int64_t grain, const std::function<void(std::int64_t, std::int64_t)>& body);
 
-/// The build that the loader chose at start-up: "x86-64-v3" or "baseline".
-const char* instructionSet();
-
 }  // namespace graphstep::kernels

@@ -7,7 +7,7 @@ namespace graphstep {
 void BoundedDeformableConvolution::run(Execution& io) const {
     if (size.size() != 2) throw Error("there is a kernel only for two spatial axes");
     const Extents& extents = io.input(3).extents();
-    const std::int64_t pixels = extents[2] * extents[3];
+    const std::int64_t pixels = io.outputExtents()[2] * io.outputExtents()[3];
     Reals offsets = io.input(3).reals();
     Reals mask(offsets.size() / 2, 1);
     for (std::int64_t at = 0; at < std::ssize(offsets); ++at) {

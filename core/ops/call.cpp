@@ -5,6 +5,7 @@
 namespace graphstep {
 
 void Call::infer(Inference& facts) const {
+    facts.acceptSequences();
     std::vector<Fact> arguments;
     for (int index = 0; index < facts.inputCount(); ++index) arguments.push_back(facts.input(index).fact());
     const auto results = facts.inferRegion(body, std::move(arguments), Inference::Certainty::Runs);

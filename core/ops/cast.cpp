@@ -1,9 +1,9 @@
 #include "core/ops/cast.h"
 
+#include "core/ir/number_text.h"
 #include "core/ops/element_arithmetic.h"
 #include "core/ops/pointwise.h"
 
-#include <charconv>
 #include <cmath>
 
 namespace graphstep {
@@ -38,14 +38,6 @@ void followCastContents(Inference& facts) {
                 sizeHeldAs(output.dtype(), arithmetic.applied(kernels::UnaryFunction::Trunc, element).numerator).dim()};
     }
     facts.setContents(output, elements, isFloat(output.dtype()) ? reason : "the element is rounded toward zero");
-}
-
-template <class T>
-std::optional<T> numberSpelled(std::string_view text) {
-    if (text.starts_with('+')) text.remove_prefix(1);
-    T value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
 Tensor parsedStrings(const Tensor& strings, DType type) {

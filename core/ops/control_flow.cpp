@@ -141,8 +141,8 @@ std::vector<Tensor> scanOnce(const Scan& scan, Execution& io, const std::vector<
     std::vector<std::vector<Tensor>> stacks(scan.body.graph->outputs.size() - stateCount);
     for (std::int64_t turn = 0; turn < length; ++turn) {
         for (int index = 0; index < scan.scannedInputs; ++index)
-            state.push_back(itemOf(inputs[stateCount + index], axisOf(index),
-                                   entryOrZero(scan.inputsReversed, index) != 0 ? length - 1 - turn : turn));
+            state.push_back(pieceAt(inputs[stateCount + index], axisOf(index),
+                                    entryOrZero(scan.inputsReversed, index) != 0 ? length - 1 - turn : turn));
         state = io.runRegion(scan.body, std::move(state));
         for (std::size_t index = 0; index < stacks.size(); ++index) stacks[index].push_back(state[stateCount + index]);
         state.resize(stateCount);
@@ -193,6 +193,7 @@ void Branch::run(Execution& io) const {
 }
 
 void Loop::infer(Inference& facts) const {
+    facts.acceptSequences();
     const int stateCount = facts.inputCount();
     const Graph& graph = *body.graph;
     if (graph.inputs.size() != stateCount + 2 || graph.outputs.size() < std::max(stateCount, facts.outputCount()) + 1)
@@ -304,7 +305,6 @@ void Scan::infer(Inference& facts) const {
     Sizes lengthsFound;
     for (int index = 0; index < facts.inputCount(); ++index) {
         const Port input = facts.input(index);
-        if (input.fact().sequence) throw Error("it takes tensors, not sequences");
         if (batched) batches.push_back(input[0]);
         const Fact member = batched ? withoutAxis(input.fact(), Axis(0)) : input.fact();
         if (index < stateCount) {
@@ -338,12 +338,14 @@ void Scan::run(Execution& io) const {
     const Extents& scanned = io.input(io.inputCount() - 1).extents();
     if (const Tensor& given = io.operand(lengths); given && given.integers() != Ints(given.count(), scanned[1]))
         throw Error("members of a batch with lengths of their own are not supported");
+    if (batched && scanned[0] > maxLoopTurns)
+        throw Error("it would take {} scans; the limit is {}", scanned[0], maxLoopTurns);
     std::vector<std::vector<Tensor>> members(io.outputCount());
     for (std::int64_t member = 0; member < (batched ? scanned[0] : 1); ++member) {
         std::vector<Tensor> inputs;
         inputs.reserve(io.inputCount());
         for (int index = 0; index < io.inputCount(); ++index)
-            inputs.push_back(batched ? itemOf(io.input(index), 0, member) : io.input(index));
+            inputs.push_back(batched ? pieceAt(io.input(index), 0, member) : io.input(index));
         const std::vector<Tensor> results = scanOnce(*this, io, inputs);
         for (int index = 0; index < io.outputCount(); ++index) members[index].push_back(results[index]);
     }

@@ -180,10 +180,8 @@ void BoxSuppression::infer(Inference& facts) const {
     facts.sameType(ports);
     facts.sameShape(ports, "dropped rows are filled, not removed");
     if (ports[0].rank().value_or(2) < 2) throw Error("the data needs rows of boxes");
-    for (const Size& end : {Size(boxColumn) + 4, Size(scoreColumn) + 1, Size(classColumn) + 1}) {
-        if (!end.known()) throw Error("a column is out of range");
+    for (const Size& end : {Size(boxColumn) + 4, Size(scoreColumn) + 1, Size(classColumn) + 1})
         facts.requireAtMost(end, ports[0][-1], "a row must hold the box, the score and the class");
-    }
 }
 
 void BoxSuppression::run(Execution& io) const {

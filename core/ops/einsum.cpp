@@ -133,7 +133,7 @@ void Einsum::infer(Inference& facts) const {
 }
 
 void Einsum::run(Execution& io) const {
-    const DType type = isInteger(io.outputType()) ? DType::Int64 : realTypeFor(io.outputType());
+    const DType type = productTypeFor(io.outputType());
     std::vector<int> ranks(io.inputCount());
     for (int index = 0; index < io.inputCount(); ++index) ranks[index] = io.input(index).rank();
     const EinsumTerms terms = parseEinsum(equation, ranks);

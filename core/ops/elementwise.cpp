@@ -232,7 +232,6 @@ void Where::run(Execution& io) const {
     Extents aligned = io.input(0).extents();
     if (picksRows) aligned.resize(io.input(1).rank(), 1);
     const Tensor condition = io.input(0).reshaped(aligned);
-    if (io.input(1).isSequence() || io.input(2).isSequence()) throw Error("it takes tensors, not sequences");
     if (io.outputType() != DType::String)
         return kernels::where(numbersOf(condition), io.input(1).view(), io.input(2).view(), io.output().target());
     StringNumbers strings;

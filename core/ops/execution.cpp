@@ -10,25 +10,19 @@ namespace {
 
 const Tensor absentTensor;
 
-std::vector<Tensor> checkAndRun(const Operator& op, std::vector<Tensor> inputs, const std::vector<int>& dataInputs,
-                                int captureCount, const std::vector<bool>& wanted, ExecutionHost* host) {
-    if (!op.hasKernel()) throw Error("there is no kernel for it");
-    std::vector<Inference::Entry> given(inputs.size());
-    std::vector<Inference::Entry> results(wanted.size());
-    for (std::size_t index = 0; index < inputs.size(); ++index)
-        if (inputs[index]) given[index] = {ValueId(index), Fact::of(inputs[index])};
-    for (std::size_t index = 0; index < wanted.size(); ++index)
-        if (wanted[index]) results[index].value = ValueId(inputs.size() + index);
-    Inference facts(std::move(given), dataInputs, captureCount, std::move(results), nullptr);
-    if (const auto findings = facts.apply(op); !findings.conflicts.empty())
-        throw Error("{}", findings.conflicts[0].message);
-
-    std::vector<std::optional<Fact>> expected(wanted.size());
-    for (std::size_t index = 0; index < wanted.size(); ++index)
-        if (wanted[index]) expected[index] = facts.outputEntries()[index].fact;
-    Execution io(std::move(inputs), dataInputs, captureCount, std::move(expected), host);
-    op.run(io);
-    return io.takeOutputs();
+/// The outputs, if none holds an element. Their other sizes may be huge, and a kernel might count through those.
+std::optional<std::vector<Tensor>> emptyOutputs(const std::vector<std::optional<Fact>>& expected) {
+    const auto isEmpty = [](const std::optional<Fact>& fact) {
+        return !fact || (fact->shape && std::ranges::count(*fact->shape, Dim(0)) > 0 && fact->extents() &&
+                         fact->dtype != DType::Unknown);
+    };
+    if (expected.empty() || !std::ranges::all_of(expected, isEmpty)) return std::nullopt;
+    std::vector<Tensor> outputs(expected.size());
+    for (std::size_t index = 0; index < expected.size(); ++index)
+        if (const std::optional<Fact>& fact = expected[index])
+            outputs[index] = fact->dtype == DType::String ? Tensor::ofStrings(*fact->extents(), {})
+                                                          : Tensor::allocate(fact->dtype, *fact->extents());
+    return outputs;
 }
 
 }  // namespace
@@ -86,6 +80,28 @@ std::vector<Tensor> Execution::runRegion(const Region& region, std::vector<Tenso
     for (const int capture : region.captures)
         captures.push_back(m_inputs.at(m_inputs.size() - m_captureCount + capture));
     return m_host->runRegion(region.graph, std::move(inputs), std::move(captures));
+}
+
+std::vector<Tensor> checkAndRun(const Operator& op, std::vector<Tensor> inputs, const std::vector<int>& dataInputs,
+                                int captureCount, const std::vector<bool>& wanted, ExecutionHost* host) {
+    if (!op.hasKernel()) throw Error("there is no kernel for it");
+    std::vector<Inference::Entry> given(inputs.size());
+    std::vector<Inference::Entry> results(wanted.size());
+    for (std::size_t index = 0; index < inputs.size(); ++index)
+        if (inputs[index]) given[index] = {ValueId(index), Fact::of(inputs[index])};
+    for (std::size_t index = 0; index < wanted.size(); ++index)
+        if (wanted[index]) results[index].value = ValueId(inputs.size() + index);
+    Inference facts(std::move(given), dataInputs, captureCount, std::move(results), nullptr);
+    if (const auto findings = facts.apply(op); !findings.conflicts.empty())
+        throw Error("{}", findings.conflicts[0].message);
+
+    std::vector<std::optional<Fact>> expected(wanted.size());
+    for (std::size_t index = 0; index < wanted.size(); ++index)
+        if (wanted[index]) expected[index] = facts.outputEntries()[index].fact;
+    if (auto empty = emptyOutputs(expected)) return std::move(*empty);
+    Execution io(std::move(inputs), dataInputs, captureCount, std::move(expected), host);
+    op.run(io);
+    return io.takeOutputs();
 }
 
 std::vector<Tensor> runNode(const Node& node, std::vector<Tensor> inputs, ExecutionHost* host) {

@@ -63,8 +63,12 @@ private:
     ExecutionHost* m_host = nullptr;
 };
 
-/// Checks the inputs (in the node's order) with the shape rule, then calls the kernel. An output that the operator
-/// does not compute, such as a training statistic, is no tensor. Throws Error with the cause, without the node's name.
+/// The one way to a kernel: checks the inputs (in the node's order) with the shape rule first, and leaves the kernel
+/// out if every wanted output is empty. An output that the operator does not compute, such as a training statistic, is
+/// no tensor. Throws Error with the cause, without the node's name.
+std::vector<Tensor> checkAndRun(const Operator& op, std::vector<Tensor> inputs, const std::vector<int>& dataInputs,
+                                int captureCount, const std::vector<bool>& wanted, ExecutionHost* host);
+/// The same for a node.
 std::vector<Tensor> runNode(const Node& node, std::vector<Tensor> inputs, ExecutionHost* host);
 /// The same for a bare operator: for tests, and for a composite family that expands privately into simpler ones.
 std::vector<Tensor> evaluate(const Operator& op, std::vector<Tensor> inputs, int outputCount = 1);

@@ -1,6 +1,7 @@
 #include "core/ops/fill.h"
 
 #include "core/ops/concat.h"
+#include "core/ops/layers.h"
 #include "core/ops/movement.h"
 
 #include <cmath>
@@ -138,6 +139,21 @@ void OneHot::run(Execution& io) const {
                                 ? io.operand(values)
                                 : compute(Concat{}, {io.operand(off).reshaped({1}), io.operand(on).reshaped({1})});
     io.setOutput(0, slicesAt(offAndOn.reshaped({2}), 0, isOn.integers()).reshaped(extents));
+}
+
+void RangeLike::infer(Inference& facts) const {
+    facts.sameType(facts.ports());
+    if (axis)
+        facts.setShape(facts.output(), {facts.input(0)[*axis]}, "it counts along one axis");
+    else
+        facts.sameShape(facts.ports(), "it counts the elements");
+}
+
+void RangeLike::run(Execution& io) const {
+    Tensor numbers = Tensor::allocate(DType::Float64, io.outputExtents());
+    double index = 0;
+    for (double& number : numbers.writable<double>()) number = start + step * index++;
+    deliver(io, numbers);
 }
 
 }  // namespace graphstep

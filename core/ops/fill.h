@@ -59,4 +59,18 @@ struct OneHot {
     bool operator==(const OneHot&) const = default;
 };
 
+/// Counts along one axis of its input, or through all its elements, whose values are not read.
+struct RangeLike {
+    static constexpr std::string_view family = "RangeLike";
+    static constexpr Category category = Category::Constant;
+
+    double start = 0;
+    double step = 1;
+    std::optional<Axis> axis;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const RangeLike&) const = default;
+};
+
 }  // namespace graphstep

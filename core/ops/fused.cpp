@@ -14,6 +14,7 @@ void stateRangeEnds(Inference& facts, int firstOutput) {
 }  // namespace
 
 void Fused::infer(Inference& facts) const {
+    facts.acceptSequences();
     const auto count = static_cast<int>(body.graph->inputs.size());
     if (facts.inputCount() < count) throw Error("its graph takes {} inputs, but it has {}", count, facts.inputCount());
     if (quantised) stateRangeEnds(facts, static_cast<int>(body.graph->outputs.size()));

@@ -1,6 +1,7 @@
 #include "core/ops/gather.h"
 
 #include "core/kernels/indexing.h"
+#include "core/ops/layers.h"
 #include "core/ops/movement.h"
 
 namespace graphstep {
@@ -146,6 +147,49 @@ void GatherND::infer(Inference& facts) const {
 
 void GatherND::run(Execution& io) const {
     takeRunsAt(io, offsetsAt(io.input(0).extents(), io.input(1), static_cast<int>(batchAxes)));
+}
+
+void Pick::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    facts.sameType({data, facts.output()});
+    if (!data.rank()) return;
+    Sizes lines = data.dims();
+    Sizes kept = lines;
+    kept[axis.resolve(*data.rank())] = 1;
+    lines.erase(lines.begin() + axis.resolve(*data.rank()));
+    if (lines.empty()) lines = kept;
+    facts.setShape(facts.input(1), facts.input(1).rank() == data.rank() ? kept : lines, "each line has an index");
+    facts.setShape(facts.output(), keepsAxis ? kept : lines, "each line gives one element");
+}
+
+void Pick::run(Execution& io) const {
+    const int place = axis.resolve(io.input(0).rank());
+    const Tensor lines = asLines(io.input(0), place, place + 1);
+    const std::int64_t length = lines.extents()[1];
+    Ints indices = io.input(1).integers();
+    if (length == 0) throw Error("there is nothing to pick from");
+    for (std::int64_t& index : indices)
+        index = wraps ? (index % length + length) % length : std::clamp<std::int64_t>(index, 0, length - 1);
+    deliver(io, compute(GatherElements{Axis(1)},
+                        {lines, Tensor::of({lines.extents()[0], 1, lines.extents()[2]}, indices)}));
+}
+
+void GatherColumns::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    const Port indices = facts.input(1);
+    facts.sameType({data, facts.output()});
+    const auto depth = indices[0].constant();
+    if (!depth || !data.rank()) return;
+    if (*depth > *data.rank()) throw Error("it has {} coordinates for {} axes", *depth, *data.rank());
+    Sizes dims = indices.dims();
+    dims.erase(dims.begin());
+    for (auto axis = static_cast<int>(*depth); axis < *data.rank(); ++axis) dims.push_back(data[axis]);
+    facts.setShape(facts.output(), dims, "each column of coordinates picks a slice");
+}
+
+void GatherColumns::run(Execution& io) const {
+    const Tensor columns = asLines(io.input(1).cast(DType::Int64), 0, 1);
+    deliver(io, compute(GatherND{}, {io.input(0), transposed(columns, {0, 2, 1})}));
 }
 
 }  // namespace graphstep

@@ -67,4 +67,29 @@ struct GatherND {
     bool operator==(const GatherND&) const = default;
 };
 
+/// Takes one element from each line of input 0 along an axis, at the index that input 1 holds for the line.
+struct Pick {
+    static constexpr std::string_view family = "Pick";
+    static constexpr Category category = Category::Shape;
+
+    Axis axis{-1};
+    bool keepsAxis = false;
+    /// Otherwise an index that is out of range is clipped.
+    bool wraps = false;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const Pick&) const = default;
+};
+
+/// Picks slices of input 0 at the coordinates along the first axis of input 1.
+struct GatherColumns {
+    static constexpr std::string_view family = "GatherColumns";
+    static constexpr Category category = Category::Shape;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const GatherColumns&) const = default;
+};
+
 }  // namespace graphstep

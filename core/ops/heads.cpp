@@ -2,10 +2,10 @@
 
 #include "core/kernels/binary.h"
 #include "core/kernels/cast.h"
-#include "core/kernels/copy.h"
 #include "core/kernels/normalization.h"
-#include "core/ops/movement.h"
+#include "core/ops/pieces.h"
 
+#include <array>
 #include <cmath>
 
 namespace graphstep {
@@ -50,22 +50,11 @@ Tensor headsSideBySide(const Tensor& tensor) {
 }
 
 Tensor featureRange(const Tensor& tensor, std::int64_t first, std::int64_t count) {
-    Extents extents = tensor.extents();
-    extents.back() = count;
-    Tensor result = Tensor::allocate(tensor.dtype(), extents);
-    kernels::stridedCopy(extents, tensor.view(), {first, stridesOf(tensor.extents())}, result.target(),
-                         {0, stridesOf(extents)});
-    return result;
+    return pieceOf(tensor, tensor.rank() - 1, first, count);
 }
 
 Tensor appended(const Tensor& past, const Tensor& fresh, int axis) {
-    if (!past) return fresh;
-    const Tensor earlier = past.cast(fresh.dtype());
-    Extents extents = fresh.extents();
-    extents[axis] += earlier.extents()[axis];
-    Tensor result = Tensor::allocate(fresh.dtype(), extents);
-    kernels::concat(std::vector{earlier.view(), fresh.view()}, axis, result.target());
-    return result;
+    return past ? joinedPieces(std::array{past.cast(fresh.dtype()), fresh}, Axis(axis)) : fresh;
 }
 
 Tensor AttentionJob::attend() const {

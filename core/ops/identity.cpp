@@ -16,6 +16,7 @@ void passOn(Inference& facts, const Port& input, const Port& output) {
 }
 
 void Identity::infer(Inference& facts) const {
+    facts.acceptSequences();
     passOn(facts, facts.input(0), facts.output());
 }
 

@@ -14,7 +14,16 @@ FormulaPtr withDeductionInlined(const FormulaPtr& formula, const Deduction& dedu
     Formula inlined = *formula;
     inlined.left = withDeductionInlined(formula->left, deduction);
     inlined.right = withDeductionInlined(formula->right, deduction);
+    if (inlined.left == formula->left && inlined.right == formula->right) return formula;
     return std::make_shared<const Formula>(std::move(inlined));
+}
+
+/// The operation on two numbers that left a formula without a value, if that is why it has none.
+const Formula* failedOperation(const Formula& formula) {
+    if (formula.value.known() || !formula.left) return nullptr;
+    if (formula.left->value.constant() && formula.right->value.constant()) return &formula;
+    const Formula* onLeft = failedOperation(*formula.left);
+    return onLeft ? onLeft : failedOperation(*formula.right);
 }
 
 }  // namespace
@@ -22,9 +31,18 @@ FormulaPtr withDeductionInlined(const FormulaPtr& formula, const Deduction& dedu
 Inference::Inference(std::vector<Entry> inputs, std::vector<int> dataInputs, int captureCount,
                      std::vector<Entry> outputs, InferenceHost* host)
     : m_inputs(std::move(inputs)), m_dataInputs(std::move(dataInputs)), m_captureCount(captureCount),
-      m_outputs(std::move(outputs)), m_host(host) {}
+      m_outputs(std::move(outputs)), m_host(host) {
+    constexpr std::size_t mostSearched = 32;
+    if (m_inputs.size() + m_outputs.size() <= mostSearched) return;
+    std::size_t place = 0;
+    for (const auto* entries : {&m_outputs, &m_inputs})
+        for (const Entry& entry : *entries) m_places.emplace(entry.value, place++);
+}
 
 Inference::Entry* Inference::entryOf(ValueId value) {
+    if (const auto found = m_places.find(value); found != m_places.end())
+        return found->second < m_outputs.size() ? &m_outputs[found->second]
+                                                : &m_inputs[found->second - m_outputs.size()];
     for (auto* entries : {&m_outputs, &m_inputs})
         if (const auto found = std::ranges::find(*entries, value, &Entry::value); found != entries->end())
             return &*found;
@@ -36,8 +54,14 @@ Port Inference::portOf(Entry& entry) {
     return entry.value ? Port(&entryOf(entry.value)->fact, entry.value) : Port();
 }
 
+Port Inference::inputAt(int position) {
+    const Port port = portOf(m_inputs[position]);
+    if (port.fact().sequence && !m_acceptsSequences) throw Error("it takes tensors, not sequences");
+    return port;
+}
+
 Port Inference::input(int index) {
-    return index < inputCount() && m_dataInputs[index] >= 0 ? portOf(m_inputs[m_dataInputs[index]]) : Port();
+    return index < inputCount() && m_dataInputs[index] >= 0 ? inputAt(m_dataInputs[index]) : Port();
 }
 
 Port Inference::output(int index) {
@@ -45,7 +69,7 @@ Port Inference::output(int index) {
 }
 
 Port Inference::operand(const Operand& operand) {
-    if (operand.input() >= 0 && operand.input() < m_inputs.size()) return portOf(m_inputs[operand.input()]);
+    if (operand.input() >= 0 && operand.input() < m_inputs.size()) return inputAt(operand.input());
     if (!operand.literal()) return {};
     return {&m_literals.emplace_back(Fact::of(operand.literal())), ValueId()};
 }
@@ -91,6 +115,7 @@ void Inference::setRank(const Port& port, int rank, std::string_view reason) {
     if (!port.present() || port.rank() == rank) return;
     if (port.rank())
         throw Error("{}, so {} axes are needed where {} has {}", reason, rank, port.fact().shapeText(), *port.rank());
+    if (port.fact().sequence) throw Error("{}, so a tensor is needed where there is a sequence", reason);
     if (rank < 0 || rank > maxRank) throw Error("{}, which would give {} axes; the limit is {}", reason, rank, maxRank);
     port.m_fact->shape = Shape(rank);
     m_findings.deductions.push_back({{port.m_value, Place::Aspect::Rank}, std::string(reason)});
@@ -103,7 +128,19 @@ std::optional<int> Inference::commonRank(const Ports& ports, std::string_view re
     return ranked->rank();
 }
 
+/// An unknown size passes every check, so an overflow must not be taken for one: the kernel would run unguarded.
+void Inference::requireComputable(const Size& size, std::string_view reason) {
+    if (size.known() || !m_findings.conflicts.empty()) return;
+    const FormulaPtr formula = size.formula();
+    if (const Formula* failed = failedOperation(*formula))
+        addConflict(fmt::format("{}, but {} {}", reason, failed->text(),
+                                failed->right->value == Dim(0) ? "divides by zero" : "is too large"),
+                    {formula});
+}
+
 void Inference::equate(const Size& a, const Size& b, std::string_view reason) {
+    requireComputable(a, reason);
+    requireComputable(b, reason);
     if (a.known() && b.known())
         compareKnown(a, b, reason);
     else if (a.known())
@@ -182,6 +219,8 @@ void Inference::sameShape(const Ports& ports, std::string_view reason) {
 }
 
 void Inference::requireAtMost(const Size& a, const Size& b, std::string_view reason) {
+    requireComputable(a, reason);
+    requireComputable(b, reason);
     if (!a.known() || !b.known()) return;
     const auto holds = isAtMost(a.dim(), b.dim());
     if (!holds)
@@ -302,6 +341,7 @@ void Inference::withdrawContested() {
 
 Inference::Findings Inference::apply(const Operator& op) {
     m_movedInputs.reset();
+    m_acceptsSequences = false;
     try {
         op.infer(*this);
         if (m_host && m_findings.conflicts.empty()) {

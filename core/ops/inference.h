@@ -8,6 +8,7 @@
 #include <list>
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace graphstep {
@@ -77,6 +78,7 @@ public:
         std::vector<Deduction> deductions;
         std::vector<Problem> conflicts;
         std::vector<Assumption> assumptions;
+        std::vector<std::string> warnings;
     };
 
     /// `inputs` are in the node's order, captures last. Without a host, as before a kernel call, contents are not
@@ -86,6 +88,8 @@ public:
 
     int inputCount() const { return static_cast<int>(m_dataInputs.size()); }
     int outputCount() const { return static_cast<int>(m_outputs.size()); }
+    /// Lets the rule read inputs that are sequences. Without this, such an input is a conflict.
+    void acceptSequences() { m_acceptsSequences = true; }
     /// Absent past the last.
     Port input(int index);
     Port output(int index = 0);
@@ -101,7 +105,8 @@ public:
     void setRank(const Port& port, int rank, std::string_view reason);
     /// Gives all the ports the rank that any of them has. Throws like setRank().
     std::optional<int> commonRank(const Ports& ports, std::string_view reason);
-    /// Solves for the one unknown, if there is one; otherwise checks, and notes a conflict or an assumption.
+    /// Solves for the one unknown, if there is one; otherwise checks, and notes a conflict or an assumption. Here and
+    /// in requireAtMost(), numbers that overflow or are divided by zero are a conflict.
     void equate(const Size& a, const Size& b, std::string_view reason);
     void equateAll(const Sizes& sizes, std::string_view reason);
     /// Sets the rank and equates each dim.
@@ -109,6 +114,8 @@ public:
     void sameShape(const Ports& ports, std::string_view reason);
     /// Checks, and notes a conflict or an assumption.
     void requireAtMost(const Size& a, const Size& b, std::string_view reason);
+    /// For what is irregular, but what runtimes let pass.
+    void warn(std::string message) { m_findings.warnings.push_back(std::move(message)); }
     /// The size that two take under NumPy's broadcasting, with the check that they can.
     Size broadcast(const Size& a, const Size& b);
     /// Aligned from the last axis.
@@ -143,12 +150,15 @@ public:
 
 private:
     Port portOf(Entry& entry);
+    Port inputAt(int position);
     Entry* entryOf(ValueId value);
+    void requireComputable(const Size& size, std::string_view reason);
     void solve(const FormulaPtr& unknown, const Size& known, std::string_view reason);
     void compareKnown(const Size& a, const Size& b, std::string_view reason);
     void addConflict(std::string message, std::vector<FormulaPtr> sides = {});
     std::vector<Place> allInputs(Place::Aspect aspect) const;
     void storeContents(const Port& port, std::vector<Element> elements, const Sizes* formulas, std::string_view reason);
+    std::vector<Tensor> trialRun(const Operator& op, std::vector<Tensor> operands);
     void followMovedContents(const Operator& op);
     void foldConstants(const Operator& op);
     void withdrawContested();
@@ -157,8 +167,11 @@ private:
     std::vector<int> m_dataInputs;
     int m_captureCount = 0;
     std::vector<Entry> m_outputs;
+    /// For a node with many ports: each value's first entry, counted through the outputs and then the inputs.
+    std::unordered_map<ValueId, std::size_t> m_places;
     std::list<Fact> m_literals;
     InferenceHost* m_host = nullptr;
+    bool m_acceptsSequences = false;
     std::optional<std::vector<int>> m_movedInputs;
     Findings m_findings;
 };

@@ -2,12 +2,20 @@
 
 #include "core/ops/execution.h"
 #include "core/ops/inference.h"
+#include "core/ops/port_facts.h"
+
+#include <utility>
 
 namespace graphstep {
 namespace {
 
 bool holdsNumbers(DType dtype) {
     return isInteger(dtype) || isFloat(dtype) || dtype == DType::Bool;
+}
+
+bool isSmallEnoughToFold(const Port& port) {
+    const auto count = port.fact().extents() ? port.fact().count().constant() : std::nullopt;
+    return count && *count <= maxFoldedElements;
 }
 
 /// No tensor unless every element is a number.
@@ -23,6 +31,25 @@ Tensor tensorOfElements(const std::vector<Element>& elements, const Fact& fact) 
     }
     const Extents extents = *fact.extents();
     return (isFloat(fact.dtype) ? Tensor::of(extents, reals) : Tensor::of(extents, integers)).cast(fact.dtype);
+}
+
+/// Arithmetic on sizes does not wrap as a narrow type does.
+bool wrapsAround(const Element& element, DType dtype) {
+    return dtype == DType::Int32 && !std::in_range<std::int32_t>(element.numerator.constant().value_or(0));
+}
+
+/// Small operands and results can still mean much work, as when a product sums over many axes.
+bool isQuickToCompute(const Operator& op, const std::vector<Inference::Entry>& inputs,
+                      const std::vector<int>& dataInputs, const std::vector<Inference::Entry>& outputs) {
+    constexpr std::int64_t mostOperations = maxFoldedElements * maxFoldedElements;
+    const auto factsOf = [](const std::vector<Inference::Entry>& entries) {
+        std::vector<std::optional<Fact>> facts(entries.size());
+        for (std::size_t index = 0; index < entries.size(); ++index)
+            if (entries[index].value) facts[index] = entries[index].fact;
+        return facts;
+    };
+    const auto operations = op.operations({factsOf(inputs), dataInputs, factsOf(outputs)}).constant();
+    return operations && *operations <= mostOperations;
 }
 
 }  // namespace
@@ -61,6 +88,8 @@ void Inference::storeContents(const Port& port, std::vector<Element> elements, c
     for (int index = 0; index < elements.size(); ++index) {
         if (before[index].known()) {
             elements[index] = before[index];
+        } else if (wrapsAround(elements[index], port.dtype())) {
+            elements[index] = {};
         } else if (elements[index].known()) {
             Deduction deduction{{port.m_value, Place::Aspect::Element, index}, std::string(reason)};
             if (formulas)
@@ -105,6 +134,24 @@ void Inference::relateAsReals(const Operator& op, const Ports& levels) {
     }
 }
 
+/// Has a tensor for each output whose shape is the one known. That may have been learned from its readers alone, so the
+/// kernel is not told it: it runs behind the same guard as in a run.
+std::vector<Tensor> Inference::trialRun(const Operator& op, std::vector<Tensor> operands) {
+    std::vector<bool> wanted;
+    for (const Entry& entry : m_outputs) wanted.push_back(static_cast<bool>(entry.value));
+    std::vector<Tensor> results(wanted.size());
+    try {
+        results = checkAndRun(op, std::move(operands), m_dataInputs, m_captureCount, wanted, nullptr);
+    } catch (const Error&) {
+        return results;  // What a kernel declines, such as a rare type, is no conflict: the elements just stay unknown.
+    } catch (const std::bad_alloc&) {
+        return results;
+    }
+    for (int index = 0; index < outputCount(); ++index)
+        if (results[index].extents() != output(index).fact().extents()) results[index] = {};
+    return results;
+}
+
 void Inference::followMovedContents(const Operator& op) {
     const Ports results = outputs();
     if (!op.hasKernel() || std::ranges::none_of(results, [&](const Port& port) { return followsContents(port); }))
@@ -137,21 +184,9 @@ void Inference::followMovedContents(const Operator& op) {
         if (!exact) return;
         standIns[index] = *exact;
     }
-    std::vector<std::optional<Fact>> expected(m_outputs.size());
-    for (int index = 0; index < outputCount(); ++index) {
-        if (!output(index).present()) continue;
-        const auto count = output(index).fact().count().constant();
-        if (!output(index).fact().extents() || !count || *count > maxFoldedElements) return;
-        expected[index] = Fact{DType::Int64, output(index).fact().shape};
-    }
+    if (!std::ranges::all_of(results, isSmallEnoughToFold)) return;
 
-    Execution io(std::move(standIns), m_dataInputs, m_captureCount, std::move(expected), nullptr);
-    try {
-        op.run(io);
-    } catch (const Error&) {
-        return;  // The kernel may object to the stand-ins' type, which says nothing about the model.
-    }
-    const std::vector<Tensor> moved = io.takeOutputs();
+    const std::vector<Tensor> moved = trialRun(op, std::move(standIns));
     for (int index = 0; index < outputCount(); ++index) {
         if (!moved[index] || !followsContents(output(index))) continue;
         std::vector<Element> elements;
@@ -166,10 +201,7 @@ void Inference::followMovedContents(const Operator& op) {
 }
 
 void Inference::foldConstants(const Operator& op) {
-    const auto wanted = [](const Port& port) {
-        const auto count = port.fact().extents() ? port.fact().count().constant() : std::nullopt;
-        return count && *count <= maxFoldedElements && holdsNumbers(port.dtype());
-    };
+    const auto wanted = [](const Port& port) { return isSmallEnoughToFold(port) && holdsNumbers(port.dtype()); };
     if (!op.hasKernel() || !op.deterministic() || m_captureCount > 0) return;
     std::vector<Tensor> operands(m_inputs.size());
     for (std::size_t index = 0; index < m_inputs.size(); ++index) {
@@ -182,17 +214,9 @@ void Inference::foldConstants(const Operator& op) {
     if (!std::ranges::all_of(results, wanted) ||
         std::ranges::all_of(results, [](const Port& port) { return port.fact().exact() != nullptr; }))
         return;
+    if (!isQuickToCompute(op, m_inputs, m_dataInputs, m_outputs)) return;
 
-    std::vector<std::optional<Fact>> expected(m_outputs.size());
-    for (int index = 0; index < outputCount(); ++index)
-        if (output(index).present()) expected[index] = output(index).fact();
-    Execution io(std::move(operands), m_dataInputs, 0, std::move(expected), nullptr);
-    try {
-        op.run(io);
-    } catch (const Error&) {
-        return;  // What a kernel declines, such as a rare type, is no conflict: the elements just stay unknown.
-    }
-    const std::vector<Tensor> computed = io.takeOutputs();
+    const std::vector<Tensor> computed = trialRun(op, std::move(operands));
     for (int index = 0; index < outputCount(); ++index) {
         const Port port = output(index);
         if (!port.present() || !computed[index] || port.fact().exact()) continue;

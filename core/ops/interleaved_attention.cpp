@@ -3,7 +3,6 @@
 #include "core/ops/layers.h"
 #include "core/ops/matmul.h"
 #include "core/ops/movement.h"
-#include "core/ops/softmax.h"
 #include "core/ops/unary.h"
 
 #include <cmath>
@@ -73,33 +72,6 @@ void WidthScaling::infer(Inference& facts) const {
 void WidthScaling::run(Execution& io) const {
     const auto width = static_cast<double>(io.input(0).extents().back());
     deliver(io, compute(Unary{UnaryFunction::Affine, 1 / std::sqrt(width)}, {io.input(0)}));
-}
-
-void PrefixSoftmax::infer(Inference& facts) const {
-    const Ports ports{facts.input(0), facts.output()};
-    facts.sameType(ports);
-    facts.sameShape(ports, "normalising keeps the shape");
-    if (!ports[0].rank()) return;
-    Sizes lines = ports[0].dims();
-    lines.erase(lines.begin() + axis.resolve(*ports[0].rank()));
-    facts.setShape(facts.input(1), lines.empty() ? Sizes{1} : lines, "each line has a length");
-}
-
-void PrefixSoftmax::run(Execution& io) const {
-    const Extents extents = AxisRun{axis}.linesOf(io.input(0)).extents();
-    const Ints lengths = io.input(1).integers();
-    const auto pastEnd = [&](std::int64_t at) {
-        return at / extents[2] % extents[1] >= lengths[at / extents[2] / extents[1] * extents[2] + at % extents[2]];
-    };
-    const auto masked = [&](const Tensor& tensor, double filler) {
-        Reals values = tensor.reals();
-        for (std::int64_t at = 0; at < std::ssize(values); ++at)
-            if (pastEnd(at)) values[at] = filler;
-        return Tensor::of(extents, values);
-    };
-    deliver(io, masked(compute(Softmax{{Axis(1)}, kernels::SoftmaxKind::Plain, temperature},
-                               {masked(io.input(0), -HUGE_VAL)}),
-                       0));
 }
 
 }  // namespace graphstep

@@ -43,17 +43,4 @@ struct WidthScaling {
     bool operator==(const WidthScaling&) const = default;
 };
 
-/// A softmax over the start of each line, as far as its length in input 1. The rest becomes 0.
-struct PrefixSoftmax {
-    static constexpr std::string_view family = "PrefixSoftmax";
-    static constexpr Category category = Category::Activation;
-
-    Axis axis{-1};
-    double temperature = 1;
-
-    void infer(Inference& facts) const;
-    void run(Execution& io) const;
-    bool operator==(const PrefixSoftmax&) const = default;
-};
-
 }  // namespace graphstep

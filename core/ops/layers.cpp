@@ -53,6 +53,10 @@ DType realTypeFor(DType dtype) {
     return dtype == DType::Float32 || byteSize(dtype) <= 2 ? DType::Float32 : DType::Float64;
 }
 
+DType productTypeFor(DType dtype) {
+    return isInteger(dtype) ? DType::Int64 : realTypeFor(dtype);
+}
+
 Tensor castIfPresent(const Tensor& tensor, DType dtype) {
     return tensor ? tensor.cast(dtype) : tensor;
 }

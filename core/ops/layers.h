@@ -20,6 +20,8 @@ kernels::View itemOf(const Tensor& tensor, std::int64_t index);
 
 /// Float32 if that holds every value of the type, and otherwise Float64.
 DType realTypeFor(DType dtype);
+/// The type in which a matrix product is made: that, or Int64 for integers.
+DType productTypeFor(DType dtype);
 /// Converted, or no tensor if there is none.
 Tensor castIfPresent(const Tensor& tensor, DType dtype);
 /// Where to compute an output: the output's own memory if it has this type.

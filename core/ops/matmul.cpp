@@ -10,10 +10,6 @@ namespace {
 
 constexpr std::string_view contractedSizesAgree = "the sizes that are multiplied out must agree";
 
-DType productTypeFor(DType dtype) {
-    return isInteger(dtype) ? DType::Int64 : realTypeFor(dtype);
-}
-
 Tensor rightOperand(const Execution& io, DType type) {
     return derivedFrom(io, 1, [&] { return io.input(1).cast(type); });
 }
@@ -164,7 +160,7 @@ void Dense::infer(Inference& facts) const {
         return;
     if (data.rank() == 0) throw Error("a scalar has no features");
     facts.equate(output[-1], weights[0], "each unit gives one feature");
-    for (int axis = 0; axis + 1 < *output.rank(); ++axis)
+    for (int axis = 0; axis + 1 < output.rank().value_or(0); ++axis)
         facts.equate(output[axis], data[axis], "the batch carries over");
     if (const Sizes dims = data.dims(); !dims.empty())
         facts.equate(weights[1], flattens ? product(std::span(dims).subspan(1)) : dims.back(),

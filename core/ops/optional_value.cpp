@@ -5,6 +5,7 @@
 namespace graphstep {
 
 void OptionalValue::infer(Inference& facts) const {
+    facts.acceptSequences();
     if (action == Action::Test)
         facts.assign(facts.output(), Fact::of(DType::Bool, {}), "it answers yes or no");
     else

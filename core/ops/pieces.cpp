@@ -17,7 +17,7 @@ Tensor pieceOf(const Tensor& whole, int axis, std::int64_t start, std::int64_t s
     return piece;
 }
 
-Tensor itemOf(const Tensor& whole, int axis, std::int64_t index) {
+Tensor pieceAt(const Tensor& whole, int axis, std::int64_t index) {
     Extents extents = whole.extents();
     extents.erase(extents.begin() + axis);
     return pieceOf(whole, axis, index, 1).reshaped(std::move(extents));

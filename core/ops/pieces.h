@@ -3,13 +3,13 @@
 #include "core/ir/axis.h"
 #include "core/ir/fact.h"
 
-/// Cutting tensors apart and joining them, for loops and sequences, which may have very many pieces.
+// Cutting tensors apart and joining them, for loops and sequences, which may have very many pieces.
 namespace graphstep {
 
 /// `size` positions of an axis from `start`, which must lie inside it.
 Tensor pieceOf(const Tensor& whole, int axis, std::int64_t start, std::int64_t size);
 /// One position of an axis, without that axis.
-Tensor itemOf(const Tensor& whole, int axis, std::int64_t index);
+Tensor pieceAt(const Tensor& whole, int axis, std::int64_t index);
 /// Each throws Error if there is no piece, or if they do not fit together.
 Tensor joinedPieces(std::span<const Tensor> pieces, Axis axis);
 Tensor stackedPieces(std::span<const Tensor> pieces, Axis newAxis);

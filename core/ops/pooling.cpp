@@ -106,6 +106,9 @@ void Unpooling::run(Execution& io) const {
     Extents indexed;
     for (const Size& size : unpooledDims(*this, Sizes(data.extents().begin(), data.extents().end())))
         indexed.push_back(size.constant().value_or(-1));
+    Tensor result = Tensor::zeros(data.dtype(), io.outputExtents());
+    if (!std::ranges::equal(indexed, result.extents(), std::less_equal()))
+        throw Error("the given shape {} is smaller than {}", extentsText(result.extents()), extentsText(indexed));
     // ONNX's tests count indices in the shape that the window implies, and pad that out to a given shape.
     Tensor scattered = Tensor::zeros(data.dtype(), indexed);
     const int width = byteSize(data.dtype());
@@ -114,9 +117,6 @@ void Unpooling::run(Execution& io) const {
             throw Error("the index {} lies outside {}", indices[i], extentsText(indexed));
         std::memcpy(scattered.writableBytes().data() + indices[i] * width, data.bytes().data() + i * width, width);
     }
-    Tensor result = Tensor::zeros(data.dtype(), io.outputExtents());
-    if (!std::ranges::equal(indexed, result.extents(), std::less_equal()))
-        throw Error("the given shape {} is smaller than {}", extentsText(result.extents()), extentsText(indexed));
     placeAt(scattered.view(), Ints(data.rank()), result.target());
     io.setOutput(0, result);
 }

@@ -35,7 +35,7 @@ Size Port::count() const {
 std::optional<std::vector<Element>> Port::elements() const {
     if (fact().contents) return fact().contents->elements();
     const auto count = fact().count().constant();
-    if (!count || *count > maxSymbolicElements) return std::nullopt;
+    if (!count || *count < 0 || *count > maxSymbolicElements) return std::nullopt;
     return std::vector<Element>(*count);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/kernels/indexing.h"
 #include "core/kernels/ranking.h"
+#include "core/ops/layers.h"
 #include "core/ops/movement.h"
 
 #include <limits>
@@ -124,6 +125,27 @@ void BoxSelection::run(Execution& io) const {
     io.setOutput(0, positions);
     if (givesScores) io.setOutput(1, keptScores.cast(io.input(1).dtype()));
     io.setOutput(givesScores ? 2 : 1, Tensor::scalar(static_cast<std::int32_t>(kept.size())));
+}
+
+void Sort::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    const Port values = result == Result::Indices ? Port() : facts.output();
+    const Port indices = result == Result::Values ? Port() : facts.output(result == Result::Both ? 1 : 0);
+    facts.sameType({data, values});
+    facts.setType(indices, indexType, "the indices' type is given");
+    if (!data.rank()) return;
+    Sizes dims = data.dims();
+    Size& kept = dims[axis.resolve(*data.rank())];
+    if (count > 0) facts.requireAtMost(count, std::exchange(kept, count), "it cannot keep more than there are");
+    for (const Port& port : {values, indices}) facts.setShape(port, dims, "the first of each sorted line are kept");
+}
+
+void Sort::run(Execution& io) const {
+    const Tensor& data = io.input(0);
+    const Operand kept(Ints{count > 0 ? count : data.extents()[axis.resolve(data.rank())]});
+    const std::vector<Tensor> sorted = evaluate(*makeOperator(TopK{kept, axis, !ascending}), {data}, 2);
+    deliver(io, sorted[result == Result::Indices ? 1 : 0]);
+    if (result == Result::Both) deliver(io, sorted[1], 1);
 }
 
 }  // namespace graphstep

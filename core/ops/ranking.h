@@ -58,4 +58,23 @@ struct BoxSelection {
     bool operator==(const BoxSelection&) const = default;
 };
 
+/// Sorts along an axis and keeps the first few.
+struct Sort {
+    static constexpr std::string_view family = "Sort";
+    static constexpr Category category = Category::Arithmetic;
+
+    enum class Result { Values, Indices, Both };
+
+    Axis axis{-1};
+    /// Not positive means all.
+    std::int64_t count = 0;
+    bool ascending = true;
+    Result result = Result::Values;
+    DType indexType = DType::Float32;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const Sort&) const = default;
+};
+
 }  // namespace graphstep

@@ -33,6 +33,7 @@ public:
             if (code == 0 && m_reshape.codes != Reshape::Codes::Plain) {
                 copyAxis();
             } else if (code >= -1) {
+                if (!entry.constant()) assumeIsNoCode(entry);
                 m_axes.push_back(code == -1 ? TargetAxis{.takesTheRest = true} : TargetAxis{entry});
                 ++m_cursor;
             } else if (!walks || code < -4) {
@@ -53,6 +54,16 @@ public:
     }
 
 private:
+    /// A computed entry is taken for a size. If it is the size that 0 would copy, then it is one either way.
+    void assumeIsNoCode(const Size& entry) {
+        const int rank = m_data.rank().value_or(0);
+        if (m_cursor < rank && m_data[m_reshape.fromEnd ? rank - 1 - m_cursor : m_cursor].dim() == entry.dim()) return;
+        if (m_reshape.codes == Reshape::Codes::Plain)
+            m_facts.requireAtMost(0, entry, "a negative entry of the target shape would not be a size");
+        else
+            m_facts.requireAtMost(1, entry, "a 0 in the target shape would copy the input's size instead");
+    }
+
     int nextInputAxis() {
         const int passed = m_cursor++;
         if (!m_data.rank()) return -1;
@@ -117,8 +128,6 @@ void balanceElements(Inference& facts, const std::vector<TargetAxis>& axes) {
         facts.equate(result[*rest], floorDiv(total, others), "-1 takes the elements that are left");
         others = others * result[*rest];
     }
-    const auto isNumber = [](const Size& size) { return size.constant().has_value(); };
-    if (!others.known() && std::ranges::all_of(result.dims(), isNumber)) throw Error("the target shape is too large");
     facts.equate(total, others, keepsElements);
 }
 

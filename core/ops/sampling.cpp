@@ -8,7 +8,9 @@ namespace graphstep {
 namespace {
 
 /// More samples along one side of a bin could only be a mistake, and would take hours.
-constexpr std::int64_t mostRegionSamples = 4096;
+constexpr std::int64_t mostRegionSamples = 64;
+/// In pixels. The kernel passes over the rows that lie outside the image.
+constexpr std::int64_t longestRegionBin = 4096;
 
 Tensor sampledImage(const Execution& io) {
     if (io.input(0).count() == 0 && elementCount(io.outputExtents()) > 0)
@@ -74,7 +76,7 @@ void RegionPool::run(Execution& io) const {
     Reals corners;
     Ints images = io.input(2) ? io.input(2).integers() : Ints();
     const Reals rows = io.input(1).reals();
-    const double farthest = 0.5 * mostRegionSamples * static_cast<double>(std::min(height, width));
+    const double farthest = 0.5 * longestRegionBin * static_cast<double>(std::min(height, width));
     for (std::size_t index = 0; index < rows.size(); ++index) {
         const bool isImage = !io.input(2) && index % 5 == 0;
         if (!(std::abs(rows[index] * (isImage ? 1 : scale)) <= (isImage ? 1e15 : farthest)))

@@ -37,10 +37,6 @@ bool isListed(const SequenceFact& sequence) {
     return sequence.length == Dim(static_cast<std::int64_t>(sequence.items.size()));
 }
 
-void requireTensorItem(const Port& port) {
-    if (port.fact().sequence) throw Error("a sequence cannot hold another");
-}
-
 std::int64_t indexInSequence(std::optional<std::int64_t> position, std::int64_t length, bool inserting) {
     const std::int64_t places = length + (inserting ? 1 : 0);
     const std::int64_t index = !position ? places - 1 : *position < 0 ? *position + length : *position;
@@ -69,10 +65,7 @@ void MakeSequence::infer(Inference& facts) const {
     facts.setType(facts.output(), dtype, "the attribute names the items' type");
     facts.sameType(facts.ports());
     std::vector<Fact> items;
-    for (const Port& input : facts.inputs()) {
-        requireTensorItem(input);
-        items.push_back(input.fact());
-    }
+    for (const Port& input : facts.inputs()) items.push_back(input.fact());
     facts.assign(facts.output(), sequenceOfItems(std::move(items), facts.output().dtype()), "its inputs are the items");
 }
 
@@ -84,10 +77,11 @@ void MakeSequence::run(Execution& io) const {
 }
 
 void SequenceAccess::infer(Inference& facts) const {
+    facts.acceptSequences();
     facts.sameType(facts.ports(), "a sequence's items have one type");
     SequenceFact sequence = sequenceAt(facts.input(0));
     const Fact& added = facts.input(1).fact();
-    requireTensorItem(facts.input(1));
+    if (added.sequence) throw Error("a sequence cannot hold another");
     const Port where = facts.operand(position);
     facts.equate(where.count(), 1, "a position is one number");
     const auto numbers = where.constants();
@@ -131,6 +125,7 @@ void SequenceAccess::run(Execution& io) const {
 }
 
 void SequenceLength::infer(Inference& facts) const {
+    facts.acceptSequences();
     const Dim length = sequenceAt(facts.input(0)).length;
     facts.assign(facts.output(), Fact::of(DType::Int64, {}), "a length is one integer");
     if (length.known() && facts.followsContents(facts.output()))
@@ -145,7 +140,6 @@ void SplitToSequence::infer(Inference& facts) const {
     constexpr std::string_view reason = "each part is an item";
     const Port input = facts.input(0);
     const Port given = facts.operand(sizes);
-    requireTensorItem(input);
     facts.sameType({input, facts.output()});
     if (given.rank() > 1) throw Error("the sizes must be one number or a list, not {}", given.fact().shapeText());
     if (!input.rank()) return facts.assign(facts.output(), sequenceWith({}, {input.dtype()}), reason);
@@ -184,7 +178,7 @@ void SplitToSequence::infer(Inference& facts) const {
 }
 
 void SplitToSequence::run(Execution& io) const {
-    constexpr std::int64_t mostParts = 1 << 24;
+    constexpr std::int64_t mostParts = 1 << 20;
     const Tensor& input = io.input(0);
     const Tensor& given = io.operand(sizes);
     const int cut = axis.resolve(input.rank());
@@ -197,7 +191,7 @@ void SplitToSequence::run(Execution& io) const {
         const std::int64_t size = listed ? numbers[items.size()] : std::min(numbers.front(), whole - start);
         if (size < 0 || size > whole - start) break;
         if (items.size() == mostParts) throw Error("it would make more than {} parts", mostParts);
-        items.push_back(given || keepAxis ? pieceOf(input, cut, start, size) : itemOf(input, cut, start));
+        items.push_back(given || keepAxis ? pieceOf(input, cut, start, size) : pieceAt(input, cut, start));
         start += size;
     }
     if (start != whole || (listed && items.size() != numbers.size()))
@@ -206,6 +200,7 @@ void SplitToSequence::run(Execution& io) const {
 }
 
 void JoinSequence::infer(Inference& facts) const {
+    facts.acceptSequences();
     constexpr std::string_view reason = "the items are joined";
     const Port output = facts.output();
     facts.sameType(facts.ports());
@@ -235,6 +230,7 @@ void JoinSequence::run(Execution& io) const {
 }
 
 void MapSequence::infer(Inference& facts) const {
+    facts.acceptSequences();
     constexpr std::int64_t mostMappedItems = 32;
     if (facts.inputCount() != body.graph->inputs.size() || facts.outputCount() > body.graph->outputs.size())
         throw Error("its body has {} inputs and {} outputs, but the node has {} and {}", body.graph->inputs.size(),

@@ -93,6 +93,7 @@ void ShapeRule::check(std::string_view expression) const {
 }
 
 void RuledOperator::infer(Inference& facts) const {
+    facts.acceptSequences();
     for (const auto& [name, layout] : rule->layouts)
         if (layout.defined())
             facts.setRank(ruledInput(*rule, facts, name), layout.rank(),

@@ -24,9 +24,13 @@ public:
     /// The same derivation with a value that the rule knows better, such as a simpler form.
     Size withValue(Dim value) const;
 
+    /// The size that an operation on two others gives, where `value` is its result.
+    static Size combined(Formula::Kind kind, const Size& a, const Size& b, Dim value);
+
 private:
     Dim m_dim;
     FormulaPtr m_formula;  ///< Null for a literal.
+    int m_operations = 0;  ///< In the formula as written out.
 };
 
 using Sizes = std::vector<Size>;

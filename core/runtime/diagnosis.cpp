@@ -1,7 +1,9 @@
 #include "core/runtime/diagnosis.h"
 
 #include "core/ir/error.h"
+#include "core/ops/cast.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/pad.h"
 
 #include <cmath>
 #include <map>
@@ -24,7 +26,7 @@ Origin::Kind kindOfMaker(const Node& node) {
     const Operator& op = *node.meaning.op;
     const auto* pointwise = op.as<Elementwise>();
     const bool hasSuchScalar = pointwise && pointwise->scalar && !std::isfinite(*pointwise->scalar);
-    const bool onlyFills = op.category() == Category::Constant || op.family() == "Fill" || op.family() == "Pad";
+    const bool onlyFills = op.category() == Category::Constant || op.as<Pad>();
     return hasSuchScalar || onlyFills ? Origin::Kind::Constant : Origin::Kind::Computed;
 }
 
@@ -39,7 +41,7 @@ bool mayTurnSigns(const Node& node) {
 
 bool broadcastsLikeNumPy(const Operator& op) {
     const auto* pointwise = op.as<Elementwise>();
-    return op.as<Unary>() || op.family() == "Cast" ||
+    return op.as<Unary>() || op.as<Cast>() ||
            (pointwise &&
             (pointwise->broadcasting == Broadcasting::Mutual || pointwise->broadcasting == Broadcasting::None));
 }
@@ -75,11 +77,7 @@ bool shapeAdmits(const Shape& shape, const Extents& extents, const std::map<std:
         return Dim(found->second);
     };
     return std::ranges::equal(shape, extents, [&](const Dim& dim, std::int64_t extent) {
-        try {
-            return dim.substituted(sizeOf).constant().value_or(extent) == extent;
-        } catch (const Error&) {  // The expression has no value at these sizes.
-            return false;
-        }
+        return dim.substituted(sizeOf).constant().value_or(extent) == extent;
     });
 }
 

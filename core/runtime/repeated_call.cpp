@@ -33,7 +33,7 @@ std::vector<Tensor> RepeatedCall::run(const Node& node, std::vector<Tensor> inpu
     m_outputs.assign(outputs.size(), std::nullopt);
     for (std::size_t index = 0; seen && index < outputs.size(); ++index) {
         if (!node.outputs[index]) continue;
-        if (!outputs[index] || outputs[index].isSequence()) return outputs;
+        if (outputs[index].count() == 0 || outputs[index].isSequence()) return outputs;
         m_outputs[index] = Fact::of(outputs[index].dtype(), outputs[index].extents());
     }
     m_inputs = std::move(seen);

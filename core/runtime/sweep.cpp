@@ -2,6 +2,7 @@
 
 #include "core/ir/mapping.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/identity.h"
 
 #include <chrono>
 
@@ -26,7 +27,7 @@ std::vector<ValueId> inputsToRead(const Node& node) {
 /// Whether "no tensor" is a value to the node, and not a missing operand that its kernel would trip over.
 bool takesEmptyOptionals(const Node& node) {
     const Operator& op = *node.meaning.op;
-    return op.category() == Category::Control || op.family() == "Identity" || op.family().starts_with("Optional");
+    return op.category() == Category::Control || op.as<Identity>();
 }
 
 /// Whether each output element is written only after the input elements at its place were read for the last time.

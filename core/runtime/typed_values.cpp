@@ -1,6 +1,7 @@
 #include "core/runtime/typed_values.h"
 
 #include "core/ir/error.h"
+#include "core/ir/number_text.h"
 #include "core/kernels/statistics.h"
 
 #include <cctype>
@@ -12,11 +13,8 @@ namespace {
 
 double typedNumber(std::string_view word) {
     if (word == "true" || word == "false") return word == "true" ? 1 : 0;
-    const std::string_view digits = word.substr(word.starts_with('+') ? 1 : 0);
-    double number = 0;
-    const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    if (failure != std::errc() || end != digits.data() + digits.size()) throw Error("'{}' is not a number", word);
-    return number;
+    if (const auto number = numberSpelled<double>(word)) return *number;
+    throw Error("'{}' is not a number", word);
 }
 
 Extents extentsForTyped(const Fact& fact, std::int64_t count) {

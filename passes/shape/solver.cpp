@@ -163,6 +163,7 @@ Inference::Findings ShapeSolver::applyRule(const Node& node, Inference& facts) {
         std::ranges::move(found.deductions, std::back_inserter(all.deductions));
         all.conflicts = std::move(found.conflicts);
         all.assumptions = std::move(found.assumptions);
+        all.warnings = std::move(found.warnings);
         if (finished) break;
     }
     checkPortTypes(node, facts, all.conflicts);
@@ -187,7 +188,8 @@ void ShapeSolver::record(NodeId id, Inference& facts, Inference::Findings findin
         assumptions.push_back(std::move(assumption));
     }
     const bool first = state.visits == 0;
-    if (!first && findings.deductions.empty() && findings.conflicts.empty() && assumptions.empty()) return;
+    const bool warns = !findings.warnings.empty() && !std::exchange(state.warned, true);
+    if (!first && findings.deductions.empty() && findings.conflicts.empty() && assumptions.empty() && !warns) return;
     state.settled = !findings.conflicts.empty() || ++state.visits >= mostStepsOfOneNode;
 
     Step step{findings.deductions.empty() ? Step::Kind::Unchanged : Step::Kind::Changed, id, shapeStepWords()};
@@ -214,6 +216,9 @@ void ShapeSolver::record(NodeId id, Inference& facts, Inference::Findings findin
         state.assumptions.push_back(m_history->assumptions().size());
         m_history->addAssumption(std::move(assumption));
     }
+    if (warns)
+        for (std::string& message : findings.warnings)
+            m_history->addProblem({Problem::Kind::Warning, id, {}, std::move(message)});
     if (!first) return;
     for (const std::string& message : m_unknownInside)
         m_history->addProblem({Problem::Kind::UnknownOperator, id, {}, message});

@@ -56,6 +56,7 @@ private:
     struct NodeState {
         bool waiting = false;
         bool settled = false;  ///< A constant, or after a conflict: nothing more can be learned here.
+        bool warned = false;
         int visits = 0;
         std::vector<std::size_t> assumptions;  ///< Indices into the history's.
     };

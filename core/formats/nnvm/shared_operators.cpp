@@ -6,6 +6,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/expand.h"
 #include "core/ops/fill.h"
+#include "core/ops/gather.h"
 #include "core/ops/rearrange.h"
 #include "core/ops/reduce.h"
 #include "core/ops/squeeze.h"

@@ -5,7 +5,7 @@
 #include "core/ops/identity.h"
 #include "core/ops/loss_head.h"
 #include "core/ops/matmul.h"
-#include "core/ops/rearrange.h"
+#include "core/ops/ranking.h"
 #include "core/ops/reduce.h"
 
 #include <numbers>

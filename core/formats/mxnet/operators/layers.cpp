@@ -7,6 +7,7 @@
 #include "core/ops/matmul.h"
 #include "core/ops/normalization.h"
 #include "core/ops/pooling.h"
+#include "core/ops/softmax.h"
 #include "core/ops/stacked_recurrent.h"
 
 namespace graphstep {

@@ -10,6 +10,7 @@
 #include "core/ops/part_reshape.h"
 #include "core/ops/rearrange.h"
 #include "core/ops/reshape.h"
+#include "core/ops/reverse_sequence.h"
 #include "core/ops/shape_of.h"
 #include "core/ops/slice.h"
 #include "core/ops/split.h"
