@@ -1,6 +1,7 @@
 #include "core/formats/dialects.h"
 
 #include "core/formats/binding.h"
+#include "core/formats/limits.h"
 #include "core/formats/mxnet/dialect.h"
 #include "core/formats/nnvm/dialect.h"
 #include "core/formats/onnx/dialect.h"
@@ -163,6 +164,16 @@ Meaning meaningOfCall(const Node& node) {
     return meaning;
 }
 
+void requireWithinLimits(const Node& node) {
+    try {
+        requireAtMost(node.inputs.size(), "inputs", maxPorts);
+        requireAtMost(node.outputs.size(), "outputs", maxPorts);
+        requireAtMost(node.source->attributes.size(), "attributes", maxAttributes);
+    } catch (const Error& error) {
+        throw Error("the node '{}': {}", node.label(), error.what());
+    }
+}
+
 std::string whyUnknown(const Source& source) {
     const Dialect* dialect = dialectNamed(source.dialect);
     const auto inDomain = [&](const Binding* row) { return row->domain == source.domain; };
@@ -240,6 +251,7 @@ void bindGraph(Graph& graph, const Dialect* rules) {
         for (const NodeId id : graph.nodes()) {
             Node& node = graph.node(id);
             if (node.inputs.empty() != sourcesOnly) continue;
+            requireWithinLimits(node);
             node.meaning = meaningOf(node, constantInputs(graph, node), rules);
             const auto* constant = node.meaning.op ? node.meaning.op->as<Constant>() : nullptr;
             if (constant && !node.outputs.empty() && node.outputs[0])

@@ -73,7 +73,7 @@ Model loadModel(const std::filesystem::path& path, const LoadOptions& options, c
         }
     } catch (const Error& error) {
         requireUnchanged(model);
-        throw Error("{}: {}", path.string(), error.what());
+        throw Error("{}: {}{}", path.string(), error.what(), downloadHint(bytes));
     }
     throw Error("{}: {}", path.string(), whyNotAModel(path, bytes));
 }

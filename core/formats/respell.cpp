@@ -2,6 +2,7 @@
 
 #include "core/formats/binding.h"
 #include "core/formats/dialects.h"
+#include "core/ir/node_builder.h"
 #include "core/ops/quantised.h"
 
 namespace graphstep {
@@ -20,9 +21,6 @@ std::optional<Respelled> writtenWith(const Binding& row, const Operator& op, con
     } catch (const Error&) {
         return std::nullopt;
     }
-    if (const Dialect* dialect = dialectNamed(spelling.source.dialect); dialect && dialect->normalise)
-        for (Attribute& attribute : spelling.source.attributes)
-            if (attribute.record.bytes.empty()) attribute.value = dialect->normalise(attribute.value);
 
     Respelled result;
     const int count = draft.portCount();
@@ -39,7 +37,7 @@ std::optional<Respelled> writtenWith(const Binding& row, const Operator& op, con
         if (!tensor) draft.inputs[position] = {};
         if (tensor) result.constants.emplace_back(position, tensor);
     }
-    draft.source = std::make_shared<const Source>(std::move(spelling.source));
+    draft.source = std::make_shared<const Source>(inDialectForm(std::move(spelling.source)));
 
     Node trial = draft;
     for (const auto& constant : result.constants)

@@ -33,6 +33,14 @@ std::string realText(double value) {
     return single == value ? fmt::format("{}", single) : fmt::format("{}", value);
 }
 
+/// A few bytes of a file can stand for a tensor of any size, and parameters are read as it opens.
+Tensor loadedParameter(const Weight& weight) {
+    constexpr std::int64_t mostParameterElements = 1 << 22;
+    if (const std::int64_t count = elementCount(weight.extents); count > mostParameterElements)
+        throw Error("it has {} elements; the limit for a parameter is {}", count, mostParameterElements);
+    return weight.load();
+}
+
 struct AttributePrinter {
     std::string operator()(std::monostate) const { return "None"; }
     std::string operator()(bool value) const { return value ? "True" : "False"; }
@@ -118,7 +126,7 @@ Strings toTexts(const AttributeValue& value) {
 
 Ints toIntegers(const AttributeValue& value) {
     if (const auto* integers = std::get_if<Ints>(&value)) return *integers;
-    if (const auto* weight = std::get_if<WeightPtr>(&value)) return (*weight)->load().integers();
+    if (const auto* weight = std::get_if<WeightPtr>(&value)) return loadedParameter(**weight).integers();
     Ints result;
     for (const std::string& item : toTexts(value)) result.push_back(toInteger(item));
     return result;
@@ -127,14 +135,14 @@ Ints toIntegers(const AttributeValue& value) {
 Reals toReals(const AttributeValue& value) {
     if (const auto* reals = std::get_if<Reals>(&value)) return *reals;
     if (const auto* real = std::get_if<double>(&value)) return {*real};
-    if (const auto* weight = std::get_if<WeightPtr>(&value)) return (*weight)->load().reals();
+    if (const auto* weight = std::get_if<WeightPtr>(&value)) return loadedParameter(**weight).reals();
     Reals result;
     for (const std::string& item : toTexts(value)) result.push_back(toReal(item));
     return result;
 }
 
 Tensor toTensor(const AttributeValue& value) {
-    if (const auto* weight = std::get_if<WeightPtr>(&value)) return (*weight)->load();
+    if (const auto* weight = std::get_if<WeightPtr>(&value)) return loadedParameter(**weight);
     if (const auto* integer = std::get_if<std::int64_t>(&value)) return Tensor::scalar(*integer);
     if (const auto* real = std::get_if<double>(&value)) return Tensor::scalar(*real);
     if (const auto* flag = std::get_if<bool>(&value)) return Tensor::scalar(*flag);

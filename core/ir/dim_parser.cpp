@@ -90,7 +90,7 @@ private:
     }
 
     Dim signedValue() {
-        if (++m_depth > depthLimit) refuse("it is nested too deeply");
+        if (++m_depth > depthLimit) refuse(fmt::format("it is nested too deeply; the limit is {}", depthLimit));
         Dim result = accept("-") ? -signedValue() : accept("+") ? signedValue() : value();
         --m_depth;
         return result;

@@ -2,6 +2,7 @@
 
 #include "core/ir/error.h"
 #include "core/ir/mapping.h"
+#include "core/ir/memory.h"
 #include "core/kernels/cast.h"
 
 #include <fmt/format.h>
@@ -49,9 +50,10 @@ Tensor Tensor::allocate(DType dtype, Extents extents) {
     constexpr std::size_t cacheLine = 64;
     Tensor result(dtype, std::move(extents));
     const std::size_t size = result.m_count * byteSize(dtype);
+    MemoryClaim claim(dtype, result.m_extents);
     void* memory = std::aligned_alloc(cacheLine, (size / cacheLine + 1) * cacheLine);
     if (!memory) throw Error("no memory for a {} tensor of {}", nameOf(dtype), extentsText(result.m_extents));
-    result.m_owner = std::shared_ptr<void>(memory, std::free);
+    result.m_owner = std::shared_ptr<void>(memory, [claim = std::move(claim)](void* held) { std::free(held); });
     result.m_data = memory;
     return result;
 }

@@ -1,19 +1,14 @@
 #include "core/runtime/buffer_pool.h"
 
 #include "core/ir/error.h"
+#include "core/ir/memory.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <mutex>
 
 namespace graphstep {
-
-std::int64_t physicalMemory() {
-    static const std::int64_t bytes = std::int64_t{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE);
-    return bytes;
-}
 
 class BufferPool::Blocks {
 public:
@@ -77,11 +72,11 @@ Tensor BufferPool::allocate(DType dtype, Extents extents) {
     constexpr std::int64_t smallestPooled = 16384;
     const std::int64_t size = elementCount(extents) * byteSize(dtype);
     if (size < smallestPooled) return Tensor::allocate(dtype, std::move(extents));
-    // The system may promise more than it has, and then kill the program when the pages are written.
-    const Blocks::Block block = size < physicalMemory() ? m_blocks->take(size) : Blocks::Block();
+    MemoryClaim claim(dtype, extents);
+    const Blocks::Block block = m_blocks->take(size);
     if (!block.memory)
         throw Error("no memory for a {} tensor of {} ({:.1f} GiB)", nameOf(dtype), extentsText(extents), size / 0x1p30);
-    const auto release = [blocks = std::weak_ptr(m_blocks), block](void* memory) {
+    auto release = [blocks = std::weak_ptr(m_blocks), block, claim = std::move(claim)](void* memory) {
         if (const auto pool = blocks.lock())
             pool->give(block);
         else
@@ -89,7 +84,7 @@ Tensor BufferPool::allocate(DType dtype, Extents extents) {
     };
     return Tensor::over(dtype, std::move(extents),
                         {{static_cast<const std::byte*>(block.memory), static_cast<std::size_t>(size)},
-                         std::shared_ptr<void>(block.memory, release)});
+                         std::shared_ptr<void>(block.memory, std::move(release))});
 }
 
 }  // namespace graphstep

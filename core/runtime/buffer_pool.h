@@ -6,9 +6,6 @@
 
 namespace graphstep {
 
-/// The machine's memory in bytes.
-std::int64_t physicalMemory();
-
 /// Hands a freed tensor's memory to a later one. Fresh pages cost more than most kernels that fill them, and the block
 /// freed last is still in the processor's cache. Its tensors may outlive it, on any thread.
 class BufferPool {

@@ -1,6 +1,7 @@
 #include "core/runtime/executor.h"
 
 #include "core/ir/mapping.h"
+#include "core/ir/memory.h"
 #include "core/kernels/cast.h"
 #include "core/runtime/inputs.h"
 #include "core/runtime/open_sizes.h"

@@ -1,5 +1,6 @@
 #include "core/runtime/region_entry.h"
 
+#include "core/ir/memory.h"
 #include "core/runtime/sweep.h"
 
 namespace graphstep {

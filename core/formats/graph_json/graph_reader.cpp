@@ -2,6 +2,7 @@
 
 #include "core/formats/binding.h"
 #include "core/formats/dialects.h"
+#include "core/formats/graph_json/census.h"
 #include "core/formats/graph_json/spelling.h"
 #include "core/formats/limits.h"
 #include "core/ir/block.h"
@@ -25,15 +26,6 @@ Strings readTexts(const std::vector<Json>& items) {
     return texts;
 }
 
-const Json& definitionOf(const Json& root, const char* section, const Json& name) {
-    const Json* all = root.find(section);
-    if (const Json* found = all ? all->find(name.text()) : nullptr) return *found;
-    Strings defined;
-    for (const Json& member : root.membersAt(section)) defined.push_back(member.key());
-    throw name.error(fmt::format("'{}' is not among the {}{}{}", name.text(), section,
-                                 defined.empty() ? "" : ", which are ", fmt::join(defined, ", ")));
-}
-
 class GraphReader {
 public:
     GraphReader(Reading& reading, const Graph* outer, int depth) : m_reading(reading), m_depth(depth) {
@@ -43,7 +35,6 @@ public:
     }
 
     Graph read(const Json& json) {
-        if (m_depth > maxNesting) throw json.error(fmt::format("graphs are nested more than {} deep", maxNesting));
         if (m_depth > 0)
             json.allowOnly(
                 "name, dialect, version, inputs, weights, captures, undefined, nodes, outputs, tensors, instances");
@@ -136,7 +127,6 @@ private:
         std::vector<NodeId> ids(entries.size());
         for (std::size_t index = 0; index < entries.size(); ++index) {
             m_reading.progress.checkpoint();
-            if (m_depth > 0 || !scope.path().empty()) countExpansion(entries[index], 1);
             if (entries[index].find("block")) {
                 addInstance(entries[index], scope);
                 continue;
@@ -211,11 +201,11 @@ private:
                                            : define(scope, output, output.text(), Value::Kind::Computed));
             return;
         }
-        constexpr std::int64_t mostCountedOutputs = 65'536;
         const std::int64_t count = outputs ? outputs->integer() : entry.blamed([&] { return outputCountOf(source); });
-        if (count < 0 || count > mostCountedOutputs)
-            throw entry.error(fmt::format("a node has from 0 to {} outputs, not {}", mostCountedOutputs, count));
-        if (count > 1) countExpansion(entry, count);
+        if (count < 0 || count > maxPorts)
+            throw entry.error(fmt::format("a node has from 0 to {} outputs, not {}", maxPorts, count));
+        m_reading.unnamedOutputs += std::max<std::int64_t>(count - 1, 0);
+        entry.blamed([&] { requireAtMost(m_reading.unnamedOutputs, "unnamed outputs in all", maxUnnamedOutputs); });
         for (std::int64_t index = 0; index < count; ++index)
             node.outputs.push_back(
                 define(scope, entry, index == 0 ? name : fmt::format("{}:{}", name, index), Value::Kind::Computed));
@@ -243,25 +233,11 @@ private:
     }
 
     GraphPtr functionNamed(const Json& name) {
+        GraphPtr& function = m_reading.functions[name.text()];
+        if (function) return function;
         const Json& definition = definitionOf(m_reading.root, "functions", name);
-        const auto [entry, isNew] = m_reading.functions.try_emplace(name.text());
-        Reading::Function& function = entry->second;
-        if (!isNew && !function.graph) throw name.error(fmt::format("the function '{}' calls itself", name.text()));
-        if (!isNew) {
-            countExpansion(name, function.expandedNodes);
-            return function.graph;
-        }
         if (const Json* captures = definition.find("captures")) throw captures->error("a function captures nothing");
-        const std::size_t before = m_reading.expandedNodes;
-        function.graph = std::make_shared<const Graph>(GraphReader(m_reading, &m_graph, m_depth + 1).read(definition));
-        function.expandedNodes = m_reading.expandedNodes - before;
-        return function.graph;
-    }
-
-    void countExpansion(const Json& place, std::size_t nodes) {
-        m_reading.expandedNodes += nodes;
-        if (m_reading.expandedNodes > maxExpandedNodes)
-            throw place.error(fmt::format("blocks and functions expand to more than {} nodes", maxExpandedNodes));
+        return function = std::make_shared<const Graph>(GraphReader(m_reading, &m_graph, m_depth + 1).read(definition));
     }
 
     void finishNode(const Json& entry, BlockScope& scope, Node& node, Source source) {
@@ -351,43 +327,10 @@ private:
     Graph m_graph;
 };
 
-/// Counts what each block stands for without building it, so that a runaway one is refused at once.
-class BlockCensus {
-public:
-    explicit BlockCensus(const Json& root) : m_root(root) {}
-
-    std::size_t sizeOf(const Json& block, int depth) {
-        if (const auto found = m_sizes.find(&block); found != m_sizes.end()) return found->second;
-        if (depth > maxNesting) throw block.error(fmt::format("blocks are nested more than {} deep", maxNesting));
-        if (&block != &m_root) block.allowOnly("nodes, outputs");
-        m_open.insert(&block);
-        std::size_t size = 0;
-        for (const Json& node : block["nodes"].items()) {
-            const Json* name = node.find("block");
-            const Json* used = name ? &definitionOf(m_root, "blocks", *name) : nullptr;
-            if (m_open.contains(used))
-                throw name->error(fmt::format("the block '{}' uses itself{}", used->key(),
-                                              used == &block ? "" : fmt::format(", through '{}'", block.key())));
-            size += (&block == &m_root ? 0 : 1) + (used ? sizeOf(*used, depth + 1) : 0);
-            if (size > maxExpandedNodes)
-                throw node.error(fmt::format("blocks expand to more than {} nodes", maxExpandedNodes));
-        }
-        m_open.erase(&block);
-        return m_sizes[&block] = size;
-    }
-
-private:
-    const Json& m_root;
-    std::map<const Json*, std::size_t> m_sizes;
-    std::set<const Json*> m_open;
-};
-
 }  // namespace
 
 Graph readMainGraph(Reading& reading) {
-    BlockCensus census(reading.root);
-    census.sizeOf(reading.root, 0);
-    for (const Json& block : reading.root.membersAt("blocks")) census.sizeOf(block, 1);
+    requireModestExpansion(reading.root);
     return GraphReader(reading, nullptr, 0).read(reading.root);
 }
 

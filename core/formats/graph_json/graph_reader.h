@@ -7,11 +7,6 @@ namespace graphstep::described {
 
 /// What all the graphs of one file share while it is read.
 struct Reading {
-    struct Function {
-        GraphPtr graph;  ///< Null while it is being read.
-        std::size_t expandedNodes = 0;
-    };
-
     const Json& root;
     const Model& model;
     const Progress& progress;
@@ -19,8 +14,8 @@ struct Reading {
     std::map<std::string, Tensor, std::less<>> tensors;
     std::string whyNoTensors;
     int missingWeights = 0;
-    std::map<std::string, Function> functions;
-    std::size_t expandedNodes = 0;
+    std::map<std::string, GraphPtr> functions;
+    std::size_t unnamedOutputs = 0;
 };
 
 /// The main graph with all that is nested in it, bound.

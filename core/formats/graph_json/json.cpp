@@ -1,10 +1,12 @@
 #include "core/formats/graph_json/json.h"
 
+#include "core/formats/limits.h"
+
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <numeric>
 #include <sstream>
-#include <unordered_set>
 
 namespace graphstep::described {
 
@@ -36,15 +38,20 @@ public:
         return true;
     }
     bool end_array() {
-        m_open.pop_back();
         m_tokenEnd = consumed();
+        m_open.back().value->m_length = m_tokenEnd - m_open.back().start;
+        m_open.pop_back();
         return true;
     }
     bool end_object() {
-        std::unordered_set<std::string_view> keys;
-        for (const Json& member : m_open.back()->m_items)
-            if (!keys.insert(member.m_key).second)
-                throw member.error(fmt::format("the key '{}' is given twice", member.m_key));
+        Json& object = *m_open.back().value;
+        const auto keyAt = [&](std::uint32_t position) -> const std::string& { return object.m_items[position].m_key; };
+        object.m_byKey.resize(object.m_items.size());
+        std::iota(object.m_byKey.begin(), object.m_byKey.end(), 0);
+        std::ranges::sort(object.m_byKey, {}, keyAt);
+        if (const auto twice = std::ranges::adjacent_find(object.m_byKey, {}, keyAt); twice != object.m_byKey.end())
+            throw object.m_items[std::max(twice[0], twice[1])].error(
+                fmt::format("the key '{}' is given twice", keyAt(*twice)));
         return end_array();
     }
     bool parse_error(std::size_t position, const std::string&, const nlohmann::json::exception& error) {
@@ -59,6 +66,11 @@ public:
     }
 
 private:
+    struct Container {
+        Json* value;
+        std::size_t start;
+    };
+
     std::size_t consumed() { return m_text.size() - std::max<std::streamsize>(0, m_stream.rdbuf()->in_avail()); }
 
     void locate(Json& value, std::size_t offset) {
@@ -72,21 +84,19 @@ private:
     }
 
     bool add(Json value) {
-        constexpr std::size_t deepestJson = 400;
         locate(value, std::min(m_text.find_first_not_of(" \t\r\n,:", m_tokenEnd), m_text.size()));
         m_tokenEnd = consumed();
         value.m_key = std::exchange(m_key, {});
-        if (m_open.size() > deepestJson) throw value.error(fmt::format("it is nested more than {} deep", deepestJson));
         Json& placed =
-            m_open.empty() ? m_root = std::move(value) : m_open.back()->m_items.emplace_back(std::move(value));
-        if (placed.is(Json::Kind::List) || placed.is(Json::Kind::Object)) m_open.push_back(&placed);
+            m_open.empty() ? m_root = std::move(value) : m_open.back().value->m_items.emplace_back(std::move(value));
+        if (placed.is(Json::Kind::List) || placed.is(Json::Kind::Object)) m_open.push_back({&placed, m_counted});
         return true;
     }
 
     std::string_view m_text;
     std::istringstream m_stream;
     Json m_root;
-    std::vector<Json*> m_open;
+    std::vector<Container> m_open;
     std::string m_key;
     std::size_t m_tokenEnd = 0;
     std::size_t m_counted = 0;
@@ -122,6 +132,7 @@ Json Json::ofReal(double value) {
 }
 
 Json Json::parse(std::string_view text) {
+    requireJsonWithinLimits(text);
     return JsonBuilder(text).build();
 }
 
@@ -159,7 +170,12 @@ const std::vector<Json>& Json::members() const {
 }
 
 const Json* Json::find(std::string_view key) const {
-    const auto found = std::ranges::find(members(), key, &Json::m_key);
+    if (m_byKey.size() == members().size()) {
+        const auto keyAt = [&](std::uint32_t position) { return std::string_view(m_items[position].m_key); };
+        const auto found = std::ranges::lower_bound(m_byKey, key, {}, keyAt);
+        return found != m_byKey.end() && keyAt(*found) == key ? &m_items[*found] : nullptr;
+    }
+    const auto found = std::ranges::find(m_items, key, &Json::m_key);
     return found == m_items.end() ? nullptr : &*found;
 }
 

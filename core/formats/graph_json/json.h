@@ -35,6 +35,8 @@ public:
     bool empty() const { return m_items.empty(); }
     /// Its name in the object that holds it.
     const std::string& key() const { return m_key; }
+    /// The bytes of text that a parsed list or object took.
+    std::size_t length() const { return m_length; }
 
     /// Each throws Error if the value is of another kind.
     bool boolean() const;
@@ -85,9 +87,12 @@ private:
     int m_column = 0;
     std::int64_t m_integer = 0;
     double m_real = 0;
+    std::size_t m_length = 0;
     std::string m_key;
     std::string m_text;
     std::vector<Json> m_items;
+    /// The positions of a parsed object's members, in the order of their keys.
+    std::vector<std::uint32_t> m_byKey;
 };
 
 }  // namespace graphstep::described

@@ -1,5 +1,6 @@
 #include "core/formats/mxnet/params.h"
 
+#include "core/formats/limits.h"
 #include "core/ir/error.h"
 
 #include <array>
@@ -27,6 +28,7 @@ DType readMxnetType(ParamsCursor& cursor) {
 
 /// `indices` are the stored rows, or the rows' starts and the columns.
 Tensor densified(const Tensor& values, const std::vector<Weight>& indices, const Extents& extents) {
+    requireModestGrowth(values.byteCount(), elementCount(extents) * byteSize(values.dtype()));
     Tensor dense = Tensor::zeros(values.dtype(), extents);
     if (values.count() == 0) return dense;
     const Ints first = indices[0].load().integers();

@@ -1,6 +1,7 @@
 #include "core/formats/nnvm/graph_builder.h"
 
 #include "core/formats/dialects.h"
+#include "core/formats/limits.h"
 #include "core/formats/mxnet/dialect.h"
 #include "core/formats/nnvm/dialect.h"
 #include "core/formats/nnvm/nnvm.h"
@@ -12,16 +13,13 @@
 namespace graphstep {
 namespace {
 
-/// A few bytes of a file can announce any number of outputs.
-constexpr std::size_t mostExtraOutputs = 1 << 18;
-
 struct SymbolReading {
     std::string dialect;
     int version = 0;
     const Dialect* rules = nullptr;
     Strings& warnings;
     const Progress& progress;
-    std::size_t extraOutputs = 0;
+    std::size_t unnamedOutputs = 0;
 };
 
 class SymbolGraphBuilder {
@@ -53,7 +51,7 @@ private:
         for (const SymbolJson::Entry& entry : entries) {
             const SymbolJson::Item& producer = m_json.nodes[entry.node];
             const std::size_t count = producer.isVariable() ? 1 : producer.outputCount;
-            if (entry.output >= (count == 0 ? mostExtraOutputs : count))
+            if (entry.output >= (count == 0 ? maxPorts : count))
                 throw Error("output {} of node {} ('{}') is read, but it has no such output", entry.output, entry.node,
                             producer.name);
             m_used.emplace(entry.node, entry.output);
@@ -119,8 +117,9 @@ private:
         const Binding* row = bindingOf(node, std::vector<WeightPtr>(node.inputs.size()), m_reading.rules);
         if (row) addImpliedStates(node, row->signature->inputs);
         const std::size_t count = outputCountOf(item, node, row);
-        if (count - 1 > mostExtraOutputs - m_reading.extraOutputs) throw Error("{} outputs are too many", count);
-        m_reading.extraOutputs += count - 1;
+        requireAtMost(count, "outputs", maxPorts);
+        m_reading.unnamedOutputs += count - 1;
+        requireAtMost(m_reading.unnamedOutputs, "unnamed outputs in all", maxUnnamedOutputs);
 
         for (std::size_t index = 0; index < count; ++index) {
             // MXNet's builds differ in their hidden outputs, which hold nothing outside training.

@@ -6,7 +6,7 @@ namespace graphstep {
 
 SharedBytes ParamsCursor::take(std::uint64_t size) {
     if (size > m_file.bytes.size() - m_offset)
-        throw Error("the file is cut short: {} bytes are needed at offset {}, and it has {} in all", size, m_offset,
+        throw Error("the file is truncated: {} bytes are needed at offset {}, and it has {} in all", size, m_offset,
                     m_file.bytes.size());
     m_offset += size;
     return since(m_offset - size);
@@ -15,7 +15,7 @@ SharedBytes ParamsCursor::take(std::uint64_t size) {
 std::size_t ParamsCursor::readCount(std::size_t itemBytes) {
     const auto count = read<std::uint64_t>();
     if (count > (m_file.bytes.size() - m_offset) / itemBytes)
-        throw Error("the file is cut short or damaged: it announces {} items at offset {}, and has {} bytes in all",
+        throw Error("the file is truncated or damaged: it announces {} items at offset {}, and has {} bytes in all",
                     count, m_offset - sizeof(count), m_file.bytes.size());
     return count;
 }

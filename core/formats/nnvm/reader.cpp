@@ -44,10 +44,9 @@ SavedArrays findSavedArrays(Model& model, const Strings& needed) {
         return {.whyNone = fmt::format("{} parameter files could belong to it ({}), so choose one", usual.size(),
                                        fmt::join(names, ", "))};
     }
-    if (usual.size() == 1) return readSavedArrays(usual.front());
-
-    if (const auto lone = loneWeightFile(model.path); !lone.empty() && !needed.empty()) {
-        try {
+    try {
+        if (usual.size() == 1) return readSavedArrays(usual.front());
+        if (const auto lone = loneWeightFile(model.path); !lone.empty() && !needed.empty()) {
             SavedArrays saved = readSavedArrays(lone);
             if (std::ranges::all_of(needed, [&](const std::string& name) { return saved.byName.contains(name); })) {
                 model.warnings.push_back(fmt::format("the weights were taken from {}, the only parameter file beside "
@@ -55,9 +54,9 @@ SavedArrays findSavedArrays(Model& model, const Strings& needed) {
                                                      lone.filename().string()));
                 return saved;
             }
-        } catch (const Error& error) {
-            return {.whyNone = error.what()};  // Nothing says that this file is the model's, so the model still opens.
         }
+    } catch (const Error& error) {
+        return {.whyNone = error.what()};  // Only a run needs them, so the model still opens.
     }
     return {.whyNone =
                 fmt::format("there is no {} beside the model", weightFileFor(model.path, {}).filename().string())};

@@ -1,5 +1,6 @@
 #include "core/formats/nnvm/symbol_json.h"
 
+#include "core/formats/limits.h"
 #include "core/ir/error.h"
 
 #include <nlohmann/json.hpp>
@@ -14,23 +15,7 @@ using SymbolDom = nlohmann::ordered_json;
 /// In rising order of precedence.
 constexpr std::array attributeMapKeys{"param", "attr", "attrs"};
 constexpr std::array entryNumberKeys{"dtype", "storage_id", "device_index", "storage_type"};
-constexpr int deepestSymbolJson = 100;
 constexpr int firstVersionWithAttrs = 10000;
-
-/// Copying and printing JSON recurse, as does reading subgraphs.
-void requireShallowSymbol(std::string_view text) {
-    int depth = 0;
-    bool quoted = false;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const char letter = text[at];
-        if (letter == '"') quoted = !quoted;
-        if (quoted && letter == '\\') ++at;
-        if (quoted) continue;
-        if (letter == ']' || letter == '}') --depth;
-        if ((letter == '[' || letter == '{') && ++depth > deepestSymbolJson)
-            throw Error("its JSON is nested more than {} deep", deepestSymbolJson);
-    }
-}
 
 const SymbolDom& listIn(const SymbolDom& object, const char* key, bool required) {
     static const SymbolDom empty = SymbolDom::array();
@@ -127,7 +112,8 @@ void parseOutputCounts(const SymbolDom& totals, SymbolJson& graph, Strings& warn
         graph.nodes[index].outputCount = totals[index + 1].get<std::size_t>() - totals[index].get<std::size_t>();
 }
 
-SymbolJson parseSymbol(SymbolDom& root, Strings& warnings) {
+SymbolJson parseSymbol(SymbolDom& root, Strings& warnings, int depth) {
+    if (depth > maxNesting) throw Error("subgraphs are nested more than {} deep", maxNesting);
     SymbolJson graph;
     const std::size_t count = listIn(root, "nodes", true).size();
     graph.nodes.reserve(count);
@@ -143,8 +129,9 @@ SymbolJson parseSymbol(SymbolDom& root, Strings& warnings) {
                 item.controlDeps.push_back(nodeNumber(number, count, "a control dependency"));
             if (!listIn(node, "subgraphs", false).empty())
                 for (SymbolDom& subgraph : std::exchange(node["subgraphs"], SymbolDom::array()))
-                    item.subgraphs.push_back(parseSymbol(subgraph, warnings));
+                    item.subgraphs.push_back(parseSymbol(subgraph, warnings, depth + 1));
         } catch (const Error& error) {
+            if (depth > 1) throw;
             throw Error("node {} ('{}'): {}", graph.nodes.size() - 1, item.name, error.what());
         }
         graph.firstGeneration = graph.firstGeneration || node.contains("param") || node.contains("backward_source_id");
@@ -265,15 +252,15 @@ bool looksLikeSymbolJson(std::string_view text) {
 }
 
 SymbolJson parseSymbolJson(std::string_view text, Strings& warnings) {
-    requireShallowSymbol(text);
+    requireJsonWithinLimits(text, maxAttributes);
     SymbolDom root;
     try {
         root = SymbolDom::parse(text);
     } catch (const SymbolDom::exception& error) {
         const std::string_view message = error.what();
-        throw Error("its JSON is damaged or cut short: {:.200}", message.substr(message.find("] ") + 2));
+        throw Error("its JSON is damaged or truncated: {:.200}", message.substr(message.find("] ") + 2));
     }
-    return parseSymbol(root, warnings);
+    return parseSymbol(root, warnings, 0);
 }
 
 std::string printSymbolJson(const SymbolJson& graph) {

@@ -1,8 +1,10 @@
 #include "core/formats/nnvm/weight_files.h"
 
+#include "core/formats/mistakes.h"
 #include "core/formats/mxnet/params.h"
 #include "core/formats/nnvm/tvm_params.h"
 #include "core/formats/tensors/npz.h"
+#include "core/formats/tensors/safetensors.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
 
@@ -50,8 +52,8 @@ std::vector<NamedWeight> readWeightFile(const path& path) {
     try {
         if (looksLikeMxnetParams(file.text())) return readMxnetParams(file);
         if (looksLikeTvmParams(file.text())) return readTvmParams(file);
-        if (!looksLikeNpz(file.text()) && path.extension() != ".safetensors")
-            throw Error("it is neither MXNet's nor TVM's parameter file");
+        if (!looksLikeNpz(file.text()) && !looksLikeSafetensors(file.text()))
+            throw Error("{}", whyNotTensors(file.text()).value_or("it is neither MXNet's nor TVM's parameter file"));
     } catch (const Error& error) {
         throw Error("{}: {}", path.string(), error.what());
     }

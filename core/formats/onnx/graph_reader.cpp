@@ -5,6 +5,7 @@
 #include "core/formats/onnx/schema.h"
 #include "core/ir/error.h"
 
+#include <array>
 #include <climits>
 #include <cstring>
 #include <unordered_map>
@@ -21,7 +22,7 @@ std::vector<std::string> scopeOfNamespace(std::string_view path) {
     std::vector<std::string> scope;
     std::string_view parent;
     for (auto end = path.find('/'); end != path.npos; path.remove_prefix(end + 1), end = path.find('/')) {
-        const std::string_view name = path.substr(0, std::min(end, path.find(": ")));
+        const std::string_view name = path.substr(0, std::min(end, path.substr(0, end).find(": ")));
         if (name.empty()) continue;
         const bool nested = name.size() > parent.size() + 1 && name.starts_with(parent) && name[parent.size()] == '.';
         scope.emplace_back(nested ? name.substr(parent.size() + 1) : name);
@@ -38,17 +39,29 @@ AttributeKind kindHeldAt(std::uint32_t field) {
     return field == attribute_field::TypeProto ? AttributeKind::TypeProto : AttributeKind::Undefined;
 }
 
+/// An empty part takes two bytes of the file, and hundreds once read.
+void requireFewEnoughParts(std::string_view graph) {
+    std::array<std::size_t, graph_field::SparseInitializer + 1> counts{};
+    for (const wire::Field& field : wire::Fields(graph))
+        if (field.number < counts.size()) ++counts[field.number];
+    requireAtMost(counts[graph_field::Node], "nodes", maxNodes);
+    requireAtMost(counts[graph_field::Input], "inputs", maxNodes);
+    requireAtMost(counts[graph_field::Output], "outputs", maxNodes);
+    requireAtMost(counts[graph_field::Initializer] + counts[graph_field::SparseInitializer], "weights", maxNodes);
+}
+
 /// Reads one graph or function body. A name may be used before the node that defines it.
 class GraphReader {
 public:
     GraphReader(Reading& reading, const Opsets& opsets, const CallArguments* arguments, int depth)
         : m_reading(reading), m_opsets(opsets), m_arguments(arguments), m_depth(depth) {
-        if (depth > maxNesting) throw Error("graphs and functions are nested more than {} deep", maxNesting);
+        reachLevel(depth);
         m_graph.dialect = "onnx";
         m_graph.version = opsets.at("");
     }
 
     Graph readGraph(std::string_view record) {
+        requireFewEnoughParts(record);
         std::vector<std::string_view> nodes;
         std::vector<std::string_view> inputs;
         std::vector<std::string_view> outputs;
@@ -151,7 +164,7 @@ private:
     }
 
     void addNode(std::string_view record) {
-        if (m_arguments) countExpansion(1);
+        if (m_arguments) countExpansion(1, 0);
         Node node;
         auto source = std::make_shared<Source>();
         source->dialect = "onnx";
@@ -201,6 +214,7 @@ private:
 
     void readOperator(Node& node, Source& source, const FunctionKey& key) {
         const auto function = m_reading.functions.find(key);
+        requireAtMost(m_attributeRecords.size(), "attributes", maxAttributes);
         source.attributes.reserve(m_attributeRecords.size());
         m_captured.clear();
         for (const std::string_view record : m_attributeRecords) addAttribute(source, record);
@@ -232,6 +246,7 @@ private:
             const auto argument = m_arguments->find(reference);
             if (argument == m_arguments->end()) return;
             record = argument->second;
+            countExpansion(0, record.size());
         }
         source.attributes.push_back({std::string(name), attributeValue(record), shared(record)});
     }
@@ -313,7 +328,8 @@ private:
         }
         Reading::Instance& instance = m_reading.instances[{key, signature.text()}];
         if (instance.graph) {
-            countExpansion(instance.expandedNodes);
+            countExpansion(instance.expandedNodes, 0);
+            reachLevel(m_depth + instance.levels);
             return instance.graph;
         }
 
@@ -325,16 +341,29 @@ private:
         }
         m_reading.progress.checkpoint();
         const std::size_t before = m_reading.expandedNodes;
+        const int deepestBefore = std::exchange(m_reading.deepestLevel, m_depth);
+        countExpansion(0, record.size());
         m_reading.callStack.push_back(key);
         // Only a graph that is passed as an argument can see the caller's values.
         instance.graph = std::make_shared<const Graph>(
             GraphReader(m_reading, opsets, &arguments, m_depth + 1).readFunction(record, call, !m_captured.empty()));
         m_reading.callStack.pop_back();
         instance.expandedNodes = m_reading.expandedNodes - before;
+        instance.levels = m_reading.deepestLevel - m_depth;
+        reachLevel(deepestBefore);
         return instance.graph;
     }
 
-    void countExpansion(std::size_t nodes) {
+    void reachLevel(int level) {
+        if (level > maxNesting) throw Error("graphs and functions are nested more than {} deep", maxNesting);
+        m_reading.deepestLevel = std::max(m_reading.deepestLevel, level);
+    }
+
+    /// `bytes` are those that are read anew, which a call that shares its body spares.
+    void countExpansion(std::size_t nodes, std::size_t bytes) {
+        m_reading.expandedBytes += bytes;
+        if (const std::size_t limit = maxExpandedBytes(m_reading.file.bytes.size()); m_reading.expandedBytes > limit)
+            throw Error("its functions expand to more than {} MiB", limit >> 20);
         m_reading.expandedNodes += nodes;
         if (m_reading.expandedNodes > maxExpandedNodes)
             throw Error("its functions expand to more than {} nodes", maxExpandedNodes);

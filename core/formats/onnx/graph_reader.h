@@ -28,6 +28,7 @@ struct Reading {
     struct Instance {
         GraphPtr graph;  ///< Null while it is being read.
         std::size_t expandedNodes = 0;
+        int levels = 0;  ///< Of nesting, its own included.
     };
 
     SharedBytes file;
@@ -40,6 +41,8 @@ struct Reading {
     std::map<std::pair<FunctionKey, std::string>, Instance> instances;
     std::vector<FunctionKey> callStack;
     std::size_t expandedNodes = 0;
+    std::size_t expandedBytes = 0;
+    int deepestLevel = 0;
     std::vector<std::string> warnings;
 };
 

@@ -1,6 +1,8 @@
 #include "core/formats/onnx/tensor_reader.h"
 
 #include "core/formats/files.h"
+#include "core/formats/limits.h"
+#include "core/formats/mistakes.h"
 #include "core/formats/onnx/schema.h"
 #include "core/formats/onnx/types.h"
 #include "core/formats/packed_bits.h"
@@ -53,6 +55,7 @@ Tensor densified(const Tensor& values, const Tensor& indices, const Extents& ext
     const Extents bounds = indices.rank() == 2 ? extents : Extents{elementCount(extents)};
     if (places.size() != values.count() * bounds.size())
         throw Error("a sparse tensor has {} values, but indices of {}", values.count(), extentsText(indices.extents()));
+    requireModestGrowth(values.byteCount(), elementCount(extents) * byteSize(values.dtype()));
     Tensor result = Tensor::zeros(values.dtype(), extents);
     const int width = byteSize(values.dtype());
     for (std::int64_t item = 0; item < values.count(); ++item) {
@@ -183,8 +186,8 @@ TensorReader::DataFile& TensorReader::dataFile(std::string_view location) {
     }
     try {
         file.bytes = mapFile(m_model.parent_path() / std::filesystem::path(location).lexically_normal());
-        if (file.bytes.text().starts_with("version https://git-lfs"))
-            file = {.problem = fmt::format("{}: is a Git LFS pointer; fetch the data with 'git lfs pull'", location)};
+        if (const auto cause = whyOnlyAStandIn(file.bytes.text()))
+            file = {.problem = fmt::format("{}: {}", location, *cause)};
     } catch (const Error& error) {
         file.problem = error.what();
     }

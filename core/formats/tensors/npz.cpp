@@ -1,5 +1,6 @@
 #include "core/formats/tensors/npz.h"
 
+#include "core/formats/limits.h"
 #include "core/formats/tensors/npy.h"
 #include "core/ir/error.h"
 #include "core/ir/mapping.h"
@@ -17,7 +18,6 @@ using ZipArchive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
 constexpr std::string_view npySuffix = ".npy";
 constexpr std::string_view emptyZipSignature = "PK\x05\x06";
-constexpr std::uint64_t maxGrowthOnUnpacking = std::uint64_t{4} << 30;
 
 ZipArchive openZip(const SharedBytes& file) {
     zip_error_t error;
@@ -101,18 +101,19 @@ bool looksLikeNpz(std::string_view bytes) {
 
 std::vector<NamedTensor> decodeNpz(const SharedBytes& file) {
     const ZipArchive archive = openZip(file);
-    std::uint64_t allowance = file.bytes.size() + maxGrowthOnUnpacking;
+    std::vector<zip_stat_t> entries(zip_get_num_entries(archive.get(), 0));
+    std::uint64_t unpackedBytes = 0;
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+        if (zip_stat_index(archive.get(), index, 0, &entries[index]) != 0)
+            throw Error("{}", zip_strerror(archive.get()));
+        if (__builtin_add_overflow(unpackedBytes, entries[index].size, &unpackedBytes)) unpackedBytes = UINT64_MAX;
+    }
+    requireModestGrowth(file.bytes.size(), unpackedBytes);
     std::vector<NamedTensor> tensors;
-    for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
-        zip_stat_t entry;
-        if (zip_stat_index(archive.get(), index, 0, &entry) != 0) throw Error("{}", zip_strerror(archive.get()));
+    for (const zip_stat_t& entry : entries) {
         std::string_view name = entry.name;
         if (name.ends_with('/') && entry.size == 0) continue;
         if (name.ends_with(npySuffix)) name.remove_suffix(npySuffix.size());
-        if (entry.size > allowance)
-            throw Error("it would unpack to over {} GiB more than its own size; save it without compression",
-                        maxGrowthOnUnpacking >> 30);
-        allowance -= entry.size;
         try {
             tensors.push_back({std::string(name), decodeNpy(unpackEntry(archive.get(), entry))});
         } catch (const Error& error) {

@@ -1,5 +1,6 @@
 #include "core/formats/tensors/safetensors.h"
 
+#include "core/formats/limits.h"
 #include "core/ir/error.h"
 
 #include <nlohmann/json.hpp>
@@ -52,8 +53,9 @@ Tensor decodeSafetensor(const nlohmann::json& entry, const SharedBytes& data, st
     if (offsets.size() != 2 || offsets[0] < 0 || offsets[1] < offsets[0])
         throw Error("its data_offsets are not a start and an end");
     const SharedBytes bytes = data.part(offsets[0], offsets[1] - offsets[0]);
-    if (known->second == DType::Bool) return Tensor::over(DType::UInt8, integers("shape"), bytes).cast(DType::Bool);
-    return Tensor::over(trueType && byteSize(*trueType) == 1 ? *trueType : known->second, integers("shape"), bytes);
+    const DType dtype = trueType && byteSize(*trueType) == 1 ? *trueType : known->second;
+    // A file may hold any byte for true.
+    return Tensor::over(dtype == DType::Bool ? DType::UInt8 : dtype, integers("shape"), bytes).cast(dtype);
 }
 
 }  // namespace
@@ -65,12 +67,15 @@ bool looksLikeSafetensors(std::string_view bytes) {
 std::vector<NamedTensor> decodeSafetensors(const SharedBytes& file) {
     std::uint64_t length = 0;
     std::memcpy(&length, file.part(0, headerLengthBytes).bytes.data(), headerLengthBytes);
-    const auto header = nlohmann::json::parse(file.part(headerLengthBytes, length).text(), nullptr, false);
+    const std::string_view text = file.part(headerLengthBytes, length).text();
+    requireJsonWithinLimits(text);
+    const auto header = nlohmann::json::parse(text, nullptr, false);
     if (!header.is_object()) throw Error("its header is not a JSON object");
     const SharedBytes data = file.part(headerLengthBytes + length, file.bytes.size() - headerLengthBytes - length);
     const auto metadata = header.find(metadataKey);
 
     std::multimap<std::uint64_t, NamedTensor> byOffset;
+    std::uint64_t totalBytes = 0;
     for (const auto& [name, entry] : header.items()) {
         if (name == metadataKey) continue;
         try {
@@ -78,6 +83,8 @@ std::vector<NamedTensor> decodeSafetensors(const SharedBytes& file) {
             if (metadata != header.end() && metadata->is_object())
                 trueType = dtypeNamed(metadata->value(trueTypeKey(name), ""));
             Tensor tensor = decodeSafetensor(entry, data, trueType);
+            totalBytes += tensor.byteCount();
+            requireModestGrowth(file.bytes.size(), totalBytes);  // Entries may overlap, and some are copied.
             byOffset.emplace(entry["data_offsets"][0].get<std::uint64_t>(), NamedTensor{name, std::move(tensor)});
         } catch (const nlohmann::json::exception&) {
             throw Error("tensor '{}': its entry needs a dtype, a shape and data_offsets", name);

@@ -1,5 +1,6 @@
 #include "core/formats/tensors/tensor_files.h"
 
+#include "core/formats/mistakes.h"
 #include "core/formats/onnx/tensor_reader.h"
 #include "core/formats/tensors/npy.h"
 #include "core/formats/tensors/npz.h"
@@ -35,16 +36,16 @@ NamedTensor decodeOnnxTensor(const std::filesystem::path& path, const SharedByte
 
 std::vector<NamedTensor> readTensors(const std::filesystem::path& path) {
     const SharedBytes file = mapFile(path);
+    if (const auto cause = whyNotTensors(file.text())) throw Error("{}: {}", path.string(), *cause);
     try {
         if (looksLikeNpy(file.text())) return {{path.stem().string(), decodeNpy(file)}};
         if (looksLikeNpz(file.text())) return decodeNpz(file);
         if (looksLikeSafetensors(file.text())) return decodeSafetensors(file);
         if (path.extension() == ".pb") return {decodeOnnxTensor(path, file)};
     } catch (const Error& error) {
-        throw Error("{}: {}", path.string(), error.what());
+        throw Error("{}: {}{}", path.string(), error.what(), downloadHint(file.text()));
     }
-    throw Error("{}: {}", path.string(),
-                file.bytes.empty() ? "is empty" : "is not a .npy, .npz, .safetensors or .pb file");
+    throw Error("{}: is not a .npy, .npz, .safetensors or .pb file", path.string());
 }
 
 Tensor readTensor(const std::filesystem::path& path, const std::string& name) {

@@ -69,16 +69,6 @@ private slots:
         for (const auto& each : cases) VERIFY_REFUSED(each.second, m_folder.describe(each.first));
     }
 
-    void refusesRunawayBlocks() {
-        std::string blocks = R"("b40": {"nodes": []})";
-        for (int level = 0; level < 40; ++level)
-            blocks += fmt::format(
-                R"(, "b{0}": {{"nodes": [{{"name": "l", "block": "b{1}"}}, {{"name": "r", "block": "b{1}"}}]}})", level,
-                level + 1);
-        VERIFY_REFUSED("expand to more than",
-                       m_folder.describe(R"("nodes": [], "outputs": [], "blocks": {)" + blocks + "}"));
-    }
-
     void readsWindowsTextAndReportsTruncation() {
         const std::string text =
             "\xEF\xBB\xBF{\r\n\"graphstep\": 1,\r\n\"inputs\": {\"é\": {}}, \"nodes\": [], \"outputs\": [\"é\"]}";

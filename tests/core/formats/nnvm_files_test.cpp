@@ -193,8 +193,8 @@ private slots:
             {"[[2, 0, 0]]", "[[2, 1, 0]]", "output 1 of node 2 ('fc')"},
             {"[[2, 0, 0]]", "[[2]]", "head 0 is [2]"},
             {R"("op": "FullyConnected", )", "", "'op' is missing"},
-            {"2, 3], ", "2, 99999999999], ", "outputs are too many"},
-            {"905]}}", "905", "cut short"},
+            {"2, 3], ", "2, 99999999999], ", "outputs; the limit is"},
+            {"905]}}", "905", "truncated"},
             {"905", QString(500, '['), "nested"},
         }};
         for (const auto& mistake : mistakes) {

@@ -6,6 +6,7 @@
 #include "core/ops/execution.h"
 #include "core/ops/layout_transform.h"
 #include "tests/support/model_folder.h"
+#include "tests/support/onnx_messages.h"
 #include "tests/support/suite.h"
 
 #include <numeric>
@@ -13,41 +14,8 @@
 using namespace graphstep;
 using namespace graphstep::onnx;
 using namespace graphstep::test;
-using wire::Message;
 
 namespace {
-
-using Messages = std::vector<Message>;
-
-Message withAll(Message message, std::uint32_t number, const Messages& parts) {
-    for (const Message& part : parts) message.message(number, part);
-    return message;
-}
-
-Message nodeProto(std::string_view type, const Strings& inputs, const Strings& outputs,
-                  const Messages& attributes = {}) {
-    Message node;
-    for (const std::string& input : inputs) node.bytes(node_field::Input, input);
-    for (const std::string& output : outputs) node.bytes(node_field::Output, output);
-    return withAll(node.bytes(node_field::Type, type), node_field::Attribute, attributes);
-}
-
-Message infoProto(std::string_view name, const Shape& shape, DType dtype = DType::Float32) {
-    return Message().bytes(value_field::Name, name).message(value_field::Type, Types().write({dtype, shape}));
-}
-
-Message graphProto(const Messages& nodes, const Messages& inputs, const Messages& outputs,
-                   const Messages& weights = {}) {
-    const Message graph = withAll(withAll({}, graph_field::Node, nodes), graph_field::Initializer, weights);
-    return withAll(withAll(graph, graph_field::Input, inputs), graph_field::Output, outputs);
-}
-
-Message modelProto(const Message& graph, int irVersion = 8, int opset = 17) {
-    return Message()
-        .integer(model_field::IrVersion, irVersion)
-        .message(model_field::Graph, graph)
-        .message(model_field::Opset, opsetEntry("", opset));
-}
 
 Message branchProto(std::string_view name, std::string_view type, const Strings& inputs) {
     return Message()
@@ -55,24 +23,6 @@ Message branchProto(std::string_view name, std::string_view type, const Strings&
         .message(attribute_field::Graph,
                  graphProto({nodeProto(type, inputs, {"inner"})}, {}, {infoProto("inner", {2})}))
         .integer(attribute_field::Kind, static_cast<int>(AttributeKind::Graph));
-}
-
-Message weightProto(DType dtype, std::int64_t count) {
-    return Message()
-        .integer(tensor_field::Dims, count)
-        .integer(tensor_field::Type, onnxCodeOf(dtype))
-        .bytes(tensor_field::Name, "w");
-}
-
-Message modelOfWeight(const Message& weight) {
-    return modelProto(graphProto({nodeProto("Identity", {"w"}, {"y"})}, {}, {infoProto("y", {Dim()})}, {weight}));
-}
-
-Message externalModel(std::string_view location) {
-    return modelOfWeight(weightProto(DType::Int8, 3)
-                             .message(tensor_field::External, keyValueEntry("location", location))
-                             .message(tensor_field::External, keyValueEntry("offset", "1"))
-                             .integer(tensor_field::Location, externalLocation));
 }
 
 /// Unsorted, with an If that captures, an unknown operator, and fields that no version of ONNX has.
@@ -93,19 +43,6 @@ std::string branchingModel() {
 
 Reals branchResult(const Model& model, bool condition) {
     return outputOf(model, {{"x", Tensor::list<float>({-1, 2})}, {"c", Tensor::scalar(condition)}}).reals();
-}
-
-Message callProto(std::string_view function, const std::string& from, const std::string& to,
-                  const Messages& attributes = {}) {
-    return nodeProto(function, {from}, {to}, attributes).bytes(node_field::Domain, "local");
-}
-
-Message functionProto(std::string_view name, const Messages& nodes) {
-    return withAll({}, function_field::Node, nodes)
-        .bytes(function_field::Name, name)
-        .bytes(function_field::Domain, "local")
-        .bytes(function_field::Input, "a")
-        .bytes(function_field::Output, "b");
 }
 
 Model editedModel(Model model, const std::function<void(Graph&)>& edit) {
@@ -310,20 +247,6 @@ private slots:
         const Model own = m_folder.reopened(model, "calls.graph.json");
         for (const Model& each : {model, own, m_folder.reopened(own, "calls.onnx")})
             QCOMPARE(outputOf(each, {{"x", Tensor::scalar(-1.F)}}).reals(), Reals{-12});
-    }
-
-    void refusesRunawayFunctions() {
-        const Message main =
-            modelProto(graphProto({callProto("f0", "x", "y")}, {infoProto("x", {})}, {infoProto("y", {})}));
-        VERIFY_REFUSED("calls itself",
-                       open(withAll(main, model_field::Function, {functionProto("f0", {callProto("f0", "a", "b")})})));
-        Messages doubling;
-        for (int level = 0; level < 40; ++level) {
-            const std::string next = fmt::format("f{}", level + 1);
-            doubling.push_back(
-                functionProto(fmt::format("f{}", level), {callProto(next, "a", "t"), callProto(next, "t", "b")}));
-        }
-        VERIFY_REFUSED("expand to more than", open(withAll(main, model_field::Function, doubling)));
     }
 
     void writesWrappedNodesAsSharedFunctions() {

@@ -1,0 +1,36 @@
+#include "core/ir/memory.h"
+
+#include "core/ir/error.h"
+#include "core/ir/tensor.h"
+
+#include <unistd.h>
+
+#include <atomic>
+
+namespace graphstep {
+namespace {
+
+std::atomic<std::int64_t> claimedBytes;
+
+}  // namespace
+
+std::int64_t physicalMemory() {
+    static const std::int64_t bytes = std::int64_t{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE);
+    return bytes;
+}
+
+MemoryClaim::MemoryClaim(DType dtype, std::span<const std::int64_t> extents)
+    : m_bytes(elementCount(extents) * byteSize(dtype)) {
+    const std::int64_t limit = physicalMemory() / 8 * 7;
+    std::int64_t others = claimedBytes;
+    while (m_bytes <= limit - others)
+        if (claimedBytes.compare_exchange_weak(others, others + m_bytes)) return;
+    throw Error("no memory for a {} tensor of {} ({:.1f} GiB); the limit for all tensors together is {:.1f} GiB",
+                nameOf(dtype), extentsText(extents), m_bytes / 0x1p30, limit / 0x1p30);
+}
+
+MemoryClaim::~MemoryClaim() {
+    if (m_bytes != 0) claimedBytes -= m_bytes;
+}
+
+}  // namespace graphstep
