@@ -2,6 +2,7 @@
 
 #include "core/ir/error.h"
 #include "core/ir/topology.h"
+#include "core/ops/dataflow.h"
 #include "passes/rewritten_model.h"
 
 namespace graphstep {
@@ -22,7 +23,8 @@ void makeInput(Graph& graph, ValueId id, NameSupply& names) {
     graph.inputs.push_back(id);
 }
 
-/// Removes all that the outputs do not need. An order between nodes is no reason to keep one.
+/// Removes all that the outputs do not need. An order between nodes is no reason to keep one, unless it
+/// decides whether the other runs.
 void removeUnneeded(Graph& graph) {
     std::vector<bool> keptNodes(graph.nodeCount());
     std::vector<bool> keptValues(graph.valueCount());
@@ -36,6 +38,8 @@ void removeUnneeded(Graph& graph) {
         keptNodes[producer.index()] = true;
         std::ranges::copy(graph.node(producer).inputs, std::back_inserter(pending));
         std::ranges::copy(graph.node(producer).outputs, std::back_inserter(pending));
+        for (const NodeId awaited : graph.node(producer).controlInputs)
+            if (isPivot(graph, awaited)) pending.push_back(graph.node(awaited).outputs.front());
     }
     for (const ValueId id : graph.values()) graph.value(id).removed = !keptValues[id.index()];
     for (const NodeId id : graph.nodes()) {

@@ -1,5 +1,6 @@
 #include "passes/infer_shape.h"
 
+#include "passes/shape/loop_invariants.h"
 #include "passes/shape/solver.h"
 #include "passes/shape/step_words.h"
 
@@ -177,6 +178,7 @@ HistoryPtr inferShape(const GraphPtr& graph, const InferOptions& options, const 
         solver.give(id, given.named(id, fact));
         solver.solve();
     }
+    giveLoopInvariants(graph, context, solver);
     // Past a conflict or an unknown operator, an open size may be our ignorance and not the data's doing.
     const auto hidesSizes = [](const Problem& problem) { return problem.kind != Problem::Kind::Warning; };
     const auto sized = [&](ValueId input) { return solver.now().fact(input).shapeKnown(); };

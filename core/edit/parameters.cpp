@@ -76,7 +76,7 @@ AttributeValue asItsRowSpellsIt(const Draft& draft, Node node, const std::string
         if (field.write && field.location.name == name) field.write(parameters, nullptr, spelling);
     if (const Dialect* dialect = dialectNamed(node.source->dialect); dialect && dialect->normalise) return typed;
     const AttributeValue* spelled = spelling.source.find(name);
-    return spelled && !std::holds_alternative<bool>(*spelled) ? *spelled : typed;
+    return spelled && (node.source->dialect != "onnx" || !std::holds_alternative<bool>(*spelled)) ? *spelled : typed;
 }
 
 void requireStillUnderstood(const Node& before, const Node& after) {
@@ -152,8 +152,10 @@ Model withConstant(const Model& model, ValueId constant, const std::string& text
         for (int position = 0; position < draft.node(onlyFor).inputs.size(); ++position)
             if (draft.node(onlyFor).inputs[position] == constant) draft.replaceConstant(onlyFor, position, tensor);
     } else if (old.producer) {
-        // A constant node holds its tensor in its one attribute, in whichever form.
-        const auto& attributes = draft.node(old.producer).source->attributes;
+        // A constant node holds its tensor in its one attribute, in whichever form, or else in `value`.
+        std::vector<Attribute> attributes = draft.node(old.producer).source->attributes;
+        if (attributes.size() > 1)
+            std::erase_if(attributes, [](const Attribute& attribute) { return attribute.name != "value"; });
         if (attributes.size() != 1) throw Error("'{}' is changed through its node's attributes", old.name);
         return withAttribute(model, old.producer, attributes.front().name, tensor.count() == 0 ? "()" : text);
     } else {

@@ -30,6 +30,7 @@ const std::vector<ModelFormat>& modelFormats() {
         {{"tflite"}, looksLikeTflite, readTflite, writeTflite},
         {{}, looksLikeGraphJson, readGraphJson, writeGraphJson},
         {{"mxnet", "nnvm"}, looksLikeSymbolJson, readNnvm, writeNnvm},
+        {{"tensorflow"}, looksLikeGraphDef, readGraphDef, writeGraphDef},
         {{"onnx"}, looksLikeOnnx, readOnnx, writeOnnx},
     };
     return formats;

@@ -1,5 +1,7 @@
 #include "core/ir/topology.h"
 
+#include "core/ops/dataflow.h"
+
 #include <fmt/core.h>
 
 #include <numeric>
@@ -24,7 +26,8 @@ Topology::Topology(const Graph& graph) : m_positions(graph.nodeCount()), m_first
             const std::size_t next = path.back().second++;
             const Node& node = graph.node(id);
             if (next < node.inputs.size()) {
-                if (node.inputs[next]) enter(graph.value(node.inputs[next]).producer);
+                const NodeId producer = node.inputs[next] ? graph.value(node.inputs[next]).producer : NodeId();
+                if (producer && !closesLoop(graph.node(producer), node)) enter(producer);
             } else if (next < node.inputs.size() + node.controlInputs.size()) {
                 enter(node.controlInputs[next - node.inputs.size()]);
             } else {

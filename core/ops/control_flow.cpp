@@ -158,6 +158,7 @@ std::vector<Tensor> scanOnce(const Scan& scan, Execution& io, const std::vector<
 }  // namespace
 
 void Branch::infer(Inference& facts) const {
+    facts.acceptSequences();
     for (const Region* branch : {&whenTrue, &whenFalse})
         if (branch->graph->outputs.size() != facts.outputCount())
             throw Error("it has {} outputs, but a branch gives {}", facts.outputCount(), branch->graph->outputs.size());
@@ -254,6 +255,7 @@ void Loop::run(Execution& io) const {
 }
 
 void While::infer(Inference& facts) const {
+    facts.acceptSequences();
     const std::size_t count = facts.inputCount();
     if (condition.graph->inputs.size() != count || condition.graph->outputs.size() != 1)
         throw Error("its condition must take its {} states and give one truth value", count);

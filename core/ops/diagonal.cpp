@@ -47,4 +47,18 @@ void Triangle::run(Execution& io) const {
     });
 }
 
+void Band::infer(Inference& facts) const {
+    Triangle().infer(facts);
+    for (const Operand& width : {below, above}) facts.equate(facts.operand(width).count(), 1, "a width is one number");
+}
+
+void Band::run(Execution& io) const {
+    Tensor kept = io.input(0);
+    if (const std::int64_t width = io.operand(below).integers()[0]; width >= 0)
+        kept = compute(Triangle{Operand(Ints{-width}), true}, {kept});
+    if (const std::int64_t width = io.operand(above).integers()[0]; width >= 0)
+        kept = compute(Triangle{Operand(Ints{width}), false}, {kept});
+    io.setOutput(0, kept);
+}
+
 }  // namespace graphstep

@@ -33,4 +33,18 @@ struct Triangle {
     bool operator==(const Triangle&) const = default;
 };
 
+/// Keeps a band around the main diagonal of each matrix in the last two axes, and zeroes the rest.
+struct Band {
+    static constexpr std::string_view family = "Band";
+    static constexpr Category category = Category::Shape;
+
+    /// How many diagonals are kept on each side. A negative number keeps all.
+    Operand below;
+    Operand above;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const Band&) const = default;
+};
+
 }  // namespace graphstep

@@ -162,6 +162,8 @@ LayoutAnswer Elementwise::under(const LayoutQuestion& question) const {
     const int start = firstCoveredAxis(*this, question.rank(), operandRank);
     Elementwise moved = *this;
     moved.axis = question.moved(*axis);
+    if (lastAxisFromEnd && question.change.changes() && moved.axis->value() == question.change.to.rank() - 1)
+        moved.axis = Axis(-1);
     std::string letters;
     for (int offset = 0; offset < operandRank; ++offset) {
         letters += question.letter(Axis(start + offset));

@@ -32,6 +32,8 @@ struct Elementwise {
     bool average = false;
     /// Applied to the result.
     std::optional<Unary> activation;
+    /// An `axis` that a change of layout makes the last one is spelled -1, whatever the rank.
+    bool lastAxisFromEnd = false;
 
     Category category() const;
     void infer(Inference& facts) const;

@@ -98,7 +98,9 @@ std::vector<Tensor> checkAndRun(const Operator& op, std::vector<Tensor> inputs, 
     std::vector<std::optional<Fact>> expected(wanted.size());
     for (std::size_t index = 0; index < wanted.size(); ++index)
         if (wanted[index]) expected[index] = facts.outputEntries()[index].fact;
-    if (auto empty = emptyOutputs(expected)) return std::move(*empty);
+    // A Switch leaves one of its outputs without a tensor, however empty the other is.
+    if (auto empty = op.category() == Category::Control ? std::nullopt : emptyOutputs(expected))
+        return std::move(*empty);
     Execution io(std::move(inputs), dataInputs, captureCount, std::move(expected), host);
     op.run(io);
     return io.takeOutputs();

@@ -28,7 +28,13 @@ void Identity::run(Execution& io) const {
     io.setOutput(0, io.input(0));
 }
 
+void CheckedShape::infer(Inference& facts) const {
+    if (shape) facts.setShape(facts.output(), Sizes(shape->begin(), shape->end()), "the shape is declared");
+    passOn(facts, facts.input(0), facts.output());
+}
+
 void PassEach::infer(Inference& facts) const {
+    facts.acceptSequences();
     if (facts.outputCount() > facts.inputCount())
         throw Error("it has {} outputs for {} inputs", facts.outputCount(), facts.inputCount());
     for (int index = 0; index < facts.outputCount(); ++index) passOn(facts, facts.input(index), facts.output(index));

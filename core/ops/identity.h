@@ -17,6 +17,28 @@ struct Identity {
     bool operator==(const Identity&) const = default;
 };
 
+/// An input of the graph that need not be supplied. Input 0 is what it then is.
+struct DefaultedInput {
+    static constexpr std::string_view family = "DefaultedInput";
+    static constexpr Category category = Category::Other;
+
+    void infer(Inference& facts) const { Identity().infer(facts); }
+    void run(Execution& io) const { Identity().run(io); }
+    bool operator==(const DefaultedInput&) const = default;
+};
+
+/// Passes its input on, which must have a declared shape.
+struct CheckedShape {
+    static constexpr std::string_view family = "CheckedShape";
+    static constexpr Category category = Category::Shape;
+
+    std::optional<Shape> shape;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const { Identity().run(io); }
+    bool operator==(const CheckedShape&) const = default;
+};
+
 /// Passes each input on to the output of the same number. With none, it only orders other nodes.
 struct PassEach {
     static constexpr std::string_view family = "PassEach";

@@ -99,15 +99,16 @@ void BatchNormalization::run(Execution& io) const {
     const int first = gathers ? 0 : axes.front();
     const Tensor lines = asLines(transposed(data, order.order()), first, first + static_cast<int>(axes.size()));
     Tensor result = workspaceFor(io, type, lines.extents());
-    Tensor mean = io.input(3).cast(type);
+    Tensor mean = castIfPresent(io.input(3), type);
     Tensor variance = io.input(4);
     if (training) {
-        mean = Tensor::allocate(type, mean.extents());
+        mean = Tensor::allocate(type, {lines.extents()[1]});
         variance = Tensor::allocate(type, mean.extents());
         const Tensor channels = asLines(lines, 2, 3);
         Tensor unused = result.reshaped(channels.extents());
         kernels::standardize(channels.view(), {.mean = mean.target(), .variance = variance.target()}, unused.target());
         for (const int index : {1, 2}) {
+            if (!io.input(2 + index)) continue;
             const Reals batch = (index == 1 ? mean : variance).reals();
             const auto blend = [&](double running, std::size_t c) {
                 return running * momentum + batch[c] * (1 - momentum);

@@ -5,7 +5,7 @@
 namespace graphstep {
 
 /// Inputs: data, scale, bias, mean and variance. Further outputs are statistics shaped like those: in training the
-/// updated mean and variance. Outside training they are not computed.
+/// updated mean and variance, if it is given any. Otherwise they are not computed.
 struct BatchNormalization {
     static constexpr std::string_view family = "BatchNormalization";
     static constexpr Category category = Category::Normalisation;

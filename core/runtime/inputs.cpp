@@ -2,6 +2,7 @@
 
 #include "core/kernels/cast.h"
 #include "core/ops/execution.h"
+#include "core/ops/identity.h"
 #include "core/ops/random.h"
 #include "core/runtime/typed_values.h"
 
@@ -79,13 +80,17 @@ ValueId findInput(const Graph& graph, std::string_view name) {
     for (const ValueId id : graph.inputs)
         if (graph.value(id).name == name) return id;
     const ValueId id = graph.findValue(name);
-    return id && graph.value(id).kind == Value::Kind::Weight ? id : ValueId();
+    if (!id) return id;
+    const NodeId producer = graph.value(id).producer;
+    const Operator* op = producer ? graph.node(producer).meaning.op.get() : nullptr;
+    return graph.value(id).kind == Value::Kind::Weight || (op && op->as<DefaultedInput>()) ? id : ValueId();
 }
 
 CompletedInputs completeInputs(const Graph& graph, std::vector<NamedTensor> given,
                                const std::function<Fact(ValueId)>& factOf) {
     const auto expected = [&](ValueId id) {
         const Value& value = graph.value(id);
+        if (value.producer) return Fact{value.stored.dtype};
         return value.weight ? Fact{value.weight->dtype} : factOf ? factOf(id) : value.stored;
     };
     SymbolSizes symbols;

@@ -1,6 +1,7 @@
 #include "core/runtime/sweep.h"
 
 #include "core/ir/mapping.h"
+#include "core/ops/dataflow.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/identity.h"
 
@@ -16,11 +17,13 @@ bool readsOnlyInTraining(const Node& node, int position) {
     return port && port->role == PortSpec::Role::Label;
 }
 
-/// Labels are left out, and so is whatever only they need.
-std::vector<ValueId> inputsToRead(const Node& node) {
+/// Labels are left out, and so is whatever only they need. What tells whether the node is to run comes last.
+std::vector<ValueId> inputsToRead(const Graph& graph, const Node& node) {
     std::vector<ValueId> inputs = node.inputs;
     for (int position = 0; position < node.portCount(); ++position)
         if (readsOnlyInTraining(node, position)) inputs[position] = {};
+    for (const NodeId earlier : node.controlInputs)
+        if (isPivot(graph, earlier)) inputs.push_back(graph.node(earlier).outputs.front());
     return inputs;
 }
 
@@ -41,7 +44,12 @@ bool worksInPlace(const Node& node) {
 PreparedGraph::PreparedGraph(GraphPtr source)
     : graph(std::move(source)), topology(*graph), isConstant(constantValues(*graph, topology)),
       constants(graph->valueCount()), fusions(findFusions(*graph, topology)),
-      calls(graph->nodeCount() + fusions.size()) {}
+      calls(graph->nodeCount() + fusions.size()) {
+    switches = std::ranges::any_of(topology.order(), [&](NodeId id) {
+        const OperatorPtr& op = graph->node(id).meaning.op;
+        return op && op->as<Switch>();
+    });
+}
 
 Sweep::Sweep(PreparedGraph& prepared, RunMemory& workspace, const Progress& progress, Options options)
     : m_prepared(prepared), m_graph(*prepared.graph), m_workspace(workspace), m_progress(progress),
@@ -121,7 +129,7 @@ void Sweep::schedule(std::span<const ValueId> wanted, bool everyNode) {
         const NodeId id = order[place];
         if (!m_scheduled[id.index()]) continue;
         m_order.push_back(id);
-        for (const ValueId input : inputsToRead(m_graph.node(id)))
+        for (const ValueId input : inputsToRead(m_graph, m_graph.node(id)))
             if (input) require(input);
     }
     std::ranges::reverse(m_order);
@@ -130,13 +138,16 @@ void Sweep::schedule(std::span<const ValueId> wanted, bool everyNode) {
 void Sweep::step(NodeId id) {
     const Node& node = m_graph.node(id);
     NodeRun& run = m_runs[id.index()];
-    for (const ValueId input : inputsToRead(node)) {
+    for (const ValueId input : inputsToRead(m_graph, node)) {
         const NodeId producer = input && !has(input) ? m_graph.value(input).producer : NodeId();
         if (producer && !run.culprit) run.culprit = m_runs[producer.index()].culprit;
     }
     if (run.culprit) {
         run.state = NodeRun::State::Skipped;
         run.message = fmt::format("it depends on {}, which failed", m_graph.node(run.culprit).label());
+    } else if (isUntaken(node)) {
+        run = {NodeRun::State::Done};
+        storeOutputs(node, std::vector<Tensor>(node.outputs.size()));
     } else {
         const auto fail = [&](std::string message) { run = {NodeRun::State::Failed, 0, std::move(message), id}; };
         try {
@@ -150,6 +161,12 @@ void Sweep::step(NodeId id) {
         }
     }
     releaseInputs(id);
+}
+
+bool Sweep::isUntaken(const Node& node) const {
+    if (!m_prepared.switches || (node.meaning.op && node.meaning.op->as<Merge>())) return false;
+    return std::ranges::any_of(inputsToRead(m_graph, node),
+                               [&](ValueId input) { return input && has(input) && !m_slots[input.index()].tensor; });
 }
 
 void Sweep::execute(NodeId id, const Node& node, RepeatedCall& call) {
@@ -232,7 +249,7 @@ void Sweep::keepConstant(ValueId value) {
 }
 
 void Sweep::releaseInputs(NodeId id) {
-    for (const ValueId input : inputsToRead(m_graph.node(id)))
+    for (const ValueId input : inputsToRead(m_graph, m_graph.node(id)))
         if (input && --m_slots[input.index()].readers == 0) m_slots[input.index()].tensor = {};
 }
 

@@ -26,6 +26,8 @@ struct PreparedGraph {
     std::vector<Fusion> fusions;
     /// One for each node, then one for each fusion.
     std::vector<RepeatedCall> calls;
+    /// Whether a value without a tensor may lie on the side of a Switch that is not taken.
+    bool switches = false;
 };
 
 /// What an executor's sweeps share.
@@ -78,6 +80,7 @@ private:
     std::vector<const Fusion*> fusionsByMember() const;
     void stepFused(const Fusion& fusion);
     void step(NodeId id);
+    bool isUntaken(const Node& node) const;
     void execute(NodeId id, const Node& node, RepeatedCall& call);
     std::vector<Tensor> gatherInputs(const Node& node);
     void storeOutputs(const Node& node, std::vector<Tensor> outputs);

@@ -198,7 +198,8 @@ private:
             return json.add("graph", std::move(nested));
         }
         const bool isOnnx = node.source->dialect == "onnx";
-        if (isOnnx && attribute.value.index() == 0 && !attribute.record.bytes.empty())
+        if ((isOnnx || node.source->dialect == "tensorflow") && attribute.value.index() == 0 &&
+            !attribute.record.bytes.empty())
             return json.add("record", hexOf(attribute.record));
         return jsonOfPlain(attribute.value, isOnnx);
     }

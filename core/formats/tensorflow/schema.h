@@ -31,4 +31,8 @@ enum : std::uint8_t { Name = 1, Input, Output, Attribute, Stateful = 17, Control
 namespace argument_field { enum : std::uint8_t { Name = 1, Type = 3, TypeAttribute = 4 }; }
 // clang-format on
 
+/// The keys under which a model's metadata has the versions.
+constexpr std::pair<std::uint32_t, std::string_view> versionKeys[] = {
+    {version_field::Producer, "GraphDef version"}, {version_field::LeastConsumer, "least consumer version"}};
+
 }  // namespace graphstep::tensorflow

@@ -1,0 +1,171 @@
+#include "core/formats/tensorflow/dialect.h"
+#include "core/formats/tensorflow/values.h"
+#include "core/ops/call.h"
+#include "core/ops/constant.h"
+#include "core/ops/control_flow.h"
+#include "core/ops/dataflow.h"
+#include "core/ops/identity.h"
+#include "core/ops/tensor_list.h"
+
+namespace graphstep::tensorflow {
+namespace {
+
+/// For Row::when: each of these attributes holds something that we could read.
+std::function<bool(NodeReader&)> canRead(std::vector<const char*> names) {
+    return [names = std::move(names)](NodeReader& reader) {
+        return std::ranges::all_of(
+            names, [&](const char* name) { return reader.attribute(name) || !reader.node().source->find(name); });
+    };
+}
+
+Fact declaredFact(NodeReader& reader, const char* shape) {
+    return {elementType(reader.attribute("dtype")), shapeIn(reader.attribute(shape))};
+}
+
+void bindSources(Dialect& dialect) {
+    dialect.bind<Constant>("Const")
+        .inputs({})
+        .when(canRead({"value"}))
+        .ignore({"dtype"})
+        .field(&Constant::value, attribute("value"));
+    dialect.alias("HostConst", "Const");
+    // A variable's handle stands for its value, as it does once the graph is frozen.
+    for (const char* type : {"VariableV2", "VarHandleOp"})
+        dialect.bind<Constant>(type)
+            .inputs({})
+            .when([](NodeReader& reader) { return declaredFact(reader, "shape").extents().has_value(); })
+            .ignore({"container", "shared_name", "debug_name", "allowed_devices"})
+            .custom([](NodeReader& reader, Constant& op) {
+                const Fact declared = declaredFact(reader, "shape");
+                const Extents extents = declared.extents().value();
+                elementCount(extents);
+                op.value = std::make_shared<const Weight>(
+                    Weight{declared.dtype, extents, nullptr, "it is a variable, and the graph is not frozen"});
+            });
+    dialect.bind<DefaultedInput>("PlaceholderWithDefault").inputs({"input:dtype"}).ignore({"shape"});
+}
+
+void bindCopies(Dialect& dialect) {
+    for (const char* type : {"Identity", "Snapshot", "StopGradient", "PreventGradient", "CheckNumerics", "DeepCopy"})
+        dialect.bind<Identity>(type).inputs({"input"}).ignore({"message"});
+    dialect.bind<Identity>("ReadVariableOp").inputs({"resource:"}).ignore({"dtype"});
+    dialect.bind<Identity>("LoopCond").inputs({"input:bool"});
+    dialect.bind<Identity>("Print").inputs({"input", "data:*"}).ignore({"U", "message", "first_n", "summarize"});
+    dialect.bind<CheckedShape>("EnsureShape").inputs({"input"}).custom([](NodeReader& reader, CheckedShape& op) {
+        op.shape = shapeIn(reader.attribute("shape"));
+    });
+    dialect.bind<PassEach>("IdentityN").inputs({"input:*"}).outputs({"output*"}).ignore({"T"});
+    dialect.bind<PassEach>("NoOp").inputs({}).outputs({});
+    dialect.bind<PassEach>("Assert").inputs({"condition:bool", "data:*"}).outputs({}).ignore({"T", "summarize"});
+}
+
+void bindFunctions(Dialect& dialect) {
+    dialect.bind<Call>("PartitionedCall")
+        .inputs({"args:*"})
+        .outputs({"output*"})
+        .when(canRead({"f"}))
+        .ignore({"Tin", "Tout", "config", "config_proto", "executor_type"})
+        .field(&Call::body, attribute("f"));
+    dialect.alias("StatefulPartitionedCall", "PartitionedCall");
+    dialect.bind<Branch>("If")
+        .inputs({"cond:Tcond", "input:*"})
+        .outputs({"output*"})
+        .when([](NodeReader& reader) {
+            const AttributeValue* type = reader.attribute("Tcond");
+            return canRead({"then_branch", "else_branch"})(reader) && (!type || elementType(type) == DType::Bool);
+        })
+        .ignore({"Tin", "Tout", "output_shapes"})
+        .field(&Branch::whenTrue, attribute("then_branch"))
+        .field(&Branch::whenFalse, attribute("else_branch"));
+    dialect.alias("StatelessIf", "If");
+    dialect.bind<While>("While")
+        .inputs({"input:*"})
+        .outputs({"output*"})
+        .when(canRead({"cond", "body"}))
+        .ignore({"T", "output_shapes", "parallel_iterations"})
+        .field(&While::condition, attribute("cond"))
+        .field(&While::body, attribute("body"));
+    dialect.alias("StatelessWhile", "While");
+}
+
+void bindLists(Dialect& dialect) {
+    using enum TensorList::Action;
+    const auto row = [&](const char* type, TensorList::Action action) {
+        return dialect.bind<TensorList>(type, {action})
+            .when([](NodeReader& reader) {
+                const AttributeValue* items = reader.attribute("element_dtype");
+                return !items || elementType(items) != DType::Unknown;
+            })
+            .field(&TensorList::dtype,
+                   action == Count ? attribute("element_dtype").optional() : attribute("element_dtype"), typeCodec());
+    };
+    const Location shape = input("element_shape");
+    row("TensorListReserve", Reserve)
+        .inputs({"element_shape:shape_type", "num_elements:int32"})
+        .field(&TensorList::itemShape, shape)
+        .field(&TensorList::number, input("num_elements"));
+    row("EmptyTensorList", Reserve)
+        .inputs({"element_shape:shape_type", "max_num_elements:int32"})
+        .field(&TensorList::itemShape, shape);
+    row("TensorListFromTensor", Unstack)
+        .inputs({"tensor:element_dtype", "element_shape:shape_type"})
+        .field(&TensorList::itemShape, shape);
+    row("TensorListGetItem", Read)
+        .inputs({"input_handle:", "index:int32", "element_shape:"})
+        .ignore({"Tshape"})
+        .field(&TensorList::itemShape, shape)
+        .field(&TensorList::number, input("index"));
+    row("TensorListSetItem", Write)
+        .inputs({"input_handle:", "index:int32", "item:element_dtype"})
+        .field(&TensorList::number, input("index"))
+        .field(&TensorList::grows, attribute("resize_if_index_out_of_bounds").optional());
+    row("TensorListPushBack", Write).inputs({"input_handle:", "tensor:element_dtype"});
+    row("TensorListStack", Stack)
+        .inputs({"input_handle:", "element_shape:int32"})
+        .ignore({"num_elements"})
+        .field(&TensorList::itemShape, shape);
+    row("TensorListLength", Count).inputs({"input_handle:"});
+}
+
+void bindWiredControl(Dialect& dialect) {
+    using enum LoopEdge::Role;
+    dialect.bind<Switch>("Switch").inputs({"data", "pred:bool"}).outputs({"output_false", "output_true"});
+    dialect.bind<Merge>("Merge").inputs({PortSpec("inputs*").countedBy("N")}).outputs({"output", "value_index?"});
+    dialect.bind<LoopEdge>("Enter", {Enter})
+        .inputs({"data"})
+        .ignore({"frame_name", "is_constant", "parallel_iterations"});
+    dialect.bind<LoopEdge>("NextIteration", {Repeat}).inputs({"data"});
+    dialect.bind<LoopEdge>("Exit", {Leave}).inputs({"data"});
+    for (const std::string type : {"Identity", "Switch", "Merge", "Enter", "NextIteration", "Exit"})
+        dialect.alias("Ref" + type, type);
+
+    using enum LoopArray::Action;
+    const auto array = [&](const char* type, LoopArray::Action action) {
+        return dialect.bind<LoopArray>(type, {action}).custom([](NodeReader& reader, LoopArray& op) {
+            op.item = declaredFact(reader, op.action == Join ? "element_shape_except0" : "element_shape");
+        });
+    };
+    const PortSpec flow = "flow_in:float32";
+    array("TensorArrayV3", Create)
+        .inputs({"size:int32"})
+        .outputs({"handle", "flow"})
+        .ignore({"dynamic_size", "clear_after_read", "identical_element_shapes", "tensor_array_name"});
+    array("TensorArrayWriteV3", Change).inputs({"handle:", "index:int32", "value", flow});
+    array("TensorArrayScatterV3", Change).inputs({"handle:", "indices:int32", "value", flow});
+    array("TensorArrayReadV3", Read).inputs({"handle:", "index:int32", flow});
+    array("TensorArrayGatherV3", Gather).inputs({"handle:", "indices:int32", flow});
+    array("TensorArrayConcatV3", Join).inputs({"handle:", flow}).outputs({"value", "lengths?"});
+    array("TensorArraySizeV3", Count).inputs({"handle:", flow});
+}
+
+}  // namespace
+
+void bindControl(Dialect& dialect) {
+    bindSources(dialect);
+    bindCopies(dialect);
+    bindFunctions(dialect);
+    bindLists(dialect);
+    bindWiredControl(dialect);
+}
+
+}  // namespace graphstep::tensorflow

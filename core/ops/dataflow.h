@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/ir/graph.h"
+#include "core/ops/operator.h"
+
+namespace graphstep {
+
+// Branches and loops that are wired into the graph itself. What lies on the side of a Switch that is not taken has no
+// tensor, and is skipped up to the next Merge.
+
+/// Sends input 0 to output 1 if input 1 is true, and otherwise to output 0.
+struct Switch {
+    static constexpr std::string_view family = "Switch";
+    static constexpr Category category = Category::Control;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const Switch&) const = default;
+};
+
+/// Passes on whichever input has a tensor. Output 1 is that input's number.
+struct Merge {
+    static constexpr std::string_view family = "Merge";
+    static constexpr Category category = Category::Control;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const Merge&) const = default;
+};
+
+/// Carries a tensor into a loop, back to the Merge at its start, or out of it. Such a loop does not run.
+struct LoopEdge {
+    static constexpr std::string_view family = "LoopEdge";
+    static constexpr Category category = Category::Control;
+
+    enum class Role { Enter, Repeat, Leave };
+
+    Role role = Role::Enter;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const LoopEdge&) const = default;
+};
+
+/// An array of tensors that such a loop changes in place. Its handle is input 0, and a scalar orders the changes.
+struct LoopArray {
+    static constexpr std::string_view family = "LoopArray";
+    static constexpr Category category = Category::Control;
+
+    enum class Action { Create, Change, Read, Gather, Join, Count };
+
+    Action action = Action::Create;
+    /// What is declared of each item. To Join, an item's first axis is left out.
+    Fact item;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    bool operator==(const LoopArray&) const = default;
+};
+
+/// Whether an edge goes back to the start of a loop, so that its reader cannot wait for it.
+bool closesLoop(const Node& producer, const Node& reader);
+/// Whether waiting for this node puts another on one side of a Switch, or into a loop.
+bool isPivot(const Graph& graph, NodeId node);
+
+}  // namespace graphstep
