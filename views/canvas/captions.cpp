@@ -7,21 +7,31 @@
 #include "views/canvas/shape_text.h"
 #include "views/common/format.h"
 
+#include <fmt/ranges.h>
+
 namespace graphstep::canvas {
 namespace {
 
 constexpr int longestNote = 44;
 
-/// The first constant that a node reads, unless the summary of its parameters has named it.
+QString digitsOf(QString text) {
+    text.removeIf([](QChar letter) { return !letter.isDigit(); });
+    return text;
+}
+
+/// The first constant that a node reads, unless the summary of its parameters has given it.
 void noteConstant(const Structure& structure, const Node& node, const Revision& at, BoxCaption& caption) {
     for (int port = 0; port < node.portCount(); ++port) {
         if (!structure.isFolded(node.inputs[port])) continue;
         const QString portName = node.meaning.signature ? oneLine(node.inputName(port)) : "constant";
-        if (caption.detail.startsWith(portName + ' ')) continue;
+        const QString constant = constantText(node.inputs[port], at);
+        const bool isParameter = std::ranges::count(node.meaning.dataInputs, port) == 0;
+        if (isParameter && constant.startsWith('=') && !caption.detail.isEmpty() &&
+            digitsOf(constant) == digitsOf(caption.detail))
+            continue;
         const NodeId producer = at.value(node.inputs[port]).producer;
         caption.isNoteConverted = at.has(producer) && at.node(producer).transform;
-        caption.note = oneLine(
-            (caption.isNoteConverted ? "+ " : "") + portName + ' ' + constantText(node.inputs[port], at), longestNote);
+        caption.note = oneLine((caption.isNoteConverted ? "+ " : "") + portName + ' ' + constant, longestNote);
         return;
     }
 }
@@ -40,12 +50,18 @@ QString oneLine(QString line, int limit) {
 }
 
 QString shortName(const Node& node, const Revision& at) {
-    std::string_view name = ownName(node);
+    std::string_view name = node.name;
     if (name.empty() && !node.outputs.empty() && node.outputs[0]) name = at.value(node.outputs[0]).name;
-    QStringList parts = oneLine(name, 400).split('/', Qt::SkipEmptyParts);
+    // The converter joins the names of the operators that it fused, and each ends in one that says less than the title.
+    const bool isConverted = node.source->dialect == "tflite";
+    QStringList parts =
+        oneLine(isConverted ? name.substr(0, name.find(';')) : name, 400).split('/', Qt::SkipEmptyParts);
+    if (isConverted && parts.size() > 1) parts.pop_back();
+    if (parts.size() == 1 && !isConverted && hasRecordedScope(node))
+        parts.prepend(oneLine(fmt::format("{}", fmt::join(node.scope, "."))));
     if (!parts.isEmpty() && parts.back() == qtText(node.source->type)) parts.pop_back();
     for (qsizetype i = parts.size() - 1; i > 0; --i)
-        if (parts[i].startsWith(parts[i - 1] + '.')) parts.removeAt(i - 1);
+        if (parts[i] == parts[i - 1] || parts[i].startsWith(parts[i - 1] + '.')) parts.removeAt(i - 1);
     return parts.join('/');
 }
 

@@ -34,6 +34,16 @@ std::string withoutDigits(std::string text) {
     return text;
 }
 
+/// "layers.0–79", or else "Softmax … Reshape".
+std::string titleFromTo(const std::string& first, const std::string& last) {
+    const auto stemOf = [](const std::string& title) {
+        return title.substr(0, title.find_last_not_of("0123456789") + 1);
+    };
+    const std::string stem = stemOf(first);
+    const bool isNumbered = stem == stemOf(last) && stem.size() < std::min(first.size(), last.size()) && first != last;
+    return isNumbered ? first + "–" + last.substr(stem.size()) : first + " … " + last;
+}
+
 /// Works on positions among the original graph's nodes, so that the groups are the same whatever a pass inserts.
 class GroupFinder {
 public:
@@ -106,14 +116,15 @@ private:
         std::ranges::reverse(m_groups);
     }
 
-    /// Scopes with the same nodes make one group. It takes the outer name, which tells it from its neighbours.
+    /// Scopes with the same nodes make one group. It takes the outer name, which tells it from its neighbours,
+    /// unless the inner one spells that out.
     void addScope(Group group) {
         const int size = group.last - group.first + 1;
         const bool repeatsInner =
             !m_groups.empty() && m_groups.back().first == group.first && m_groups.back().last == group.last;
         if (group.block >= 0 || (size >= smallestGroup && size < count() && !repeatsInner))
             m_groups.push_back(std::move(group));
-        else if (repeatsInner && m_groups.back().block < 0)
+        else if (repeatsInner && m_groups.back().block < 0 && !m_groups.back().title.starts_with(group.title + '_'))
             m_groups.back().title = std::move(group.title);
     }
 
@@ -177,8 +188,8 @@ private:
             last = hasGroups ? &m_groups[child.group].title : &typeAt(child.first);
             if (!first) first = last;
         }
-        if (!first) return "shapes and constants";
-        return first == last ? *first + " …" : fmt::format("{} … {}", *first, *last);
+        if (first != last) return titleFromTo(*first, *last);
+        return hasGroups ? *first + " …" : typeAt(run.front().first) + " … " + typeAt(run.back().last);
     }
     Group& addGroup(Children run, std::string title) {
         return m_groups.emplace_back(

@@ -60,6 +60,7 @@ bool Scene::isPresent(int box, const Revision& at) const {
 }
 
 ValueId Scene::valueOfPort(int port, const Revision& at) const {
+    if (ports[port].isBundle()) return {};
     if (boxes[ports[port].box].group < 0) return structure->valueAt(ports[port].item, ports[port].itemPort, at);
     // Which of a group's nodes gives the tensor can change from step to step.
     for (const int edge : edgesOutOf[port])

@@ -32,7 +32,7 @@ struct ScenePort {
     int box = 0;
     int item = 0;
     int itemPort = 0;
-    int tensorCount = 1;     ///< A closed group bundles many outputs that go to the same boxes.
+    int tensorCount = 1;     ///< Many that go to the same boxes are bundled.
     bool isControl = false;  ///< Only control edges leave it.
 
     bool isBundle() const { return tensorCount > 1; }

@@ -159,26 +159,27 @@ private:
         return outlets;
     }
 
-    /// Joins outlets that go to the same boxes. Shape arithmetic is always worth that, and data if there is a lot of
-    /// it.
+    /// Joins outlets that go to the same boxes, with a closed group at one end. Shape arithmetic is always worth that,
+    /// and data if there is a lot of it.
     std::vector<Outlet> bundled(std::vector<Outlet> outlets) const {
         enum class Load { Data, Minor, Control };
         const bool isCrowded = outlets.size() > mostSeparateOutputs;
         std::map<std::pair<Load, std::set<int>>, std::vector<std::size_t>> bundles;
         for (std::size_t index = 0; index < outlets.size(); ++index) {
             const Item& source = m_structure.items[outlets[index].port.item];
-            bool isLasting = !source.isTransient;
+            const bool leavesGroup = m_scene.boxes[outlets[index].port.box].group >= 0;
+            bool canJoin = !source.isTransient;
             std::set<int> targets;
             for (const int wire : outlets[index].wires) {
-                const int target = m_scene.boxOf(m_structure.wires[wire].to);
-                targets.insert(target);
-                isLasting = isLasting && (m_scene.boxes[target].group >= 0 ||
-                                          !m_structure.items[m_structure.wires[wire].to].isTransient);
+                const int reader = m_structure.wires[wire].to;
+                targets.insert(m_scene.boxOf(reader));
+                const bool entersGroup = m_scene.boxes[m_scene.boxOf(reader)].group >= 0;
+                canJoin = canJoin && (entersGroup || (leavesGroup && !m_structure.items[reader].isTransient));
             }
             const Load load = outlets[index].port.isControl       ? Load::Control
                               : isCrowded || !source.isOnDataPath ? Load::Minor
                                                                   : Load::Data;
-            if (isLasting) bundles[{load, std::move(targets)}].push_back(index);
+            if (canJoin) bundles[{load, std::move(targets)}].push_back(index);
         }
         for (const auto& [way, members] : bundles) {
             if (way.first == Load::Data && members.size() <= mostParallelTensors) continue;
@@ -198,7 +199,7 @@ private:
             progress.checkpoint();
             m_scene.boxes[box].firstPort = static_cast<int>(m_scene.ports.size());
             std::vector<Outlet> outlets = outletsOf(box);
-            if (m_scene.boxes[box].group >= 0) outlets = bundled(std::move(outlets));
+            if (outlets.size() > 1) outlets = bundled(std::move(outlets));
             for (const Outlet& outlet : outlets) {
                 for (const int wire : outlet.wires) m_wirePorts[wire] = static_cast<int>(m_scene.ports.size());
                 m_scene.ports.push_back(outlet.port);

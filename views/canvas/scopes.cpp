@@ -2,6 +2,8 @@
 
 #include "views/placement/buckets.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -22,14 +24,17 @@ std::vector<NodeId> orderWithLoopsOpened(const Graph& graph, const Topology& top
     return Topology(opened).order();
 }
 
+bool usesUnderscores(const Node& node) {
+    const bool isNnvm = node.source->dialect == "mxnet" || node.source->dialect == "nnvm";
+    return isNnvm && node.scope.empty() && node.name.find('/') == std::string::npos;
+}
+
 ScopePath statedScope(const Node& node) {
     ScopePath path(node.scope.begin(), node.scope.end());
-    // PyTorch's way of saying that a node belongs to no module.
-    if (!path.empty() && path.front().starts_with("_empty_nn_module_stack")) return {};
+    if (!path.empty() && !hasRecordedScope(node)) return {};
     if (path.empty()) {
-        const std::string_view name = ownName(node);
-        const bool usesUnderscores = node.source->dialect == "mxnet" || node.source->dialect == "nnvm";
-        const char separator = usesUnderscores && name.find('/') == std::string_view::npos ? '_' : '/';
+        const std::string_view name = node.name;
+        const char separator = usesUnderscores(node) ? '_' : '/';
         for (std::size_t start = 0, end = 0;
              path.size() < deepestScope && (end = name.find(separator, start)) != std::string_view::npos;
              start = end + 1)
@@ -37,6 +42,18 @@ ScopePath statedScope(const Node& node) {
     }
     if (path.size() > deepestScope) path.resize(deepestScope);
     return path;
+}
+
+/// MXNet's model builders may name a node max_pool_mixed_3_pool, when it belongs with the mixed_3_conv before it.
+void followScopesNamedWithin(const Graph& graph, std::vector<ScopedNode>& nodes) {
+    for (std::size_t i = 1; i < nodes.size(); ++i) {
+        const Node& node = graph.node(nodes[i].id);
+        if (!usesUnderscores(node) || sharedDepth(nodes[i - 1].scope, nodes[i].scope) > 0) continue;
+        ScopePath scope = nodes[i - 1].scope;
+        while (!scope.empty() && node.name.find(fmt::format("_{}_", scope.back())) == std::string::npos)
+            scope.pop_back();
+        if (!scope.empty()) nodes[i].scope = std::move(scope);
+    }
 }
 
 /// How many scopes of a path one of a node's weights spells out, as "features.1.weight" does for features/1.
@@ -164,9 +181,9 @@ void gatherScopes(const Graph& graph, std::vector<ScopedNode>& nodes, std::size_
 
 }  // namespace
 
-std::string_view ownName(const Node& node) {
-    const std::string_view name = node.name;
-    return node.source->dialect == "tflite" ? name.substr(0, name.find(';')) : name;
+bool hasRecordedScope(const Node& node) {
+    // PyTorch's way of saying that a node belongs to no module.
+    return !node.scope.empty() && !node.scope.front().starts_with("_empty_nn_module_stack");
 }
 
 std::size_t sharedDepth(const ScopePath& a, const ScopePath& b) {
@@ -181,6 +198,7 @@ std::vector<ScopedNode> orderByScope(const Graph& graph, const Topology& topolog
         nodes.push_back({id, statedScope(graph.node(id))});
         deepest = std::max(deepest, nodes.back().scope.size());
     }
+    followScopesNamedWithin(graph, nodes);
     fillInScopes(graph, nodes);
     for (std::size_t depth = 0; depth < deepest; ++depth) gatherScopes(graph, nodes, depth);
     return nodes;

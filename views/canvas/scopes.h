@@ -14,8 +14,8 @@ struct ScopedNode {
     ScopePath scope;
 };
 
-/// A node's name, less those of the operators that the TensorFlow Lite converter fused with it.
-std::string_view ownName(const Node& node);
+/// Whether the file gives the node a scope by other means than its name.
+bool hasRecordedScope(const Node& node);
 
 std::size_t sharedDepth(const ScopePath& a, const ScopePath& b);
 

@@ -60,6 +60,9 @@ QString shortShape(const Fact& fact) {
         QStringList dims;
         for (const Dim& dim : *fact.shape) dims << shortDim(dim, limit);
         text = dims.join(u'×');
+        // A symbol made up from an input's name can be long, and would push the numbers out of the label.
+        static const QRegularExpression longSymbol(R"(\b([A-Za-z_]\w\w)\w{5,}(\w{6})\b)");
+        if (text.size() > longestShapeOnAnEdge) text.replace(longSymbol, "\\1…\\2");
         if (text.size() <= longestShapeOnAnEdge) break;
     }
     return text;

@@ -16,7 +16,7 @@ constexpr int hubReach = 150;
 constexpr int busyConsumers = 4;
 constexpr int busyReach = 24;
 constexpr int denseDegree = 6;
-constexpr int denseReach = 3;
+constexpr int fewestDenseEdges = 3;
 constexpr int longestEdge = 400;
 constexpr int mostBoxesPassed = 1500;
 constexpr int mostLongLanes = 24;
@@ -128,14 +128,21 @@ private:
             consumers[portOf(edge)] += m_boxes[edge.to].minor ? 0 : 1;
             reach[portOf(edge)] = std::max(reach[portOf(edge)], span(edge));
         }
+        // Where everything reads everything before it, as in DenseNet, lanes would fill the picture.
+        std::vector<int> denseOutOf(m_firstPort.back());
+        std::vector<int> denseInto(m_count);
+        for (const Edge& edge : m_edges)
+            if (consumers[portOf(edge)] >= denseDegree && m_into[edge.to].size() >= denseDegree) {
+                ++denseOutOf[portOf(edge)];
+                ++denseInto[edge.to];
+            }
         for (std::size_t i = 0; i < m_edges.size(); ++i) {
             const Edge& edge = m_edges[i];
             const int port = portOf(edge);
             const bool isHub = consumers[port] >= hubConsumers && reach[port] >= hubReach;
             const bool isBusy = consumers[port] >= busyConsumers || m_boxes[edge.from].minor || m_boxes[edge.to].minor;
-            // Where everything reads everything before it, as in DenseNet, lanes would fill the picture.
-            const bool isDense = consumers[port] >= denseDegree && m_into[edge.to].size() >= denseDegree;
-            const int limit = isHub ? 1 : isDense ? denseReach : isBusy ? busyReach : longestEdge;
+            const bool isDense = std::max(denseOutOf[port], denseInto[edge.to]) >= fewestDenseEdges;
+            const int limit = isHub || isDense ? 1 : isBusy ? busyReach : longestEdge;
             m_result.isStub[i] =
                 !isForward(edge) || span(edge) > limit || m_position[edge.to] - m_position[edge.from] > mostBoxesPassed;
         }

@@ -204,7 +204,7 @@ private slots:
     void foldsRepeats_data() {
         QTest::addColumn<bool>("named");
         QTest::addColumn<QString>("title");
-        QTest::newRow("scopes") << true << "layers.0 … layers.79";
+        QTest::newRow("scopes") << true << "layers.0–79";
         QTest::newRow("no names") << false << "Tanh … Relu";
     }
     void foldsRepeats() {

@@ -1,6 +1,7 @@
 #include "tests/support/suite.h"
 #include "tests/views/canvas/sketch.h"
 #include "views/canvas/captions.h"
+#include "views/canvas/shape_text.h"
 #include "views/search/matches.h"
 
 using namespace graphstep;
@@ -56,7 +57,10 @@ private slots:
             << "onnx" << "a/1 a/2 a/3 b/1 a/4 a/5 a/6" << QStringList{"a (1 of 2):3", "a (2 of 2):3"};
         QTest::newRow("one inside another") << "onnx" << "a/b/1 a/b/2 a/b/3 /end" << QStringList{"a:3"};
         QTest::newRow("numbered") << "onnx" << "a/0/1 a/0/2 a/0/3 a/end" << QStringList{"a.0:3"};
-        QTest::newRow("fused") << "tflite" << "a/1;b/c/d a/2;e/f a/3 z;a/4" << QStringList{"a:3"};
+        QTest::newRow("underscores") << "mxnet" << "mixed_3_conv pool_mixed_3_max mixed_3_relu end"
+                                     << QStringList{"mixed_3:3"};
+        QTest::newRow("repeated") << "onnx" << "h.8/a h.8/b h.8/c h.9/a h.9/b h.9/c h.10/a h.10/b h.10/c /end"
+                                  << QStringList{"h.8–10:9", "h.8:3", "h.9:3", "h.10:3"};
     }
     void namesGroups() {
         QFETCH(QString, dialect);
@@ -66,6 +70,17 @@ private slots:
         sketch.graph.outputs = {addChain(sketch, sketch.input("x"), names.split(' '))};
         respell(sketch, qPrintable(dialect));
         QCOMPARE(groupsIn(sketch), groups);
+    }
+    void shortensNamesAndSymbols() {
+        const auto shortName = [](const char* dialect, const char* name, std::vector<std::string> scope = {}) {
+            const auto source = std::make_shared<Source>(Source{.dialect = dialect, .type = "Conv"});
+            return canvas::shortName({.name = name, .scope = std::move(scope), .source = source}, {});
+        };
+        QCOMPARE(shortName("onnx", "/stem/stem.0/Conv"), "stem.0");
+        QCOMPARE(shortName("onnx", "node_7", {"layer1", "0"}), "layer1.0/node_7");
+        QCOMPARE(shortName("tflite", "net/net/block/Relu6;net/norm/FusedBatchNorm", {"net"}), "net/block");
+        const Shape shape{Dim::parse("IteratorGetNext_dim0"), Dim::parse("IteratorGetNext_dim1"), Dim(640)};
+        QCOMPARE(canvas::shortShape({DType::Float32, shape}), "Ite…t_dim0×Ite…t_dim1×640");
     }
     void findsAScopeByItsWeight() {
         Sketch sketch;
@@ -92,6 +107,22 @@ private slots:
         const int reader = structure.itemOf(sketch.graph.findNode("product"));
         QCOMPARE(structure.itemOf(sketch.graph.findNode("unpacked")), reader);
         QCOMPARE(canvas::itemCaption(structure, reader, end).note, "B 3×1×1");
+    }
+    void bundlesTheOutputsOfANodeForAClosedGroup() {
+        Sketch sketch;
+        const ValueId first = sketch.add("Split", "split", {sketch.input("x", {6, 2})});
+        for (int i = 1; i < 6; ++i)
+            sketch.graph.node(NodeId(0)).outputs.push_back(
+                sketch.graph.addValue({.name = "part", .producer = NodeId(0)}));
+        const ValueId sum = sketch.add("Sum", "join/sum", sketch.graph.node(NodeId(0)).outputs);
+        sketch.graph.outputs = {addChain(sketch, sum, {"join/a", "join/b"})};
+        const auto structure = std::make_shared<const canvas::Structure>(sketch.analysis().layouts);
+        const Revision end(structure->history);
+        const canvas::Scene closed(structure, {{canvas::Fold::Closed}});
+        QCOMPARE(closed.edges.size(), 3);
+        QCOMPARE(closed.portOf(first, end), -1);
+        QCOMPARE(closed.wiresOf({canvas::Hit::Kind::Port, 1}, end).size(), 6);
+        QCOMPARE(canvas::Scene(structure, {{canvas::Fold::Open}}).edges.size(), 10);
     }
     void beginsALoopAtItsMerge() {
         Sketch sketch;

@@ -190,6 +190,18 @@ private slots:
         QVERIFY(placed.bounds.width < 800);
         QCOMPARE(centreOf(placed, 100'000), centreOf(placed, 2));
     }
+    void keepsADenseBlockNarrow() {
+        Diagram diagram;
+        for (int box = 0; box < 24; ++box) {
+            addBox(diagram);
+            for (int source = 0; source < box; ++source) diagram.edges.push_back({source, 0, box, source, tagSize});
+        }
+        const Placement placed = place(diagram, {}, {.deadline = std::chrono::seconds(50)});
+        QCOMPARE(flawIn(diagram, placed), "");
+        for (std::size_t i = 0; i < diagram.edges.size(); ++i)
+            QCOMPARE(placed.edges[i].tag < 0, diagram.edges[i].to == diagram.edges[i].from + 1);
+        QVERIFY(placed.bounds.width < 400);
+    }
     void placesManySources() {
         Diagram diagram;
         for (int i = 0; i < 700; ++i) diagram.edges.push_back({addBox(diagram), 0, 700, i, tagSize});
