@@ -71,8 +71,8 @@ std::size_t depthInWeightNames(const Graph& graph, const Node& node, const Scope
     return deepest;
 }
 
-/// Exporters leave some nodes without a scope. One of those belongs wherever the nodes on both sides of it do, or
-/// deeper in the scope of either if its weights are named so.
+/// Exporters leave some nodes without a scope. One of those belongs in as much of a neighbour's as its weights are
+/// named after, or else wherever the nodes on both sides of it do.
 void fillInScopes(const Graph& graph, std::vector<ScopedNode>& nodes) {
     const ScopePath outermost;
     const ScopePath* before = &outermost;
@@ -88,11 +88,12 @@ void fillInScopes(const Graph& graph, std::vector<ScopedNode>& nodes) {
         const ScopePath* after = i < nodes.size() ? &nodes[i].scope : &outermost;
         for (; gap < i; ++gap) {
             ScopePath& scope = nodes[gap].scope;
-            for (const ScopePath* side : {before, after}) {
-                const std::size_t depth =
-                    std::max(sharedDepth(*before, *after), depthInWeightNames(graph, graph.node(nodes[gap].id), *side));
-                if (depth > scope.size()) scope.assign(side->begin(), side->begin() + std::ptrdiff_t(depth));
-            }
+            for (const ScopePath* side : {before, after})
+                if (const std::size_t depth = depthInWeightNames(graph, graph.node(nodes[gap].id), *side);
+                    depth > scope.size())
+                    scope.assign(side->begin(), side->begin() + std::ptrdiff_t(depth));
+            if (scope.empty())
+                scope.assign(before->begin(), before->begin() + std::ptrdiff_t(sharedDepth(*before, *after)));
         }
         before = after;
         gap = i + 1;

@@ -90,6 +90,12 @@ private slots:
         sketch.graph.outputs = {addChain(sketch, fused, {"stem/a", "stem/b", "end"})};
         QCOMPARE(groupsIn(sketch), QStringList{"stem:3"});
         QCOMPARE(canvas::groupCaption(canvas::Structure(sketch.analysis().layouts), 0).layers, "1 Conv");
+
+        // It is no part of an activation that is called both before and after it.
+        const ValueId again =
+            sketch.add("Conv", "node_9", {addChain(sketch, sketch.graph.outputs[0], {"stem/relu/a"}), weight});
+        sketch.graph.outputs = {addChain(sketch, again, {"stem/relu/b", "/last"})};
+        QVERIFY(groupsIn(sketch).filter("relu").isEmpty());
     }
     void foldsTheNodesThatUnpackAWeight() {
         Sketch sketch;
