@@ -7,6 +7,8 @@
 #include "core/formats/tensorflow/schema.h"
 #include "core/formats/tensorflow/values.h"
 
+#include <unordered_set>
+
 namespace graphstep::tensorflow {
 namespace {
 
