@@ -38,7 +38,7 @@ QString shortContents(const Fact& fact, int limit) {
 
 QString shortDim(const Dim& dim, int limit = longestDimOnAnEdge) {
     if (dim.constant() || !dim.known() || dim.symbolName()) return shortened(dim.text());
-    const QString text = withCeilings(dim.text()).remove(' ');
+    QString text = withCeilings(dim.text()).remove(' ');
     if (text.startsWith(u'⌈') && text.indexOf(u'⌉') == text.size() - 1) return text;
     const QString symbols = shortened(fmt::format("ƒ({})", fmt::join(dim.symbols(), ",")));
     return text.size() > limit && text.size() > symbols.size() ? symbols : '(' + text + ')';
