@@ -58,7 +58,9 @@ void OutlineView::refresh() {
     const QScopedValueRollback following(m_following, true);
     const NodeId node = m_workspace.cursor.selection().node;
     if (node && m_model->nodeAt(m_tree->currentIndex()) == node) return;
-    m_tree->setCurrentIndex(m_model->indexOf(node));
+    // The view's own setCurrentIndex() would heed a modifier key that the user is holding.
+    m_tree->selectionModel()->setCurrentIndex(m_model->indexOf(node),
+                                              QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
 }
 
 }  // namespace graphstep
