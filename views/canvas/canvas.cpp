@@ -209,6 +209,9 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
     painter.fillRect(rect(), theme.canvas);
     const auto say = [&](const QString& text, const QRect& where, int alignment, const QColor& colour) {
         painter.setFont(m_faces.label.font());
+        if (!text.isEmpty())
+            painter.fillRect(painter.boundingRect(where, alignment | Qt::TextWordWrap, text).adjusted(-5, -2, 5, 2),
+                             theme.canvas);
         painter.setPen(colour);
         painter.drawText(where, alignment | Qt::TextWordWrap, text);
     };
