@@ -129,7 +129,6 @@ void Spectrogram::infer(Inference& facts) const {
 }
 
 void Spectrogram::run(Execution& io) const {
-    if (elementCount(io.outputExtents()) == 0) return deliver(io, io.output());
     const Tensor signal = transposed(io.input(0), {1, 0}).cast(DType::Float64);
     const Extents box{signal.extents()[0], io.outputExtents()[1], window};
     Tensor frames = Tensor::allocate(DType::Float64, box);
@@ -147,7 +146,9 @@ std::string Spectrogram::summary(const PortFacts&) const {
 }
 
 void MelCepstrum::infer(Inference& facts) const {
-    if (coefficients < 1 || coefficients > filters || filters > INT32_MAX)
+    constexpr std::int64_t mostFilters = 1 << 14;
+    if (filters > mostFilters) throw Error("it has {} filters; the limit is {}", filters, mostFilters);
+    if (coefficients < 1 || coefficients > filters)
         throw Error("{} filters cannot give {} coefficients", filters, coefficients);
     if (!(lowestHertz >= 0 && lowestHertz < highestHertz))
         throw Error("there are no frequencies from {} to {} Hz", lowestHertz, highestHertz);

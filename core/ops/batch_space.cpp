@@ -63,7 +63,6 @@ LayoutAnswer BatchSpace::under(const LayoutQuestion& question) const {
 void BatchSpace::run(Execution& io) const {
     const bool toBatch = direction == Direction::ToBatch;
     const Extents extents = io.outputExtents();
-    if (elementCount(extents) == 0) return deliver(io, io.output());
     const Extents& dealt = toBatch ? extents : io.input(0).extents();
     const Ints sizes = io.operand(block).integers();
     const int axes = static_cast<int>(sizes.size());

@@ -100,7 +100,6 @@ void ComplexFourier::infer(Inference& facts) const {
 }
 
 void ComplexFourier::run(Execution& io) const {
-    if (elementCount(io.outputExtents()) == 0) return io.setOutput(0, io.output());
     const Ints given = lengths.present() ? io.operand(lengths).integers() : Ints();
     Tensor parts = partsOf(io.input(0)).cast(DType::Float64);
     // The last axis is the one that is real on the signal's side, so it is transformed next to that side.

@@ -202,6 +202,7 @@ void GroupQueryAttention::infer(Inference& facts) const {
     facts.equate(facts.input(6).count(), 1, "the longest length is one number");
     const auto longest = facts.input(6).integers();
     const Size total = longest && longest->size() == 1 ? longest->front() : Size();
+    facts.requireAtMost(0, total, "the longest length is not negative");
     const Port past = facts.input(3);
     // A quantised cache may pack its features.
     const Size features = facts.input(12).present() ? past[3] : query.features;

@@ -18,12 +18,16 @@ FormulaPtr withDeductionInlined(const FormulaPtr& formula, const Deduction& dedu
     return std::make_shared<const Formula>(std::move(inlined));
 }
 
-/// The operation on two numbers that left a formula without a value, if that is why it has none.
-const Formula* failedOperation(const Formula& formula) {
-    if (formula.value.known() || !formula.left) return nullptr;
+/// The part of a formula that no fact can give a value any more: an operation on two numbers that has none, or a known
+/// element that is no integer.
+const Formula* hopelessPart(const Formula& formula, Inference& facts) {
+    if (formula.value.known()) return nullptr;
+    if (formula.kind == Formula::Kind::Read && formula.place.aspect == Place::Aspect::Element)
+        return facts.factOf(formula.place.value).exact() ? &formula : nullptr;
+    if (!formula.left) return nullptr;
     if (formula.left->value.constant() && formula.right->value.constant()) return &formula;
-    const Formula* onLeft = failedOperation(*formula.left);
-    return onLeft ? onLeft : failedOperation(*formula.right);
+    const Formula* onLeft = hopelessPart(*formula.left, facts);
+    return onLeft ? onLeft : hopelessPart(*formula.right, facts);
 }
 
 }  // namespace
@@ -128,14 +132,17 @@ std::optional<int> Inference::commonRank(const Ports& ports, std::string_view re
     return ranked->rank();
 }
 
-/// An unknown size passes every check, so an overflow must not be taken for one: the kernel would run unguarded.
+/// An unknown size passes every check, so one without a value must not be taken for it: the kernel would run unguarded.
 void Inference::requireComputable(const Size& size, std::string_view reason) {
     if (size.known() || !m_findings.conflicts.empty()) return;
     const FormulaPtr formula = size.formula();
-    if (const Formula* failed = failedOperation(*formula))
-        addConflict(fmt::format("{}, but {} {}", reason, failed->text(),
-                                failed->right->value == Dim(0) ? "divides by zero" : "is too large"),
-                    {formula});
+    const Formula* part = hopelessPart(*formula, *this);
+    // In inference, a fraction just leaves the size unknown.
+    if (!part || (m_host && !part->left)) return;
+    const std::string cause =
+        !part->left ? fmt::format("entry {} of an operand is not a 64-bit integer", part->place.index)
+                    : part->text() + (part->right->value == Dim(0) ? " divides by zero" : " is too large");
+    addConflict(fmt::format("{}, but {}", reason, cause), {formula});
 }
 
 void Inference::equate(const Size& a, const Size& b, std::string_view reason) {

@@ -2,6 +2,7 @@
 
 #include "core/kernels/quantize.h"
 #include "core/ops/layers.h"
+#include "core/ops/movement.h"
 #include "core/ops/window.h"
 
 #include <cmath>
@@ -10,11 +11,7 @@ namespace graphstep {
 namespace {
 
 std::vector<int> resizedAxes(const Resize& op, int rank) {
-    std::vector<int> axes;
-    for (const std::int64_t axis : op.axes) {
-        if (std::ranges::count(axes, Axis(axis).resolve(rank)) > 0) throw Error("axis {} is named twice", axis);
-        axes.push_back(Axis(axis).resolve(rank));
-    }
+    std::vector<int> axes = resolvedAxes(op.axes, rank);
     if (!axes.empty()) return axes;
     if (!op.layout.defined()) return Permutation::identity(rank).order();
     for (const char letter : plainLayout(op.layout, "NC").without("NC").primals()) {
@@ -176,7 +173,6 @@ LayoutAnswer Resize::under(const LayoutQuestion& question) const {
 
 void Resize::run(Execution& io) const {
     const Extents extents = io.outputExtents();
-    if (elementCount(extents) == 0) return deliver(io, io.output());
     Tensor data = io.input(0);
     if (data.count() == 0) throw Error("an empty tensor cannot be resized to {}", extentsText(extents));
     const std::vector<int> resized = resizedAxes(*this, data.rank());

@@ -84,8 +84,14 @@ void NonZero::run(Execution& io) const {
 
 void Compress::infer(Inference& facts) const {
     facts.setRank(facts.input(1), 1, "the condition is a list");
-    if (const auto along = inferSelectedSlices(facts, axis))
-        countNonZeros(facts, facts.output()[*along], facts.input(1), "kept", "a slice is kept for each true condition");
+    const auto along = inferSelectedSlices(facts, axis);
+    if (!along) return;
+    const Tensor* flags = facts.input(1).fact().exact();
+    if (const Ints kept = flags && flags->count() <= maxFoldedElements ? nonZeroPositions(*flags) : Ints();
+        !kept.empty())
+        facts.requireAtMost(kept.back() + 1, axis ? facts.input(0)[*along] : facts.input(0).count(),
+                            "each true condition needs a slice");
+    countNonZeros(facts, facts.output()[*along], facts.input(1), "kept", "a slice is kept for each true condition");
 }
 
 void Compress::run(Execution& io) const {
