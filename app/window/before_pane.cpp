@@ -19,7 +19,9 @@ BeforePane::BeforePane(const Workspace& workspace, Canvas& after, QWidget* paren
     column->addWidget(m_canvas);
     // Over the canvas and not above it, so that a node is at the same height on both sides.
     auto* corner = new QVBoxLayout(m_canvas);
-    corner->addWidget(headingLabel(tr("Before CorrectLayout")), 0, Qt::AlignBottom | Qt::AlignRight);
+    QLabel* caption = headingLabel(tr("Before CorrectLayout"));
+    caption->setObjectName("caption");
+    corner->addWidget(caption, 0, Qt::AlignBottom | Qt::AlignRight);
     connect(
         m_canvas, &Canvas::settled, this,
         [this, &after] {

@@ -40,29 +40,26 @@ Fact observedFact(const RunResult& run, ValueId value) {
 
 Debugging::Debugging(Session& session, Stepper& stepper, QMainWindow* window)
     : QObject(window),
-      setInputs(command(tr("Set In&puts…"), Qt::CTRL | Qt::SHIFT | Qt::Key_I, [this] { askInputs(); })),
-      breakOn(command(tr("Break &On…"), Qt::SHIFT | Qt::Key_F9,
-                      [this] {
-                          askBreakConditions(m_window, *Revision(m_workspace.document.analysis().layouts).graph(),
-                                             m_view->conditions(),
-                                             [this](const BreakConditions& chosen) { m_view->setConditions(chosen); });
-                      })),
-      overrideTensor(command(tr("O&verride…"), Qt::Key_F4, [this] { askOverride(); })),
-      overrideFromFile(command(tr("Override from a &File…"), Qt::SHIFT | Qt::Key_F4, [this] { askOverrideFile(); })),
-      clearOverrides(command(tr("C&lear Overrides"), {},
-                             [this] {
-                                 RunSetup setup = m_session.setup();
-                                 setup.overrides.clear();
-                                 m_session.runWith(setup);
-                             })),
-      enter(command(tr("&Enter the Body"), Qt::Key_F11, [this] { askTurn(); })),
-      setMemory(command(tr("&Memory for Activations…"), {}, [this] { askMemory(); })), m_session(session),
+      setInputs(makeCommand(this, tr("Set In&puts…"), Qt::CTRL | Qt::SHIFT | Qt::Key_I, [this] { askInputs(); })),
+      breakOn(makeCommand(this, tr("Break &On…"), Qt::SHIFT | Qt::Key_F9,
+                          [this] {
+                              askBreakConditions(m_window, *Revision(m_workspace.document.analysis().layouts).graph(),
+                                                 m_view->conditions(), [this](const BreakConditions& chosen) {
+                                                     m_view->setConditions(chosen);
+                                                 });
+                          })),
+      overrideTensor(makeCommand(this, tr("O&verride…"), Qt::Key_F4, [this] { askOverride(); })),
+      overrideFromFile(
+          makeCommand(this, tr("Override from a &File…"), Qt::SHIFT | Qt::Key_F4, [this] { askOverrideFile(); })),
+      clearOverrides(makeCommand(this, tr("C&lear Overrides"), {},
+                                 [this] {
+                                     RunSetup setup = m_session.setup();
+                                     setup.overrides.clear();
+                                     m_session.runWith(setup);
+                                 })),
+      enter(makeCommand(this, tr("&Enter the Body"), Qt::Key_F11, [this] { askTurn(); })),
+      setMemory(makeCommand(this, tr("&Memory for Activations…"), {}, [this] { askMemory(); })), m_session(session),
       m_workspace(session.workspace()), m_window(window), m_view(new DebugView(m_workspace, window)) {
-    setInputs->setIconText(tr("Set inputs…"));
-    breakOn->setIconText(tr("Break on…"));
-    overrideTensor->setIconText(tr("Override…"));
-    clearOverrides->setIconText(tr("Clear overrides"));
-    enter->setIconText(tr("Enter the body"));
     m_view->offer({enter, breakOn, overrideTensor, clearOverrides, setInputs});
     stepper.setBreakTest([view = m_view](const Steps& steps, StepId step) { return view->stopsAt(steps, step); });
 
@@ -86,13 +83,6 @@ Debugging::Debugging(Session& session, Stepper& stepper, QMainWindow* window)
 
 QWidget* Debugging::view() const {
     return m_view;
-}
-
-QAction* Debugging::command(const QString& text, const QKeySequence& keys, std::function<void()> perform) {
-    auto* action = new QAction(text, this);
-    action->setShortcut(keys);
-    connect(action, &QAction::triggered, this, std::move(perform));
-    return action;
 }
 
 NodeId Debugging::chosenNode() const {
@@ -132,6 +122,11 @@ void Debugging::askInputs() {
             m_workspace, [this](std::vector<NamedTensor> tensors) { m_session.runOnTensors(std::move(tensors)); },
             m_window);
     m_inputs->open();
+}
+
+void Debugging::askInputsWithImage(const std::string& input, const QString& path) {
+    askInputs();
+    m_inputs->proposeImage(input, path);
 }
 
 void Debugging::askOverride() {

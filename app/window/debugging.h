@@ -23,6 +23,8 @@ public:
     Debugging(Session& session, Stepper& stepper, QMainWindow* window);
 
     QWidget* view() const;
+    /// Opens Set Inputs with a picture for one input, since only the user knows how it is to be scaled.
+    void askInputsWithImage(const std::string& input, const QString& path);
 
     QAction* const setInputs;
     QAction* const breakOn;
@@ -33,7 +35,6 @@ public:
     QAction* const setMemory;
 
 private:
-    QAction* command(const QString& text, const QKeySequence& keys, std::function<void()> perform);
     /// The selection, or with none the current step, as far as the run has it.
     NodeId chosenNode() const;
     ValueId chosenValue() const;

@@ -4,13 +4,10 @@
 #include "views/common/format.h"
 
 #include <QDir>
-#include <QSettings>
 #include <QStandardPaths>
 
 namespace graphstep {
 namespace {
-
-constexpr qsizetype mostRecentFiles = 8;
 
 QString examplesFolder() {
     return QStandardPaths::writableLocation(QStandardPaths::CacheLocation) + "/examples";
@@ -28,6 +25,11 @@ std::vector<Example> bundledExamples() {
              QObject::tr("A small convolutional network"),
              QObject::tr("With weights and a symbolic batch. Step through its shapes, ask for NHWC and run it."),
              {},
+             "convnet-inputs.npz"},
+            {"convnet.graph.json",
+             QObject::tr("What CorrectLayout does"),
+             QObject::tr("The same network on its way to NHWC. Press F10 and read one sentence a step."),
+             {.layout = {.to = Layout("NHWC")}, .step = 0},
              "convnet-inputs.npz"},
             {"nan-hunt.graph.json",
              QObject::tr("Hunt a NaN"),
@@ -61,21 +63,6 @@ std::filesystem::path unpackExamples() {
 
 bool isExample(const std::filesystem::path& path) {
     return QFileInfo(pathText(path)).absolutePath() == examplesFolder();
-}
-
-QStringList recentFiles() {
-    QStringList files = QSettings().value("recent").toStringList();
-    files.removeIf([](const QString& file) { return !QFileInfo::exists(file); });
-    return files;
-}
-
-void rememberFile(const std::filesystem::path& path) {
-    if (isExample(path)) return;
-    const QFileInfo file(pathText(path));
-    QStringList files = recentFiles();
-    files.removeAll(file.absoluteFilePath());
-    files.prepend(file.absoluteFilePath());
-    QSettings().setValue("recent", files.mid(0, mostRecentFiles));
 }
 
 }  // namespace graphstep

@@ -21,8 +21,4 @@ std::vector<Example> bundledExamples();
 std::filesystem::path unpackExamples();
 bool isExample(const std::filesystem::path& path);
 
-/// Newest first, and only those that still exist.
-QStringList recentFiles();
-void rememberFile(const std::filesystem::path& path);
-
 }  // namespace graphstep

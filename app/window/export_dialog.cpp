@@ -4,6 +4,7 @@
 #include "core/formats/format_names.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
+#include "views/state/options.h"
 
 #include <QCheckBox>
 #include <QClipboard>
@@ -22,22 +23,31 @@ namespace {
 
 QLayout* fieldWithButton(QWidget* field, QWidget* button) {
     auto* row = new QHBoxLayout;
+    row->setSpacing(6);
     row->addWidget(field, 1);
     row->addWidget(button);
     return row;
 }
 
+bool canLeaveSymbolsOpen(const ExportPlan& plan) {
+    const Revision& revision = plan.revision;
+    return !plan.analysis.options.infer.symbols.empty() &&
+           (revision ? revision.step() == revision.history().lastStep() : !plan.cut.empty());
+}
+
 }  // namespace
 
-ExportDialog::ExportDialog(const Workspace& workspace, LoadOptions load, bool isEdited, QWidget* parent)
-    : QDialog(parent), m_whole{workspace.document.analysis()}, m_load(std::move(load)), m_isEdited(isEdited),
-      m_revision(new QComboBox), m_cut(new QCheckBox(tr("Only the part between the marked tensors"))),
-      m_format(new QComboBox), m_path(new QLineEdit), m_notes(messageLabel()), m_failure(messageLabel("error")),
-      m_command(new QLineEdit), m_progress(new QProgressBar), m_write(pushButton(tr("Export"), [this] { write(); })) {
+ExportDialog::ExportDialog(const Workspace& workspace, Draft draft, QWidget* parent)
+    : QDialog(parent), m_whole{workspace.document.analysis()}, m_draft(std::move(draft)),
+      m_verdict(workspace.document.verdict()), m_revision(new QComboBox), m_fixSymbols(new QCheckBox),
+      m_cut(new QCheckBox(tr("Only the part between the marked tensors"))), m_format(new QComboBox),
+      m_path(new QLineEdit), m_notes(messageLabel()), m_failure(messageLabel("error")), m_command(new QLineEdit),
+      m_progress(new QProgressBar), m_write(pushButton(tr("Export"), [this] { write(); })) {
     setWindowTitle(tr("Export"));
     m_whole.cut = workspace.cursor.cut();
     m_cut->setChecked(!workspace.cursor.cut().empty());
     offerRevisions(workspace);
+    offerSymbols();
     offerFormats();
     arrange();
     m_path->setText(suggestedPath());
@@ -53,10 +63,11 @@ ExportDialog::ExportDialog(const Workspace& workspace, LoadOptions load, bool is
     connect(m_revision, &QComboBox::activated, this, suggestAgain);
     connect(m_format, &QComboBox::activated, this, suggestAgain);
     connect(m_cut, &QCheckBox::toggled, this, suggestAgain);
+    connect(m_fixSymbols, &QCheckBox::toggled, this, &ExportDialog::preview);
     connect(m_path, &QLineEdit::textEdited, this, &ExportDialog::preview);
     connect(&m_writing, &LatestJob::runningChanged, this, [this] {
         m_progress->setVisible(m_writing.isRunning());
-        for (QWidget* control : std::initializer_list<QWidget*>{m_revision, m_cut, m_format, m_path, m_write})
+        for (QWidget* control : std::initializer_list<QWidget*>{m_choices, m_write})
             control->setEnabled(!m_writing.isRunning());
     });
     preview();
@@ -64,23 +75,33 @@ ExportDialog::ExportDialog(const Workspace& workspace, LoadOptions load, bool is
 
 void ExportDialog::offerRevisions(const Workspace& workspace) {
     const Analysis& analysis = m_whole.analysis;
-    const InferOptions& sizes = analysis.options.infer;
     const Stage stage = workspace.cursor.stage();
     const auto offer = [this](const QString& text, Revision revision, bool preferred) {
         m_revision->addItem(text);
         m_revisions.push_back(std::move(revision));
         if (preferred) m_revision->setCurrentIndex(m_revision->count() - 1);
     };
-    offer(m_isEdited ? tr("The model with your edits") : tr("The model as it was opened"), {}, true);
+    offer(m_draft.edits.empty() ? tr("The model as it was opened") : tr("The model with your edits"), {}, true);
     offer(tr("The end of InferShape, with the chosen sizes"), Revision(analysis.shapes),
-          !sizes.shapes.empty() || !sizes.symbols.empty());
-    offer(tr("The end of CorrectLayout"), Revision(analysis.layouts), stage >= Stage::CorrectLayout);
+          choosesSizes(analysis.options.infer));
+    offer(tr("The end of CorrectLayout"), Revision(analysis.layouts),
+          stage == Stage::CorrectLayout || (stage == Stage::Run && choosesLayouts(analysis.options.layout)));
     const Revision current = workspace.revision();
     if (stage != Stage::Model && current.step() < current.history().lastStep())
         offer(tr("The current step (%1 of %2)")
                   .arg(current.step().index())
                   .arg(stage == Stage::InferShape ? "InferShape" : "CorrectLayout"),
               current, false);
+}
+
+void ExportDialog::offerSymbols() {
+    QStringList values;
+    for (const auto& [symbol, size] : m_whole.analysis.options.infer.symbols)
+        values << tr("%1 at %2").arg(shortened(symbol, 30), QString::number(size));
+    m_fixSymbols->setText(tr("Fi&x %1 in the file").arg(shortened(values.join(", ").toStdString(), 70)));
+    m_fixSymbols->setAccessibleName(tr("Fix the sizes"));
+    // Someone who edits a model at batch 4 is most likely making it work at any batch.
+    m_fixSymbols->setChecked(m_draft.edits.empty());
 }
 
 void ExportDialog::offerFormats() {
@@ -113,9 +134,12 @@ void ExportDialog::arrange() {
     buttons->addButton(m_write, QDialogButtonBox::ActionRole);
     connect(buttons, &QDialogButtonBox::rejected, this, &ExportDialog::reject);
 
-    auto* form = new QFormLayout;
+    auto* form = new QFormLayout(m_choices);
+    form->setContentsMargins({});
     form->setVerticalSpacing(10);
     form->addRow(tr("Graph"), m_revision);
+    form->addRow(QString(), m_fixSymbols);
+    form->setRowVisible(m_fixSymbols, !m_whole.analysis.options.infer.symbols.empty());
     form->addRow(QString(), m_cut);
     form->setRowVisible(m_cut, m_cut->isChecked());
     form->addRow(tr("Format"), m_format);
@@ -126,8 +150,7 @@ void ExportDialog::arrange() {
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(18, 18, 18, 14);
     column->setSpacing(12);
-    column->addLayout(form);
-    for (QWidget* widget : std::initializer_list<QWidget*>{m_failure, m_notes, m_progress, buttons})
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_choices, m_failure, m_notes, m_progress, buttons})
         column->addWidget(widget);
     column->setStretchFactor(m_notes, 1);
     m_progress->hide();
@@ -139,6 +162,7 @@ void ExportDialog::arrange() {
 ExportPlan ExportDialog::plan() const {
     ExportPlan chosen = m_cut->isChecked() ? m_whole : ExportPlan{m_whole.analysis};
     chosen.revision = m_revisions[m_revision->currentIndex()];
+    chosen.leavesSymbolsOpen = canLeaveSymbolsOpen(chosen) && !m_fixSymbols->isChecked();
     const QString typed = m_path->text().trimmed();
     chosen.path = pathOf(typed.startsWith("~/") ? QDir::homePath() + typed.mid(1) : typed);
     return chosen;
@@ -154,34 +178,47 @@ QString ExportDialog::suggestedPath() const {
     return folder.filePath(stem + '-' + tag + m_format->currentData().toString());
 }
 
+QStringList ExportDialog::cautions(const ExportPlan& chosen) const {
+    QStringList lines;
+    if (chosen.analysis.shapes->hasConflict()) lines << tr("The model has conflicts, so runtimes may reject it.");
+    const bool isDoubtful =
+        m_verdict.state == Verdict::State::Mismatch || m_verdict.state == Verdict::State::Unverified;
+    if (isDoubtful && chosen.revision.sharedHistory() == chosen.analysis.layouts)
+        lines << shortened(m_verdict.message, 400);
+    if (isSameFile(chosen.path, chosen.analysis.model->path))
+        lines << tr("This replaces the open file, which is then read again. That cannot be undone.");
+    return lines;
+}
+
 void ExportDialog::preview() {
     const ExportPlan chosen = plan();
     const QString path = pathText(chosen.path);
     m_format->setCurrentIndex(path.endsWith(".graph.json") ? m_format->count() - 1 : 0);
-    m_command->setText(m_isEdited ? QString() : chosen.commandLine(m_load));
+    m_fixSymbols->setEnabled(canLeaveSymbolsOpen(chosen));
+    m_command->setText(chosen.commandLine(m_draft));
     m_command->setCursorPosition(0);
     m_write->setEnabled(!path.isEmpty());
     m_write->setText(QFileInfo(path).isFile() ? tr("Replace") : tr("Export"));
-    m_previewing.replace([chosen](const Progress&) { return previewExport(chosen.model(), chosen.path); },
-                         [this](const std::vector<std::string>& notes) {
-                             QStringList lines;
-                             for (const std::string& note : notes) lines << shortened(note, 600);
-                             if (m_whole.analysis.shapes->hasConflict())
-                                 lines << tr("The model has conflicts, so runtimes may reject it.");
-                             showOutcome(lines.join('\n'), {});
-                         },
-                         [this](const QString& failure) { showOutcome({}, failure); });
+    m_previewing.replace(
+        [chosen](const Progress& progress) { return previewExport(chosen.model(progress), chosen.path); },
+        [this, warnings = cautions(chosen)](const std::vector<std::string>& notes) {
+            QStringList lines;
+            for (const std::string& note : notes) lines << shortened(note, 600);
+            showOutcome((lines + warnings).join('\n'), {});
+        },
+        [this](const QString& failure) { showOutcome({}, failure); });
 }
 
 void ExportDialog::write() {
     m_previewing.cancel();
     const ExportPlan chosen = plan();
-    m_writing.replace([chosen](const Progress& progress) { return exportModel(chosen.model(), chosen.path, progress); },
-                      [this, path = pathText(chosen.path)](const ExportReport&) {
-                          emit exported(path, !m_cut->isChecked());
-                          accept();
-                      },
-                      [this](const QString& failure) { showOutcome({}, failure); });
+    m_writing.replace(
+        [chosen](const Progress& progress) { return exportModel(chosen.model(progress), chosen.path, progress); },
+        [this, path = pathText(chosen.path)](const ExportReport&) {
+            accept();
+            emit exported(path, !m_cut->isChecked());
+        },
+        [this](const QString& failure) { showOutcome({}, failure); });
 }
 
 void ExportDialog::showOutcome(const QString& notes, const QString& failure) {

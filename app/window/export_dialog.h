@@ -18,8 +18,7 @@ namespace graphstep {
 class ExportDialog final : public QDialog {
     Q_OBJECT
 public:
-    /// No command line is offered for a model with edits, which the file does not have.
-    ExportDialog(const Workspace& workspace, LoadOptions load, bool isEdited, QWidget* parent = nullptr);
+    ExportDialog(const Workspace& workspace, Draft draft, QWidget* parent = nullptr);
 
     void reject() override;
 
@@ -29,19 +28,23 @@ signals:
 
 private:
     void offerRevisions(const Workspace& workspace);
+    void offerSymbols();
     void offerFormats();
     void arrange();
     ExportPlan plan() const;
     QString suggestedPath() const;
+    QStringList cautions(const ExportPlan& chosen) const;
     void preview();
     void write();
     void showOutcome(const QString& notes, const QString& failure);
 
     ExportPlan m_whole;
-    LoadOptions m_load;
-    bool m_isEdited;
+    Draft m_draft;
+    Verdict m_verdict;
     std::vector<Revision> m_revisions;
+    QWidget* m_choices = new QWidget;
     QComboBox* m_revision;
+    QCheckBox* m_fixSymbols;
     QCheckBox* m_cut;
     QComboBox* m_format;
     QLineEdit* m_path;

@@ -37,9 +37,8 @@ void addLayoutFlags(QStringList& words, const LayoutOptions& options) {
     if (options.planner == Planner::Classic) words << "--classic";
 }
 
-}  // namespace
-
-Model ExportPlan::model() const {
+Model modelToExport(const ExportPlan& plan) {
+    const auto& [analysis, revision, cut, leavesSymbolsOpen, path] = plan;
     if (!cut.empty())
         return extractPart(*analysis.model, revision ? revision : Revision(analysis.shapes),
                            {cut.from.begin(), cut.from.end()}, {cut.until.begin(), cut.until.end()});
@@ -49,19 +48,44 @@ Model ExportPlan::model() const {
     return revision ? rewrittenModel(*analysis.model, revision) : *analysis.model;
 }
 
-QString ExportPlan::commandLine(const LoadOptions& load) const {
+}  // namespace
+
+Model ExportPlan::model(const Progress& progress) const {
+    if (!leavesSymbolsOpen) return modelToExport(*this);
+    ExportPlan open = *this;
+    PassOptions options = analysis.options;
+    options.infer.symbols.clear();
+    open.analysis = analyseModel(analysis.model, options, {}, progress);
+    if (revision)
+        open.revision =
+            Revision(revision.sharedHistory() == analysis.layouts ? open.analysis.layouts : open.analysis.shapes);
+    return modelToExport(open);
+}
+
+QString ExportPlan::commandLine(const Draft& draft) const {
+    const LoadOptions& load = draft.load;
     const bool laidOut = revision.sharedHistory() == analysis.layouts;
     if ((revision && revision.step() < revision.history().lastStep()) || (laidOut && !cut.empty())) return {};
     QStringList words{"graphstep", laidOut ? "layout" : "export", pathText(analysis.model->path)};
     if (!load.weights.empty()) words << "--weights" << pathText(load.weights);
     if (!load.rules.empty()) words << "--rules" << pathText(load.rules);
-    if (revision || !cut.empty()) addInferFlags(words, analysis.options.infer);
+    for (const Edit& edit : draft.edits) {
+        if (edit.kind != Edit::Kind::FreeSymbol || laidOut || !revision) return {};
+        words << "--free" << edit.words;
+    }
+    InferOptions sizes = analysis.options.infer;
+    if (leavesSymbolsOpen) sizes.symbols.clear();
+    if (revision || !cut.empty()) addInferFlags(words, sizes);
     if (laidOut) addLayoutFlags(words, analysis.options.layout);
     for (const ValueId id : cut.from) words << "--from" << qtText(analysis.model->graph->value(id).name);
     for (const ValueId id : cut.until) words << "--until" << qtText(analysis.model->graph->value(id).name);
     words << "-o" << pathText(path);
     for (QString& word : words) word = shellWord(word);
     return words.join(' ');
+}
+
+bool isSameFile(const std::filesystem::path& first, const std::filesystem::path& second) {
+    return QFileInfo(pathText(first)) == QFileInfo(pathText(second));
 }
 
 QString formatSuffix(const QString& path) {

@@ -6,6 +6,8 @@
 #include "core/runtime/inputs.h"
 #include "passes/rewritten_model.h"
 #include "passes/verify.h"
+#include "views/common/format.h"
+#include "views/state/options.h"
 
 namespace graphstep {
 
@@ -17,6 +19,52 @@ Analysis analyseModel(std::shared_ptr<const Model> model, PassOptions options, c
     HistoryPtr shapes = sameShapes ? earlier.shapes : inferShape(model->graph, options.infer, progress);
     HistoryPtr layouts = correctLayout(Revision(shapes), options.layout, progress);
     return {std::move(model), std::move(shapes), std::move(layouts), std::move(options)};
+}
+
+Analysis analyseAsLeft(std::shared_ptr<const Model> model, const PassOptions& asked, PassOptions left,
+                       const Progress& progress) {
+    forgetUnusedNames(left, *model->graph);
+    Analysis analysis{.model = std::move(model), .options = asked};
+    const auto infer = [&](const InferOptions& sizes) {
+        analysis.shapes = inferShape(analysis.model->graph, sizes, progress);
+        analysis.options.infer = sizes;
+    };
+    const auto layOut = [&](LayoutOptions layout) {
+        layout.rules = analysis.model->rules;
+        analysis.layouts = correctLayout(Revision(analysis.shapes), layout, progress);
+        analysis.options.layout = std::move(layout);
+    };
+    const auto fits = [](const auto& pass, const auto& options) {
+        try {
+            pass(options);
+            return true;
+        } catch (const Error&) {
+            return false;
+        }
+    };
+    InferOptions fewer = left.infer;
+    forgetUnusedSymbols(fewer, *analysis.model->graph);
+    if (choosesSizes(asked.infer) || !choosesSizes(left.infer) || !(fits(infer, left.infer) || fits(infer, fewer)))
+        infer(asked.infer);
+    if (choosesLayouts(asked.layout) || !choosesLayouts(left.layout) || !fits(layOut, left.layout))
+        layOut(asked.layout);
+    return analysis;
+}
+
+Reading readDraft(const std::filesystem::path& path, const Draft& draft, const Progress& progress) {
+    Reading reading;
+    auto model = std::make_shared<const Model>(loadModel(path, draft.load, progress));
+    for (const Edit& edit : draft.edits) {
+        try {
+            PassOptions unused;
+            auto edited = std::make_shared<const Model>(edit.apply(*model, unused, progress));
+            reading.edits.emplace_back(edit, std::exchange(model, std::move(edited)));
+        } catch (const Error& error) {
+            reading.misfits << edit.title + ": " + shortened(error.what());
+        }
+    }
+    reading.analysis = analyseAsLeft(std::move(model), {}, draft.options, progress);
+    return reading;
 }
 
 std::shared_ptr<const RunResult> runAnalysis(const Analysis& analysis, const InputFiles& inputs,

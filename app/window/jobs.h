@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/window_options.h"
-#include "views/state/document.h"
+#include "views/state/edit.h"
 
 // The work behind a Session. Each function reads only frozen data, so any thread may call it, and throws Error.
 
@@ -14,9 +14,29 @@ struct RunSetup {
     std::optional<std::int64_t> memory;  ///< See RunOptions::cacheBytes.
 };
 
+/// All that makes the open model out of its file.
+struct Draft {
+    LoadOptions load;
+    PassOptions options;  ///< As they are after the edits.
+    std::vector<Edit> edits;
+};
+
+/// A draft carried out on the file as it is now.
+struct Reading {
+    Analysis analysis;
+    /// The edits that could be made, each with the model from before it.
+    std::vector<std::pair<Edit, std::shared_ptr<const Model>>> edits;
+    QStringList misfits;  ///< The others, each with its cause.
+};
+
 /// Runs both passes. InferShape's history is taken from `earlier` if it would come out the same.
 Analysis analyseModel(std::shared_ptr<const Model> model, PassOptions options, const Analysis& earlier,
                       const Progress& progress);
+
+/// Where `asked` chooses no sizes, or no layouts, those of `left` are taken as far as they fit the model.
+Analysis analyseAsLeft(std::shared_ptr<const Model> model, const PassOptions& asked, PassOptions left,
+                       const Progress& progress);
+Reading readDraft(const std::filesystem::path& path, const Draft& draft, const Progress& progress);
 
 std::shared_ptr<const RunResult> runAnalysis(const Analysis& analysis, const InputFiles& inputs,
                                              const std::filesystem::path& sampleInputs, const RunSetup& setup,

@@ -3,66 +3,40 @@
 #include "app/window/appearance.h"
 #include "app/window/before_pane.h"
 #include "app/window/debugging.h"
+#include "app/window/model_watcher.h"
 #include "app/window/notices.h"
+#include "app/window/recollection.h"
+#include "app/window/recovery.h"
 #include "app/window/session.h"
 #include "app/window/stage_bar.h"
 #include "app/window/start_page.h"
 #include "app/window/trail.h"
 #include "views/canvas/canvas.h"
+#include "views/common/controls.h"
 #include "views/common/format.h"
-#include "views/compare/compare_view.h"
-#include "views/cost/cost_view.h"
+#include "views/common/panel.h"
 #include "views/cost/overlay_source.h"
-#include "views/cut/cut_view.h"
 #include "views/edit/selection_commands.h"
-#include "views/inputs/inputs_view.h"
-#include "views/inspector/inspector.h"
-#include "views/layouts/layouts_view.h"
-#include "views/layouts/transform_table.h"
-#include "views/listing/listings.h"
-#include "views/outline/outline_view.h"
-#include "views/problems/problems_view.h"
-#include "views/step/step_view.h"
-#include "views/tensor/tensor_view.h"
-#include "views/tensor/watch_list.h"
 #include "views/timeline/stepper.h"
-#include "views/timeline/timeline.h"
-#include "views/why/why_view.h"
 
+#include <QApplication>
 #include <QBoxLayout>
 #include <QCloseEvent>
 #include <QDialog>
-#include <QDockWidget>
+#include <QFileInfo>
+#include <QLineEdit>
 #include <QMimeData>
+#include <QScopedValueRollback>
 #include <QScreen>
-#include <QScrollArea>
 #include <QSettings>
 #include <QSplitter>
 #include <QStackedWidget>
-#include <QTabWidget>
+#include <QTimer>
 #include <QToolBar>
 #include <QWindow>
 
 namespace graphstep {
 namespace {
-
-/// Panels one under another. With `lastFills`, the last takes the height that is left.
-QScrollArea* scrollingColumn(std::initializer_list<QWidget*> panels, bool lastFills) {
-    auto* contents = new QWidget;
-    auto* column = new QVBoxLayout(contents);
-    column->setContentsMargins(14, 2, 14, 10);
-    column->setSpacing(16);
-    for (QWidget* panel : panels) column->addWidget(panel);
-    lastFills ? column->setStretch(column->count() - 1, 1) : column->addStretch(1);
-    auto* area = new QScrollArea;
-    area->setFrameShape(QFrame::NoFrame);
-    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    area->setWidgetResizable(true);
-    area->setFocusPolicy(Qt::NoFocus);
-    area->setMinimumWidth(200);
-    area->setWidget(contents);
-    return area;
-}
 
 QString droppedFile(const QMimeData& data) {
     return data.hasUrls() ? data.urls().value(0).toLocalFile() : QString();
@@ -74,7 +48,7 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
     : QMainWindow(parent), m_session(session), m_workspace(session.workspace()),
       m_stepper(new Stepper(m_workspace, this)), m_debugging(new Debugging(session, *m_stepper, this)),
       m_selectionCommands(new SelectionCommands(m_workspace, this)), m_overlay(new OverlaySource(m_workspace, this)),
-      m_stageBar(new StageBar(m_workspace)), m_banner(new Banner),
+      m_stageBar(new StageBar(m_workspace)), m_banner(new Banner), m_fileBanner(new Banner),
       m_canvas(new Canvas(m_workspace.document, m_workspace.cursor)),
       m_search(new SearchBox(m_workspace, [this] { return commands(); })) {
     setWindowTitle("graphstep");
@@ -91,18 +65,27 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
     connect(&session, &Session::arrived, this, &MainWindow::takeUpModel);
     connect(&session, &Session::failed, m_banner, &Banner::report);
     connect(&session, &Session::movedOn, m_banner, &Banner::hide);
-    connect(&session.undoStack(), &QUndoStack::cleanChanged, this, [this](bool clean) { setWindowModified(!clean); });
+    connect(&session, &Session::draftChanged, this, &MainWindow::keepEdits);
+    connect(&session, &Session::editsDoNotFit, this, &MainWindow::askAboutMisfits);
+    connect(qApp, &QApplication::focusChanged, this, &MainWindow::followFocus);
     connect(&m_workspace.requests, &Requests::chooseInputs, this, &MainWindow::chooseInputs);
-    connect(&m_workspace.requests, &Requests::exportModel, this, &MainWindow::exportModel);
+    connect(&m_workspace.requests, &Requests::exportModel, this, [this] { exportModel(); });
     connect(&m_workspace.requests, &Requests::reportFailure, m_banner, &Banner::report);
     connect(&m_workspace.requests, &Requests::showCommands, this, [this] { showSelectionMenu(QCursor::pos()); });
     m_canvas->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(m_canvas, &QWidget::customContextMenuRequested, this,
             [this](QPoint position) { showSelectionMenu(m_canvas->mapToGlobal(position)); });
-    // Whatever jumps to a node leaves the keys with the canvas, unless a list is being walked through.
+    // Whatever jumps to a node leaves the keys with the canvas, unless a list is being walked through or a size typed.
     connect(&m_workspace.cursor, &Cursor::revealRequested, this, [this] {
-        if (!focusWidget() || !focusWidget()->inherits("QAbstractItemView")) m_canvas->setFocus();
+        const QWidget* focus = focusWidget();
+        if (!focus || !(focus->inherits("QAbstractItemView") || focus->inherits("QLineEdit"))) m_canvas->setFocus();
     });
+}
+
+MainWindow::~MainWindow() {
+    // Its widgets still lose the focus and end their jobs, once the members here are gone.
+    disconnect(qApp, nullptr, this, nullptr);
+    disconnect(&m_session, nullptr, this, nullptr);
 }
 
 void MainWindow::buildCentre() {
@@ -121,83 +104,11 @@ void MainWindow::buildCentre() {
     auto* column = new QVBoxLayout(centre);
     column->setContentsMargins({});
     column->setSpacing(0);
-    column->addWidget(m_banner);
+    // Below the picture, which would jump if they came in above it.
     column->addWidget(m_pages, 1);
+    column->addWidget(m_fileBanner);
+    column->addWidget(m_banner);
     setCentralWidget(centre);
-}
-
-void MainWindow::buildDocks() {
-    auto* watchList = new WatchList(m_workspace);
-    auto* outline = new OutlineView(m_workspace);
-    auto* cost = new CostView(m_workspace, *m_overlay);
-    connect(m_canvas, &Canvas::structureChanged, outline, [this, outline, cost] {
-        outline->setStructure(m_canvas->structure());
-        cost->setStructure(m_canvas->structure());
-    });
-    addDock("model", tr("Inputs and Outline"), Qt::LeftDockWidgetArea,
-            scrollingColumn({new InputsView(m_workspace), new CutView(m_workspace), new ProblemsView(m_workspace),
-                             watchList, new LayoutsView(m_workspace), outline},
-                            true));
-    addDock("details", tr("Step and Inspector"), Qt::RightDockWidgetArea,
-            scrollingColumn({new StepView(m_workspace), m_debugging->view(), new Inspector(m_workspace),
-                             new WhyView(m_workspace), new TensorView(m_workspace, *watchList)},
-                            false));
-
-    m_lists = new QTabWidget;
-    m_lists->setAccessibleName(tr("Lists"));
-    m_lists->addTab(new Timeline(m_workspace), tr("Steps"));
-    m_lists->addTab(new TransformTable(m_workspace), tr("Transforms"));
-    m_lists->addTab(cost, tr("Cost"));
-    m_lists->addTab(new VariableLists(m_workspace), tr("Arguments"));
-    m_lists->addTab(new GraphText(m_workspace), tr("Text"));
-    m_compare = new CompareView(m_workspace, [this] { chooseComparison(); });
-    m_lists->addTab(m_compare, tr("Compare"));
-    auto* bottom = new QWidget;
-    auto* column = new QVBoxLayout(bottom);
-    column->setContentsMargins(14, 0, 14, 2);
-    column->setSpacing(4);
-    column->addWidget(new Transport(m_workspace, *m_stepper));
-    column->addWidget(m_lists, 1);
-    addDock("timeline", tr("Timeline"), Qt::BottomDockWidgetArea, bottom);
-    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
-
-    // An algorithm's dozen lines need more room than a list of steps. Queued, so that it follows resetDocks().
-    const auto makeRoom = [this, hadAlgorithm = false]() mutable {
-        const bool hasAlgorithm = !m_workspace.document.analysis().layouts->algorithm.empty();
-        const int wanted = std::min(340, height() * 2 / 5);
-        layout()->activate();  // A dock that has only just been shown has no height of its own yet.
-        if (!std::exchange(hadAlgorithm, hasAlgorithm) && hasAlgorithm && m_docks.back()->height() < wanted)
-            resizeDocks({m_docks.back()}, {wanted}, Qt::Vertical);
-    };
-    connect(&m_workspace.document, &Document::analysisChanged, this, makeRoom, Qt::QueuedConnection);
-}
-
-QDockWidget* MainWindow::addDock(const QString& name, const QString& title, Qt::DockWidgetArea area,
-                                 QWidget* contents) {
-    auto* dock = new QDockWidget(title);
-    dock->setObjectName(name);
-    dock->setWidget(contents);
-    dock->setProperty("home", area);
-    // The sections have headings of their own, so the title bar is only a strip to drag the dock by.
-    auto* grip = new QWidget;
-    (new QVBoxLayout(grip))->setContentsMargins(0, 10, 0, 0);
-    grip->setCursor(Qt::OpenHandCursor);
-    grip->setToolTip(tr("Drag to move this panel"));
-    dock->setTitleBarWidget(grip);
-    addDockWidget(area, dock);
-    dock->hide();
-    m_docks << dock;
-    return dock;
-}
-
-void MainWindow::resetDocks() {
-    for (QDockWidget* dock : m_docks) {
-        dock->setFloating(false);
-        addDockWidget(dock->property("home").value<Qt::DockWidgetArea>(), dock);
-        dock->show();
-    }
-    resizeDocks(m_docks.first(2), {width() < 1400 ? 240 : 264, width() < 1400 ? 350 : 376}, Qt::Horizontal);
-    resizeDocks({m_docks[2]}, {height() < 800 ? 184 : 220}, Qt::Vertical);
 }
 
 void MainWindow::buildToolBar() {
@@ -224,9 +135,11 @@ void MainWindow::showOpened() {
     const std::filesystem::path& path = m_session.origin().model;
     setWindowTitle(pathText(path.filename()) + "[*] – graphstep");
     m_canvas->setFocus();
-    if (m_lists->currentWidget() == m_compare) m_lists->setCurrentIndex(0);
+    m_fileBanner->hide();
+    forgetKeptEdits();
     if (!m_keepsArrangement) return;
     rememberFile(path);
+    if (!isExample(path)) startFileDialogsIn(QFileInfo(pathText(path)).absolutePath());
     watchFile();
 }
 
@@ -249,7 +162,7 @@ bool MainWindow::isSettled() const {
 void MainWindow::keepArrangement() {
     const QSettings settings;
     m_keepsArrangement = true;
-    m_session.recallSizes();
+    m_session.recallOptions();
     restoreGeometry(settings.value("window/geometry").toByteArray());
     m_arrangement = settings.value("window/docks").toByteArray();
 }
@@ -260,28 +173,54 @@ bool MainWindow::event(QEvent* event) {
     return QMainWindow::event(event);
 }
 
+void MainWindow::followFocus(QWidget* before, QWidget* now) {
+    if (qobject_cast<QLineEdit*>(now) && now->window() == this) now->installEventFilter(this);
+    if (before != m_search || now) return;
+    QTimer::singleShot(0, this, [this] {
+        if (!focusWidget()) m_canvas->setFocus();
+    });
+}
+
+/// On X11 a text field would take these keys for Emacs's editing commands.
+bool MainWindow::eventFilter(QObject* watched, QEvent* event) {
+    if (event->type() != QEvent::ShortcutOverride) return QMainWindow::eventFilter(watched, event);
+    const auto* key = static_cast<QKeyEvent*>(event);
+    return key->modifiers() == Qt::ControlModifier &&
+           (key->key() == Qt::Key_D || key->key() == Qt::Key_E || key->key() == Qt::Key_K);
+}
+
+void MainWindow::keyPressEvent(QKeyEvent* event) {
+    if (event->key() != Qt::Key_Escape || !m_canvas->isVisible()) return QMainWindow::keyPressEvent(event);
+    m_canvas->setFocus();
+}
+
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
     if (!droppedFile(*event->mimeData()).isEmpty()) event->acceptProposedAction();
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
     const QString path = droppedFile(*event->mimeData());
-    const bool holdsTensors = path.endsWith(".npy") || path.endsWith(".npz");
-    holdsTensors&& m_workspace.document.isOpen() ? loadInputs(path) : openFile(path);
+    const QStringList inputSuffixes{"npy", "npz", "png", "jpg", "jpeg"};
+    if (m_workspace.document.isOpen() && inputSuffixes.contains(QFileInfo(path).suffix(), Qt::CaseInsensitive))
+        loadInputs(path);
+    else
+        openFile(path);
     event->acceptProposedAction();
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    if (!m_session.undoStack().isClean()) {
+    if (m_session.hasUnsavedEdits() && !m_givesUpEdits) {
         event->ignore();
         return unlessEditsMatter([this] {
-            m_session.undoStack().setClean();
+            const QScopedValueRollback closing(m_givesUpEdits, true);
             close();
         });
     }
     // The windows of this model's bodies go with it.
     for (MainWindow* inner : openWindows())
         if (inner->parentWidget() == this && !inner->close()) return event->ignore();
+    forgetKeptEdits();
+    setListsTall(false);
     if (!m_keepsArrangement) return;
     rememberModel();
     QSettings settings;

@@ -12,8 +12,10 @@
 namespace graphstep {
 
 Banner::Banner(QWidget* parent)
-    : QFrame(parent), m_attempt(messageLabel("strong")), m_cause(messageLabel()),
-      m_offer(pushButton({}, [this] { m_accept(); })) {
+    : QFrame(parent), m_attempt(messageLabel("strong")), m_cause(messageLabel()), m_offer(pushButton({}, [this] {
+          const std::function<void()> accept = m_accept;  // It may announce something else.
+          accept();
+      })) {
     setObjectName("banner");
     m_cause->setAccessibleName(tr("Error"));
     QPushButton* dismiss = pushButton(tr("Dismiss"), [this] { hide(); });

@@ -13,14 +13,14 @@ namespace graphstep {
 
 class Session;
 
-/// A strip above the canvas that says what failed and why, or what has just happened. Hidden otherwise.
+/// A strip below the canvas that says what failed and why, or what has just happened. Hidden otherwise.
 class Banner final : public QFrame {
 public:
     explicit Banner(QWidget* parent = nullptr);
 
     void report(const QString& attempt, const QString& cause);
     /// An `offer` is a button that does what is most likely to come next.
-    void announce(const QString& news, const QString& offer, std::function<void()> accept);
+    void announce(const QString& news, const QString& offer = {}, std::function<void()> accept = {});
 
 private:
     void present(const char* role, const QString& headline, const QString& detail);

@@ -1,6 +1,7 @@
 #include "app/window/recollection.h"
 
 #include "app/window/examples.h"
+#include "app/window/option_records.h"
 #include "core/ir/error.h"
 #include "views/common/format.h"
 #include "views/inputs/shape_text.h"
@@ -15,8 +16,7 @@ namespace {
 
 constexpr int recollectionVersion = 1;
 constexpr int mostRememberedModels = 50;
-constexpr QLatin1String byNodeName("node:");
-constexpr QLatin1String byOutputName("output:");
+constexpr qsizetype mostRecentFiles = 8;
 
 /// The latest comes first.
 QVariantList rememberedModels() {
@@ -42,6 +42,8 @@ QVariantMap recordOf(const QString& path, const Recollection& left) {
     return {{"path", path},
             {"inputs", inputs},
             {"symbols", symbols},
+            {"layouts", recordOfLayouts(left.layout)},
+            {"folds", left.folds},
             {"stage", static_cast<int>(left.stage)},
             {"node", left.view.node},
             {"folded", left.view.isFolded},
@@ -66,6 +68,8 @@ Recollection recollectionIn(const QVariantMap& record) {
     const Recollection::View view{record["node"].toString(), record["folded"].toBool(), record["offset"].toPointF(),
                                   record["zoom"].toDouble()};
     if (std::isnormal(view.zoom) && view.zoom > 0 && std::isfinite(view.offset.manhattanLength())) left.view = view;
+    left.layout = layoutsInRecord(record["layouts"].toMap());
+    left.folds = record["folds"].toStringList();
     left.breakpoints = record["breakpoints"].toStringList();
     return left;
 }
@@ -88,21 +92,6 @@ InferOptions Recollection::sizesFor(const Graph& graph) const {
     return options;
 }
 
-QString lastingName(const Graph& graph, NodeId node) {
-    const Node& named = graph.node(node);
-    const bool isTold = !named.name.empty() && graph.findNode(named.name) == node;
-    if (isTold) return byNodeName + qtText(named.name);
-    if (named.outputs.empty() || !named.outputs.front()) return {};
-    return byOutputName + qtText(graph.value(named.outputs.front()).name);
-}
-
-NodeId nodeWithLastingName(const Graph& graph, const QString& name) {
-    if (name.startsWith(byNodeName)) return graph.findNode(name.mid(byNodeName.size()).toStdString());
-    if (!name.startsWith(byOutputName)) return {};
-    const ValueId output = graph.findValue(name.mid(byOutputName.size()).toStdString());
-    return output ? graph.value(output).producer : NodeId();
-}
-
 Recollection recall(const std::filesystem::path& model) {
     const QString path = rememberedPath(model);
     for (const QVariant& record : rememberedModels())
@@ -119,6 +108,21 @@ void remember(const std::filesystem::path& model, const Recollection& recollecti
     QSettings settings;
     settings.setValue("models/version", recollectionVersion);
     settings.setValue("models/list", records.mid(0, mostRememberedModels));
+}
+
+QStringList recentFiles() {
+    QStringList files = QSettings().value("recent").toStringList();
+    files.removeIf([](const QString& file) { return !QFileInfo::exists(file); });
+    return files;
+}
+
+void rememberFile(const std::filesystem::path& path) {
+    if (isExample(path)) return;
+    const QFileInfo file(pathText(path));
+    QStringList files = recentFiles();
+    files.removeAll(file.absoluteFilePath());
+    files.prepend(file.absoluteFilePath());
+    QSettings().setValue("recent", files.mid(0, mostRecentFiles));
 }
 
 }  // namespace graphstep

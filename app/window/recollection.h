@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/state/document.h"
+#include "views/state/edit.h"
 
 #include <QPointF>
 #include <QStringList>
@@ -24,8 +24,10 @@ struct Recollection {
 
     std::map<std::string, Input> inputs;
     std::map<std::string, std::int64_t> symbols;
+    LayoutOptions layout;
     Stage stage = Stage::InferShape;
     View view;
+    QStringList folds;        ///< As the canvas names them.
     QStringList breakpoints;  ///< Each a lastingName().
 
     void setSizes(const InferOptions& options, const Graph& graph);
@@ -33,14 +35,13 @@ struct Recollection {
     InferOptions sizesFor(const Graph& graph) const;
 };
 
-/// The node's name or, if that does not tell it from the others, its first output's.
-QString lastingName(const Graph& graph, NodeId node);
-/// None if the graph no longer has it.
-NodeId nodeWithLastingName(const Graph& graph, const QString& name);
-
 /// Empty for a model that is not remembered. The bundled examples never are.
 Recollection recall(const std::filesystem::path& model);
 /// Forgets the model that was left longest ago if there are too many.
 void remember(const std::filesystem::path& model, const Recollection& recollection);
+
+/// Newest first, and only those that still exist.
+QStringList recentFiles();
+void rememberFile(const std::filesystem::path& path);
 
 }  // namespace graphstep

@@ -57,7 +57,7 @@ int runWindow(const WindowOptions& options) {
     // The model loads while the widgets are being made.
     nameApplication();
     auto session = std::make_unique<Session>();
-    if (options.screenshot.empty()) session->recallSizes();
+    if (options.screenshot.empty()) session->recallOptions();
     if (!options.model.empty()) session->open(options);
     dressApplication();
     if (options.screenshot.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/window/edit_command.h"
 #include "app/window/jobs.h"
 #include "views/state/latest_job.h"
 #include "views/state/workspace.h"
@@ -19,6 +20,13 @@ public:
         double share = -1;
     };
 
+    /// How a model came to be open.
+    enum class Arrival {
+        Opened,
+        AsLeft,  ///< With remembered sizes or layouts.
+        Reloaded,
+    };
+
     explicit Session(QObject* parent = nullptr);
 
     Workspace workspace() { return {m_document, m_cursor, m_requests}; }
@@ -27,15 +35,21 @@ public:
     /// What the open model was opened with.
     const WindowOptions& origin() const { return m_origin; }
     Activity activity() const;
+    bool isOpeningOrWriting() const { return m_opening.isRunning() || m_writing.isRunning(); }
+    Draft draft() const;
+    /// Whether closing would lose edits, made or under way.
+    bool hasUnsavedEdits() const;
+    /// The edits are in a file now.
+    void markSaved();
 
-    /// From now on, a model that is opened with no input sizes gets those that it was last left with.
-    void recallSizes() { m_recallsSizes = true; }
+    /// From now on, a model that is opened with no sizes or layouts gets those that it was last left with.
+    void recallOptions() { m_recallsOptions = true; }
     /// `sampleInputs` are used for as long as they fit the model and the user supplies none.
     void open(const WindowOptions& options, const std::filesystem::path& sampleInputs = {});
     /// Opens a nested graph of another session's model, at the start of a run.
     void openBody(Model body, const RunSetup& setup);
-    /// Reads the file again, keeping the options, the stage and the selection.
-    void reload(const LoadOptions& load);
+    /// Reads the file again and carries out the draft, keeping the stage and the selection. `then` follows a success.
+    void reload(const Draft& draft, const std::function<void()>& then = {});
     /// Goes to the Run stage and runs afresh.
     void run();
     /// Later runs use these files too, unless this one fails. With none, inputs are drawn from a fixed seed.
@@ -46,6 +60,9 @@ public:
     /// Runs again on the same files. Overrides last until the inputs or the model change.
     void runWith(const RunSetup& setup);
     const RunSetup& setup() const { return m_setup; }
+    /// Writes a file as a job that can be cancelled. `done` gets what `work` has to remark.
+    void write(const QString& attempt, std::function<std::string(const Progress&)> work,
+               std::function<void(const std::string&)> done);
     void cancel();
 
 signals:
@@ -54,24 +71,32 @@ signals:
     void leaving();
     void opened();
     /// Follows opened(), once the cursor is where the options put it.
-    void arrived();
+    void arrived(graphstep::Session::Arrival arrival);
+    /// The edits or the options, or whether they are saved.
+    void draftChanged();
+    /// A reload has stopped short, since these edits cannot be made in the file as it is now. `goOn` leaves them out.
+    void editsDoNotFit(const QStringList& misfits, const std::function<void()>& goOn);
     /// `attempt` is what could not be done, and `cause` is plain text.
     void failed(const QString& attempt, const QString& cause);
     /// The user has asked for something new, so an earlier failure is no longer news.
     void movedOn();
 
 private:
-    class EditCommand;
+    // session_opening.cpp
+    void adopt(const Reading& reading, const WindowOptions& options, Arrival arrival);
+    void adoptAgain(const Reading& reading, const LoadOptions& load);
 
-    void adopt(const Analysis& analysis, const WindowOptions& options);
+    // session.cpp
+    void pushEdits(std::vector<Edit> edits, EditCommand::Snapshot before, EditCommand::Snapshot after);
+    void dropStaleMarks();
     void changeOptions(const std::function<void(PassOptions&)>& change);
-    void restore(const Analysis& snapshot);
     void analyse();
     void withdraw();
     void publish(const Analysis& analysis);
     void followUp();
+    Selection firstConflict() const;
     void startRun(const InputFiles& inputs, const std::filesystem::path& sampleInputs, const RunSetup& setup);
-    void startVerifying();
+    void verifyIfShown();
     LatestJob::Failed reportAs(const QString& attempt);
 
     Document m_document;
@@ -83,7 +108,7 @@ private:
     std::filesystem::path m_sampleInputs;
     RunSetup m_setup;
     bool m_showsBody = false;
-    bool m_recallsSizes = false;
+    bool m_recallsOptions = false;
 
     // What the next analysis is to be made of, which is ahead of the document while one is under way.
     std::shared_ptr<const Model> m_model;
@@ -96,6 +121,7 @@ private:
     LatestJob m_analysing;
     LatestJob m_running;
     LatestJob m_verifying;
+    LatestJob m_writing;
 };
 
 }  // namespace graphstep

@@ -6,7 +6,6 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
-#include <QToolButton>
 
 namespace graphstep {
 namespace {
@@ -19,14 +18,6 @@ QString outcomeMark(const HistoryPtr& history, const char* ifNone) {
 }
 
 }  // namespace
-
-QWidget* actionButton(QAction* action) {
-    auto* button = new QToolButton;
-    button->setDefaultAction(action);
-    button->setAccessibleName(action->text().remove('&'));
-    button->setProperty("role", "button");
-    return button;
-}
 
 StageBar::StageBar(const Workspace& workspace, QWidget* parent)
     : QWidget(parent), m_workspace(workspace),

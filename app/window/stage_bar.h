@@ -32,7 +32,4 @@ private:
     QComboBox* m_planner;
 };
 
-/// A tool button that shows its action's text.
-QWidget* actionButton(QAction* action);
-
 }  // namespace graphstep

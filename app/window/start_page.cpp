@@ -1,5 +1,6 @@
 #include "app/window/start_page.h"
 
+#include "app/window/recollection.h"
 #include "views/common/controls.h"
 #include "views/common/text_pane.h"
 
@@ -55,7 +56,8 @@ void StartPage::listChoices() {
         page.paragraph().action(example.title, [this, example] { emit exampleChosen(example); });
         page.line().text(example.description, Tone::Muted);
     }
-    const QStringList files = recentFiles();
+    constexpr qsizetype mostThatFit = 5;
+    const QStringList files = recentFiles().mid(0, mostThatFit);
     if (!files.isEmpty()) page.heading(tr("Recent"));
     for (const QString& path : files) {
         const QFileInfo file(path);

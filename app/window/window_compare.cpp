@@ -19,11 +19,8 @@ void MainWindow::chooseComparison() {
 
 void MainWindow::compareWith(const std::filesystem::path& other) {
     m_banner->hide();
-    QDockWidget* dock = m_docks.back();
-    dock->show();
+    m_docks.back()->show();
     m_lists->setCurrentWidget(m_compare);
-    if (const int wanted = std::min(300, height() * 2 / 5); dock->height() < wanted || !dock->isVisible())
-        resizeDocks({dock}, {wanted}, Qt::Vertical);
     m_compare->compareWith(other, {.rules = m_session.origin().load.rules});
 }
 

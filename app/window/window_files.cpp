@@ -1,16 +1,19 @@
+#include "app/window/debugging.h"
 #include "app/window/export_dialog.h"
 #include "app/window/main_window.h"
+#include "app/window/model_watcher.h"
 #include "app/window/notices.h"
 #include "app/window/session.h"
+#include "core/formats/format_names.h"
 #include "core/ir/error.h"
 #include "views/canvas/canvas.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
+#include "views/compare/compare_view.h"
 
-#include "core/formats/format_names.h"
+#include <QDialog>
 #include <QFileInfo>
-#include <QMessageBox>
-#include <QPushButton>
+#include <QImageReader>
 
 namespace graphstep {
 namespace {
@@ -57,6 +60,8 @@ void MainWindow::chooseInputs() {
 void MainWindow::loadInputs(const QString& path) {
     if (path.endsWith(".npz") || path.endsWith(".safetensors")) return m_session.runOn({.archive = pathOf(path)});
     const auto feed = [this, path](const QString& input) {
+        if (QImageReader::supportedImageFormats().contains(QFileInfo(path).suffix().toLower().toUtf8()))
+            return m_debugging->askInputsWithImage(input.toStdString(), path);
         InputFiles files = m_session.inputs();
         std::erase_if(files.named, [&](const auto& named) { return named.first == input.toStdString(); });
         files.named.emplace_back(input.toStdString(), pathOf(path));
@@ -70,27 +75,31 @@ void MainWindow::loadInputs(const QString& path) {
               [feed, names](int chosen) { feed(names[chosen]); });
 }
 
-void MainWindow::exportModel() {
-    auto* dialog = new ExportDialog(m_workspace, m_session.origin().load, m_session.undoStack().index() > 0, this);
+void MainWindow::exportModel(const std::function<void()>& then) {
+    auto* dialog = new ExportDialog(m_workspace, m_session.draft(), this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &ExportDialog::exported, this, [this](const QString& path, bool isWhole) {
-        if (isWhole) m_session.undoStack().setClean();
-        m_banner->announce(tr("Exported %1").arg(path), tr("Open it"), [this, path] { openFile(path); });
+    connect(dialog, &ExportDialog::exported, this, [this, then](const QString& path, bool isWhole) {
+        if (isWhole) m_session.markSaved();
+        if (isWhole && then) return then();
+        if (!isSameFile(pathOf(path), m_session.origin().model))
+            return m_banner->announce(tr("Exported %1").arg(path), tr("Open it"), [this, path] { openFile(path); });
+        // The file now has the edits, sizes and layouts, so none is applied a second time.
+        m_session.reload({.load = {.rules = m_session.origin().load.rules}},
+                         [this, path] { m_banner->announce(tr("Exported %1, and read it again.").arg(path)); });
     });
     dialog->open();
 }
 
 void MainWindow::exportPicture(bool wholeGraph) {
     const auto write = [this, wholeGraph](const QString& path) {
-        auto* job = new LatestJob(this);
-        job->replace(
+        m_session.write(
+            tr("Could not export the picture"),
             [writer = m_canvas->pictureWriter(wholeGraph), path](const Progress& progress) {
-                writer(pathOf(path), progress);
-                return path;
+                return writer(pathOf(path), progress);
             },
-            [this](const QString& written) { m_banner->announce(tr("Exported %1").arg(written), {}, {}); },
-            [this](const QString& cause) { m_banner->report(tr("Could not export the picture"), cause); });
-        connect(job, &LatestJob::runningChanged, job, &QObject::deleteLater);
+            [this, path](const std::string& remark) {
+                m_banner->announce(tr("Exported %1").arg(path) + (remark.empty() ? "" : '\n' + qtText(remark)));
+            });
     };
     const QString name = pathText(m_session.origin().model.filename());
     askFileToSave(this, tr("Export a picture"), {tr("Pictures (*.svg *.png *.pdf *.dot)")},
@@ -98,34 +107,31 @@ void MainWindow::exportPicture(bool wholeGraph) {
 }
 
 void MainWindow::reloadWith(std::filesystem::path LoadOptions::* file, const QString& title, const QString& filter) {
-    unlessEditsMatter([this, file, title, filter] {
-        askFileToOpen(this, title, {filter}, [this, file](const QString& path) {
-            LoadOptions load = m_session.origin().load;
-            load.*file = pathOf(path);
-            m_session.reload(load);
-        });
+    askFileToOpen(this, title, {filter}, [this, file](const QString& path) {
+        Draft draft = m_session.draft();
+        draft.load.*file = pathOf(path);
+        m_session.reload(draft);
     });
 }
 
 void MainWindow::watchFile() {
-    delete std::exchange(m_watcher, new QFileSystemWatcher({pathText(m_session.origin().model)}, this));
-    connect(m_watcher, &QFileSystemWatcher::fileChanged, this, [this] {
-        m_banner->announce(tr("The file has changed since it was opened."), tr("Reload"),
-                           [this] { unlessEditsMatter([this] { m_session.reload(m_session.origin().load); }); });
-    });
+    m_watcher = std::make_unique<ModelWatcher>(m_workspace.document.analysis().model, [this] { followChangedFile(); });
 }
 
-void MainWindow::unlessEditsMatter(const std::function<void()>& proceed) {
-    if (m_session.undoStack().isClean()) return proceed();
-    auto* question = new QMessageBox(QMessageBox::Question, tr("Edits not exported"),
-                                     tr("The model has edits that are in no file yet."), QMessageBox::Cancel, this);
-    question->setAttribute(Qt::WA_DeleteOnClose);
-    QPushButton* keep = question->addButton(tr("Export…"), QMessageBox::AcceptRole);
-    QPushButton* discard = question->addButton(tr("Discard them"), QMessageBox::DestructiveRole);
-    question->setDefaultButton(keep);
-    connect(keep, &QPushButton::clicked, this, &MainWindow::exportModel, Qt::QueuedConnection);
-    connect(discard, &QPushButton::clicked, this, proceed, Qt::QueuedConnection);
-    question->open();
+void MainWindow::followChangedFile() {
+    const auto reload = [this] {
+        m_session.reload(m_session.draft(),
+                         [this] { m_banner->announce(tr("The file changed on disk, and was read again.")); });
+    };
+    const bool isEdited = !m_session.draft().edits.empty();
+    m_fileBanner->announce(tr("The file has changed on disk. This is the model from before."),
+                           isEdited ? tr("Reload with my edits") : tr("Reload"), reload);
+    // Unasked, a reload must cost the user nothing: no place in a pass, no marks, no question half answered.
+    const Cursor& place = m_workspace.cursor;
+    const bool isInUse = isEdited || place.step() || !place.cut().empty() || !m_session.setup().overrides.empty() ||
+                         m_compare->isVisible() || m_session.isOpeningOrWriting() ||
+                         std::ranges::any_of(findChildren<QDialog*>(), &QDialog::isVisible);
+    if (!isInUse) reload();
 }
 
 }  // namespace graphstep

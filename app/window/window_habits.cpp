@@ -10,7 +10,8 @@ void MainWindow::rememberModel() const {
     if (!m_keepsArrangement || !m_workspace.document.isOpen()) return;
     const Analysis& analysis = m_workspace.document.analysis();
     const Graph& graph = *analysis.model->graph;
-    Recollection left{.stage = m_workspace.cursor.stage()};
+    Recollection left{
+        .layout = analysis.options.layout, .stage = m_workspace.cursor.stage(), .folds = m_canvas->foldState()};
     left.setSizes(analysis.options.infer, graph);
     if (const auto view = m_canvas->viewpoint(); view && view->node.index() < graph.nodeCount())
         left.view = {lastingName(graph, view->node), view->isFolded, view->offset, view->zoom};
@@ -19,7 +20,7 @@ void MainWindow::rememberModel() const {
     remember(m_session.origin().model, left);
 }
 
-void MainWindow::takeUpModel() {
+void MainWindow::takeUpModel(Session::Arrival arrival) {
     if (!m_keepsArrangement) return;
     const WindowOptions& asked = m_session.origin();
     const Recollection left = recall(asked.model);
@@ -29,17 +30,17 @@ void MainWindow::takeUpModel() {
         if (const NodeId node = nodeWithLastingName(graph, name); node && !place.breakpoints().contains(node))
             place.toggleBreakpoint(node);
     if (!asked.pass && !asked.step && place.stage() == Stage::InferShape) place.setStage(left.stage);
+    m_canvas->restoreFolds(left.folds);
     // A conflict or a name that was asked for is selected by now, and is what the user came to see.
     if (const NodeId node = nodeWithLastingName(graph, left.view.node);
         node && !asked.step && place.selection().empty())
         m_canvas->returnTo({node, left.view.isFolded, left.view.offset, left.view.zoom});
 
-    const InferOptions& sizes = m_workspace.document.analysis().options.infer;
-    const auto isEmpty = [](const InferOptions& options) { return options.shapes.empty() && options.symbols.empty(); };
-    if (isEmpty(asked.infer) && !isEmpty(sizes))
-        m_banner->announce(tr("The input sizes are as you left them."), tr("Use the file's"), [this] {
-            emit m_workspace.requests.changeOptions([](PassOptions& options) { options.infer = {}; });
+    if (arrival == Session::Arrival::AsLeft)
+        m_banner->announce(tr("The sizes and layouts are as you left them."), tr("Use the file's"), [this] {
+            emit m_workspace.requests.changeOptions([](PassOptions& options) { options = {}; });
         });
+    if (arrival != Session::Arrival::Reloaded) offerKeptEdits();
 }
 
 }  // namespace graphstep

@@ -1,6 +1,7 @@
 #include "app/window/appearance.h"
 #include "app/window/debugging.h"
 #include "app/window/main_window.h"
+#include "app/window/recollection.h"
 #include "app/window/session.h"
 #include "app/window/stage_bar.h"
 #include "app/window/trail.h"
@@ -78,7 +79,7 @@ void MainWindow::buildFileMenu(QMenu* menu) {
     for (const Example& example : bundledExamples())
         examples->addAction(example.title, this, [this, example] { openExample(example); });
     addModelCommand(menu, tr("Re&load"), Qt::CTRL | Qt::SHIFT | Qt::Key_R,
-                    [this] { unlessEditsMatter([this] { m_session.reload(m_session.origin().load); }); });
+                    [this] { m_session.reload(m_session.draft()); });
     addModelCommand(menu, tr("Load &Weights…"), {}, [this] {
         reloadWith(&LoadOptions::weights, tr("Load weights"), tr("Weights (*.params *.safetensors *.npz)"));
     });
@@ -126,9 +127,14 @@ void MainWindow::buildViewMenu(QMenu* menu) {
     QMenu* lists = menu->addMenu(tr("&Lists"));
     for (int tab = 0; tab < m_lists->count(); ++tab)
         addModelCommand(lists, m_lists->tabText(tab), Qt::ALT | Qt::Key(Qt::Key_1 + tab), [this, tab] {
-            m_docks.back()->show();
             m_lists->setCurrentIndex(tab);
+            goTo(m_lists->currentWidget());
         });
+    QMenu* destinations = menu->addMenu(tr("&Go To"));
+    for (int index = 0; index < m_destinations.size(); ++index)
+        addModelCommand(destinations, m_destinations[index]->windowTitle(),
+                        Qt::ALT | Qt::Key(Qt::Key_0 + (m_lists->count() + index + 1) % 10),
+                        [this, index] { goTo(m_destinations[index]); });
     QMenu* panels = menu->addMenu(tr("&Panels"));
     for (QDockWidget* dock : m_docks) panels->addAction(dock->toggleViewAction());
     panels->addAction(tr("&Reset Panels"), this, &MainWindow::resetDocks);
@@ -175,6 +181,7 @@ void MainWindow::buildRunMenu(QMenu* menu) {
                       m_debugging->setMemory});
     menu->addSeparator();
     QAction* cancel = menu->addAction(tr("&Cancel the Job"), Qt::SHIFT | Qt::Key_F5, &m_session, &Session::cancel);
+    cancel->setEnabled(!m_session.activity().text.isEmpty());
     connect(&m_session, &Session::activityChanged, cancel,
             [this, cancel] { cancel->setEnabled(!m_session.activity().text.isEmpty()); });
 }
@@ -220,6 +227,7 @@ void MainWindow::showShortcuts() {
     }
     page.row().row().text(tr("Canvas"), Tone::Strong);
     page.row().text(tr("Walk along the edges")).cell().text(tr("Arrows"), Tone::Muted);
+    page.row().text(tr("Come back to it from a panel")).cell().text(tr("Esc"), Tone::Muted);
     page.row().text(tr("Clear the selection")).cell().text(tr("Esc"), Tone::Muted);
 
     auto* dialog = new QDialog(this);

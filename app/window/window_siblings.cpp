@@ -49,16 +49,14 @@ MainWindow* MainWindow::newWindow() {
     return window;
 }
 
-void MainWindow::quit() {
+void MainWindow::quit(const QList<MainWindow*>& settled) {
     const QList<MainWindow*> windows = openWindows();
     for (MainWindow* window : windows) {
-        if (window->m_session.undoStack().isClean()) continue;
+        if (!window->m_session.hasUnsavedEdits() || settled.contains(window)) continue;
         bringForward(*window);
-        return window->unlessEditsMatter([window] {
-            window->m_session.undoStack().setClean();
-            quit();
-        });
+        return window->unlessEditsMatter([asked = settled + QList{window}] { quit(asked); });
     }
+    for (MainWindow* window : windows) window->m_givesUpEdits = true;
     for (MainWindow* window : windows) window->close();
 }
 

@@ -9,19 +9,19 @@
 
 namespace graphstep {
 
-Node& Draft::node(NodeId id) {
+Node& ModelDraft::node(NodeId id) {
     if (!id || id.index() >= graph.nodeCount() || graph.node(id).removed)
         throw Error("only the model's own nodes can be edited, not what a pass inserted");
     return graph.node(id);
 }
 
-Value& Draft::value(ValueId id) {
+Value& ModelDraft::value(ValueId id) {
     if (!id || id.index() >= graph.valueCount() || graph.value(id).removed)
         throw Error("only the model's own tensors can be edited, not what a pass inserted");
     return graph.value(id);
 }
 
-void Draft::changed(const std::vector<NodeId>& nodes) {
+void ModelDraft::changed(const std::vector<NodeId>& nodes) {
     const Topology topology(graph);
     const std::unordered_set<ValueId> outputs(graph.outputs.begin(), graph.outputs.end());
     std::vector<bool> affected(graph.nodeCount());
@@ -45,13 +45,13 @@ void Draft::changed(const std::vector<NodeId>& nodes) {
     }
 }
 
-std::vector<NodeId> Draft::readersOf(ValueId value) const {
+std::vector<NodeId> ModelDraft::readersOf(ValueId value) const {
     std::vector<NodeId> readers = graph.nodes();
     std::erase_if(readers, [&](NodeId id) { return std::ranges::count(graph.node(id).inputs, value) == 0; });
     return readers;
 }
 
-void Draft::replaceConstant(NodeId node, int position, const Tensor& tensor) {
+void ModelDraft::replaceConstant(NodeId node, int position, const Tensor& tensor) {
     const ValueId old = graph.node(node).inputs[position];
     graph.node(node).inputs[position] = {};
     const bool orphaned = old && readersOf(old).empty() && std::ranges::count(graph.outputs, old) == 0;
@@ -61,7 +61,7 @@ void Draft::replaceConstant(NodeId node, int position, const Tensor& tensor) {
     graph.node(node).inputs[position] = graph.addWeight(NameSupply(graph).fresh(name), Weight::holding(tensor));
 }
 
-Model Draft::finish() {
+Model ModelDraft::finish() {
     model.graph = std::make_shared<const Graph>(std::move(graph));
     return std::move(model);
 }

@@ -5,9 +5,9 @@
 namespace graphstep {
 
 /// A copy of a model's graph while one edit changes it.
-class Draft {
+class ModelDraft {
 public:
-    explicit Draft(const Model& original) : model(original), graph(*original.graph) {}
+    explicit ModelDraft(const Model& original) : model(original), graph(*original.graph) {}
 
     /// These throw Error for an id that the graph does not have, such as that of an inserted transform.
     Node& node(NodeId id);

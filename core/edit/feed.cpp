@@ -36,7 +36,7 @@ void moveToVersionOf(Model& model, const Graph& from, Node& node) {
 }
 
 /// Appends a graph that has no removed ids. Returns its first output, in the draft's ids.
-ValueId appendPart(Draft& draft, const Graph& part) {
+ValueId appendPart(ModelDraft& draft, const Graph& part) {
     const std::size_t firstValue = draft.graph.valueCount();
     const std::size_t firstNode = draft.graph.nodeCount();
     const auto shifted = [&](ValueId id) { return id ? ValueId(firstValue + id.index()) : id; };
@@ -70,8 +70,8 @@ ValueId appendPart(Draft& draft, const Graph& part) {
 }  // namespace
 
 Model withInputFrom(const Model& model, ValueId input, const Model& feeder, ValueId output) {
-    Draft draft(model);
-    Draft source(feeder);
+    ModelDraft draft(model);
+    ModelDraft source(feeder);
     if (draft.value(input).kind != Value::Kind::Input) throw Error("'{}' is not an input", draft.value(input).name);
     requireFits(draft.value(input), source.value(output));
     if (!draft.model.rules) {

@@ -62,7 +62,7 @@ struct TypedLike {
 };
 
 /// The row knows what kind of value a new attribute is, and ONNX rejects an integer where it wants a float or a list.
-AttributeValue asItsRowSpellsIt(const Draft& draft, Node node, const std::string& name, AttributeValue typed) {
+AttributeValue asItsRowSpellsIt(const ModelDraft& draft, Node node, const std::string& name, AttributeValue typed) {
     Source trial = *node.source;
     trial.set(name, typed);
     node.source = std::make_shared<const Source>(std::move(trial));
@@ -86,7 +86,7 @@ void requireStillUnderstood(const Node& before, const Node& after) {
 }  // namespace
 
 Model withAttribute(const Model& model, NodeId node, const std::string& name, const std::string& text) {
-    Draft draft(model);
+    ModelDraft draft(model);
     Node& edited = draft.node(node);
     if (name.empty()) throw Error("an attribute needs a name");
     if (edited.source->body) throw Error("{} calls a function, whose body was filled in on loading", edited.label());
@@ -112,7 +112,7 @@ Model withAttribute(const Model& model, NodeId node, const std::string& name, co
 }
 
 Model withOperator(const Model& model, NodeId node, const OperatorPtr& op) {
-    Draft draft(model);
+    ModelDraft draft(model);
     auto respelled = respell(draft.graph, draft.node(node), op, model.rules.get());
     if (!respelled) throw Error("{} cannot be written with these parameters", draft.node(node).label());
     draft.node(node) = std::move(respelled->node);
@@ -133,7 +133,7 @@ std::optional<std::string> constantText(const Value& value) {
 }
 
 Model withConstant(const Model& model, ValueId constant, const std::string& text, NodeId onlyFor) {
-    Draft draft(model);
+    ModelDraft draft(model);
     const Value old = draft.value(constant);
     if (!constantText(old))
         throw Error("'{}' is not a constant of at most {} numbers whose data is at hand", old.name, maxEditedElements);

@@ -17,7 +17,7 @@ void requireFreeName(const Graph& graph, const std::string& name, bool forTensor
 }  // namespace
 
 Model withNodeName(const Model& model, NodeId node, const std::string& name) {
-    Draft draft(model);
+    ModelDraft draft(model);
     if (draft.node(node).name == name) return model;
     requireFreeName(draft.graph, name, false);
     draft.node(node).name = name;
@@ -28,7 +28,7 @@ Model withNodeName(const Model& model, NodeId node, const std::string& name) {
 }
 
 Model withTensorName(const Model& model, ValueId value, const std::string& name) {
-    Draft draft(model);
+    ModelDraft draft(model);
     const Value old = draft.value(value);
     if (old.name == name) return model;
     if (old.producer && namesTensorsAfterNodes(draft.graph)) {
@@ -42,7 +42,7 @@ Model withTensorName(const Model& model, ValueId value, const std::string& name)
 }
 
 Model withOutput(const Model& model, ValueId value, const Fact& fact) {
-    Draft draft(model);
+    ModelDraft draft(model);
     Value& chosen = draft.value(value);
     if (std::ranges::count(draft.graph.outputs, value) > 0) throw Error("'{}' is already an output", chosen.name);
     if (chosen.kind != Value::Kind::Input && (fact.dtype != DType::Unknown || fact.shape))
@@ -52,7 +52,7 @@ Model withOutput(const Model& model, ValueId value, const Fact& fact) {
 }
 
 Model withControlDependency(const Model& model, NodeId node, NodeId before) {
-    Draft draft(model);
+    ModelDraft draft(model);
     Node& waiting = draft.node(node);
     const std::string awaited = draft.node(before).label();
     if (node == before) throw Error("{} cannot wait for itself", awaited);

@@ -39,11 +39,10 @@ bool fitsShape(const Tensor& tensor, const Fact& fact, SymbolSizes& symbols) {
     return true;
 }
 
-/// One item, and along other open axes enough for a network's strides and windows.
 Extents extentsToDraw(const Shape& shape, SymbolSizes& symbols) {
     Extents extents;
     for (const Dim& dim : shape) {
-        const std::int64_t usual = extents.empty() ? 1 : shape.size() == 4 ? 224 : 32;
+        const std::int64_t usual = usualExtent(extents.size(), shape.size());
         const auto sizeOf = [&](const std::string& symbol) {
             return Dim(symbols.emplace(symbol, usual).first->second);
         };
@@ -67,6 +66,10 @@ Tensor drawInput(DType dtype, const Extents& extents, std::int64_t seed) {
 }
 
 }  // namespace
+
+std::int64_t usualExtent(std::size_t axis, std::size_t rank) {
+    return axis == 0 ? 1 : rank == 4 ? 224 : 32;
+}
 
 std::vector<std::pair<ValueId, Extents>> seededExtents(const Graph& graph) {
     std::vector<std::pair<ValueId, Extents>> result;

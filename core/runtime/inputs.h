@@ -18,6 +18,9 @@ struct CompletedInputs {
 CompletedInputs completeInputs(const Graph& graph, std::vector<NamedTensor> given,
                                const std::function<Fact(ValueId)>& factOf = {});
 
+/// What an open size of an input is taken to be: one item, and along other axes enough for strides and windows.
+std::int64_t usualExtent(std::size_t axis, std::size_t rank);
+
 /// The sizes that completeInputs() would draw if none were given, for each input whose rank is known.
 std::vector<std::pair<ValueId, Extents>> seededExtents(const Graph& graph);
 

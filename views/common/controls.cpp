@@ -3,6 +3,7 @@
 #include "core/ir/error.h"
 #include "views/common/format.h"
 
+#include <QAction>
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QCompleter>
@@ -12,7 +13,9 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QScrollArea>
 #include <QSettings>
+#include <QToolButton>
 
 namespace graphstep {
 namespace {
@@ -24,7 +27,7 @@ QFileDialog* fileDialog(QWidget* parent, const QString& title, const QStringList
     dialog->setNameFilters(filters);
     QObject::connect(dialog, &QFileDialog::accepted, parent, [dialog, accepted] {
         const QString path = dialog->selectedFiles().value(0);
-        QSettings().setValue("folder", QFileInfo(path).absolutePath());
+        startFileDialogsIn(QFileInfo(path).absolutePath());
         accepted(path);
     });
     return dialog;
@@ -61,6 +64,33 @@ QPushButton* pushButton(const QString& text, std::function<void()> clicked) {
     button->setAutoDefault(false);
     QObject::connect(button, &QPushButton::clicked, button, std::move(clicked));
     return button;
+}
+
+QWidget* actionButton(QAction* action, const char* role) {
+    auto* button = new QToolButton;
+    button->setDefaultAction(action);
+    button->setAccessibleName(action->iconText());
+    button->setProperty("role", role);
+    return button;
+}
+
+QAction* makeCommand(QObject* owner, const QString& text, const QKeySequence& keys, std::function<void()> perform) {
+    auto* action = new QAction(text, owner);
+    const QString name = QString(text).remove('&');
+    action->setIconText(name.front() + name.mid(1).toLower());
+    action->setShortcut(keys);
+    if (!keys.isEmpty()) action->setToolTip(QString("%1 (%2)").arg(name, keys.toString(QKeySequence::NativeText)));
+    QObject::connect(action, &QAction::triggered, owner, std::move(perform));
+    return action;
+}
+
+void scrollToShow(const QWidget& widget, const QRect& part) {
+    for (QWidget* outer = widget.parentWidget(); outer && widget.isVisible(); outer = outer->parentWidget())
+        if (auto* area = qobject_cast<QScrollArea*>(outer)) {
+            const int top = widget.mapTo(area->widget(), part.topLeft()).y();
+            area->ensureVisible(0, top + part.height(), 0, 8);
+            area->ensureVisible(0, top, 0, 0);
+        }
 }
 
 QStringList commonLayouts(int rank) {
@@ -139,6 +169,10 @@ void askLayout(QWidget* parent, const std::function<void(const Layout&)>& accept
     askText(parent, QObject::tr("Layout"),
             QObject::tr("The axes in order, such as CHWN, or NCHW4c for blocks of channels:"), {},
             [accepted](const QString& text) { accepted(Layout(text.trimmed().toStdString())); });
+}
+
+void startFileDialogsIn(const QString& folder) {
+    QSettings().setValue("folder", folder);
 }
 
 void askFileToOpen(QWidget* parent, const QString& title, const QStringList& filters,

@@ -1,8 +1,9 @@
 #include "views/common/panel.h"
 
+#include "views/common/controls.h"
+
 #include <QBoxLayout>
 #include <QEvent>
-#include <QScrollArea>
 
 namespace graphstep {
 
@@ -37,14 +38,7 @@ void Panel::setCollapsed(bool collapsed) {
 }
 
 void Panel::scrollIntoView() {
-    QTimer::singleShot(30, this, [this] {
-        for (QWidget* outer = parentWidget(); outer && isVisible(); outer = outer->parentWidget())
-            if (auto* area = qobject_cast<QScrollArea*>(outer)) {
-                const int top = mapTo(area->widget(), QPoint()).y();
-                area->ensureVisible(0, top + height(), 0, 8);
-                area->ensureVisible(0, top, 0, 0);
-            }
-    });
+    QTimer::singleShot(30, this, [this] { scrollToShow(*this, rect()); });
 }
 
 void Panel::showEvent(QShowEvent*) {

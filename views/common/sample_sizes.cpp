@@ -1,5 +1,6 @@
 #include "views/common/sample_sizes.h"
 
+#include "core/runtime/inputs.h"
 #include "views/common/format.h"
 
 #include <QStringList>
@@ -11,7 +12,7 @@ SampleSizes::SampleSizes(const Revision& end) {
         const Shape shape = end.fact(input).shape.value_or(Shape());
         for (std::size_t axis = 0; axis < shape.size(); ++axis)
             for (const std::string& symbol : shape[axis].symbols())
-                m_sizes.emplace(symbol, axis == 0 ? 1 : shape.size() == 4 ? 224 : 32);
+                m_sizes.emplace(symbol, usualExtent(axis, shape.size()));
     }
 }
 

@@ -1,5 +1,8 @@
 #include "views/common/sheet.h"
 
+#include "views/common/format.h"
+
+#include <QApplication>
 #include <QHeaderView>
 
 #include <cmath>
@@ -19,6 +22,11 @@ public:
     QVariant data(const QModelIndex& index, int role) const override {
         if (!index.isValid()) return {};
         if (role == Qt::DisplayRole) return sheet.columns[index.column()].text(order[index.row()]).simplified();
+        if (role == Qt::ToolTipRole) {
+            const QString text = data(index, Qt::DisplayRole).toString();
+            const int room = sheet.columns[index.column()].width - 12;
+            return QFontMetrics(QApplication::font()).horizontalAdvance(text) > room ? plainMarkup(text) : QVariant();
+        }
         return role == Qt::TextAlignmentRole ? headerData(index.column(), Qt::Horizontal, role) : QVariant();
     }
 
@@ -85,6 +93,7 @@ void SheetView::setSheet(Sheet sheet) {
 
 void styleAsList(QTableView& table, const QString& accessibleName) {
     table.setAccessibleName(accessibleName);
+    table.setProperty("role", "list");
     table.setFrameShape(QFrame::NoFrame);
     table.setShowGrid(false);
     table.setWordWrap(false);

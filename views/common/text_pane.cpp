@@ -1,5 +1,7 @@
 #include "views/common/text_pane.h"
 
+#include "views/common/controls.h"
+
 #include <QAbstractTextDocumentLayout>
 #include <QWheelEvent>
 
@@ -34,7 +36,23 @@ void TextPane::setPage(const Page& page) {
     m_targets = page.targets();
     const QString markup = page.markup();
     if (std::exchange(m_markup, markup) != markup) setHtml(markup);
+    setFocusPolicy(m_targets.empty() ? Qt::ClickFocus : Qt::StrongFocus);
     setVisible(!page.empty());
+}
+
+/// Tab goes straight to a link, since the pane itself has no way to show that it has the keys.
+void TextPane::focusInEvent(QFocusEvent* event) {
+    QTextBrowser::focusInEvent(event);
+    const bool forward = event->reason() == Qt::TabFocusReason;
+    if (m_targets.empty() || (!forward && event->reason() != Qt::BacktabFocusReason)) return;
+    moveCursor(forward ? QTextCursor::Start : QTextCursor::End);
+    focusNextPrevChild(forward);
+}
+
+bool TextPane::focusNextPrevChild(bool next) {
+    const bool moved = QTextBrowser::focusNextPrevChild(next);
+    if (hasFocus()) scrollToShow(*this, cursorRect());
+    return moved;
 }
 
 void TextPane::wheelEvent(QWheelEvent* event) {

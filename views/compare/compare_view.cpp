@@ -61,13 +61,6 @@ CompareView::CompareView(const Workspace& workspace, std::function<void()> choos
     column().setContentsMargins(0, 4, 0, 0);
     column().addWidget(m_summary, 0, Qt::AlignTop);
     column().addLayout(row, 1);
-    for (SheetView* list : {m_changes, m_numbers}) {
-        // The columns are narrow, so a tip gives a cell's whole text.
-        list->setMouseTracking(true);
-        connect(list, &SheetView::entered, list,
-                [list](const QModelIndex& cell) { list->viewport()->setToolTip(plainMarkup(cell.data().toString())); });
-        connect(list, &SheetView::viewportEntered, list, [list] { list->viewport()->setToolTip({}); });
-    }
     setComparison(nullptr);
     connect(&workspace.document, &Document::analysisChanged, this,
             [this](bool another) { another ? finish() : start(); });
@@ -104,6 +97,7 @@ void CompareView::finish() {
     m_job.cancel();
     m_other.clear();
     setComparison(nullptr);
+    emit finished();
 }
 
 void CompareView::setComparison(std::shared_ptr<const ModelComparison> comparison) {

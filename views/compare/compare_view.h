@@ -14,12 +14,17 @@ struct ModelComparison;
 
 /// The open model against a second one, or against saved tensors. It compares again after each edit and each run.
 class CompareView final : public Panel {
+    Q_OBJECT
 public:
     /// `chooseFile` asks the user for something to compare with.
     CompareView(const Workspace& workspace, std::function<void()> chooseFile, QWidget* parent = nullptr);
 
     /// Runs the model if it has not run, and then stops at the first divergence.
     void compareWith(const std::filesystem::path& other, const LoadOptions& load);
+
+signals:
+    /// There is nothing to compare with any more.
+    void finished();
 
 private:
     void refresh() override;

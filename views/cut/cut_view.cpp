@@ -29,14 +29,16 @@ void CutView::refresh() {
             const Revision inferred(analysis.shapes);
             const Model part = extractPart(*analysis.model, inferred, {cut.from.begin(), cut.from.end()},
                                            {cut.until.begin(), cut.until.end()});
-            return Part{part.graph->nodes(), costOf(Revision(inferShape(part.graph, {}, progress))), costOf(inferred)};
+            return Part{{part.graph->nodes(), part.graph->values()},
+                        costOf(Revision(inferShape(part.graph, {}, progress))),
+                        costOf(inferred)};
         },
         [this](const Part& part) { present(&part, {}); },
         [this](const QString& failure) { present(nullptr, failure); });
 }
 
 void CutView::present(const Part* part, const QString& failure) {
-    const Highlight lit = part ? Highlight{part->nodes} : Highlight();
+    const Highlight lit = part ? part->members : Highlight();
     if (std::exchange(m_lit, lit) == m_workspace.cursor.highlight() || part) m_workspace.cursor.setHighlight(lit);
 
     const Revision inferred(m_workspace.document.analysis().shapes);
@@ -65,7 +67,8 @@ void CutView::present(const Part* part, const QString& failure) {
                 .text(what.arg(shortened(inWords(sizes(kept)), 60)))
                 .text(tr(" of %1").arg(shortened(inWords(sizes(all)), 60)), Tone::Muted);
         };
-        page.paragraph().text(tr("%1 remain:").arg(quantity(std::ssize(part->nodes), "node")), Tone::Strong);
+        page.paragraph().text(tr("The part has %1:").arg(quantity(std::ssize(part->members.nodes), "node")),
+                              Tone::Strong);
         compare(tr("%1 operations"), countText, part->cost.total.operations, part->whole.total.operations);
         compare(tr("%1 parameters"), countText, part->cost.total.parameters, part->whole.total.parameters);
         compare(tr("%1 at the peak"), bytesText, part->cost.peakBytes, part->whole.peakBytes);
@@ -74,6 +77,7 @@ void CutView::present(const Part* part, const QString& failure) {
     }
     if (!failure.isEmpty()) page.paragraph().text(failure, Tone::Bad);
     m_text->setPage(page);
+    scrollIntoView();
 }
 
 }  // namespace graphstep

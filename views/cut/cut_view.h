@@ -14,7 +14,7 @@ public:
 
 private:
     struct Part {
-        std::vector<NodeId> nodes;
+        Highlight members;
         ModelCost cost;
         ModelCost whole;
     };

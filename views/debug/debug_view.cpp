@@ -2,6 +2,8 @@
 
 #include "views/common/format.h"
 #include "views/common/text_pane.h"
+#include "views/tensor/planes.h"
+#include "views/tensor/summary.h"
 
 #include <QAction>
 #include <QBoxLayout>
@@ -28,10 +30,6 @@ QString infinityStory(Origin::Kind kind, bool isHere, bool onlyNegative) {
     return kind == Origin::Kind::Nested
                ? QObject::tr("The infinity arises inside this node's body.")
                : QObject::tr("The infinity is computed here: an overflow, or a pole such as 1/0 or log 0.");
-}
-
-Sentence::Part linkInRun(const Revision& end, const Graph& graph, ValueId value) {
-    return end.has(value) ? end.link(value) : Sentence::Part{.text = graph.value(value).name};
 }
 
 }  // namespace
@@ -135,7 +133,7 @@ void DebugView::addOrigins(Page& page, NodeId node) {
         const std::optional<Observation>& seen = m_run->record.values[output.index()];
         if (!seen || (!nan.first && !infinity.first)) continue;
         if (nan.first) tell(nanStory(nan.kind, nan.first == output), nan.first);
-        if (infinity.first)
+        if (infinity.first && !isMadeHere(nan))
             tell(infinityStory(infinity.kind, infinity.first == output, seen->statistics.positiveInfinities == 0),
                  infinity.first);
         if (isMadeHere(nan) || isMadeHere(infinity)) addFaultyElements(page, node);
@@ -151,28 +149,47 @@ void DebugView::addOrigins(Page& page, NodeId node) {
     }
 }
 
+DebugView::Faults DebugView::findFaults(const RunResult& run, NodeId node, const Progress& progress) {
+    Faults faults{faultyElements(*run.executor, node, shownFaultyElements, progress)};
+    if (!faults.elements.empty()) return faults;
+    const Node& maker = run.executor->graph()->node(node);
+    for (const std::vector<ValueId>* ports : {&maker.inputs, &maker.outputs})
+        for (const ValueId id : *ports) {
+            if (!id) continue;
+            const std::optional<Observation>& seen = run.record.values[id.index()];
+            if (!seen || seen->statistics.nans + seen->statistics.infinities() == 0) continue;
+            const TensorSummary summary(run.executor->tensor(id, progress), progress);
+            if (const auto first = summary.firstNan ? summary.firstNan : summary.firstInfinity) {
+                const Planes planes(summary.tensor, {});
+                faults.landmarks.push_back({id, planes.indexText(*first), planes.text(*first)});
+            }
+        }
+    return faults;
+}
+
 void DebugView::addFaultyElements(Page& page, NodeId node) {
     if (std::exchange(m_sampled, node) != node) {
-        m_elements.clear();
-        m_job.replace(
-            [run = m_run, node](const Progress& progress) {
-                return faultyElements(*run->executor, node, shownFaultyElements, progress);
-            },
-            [this](std::vector<FaultyElement> elements) {
-                m_elements = std::move(elements);
-                invalidate();
-            },
-            [this](const QString& cause) {
-                emit m_workspace.requests.reportFailure(tr("Could not read the operands"), cause);
-            });
+        m_faults = {};
+        m_job.replace([run = m_run, node](const Progress& progress) { return findFaults(*run, node, progress); },
+                      [this](Faults faults) {
+                          m_faults = std::move(faults);
+                          invalidate();
+                      },
+                      [this](const QString& cause) {
+                          emit m_workspace.requests.reportFailure(tr("Could not read the operands"), cause);
+                      });
     }
-    if (m_elements.empty()) return;
     const Graph& graph = *m_run->executor->graph();
+    const Revision end(m_workspace.document.analysis().layouts);
+    if (!m_faults.landmarks.empty()) page.headerRow({tr("tensor"), tr("first at"), tr("holds")});
+    for (const auto& [tensor, index, number] : m_faults.landmarks)
+        page.row().link(linkInRun(end, graph, tensor)).cell().text(index, Tone::Muted).cell().text(number, Tone::Bad);
+    if (m_faults.elements.empty()) return;
     QStringList titles{tr("element")};
     for (const int position : graph.node(node).meaning.dataInputs)
         titles << shortened(graph.value(graph.node(node).inputs[position]).name, 18);
     page.headerRow(titles << tr("result"));
-    for (const FaultyElement& element : m_elements) {
+    for (const FaultyElement& element : m_faults.elements) {
         QStringList index;
         for (const std::int64_t place : element.index) index << QString::number(place);
         page.row().text("[" + index.join(", ") + "]", Tone::Muted);

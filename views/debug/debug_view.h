@@ -26,6 +26,18 @@ public:
     void offer(const QList<QAction*>& commands);
 
 private:
+    /// For an operator that does not work element by element: a tensor's first element that is not finite.
+    struct Landmark {
+        ValueId tensor;
+        QString index;
+        QString number;
+    };
+    struct Faults {
+        std::vector<FaultyElement> elements;
+        std::vector<Landmark> landmarks;
+    };
+
+    static Faults findFaults(const RunResult& run, NodeId node, const Progress& progress);
     void refresh() override;
     /// Follows "Stops here: ". Empty if nothing asks for a stop.
     QString reasonToStop(NodeId node) const;
@@ -41,7 +53,7 @@ private:
     std::shared_ptr<const RunResult> m_run;  ///< What `m_diagnosis` reads.
     std::optional<Diagnosis> m_diagnosis;
     NodeId m_sampled;
-    std::vector<FaultyElement> m_elements;  ///< Those of `m_sampled`.
+    Faults m_faults;  ///< Those of `m_sampled`.
 };
 
 }  // namespace graphstep

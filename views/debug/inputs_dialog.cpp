@@ -73,6 +73,11 @@ public:
 
     const std::string& name() const { return m_name; }
 
+    void setImage(const QString& path) {
+        m_kind->setCurrentIndex(static_cast<int>(InputKind::Image));
+        m_path->setText(path);
+    }
+
     void follow(const std::shared_ptr<const RunResult>& run) {
         const bool wasGiven =
             run && run->record.values[m_id.index()] && std::ranges::count(run->seededInputs, m_name) == 0;
@@ -192,6 +197,11 @@ void InputsDialog::open() {
     for (Row* row : m_rows) row->follow(m_workspace.document.run());
     m_error->hide();
     QDialog::open();
+}
+
+void InputsDialog::proposeImage(const std::string& input, const QString& path) {
+    for (Row* row : m_rows)
+        if (row->name() == input) row->setImage(path);
 }
 
 void InputsDialog::makeTensors() {

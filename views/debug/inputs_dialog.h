@@ -19,6 +19,8 @@ public:
 
     /// Takes note of which inputs the latest run was given, so that those can stay as they are.
     void open() override;
+    /// Makes a picture the source of the input of that name.
+    void proposeImage(const std::string& input, const QString& path);
 
 private:
     class Row;

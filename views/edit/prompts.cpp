@@ -1,7 +1,6 @@
 #include "views/edit/prompts.h"
 
 #include "core/edit/edit.h"
-#include "core/ir/dim_parser.h"
 #include "core/ir/error.h"
 #include "passes/lookup.h"
 #include "views/common/controls.h"
@@ -18,46 +17,12 @@ QString nodeName(const Workspace& workspace, NodeId node) {
     return shortened(Revision(workspace.document.analysis().shapes).link(node).text, 60);
 }
 
-template <class Setting>
-void moveSetting(std::map<std::string, Setting>& settings, const std::string& from, const std::string& to) {
-    auto entry = settings.extract(from);
-    if (!entry) return;
-    entry.key() = to;
-    settings.insert(std::move(entry));
-}
-
-/// Options name things, so they must follow an edit that renames them or takes an input away.
-void carryOptions(PassOptions& options, const Graph& before, const Graph& after) {
-    for (const ValueId id : before.inputs) {
-        const std::string& name = before.value(id).name;
-        if (std::ranges::find(after.inputs, id) == after.inputs.end()) {
-            options.infer.shapes.erase(name);
-            options.layout.inputs.erase(name);
-            options.infer.symbols.clear();
-        }
-        moveSetting(options.infer.shapes, name, after.value(id).name);
-        moveSetting(options.layout.inputs, name, after.value(id).name);
-        // An unnamed size has a symbol that is called after its input.
-        if (name != after.value(id).name)
-            for (int axis = 0; axis < before.value(id).stored.rank().value_or(0); ++axis)
-                options.infer.symbols.erase(symbolNameFor(fmt::format("{}_dim{}", name, axis)));
-    }
-    for (const ValueId id : before.outputs)
-        moveSetting(options.layout.outputs, before.value(id).name, after.value(id).name);
-    for (const NodeId id : before.nodes()) moveSetting(options.layout.pins, before.node(id).name, after.node(id).name);
-}
-
-void requestEdit(const Workspace& workspace, const QString& title, std::function<Model(const Model&)> change) {
-    emit workspace.requests.edit({title, [change = std::move(change)](const Model& model, PassOptions& options) {
-                                      Model edited = change(model);
-                                      carryOptions(options, *model.graph, *edited.graph);
-                                      return edited;
-                                  }});
-}
-
 void requestAttribute(const Workspace& workspace, NodeId node, const std::string& name, const QString& text) {
-    requestEdit(workspace, QObject::tr("set %1 of %2").arg(shortened(name, 40), nodeName(workspace, node)),
-                [=](const Model& model) { return withAttribute(model, node, name, text.trimmed().toStdString()); });
+    emit workspace.requests.edit(
+        {.kind = Edit::Kind::Attribute,
+         .title = QObject::tr("set %1 of %2").arg(shortened(name, 40), nodeName(workspace, node)),
+         .node = {writtenGraph(workspace), node},
+         .words = {qtText(name), text.trimmed()}});
 }
 
 }  // namespace
@@ -107,6 +72,7 @@ bool canEditConstant(const Workspace& workspace, ValueId value) {
 }
 
 void promptConstant(const Workspace& workspace, QWidget* parent, ValueId value, NodeId reader) {
+    const GraphPtr graph = workspace.document.analysis().model->graph;
     const Value& constant = *writtenValue(workspace, value);
     const Node* written = writtenNode(workspace, reader);
     if (!written || std::ranges::find(written->inputs, value) == written->inputs.end()) reader = {};
@@ -115,8 +81,11 @@ void promptConstant(const Workspace& workspace, QWidget* parent, ValueId value, 
             reader ? QObject::tr("The elements of %1, for %2 only:").arg(name, nodeName(workspace, reader))
                    : QObject::tr("The elements of %1, for all its readers:").arg(name),
             qtText(constantText(constant).value_or("")), [=](const QString& text) {
-                requestEdit(workspace, QObject::tr("edit %1").arg(name),
-                            [=](const Model& model) { return withConstant(model, value, text.toStdString(), reader); });
+                emit workspace.requests.edit({.kind = Edit::Kind::Constant,
+                                              .title = QObject::tr("edit %1").arg(name),
+                                              .node = {*graph, reader},
+                                              .tensor = {*graph, value},
+                                              .words = {text}});
             });
 }
 
@@ -127,11 +96,9 @@ void promptName(const Workspace& workspace, QWidget* parent, Selection subject) 
         QObject::tr("rename %1").arg(subject.node ? nodeName(workspace, subject.node) : shortened(old, 60));
     askText(parent, QObject::tr("Rename"),
             subject.node ? QObject::tr("The node's name:") : QObject::tr("The tensor's name:"), qtText(old),
-            [=](const QString& text) {
-                requestEdit(workspace, title, [subject, name = text.trimmed().toStdString()](const Model& model) {
-                    return subject.node ? withNodeName(model, subject.node, name)
-                                        : withTensorName(model, subject.value, name);
-                });
+            [=, graph = workspace.document.analysis().model->graph](const QString& text) {
+                emit workspace.requests.edit(
+                    {Edit::Kind::Name, title, {*graph, subject.node}, {*graph, subject.value}, {text.trimmed()}});
             });
 }
 
@@ -145,8 +112,10 @@ void promptControlDependency(const Workspace& workspace, QWidget* parent, NodeId
         NodeId before = name.empty() ? NodeId() : graph->findNode(name);
         if (!before) before = graph->value(tensorsNamed(*graph, {name}).front()).producer;
         if (!before) throw Error("no node makes '{}'", name);
-        requestEdit(workspace, QObject::tr("make %1 wait").arg(nodeName(workspace, node)),
-                    [=](const Model& model) { return withControlDependency(model, node, before); });
+        emit workspace.requests.edit({.kind = Edit::Kind::ControlDependency,
+                                      .title = QObject::tr("make %1 wait").arg(nodeName(workspace, node)),
+                                      .node = {*graph, node},
+                                      .words = {lastingName(*graph, before)}});
     };
     askText(parent, QObject::tr("Control dependency"),
             QObject::tr("The node that must run before %1:").arg(nodeName(workspace, node)), {}, accept, names);
@@ -162,10 +131,12 @@ void promptFeed(const Workspace& workspace, QWidget* parent, ValueId input, cons
         return;
     }
     askChoice(parent, QObject::tr("Feed an input"), QObject::tr("Which output is to feed %1?").arg(name), outputs,
-              [=](int chosen) {
-                  requestEdit(workspace, QObject::tr("feed %1").arg(name), [=](const Model& model) {
-                      return withInputFrom(model, input, feeder, feeder.graph->outputs[chosen]);
-                  });
+              [=, tensor = Edit::Subject(writtenGraph(workspace), input)](int chosen) {
+                  const std::string& output = feeder.graph->value(feeder.graph->outputs[chosen]).name;
+                  emit workspace.requests.edit({.kind = Edit::Kind::Feed,
+                                                .title = QObject::tr("feed %1").arg(name),
+                                                .tensor = tensor,
+                                                .words = {pathText(feeder.path), qtText(output)}});
               });
 }
 

@@ -174,9 +174,9 @@ private:
     }
 
     void apply() {
-        emit m_workspace.requests.edit(
-            {tr("define %1").arg(shortened(m_node.source->type, 60)),
-             [text = ruleText()](const Model& model, PassOptions&) { return withRules(model, text); }});
+        emit m_workspace.requests.edit({.kind = Edit::Kind::Rules,
+                                        .title = tr("define %1").arg(shortened(m_node.source->type, 60)),
+                                        .words = {qtText(ruleText())}});
         accept();
     }
 

@@ -1,6 +1,5 @@
 #include "views/edit/selection_commands.h"
 
-#include "core/edit/edit.h"
 #include "core/formats/format_names.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
@@ -60,9 +59,7 @@ SelectionCommands::SelectionCommands(const Workspace& workspace, QWidget* window
 
 QAction* SelectionCommands::command(const QString& text, const QKeySequence& keys, std::function<bool()> applies,
                                     std::function<void()> perform) {
-    auto* action = new QAction(text, this);
-    action->setShortcut(keys);
-    connect(action, &QAction::triggered, this, std::move(perform));
+    QAction* action = makeCommand(this, text, keys, std::move(perform));
     m_conditions.emplace_back(action, std::move(applies));
     return action;
 }
@@ -85,13 +82,11 @@ ValueId SelectionCommands::value() const {
 
 void SelectionCommands::makeOutput() {
     const Analysis& analysis = m_workspace.document.analysis();
-    Fact fact = Revision(analysis.shapes).fact(value());
-    // Sizes that the user is only trying out must not be declared as the model's.
-    if (fact.shape && !(analysis.options.infer.shapes.empty() && analysis.options.infer.symbols.empty()))
-        fact.shape = Shape(fact.shape->size());
-    emit m_workspace.requests.edit(
-        {tr("make %1 an output").arg(shortened(writtenValue(m_workspace, value())->name, 60)),
-         [id = value(), fact](const Model& model, PassOptions&) { return withOutput(model, id, fact); }});
+    const Edit::Subject tensor(*analysis.model->graph, value());
+    emit m_workspace.requests.edit({.kind = Edit::Kind::Output,
+                                    .title = tr("make %1 an output").arg(shortened(tensor.name.toStdString(), 60)),
+                                    .tensor = tensor,
+                                    .sizes = analysis.options.infer});
 }
 
 void SelectionCommands::feedInput() {

@@ -5,6 +5,7 @@
 #include "views/common/format.h"
 #include "views/common/text_pane.h"
 #include "views/inputs/shape_text.h"
+#include "views/state/options.h"
 
 #include <QComboBox>
 #include <QGridLayout>
@@ -54,7 +55,7 @@ std::optional<Shape> declaredShape(const Analysis& analysis, ValueId id) {
 void showUnlessTyping(QLineEdit& field, const QString& text) {
     if (field.isModified() || field.text() == text) return;
     field.setText(text);
-    field.setCursorPosition(0);
+    if (!field.hasFocus()) field.setCursorPosition(0);
 }
 
 }  // namespace
@@ -89,11 +90,14 @@ void InputsView::refresh() {
             for (const std::string& symbol : dim.symbols())
                 if (symbols.size() < 2 * m_limit) symbols.insert(symbol);
     }
-    if (std::exchange(m_inputs, inputs) != inputs) buildInputs();
-    if (!std::ranges::equal(m_symbols, symbols)) {
+    const bool hasNewInputs = std::exchange(m_inputs, inputs) != inputs;
+    if (hasNewInputs) buildInputs();
+    const bool hasNewSymbols = !std::ranges::equal(m_symbols, symbols);
+    if (hasNewSymbols) {
         m_symbols.assign(symbols.begin(), symbols.end());
         buildSymbols();
     }
+    if (hasNewInputs || hasNewSymbols) orderFields();
     showValues();
     showFooter();
 }
@@ -146,6 +150,18 @@ void InputsView::buildSymbols() {
         grid->addWidget(field, row, 1);
         m_symbolFields.push_back(field);
     }
+}
+
+/// A new widget comes last in the whole window's tab order.
+void InputsView::orderFields() {
+    std::vector<QWidget*> order;
+    for (const InputFields& fields : m_inputFields) order.insert(order.end(), {fields.shape, fields.layout});
+    order.insert(order.end(), m_symbolFields.begin(), m_symbolFields.end());
+    // Qt orders only widgets that can take the keys.
+    setFocusPolicy(Qt::TabFocus);
+    QWidget* earlier = this;
+    for (QWidget* field : order) setTabOrder(std::exchange(earlier, field), field);
+    setFocusPolicy(Qt::NoFocus);
 }
 
 void InputsView::showValues() {

@@ -33,6 +33,7 @@ private:
     void refresh() override;
     void buildInputs();
     void buildSymbols();
+    void orderFields();
     void showValues();
     void showFooter();
     /// Applies the field's text as it is typed, after a pause, and when it is left. `apply` throws Error to refuse.

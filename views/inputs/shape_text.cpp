@@ -5,8 +5,6 @@
 
 #include <QRegularExpression>
 
-#include <set>
-
 namespace graphstep {
 
 QString typedShape(const Shape& shape) {
@@ -30,18 +28,6 @@ Shape parseTypedShape(const QString& text) {
         if (shape.back().constant().value_or(0) < 0) throw Error("a size cannot be {}", size.toStdString());
     }
     return shape;
-}
-
-void forgetUnusedSymbols(InferOptions& options, const Graph& graph) {
-    std::set<std::string> used;
-    const auto note = [&](const Shape& shape) {
-        for (const Dim& dim : shape)
-            for (const std::string& symbol : dim.symbols()) used.insert(symbol);
-    };
-    for (const auto& [name, shape] : options.shapes) note(shape);
-    for (const ValueId id : graph.inputs)
-        if (!options.shapes.contains(graph.value(id).name)) note(graph.value(id).stored.shape.value_or(Shape()));
-    std::erase_if(options.symbols, [&](const auto& symbol) { return !used.contains(symbol.first); });
 }
 
 }  // namespace graphstep

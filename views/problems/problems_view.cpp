@@ -1,6 +1,5 @@
 #include "views/problems/problems_view.h"
 
-#include "core/ir/error.h"
 #include "core/runtime/diagnosis.h"
 #include "passes/free_symbol.h"
 #include "views/common/format.h"
@@ -27,13 +26,27 @@ std::pair<std::int64_t, std::int64_t> knownAndAllShapes(const Revision& end) {
     return counts;
 }
 
+/// A batch that the user typed as a number, in place of the file's, becomes a symbol with that value.
+InferOptions withSymbolicBatch(InferOptions sizes, const Graph& graph) {
+    for (auto& [name, shape] : sizes.shapes) {
+        const ValueId input = graph.findValue(name);
+        const Shape stored = input ? graph.value(input).stored.shape.value_or(Shape()) : Shape();
+        const auto batch = shape.empty() ? std::nullopt : shape.front().constant();
+        if (!batch || (!stored.empty() && stored.front() == shape.front())) continue;
+        const std::string symbol(stored.empty() ? "batch" : stored.front().symbolName().value_or("batch"));
+        if (sizes.symbols.emplace(symbol, *batch).first->second == *batch) shape.front() = Dim::symbol(symbol);
+    }
+    return sizes;
+}
+
 /// Those that a rule fixes at one size, and those whose chosen value may be the cause of a conflict.
-std::set<std::string> frozenSymbols(const Analysis& analysis, const std::vector<InputRule>& rules) {
-    std::set<std::string> symbols;
+std::map<std::string, InferOptions> frozenSymbols(const Analysis& analysis, const std::vector<InputRule>& rules) {
+    std::map<std::string, InferOptions> symbols;
     for (const InputRule& rule : rules)
-        if (rule.fixes) symbols.insert(rule.fixes->first);
-    if (analysis.shapes->hasConflict())
-        for (const auto& [symbol, size] : analysis.options.infer.symbols) symbols.insert(symbol);
+        if (rule.fixes) symbols.emplace(rule.fixes->first, analysis.options.infer);
+    if (!analysis.shapes->hasConflict()) return symbols;
+    const InferOptions sizes = withSymbolicBatch(analysis.options.infer, *analysis.model->graph);
+    for (const auto& [symbol, size] : sizes.symbols) symbols.emplace(symbol, sizes);
     return symbols;
 }
 
@@ -59,9 +72,9 @@ void ProblemsView::investigate() {
             for (const Problem& problem : analysis.shapes->problems())
                 if (!problem.sides.empty() && findings.sides.size() < limit)
                     findings.sides[&problem] = explainSides(end, problem.node, problem.sides);
-            for (const std::string& symbol : frozenSymbols(analysis, findings.rules))
-                if (const auto freed = freeSymbol(*analysis.model, symbol, analysis.options.infer, progress))
-                    findings.cures[symbol] = freed->edits;
+            for (const auto& [symbol, sizes] : frozenSymbols(analysis, findings.rules))
+                if (const auto freed = freeSymbol(*analysis.model, symbol, sizes, progress))
+                    findings.cures[symbol] = {sizes, freed->edits};
             return findings;
         },
         [this](Findings findings) {
@@ -77,10 +90,12 @@ void ProblemsView::refresh() {
     if (!std::exchange(m_investigated, true)) investigate();
     Page page;
     page.heading(tr("Problems"));
+    // The cure comes first, or a long list would push it out of sight.
+    for (const auto& [symbol, cure] : m_findings.cures)
+        if (cure.sizes.symbols.contains(symbol)) addCure(page, symbol);
     addProblems(page);
     const bool none = m_entries == 0;
     offerMore(page);
-    for (const auto& [symbol, size] : m_workspace.document.analysis().options.infer.symbols) addCure(page, symbol);
     const auto [known, all] = knownAndAllShapes(Revision(m_workspace.document.analysis().shapes));
     const QString state = known < all ? tr("Shapes known: %1 of %2.").arg(known).arg(all)
                           : all == 1  ? tr("The one shape is known.")
@@ -155,17 +170,15 @@ void ProblemsView::addOrigins(Page& page, const std::vector<Derivation>& sides) 
 
 void ProblemsView::addCure(Page& page, const std::string& symbol) {
     if (!m_findings.cures.contains(symbol)) return;
-    const std::vector<std::string>& edits = m_findings.cures.at(symbol);
-    const auto apply = [symbol](const Model& model, PassOptions& options) {
-        std::optional<FreedModel> freed = freeSymbol(model, symbol, options.infer);
-        if (!freed) throw Error("the model has changed, and no edit frees '{}' now", symbol);
-        return std::move(freed->model);
-    };
-    page.paragraph().action(tr("Free %1").arg(shortened(symbol, 40)), [this, symbol, apply] {
-        emit m_workspace.requests.edit({tr("free %1").arg(shortened(symbol, 40)), apply});
-    });
-    if (!edits.empty()) page.text(": " + shortened(edits.front()), Tone::Muted);
-    if (edits.size() > 1) page.text(tr(", and %1").arg(quantity(std::ssize(edits) - 1, "more edit")), Tone::Muted);
+    const auto& [sizes, changes] = m_findings.cures.at(symbol);
+    const Edit edit{.kind = Edit::Kind::FreeSymbol,
+                    .title = tr("free %1").arg(shortened(symbol, 40)),
+                    .words = {qtText(symbol)},
+                    .sizes = sizes};
+    page.paragraph().action(tr("Free %1").arg(shortened(symbol, 40)),
+                            [this, edit] { emit m_workspace.requests.edit(edit); });
+    if (!changes.empty()) page.line().text(shortened(changes.front()), Tone::Muted);
+    if (changes.size() > 1) page.text(tr(", and %1").arg(quantity(std::ssize(changes) - 1, "more edit")), Tone::Muted);
 }
 
 void ProblemsView::addRunProblems(Page& page) {

@@ -15,12 +15,16 @@ public:
     explicit ProblemsView(const Workspace& workspace, QWidget* parent = nullptr);
 
 private:
+    /// An edit that would free a symbol.
+    struct Cure {
+        InferOptions sizes;  ///< The chosen ones, spelled with that symbol.
+        std::vector<std::string> changes;
+    };
     /// What takes a walk over the graph to find out.
     struct Findings {
         std::vector<InputRule> rules;
         std::map<const Problem*, std::vector<Derivation>> sides;
-        /// Each symbol that an edit would free, with that edit in words.
-        std::map<std::string, std::vector<std::string>> cures;
+        std::map<std::string, Cure> cures;
     };
 
     void refresh() override;

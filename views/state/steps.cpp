@@ -32,6 +32,10 @@ std::string observationText(const Observation& seen) {
 
 }  // namespace
 
+Sentence::Part linkInRun(const Revision& end, const Graph& graph, ValueId value) {
+    return end.has(value) ? end.link(value) : Sentence::Part{.text = graph.value(value).name};
+}
+
 Steps::Steps(const Document& document, Stage stage) : m_stage(stage) {
     if (stage == Stage::Model) return;
     m_history = stage == Stage::InferShape ? document.analysis().shapes : document.analysis().layouts;
@@ -94,9 +98,7 @@ StepText Steps::runText(NodeId id) const {
     const NodeRun& outcome = record.nodes[id.index()];
     const Graph& graph = *m_run->executor->graph();
     const Node& ran = graph.node(id);
-    const auto link = [&](ValueId value) {
-        return end.has(value) ? end.link(value) : Sentence::Part{.text = graph.value(value).name};
-    };
+    const auto link = [&](ValueId value) { return linkInRun(end, graph, value); };
     StepText text;
     text.title << (end.has(id) ? end.link(id) : Sentence::Part{.text = ran.label()});
     if (outcome.state != NodeRun::State::Done) {

@@ -4,6 +4,9 @@
 
 namespace graphstep {
 
+/// Plain text for a tensor that only the run's own `graph` has.
+Sentence::Part linkInRun(const Revision& end, const Graph& graph, ValueId value);
+
 /// The steps of one stage, whether they come from a pass or a run. Frozen and cheap to copy.
 class Steps {
 public:

@@ -1,17 +1,10 @@
 #pragma once
 
-#include "views/state/document.h"
+#include "views/state/edit.h"
 
 #include <functional>
 
 namespace graphstep {
-
-/// A change to the model, which can be undone.
-struct Edit {
-    QString title;  ///< Follows "Undo": "rename conv1".
-    /// Runs off the GUI thread. It may adjust the options to suit the new model, and throws Error to refuse.
-    std::function<Model(const Model&, PassOptions&)> apply;
-};
 
 /// What views ask of whoever owns the document. The answer comes as a new analysis or run.
 class Requests final : public QObject {

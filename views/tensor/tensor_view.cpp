@@ -34,7 +34,7 @@ TensorView::TensorView(const Workspace& workspace, WatchList& watchList, QWidget
     refreshOn(workspace.cursor, &Cursor::selectionChanged);
     refreshOn(workspace.document, &Document::runChanged);
     refreshOn(workspace.document, &Document::verdictChanged);
-    refreshOn(watchList, &WatchList::pinsChanged);
+    refreshOn(watchList, &WatchList::watchedChanged);
     refreshOn(m_saving, &LatestJob::runningChanged);
 }
 

@@ -13,32 +13,32 @@ WatchList::WatchList(const Workspace& workspace, QWidget* parent)
     column().addWidget(m_pane);
     refreshOn(workspace.cursor, &Cursor::moved);
     refreshOn(workspace.document, &Document::runChanged);
-    refreshOn(*this, &WatchList::pinsChanged);
+    refreshOn(*this, &WatchList::watchedChanged);
     connect(&workspace.document, &Document::analysisChanged, this, [this](bool another) {
         // Ids past the model's own belong to one run of CorrectLayout.
         const Graph& graph = *m_workspace.document.analysis().model->graph;
-        std::erase_if(m_pinned, [&](ValueId id) { return another || id.index() >= graph.valueCount(); });
+        std::erase_if(m_watched, [&](ValueId id) { return another || id.index() >= graph.valueCount(); });
         m_job.cancel();
         m_origins.clear();
     });
 }
 
 bool WatchList::holds(ValueId value) const {
-    return std::ranges::find(m_pinned, value) != m_pinned.end();
+    return std::ranges::find(m_watched, value) != m_watched.end();
 }
 
 void WatchList::toggle(ValueId value) {
-    if (std::erase(m_pinned, value) == 0) m_pinned.push_back(value);
+    if (std::erase(m_watched, value) == 0) m_watched.push_back(value);
     m_job.cancel();
     m_origins.clear();
-    emit pinsChanged();
+    emit watchedChanged();
 }
 
 void WatchList::refresh() {
-    setCollapsed(m_pinned.empty());
+    setCollapsed(m_watched.empty());
     std::vector<TensorOrigin> origins;
-    origins.reserve(m_pinned.size());
-    for (const ValueId id : m_pinned) origins.push_back(originOf(m_workspace, id));
+    origins.reserve(m_watched.size());
+    for (const ValueId id : m_watched) origins.push_back(originOf(m_workspace, id));
     if (std::exchange(m_origins, origins) != origins) read();
     describe();
 }
@@ -74,8 +74,8 @@ void WatchList::describe() {
     const Revision end(m_workspace.document.analysis().layouts);
     Page page;
     page.heading(tr("Watch"));
-    for (std::size_t index = 0; index < m_pinned.size(); ++index) {
-        const ValueId id = m_pinned[index];
+    for (std::size_t index = 0; index < m_watched.size(); ++index) {
+        const ValueId id = m_watched[index];
         page.paragraph().link(end.link(id)).text("  ");
         page.action("×", [this, id] { toggle(id); }, tr("Stop watching it"));
         addReading(page.line(), index);

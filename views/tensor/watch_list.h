@@ -8,7 +8,7 @@ namespace graphstep {
 class Page;
 class TextPane;
 
-/// The tensors that the user has pinned, each with its range in the latest run. Hidden while there are none.
+/// The tensors that the user watches, each with its range in the latest run. Hidden while there are none.
 class WatchList final : public Panel {
     Q_OBJECT
 public:
@@ -18,7 +18,7 @@ public:
     void toggle(ValueId value);
 
 signals:
-    void pinsChanged();
+    void watchedChanged();
 
 private:
     /// With neither, the tensor has no elements yet.
@@ -32,8 +32,8 @@ private:
     void describe();
     void addReading(Page& page, std::size_t index) const;
 
-    std::vector<ValueId> m_pinned;
-    std::vector<TensorOrigin> m_origins;  ///< For each pin, as is `m_readings` once they have been read.
+    std::vector<ValueId> m_watched;
+    std::vector<TensorOrigin> m_origins;  ///< For each tensor, as is `m_readings` once they have been read.
     std::vector<Reading> m_readings;
     TextPane* m_pane;
     LatestJob& m_job = addJob();

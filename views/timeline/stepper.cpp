@@ -1,23 +1,25 @@
 #include "views/timeline/stepper.h"
+#include "views/common/controls.h"
 
 #include <QAction>
 
 namespace graphstep {
 
 Stepper::Stepper(const Workspace& workspace, QObject* parent)
-    : QObject(parent),
-      first(command(tr("First Step"), Qt::CTRL | Qt::Key_Home, [this] { m_workspace.cursor.setStep(StepId(0)); })),
-      back(command(tr("Step Back"), Qt::SHIFT | Qt::Key_F10,
-                   [this] { m_workspace.cursor.setStep(StepId(position() - 1)); })),
-      play(command(tr("Play"), Qt::Key_F6, [this] { setPlaying(!m_clock.isActive()); })),
-      forward(command(tr("Step"), Qt::Key_F10, [this] { stepForward(); })),
-      previousChange(command(tr("Previous Change"), Qt::SHIFT | Qt::Key_F8, [this] { seekChange(-1); })),
-      nextChange(command(tr("Next Change"), Qt::Key_F8, [this] { seekChange(1); })),
-      last(command(tr("Last Step"), Qt::CTRL | Qt::Key_End, [this] { m_workspace.cursor.setStep({}); })),
-      resume(command(tr("Continue"), Qt::Key_F5, [this] { continueToBreak(); })),
-      runToSelection(command(tr("Run to the Selection"), Qt::CTRL | Qt::Key_F10, [this] { continueToSelection(); })),
-      breakpoint(command(tr("Toggle Breakpoint"), Qt::Key_F9,
-                         [this] { m_workspace.cursor.toggleBreakpoint(selectedNode()); })),
+    : QObject(parent), first(makeCommand(this, tr("First Step"), Qt::CTRL | Qt::Key_Home,
+                                         [this] { m_workspace.cursor.setStep(StepId(0)); })),
+      back(makeCommand(this, tr("Step Back"), Qt::SHIFT | Qt::Key_F10,
+                       [this] { m_workspace.cursor.setStep(StepId(position() - 1)); })),
+      play(makeCommand(this, tr("Play"), Qt::Key_F6, [this] { setPlaying(!m_clock.isActive()); })),
+      forward(makeCommand(this, tr("Step"), Qt::Key_F10, [this] { stepForward(); })),
+      previousChange(makeCommand(this, tr("Previous Change"), Qt::SHIFT | Qt::Key_F8, [this] { seekChange(-1); })),
+      nextChange(makeCommand(this, tr("Next Change"), Qt::Key_F8, [this] { seekChange(1); })),
+      last(makeCommand(this, tr("Last Step"), Qt::CTRL | Qt::Key_End, [this] { m_workspace.cursor.setStep({}); })),
+      resume(makeCommand(this, tr("Continue"), Qt::Key_F5, [this] { continueToBreak(); })),
+      runToSelection(
+          makeCommand(this, tr("Run to the Selection"), Qt::CTRL | Qt::Key_F10, [this] { continueToSelection(); })),
+      breakpoint(makeCommand(this, tr("Toggle Breakpoint"), Qt::Key_F9,
+                             [this] { m_workspace.cursor.toggleBreakpoint(selectedNode()); })),
       m_workspace(workspace) {
     play->setCheckable(true);
     m_clock.setInterval(450);
@@ -34,15 +36,6 @@ Stepper::Stepper(const Workspace& workspace, QObject* parent)
         updateCommands();
     });
     updateCommands();
-}
-
-QAction* Stepper::command(const QString& text, const QKeySequence& keys, std::function<void()> perform) {
-    auto* action = new QAction(text, this);
-    action->setIconText(text.front() + text.mid(1).toLower());
-    action->setShortcut(keys);
-    action->setToolTip(QString("%1 (%2)").arg(text, keys.toString(QKeySequence::NativeText)));
-    connect(action, &QAction::triggered, this, std::move(perform));
-    return action;
 }
 
 NodeId Stepper::selectedNode() const {
@@ -83,7 +76,7 @@ void Stepper::seekChange(int direction) {
 
 void Stepper::continueToBreak() {
     seek(1, [this](const Steps& of, StepId step) {
-        return m_breakTest(of, step) || m_workspace.cursor.breakpoints().contains(of.node(step));
+        return (m_breakTest && m_breakTest(of, step)) || m_workspace.cursor.breakpoints().contains(of.node(step));
     });
 }
 

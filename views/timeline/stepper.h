@@ -16,7 +16,7 @@ public:
 
     explicit Stepper(const Workspace& workspace, QObject* parent = nullptr);
 
-    /// Where Continue stops besides the breakpoints on nodes. At first, that is at every problem.
+    /// Where Continue stops besides the breakpoints on nodes.
     void setBreakTest(StepTest test) { m_breakTest = std::move(test); }
 
     QAction* const first;
@@ -31,7 +31,6 @@ public:
     QAction* const breakpoint;
 
 private:
-    QAction* command(const QString& text, const QKeySequence& keys, std::function<void()> perform);
     Steps steps() const { return {m_workspace.document, m_workspace.cursor.stage()}; }
     std::size_t position() const { return m_workspace.document.stepAt(m_workspace.cursor).index(); }
     NodeId selectedNode() const;
@@ -46,7 +45,7 @@ private:
 
     const Workspace m_workspace;
     QTimer m_clock;
-    StepTest m_breakTest = [](const Steps& of, StepId step) { return of.kind(step) == Step::Kind::Problem; };
+    StepTest m_breakTest;
 };
 
 }  // namespace graphstep

@@ -44,6 +44,9 @@ Timeline::Timeline(const Workspace& workspace, QWidget* parent)
     connect(m_list->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this](const QItemSelection& rows) {
         if (!m_refreshing && !rows.isEmpty()) m_workspace.cursor.setStep(StepId(rows.front().top() + 1));
     });
+    // The last row is selected already while the stage's result is shown.
+    connect(m_list, &QTableView::clicked, this,
+            [this](const QModelIndex& index) { m_workspace.cursor.setStep(StepId(index.row() + 1)); });
     // A list that has just been filled or resized learns how far it can scroll only later.
     connect(m_list->verticalScrollBar(), &QScrollBar::rangeChanged, this, &Timeline::invalidate);
     connect(m_list, &QTableView::activated, this, [this](const QModelIndex& index) {
@@ -57,7 +60,7 @@ void Timeline::refresh() {
     const QScopedValueRollback refreshing(m_refreshing, true);
     if (const Steps steps(m_workspace.document, m_workspace.cursor.stage()); steps != m_model->steps()) {
         m_model->setSteps(steps);
-        m_list->setColumnWidth(0, fontMetrics().horizontalAdvance("● 0" + QString::number(steps.count())) + 8);
+        m_list->setColumnWidth(0, fontMetrics().horizontalAdvance("● 0" + QString::number(steps.count())) + 14);
         m_lines->clear();
         for (const std::string& line : steps.algorithm()) m_lines->addItem(qtText(line));
     }
@@ -68,6 +71,7 @@ void Timeline::refresh() {
     } else {
         const int row = static_cast<int>(step.index()) - 1;
         m_list->scrollTo(m_model->index(std::min(row + 1, m_model->rowCount({}) - 1), 0));
+        m_list->scrollTo(m_model->index(std::max(row - 1, 0), 0));
         m_list->scrollTo(m_model->index(row, 0));
         m_list->selectRow(row);
     }

@@ -1,15 +1,15 @@
+#include "views/timeline/transport.h"
+
 #include "views/common/controls.h"
 #include "views/theme.h"
 #include "views/timeline/step_slider.h"
 #include "views/timeline/stepper.h"
-#include "views/timeline/timeline.h"
 
 #include <QAction>
 #include <QBoxLayout>
 #include <QLabel>
 #include <QPainter>
 #include <QPainterPath>
-#include <QToolButton>
 
 namespace graphstep {
 namespace {
@@ -49,10 +49,7 @@ Transport::Transport(const Workspace& workspace, const Stepper& stepper, QWidget
     auto* row = new QHBoxLayout;
     for (QAction* action :
          {stepper.first, stepper.back, stepper.play, stepper.forward, stepper.nextChange, stepper.last}) {
-        auto* button = new QToolButton;
-        button->setDefaultAction(action);
-        button->setAccessibleName(action->iconText());
-        button->setProperty("role", action == stepper.play ? "primary" : "button");
+        QWidget* button = actionButton(action, action == stepper.play ? "primary" : "button");
         button->setFixedHeight(28);
         action->setIconVisibleInMenu(false);
         row->addWidget(button);

@@ -94,6 +94,7 @@ private slots:
                 [&](const QString&, const QString& cause) { reported = cause; });
         compareWith(user, user.write("broken.json", "{"));
         VERIFY_SAYS(reported, "broken.json");
+        user.press(Qt::ALT | Qt::Key_6);
         VERIFY_SAYS(user.textOf("Comparison"), "Compare with…");
     }
 };

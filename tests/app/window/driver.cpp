@@ -13,6 +13,7 @@
 #include <QLineEdit>
 #include <QMenuBar>
 #include <QPlainTextEdit>
+#include <QScopedValueRollback>
 #include <QTest>
 #include <QTextBrowser>
 
@@ -77,7 +78,13 @@ QString Driver::writeNetwork() const {
     return write("net.graph.json", networkText);
 }
 
+void Driver::hurry(const std::function<void()>& acts) {
+    const QScopedValueRollback hurrying(m_hurries, true);
+    acts();
+}
+
 void Driver::settle() {
+    if (m_hurries) return;
     const auto isQuiet = [this] {
         const QList<LatestJob*> jobs = m_window->findChildren<LatestJob*>();
         const QList<Canvas*> canvases = m_window->findChildren<Canvas*>();

@@ -30,6 +30,8 @@ public:
     QString writeNetwork() const;
 
     void settle();
+    /// Does the acts without letting any job deliver, so that the jobs that they start are still under way after them.
+    void hurry(const std::function<void()>& acts);
     void open(const QString& path);
     void press(QKeyCombination keys);
     /// Such as "File › Open…".
@@ -60,6 +62,7 @@ private:
     }
     QAction* commandNamed(const QString& command) const;
 
+    bool m_hurries = false;
     QTemporaryDir m_folder;
     Session m_session;
     std::unique_ptr<MainWindow> m_window;

@@ -1,5 +1,7 @@
+#include "core/formats/tensors/tensor_files.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/suite.h"
+#include "views/common/format.h"
 
 using namespace graphstep;
 using test::Driver;
@@ -50,10 +52,52 @@ private slots:
         user.click("Export…");
         QCOMPARE(user.textOf("Command line"), "");
         user.type("File", user.path("edited.graph.json"));
-        user.click("Open it");
+        QVERIFY(!user.window().isVisible());
+
+        user.window().show();
+        user.settle();
+        user.open(user.path("edited.graph.json"));
         QCOMPARE(user.graph().outputs.size(), 2);
         QCOMPARE(user.shapeOf("pixels"), "1×3×8×8");
         QCOMPARE(user.graph().node(user.graph().findNode("second")).controlInputs.size(), 1);
+    }
+
+    void aFreedBatchIsExportedFree_data() {
+        QTest::addColumn<QByteArray>("batch");
+        QTest::addColumn<QString>("field");
+        QTest::addColumn<QString>("typed");
+        QTest::newRow("a symbol's value") << QByteArray("\"batch\"") << "Value of batch" << "4";
+        QTest::newRow("a shape over a symbol") << QByteArray("\"batch\"") << "Shape of x" << "4x2x3";
+        QTest::newRow("a shape over a number") << QByteArray("1") << "Shape of x" << "4x2x3";
+    }
+    void aFreedBatchIsExportedFree() {
+        QFETCH(QByteArray, batch);
+        QFETCH(QString, field);
+        QFETCH(QString, typed);
+        Driver user;
+        const NamedTensor target{"target", Tensor::of<std::int64_t>({2}, {1, 6})};
+        writeTensors(pathOf(user.path("frozen.safetensors")), {&target, 1});
+        user.open(user.write("frozen.graph.json", R"({"graphstep": 1, "outputs": ["flat"],
+            "nodes": [{"name": "flat", "op": "Reshape", "inputs": ["x", "target"]}],
+            "inputs": {"x": {"dtype": "float32", "shape": [)" +
+                                                      batch + ", 2, 3]}}}"));
+        user.type(field, typed);
+        VERIFY_SAYS(user.textOf("This step"), "flat has a conflict");
+        QCOMPARE(user.window().focusWidget(), user.find(field));
+        user.clickLink("Problems", "Free batch");
+        QCOMPARE(user.shapeOf("flat"), "4×6");
+
+        user.find("Value of batch")->setFocus();
+        for (const bool fixes : {false, true}) {
+            user.press(Qt::CTRL | Qt::Key_E);
+            if (fixes) user.press(Qt::ALT | Qt::Key_X);
+            user.type("File", user.path("freed.onnx"), false);
+            VERIFY_SAYS(user.textOf("Command line"), "--free batch");
+            QCOMPARE(user.textOf("Command line").contains("--dim batch=4"), fixes);
+            user.press(Qt::Key_Return);
+            const GraphPtr freed = loadModel(pathOf(user.path("freed.onnx"))).graph;
+            QCOMPARE(freed->value(freed->outputs[0]).stored.shapeText(), fixes ? "4×6" : "batch×6");
+        }
     }
 
     void anotherModelFeedsAnInput() {

@@ -163,7 +163,7 @@ private slots:
         user.choose("Edit › Cut: Start Here");
         user.clickOnCanvas({.value = user.graph().findValue("second")});
         user.choose("Edit › Cut: End Here");
-        VERIFY_SAYS(user.textOf("Cut"), "2 nodes remain");
+        VERIFY_SAYS(user.textOf("Cut"), "The part has 2 nodes");
         VERIFY_SAYS(user.textOf("Cut"), "16 parameters of 124");
         user.clickLink("Cut", "Export this part…");
         VERIFY_SAYS(user.textOf("Command line"), "--from first --until second");

@@ -128,6 +128,93 @@ private slots:
         QCOMPARE(recall(pathOf(chain)).symbols.size(), 1U);
     }
 
+    void layoutsAndGroupsAreRememberedToo() {
+        Driver user;
+        user.window().keepArrangement();
+        const QString network = user.writeNetwork();
+        QFile file(network);
+        QVERIFY(file.open(QFile::ReadOnly));
+        QByteArray text = file.readAll();
+        for (const QByteArray name : {"act", "second", "sum"}) text.replace('"' + name + '"', "\"block/" + name + '"');
+        const auto reopen = [&](const QByteArray& contents) {
+            user.open(user.write("chain.graph.json", chainText("[1, 3]", "last")));
+            user.open(user.write("net.graph.json", contents));
+            return user.document().analysis().options.layout;
+        };
+        reopen(text);
+        user.pick("Layout", "NHWC");
+        user.pick("Layout of image", "NHWC");
+        user.clickOnCanvas({.node = user.graph().findNode("first")});
+        user.choose("Passes › Pin This Node to a Layout…");
+        user.type("Pin", "NCHW");
+        user.press(Qt::Key_Escape);
+        user.clickOnCanvas({.node = user.graph().findNode("block/act")});
+        user.press(Qt::Key_Backspace);
+        const QStringList folds = canvasOf(user).foldState();
+        QVERIFY(!folds.isEmpty());
+
+        LayoutOptions layout = reopen(text);
+        QVERIFY(layout.to == Layout("NHWC") && layout.inputs.at("image") == Layout("NHWC"));
+        QCOMPARE(layout.pins.at("first"), Layout("NCHW"));
+        QCOMPARE(canvasOf(user).foldState(), folds);
+        layout = reopen(QByteArray(text).replace("\"first\"", "\"stem\""));
+        QVERIFY(layout.to == Layout("NHWC") && layout.pins.empty());
+        user.click("Use the file's");
+        QVERIFY(!user.document().analysis().options.layout.to.defined());
+    }
+
+    void aRecordWithoutLayoutsStillLoads() {
+        Driver user;
+        user.window().keepArrangement();
+        const QVariantMap record{{"path", user.writeNetwork()},
+                                 {"symbols", QVariantMap{{"batch", 3}}},
+                                 {"stage", 2},
+                                 {"breakpoints", QStringList("node:act")}};
+        QSettings().setValue("models/version", 1);
+        QSettings().setValue("models/list", QVariantList{record});
+        user.open(user.path("net.graph.json"));
+        QCOMPARE(user.shapeOf("sum"), "3×4×7×5");
+        QCOMPARE(user.cursor().stage(), Stage::CorrectLayout);
+        QCOMPARE(user.cursor().breakpoints().size(), 1U);
+    }
+
+    void theListsAreTallOnlyWhileTheyNeedIt() {
+        Driver user;
+        user.open(user.writeNetwork());
+        const auto listHeight = [&] { return user.find("Lists")->height(); };
+        const int usual = listHeight();
+        user.pick("Planner", "classic");
+        QVERIFY(listHeight() > usual);
+        user.pick("Planner", "fewest bytes");
+        QCOMPARE(listHeight(), usual);
+        user.press(Qt::CTRL | Qt::Key_D);
+        user.answerFileDialog(user.path("net.graph.json"));
+        QVERIFY(listHeight() > usual);
+        user.clickLink("Comparison", "Close");
+        QCOMPARE(listHeight(), usual);
+    }
+
+    void theKeysReachEveryPanel() {
+        Driver user;
+        user.open(user.writeNetwork());
+        const auto focus = [&] { return user.window().focusWidget()->accessibleName(); };
+        user.press(Qt::Key_Tab);
+        QCOMPARE(focus(), "Shape of image");
+        user.press(Qt::ALT | Qt::Key_1);
+        QCOMPARE(focus(), "Steps");
+        user.press(Qt::ALT | Qt::Key_7);
+        for (int field = 0; field < 2; ++field) user.press(Qt::Key_Tab);
+        QCOMPARE(focus(), "Value of batch");
+        user.press(Qt::Key_Escape);
+        QCOMPARE(user.window().focusWidget(), &canvasOf(user));
+        user.press(Qt::ALT | Qt::Key_9);
+        user.press(Qt::Key_Return);
+        QCOMPARE(user.cursor().selection().value, user.graph().findValue("sum"));
+        user.press(Qt::CTRL | Qt::Key_K);
+        user.press(Qt::Key_Escape);
+        QCOMPARE(user.window().focusWidget(), &canvasOf(user));
+    }
+
     void onlySoManyModelsOfThisVersionAreRemembered() {
         for (int model = 0; model <= 50; ++model) remember(std::to_string(model), {.symbols = {{"n", model}}});
         QVERIFY(recall("0").symbols.empty());

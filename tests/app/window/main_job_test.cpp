@@ -1,4 +1,5 @@
 #include "app/window/appearance.h"
+#include "app/window/recollection.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "passes/layout/transforms.h"
 #include "tests/app/window/driver.h"
@@ -38,6 +39,7 @@ private slots:
         user.pick("Layout", "NHWC");
         QCOMPARE(user.cursor().stage(), Stage::CorrectLayout);
         const TransformInfo transform = listTransforms(Revision(user.document().analysis().layouts)).front();
+        VERIFY_SAYS(user.textOf("This step"), "CorrectLayout inserted 2 transforms");
         user.click("First step");
         QVERIFY(!user.isDrawn(transform.node));
         user.click("Next change");
@@ -136,6 +138,28 @@ private slots:
         VERIFY_SAYS(user.textOf("This step"), "root made a NaN");
         user.clickLink("Statistics", "[1, 0]");
         QCOMPARE(user.column("Values", 0), QStringList({"2", "NaN"}));
+    }
+
+    void aNanFromAConvolutionIsLocated() {
+        Driver user;
+        user.open(user.writeNetwork());
+        std::vector<float> pixels(std::size_t{3} * 14 * 10);
+        for (const int place : {52, 53, 54, 192, 193, 194}) pixels[place] = INFINITY;
+        const NamedTensor input{"image", Tensor::of({1, 3, 14, 10}, pixels)};
+        writeTensors(pathOf(user.path("image.npy")), {&input, 1});
+        user.press(Qt::CTRL | Qt::Key_I);
+        user.answerFileDialog(user.path("image.npy"));
+        VERIFY_SAYS(user.textOf("This step"), "Press F5");
+        user.press(Qt::Key_F5);
+        VERIFY_SAYS(user.textOf("Debugger"), "image [0, 0, 5, 2] Inf");
+
+        QImage picture(4, 4, QImage::Format_RGB32);
+        picture.fill(Qt::white);
+        QVERIFY(picture.save(user.path("white.png")));
+        user.press(Qt::CTRL | Qt::Key_I);
+        user.answerFileDialog(user.path("white.png"));
+        user.click("Run");
+        QCOMPARE(user.document().run()->executor->tensor(user.graph().findValue("image")).reals().front(), 1.0);
     }
 
     void searchFindsNodesTensorsAndCommands() {

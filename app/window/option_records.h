@@ -1,0 +1,16 @@
+#pragma once
+
+#include "views/state/document.h"
+
+#include <QVariantMap>
+
+// Options as they are stored between sessions. Reading leaves out whatever it cannot make sense of.
+namespace graphstep {
+
+QVariantMap recordOfSizes(const InferOptions& sizes);
+InferOptions sizesInRecord(const QVariantMap& record);
+
+QVariantMap recordOfLayouts(const LayoutOptions& layouts);
+LayoutOptions layoutsInRecord(const QVariantMap& record);
+
+}  // namespace graphstep
