@@ -28,18 +28,23 @@ void makeInput(Graph& graph, ValueId id, NameSupply& names) {
 void removeUnneeded(Graph& graph) {
     std::vector<bool> keptNodes(graph.nodeCount());
     std::vector<bool> keptValues(graph.valueCount());
-    for (std::vector<ValueId> pending = graph.outputs; !pending.empty();) {
-        const ValueId id = pending.back();
-        pending.pop_back();
-        if (!id || keptValues[id.index()]) continue;
+    const std::vector<bool> gated = gatedNodes(graph, Topology(graph));
+    std::vector<NodeId> pending;
+    const auto keep = [&](ValueId id) {
+        if (!id) return;
         keptValues[id.index()] = true;
-        const NodeId producer = graph.value(id).producer;
-        if (!producer || keptNodes[producer.index()]) continue;
-        keptNodes[producer.index()] = true;
-        std::ranges::copy(graph.node(producer).inputs, std::back_inserter(pending));
-        std::ranges::copy(graph.node(producer).outputs, std::back_inserter(pending));
-        for (const NodeId awaited : graph.node(producer).controlInputs)
-            if (isPivot(graph, awaited)) pending.push_back(graph.node(awaited).outputs.front());
+        if (graph.value(id).producer) pending.push_back(graph.value(id).producer);
+    };
+    std::ranges::for_each(graph.outputs, keep);
+    while (!pending.empty()) {
+        const NodeId id = pending.back();
+        pending.pop_back();
+        if (keptNodes[id.index()]) continue;
+        keptNodes[id.index()] = true;
+        std::ranges::for_each(graph.node(id).inputs, keep);
+        std::ranges::for_each(graph.node(id).outputs, keep);
+        for (const NodeId awaited : graph.node(id).controlInputs)
+            if (!gated.empty() && gated[awaited.index()]) pending.push_back(awaited);
     }
     for (const ValueId id : graph.values()) graph.value(id).removed = !keptValues[id.index()];
     for (const NodeId id : graph.nodes()) {

@@ -1,5 +1,6 @@
 #include "passes/infer_shape.h"
 
+#include "core/runtime/inputs.h"
 #include "passes/shape/loop_invariants.h"
 #include "passes/shape/solver.h"
 #include "passes/shape/step_words.h"
@@ -19,6 +20,7 @@ public:
             reserveSymbols(graph.value(id).stored.shape.value_or(Shape()));
             if (m_shapes.contains(id)) learnSymbols(graph.value(id).stored, m_shapes[id]);
         }
+        for (const auto& [id, shape] : m_shapes) m_overridden = m_overridden || graph.value(id).producer;
         for (const auto& [id, shape] : m_shapes) reserveSymbols(shape);
     }
 
@@ -26,6 +28,9 @@ public:
         for (const auto& [id, shape] : m_shapes)
             if (m_graph.value(id).kind == Value::Kind::Weight && !m_graph.value(id).weight)
                 solver.give(id, {m_graph.value(id).stored.dtype, shape});
+        for (const auto& [id, shape] : m_shapes)
+            if (const NodeId node = m_graph.value(id).producer)
+                solver.supply(id, {m_graph.value(m_graph.node(node).inputs.front()).stored.dtype, shape});
         for (const ValueId id : m_graph.inputs) {
             Fact fact = m_graph.value(id).stored;
             const bool chosen = m_shapes.contains(id);
@@ -86,6 +91,7 @@ private:
                             extentsText(value.weight->extents));
             return id;
         }
+        if (const ValueId id = findInput(m_graph, name); id && m_graph.value(id).kind != Value::Kind::Weight) return id;
         throw Error("the model has no input '{}'; it takes {}", name,
                     offered.empty() ? "none" : fmt::format("{}", fmt::join(offered, ", ")));
     }

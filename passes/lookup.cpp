@@ -24,6 +24,8 @@ std::vector<ValueId> tensorsNamed(const Graph& graph, const std::vector<std::str
     std::vector<ValueId> found;
     for (const std::string& name : names) {
         ValueId value = graph.findValue(name);
+        if (!value && graph.dialect == "tensorflow" && name.ends_with(":0"))
+            value = graph.findValue(name.substr(0, name.size() - 2));
         if (const NodeId node = value ? NodeId() : graph.findNode(name); node && !graph.node(node).outputs.empty())
             value = graph.node(node).outputs.front();
         if (!value) throw Error("the model has no tensor '{}'; {}", name, similarTensors(graph, name));

@@ -1,6 +1,5 @@
 #include "core/ops/dataflow.h"
 
-#include "core/ops/identity.h"
 #include "core/ops/movement.h"
 #include "core/ops/pieces.h"
 
@@ -103,13 +102,32 @@ bool closesLoop(const Node& producer, const Node& reader) {
     return edge && edge->role == LoopEdge::Role::Repeat;
 }
 
-bool isPivot(const Graph& graph, NodeId node) {
-    const Node& pivot = graph.node(node);
-    if (pivot.removed || pivot.inputs.empty() || !pivot.inputs[0] || pivot.outputs.empty() || !pivot.outputs[0])
-        return false;
-    if (familyOfNode<Merge>(pivot)) return true;
-    const NodeId producer = graph.value(pivot.inputs[0]).producer;
-    return producer && familyOfNode<Identity>(pivot) && familyOfNode<Switch>(graph.node(producer));
+std::vector<bool> gatedNodes(const Graph& graph, const Topology& topology) {
+    const auto opensGate = [&](NodeId id) {
+        return familyOfNode<Switch>(graph.node(id)) || familyOfNode<LoopEdge>(graph.node(id));
+    };
+    if (std::ranges::none_of(topology.order(), opensGate)) return {};
+    std::vector<int> gates(graph.nodeCount());
+    std::vector<bool> gated(graph.nodeCount());
+    for (const NodeId id : topology.order()) {
+        const Node& node = graph.node(id);
+        int open = 0;
+        bool startsLoop = false;
+        for (const NodeId earlier : node.controlInputs) open = std::max(open, gates[earlier.index()]);
+        for (const ValueId input : node.inputs) {
+            const NodeId producer = input ? graph.value(input).producer : NodeId();
+            if (producer) open = std::max(open, gates[producer.index()]);
+            startsLoop = startsLoop || (producer && closesLoop(graph.node(producer), node));
+        }
+        const auto* edge = familyOfNode<LoopEdge>(node);
+        if (familyOfNode<Switch>(node) || (edge && edge->role == LoopEdge::Role::Enter)) ++open;
+        if (familyOfNode<Merge>(node) && !startsLoop) --open;
+        // The way out of a loop closes its Switch too.
+        if (edge && edge->role == LoopEdge::Role::Leave) open -= 2;
+        gates[id.index()] = std::max(open, 0);
+        gated[id.index()] = open > 0;
+    }
+    return gated;
 }
 
 }  // namespace graphstep

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/graph.h"
+#include "core/ir/topology.h"
 #include "core/ops/operator.h"
 
 namespace graphstep {
@@ -25,6 +25,8 @@ struct Merge {
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
+    /// Knowing every input does not tell which one arrives.
+    bool deterministic() const { return false; }
     bool operator==(const Merge&) const = default;
 };
 
@@ -60,7 +62,8 @@ struct LoopArray {
 
 /// Whether an edge goes back to the start of a loop, so that its reader cannot wait for it.
 bool closesLoop(const Node& producer, const Node& reader);
-/// Whether waiting for this node puts another on one side of a Switch, or into a loop.
-bool isPivot(const Graph& graph, NodeId node);
+/// By node index: whether it lies in a loop or on one side of a Switch, and so takes there any node that waits for it.
+/// Empty if no node does.
+std::vector<bool> gatedNodes(const Graph& graph, const Topology& topology);
 
 }  // namespace graphstep

@@ -83,7 +83,10 @@ ValueId findInput(const Graph& graph, std::string_view name) {
     for (const ValueId id : graph.inputs)
         if (graph.value(id).name == name) return id;
     const ValueId id = graph.findValue(name);
-    if (!id) return id;
+    // TensorFlow's users know a node's first output as "name:0".
+    if (!id)
+        return graph.dialect == "tensorflow" && name.ends_with(":0") ? findInput(graph, name.substr(0, name.find(':')))
+                                                                     : id;
     const NodeId producer = graph.value(id).producer;
     const Operator* op = producer ? graph.node(producer).meaning.op.get() : nullptr;
     return graph.value(id).kind == Value::Kind::Weight || (op && op->as<DefaultedInput>()) ? id : ValueId();

@@ -17,13 +17,11 @@ bool readsOnlyInTraining(const Node& node, int position) {
     return port && port->role == PortSpec::Role::Label;
 }
 
-/// Labels are left out, and so is whatever only they need. What tells whether the node is to run comes last.
-std::vector<ValueId> inputsToRead(const Graph& graph, const Node& node) {
+/// Labels are left out, and so is whatever only they need.
+std::vector<ValueId> inputsToRead(const Node& node) {
     std::vector<ValueId> inputs = node.inputs;
     for (int position = 0; position < node.portCount(); ++position)
         if (readsOnlyInTraining(node, position)) inputs[position] = {};
-    for (const NodeId earlier : node.controlInputs)
-        if (isPivot(graph, earlier)) inputs.push_back(graph.node(earlier).outputs.front());
     return inputs;
 }
 
@@ -44,16 +42,15 @@ bool worksInPlace(const Node& node) {
 PreparedGraph::PreparedGraph(GraphPtr source)
     : graph(std::move(source)), topology(*graph), isConstant(constantValues(*graph, topology)),
       constants(graph->valueCount()), fusions(findFusions(*graph, topology)),
-      calls(graph->nodeCount() + fusions.size()) {
-    switches = std::ranges::any_of(topology.order(), [&](NodeId id) {
-        const OperatorPtr& op = graph->node(id).meaning.op;
-        return op && op->as<Switch>();
-    });
+      calls(graph->nodeCount() + fusions.size()), isGated(gatedNodes(*graph, topology)) {
+    // Whether a constant on one side of a Switch has a tensor depends on the run.
+    if (!isGated.empty()) isConstant.assign(isConstant.size(), false);
 }
 
 Sweep::Sweep(PreparedGraph& prepared, RunMemory& workspace, const Progress& progress, Options options)
     : m_prepared(prepared), m_graph(*prepared.graph), m_workspace(workspace), m_progress(progress),
-      m_options(std::move(options)), m_slots(m_graph.valueCount()), m_runs(m_graph.nodeCount()) {}
+      m_options(std::move(options)), m_slots(m_graph.valueCount()), m_runs(m_graph.nodeCount()),
+      m_untaken(m_graph.nodeCount()) {}
 
 void Sweep::give(ValueId value, Tensor tensor) {
     m_slots[value.index()] = {.tensor = std::move(tensor), .ready = true, .given = true};
@@ -74,7 +71,7 @@ void Sweep::run(std::span<const ValueId> wanted, bool everyNode) {
 
 std::vector<const Fusion*> Sweep::fusionsByMember() const {
     std::vector<const Fusion*> byMember(m_graph.nodeCount());
-    if (m_options.computed) return byMember;
+    if (m_options.computed || !m_prepared.isGated.empty()) return byMember;
     const auto unseen = [&](ValueId value) {
         const Slot& slot = m_slots[value.index()];
         return !slot.ready && !slot.wanted;
@@ -129,8 +126,9 @@ void Sweep::schedule(std::span<const ValueId> wanted, bool everyNode) {
         const NodeId id = order[place];
         if (!m_scheduled[id.index()]) continue;
         m_order.push_back(id);
-        for (const ValueId input : inputsToRead(m_graph, m_graph.node(id)))
+        for (const ValueId input : inputsToRead(m_graph.node(id)))
             if (input) require(input);
+        for (const NodeId gate : gatesOf(m_graph.node(id))) m_scheduled[gate.index()] = true;
     }
     std::ranges::reverse(m_order);
 }
@@ -138,15 +136,19 @@ void Sweep::schedule(std::span<const ValueId> wanted, bool everyNode) {
 void Sweep::step(NodeId id) {
     const Node& node = m_graph.node(id);
     NodeRun& run = m_runs[id.index()];
-    for (const ValueId input : inputsToRead(m_graph, node)) {
+    for (const ValueId input : inputsToRead(node)) {
         const NodeId producer = input && !has(input) ? m_graph.value(input).producer : NodeId();
         if (producer && !run.culprit) run.culprit = m_runs[producer.index()].culprit;
     }
+    for (const NodeId gate : gatesOf(node))
+        if (!run.culprit && m_runs[gate.index()].state == NodeRun::State::Skipped)
+            run.culprit = m_runs[gate.index()].culprit;
     if (run.culprit) {
         run.state = NodeRun::State::Skipped;
         run.message = fmt::format("it depends on {}, which failed", m_graph.node(run.culprit).label());
     } else if (isUntaken(node)) {
         run = {NodeRun::State::Done};
+        m_untaken[id.index()] = true;
         storeOutputs(node, std::vector<Tensor>(node.outputs.size()));
     } else {
         const auto fail = [&](std::string message) { run = {NodeRun::State::Failed, 0, std::move(message), id}; };
@@ -163,10 +165,19 @@ void Sweep::step(NodeId id) {
     releaseInputs(id);
 }
 
+std::vector<NodeId> Sweep::gatesOf(const Node& node) const {
+    if (m_prepared.isGated.empty()) return {};
+    std::vector<NodeId> gates = node.controlInputs;
+    std::erase_if(gates, [&](NodeId earlier) { return !m_prepared.isGated[earlier.index()]; });
+    return gates;
+}
+
 bool Sweep::isUntaken(const Node& node) const {
-    if (!m_prepared.switches || (node.meaning.op && node.meaning.op->as<Merge>())) return false;
-    return std::ranges::any_of(inputsToRead(m_graph, node),
-                               [&](ValueId input) { return input && has(input) && !m_slots[input.index()].tensor; });
+    if (m_prepared.isGated.empty()) return false;
+    const auto isAbsent = [&](ValueId input) { return input && has(input) && !m_slots[input.index()].tensor; };
+    if (node.meaning.op && node.meaning.op->as<Merge>()) return std::ranges::all_of(node.inputs, isAbsent);
+    return std::ranges::any_of(node.inputs, isAbsent) ||
+           std::ranges::any_of(gatesOf(node), [&](NodeId gate) { return m_untaken[gate.index()]; });
 }
 
 void Sweep::execute(NodeId id, const Node& node, RepeatedCall& call) {
@@ -249,7 +260,7 @@ void Sweep::keepConstant(ValueId value) {
 }
 
 void Sweep::releaseInputs(NodeId id) {
-    for (const ValueId input : inputsToRead(m_graph, m_graph.node(id)))
+    for (const ValueId input : inputsToRead(m_graph.node(id)))
         if (input && --m_slots[input.index()].readers == 0) m_slots[input.index()].tensor = {};
 }
 

@@ -26,8 +26,8 @@ struct PreparedGraph {
     std::vector<Fusion> fusions;
     /// One for each node, then one for each fusion.
     std::vector<RepeatedCall> calls;
-    /// Whether a value without a tensor may lie on the side of a Switch that is not taken.
-    bool switches = false;
+    /// See gatedNodes().
+    std::vector<bool> isGated;
 };
 
 /// What an executor's sweeps share.
@@ -80,6 +80,8 @@ private:
     std::vector<const Fusion*> fusionsByMember() const;
     void stepFused(const Fusion& fusion);
     void step(NodeId id);
+    std::vector<NodeId> gatesOf(const Node& node) const;
+    /// Whether it lies on the side of a Switch that is not taken.
     bool isUntaken(const Node& node) const;
     void execute(NodeId id, const Node& node, RepeatedCall& call);
     std::vector<Tensor> gatherInputs(const Node& node);
@@ -103,6 +105,7 @@ private:
     std::vector<bool> m_scheduled;  ///< By node.
     std::vector<NodeId> m_order;
     std::vector<NodeRun> m_runs;
+    std::vector<bool> m_untaken;  ///< By node.
     NodeId m_current;
     const void* m_lastAllocation = nullptr;
 };

@@ -70,6 +70,11 @@ void ShapeSolver::give(ValueId value, Fact fact) {
     for (const Use& use : m_topology.uses(value)) wake(use.node);
 }
 
+void ShapeSolver::supply(ValueId value, Fact fact) {
+    m_states[m_graph->value(value).producer.index()].settled = true;
+    give(value, std::move(fact));
+}
+
 void ShapeSolver::wake(NodeId node) {
     if (!node || node == m_current || m_graph->node(node).removed) return;
     NodeState& state = m_states[node.index()];
@@ -88,7 +93,7 @@ void ShapeSolver::solve() {
             m_context.progress.checkpoint();
         m_current = m_topology.order()[position];
         m_states[m_current.index()].waiting = false;
-        visit(m_current);
+        if (!m_states[m_current.index()].settled) visit(m_current);
         m_current = {};
     }
 }

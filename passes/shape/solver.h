@@ -37,6 +37,8 @@ public:
     const Topology& topology() const { return m_topology; }
     /// Sets a fact within the current step, and wakes the nodes around the value.
     void give(ValueId value, Fact fact);
+    /// The same for a value that the caller supplies in place of its node's result, so that the node has no say.
+    void supply(ValueId value, Fact fact);
     void solve();
     /// Once all else is known, a size that is still open because an operand's elements are depends on the data.
     /// Gives each such size a symbol, and solves on.

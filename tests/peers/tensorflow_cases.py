@@ -34,6 +34,10 @@ def integers(high: int, *shape: int) -> np.ndarray:
     return np.asarray(rng.integers(0, high, shape), np.int32)
 
 
+def names(text: str) -> list[str]:
+    return text.split()
+
+
 def raw(op: str, *arrays: np.ndarray, **settings: Any) -> OperatorCase:
     """The arrays feed the operator's first inputs that are not among the settings."""
     function = getattr(ops, op)
@@ -45,19 +49,19 @@ def raw(op: str, *arrays: np.ndarray, **settings: Any) -> OperatorCase:
 
 def pointwise() -> Iterator[OperatorCase]:
     edges = np.array([-np.inf, -2.5, -1.5, -0.5, 0, 0.5, 1, 1.5, 2.5, 7, np.inf, np.nan], np.float32)
-    for op in "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Elu Erf Erfc Exp Expm1 Floor Inv IsFinite".split():
+    for op in names("Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Elu Erf Erfc Exp Expm1 Floor Inv IsFinite"):
         yield raw(op, edges)
-    for op in "IsInf IsNan Lgamma Log Log1p Neg Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin".split():
+    for op in names("IsInf IsNan Lgamma Log Log1p Neg Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sign Sin"):
         yield raw(op, edges)
-    for op in "Sinh Softplus Softsign Sqrt Square Tan Tanh LeakyRelu ZerosLike OnesLike Snapshot".split():
+    for op in names("Sinh Softplus Softsign Sqrt Square Tan Tanh LeakyRelu ZerosLike OnesLike Snapshot"):
         yield raw(op, edges)
     left, right = np.array([[-7], [-2], [0], [3], [7]], np.int32), np.array([-3, -1, 2, 7], np.int32)
-    for op in "Add AddV2 Sub Mul Div FloorDiv FloorMod Mod TruncateDiv TruncateMod Maximum Minimum Greater".split():
+    for op in names("Add AddV2 Sub Mul Div FloorDiv FloorMod Mod TruncateDiv TruncateMod Maximum Minimum Greater"):
         yield raw(op, left, right)
         yield raw(op, left.astype(np.float32) / 2, right.astype(np.float32))
-    for op in "GreaterEqual Less LessEqual Equal NotEqual SquaredDifference BitwiseAnd BitwiseOr BitwiseXor".split():
+    for op in names("GreaterEqual Less LessEqual Equal NotEqual SquaredDifference BitwiseAnd BitwiseOr BitwiseXor"):
         yield raw(op, left, right)
-    for op in "RealDiv DivNoNan MulNoNan Atan2 Maximum Minimum Pow".split():
+    for op in names("RealDiv DivNoNan MulNoNan Atan2 Maximum Minimum Pow"):
         yield raw(op, edges[1:, None], np.array([-2, 0, 0.5, 3], np.float32))
     yield from (raw(op, left, np.abs(right)) for op in ("LeftShift", "RightShift", "Pow"))
     yield from (raw(op, left > 0, right > 0) for op in ("LogicalAnd", "LogicalOr"))
@@ -72,7 +76,7 @@ def pointwise() -> Iterator[OperatorCase]:
 
 def reductions() -> Iterator[OperatorCase]:
     axes: list[Any] = [[], 1, [-1, 0]]
-    for op, axis, keep in product("Sum Mean Prod Min Max EuclideanNorm".split(), axes, (False, True)):
+    for op, axis, keep in product(names("Sum Mean Prod Min Max EuclideanNorm"), axes, (False, True)):
         yield case(f"{op} {axis} {keep}", partial(reduced, op, axis, keep), reals(2, 3, 4))
     yield case("Mean of integers", partial(reduced, "Mean", 1, False), integers(9, 3, 4) - 6)
     yield from (case(op, partial(reduced, op, 1, False), reals(6, 2) > 0) for op in ("All", "Any"))
@@ -183,6 +187,10 @@ def movement() -> Iterator[OperatorCase]:
     yield raw("BatchToSpaceND", reals(12, 2, 3, 2), block_shape=[3, 2], crops=[[1, 0], [1, 2]])
     yield raw("SpaceToBatchND", x, block_shape=[4], paddings=[[2, 1]])
     yield from (raw(op, reals(1, 4, 6, 8), block_size=2) for op in ("DepthToSpace", "SpaceToDepth"))
+    yield raw("SpaceToBatch", reals(1, 3, 4, 2), paddings=[[1, 0], [0, 2]], block_size=2)
+    yield raw("BatchToSpace", reals(4, 3, 2, 2), crops=[[1, 0], [0, 2]], block_size=2)
+    yield raw("Roll", x, shift=[-7, 2, 1], axis=[1, -1, 1])
+    yield from (raw("LinSpace", start=0.5, stop=-2.0, num=count) for count in (1, 7))
     yield raw("ReverseV2", x, axis=[0, -1])
     yield raw("ReverseSequence", x, integers(6, 4), seq_dim=1)
     yield from (raw("MatrixBandPart", x, num_lower=low, num_upper=high) for low, high in ((-1, 0), (1, 2)))
@@ -220,7 +228,7 @@ def signals() -> Iterator[OperatorCase]:
     yield raw("Mfcc", reals(1, 3, 257) ** 2, sample_rate=16000)
     yield raw("Mfcc", reals(2, 2, 129) ** 2, sample_rate=8000, filterbank_channel_count=20, dct_coefficient_count=20)
     numbers = (reals(2, 4, 6) + 1j * reals(2, 4, 6)).astype(np.complex64)
-    yield from (raw(op, numbers) for op in "FFT IFFT FFT2D IFFT3D Real Imag ComplexAbs Angle".split())
+    yield from (raw(op, numbers) for op in names("FFT IFFT FFT2D IFFT3D Real Imag ComplexAbs Angle"))
     yield from (raw("RFFT", reals(2, 12), fft_length=[length]) for length in (12, 7))
     yield raw("RFFT2D", reals(2, 5, 6), fft_length=[4, 6])
     yield case("IRFFT", lambda t: tf.signal.irfft(tf.signal.rfft(t), [9]), reals(2, 9))
@@ -252,6 +260,7 @@ def control() -> Iterator[OperatorCase]:
             f"If {truth}", lambda c, t: tf.cond(c, lambda: t[1:], lambda: halves(t)[0]), np.array(truth), reals(3, 4)
         )
         yield case(f"Switch {truth}", wired_condition, np.array(truth), reals(3, 4))
+    yield case("Merge of constants", lambda c: tf.zeros([wired_condition(c, tf.ones([2]))[1]]), np.array(True))
     yield case("While", grown, reals(2, 3))
     yield case("TensorList", lambda t: tf.scan(lambda total, row: total * 0.5 + row, t), reals(5, 2, 3))
     yield case("PlaceholderWithDefault", lambda t: t + tf.compat.v1.placeholder_with_default(2.0, []), reals(3))

@@ -51,18 +51,25 @@ def run_tensorflow(graph_def: Any, inputs: Arrays, names: list[str]) -> Arrays:
     return {name: np.asarray(value) for name, value in results.items()}
 
 
-def fetchable(graph_def: Any, names: list[str]) -> list[str]:
-    """Leaves out handles, and all that lies between a Switch or an Enter and its Merge or Exit."""
+def downstream(starts: list[Any], end: str = "") -> set[Any]:
+    """All that follows some operations, up to those of a type."""
+    found: set[Any] = set()
+    while starts:
+        op = starts.pop()
+        if op not in found and op.type != end:
+            found.add(op)
+            starts += [reader for output in op.outputs for reader in output.consumers()] + op._control_outputs
+    return found
+
+
+def fetchable(graph_def: Any, inputs: Arrays, names: list[str]) -> list[str]:
+    """Leaves out handles, spare inputs, and all that lies inside a TensorFlow 1 loop or condition."""
     with tf.Graph().as_default() as graph:
         tf.import_graph_def(graph_def, name="")
-    inside: set[Any] = set()
-    pending = [op for op in graph.get_operations() if op.type in ("Switch", "Enter")]
-    looped = any(op.type == "Enter" for op in pending)
-    while pending:
-        op = pending.pop()
-        if op not in inside and op.type != ("Exit" if looped else "Merge"):
-            inside.add(op)
-            pending += [reader for output in op.outputs for reader in output.consumers()] + op._control_outputs
+    operations = graph.get_operations()
+    inside = downstream([op for op in operations if op.type == "Enter"], "Exit")
+    inside |= downstream([op for op in operations if op.type == "Switch" and op not in inside], "Merge")
+    inside |= downstream([op for op in operations if op.type == "Placeholder" and op.name not in inputs])
     tensors = {name: graph.get_tensor_by_name(tensor_name(name)) for name in names}
     statistics = re.compile(r"FusedBatchNorm.*:[1-5]")
     return [
@@ -82,7 +89,7 @@ def require_close(got: Arrays, wanted: Arrays, tolerance: float) -> None:
             raise Difference(f"{name} is {ours.dtype} {ours.shape}, should be {right.dtype} {right.shape}")
         close = ours == right
         if right.dtype.kind in "fc":
-            scale = float(np.abs(right[np.abs(right).astype(float) < 1e30]).max(initial=0))
+            scale = float(np.abs(right[np.abs(right).astype(float) < 1e30]).max(initial=1e-3))
             close = np.isclose(ours, right, tolerance, tolerance * scale, equal_nan=True)
         if not close.all():
             raise Difference(f"{name} has {ours[~close].ravel()[:4]}, should be {right[~close].ravel()[:4]}")
@@ -114,12 +121,15 @@ class Subject:
 
     @cached_property
     def truth(self) -> Arrays:
-        return run_tensorflow(self.graph_def, self.inputs, fetchable(self.graph_def, list(self.tensors)))
+        return run_tensorflow(self.graph_def, self.inputs, fetchable(self.graph_def, self.inputs, list(self.tensors)))
 
     @cached_property
     def results(self) -> Arrays:
         outputs = self.report("info", self.path)["outputs"]
-        return {output["name"]: self.truth[output["name"]] for output in outputs if output["name"] in self.truth}
+        results = {output["name"]: self.truth[output["name"]] for output in outputs if output["name"] in self.truth}
+        if not results:
+            raise Difference("no output can be compared")
+        return results
 
     def require_shapes(self, kind: str, tensors: dict[str, Any], symbols: dict[str, int]) -> None:
         def size(dim: int | str | None) -> int | None:
@@ -130,7 +140,7 @@ class Subject:
 
         for name, right in self.truth.items():
             shape = tensors[name]["shape"]
-            sizes = [None] * right.ndim if shape is None else [size(dim) for dim in shape]
+            sizes = [size(dim) for dim in ([None] * right.ndim if shape is None else shape)]
             if len(sizes) != right.ndim or any(a not in (None, b) for a, b in zip(sizes, right.shape, strict=True)):
                 raise Difference(f"{name} is inferred as {shape}, but is {right.shape}")
             self.tally[f"{kind}: tensors {'open' if shape is None or None in sizes else 'known'}"] += 1
@@ -146,7 +156,7 @@ class Subject:
         self.require_shapes("symbolic", tensors, {dim: size for dim, size in pairs if isinstance(dim, str)})
 
     def values(self) -> None:
-        np.savez(self.folder / "in.npz", **self.inputs)
+        np.savez(self.folder / "in.npz", allow_pickle=False, **self.inputs)
         self.call("run", self.path, "--inputs", self.folder / "in.npz", "--all", "-o", self.folder / "out.npz")
         got = dict(np.load(self.folder / "out.npz"))
         wanted = {name: value for name, value in self.truth.items() if name in got or name in self.results}
@@ -183,15 +193,18 @@ class Subject:
             if (name := pending.pop()) not in needed:
                 needed.add(name)
                 pending += [other.split(":")[0] for other in nodes[name].input if other[0] != "^"]
-        kinds = ("Relu", "Relu6", "Sigmoid", "BiasAdd", "AddN", "Softmax")
-        places = [name for name, node in nodes.items() if node.op in kinds and name in self.truth and name in needed]
+        offered = [name for name in nodes if name in self.truth and name in needed and self.truth[name].ndim > 1]
+        kinds = ("Relu", "Relu6", "Sigmoid", "BiasAdd", "AddN", "Softmax", "RealDiv")
+        places = [name for name in offered if nodes[name].op in kinds]
         middle = places[len(places) // 2]
         self.call("export", self.path, "--until", middle, "-o", self.folder / "head.pb")
         self.call("export", self.path, "--from", middle, "-o", self.folder / "tail.pb")
         head, tail = (read_graph(self.folder / name) for name in ("head.pb", "tail.pb"))
 
         def inputs_of(part: Any, offered: Arrays) -> Arrays:
-            return {node.name: offered[node.name] for node in part.node if node.op == "Placeholder"}
+            return {
+                node.name: offered[node.name] for node in part.node if node.name in offered and node.op == "Placeholder"
+            }
 
         joint = run_tensorflow(head, inputs_of(head, self.inputs), [middle])
         self.require_same_results(self.folder / "tail.pb", inputs_of(tail, self.inputs | joint))

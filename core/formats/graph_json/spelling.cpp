@@ -39,7 +39,7 @@ AttributeValue readTypedList(const std::vector<Json>& items, Json::Kind kind, bo
     Strings strings;
     for (const Json& item : items) {
         if (kind == Json::Kind::Text)
-            strings.push_back(item.text());
+            strings.emplace_back(item.is(Json::Kind::Object) ? readHex(item["bytes"]).text() : item.text());
         else if (kind == Json::Kind::Real)
             reals.push_back(readRealJson(item, singlePrecision));
         else
@@ -47,6 +47,16 @@ AttributeValue readTypedList(const std::vector<Json>& items, Json::Kind kind, bo
     }
     if (kind == Json::Kind::Text) return strings;
     return kind == Json::Kind::Real ? AttributeValue(reals) : AttributeValue(integers);
+}
+
+/// A string element may be a whole file, such as a JPEG image.
+Json jsonOfBytes(const std::string& bytes) {
+    try {
+        Json(bytes).dump();
+        return bytes;
+    } catch (const Error&) {
+        return Json(Json::Kind::Object).add("bytes", hexOf(SharedBytes::holding(bytes)));
+    }
 }
 
 void flattenElements(const Json& data, std::span<const std::int64_t> nesting, std::vector<Json>& flat) {
@@ -217,7 +227,11 @@ Tensor readElements(const Json& data, DType dtype, std::optional<Extents> extent
 }
 
 Json jsonOfElements(const Tensor& tensor) {
-    if (tensor.dtype() == DType::String) return Json::listOf(Strings(tensor.strings().begin(), tensor.strings().end()));
+    if (tensor.dtype() == DType::String) {
+        Json list(Json::Kind::List);
+        for (const std::string& text : tensor.strings()) list.add(jsonOfBytes(text));
+        return list;
+    }
     return isFloat(tensor.dtype()) ? jsonOfReals(tensor.reals(), tensor.dtype() != DType::Float64)
                                    : Json::listOf(tensor.integers());
 }

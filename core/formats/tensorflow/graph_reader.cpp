@@ -15,7 +15,7 @@ namespace {
 /// The records of the attributes that a function is called with, by name.
 using FunctionSettings = std::map<std::string_view, std::string_view>;
 
-constexpr std::int64_t mostOutputsOfOneNode = 65'536;
+constexpr std::int64_t mostOutputsOfOneNode = maxPorts;
 /// Up to this producer, a Placeholder's empty shape stands for an unknown one.
 constexpr std::int64_t lastProducerWithoutScalars = 21;
 
@@ -41,8 +41,8 @@ struct NodeDefEntry {
     Node node;
     std::vector<std::string_view> inputs;
     const Signature* signature = nullptr;
-    /// The names of the results, for a call of a function. For an unknown operator, the ports that were asked for.
-    Strings portNames;
+    /// Numbers the results of a call of a function. For an unknown operator, the ports that were asked for.
+    std::map<std::string, std::int64_t> ports;
     std::int64_t outputCount = 0;
     std::int64_t mostOutputs = mostOutputsOfOneNode;
     bool isInput = false;
@@ -64,6 +64,10 @@ public:
 
     Graph readGraph() {
         const std::string_view file = m_reading.file.text();
+        std::size_t nodes = 0;
+        for (const wire::Field& field : wire::Fields(file)) nodes += field.number == graph_field::Node ? 1 : 0;
+        requireAtMost(nodes, "nodes", maxNodes);
+        m_entries.reserve(nodes);
         for (const wire::Field& field : wire::Fields(file)) {
             m_reading.progress.advance(field.whole.data() - file.data(), file.size());
             if (field.number == graph_field::Node) addEntry(field.bytes());
@@ -89,6 +93,7 @@ public:
         }
         for (const wire::Field& field : wire::Fields(record))
             if (field.number == function_field::ControlResult) noteControlResult(field.bytes());
+        requireAtMost(outputs.size(), "results", maxPorts);
         std::vector<std::string_view> returned;
         returned.reserve(outputs.size());
         for (const std::string_view output : outputs)
@@ -110,10 +115,14 @@ private:
         if (m_reading.warnings.size() < mostWarnings) m_reading.warnings.push_back(std::move(text));
     }
 
-    void countExpansion(std::size_t nodes) {
+    /// `bytes` are those that are read once more.
+    void countExpansion(std::size_t nodes, std::size_t bytes = 0) const {
         m_reading.expandedNodes += nodes;
+        m_reading.expandedBytes += bytes;
         if (m_reading.expandedNodes > maxExpandedNodes)
-            throw Error("its functions and lists of outputs expand to more than {} nodes", maxExpandedNodes);
+            throw Error("its functions expand to more than {} nodes", maxExpandedNodes);
+        if (const std::size_t limit = maxExpandedBytes(m_reading.file.bytes.size()); m_reading.expandedBytes > limit)
+            throw Error("its functions expand to more than {} MiB", limit >> 20);
     }
 
     AttributeValue typeOfArgument(std::string_view argument) const {
@@ -150,8 +159,8 @@ private:
         const auto place = m_places.find(wire::bytesAt(pair, entry_field::Value));
         if (place == m_places.end() || m_entries[place->second].isInput) return;
         Node& node = m_entries[place->second].node;
+        if (!node.source->metadata.empty() && node.source->metadata.back().first == controlResultKey) return;
         Source source = *node.source;
-        std::erase_if(source.metadata, [](const auto& note) { return note.first == controlResultKey; });
         source.metadata.emplace_back(controlResultKey, wire::bytesAt(pair, entry_field::Key));
         node.source = std::make_shared<const Source>(std::move(source));
     }
@@ -170,6 +179,7 @@ private:
                 if (field.number == node_field::Device && !field.bytes().empty())
                     source->metadata.emplace_back("device", field.bytes());
             }
+            requireAtMost(entry.inputs.size(), "inputs", maxPorts);
             source->attributes.reserve(attributes.size());
             for (const auto& [name, value] : attributes)
                 source->attributes.push_back({std::string(name), attributeValue(value), shared(value)});
@@ -186,11 +196,13 @@ private:
     /// In a function, an attribute may stand for one of the call's.
     void addSetting(FunctionSettings& settings, std::string_view pair) const {
         std::string_view value = wire::bytesAt(pair, entry_field::Value);
-        if (m_settings && !m_settings->empty())
-            if (const auto given = m_settings->find(wire::bytesAt(value, value_field::Placeholder));
-                given != m_settings->end())
-                value = given->second;
+        if (const auto name = m_settings ? wire::bytesAt(value, value_field::Placeholder) : "";
+            !name.empty() && m_settings->contains(name)) {
+            value = m_settings->at(name);
+            countExpansion(0, value.size());
+        }
         settings[wire::bytesAt(pair, entry_field::Key)] = value;
+        requireAtMost(settings.size(), "attributes", maxAttributes);
     }
 
     AttributeValue attributeValue(std::string_view record) {
@@ -212,7 +224,7 @@ private:
         FunctionSettings settings;
         wire::Message key;
         key.bytes(1, name);
-        for (const wire::Field& field : wire::Fields(wire::bytesAt(function->second, function_field::Signature))) {
+        for (const wire::Field& field : wire::Fields(function->second.signature)) {
             if (field.number != signature_field::Attribute) continue;
             const auto setting = given.find(wire::bytesAt(field.bytes(), argument_field::Name));
             if (setting != given.end() && settings.insert(*setting).second)
@@ -221,12 +233,13 @@ private:
         const auto [entry, isNew] = m_reading.instances.try_emplace(key.text());
         Reading::Instance& instance = entry->second;
         if (!isNew && !instance.graph) throw Error("the function '{}' calls itself", name);
-        countExpansion(instance.expandedNodes + 1);
+        countExpansion(instance.expandedNodes + 1,
+                       (isNew ? function->second.record : function->second.signature).size());
         if (isNew) {
             m_reading.progress.checkpoint();
             const std::size_t before = m_reading.expandedNodes;
             NodeDefReader body(m_reading, &settings, m_depth + 1);
-            instance.graph = std::make_shared<const Graph>(body.readFunction(function->second));
+            instance.graph = std::make_shared<const Graph>(body.readFunction(function->second.record));
             instance.expandedNodes = m_reading.expandedNodes - before;
             instance.nesting = body.m_nesting + 1;
         }
@@ -253,11 +266,10 @@ private:
         const auto& rows = tensorflowDialect().bindingsOf(source.type);
         const Binding* row = rows.empty() ? bindingOf(entry.node, {}, m_reading.rules) : rows.front();
         if (source.body) {
-            for (const wire::Field& field :
-                 wire::Fields(wire::bytesAt(source.body->graph->record.text(), function_field::Signature)))
+            for (const wire::Field& field : wire::Fields(m_reading.functions.at(source.type).signature))
                 if (field.number == signature_field::Output)
-                    entry.portNames.emplace_back(wire::bytesAt(field.bytes(), argument_field::Name));
-            entry.outputCount = entry.mostOutputs = std::ssize(entry.portNames);
+                    entry.ports.emplace(wire::bytesAt(field.bytes(), argument_field::Name), entry.outputCount++);
+            entry.mostOutputs = entry.outputCount;
         } else if (!row) {
             entry.outputCount = std::max<std::int64_t>(1, lengthOfList(source.find("_output_shapes")));
         } else if (const PortSpec* group = row->signature->outputs.group()) {
@@ -287,8 +299,8 @@ private:
             // The order of an unknown operator's ports cannot be told, so they are numbered as they are met.
             const bool isCall = entry.node.source->body.has_value();
             const std::string name = isCall ? std::string(reference.port) : fmt::format("{}:{}", reference.port, index);
-            index = std::ranges::find(entry.portNames, name) - entry.portNames.begin();
-            if (!isCall && index == std::ssize(entry.portNames)) entry.portNames.push_back(name);
+            if (isCall && !entry.ports.contains(name)) return -1;
+            index = entry.ports.emplace(name, std::ssize(entry.ports)).first->second;
         }
         return index < entry.mostOutputs ? index : -1;
     }
@@ -318,7 +330,9 @@ private:
 
     void addOutputs(NodeDefEntry& entry) {
         const auto* shapes = std::get_if<Strings>(entry.node.source->find("_output_shapes"));
-        if (entry.outputCount > 1) countExpansion(entry.outputCount - 1);
+        if (!entry.node.source->body && !entry.ports.empty() && entry.outputCount > 1) shapes = nullptr;
+        m_reading.unnamedOutputs += std::max<std::int64_t>(entry.outputCount - 1, 0);
+        requireAtMost(m_reading.unnamedOutputs, "outputs past their nodes' first", maxUnnamedOutputs);
         for (std::int64_t index = 0; index < entry.outputCount; ++index) {
             Value value{.name = index == 0 ? entry.node.name : fmt::format("{}:{}", entry.node.name, index)};
             if (shapes && index < std::ssize(*shapes) && isShapeText((*shapes)[index])) {
@@ -378,12 +392,13 @@ private:
 
 }  // namespace
 
-std::map<std::string_view, std::string_view> functionsIn(std::string_view library) {
-    std::map<std::string_view, std::string_view> functions;
+std::map<std::string_view, LibraryFunction> functionsIn(std::string_view library) {
+    std::map<std::string_view, LibraryFunction> functions;
     for (const wire::Field& field : wire::Fields(library)) {
         if (field.number != library_field::Function) continue;
-        const auto name = wire::bytesAt(wire::bytesAt(field.bytes(), function_field::Signature), signature_field::Name);
-        if (!name.empty()) functions.emplace(name, field.bytes());
+        const LibraryFunction function{field.bytes(), wire::bytesAt(field.bytes(), function_field::Signature)};
+        if (const auto name = wire::bytesAt(function.signature, signature_field::Name); !name.empty())
+            functions.emplace(name, function);
     }
     return functions;
 }

@@ -1,5 +1,6 @@
 // The part of values.h that reads and writes tensors.
 
+#include "core/formats/limits.h"
 #include "core/formats/tensorflow/schema.h"
 #include "core/formats/tensorflow/values.h"
 #include "core/ir/error.h"
@@ -49,6 +50,7 @@ std::string listedBytes(DType dtype, std::string_view record) {
 Tensor tensorFromList(DType dtype, const Extents& extents, std::string_view record) {
     const std::string listed = listedBytes(dtype, record);
     const std::size_t width = byteSize(dtype);
+    requireModestGrowth(record.size(), elementCount(extents) * width);
     if (listed.size() < width) return Tensor::zeros(dtype, extents);
     Tensor tensor = Tensor::allocate(dtype, extents);
     const std::span<std::byte> bytes = tensor.writableBytes();

@@ -178,6 +178,13 @@ void bindNormalizations(Dialect& dialect) {
             if (training) row.dataOrder({"x", "scale", "offset"});
         }
     }
+    dialect.bind<BatchNormalization>("BatchNormWithGlobalNormalization", {.axis = Axis(3)})
+        .inputs({"t", "m", "v", "beta", "gamma"})
+        .dataOrder({"t", "gamma", "beta", "m", "v"})
+        .field(&BatchNormalization::epsilon, attribute("variance_epsilon"))
+        .custom([](NodeReader& reader, BatchNormalization& op) {
+            op.ignoresScale = isOff("scale_after_normalization")(reader);
+        });
     dialect.bind<LocalResponseNormalization>("LRN", {.axis = Axis(3)})
         .inputs({"input"})
         .field(&LocalResponseNormalization::bias, attribute("bias").orDefault(1.0))

@@ -3,6 +3,7 @@
 #include "core/ops/concat.h"
 #include "core/ops/depth_space.h"
 #include "core/ops/diagonal.h"
+#include "core/ops/even_spacing.h"
 #include "core/ops/expand.h"
 #include "core/ops/fill.h"
 #include "core/ops/gather.h"
@@ -10,6 +11,7 @@
 #include "core/ops/rearrange.h"
 #include "core/ops/reshape.h"
 #include "core/ops/reverse_sequence.h"
+#include "core/ops/roll.h"
 #include "core/ops/scatter.h"
 #include "core/ops/selection.h"
 #include "core/ops/shape_of.h"
@@ -55,6 +57,9 @@ void bindGenerators(Dialect& dialect) {
         .field(&Range::start, input("start"))
         .field(&Range::limit, input("limit"))
         .field(&Range::delta, input("delta"));
+    dialect.bind<EvenSpacing>("LinSpace")
+        .inputs({"start", "stop", "num:Tidx"})
+        .field(&EvenSpacing::count, input("num"));
     dialect.bind<OneHot>("OneHot", {.negativeCountsFromEnd = false})
         .inputs({"indices:TI", "depth:int32", "on_value", "off_value"})
         .field(&OneHot::depth, input("depth"))
@@ -113,14 +118,21 @@ void bindRearrangements(Dialect& dialect) {
         .field(&Pad::mode, attribute("mode"),
                names<Pad::Mode>({{"REFLECT", Pad::Mode::Reflect}, {"SYMMETRIC", Pad::Mode::Symmetric}}));
 
-    const auto blocks = [&](const char* type, BatchSpace::Direction direction, const char* margins) {
-        dialect.bind<BatchSpace>(type, {direction})
+    const auto blocks = [&](const std::string& type, BatchSpace::Direction direction, const char* margins) {
+        dialect.bind<BatchSpace>(type + "ND", {direction})
             .inputs({"input", "block_shape:Tblock_shape", PortSpec(fmt::format("{0}:T{0}", margins))})
             .field(&BatchSpace::block, input("block_shape"))
             .field(&BatchSpace::margins, input(margins));
+        const auto square = [](const AttributeValue& side) { return Operand(Ints(2, toInteger(side))); };
+        dialect.bind<BatchSpace>(type, {direction})
+            .inputs(
+                {"input", PortSpec(fmt::format("{}:{}", margins,
+                                               direction == BatchSpace::Direction::ToBatch ? "Tpaddings" : "Tidx"))})
+            .field(&BatchSpace::block, attribute("block_size"), Codec<Operand>{square})
+            .field(&BatchSpace::margins, input(margins));
     };
-    blocks("SpaceToBatchND", BatchSpace::Direction::ToBatch, "paddings");
-    blocks("BatchToSpaceND", BatchSpace::Direction::ToSpace, "crops");
+    blocks("SpaceToBatch", BatchSpace::Direction::ToBatch, "paddings");
+    blocks("BatchToSpace", BatchSpace::Direction::ToSpace, "crops");
 
     // On a processor TensorFlow runs these only channels-last, so no other layout is written.
     Codec<Layout> format = names<Layout>({{"NHWC", Layout("NHWC")}, {"NCHW", Layout("NCHW")}});
@@ -133,6 +145,10 @@ void bindRearrangements(Dialect& dialect) {
             .field(&DepthSpace::layout, attribute("data_format").orDefault("NHWC"), format);
 
     dialect.bind<Reverse>("ReverseV2").inputs({"tensor", "axis:Tidx"}).field(&Reverse::axes, input("axis"));
+    dialect.bind<Roll>("Roll")
+        .inputs({"input", "shift:Tshift", "axis:Taxis"})
+        .field(&Roll::shifts, input("shift"))
+        .field(&Roll::axes, input("axis"));
     dialect.bind<ReverseSequence>("ReverseSequence")
         .inputs({"input", "seq_lengths:Tlen"})
         .field(&ReverseSequence::timeAxis, attribute("seq_dim"))
