@@ -1,12 +1,47 @@
 #include "core/kernels/fixed_point.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace graphstep::kernels {
 namespace {
 
 constexpr std::int64_t fixedOne = std::int64_t{1} << 31;
+
+/// The product of two fractions of 31 bits.
+std::int64_t fractionProduct(std::int64_t a, std::int64_t b) {
+    return (a * b + fixedOne / 2) >> 31;
+}
+
+std::int64_t fractionOf(double real) {
+    return std::llround(real * fixedOne);
+}
+
+/// From an exponent that is not positive and has 26 bits of fraction, to a fraction of 31 bits. A series gives the part
+/// within a quarter, and each higher bit is a factor of its own.
+std::int64_t fixedExponential(std::int64_t exponent) {
+    if (exponent == 0) return fixedOne - 1;
+    constexpr std::int64_t quarter = 1 << 24;
+    const std::int64_t near = (exponent & (quarter - 1)) - quarter;
+    const std::int64_t x = near * 32 + fixedOne / 8;
+    const std::int64_t square = fractionProduct(x, x);
+    const std::int64_t higher = roundedShift(fractionProduct(square, square), 2) + fractionProduct(square, x);
+    const std::int64_t series = x + roundedShift(fractionProduct(higher, fractionOf(1.0 / 3)) + square, 1);
+    const std::int64_t centre = fractionOf(std::exp(-0.125));
+    std::int64_t result = centre + fractionProduct(centre, series);
+    for (int bit = 0; bit < 7; ++bit)
+        if (((near - exponent) & (quarter << bit)) != 0)
+            result = fractionProduct(result, fractionOf(std::exp(-std::ldexp(0.25, bit))));
+    return std::min(result, fixedOne - 1);
+}
+
+/// 1 / (2 half), for a fraction from a half up to one, by three of Newton's steps.
+std::int64_t fixedReciprocal(std::int64_t half) {
+    std::int64_t x = fractionOf(12.0 / 17) + fractionProduct(half, fractionOf(-8.0 / 17));
+    for (int step = 0; step < 3; ++step) x += 4 * fractionProduct(x, fixedOne / 4 - fractionProduct(half, x));
+    return std::min(2 * x, fixedOne - 1);
+}
 
 }  // namespace
 
@@ -29,8 +64,7 @@ std::int64_t roundedShift(std::int64_t number, int bits) {
 std::int64_t Multiplier::times(std::int64_t number) const {
     // What does not fit 32 bits is far outside any range of levels, and stays so.
     const auto narrowed = [](std::int64_t wide) { return std::clamp(wide, -fixedOne, fixedOne - 1); };
-    const std::int64_t product = narrowed(narrowed(number) << std::max(shift, 0)) * fraction;
-    return roundedShift((product + fixedOne / 2) >> 31, -shift);
+    return roundedShift(fractionProduct(narrowed(narrowed(number) << std::max(shift, 0)), fraction), -shift);
 }
 
 std::int64_t Multiplier::timesWide(std::int64_t number) const {
@@ -45,6 +79,26 @@ void multiply(const Target& numbers, std::span<const Multiplier> multipliers, bo
     for (std::int64_t& number : std::span(numbers.as<std::int64_t>(), numbers.count())) {
         number = wide ? multipliers[next].timesWide(number) : multipliers[next].times(number);
         if (++next == multipliers.size()) next = 0;
+    }
+}
+
+void softmaxOfLevels(const Target& rows, double step) {
+    const Multiplier toExponent(std::min(std::ldexp(step, 26), fixedOne - 1.0));
+    const double farthest = std::ldexp(31, 26 - toExponent.shift);
+    std::int64_t powers[256];
+    for (int below = 0; below < 256; ++below)
+        powers[below] = below > farthest ? 0 : fixedExponential(toExponent.times(-below));
+    const std::int64_t length = rows.extents.back();
+    for (std::int64_t start = 0; start < rows.count(); start += length) {
+        const std::span row(rows.as<std::int64_t>() + start, length);
+        const std::int64_t highest = std::ranges::max(row);
+        std::uint64_t sum = 0;
+        for (const std::int64_t level : row) sum += roundedShift(powers[highest - level], 12);
+        const int bits = static_cast<int>(std::bit_width(sum));
+        const std::int64_t inverse =
+            fixedReciprocal(static_cast<std::int64_t>(bits > 31 ? sum >> (bits - 31) : sum << (31 - bits)));
+        for (std::int64_t& level : row)
+            level = roundedShift(fractionProduct(inverse, powers[highest - level]), bits + 3);
     }
 }
 

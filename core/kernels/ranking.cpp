@@ -99,7 +99,8 @@ std::vector<std::int64_t> weakenOverlaps(const float* boxes, std::span<float> sc
         const Rectangle box = rectangleOf(boxes + 4 * best, rule.centred);
         for (const std::int64_t other : waiting) {
             const float overlap = intersectionOverUnion(box, rectangleOf(boxes + 4 * other, rule.centred));
-            scores[other] *= std::exp(-0.5F / sigma * overlap * overlap);
+            scores[other] =
+                overlap > rule.overlapAbove ? -HUGE_VALF : scores[other] * std::exp(-0.5F / sigma * overlap * overlap);
         }
         std::erase_if(waiting, [&](std::int64_t i) { return !(scores[i] > rule.scoreAbove); });
     }

@@ -10,6 +10,7 @@
 #include "core/ops/pooling.h"
 #include "core/ops/reduce.h"
 #include "core/ops/resize.h"
+#include "core/ops/softmax.h"
 
 #include <bit>
 #include <cmath>
@@ -80,6 +81,7 @@ public:
         if (const auto* unary = inner.as<Unary>()) return mapped(*unary);
         if (const auto* pointwise = inner.as<Elementwise>()) return combined(pointwise->function);
         if (const auto* reduce = inner.as<Reduce>()) return reduced(*reduce);
+        if (const auto* softmax = inner.as<Softmax>()) return shares(*softmax);
         if (inner.as<Activated<Pooling>>() || inner.as<Resize>()) return averaged();
         return {};
     }
@@ -138,11 +140,14 @@ private:
         const auto scales = weights.scale.elements<float>();
         if (scales.size() > 1 && (weights.axis.resolve(m_io.input(1).rank()) != unitAxis() || sums.rank() == 0))
             throw Error("the weights' scales do not lie along the result's channels");
-        // Kernels for one scale multiply it with the data's in float32.
-        const bool inFloat32 = m_io.input(0).dtype() == DType::UInt8 || (!toLast.from.defined() && scales.size() == 1);
+        // Kernels that know only one scale multiply it with the data's in float32.
+        const bool isDense = m_op.inner->as<Dense>() != nullptr;
+        const bool inFloat32 = m_op.inner->as<MatMul>() || (m_io.input(0).dtype() == DType::UInt8 && !isDense);
         Reals factors;
         for (const float weight : scales)
             factors.push_back((inFloat32 ? scale(0) * weight : static_cast<double>(scale(0)) * weight) / m_resultScale);
+        // A dense layer alone does not round its factors to fixed point.
+        if (isDense) return finished(roundedAway(combinedLevels(BinaryFunction::Mul, sums, Tensor::list(factors))));
         std::vector<Multiplier> multipliers;
         for (const double factor : factors) multipliers.push_back(multiplierOf(factor));
         Tensor numbers = sums.cast(DType::Int64);
@@ -239,6 +244,17 @@ private:
             multiplier.shift -= bits;
         }
         return finished(scaled(sums, multiplier));
+    }
+
+    Tensor shares(const Softmax& softmax) const {
+        const Tensor& data = m_io.input(0);
+        const double step = scale(0) / softmax.temperature;
+        if (softmax.kind != kernels::SoftmaxKind::Plain || softmax.axis.resolve(data.rank()) != data.rank() - 1 ||
+            isWide() || m_resultScale != 1.0F / 256 || !(step > 0))
+            return {};
+        Tensor numbers = data.cast(DType::Int64);
+        kernels::softmaxOfLevels(numbers.target(), step);
+        return finished(numbers);
     }
 
     /// Pools or resizes the levels themselves, so the result has the data's scale whatever the file says.

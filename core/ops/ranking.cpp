@@ -107,13 +107,13 @@ void BoxSelection::run(Execution& io) const {
                                                     : otherwise);
     };
     const std::int64_t limit = requireOneElement(io.operand(most), "the most boxes").integers()[0];
-    const kernels::Suppression rule{
-        limit, number(overlapThreshold, "the overlap threshold", 0),
-        number(scoreThreshold, "the score threshold", -std::numeric_limits<double>::infinity())};
+    kernels::Suppression rule{limit, number(overlapThreshold, "the overlap threshold", 0),
+                              number(scoreThreshold, "the score threshold", -std::numeric_limits<double>::infinity())};
     const Tensor boxes = io.input(0).cast(DType::Float32);
     const Tensor given = io.input(1).cast(DType::Float32);
     std::vector<float> scores(given.elements<float>().begin(), given.elements<float>().end());
     const float softness = number(sigma, "sigma", 0);
+    if (softness > 0 && !dropsWhenSoft) rule.overlapAbove = std::numeric_limits<float>::infinity();
     const Ints kept = softness > 0 ? kernels::weakenOverlaps(boxes.elements<float>().data(), scores, rule, softness)
                                    : kernels::suppressOverlaps(boxes.elements<float>().data(), scores, rule);
     Tensor positions = Tensor::zeros(DType::Int32, {padded ? limit : std::ssize(kept)});

@@ -52,6 +52,8 @@ struct BoxSelection {
     bool givesScores = false;
     /// Zeros fill the lists up to `most` entries.
     bool padded = false;
+    /// An overlap above the threshold drops a box even with a `sigma`.
+    bool dropsWhenSoft = false;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;

@@ -22,8 +22,8 @@ bool isQuantised(const Source& source) {
 
 /// Whether the runtime only moves the elements, or takes them as plain numbers, whatever they stand for.
 bool ignoresScales(const Source& source, const Operator& op) {
-    static const std::set<std::string> heeding{"CONCATENATION", "DEQUANTIZE", "PAD",
-                                               "PADV2",         "QUANTIZE",   "RESIZE_BILINEAR"};
+    static const std::set<std::string> heeding{"CONCATENATION",   "DEQUANTIZE",       "PAD", "PADV2", "QUANTIZE",
+                                               "RESIZE_BILINEAR", "SPACE_TO_BATCH_ND"};
     static const std::set<std::string> ignoring{"BITCAST", "CAST",      "READ_VARIABLE",           "ASSIGN_VARIABLE",
                                                 "SELECT",  "SELECT_V2", "RESIZE_NEAREST_NEIGHBOR", "WHERE"};
     if (heeding.contains(source.type)) return false;
@@ -34,11 +34,15 @@ bool ignoresScales(const Source& source, const Operator& op) {
 }
 
 /// The runtime applies no other function than these in an operator that is not recurrent.
+std::vector<std::pair<std::string, FusedActivation>> clampNames() {
+    return {{"NONE", FusedActivation::None},
+            {"RELU", FusedActivation::Relu},
+            {"RELU_N1_TO_1", FusedActivation::ReluMinus1To1},
+            {"RELU6", FusedActivation::Relu6}};
+}
+
 FusedActivation clampingActivation(NodeReader& reader) {
-    static const auto codec = names<FusedActivation>({{"NONE", FusedActivation::None},
-                                                      {"RELU", FusedActivation::Relu},
-                                                      {"RELU_N1_TO_1", FusedActivation::ReluMinus1To1},
-                                                      {"RELU6", FusedActivation::Relu6}});
+    static const auto codec = names<FusedActivation>(clampNames());
     const AttributeValue* value = reader.attribute(fusedOption);
     try {
         return value ? codec.decode(*value) : FusedActivation::None;
@@ -61,6 +65,13 @@ Dialect makeTfliteDialect() {
 
 FusedActivation ownActivation(NodeReader& reader) {
     return isQuantised(*reader.node().source) ? FusedActivation::None : clampingActivation(reader);
+}
+
+void writeActivation(const std::optional<kernels::Activation>& activation, Spelling& spelling) {
+    if (isQuantised(spelling.source)) return;
+    for (const auto& [name, fused] : clampNames())
+        if (activationOf(fused) == activation) return spelling.source.set(fusedOption, name);
+    throw Error("TFLite cannot fuse this activation");
 }
 
 OwnRange hybridRange(NodeReader& reader) {

@@ -30,7 +30,23 @@ bool holdsLevels(const Value& value) {
            (noteOf(value, "scale") || noteOf(value, detailsNote));
 }
 
+/// Whether the node joins or splits so many tensors, all with the same levels, that to repeat those would be noise.
+bool isWideAndUniform(const Graph& graph, const Node& node) {
+    constexpr std::size_t manyPorts = 512;
+    if (node.inputs.size() + node.outputs.size() < manyPorts) return false;
+    std::optional<Quantisation> common;
+    for (const auto* ports : {&node.inputs, &node.outputs})
+        for (const ValueId id : *ports) {
+            if (!id || !holdsLevels(graph.value(id))) continue;
+            const auto levels = notedQuantisation(*graph.value(id).source, "");
+            if (common && common != levels) return false;
+            common = levels;
+        }
+    return true;
+}
+
 void notePorts(const Graph& graph, const Node& node, Source& source) {
+    if (isWideAndUniform(graph, node)) return;
     const auto anyLevels = [&](const std::vector<ValueId>& ports) {
         return std::ranges::any_of(ports, [&](ValueId id) { return id && holdsLevels(graph.value(id)); });
     };
@@ -160,6 +176,7 @@ private:
 
     TensorList readTensors(std::int64_t subgraph, const Ints& inputs) {
         const std::vector<FlatTable> tables = m_subgraphs[subgraph].tables(subgraph_field::Tensors);
+        requireAtMost(tables.size(), "tensors", 3 * maxNodes);
         const bool tellsRanks =
             std::ranges::any_of(tables, [](const FlatTable& table) { return table.has(tensor_field::HasRank); });
         const std::set<std::int64_t> given(inputs.begin(), inputs.end());
@@ -195,6 +212,7 @@ private:
             for (std::size_t tensor = 0; tensor < tensors.ids.size(); ++tensor)
                 if (tensors.described[tensor].weight) tensors.idOf(graph, tensor);
             const std::vector<FlatTable> operators = subgraph.tables(subgraph_field::Operators);
+            requireAtMost(graph.nodeCount() + operators.size(), "nodes", maxNodes);
             for (std::size_t at = 0; at < operators.size(); ++at) {
                 m_progress.advance(at, m_nesting == 0 ? operators.size() : 0);
                 place = fmt::format("operator {}", at);
@@ -230,6 +248,8 @@ private:
         }
         if (!node.outputs.empty() && node.outputs[0]) node.scope = scopeInName(graph.value(node.outputs[0]).name);
 
+        requireAtMost(node.inputs.size(), "inputs", maxPorts);
+        requireAtMost(node.outputs.size(), "outputs", maxPorts);
         Source source = readOperator(op);
         notePorts(graph, node, source);
         int serial = 0;
@@ -237,9 +257,9 @@ private:
             const std::string prefix = intermediatePrefix(serial++);
             source.attributes.push_back({prefix + "dtype", tensors.at(index).stored.dtype});
             copyQuantisation(tensors.at(index), source, prefix);
+            requireAtMost(source.attributes.size(), "attributes", maxAttributes);
         }
-        if (source.attributes.size() > mostAttributes)
-            throw Error("it has more than {} options and quantised ports", mostAttributes);
+
         node.source = std::make_shared<const Source>(std::move(source));
         return node;
     }
@@ -295,9 +315,6 @@ private:
             throw Error("the calls of subgraphs expand to more than {} nodes", maxExpandedNodes);
         return called.graph;
     }
-
-    /// Attributes are looked up one by one, so their number is kept from making that quadratic in a large file.
-    static constexpr std::size_t mostAttributes = 16'384;
 
     Model& m_model;
     const Envelope& m_envelope;

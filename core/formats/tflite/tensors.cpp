@@ -1,5 +1,6 @@
 #include "core/formats/tflite/tensors.h"
 
+#include "core/formats/limits.h"
 #include "core/formats/packed_bits.h"
 #include "core/formats/tflite/schema.h"
 #include "core/formats/tflite/sparse.h"
@@ -123,6 +124,7 @@ void addShape(FlatWriter& out, std::vector<FlatWriter::Field>& fields, const Val
 std::function<Tensor()> loaderOf(const FlatTable& table, const SharedBytes& data, DType dtype, const Extents& extents,
                                  Source& record) {
     if (const FlatTable sparse = table.table(tensor_field::Sparsity); sparse && byteSize(dtype) > 0) {
+        requireModestGrowth(data.bytes.size(), elementCount(extents) * byteSize(dtype));
         const Sparsity sparsity(sparse);
         sparsity.noteIn(record);
         return [=] {
@@ -130,6 +132,7 @@ std::function<Tensor()> loaderOf(const FlatTable& table, const SharedBytes& data
         };
     }
     if (table.integer(tensor_field::IsVariable, DType::Bool) != 0) {
+        requireModestGrowth(0, elementCount(extents) * byteSize(dtype));
         record.set(variableNote, true);
         const AttributeValue* zeroPoint = dtype == DType::Int8 ? record.find("zero_point") : nullptr;
         const std::int64_t level = zeroPoint ? toTensor(*zeroPoint).integers().front() : 0;

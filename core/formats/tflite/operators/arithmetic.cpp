@@ -6,6 +6,7 @@
 #include "core/ops/range_quantize.h"
 #include "core/ops/ranking.h"
 #include "core/ops/reduce.h"
+#include "core/ops/segments.h"
 
 namespace graphstep::tflite {
 namespace {
@@ -49,10 +50,18 @@ void bindBinaries(Dialect& tflite) {
         tflite.bind<Elementwise>(type, {function})
             .inputs({"lhs", "rhs"})
             .ignore({"pot_scale_int16"})
-            .custom([](NodeReader& reader, Elementwise& op) {
-                if (const auto fused = activationOf(ownActivation(reader)))
-                    op.activation = Unary{fused->function, fused->alpha, fused->beta};
-            });
+            .custom(
+                [](NodeReader& reader, Elementwise& op) {
+                    if (const auto fused = activationOf(ownActivation(reader)))
+                        op.activation = Unary{fused->function, fused->alpha, fused->beta};
+                },
+                [](const Elementwise& op, Spelling& spelling) {
+                    const Unary unary = op.activation.value_or(Unary());
+                    writeActivation(op.activation
+                                        ? std::optional(kernels::Activation{unary.function, unary.alpha, unary.beta})
+                                        : std::nullopt,
+                                    spelling);
+                });
     const std::pair<const char*, BinaryFunction> rows[] = {
         {"FLOOR_DIV", FloorDiv},
         {"FLOOR_MOD", Mod},
@@ -104,6 +113,13 @@ void bindReductions(Dialect& tflite) {
         .field(&Cumulative::axis, input("axis"))
         .field(&Cumulative::exclusive, attribute("exclusive").optional())
         .field(&Cumulative::reverse, attribute("reverse").optional());
+    using kernels::Merge;
+    tflite.bind<SegmentReduce>("SEGMENT_SUM").inputs({"data", "segment_ids"});
+    for (const auto& [name, merge] :
+         {std::pair{"SUM", Merge::Add}, {"PROD", Merge::Multiply}, {"MAX", Merge::Maximum}, {"MIN", Merge::Minimum}})
+        tflite.bind<SegmentReduce>(std::string("UNSORTED_SEGMENT_") + name, {merge})
+            .inputs({"data", "segment_ids", "num_segments"})
+            .field(&SegmentReduce::count, input("num_segments"));
     tflite.bind<TopK>("TOPK_V2", {.indexType = DType::Int32})
         .inputs({"input", "k"})
         .outputs({"values", "indices"})

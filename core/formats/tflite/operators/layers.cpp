@@ -1,9 +1,11 @@
 #include "core/formats/tflite/operators/rows.h"
 #include "core/ops/convolution.h"
+#include "core/ops/decoded_detections.h"
 #include "core/ops/gather.h"
 #include "core/ops/matmul.h"
 #include "core/ops/normalization.h"
 #include "core/ops/pooling.h"
+#include "core/ops/ranking.h"
 #include "core/ops/resize.h"
 
 namespace graphstep::tflite {
@@ -19,8 +21,21 @@ void readWindowOptions(NodeReader& reader, SlidingWindow& op, bool dilates) {
         detail::rethrowAt(attribute("padding"), error);
     }
     for (const char axis : std::string_view("dhw").substr(5 - op.layout.rank())) {
-        op.strides.push_back(integerOption(reader, fmt::format("stride_{}", axis).c_str(), 1));
+        op.strides.push_back(toInteger(detail::spellingAt(reader, attribute(fmt::format("stride_{}", axis)))));
         if (dilates) op.dilations.push_back(integerOption(reader, fmt::format("dilation_{}_factor", axis).c_str(), 1));
+    }
+}
+
+/// What it cannot say is found out when the record is read back.
+void writeWindowOptions(const SlidingWindow& op, Spelling& spelling) {
+    spelling.source.set("padding", std::string(op.padding == WindowPadding::None ? "VALID" : "SAME"));
+    if (op.strides.size() > 3) throw Error("a window has at most three axes");
+    for (std::size_t axis = 0; axis < op.strides.size(); ++axis) {
+        const char letter = std::string_view("dhw")[3 - op.strides.size() + axis];
+        spelling.source.set(fmt::format("stride_{}", letter), op.strides[axis]);
+        const std::string dilation = fmt::format("dilation_{}_factor", letter);
+        if (axis < op.dilations.size() && (op.dilations[axis] != 1 || spelling.source.find(dilation)))
+            spelling.source.set(dilation, op.dilations[axis]);
     }
 }
 
@@ -32,10 +47,16 @@ Row<Family> bindConvolution(Dialect& tflite, const char* type, const char* weigh
     if constexpr (std::is_same_v<Family, Convolution>) preset.groups = std::nullopt;
     auto row = tflite.bind<Family>(type, std::move(preset));
     // The bias tells its own type, and the filter the depth multiplier.
-    row.ignore({"quantized_bias_type", "depth_multiplier"}).custom([](NodeReader& reader, Family& op) {
-        readWindowOptions(reader, op, true);
-        op.activation = activationOf(ownActivation(reader));
-    });
+    row.ignore({"quantized_bias_type", "depth_multiplier"})
+        .custom(
+            [](NodeReader& reader, Family& op) {
+                readWindowOptions(reader, op, true);
+                op.activation = activationOf(ownActivation(reader));
+            },
+            [](const Family& op, Spelling& spelling) {
+                writeWindowOptions(op, spelling);
+                writeActivation(op.activation, spelling);
+            });
     return row;
 }
 
@@ -56,11 +77,20 @@ void bindPools(Dialect& tflite) {
         Activated<Pooling> preset;
         preset.kind = kind;
         preset.layout = Layout("NHWC");
-        tflite.bind(type, preset).custom([](NodeReader& reader, Activated<Pooling>& op) {
-            readWindowOptions(reader, op, false);
-            op.size = {integerOption(reader, "filter_height", 0), integerOption(reader, "filter_width", 0)};
-            op.fused = ownActivation(reader);
-        });
+        tflite.bind(type, preset)
+            .custom(
+                [](NodeReader& reader, Activated<Pooling>& op) {
+                    readWindowOptions(reader, op, false);
+                    op.size = {integerOption(reader, "filter_height", 0), integerOption(reader, "filter_width", 0)};
+                    op.fused = ownActivation(reader);
+                },
+                [](const Activated<Pooling>& op, Spelling& spelling) {
+                    if (op.size.size() != 2) throw Error("it pools over two axes");
+                    writeWindowOptions(op, spelling);
+                    spelling.source.set("filter_height", op.size[0]);
+                    spelling.source.set("filter_width", op.size[1]);
+                    writeActivation(activationOf(op.fused), spelling);
+                });
     }
 }
 
@@ -69,10 +99,15 @@ void bindProducts(Dialect& tflite) {
         .inputs({"input", weightPort("weights"), weightPort("bias?")})
         .where("weights_format", "DEFAULT", true)
         .ignore({"asymmetric_quantize_inputs", "quantized_bias_type"})
-        .custom([](NodeReader& reader, Dense& op) {
-            op.cutsIntoRows = integerOption(reader, "keep_num_dims", 0) == 0;
-            op.activation = activationOf(ownActivation(reader));
-        });
+        .custom(
+            [](NodeReader& reader, Dense& op) {
+                op.cutsIntoRows = integerOption(reader, "keep_num_dims", 0) == 0;
+                op.activation = activationOf(ownActivation(reader));
+            },
+            [](const Dense& op, Spelling& spelling) {
+                spelling.source.set("keep_num_dims", !op.cutsIntoRows);
+                writeActivation(op.activation, spelling);
+            });
     tflite.bind<MatMul>("BATCH_MATMUL")
         .inputs({"x", "y"})
         .ignore({"asymmetric_quantize_inputs"})
@@ -112,10 +147,42 @@ void bindResizes(Dialect& tflite) {
             .field(&Resize::sizes, input("size"));
 }
 
+void bindDetection(Dialect& tflite) {
+    for (const bool soft : {false, true})
+        tflite
+            .bind<BoxSelection>(soft ? "NON_MAX_SUPPRESSION_V5" : "NON_MAX_SUPPRESSION_V4",
+                                {.givesScores = soft, .padded = true, .dropsWhenSoft = true})
+            .inputs({"boxes", "scores", "max_output_size", "iou_threshold", "score_threshold", "soft_nms_sigma?"})
+            .outputs({"outputs*"})
+            .field(&BoxSelection::most, input("max_output_size"))
+            .field(&BoxSelection::overlapThreshold, input("iou_threshold"))
+            .field(&BoxSelection::scoreThreshold, input("score_threshold"))
+            .field(&BoxSelection::sigma, input("soft_nms_sigma"));
+    // A custom operator that the runtime itself provides.
+    using Detections = DecodedDetections;
+    tflite.bind<Detections>("TFLite_Detection_PostProcess")
+        .inputs({"box_encodings", "class_predictions", "anchors"})
+        .outputs({"boxes", "classes", "scores", "count"})
+        .ignore({"_output_quantized", "_output_shapes", "_output_types", "_support_output_type_float_in_quantized_op"})
+        .field(&Detections::classes, attribute("num_classes"))
+        .field(&Detections::most, attribute("max_detections"))
+        .field(&Detections::classesOfBox, attribute("max_classes_per_detection"))
+        .field(&Detections::leastScore, attribute("nms_score_threshold"))
+        .field(&Detections::overlap, attribute("nms_iou_threshold"))
+        .field(&Detections::byClass, attribute("use_regular_nms").optional())
+        .field(&Detections::mostOfClass, attribute("detections_per_class").optional())
+        .custom([](NodeReader& reader, Detections& op) {
+            op.divisors.clear();
+            for (const char* name : {"y_scale", "x_scale", "h_scale", "w_scale"})
+                op.divisors.push_back(toReal(detail::spellingAt(reader, attribute(name))));
+        });
+}
+
 }  // namespace
 
 void bindLayers(Dialect& tflite) {
-    for (const auto bind : {bindConvolutions, bindPools, bindProducts, bindNormalisations, bindResizes}) bind(tflite);
+    for (const auto bind : {bindConvolutions, bindPools, bindProducts, bindNormalisations, bindResizes, bindDetection})
+        bind(tflite);
 }
 
 }  // namespace graphstep::tflite

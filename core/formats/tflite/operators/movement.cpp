@@ -1,5 +1,6 @@
 #include "core/formats/tflite/operators/rows.h"
 #include "core/ops/batch_space.h"
+#include "core/ops/box_update.h"
 #include "core/ops/concat.h"
 #include "core/ops/depth_space.h"
 #include "core/ops/expand.h"
@@ -64,7 +65,9 @@ void bindJoinsAndSplits(Dialect& tflite) {
     tflite.bind<Activated<Concat>>("CONCATENATION")
         .inputs({"values*"})
         .field(&Activated<Concat>::axis, attribute("axis").orDefault(0))
-        .custom([](NodeReader& reader, Activated<Concat>& op) { op.fused = ownActivation(reader); });
+        .custom(
+            [](NodeReader& reader, Activated<Concat>& op) { op.fused = ownActivation(reader); },
+            [](const Activated<Concat>& op, Spelling& spelling) { writeActivation(activationOf(op.fused), spelling); });
     tflite.bind<Stack>("PACK")
         .inputs({PortSpec("values*").countedBy("values_count")})
         .field(&Stack::axis, attribute("axis").orDefault(0));
@@ -127,6 +130,9 @@ void bindIndexing(Dialect& tflite) {
     tflite.bind<ScatterIntoZeros>("SCATTER_ND")
         .inputs({"indices", "updates", "shape"})
         .field(&ScatterIntoZeros::shape, input("shape"));
+    tflite.bind<BoxUpdate>("DYNAMIC_UPDATE_SLICE")
+        .inputs({"operand", "update", "start_indices"})
+        .field(&BoxUpdate::starts, input("start_indices"));
     tflite.bind<NonZero>("WHERE", {.rowPerElement = true}).inputs({"condition"});
     tflite.bind<OneHot>("ONE_HOT", {.negativeCountsFromEnd = false})
         .inputs({"indices", "depth", "on_value", "off_value"})

@@ -15,6 +15,8 @@ constexpr const char* fusedOption = "fused_activation_function";
 
 /// None for a quantised node, where the operator around the row's takes the activation.
 FusedActivation ownActivation(NodeReader& reader);
+/// Leaves a quantised node's as it is. Throws Error for a function that cannot be fused.
+void writeActivation(const std::optional<kernels::Activation>& activation, Spelling& spelling);
 /// How a layer with real data and quantised weights rounds its data. None for any other.
 OwnRange hybridRange(NodeReader& reader);
 /// The type that the file gives an output. Throws Error if it gives none.
