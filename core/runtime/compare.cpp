@@ -47,6 +47,16 @@ TensorComparison compareNumbers(const Tensor& actual, const Tensor& expected, co
             difference};
 }
 
+/// A change may have added axes of size 1, as a broadcast operand needs, which its inverse cannot take away.
+Tensor layoutUndone(const Tensor& tensor, const LayoutChange& change) {
+    const Layout kept = change.to.only(change.from.primals());
+    if (tensor.rank() != change.to.rank() || kept == change.to) return relaid(tensor, change.inverse());
+    Extents extents;
+    for (int axis = 0; axis < tensor.rank(); ++axis)
+        if (kept.find(change.to.entries()[axis].letter)) extents.push_back(tensor.extents()[axis]);
+    return relaid(tensor.reshaped(extents), {kept, change.from});
+}
+
 }  // namespace
 
 TensorComparison compareTensors(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance,
@@ -69,7 +79,7 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& expected, co
             if (actual.count() == expected.count() && change.from.defined())
                 restored = actual.reshaped(*Fact{.shape = shape}.extents());
         }
-        if (change.changes()) restored = relaid(restored, change.inverse());
+        if (change.changes()) restored = layoutUndone(restored, change);
     } catch (const Error& error) {
         return {error.what()};
     }

@@ -147,7 +147,7 @@ void Sweep::step(NodeId id) {
         run.state = NodeRun::State::Skipped;
         run.message = fmt::format("it depends on {}, which failed", m_graph.node(run.culprit).label());
     } else if (isUntaken(node)) {
-        run = {NodeRun::State::Done};
+        run = {NodeRun::State::Done, 0, "It lies on the side of a Switch that was not taken."};
         m_untaken[id.index()] = true;
         storeOutputs(node, std::vector<Tensor>(node.outputs.size()));
     } else {

@@ -3,6 +3,7 @@
 #include "passes/extract.h"
 #include "passes/infer_shape.h"
 #include "passes/rewritten_model.h"
+#include "passes/verify.h"
 #include "tests/support/graph_def.h"
 #include "tests/support/model_folder.h"
 #include "tests/support/suite.h"
@@ -330,6 +331,16 @@ private slots:
             QVERIFY(outputOf(each, {{"x", image}}) == outputOf(model, {{"x", image}}));
         const Model fed = m_folder.reopened(inLayout(model, {.inputs = {{"x", Layout("NCHW")}}}), "fed.pb");
         QCOMPARE(shapeOf(fed, "x"), "x_dim0×2×6×5");
+    }
+
+    void anOperandThatGainsAxesIsVerified() {
+        GraphDef graph = network().node("scale", "Neg", {"b"}).node("scaled", "Mul", {"bias", "scale"});
+        const GraphDef::Setting ones{"strides", Ints{1, 1, 1, 1}};
+        const Model model =
+            opened(graph.node("z", "MaxPool", {"scaled"}, {ones, {"ksize", ones.value}, {"padding", "SAME"s}}));
+        const Revision corrected(correctLayout(Revision(inferShape(model.graph)), {.to = Layout("NCHW")}));
+        QVERIFY(corrected.graph()->findValue("scale_CHW"));
+        VERIFY_CONTAINS(verifyLayout(model, corrected).message, "equal the original");
     }
 
     void aCutGetsPlaceholdersAndKeepsItsOutputs() {

@@ -101,7 +101,7 @@ StepText Steps::runText(NodeId id) const {
     const auto link = [&](ValueId value) { return linkInRun(end, graph, value); };
     StepText text;
     text.title << (end.has(id) ? end.link(id) : Sentence::Part{.text = ran.label()});
-    if (outcome.state != NodeRun::State::Done) {
+    if (outcome.state != NodeRun::State::Done || !outcome.message.empty()) {
         const bool failed = outcome.state == NodeRun::State::Failed;
         text.title << (failed ? " failed" : " was not run");
         text.detail << (outcome.message.empty() ? "It needs the output of a node that failed." : outcome.message);

@@ -104,6 +104,16 @@ void bindJoinsAndCuts(Dialect& dialect) {
         .field(&StridedSlice::indexMask, attribute("shrink_axis_mask").optional());
 }
 
+void readDepthLayout(NodeReader& reader, DepthSpace& op) {
+    const AttributeValue format = detail::spellingAt(reader, attribute("data_format").orDefault("NHWC"));
+    op.layout = names<Layout>({{"NHWC", Layout("NHWC")}, {"NCHW", Layout("NCHW")}}).decode(format);
+}
+
+/// On a processor TensorFlow runs it only channels-last, so no other layout is written.
+void writeDepthLayout(const DepthSpace& op, Spelling& spelling) {
+    if (op.layout == Layout("NHWC")) spelling.source.set("data_format", op.layout.text());
+}
+
 void bindRearrangements(Dialect& dialect) {
     const auto pad = [&](const char* type) {
         return dialect.bind<Pad>(type, {.paired = true})
@@ -134,15 +144,12 @@ void bindRearrangements(Dialect& dialect) {
     blocks("SpaceToBatch", BatchSpace::Direction::ToBatch, "paddings");
     blocks("BatchToSpace", BatchSpace::Direction::ToSpace, "crops");
 
-    // On a processor TensorFlow runs these only channels-last, so no other layout is written.
-    Codec<Layout> format = names<Layout>({{"NHWC", Layout("NHWC")}, {"NCHW", Layout("NCHW")}});
-    format.encode = names<Layout>({{"NHWC", Layout("NHWC")}}).encode;
     for (const auto& [type, direction] :
          {std::pair{"DepthToSpace", DepthSpace::Direction::ToSpace}, {"SpaceToDepth", DepthSpace::Direction::ToDepth}})
         dialect.bind<DepthSpace>(type, {direction})
             .inputs({"input"})
             .field(&DepthSpace::blockSize, attribute("block_size"))
-            .field(&DepthSpace::layout, attribute("data_format").orDefault("NHWC"), format);
+            .custom(readDepthLayout, writeDepthLayout);
 
     dialect.bind<Reverse>("ReverseV2").inputs({"tensor", "axis:Tidx"}).field(&Reverse::axes, input("axis"));
     dialect.bind<Roll>("Roll")
