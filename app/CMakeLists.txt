@@ -17,7 +17,9 @@ add_executable(graphstep_cli EXCLUDE_FROM_ALL main.cpp)
 set_target_properties(graphstep_cli PROPERTIES OUTPUT_NAME graphstep-cli)
 target_link_libraries(graphstep_cli PRIVATE graphstep_commands)
 
-graphstep_sources(sources EXCEPT "^commands/|^main.cpp|^window_main.cpp")
+add_subdirectory(reference)
+
+graphstep_sources(sources EXCEPT "^commands/|^reference/|^main.cpp|^window_main.cpp")
 add_library(graphstep_app STATIC ${sources})
 set_target_properties(graphstep_app PROPERTIES AUTOMOC ON)
 set_property(SOURCE window/window_menus.cpp PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_VERSION="${PROJECT_VERSION}")

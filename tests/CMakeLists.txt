@@ -48,5 +48,7 @@ endwhile()
 file(CONFIGURE OUTPUT library_examples.inc CONTENT "@examples@" @ONLY)
 target_include_directories(passes_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
+add_subdirectory(install)
+
 add_executable(canvas_bench EXCLUDE_FROM_ALL bench/canvas_bench.cpp)
 target_link_libraries(canvas_bench PRIVATE graphstep_views)

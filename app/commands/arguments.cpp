@@ -1,4 +1,5 @@
 #include "app/commands/invocation.h"
+#include "app/commands/reference.h"
 #include "core/ir/error.h"
 #include "core/runtime/typed_values.h"
 
@@ -248,14 +249,41 @@ std::string subcommandList() {
     return text + "\nExit status: 0 done; 1 done, and the model has a finding; 2 could not be done.";
 }
 
+constexpr const char* programHelp = "A debugger for neural-network graphs. Without a subcommand, opens the window.";
+
+CommandReference referenceOf(const SubcommandEntry& entry) {
+    Invocation call{.command = entry.command};
+    CLI::App program(programHelp);
+    program.set_version_flag("--version", GRAPHSTEP_VERSION);
+    CLI::App& parser = entry.command == Command::Window ? program : *program.add_subcommand(entry.name);
+    declareFlags(parser, call);
+
+    CommandReference command{entry.name, entry.help};
+    for (const CLI::Option* option : parser.get_options()) {
+        ArgumentReference argument{.help = option->get_description(), .required = option->get_required()};
+        for (const std::string& name : option->get_snames()) argument.flags.push_back("-" + name);
+        for (const std::string& name : option->get_lnames()) argument.flags.push_back("--" + name);
+        if (option->get_expected_max() > 0)
+            argument.value = argument.flags.empty() ? option->get_name() : option->get_type_name();
+        command.arguments.push_back(std::move(argument));
+    }
+    return command;
+}
+
 }  // namespace
+
+std::vector<CommandReference> commandReference() {
+    std::vector commands{referenceOf({Command::Window, "", programHelp})};
+    for (const SubcommandEntry& entry : allSubcommands) commands.push_back(referenceOf(entry));
+    return commands;
+}
 
 std::optional<Invocation> parseArguments(std::vector<std::string> words, std::ostream& out) {
     // Only the command that is named gets a parser, which keeps start-up short.
     const auto* named = std::ranges::find_if(
         allSubcommands, [&](const SubcommandEntry& entry) { return !words.empty() && words.front() == entry.name; });
     Invocation call;
-    CLI::App program("A debugger for neural-network graphs. Without a subcommand, opens the window.", "graphstep");
+    CLI::App program(programHelp, "graphstep");
     program.set_version_flag("--version", "graphstep " GRAPHSTEP_VERSION);
     CLI::App* parser = &program;
     if (named == std::end(allSubcommands)) {

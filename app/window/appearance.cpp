@@ -84,6 +84,7 @@ void followSystemAppearance() {
 void nameApplication() {
     QApplication::setOrganizationName("graphstep");
     QApplication::setApplicationName("graphstep");
+    QApplication::setDesktopFileName("graphstep");
 }
 
 void dressApplication() {

@@ -63,12 +63,11 @@ bool replaceWithZeros(const void* address) {
            MAP_FAILED;
 }
 
-void onBusError(int signal, siginfo_t* fault, void* context) {
+void onBusError(int signal, siginfo_t* fault, void* /*context*/) {
     if (fault->si_code == BUS_ADRERR && replaceWithZeros(fault->si_addr)) return;
-    const struct sigaction& other = mappings().otherHandler;
-    if (other.sa_flags & SA_SIGINFO) return other.sa_sigaction(signal, fault, context);
-    ::sigaction(signal, &other, nullptr);
-    ::raise(signal);
+    // Not ours. A fault recurs by itself on return, for whoever would have had it; a signal that was sent does not.
+    ::sigaction(signal, &mappings().otherHandler, nullptr);
+    if (fault->si_code <= 0) ::raise(signal);
 }
 
 void catchBusErrors() {

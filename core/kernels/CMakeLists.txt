@@ -6,8 +6,8 @@ graphstep_sources(sources)
 function(graphstep_kernel_library target)
   add_library(${target} SHARED ${sources})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME graphstep_kernels)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${target} PRIVATE Eigen3::Eigen TBB::tbb)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:TBB::tbb>)
   # Optimised in debug builds too: nobody can wait for a network at -O0.
   target_compile_options(${target} PRIVATE "$<$<NOT:$<CONFIG:Sanitize>>:-O2;-g0;-U_GLIBCXX_ASSERTIONS>"
                          $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic> -fno-math-errno -fno-trapping-math ${ARGN})
