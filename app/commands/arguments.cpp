@@ -43,6 +43,13 @@ Shape shapeIn(const std::string& text) {
     return shape;
 }
 
+/// Small letters mean blocks, which need a number, so a word of nothing else can only be the axes.
+Layout layoutIn(std::string text) {
+    if (std::ranges::all_of(text, [](char letter) { return letter >= 'a' && letter <= 'z'; }))
+        for (char& letter : text) letter = static_cast<char>(letter - 'a' + 'A');
+    return Layout(text);
+}
+
 WindowOptions::Pass passNamed(const std::string& name, bool mayRun) {
     if (name == "infer-shape") return WindowOptions::Pass::InferShape;
     if (name == "correct-layout") return WindowOptions::Pass::CorrectLayout;
@@ -107,7 +114,7 @@ public:
     void layouts() {
         LayoutOptions& layout = m_setup.layout;
         option("--to", "LAYOUT", "Run every operator that has a layout in this one, such as NHWC",
-               [&layout](const std::string& text) { layout.to = Layout(text); });
+               [&layout](const std::string& text) { layout.to = layoutIn(text); });
         layoutsByName("--input-layout", "The layout in which the caller supplies an input", layout.inputs);
         layoutsByName("--output-layout", "The layout in which the caller wants an output", layout.outputs);
         layoutsByName("--pin", "Keep a node, or every node of an operator type, in a layout", layout.pins);
@@ -135,7 +142,7 @@ private:
     void layoutsByName(const std::string& name, const char* help, std::map<std::string, Layout>& target) {
         repeatable(name, "NAME=LAYOUT", help, [&target](const std::string& text) {
             const auto [key, layout] = nameAndSetting(text);
-            target[key] = Layout(layout);
+            target[key] = layoutIn(layout);
         });
     }
 

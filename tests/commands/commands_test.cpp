@@ -132,7 +132,7 @@ private slots:
                  "5 is axis 3 of the input image");
         QCOMPARE(graphstepWith({"trace", m_net, "--pass", "infer-shape", "--json"})["steps"][1]["node"].toString(),
                  "act");
-        VERIFY_CONTAINS(graphstepWith({"trace", m_net, "--pass", "correct-layout", "--to", "NHWC"}).out, "NHWC");
+        VERIFY_CONTAINS(graphstepWith({"trace", m_net, "--pass", "correct-layout", "--to", "nhwc"}).out, "NHWC");
     }
 
     void layoutVerifiesAndWrites() {
