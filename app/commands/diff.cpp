@@ -53,6 +53,12 @@ void writeDifferences(JsonWriter& json, const Graph& graph, const NumericDiff& d
     json.key("parting").beginObject().field("first", own).field("second", diff.parting.second).end();
 }
 
+/// TFLite's converter joins the names of all that it fused, which would make a row several lines long.
+std::string firstOfFused(const std::string& name) {
+    const std::size_t end = name.find(';');
+    return end == std::string::npos ? name : name.substr(0, end + 1) + "…";
+}
+
 void printDifferences(Report& report, const Graph& graph, const NumericDiff& diff) {
     constexpr std::size_t mostRows = 12;
     const TensorDifference* first = diff.firstDivergence();
@@ -68,10 +74,10 @@ void printDifferences(Report& report, const Graph& graph, const NumericDiff& dif
         const auto& difference = tensor.comparison.difference;
         if (difference) largest = std::max(largest, difference->largest);
         if (tensor.comparison.agrees() || ++differing > mostRows) continue;
-        rows.push_back({graph.value(tensor.value).name,
+        rows.push_back({firstOfFused(graph.value(tensor.value).name),
                         difference ? fmt::format("{:.3g}", difference->largest) : tensor.comparison.problem,
                         difference ? fmt::format("{:.6f}", difference->cosine) : ""});
-        if (diff.matchedByValue) rows.back().push_back(tensor.counterpart);
+        if (diff.matchedByValue) rows.back().push_back(firstOfFused(tensor.counterpart));
     }
     const std::string compared =
         counted(diff.tensors.size(), "tensor") + (diff.matchedByValue ? " matched by value and position" : "");
@@ -84,8 +90,10 @@ void printDifferences(Report& report, const Graph& graph, const NumericDiff& dif
                                differing > mostRows ? ", starting with" : ""),
                    rows);
     const Value& value = graph.value(first->value);
-    report.heading(fmt::format("The first divergence is {}, from {}: {}.", value.name, nodeTitle(graph, value.producer),
-                               first->comparison.problem));
+    const Node& producer = graph.node(value.producer);
+    const bool oneName = producer.name.empty() || producer.name == value.name;
+    report.heading(fmt::format("The first divergence is {}{}: {}.", oneName ? "" : value.name + ", from ",
+                               nodeTitle(graph, value.producer), first->comparison.problem));
     if (diff.matchedByValue) report.heading(partingText(graph, diff));
 }
 

@@ -1,4 +1,5 @@
 #include "core/ir/error.h"
+#include "core/runtime/quantisation.h"
 #include "passes/compare/arrangements.h"
 #include "passes/compare/match_by_value.h"
 #include "passes/compare/running.h"
@@ -16,7 +17,22 @@ struct Counterpart {
     Tensor tensor;
     Layout layout;
     std::string name;
+    std::optional<Quantisation> quantisation;
 };
+
+/// Levels on one scale are compared as they are. So are saved integers, whose scale is taken to be ours.
+void bringToOneScale(Tensor& own, const std::optional<Quantisation>& ownScale, Counterpart& other,
+                     Tolerance& tolerance) {
+    const std::optional<Quantisation>& otherScale = other.quantisation;
+    const bool rescaled = ownScale && otherScale &&
+                          (ownScale->scale != otherScale->scale || ownScale->zeroPoint != otherScale->zeroPoint);
+    if (!rescaled && isFloat(own.dtype()) == isFloat(other.tensor.dtype())) return;
+    for (const auto& [tensor, scale] : {std::pair(&own, &ownScale), std::pair(&other.tensor, &otherScale)}) {
+        if (!*scale) continue;
+        *tensor = (*scale)->realValues(*tensor);
+        tolerance.absolute += observe((*scale)->scale).statistics.max;
+    }
+}
 
 /// Under the first layout in which the two agree; failing that, the first in which their shapes do.
 TensorDifference compareInAnyLayout(const Value& own, const Tensor& expected, const Counterpart& other,
@@ -42,10 +58,13 @@ NumericDiff compareAlong(Executor& first, const RunRecord& record,
         for (const ValueId id : graph.node(node).outputs) {
             progress.checkpoint();
             if (!id || !record.values[id.index()]) continue;
-            const Counterpart other = counterpart(id);
+            Counterpart other = counterpart(id);
             if (!other.tensor) continue;
-            TensorDifference& difference = diff.tensors.emplace_back(
-                compareInAnyLayout(graph.value(id), first.tensor(id, progress), other, tolerance));
+            Tensor own = first.tensor(id, progress);
+            Tolerance allowed = tolerance;
+            bringToOneScale(own, quantisationOf(graph, topology, id), other, allowed);
+            TensorDifference& difference =
+                diff.tensors.emplace_back(compareInAnyLayout(graph.value(id), own, other, allowed));
             difference.value = id;
             difference.counterpart = other.name;
             if (other.name != graph.value(id).name) difference.match = TensorDifference::Match::Position;
@@ -72,7 +91,11 @@ bool namesCorrespond(const Graph& first, const Graph& second) {
         return std::ranges::count_if(graph.values(), [&](ValueId id) { return bool(graph.value(id).producer); });
     };
     const auto shared = std::ranges::count_if(namesakes(first, second), [&](const auto& pair) {
-        return first.value(pair.first).producer && second.value(pair.second).producer;
+        const Value& own = first.value(pair.first);
+        const Value& other = second.value(pair.second);
+        // Quantising is a conversion too, after which numbered names have shifted.
+        const bool requantised = recordedQuantisation(own).has_value() != recordedQuantisation(other).has_value();
+        return own.producer && other.producer && !requantised;
     });
     return 2 * shared >= std::min(computedIn(first), computedIn(second));
 }
@@ -81,6 +104,7 @@ NumericDiff matchByName(Executor& first, const RunRecord& ownRecord, Executor& s
                         const Tolerance& tolerance, const Progress& progress) {
     const Graph& own = *first.graph();
     const Graph& other = *second.graph();
+    const Topology topology(other);
     auto partners = namesakes(own, other);
     for (std::size_t index = 0; own.outputs.size() == other.outputs.size() && index < own.outputs.size(); ++index)
         if (!own.findValue(other.value(other.outputs[index]).name))
@@ -89,7 +113,8 @@ NumericDiff matchByName(Executor& first, const RunRecord& ownRecord, Executor& s
         const auto partner = partners.find(id);
         if (partner == partners.end() || !otherRecord.values[partner->second.index()]) return {};
         const Value& value = other.value(partner->second);
-        return {second.tensor(partner->second, progress), value.storedLayout, value.name};
+        return {second.tensor(partner->second, progress), value.storedLayout, value.name,
+                quantisationOf(other, topology, partner->second)};
     };
     return compareAlong(first, ownRecord, counterpart, tolerance, progress);
 }

@@ -148,7 +148,7 @@ SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progre
         if (const auto quantisation = own.quantisation(link.first)) tensor = quantisation->realValues(tensor);
         if (const auto change = changeAlong(link, shapeOfTensor(tensor), own, other); change && change->changes()) {
             tensor = relaid(tensor, *change);
-            how.push_back(change->text());
+            how.push_back("as " + change->to.text());
         }
         if (const auto quantisation = other.quantisation(link.second); quantisation && isFloat(tensor.dtype())) {
             const Tensor reals = std::exchange(tensor, quantisation->levels(tensor, input.stored.dtype));
@@ -157,9 +157,11 @@ SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progre
                                   .agrees();
             how.emplace_back(fits ? "quantised" : "quantised, which cuts off values beyond its range");
         }
-        if (!how.empty() || ownName != input.name)
-            result.notes.push_back(fmt::format("The second model's input '{}' was given '{}'{}{}.", input.name, ownName,
-                                               how.empty() ? "" : ", ", fmt::join(how, ", ")));
+        if (ownName == input.name && !how.empty())
+            result.notes.push_back(fmt::format("The second model takes '{}' {}.", ownName, fmt::join(how, ", ")));
+        else if (ownName != input.name)
+            result.notes.push_back(fmt::format("The second model takes '{}' for its input '{}'{}{}.", ownName,
+                                               input.name, how.empty() ? "" : ", ", fmt::join(how, ", ")));
         result.tensors.push_back({input.name, std::move(tensor)});
     }
     return result;

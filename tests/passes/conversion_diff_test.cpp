@@ -86,7 +86,7 @@ private slots:
             QVERIFY(diff.matchedByValue);
             QVERIFY2(!diff.firstDivergence(), fmt::format("seed {}", seed).c_str());
             QVERIFY(2 * diff.tensors.size() > model.graph->nodes().size());
-            VERIFY_CONTAINS(diff.notes.at(0), "was given 'image', NCHW → NHWC");
+            VERIFY_CONTAINS(diff.notes.at(0), "takes 'image' for its input 't0', as NHWC");
         }
     }
 
@@ -160,6 +160,23 @@ private slots:
             QVERIFY(tensor.comparison.difference->cosine > 0.99);
         }
         QVERIFY(!diffRuns(run, quantised, {.relative = 0.1}).firstDivergence());
+    }
+
+    void levelsOfTheSameNameAreComparedAsRealValues() {
+        const auto modelOf = [](std::optional<float> step) {
+            Network network;
+            const ValueId x = network.add("Sigmoid", {network.input("image", "2,9")}, {}, "unit");
+            return network
+                .model({step ? network.add("QuantizeLinear", {x, network.constant(Tensor::scalar(*step))}, {}, "y")
+                             : network.add("Identity", {x}, {}, "y")})
+                .graph;
+        };
+        Executor levels(modelOf(0.01F), {});
+        for (const GraphPtr& other : {modelOf({}), modelOf(0.02F), modelOf(0.01F)}) {
+            const NumericDiff diff = diffRuns(levels, other);
+            QVERIFY(!diff.matchedByValue && diff.tensors.size() == 2 && !diff.firstDivergence());
+        }
+        QVERIFY(diffRuns(levels, modelOf(0.001F)).firstDivergence());  // Its levels end at 0.255.
     }
 
     void aTransposedOutputIsNotTheSame() {
