@@ -225,6 +225,8 @@ void ExportDialog::showOutcome(const QString& notes, const QString& failure) {
     m_notes->setText(notes);
     m_failure->setText(failure);
     m_failure->setVisible(!failure.isEmpty());
+    layout()->activate();
+    resize(width(), std::max(height(), heightForWidth(width())));
 }
 
 void ExportDialog::reject() {

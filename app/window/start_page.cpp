@@ -29,7 +29,7 @@ StartPage::StartPage(Cursor& cursor, QWidget* parent)
         plainLabel(tr("or drop one here: ONNX, TensorFlow, TFLite, MXNet, NNVM or .graph.json"), "muted"), 1);
 
     auto* card = new QWidget;
-    card->setFixedWidth(580);
+    card->setFixedWidth(640);
     auto* column = new QVBoxLayout(card);
     column->setSpacing(12);
     column->addLayout(title);

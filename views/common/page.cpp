@@ -1,5 +1,6 @@
 #include "views/common/page.h"
 
+#include "views/common/brief_names.h"
 #include "views/common/format.h"
 #include "views/theme.h"
 
@@ -90,7 +91,10 @@ void Page::addLink(const QString& text, Target target, Tone tone, const QString&
 Page& Page::link(const Sentence::Part& part, Tone tone) {
     if (!part.node && !part.value) return text(shortened(part.text, longestSentencePart), tone);
     const Selection selection = part.node ? Selection{.node = part.node} : Selection{.value = part.value};
-    addLink(shortened(part.text), {.selection = selection}, tone == Tone::Strong ? tone : Tone::Plain, {});
+    const QString name = briefName(part.text);
+    const QString whole = shortened(part.text, longestSentencePart);
+    addLink(name, {.selection = selection}, tone == Tone::Strong ? tone : Tone::Plain,
+            name == whole ? QString() : plainMarkup(whole));
     return *this;
 }
 

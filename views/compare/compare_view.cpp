@@ -55,9 +55,9 @@ CompareView::CompareView(const Workspace& workspace, std::function<void()> choos
       m_plot(new ErrorPlot(workspace.cursor)), m_numbers(new SheetView(tr("Differences"))) {
     auto* row = new QHBoxLayout;
     row->setSpacing(12);
-    row->addWidget(m_changes, 17);
+    row->addWidget(m_changes, 15);
     row->addWidget(m_plot, 9);
-    row->addWidget(m_numbers, 14);
+    row->addWidget(m_numbers, 16);
     column().setContentsMargins(0, 4, 0, 0);
     column().addWidget(m_summary, 0, Qt::AlignTop);
     column().addLayout(row, 1);
@@ -159,7 +159,7 @@ void CompareView::listNumbers() {
         const auto text = [number, digits](std::size_t row) {
             return std::isnan(number(row)) ? QString("–") : realText(number(row), digits);
         };
-        return Sheet::Column{title, 64, text, number};
+        return Sheet::Column{title, 76, text, number};
     };
     const auto name = [at, graph = m_comparison->graph](std::size_t row) {
         return shortened(graph->value(at(row).value).name);

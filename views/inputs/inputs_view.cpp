@@ -193,7 +193,10 @@ void InputsView::showFooter() {
         });
     if (const auto& run = m_workspace.document.run(); run && count > 0) {
         const std::size_t seeded = run->seededInputs.size();
-        if (seeded == 0)
+        const auto isMissing = [&](ValueId input) { return !run->record.values[input.index()]; };
+        if (const auto missing = std::ranges::count_if(run->executor->graph()->inputs, isMissing); missing > 0)
+            page.paragraph().text(tr("Ran without %1.").arg(quantity(missing, "input")), Tone::Bad);
+        else if (seeded == 0)
             page.paragraph().text(tr("Ran on the given inputs.  "), Tone::Muted);
         else if (seeded >= count)
             page.paragraph().text(tr("Ran on random inputs from a fixed seed."), Tone::Notice);

@@ -2,6 +2,7 @@
 
 #include "core/ir/quantity_text.h"
 #include "passes/layout/transforms.h"
+#include "views/common/brief_names.h"
 #include "views/common/format.h"
 #include "views/common/sample_sizes.h"
 #include "views/common/sheet.h"
@@ -52,9 +53,7 @@ void TransformTable::refresh() {
           {tr("change"), 130, change},
           {tr("moves"), 90, moved, [rows](std::size_t row) { return sizeForRanking((*rows)[row].bytes); }},
           {note.isEmpty() ? tr("why") : tr("why (bytes are %1)").arg(note), 200,
-           [end, rows](std::size_t row) {
-               return shortened(end.at((*rows)[row].step).describe().detail.text(), 400);
-           }}},
+           [end, rows](std::size_t row) { return briefText(end.at((*rows)[row].step).describe().detail); }}},
          [this, rows](std::size_t row) {
              m_workspace.cursor.setStage(Stage::CorrectLayout);
              m_workspace.cursor.setStep((*rows)[row].step);

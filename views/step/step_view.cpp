@@ -43,11 +43,10 @@ StepId weightiestStep(const Steps& steps, NodeId node) {
     return found;
 }
 
-QString layoutOutcome(const Steps& steps, const Revision& end) {
+QString layoutOutcome(const Steps& steps, std::int64_t inserted) {
     std::int64_t removed = 0;
     for (std::size_t step = 1; step <= steps.count(); ++step)
         removed += steps.kind(StepId(step)) == Step::Kind::Removed ? 1 : 0;
-    const std::int64_t inserted = std::ssize(listTransforms(end));
     if (inserted + removed == 0) return QObject::tr("CorrectLayout needed no transform");
     QStringList deeds;
     if (inserted > 0) deeds << QObject::tr("inserted %1").arg(quantity(inserted, "transform"));
@@ -109,7 +108,11 @@ void StepView::describeResult(Page& page, const Steps& steps) {
     if (m_workspace.cursor.stage() == Stage::InferShape) {
         page.text(tr("InferShape took %1").arg(quantity(std::int64_t(steps.count()), "step")), Tone::Strong);
     } else {
-        page.text(layoutOutcome(steps, end), Tone::Strong);
+        const std::vector<TransformInfo> transforms = listTransforms(end);
+        page.text(layoutOutcome(steps, std::ssize(transforms)), Tone::Strong);
+        if (const auto costless = std::ranges::count(transforms, Dim(0), &TransformInfo::bytes); costless > 0)
+            page.paragraph().text(
+                tr("A run moves no bytes for %1, as for any on a constant.").arg(quantity(costless, "transform")));
         if (!choosesLayouts(m_workspace.document.analysis().options.layout))
             page.paragraph().text(tr("No layout is asked for. Choose one after “to” in the tool bar."));
     }

@@ -1,6 +1,6 @@
 #include "views/timeline/step_list_model.h"
 
-#include "views/common/format.h"
+#include "views/common/brief_names.h"
 #include "views/theme.h"
 
 namespace graphstep {
@@ -27,7 +27,7 @@ QVariant StepListModel::data(const QModelIndex& index, int role) const {
         if (role == Qt::TextAlignmentRole) return int(Qt::AlignRight | Qt::AlignVCenter);
         return role == Qt::ForegroundRole ? QVariant(stops ? theme.problem : theme.mutedText) : QVariant();
     }
-    if (role == Qt::DisplayRole) return shortened(m_steps.text(step).title.text(), 300).simplified();
+    if (role == Qt::DisplayRole) return briefText(m_steps.text(step).title);
     if (role != Qt::ForegroundRole) return {};
     switch (m_steps.kind(step)) {
     case Step::Kind::Unchanged: return theme.mutedText;

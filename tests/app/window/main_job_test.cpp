@@ -212,6 +212,19 @@ private slots:
         VERIFY_SAYS(user.textOf("This step"), "<b>a</b> &amp; %1");
     }
 
+    void aFusedNameIsBriefAndAMissingInputIsOwnedUpTo() {
+        Driver user;
+        user.open(user.write("fused.graph.json", R"({"graphstep": 1,
+            "inputs": {"x": {"dtype": "float32"}, "y": {"dtype": "float32", "shape": [2]},
+                       "unread": {"dtype": "float32", "shape": [2]}},
+            "nodes": [{"name": "net/act;net/norm/FusedBatchNorm;net/conv/BiasAdd", "op": "Relu", "inputs": ["y"]},
+                      {"name": "other", "op": "Relu", "inputs": ["x"]}],
+            "outputs": ["net/act;net/norm/FusedBatchNorm;net/conv/BiasAdd", "other"]})"));
+        QCOMPARE(user.column("Steps", 1).front(), "net/act;… gives 2");
+        user.press(Qt::CTRL | Qt::Key_R);
+        VERIFY_SAYS(user.textOf("Input data"), "Ran without 1 input.");
+    }
+
     void everyExampleOpensInBothThemes() {
         Driver user;
         for (const Example& example : bundledExamples()) {
