@@ -70,6 +70,10 @@ def given(values: Any, dtype: str = "int32") -> Port:
     return Port(dtype, np.array(values, dtype))
 
 
+def absent(count: int) -> list[Port | None]:
+    return [None] * count
+
+
 def truth(*shape: int) -> Port:
     return Port("bool", RANDOM.random(shape) < 0.6)
 
@@ -233,9 +237,9 @@ def lstm_weights(coupled: bool, extras: bool, hybrid: bool) -> list[Port | None]
     return [
         *gates([matrix(6, 5) for _ in range(4)]),
         *gates([matrix(6, width) for _ in range(4)]),
-        *(gates([matrix(6) for _ in range(3)]) if extras else [None] * 3),
+        *(gates([matrix(6) for _ in range(3)]) if extras else absent(3)),
         *gates([weight(6) for _ in range(4)]),
-        *([matrix(4, 6), weight(4)] if extras else [None] * 2),
+        *([matrix(4, 6), weight(4)] if extras else absent(2)),
     ]
 
 
@@ -261,7 +265,7 @@ def sequences() -> Iterator[Case]:
             *(state(3, 6) for _ in range(4)),
         ]
         options = table("BidirectionalSequenceLSTM", fusedActivationFunction=4, mergeOutputs=merged, timeMajor=merged)
-        yield Case("BIDIRECTIONAL_SEQUENCE_LSTM", [real(3, 3, 5), *both, *[None] * 9], [Port()] * (2 - merged), options)
+        yield Case("BIDIRECTIONAL_SEQUENCE_LSTM", [real(3, 3, 5), *both, *absent(9)], [Port()] * (2 - merged), options)
     plain = [weight(6, 5), weight(6, 6), weight(6), state(3, 6)]
     yield Case("RNN", [real(3, 5), *plain], options=table("RNN", fusedActivationFunction=1))
     yield Case(
@@ -282,7 +286,7 @@ def integer_sequences() -> Iterator[Case]:
     weights = [filters("int8", 6, width) for width in (5, 6) for _ in range(4)]
     output_state = Port("int8", np.zeros((3, 6)), scale=result.scale, zero=result.zero, variable=True)
     states = [output_state, Port("int16", np.zeros((3, 6)), scale=[2**-11], variable=True)]
-    ports = [x, *weights, *[None] * 3, *(bias(x, each, 6) for each in weights[:4]), None, None, *states, *[None] * 4]
+    ports = [x, *weights, *absent(3), *(bias(x, each, 6) for each in weights[:4]), None, None, *states, *absent(4)]
     options = table("UnidirectionalSequenceLSTM", fusedActivationFunction=4)
     inner = [*[Port("int16", scale=[2**-12])] * 4, result]
     yield Case("UNIDIRECTIONAL_SEQUENCE_LSTM", ports, [result], options, 2, intermediates=inner)

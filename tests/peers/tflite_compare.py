@@ -164,7 +164,8 @@ def models(scratch: Path, *files: str) -> Trials:
 
 
 def signature_results(model: Path) -> Arrays:
-    runner, results = Interpreter(str(model), experimental_op_resolver_type=OpResolverType.BUILTIN_REF), {}
+    runner = Interpreter(str(model), experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
+    results: Arrays = {}
     for key in runner.get_signature_list():
         call = runner.get_signature_runner(key)
         inputs = {name: np.ones(port["shape"], port["dtype"]) for name, port in call.get_input_details().items()}
