@@ -19,11 +19,13 @@ constexpr double resemblingDistance = 0.5;
 /// Fewer elements resemble each other by chance.
 constexpr std::int64_t fewestToResemble = 16;
 constexpr std::size_t candidatesTried = 4;
+/// As a share of a tensor's largest value: what a different order of summing explains.
+constexpr double roundingError = 1e-5;
 
 /// What the matching has found out about one side's tensors, by value index.
 struct SideMarks {
     explicit SideMarks(const ComparedSide& run)
-        : side(run), paired(run.graph().valueCount()), agreeing(paired), witnesses(paired) {}
+        : side(run), paired(run.graph().valueCount()), agreeing(paired), witnesses(paired), exact(paired) {}
 
     template <class Predicate>
     std::vector<ValueId> unpairedReals(Predicate wanted) const {
@@ -34,7 +36,8 @@ struct SideMarks {
     }
     /// Copies are left out: they would compete with their originals for one counterpart.
     std::vector<ValueId> unpairedSuspects() const {
-        const std::vector<bool> suspects = side.suspects(agreeing, witnesses);
+        const std::vector<bool> suspects =
+            onlyExactClears ? side.suspects(exact, exact) : side.suspects(agreeing, witnesses);
         std::vector<bool> taken = paired;
         for (const ValueId id : side.tensors() | std::views::reverse)
             if (const ValueId source = side.copiedFrom(id); source && taken[id.index()]) taken[source.index()] = true;
@@ -54,6 +57,8 @@ struct SideMarks {
     std::vector<bool> paired;
     std::vector<bool> agreeing;
     std::vector<bool> witnesses;
+    std::vector<bool> exact;  ///< Witnesses that differ by rounding alone.
+    bool onlyExactClears = false;
 };
 
 /// Layers from the inputs, and the number of elements.
@@ -92,7 +97,10 @@ public:
         pairAgreeing();
         pairResembling();
         // A position alone proves nothing unless the results are known to differ.
-        if (anOutputDiffers) pairByPosition();
+        if (anOutputDiffers) pairByPosition(HUGE_VAL);
+        // The tolerance follows a tensor's largest value, so boxes joined to scores can hide an error in the scores.
+        m_first.onlyExactClears = m_second.onlyExactClears = true;
+        pairByPosition(resemblingDistance);
         return outcome();
     }
 
@@ -121,8 +129,12 @@ private:
             marks->paired[id.index()] = true;
             if (!agrees) continue;
             marks->agreeing[id.index()] = true;
-            if (pair.distance < witnessDistance && marks->side.seen(id).statistics.deviation > 0)
-                marks->witnesses[id.index()] = true;
+            const kernels::Statistics& numbers = marks->side.seen(id).statistics;
+            if (!(pair.distance < witnessDistance && numbers.deviation > 0)) continue;
+            marks->witnesses[id.index()] = true;
+            if (comparison.difference &&
+                comparison.difference->largest <= roundingError * std::max(-numbers.min, numbers.max))
+                marks->exact[id.index()] = true;
         }
         m_pairs[pair.first] = {pair.second,
                                {pair.first, std::move(comparison), pair.arrangement,
@@ -193,7 +205,7 @@ private:
         addNearest(nearest(firsts, m_second.unpairedSuspects(), candidatesTried), resemblingDistance);
     }
 
-    void pairByPosition() {
+    void pairByPosition(double furthest) {
         const auto ownDepths = m_first.side.layerDepths(std::vector(m_first.paired.size(), -1));
         // Counting on from each pair allows for a converter that merged or added a layer earlier.
         std::vector known(m_second.paired.size(), -1);
@@ -204,7 +216,7 @@ private:
         for (const auto& [place, firsts] : lastAtEachPlace(m_first, ownDepths))
             if (const auto seconds = others.find(place);
                 seconds != others.end() && seconds->second.size() == firsts.size())
-                addNearest(nearest(firsts, seconds->second, firsts.size()), HUGE_VAL);
+                addNearest(nearest(firsts, seconds->second, firsts.size()), furthest);
     }
 
     NumericDiff outcome() {

@@ -149,6 +149,22 @@ private slots:
         }
     }
 
+    void largeNumbersBesideAFaultDoNotHideIt() {
+        const auto detector = [](float factor, const std::string& prefix) {
+            Network network;
+            const ValueId x = network.input("image", "1,4,6,7");
+            const ValueId boxes =
+                network.add("Mul", {x, network.constant(Tensor::scalar(100.F))}, {}, prefix + "boxes");
+            const ValueId scores =
+                network.add("Conv", {x, network.constant(wavyWeights({2, 4, 1, 1}, 1, factor))}, {}, prefix + "scores");
+            return network.model({network.add("Concat", {boxes, scores}, {{"axis", std::int64_t{1}}}, prefix)}).graph;
+        };
+        Executor run(detector(0.2F, "a"), {});
+        const NumericDiff diff = diffRuns(run, detector(0.22F, "b"));
+        QVERIFY(diff.tensors.back().comparison.agrees());
+        QCOMPARE(partingNames(*run.graph(), diff), "ascores");
+    }
+
     void aQuantisedModelIsPairedLayerByLayer() {
         Executor run(FoldableBlocks().model().graph, {});
         const GraphPtr quantised = FoldableBlocks{.folded = true, .quantised = true}.model().graph;
