@@ -98,8 +98,10 @@ private:
 
     void reserveSymbols(const Shape& shape) {
         for (const Dim& dim : shape)
-            for (const std::string& symbol : dim.symbols()) m_inputSymbols.insert(symbol);
-        m_context.symbolNames = m_inputSymbols;
+            for (const std::string& symbol : dim.symbols()) {
+                m_inputSymbols.insert(symbol);
+                m_context.symbolNames.insert(symbol);
+            }
     }
 
     /// A size given for one input's `batch` is the size of every other input's too.

@@ -11,6 +11,14 @@ void requireAtMost(std::size_t count, std::string_view things, std::size_t limit
     if (count > limit) throw Error("it has {} {}; the limit is {}", count, things, limit);
 }
 
+void countUnnamedOutputs(std::size_t& total, std::size_t outputs, std::string_view nodeName) {
+    // Each gets a copy of the node's name, so a long name counts as several.
+    constexpr std::size_t usualNameBytes = 256;
+    if (outputs > 1) total += (outputs - 1) * (1 + nodeName.size() / usualNameBytes);
+    if (total > maxUnnamedOutputs)
+        throw Error("there are too many unnamed outputs in all; the limit is {}", maxUnnamedOutputs);
+}
+
 void requireJsonWithinLimits(std::string_view text, std::size_t mostKeysOfAnObject) {
     const auto refuse = [&](std::size_t at, std::string_view what, std::size_t limit) {
         const std::string_view before = text.substr(0, at);

@@ -33,6 +33,8 @@ constexpr std::uint64_t maxGrowthOnUnpacking = std::uint64_t{4} << 30;
 
 /// Throws Error("it has 7 nodes; the limit is 5"). Call it before any work in proportion to the count.
 void requireAtMost(std::size_t count, std::string_view things, std::size_t limit);
+/// Adds a node's outputs to the file's `total`, and throws Error past maxUnnamedOutputs.
+void countUnnamedOutputs(std::size_t& total, std::size_t outputs, std::string_view nodeName);
 /// One quick scan of text that is yet to be parsed. Throws Error with the place.
 void requireJsonWithinLimits(std::string_view text, std::size_t mostKeysOfAnObject = maxNodes);
 /// Throws Error past maxGrowthOnUnpacking.

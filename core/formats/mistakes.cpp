@@ -87,8 +87,8 @@ std::string whyNotAModel(const std::filesystem::path& path, std::string_view byt
     if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) return "is text in UTF-16; save it as UTF-8";
     if (opener == '{' && mentions("\"operators\""))
         return "holds shape rules but no graph; open the model, and give this file with --rules";
-    if (opener != '{' && mentions("\"graphstep\":"))
-        return "has text before its opening brace; a .graph.json is plain JSON, without comments";
+    if (opener != '{' && (mentions("\"graphstep\":") || mentions("\"nodes\":")))
+        return "has text before its opening brace; a graph file is plain JSON, without comments";
     if (head.starts_with("GGUF")) return "is a GGUF file, which holds weights but no graph";
     if (isZip || head.starts_with("\x1F\x8B")) return "is an archive; unpack it and open the model inside";
     if (extension == ".data" || extension == ".onnx_data")

@@ -204,8 +204,7 @@ private:
         const std::int64_t count = outputs ? outputs->integer() : entry.blamed([&] { return outputCountOf(source); });
         if (count < 0 || count > maxPorts)
             throw entry.error(fmt::format("a node has from 0 to {} outputs, not {}", maxPorts, count));
-        m_reading.unnamedOutputs += std::max<std::int64_t>(count - 1, 0);
-        entry.blamed([&] { requireAtMost(m_reading.unnamedOutputs, "unnamed outputs in all", maxUnnamedOutputs); });
+        entry.blamed([&] { countUnnamedOutputs(m_reading.unnamedOutputs, count, node.name); });
         for (std::int64_t index = 0; index < count; ++index)
             node.outputs.push_back(
                 define(scope, entry, index == 0 ? name : fmt::format("{}:{}", name, index), Value::Kind::Computed));

@@ -59,6 +59,9 @@ public:
         Json place;
         locate(place, std::min(std::max<std::size_t>(position, 1) - 1, m_text.size()));
         if (position > m_text.size()) throw place.error("truncated: the JSON ends before it is complete");
+        const std::string_view rest = m_text.substr(m_counted);
+        if (rest.starts_with("NaN") || rest.starts_with("Infinity"))
+            throw place.error(R"(invalid JSON: it has no NaN or Infinity; write "nan" or "inf" in quotes)");
         const std::string_view message = error.what();
         const auto cut = message.find(" - ");
         throw place.error(

@@ -118,8 +118,7 @@ private:
         if (row) addImpliedStates(node, row->signature->inputs);
         const std::size_t count = outputCountOf(item, node, row);
         requireAtMost(count, "outputs", maxPorts);
-        m_reading.unnamedOutputs += count - 1;
-        requireAtMost(m_reading.unnamedOutputs, "unnamed outputs in all", maxUnnamedOutputs);
+        countUnnamedOutputs(m_reading.unnamedOutputs, count, item.name);
 
         for (std::size_t index = 0; index < count; ++index) {
             // MXNet's builds differ in their hidden outputs, which hold nothing outside training.

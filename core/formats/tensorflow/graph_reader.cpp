@@ -331,8 +331,7 @@ private:
     void addOutputs(NodeDefEntry& entry) {
         const auto* shapes = std::get_if<Strings>(entry.node.source->find("_output_shapes"));
         if (!entry.node.source->body && !entry.ports.empty() && entry.outputCount > 1) shapes = nullptr;
-        m_reading.unnamedOutputs += std::max<std::int64_t>(entry.outputCount - 1, 0);
-        requireAtMost(m_reading.unnamedOutputs, "outputs past their nodes' first", maxUnnamedOutputs);
+        countUnnamedOutputs(m_reading.unnamedOutputs, entry.outputCount, entry.node.name);
         for (std::int64_t index = 0; index < entry.outputCount; ++index) {
             Value value{.name = index == 0 ? entry.node.name : fmt::format("{}:{}", entry.node.name, index)};
             if (shapes && index < std::ssize(*shapes) && isShapeText((*shapes)[index])) {

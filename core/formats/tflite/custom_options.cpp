@@ -57,12 +57,15 @@ CustomEntries customEntriesIn(std::span<const std::byte> bytes) {
     if (!root.IsMap()) return {};
     const flexbuffers::Map map = root.AsMap();
     CustomEntries entries{.complete = true};
+    std::size_t decodedBytes = 0;  // Entries may all point at one long list.
     for (std::size_t index = 0; index < map.size(); ++index) {
         const std::string name = map.Keys()[index].AsKey();
-        const bool usable = !name.empty() && name != rawOptionsName && !isPortNote(name) && index < 256;
+        const bool usable = !name.empty() && name != rawOptionsName && !isPortNote(name) && index < 256 &&
+                            decodedBytes < 8 * mostCustomBytes;
         AttributeValue value = usable ? customValueOf(map.Values()[index]) : AttributeValue();
         entries.complete = entries.complete && value.index() != 0;
         if (value.index() == 0) continue;
+        decodedBytes += textOf(value).size();
         entries.values[name] = std::move(value);
         entries.untyped[name] = map.Values()[index].IsUntypedVector();
     }

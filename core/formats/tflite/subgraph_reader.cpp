@@ -244,7 +244,9 @@ private:
             node.inputs.push_back(input == -1 ? ValueId() : tensors.idOf(graph, input));
         for (const std::int64_t output : op.integers(operator_field::Outputs, DType::Int32)) {
             node.outputs.push_back(output == -1 ? ValueId() : tensors.define(graph, output, Value::Kind::Computed));
-            if (node.outputs.back()) graph.value(node.outputs.back()).producer = NodeId(graph.nodeCount());
+            if (!node.outputs.back()) continue;
+            graph.value(node.outputs.back()).producer = NodeId(graph.nodeCount());
+            op.charge(graph.value(node.outputs.back()).name.size());  // Each write to a tensor copies its name.
         }
         if (!node.outputs.empty() && node.outputs[0]) node.scope = scopeInName(graph.value(node.outputs[0]).name);
 

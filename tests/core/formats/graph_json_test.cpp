@@ -47,6 +47,7 @@ private slots:
             {R"("nodes": [], "outputs": [], "input": {})", "line 2, column 38: unknown key 'input'"},
             {R"("nodes": [], "nodes": [])", "line 2, column 23: the key 'nodes' is given twice"},
             {R"("nodes": [], "outputs": [],)", "line 2, column 28: invalid JSON"},
+            {R"("nodes": [-Infinity])", "write \"nan\" or \"inf\" in quotes"},
             {R"("nodes": [])", "expected the key 'outputs'"},
             {R"("nodes": 7, "outputs": [])", "line 2, column 10: expected a list for 'nodes', not 7"},
             {R"("inputs": {"x": {"dtype": "flaot"}}, "nodes": [], "outputs": [])", "expected an element type"},

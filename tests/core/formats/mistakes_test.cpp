@@ -91,6 +91,12 @@ private slots:
             }
     }
 
+    void namesTextBeforeAGraph() {
+        for (const std::string_view graph : {weightedSymbol, weightedGraph})
+            VERIFY_REFUSED("text before its opening brace",
+                           loadModel(m_folder.write("fenced", "```json\n" + std::string(graph))));
+    }
+
     void neverUnpicklesAnArray() {
         std::string header = encodeNpy(Tensor::scalar(1.F)).header;
         header.replace(header.find("'<f4'"), 5, "'|O' ");
