@@ -30,6 +30,17 @@ graphstep_tests(passes graphstep_passes)
 graphstep_tests(commands graphstep_commands)
 graphstep_tests(views graphstep_views)
 graphstep_tests(app graphstep_app)
+graphstep_tests(fuzz graphstep_passes)
+
+set_property(SOURCE fuzz/vocabulary.cpp
+             PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_FORMATS="${PROJECT_SOURCE_DIR}/core/formats")
+if(CMAKE_CXX_FLAGS_SANITIZE MATCHES fuzzer)
+  get_target_property(sources fuzz_tests SOURCES)
+  list(FILTER sources EXCLUDE REGEX "_test.cpp$|support/")
+  add_executable(graphstep_fuzz EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(graphstep_fuzz PRIVATE graphstep_passes)
+  target_link_options(graphstep_fuzz PRIVATE -fsanitize=fuzzer)
+endif()
 
 set_property(SOURCE passes/classic_planner_test.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_EXAMPLES="${PROJECT_SOURCE_DIR}/resources/examples")
