@@ -139,6 +139,10 @@ SymbolJson parseSymbol(SymbolDom& root, Strings& warnings, int depth) {
     }
     graph.heads = parseEntries(listIn(root, "heads", true), count, "head");
     parseOutputCounts(listIn(root, "node_row_ptr", false), graph, warnings);
+    if (const auto attributes = root.find("attrs"); attributes != root.end() && !attributes->is_object()) {
+        if (!attributes->empty()) warnings.emplace_back("the graph's 'attrs' is not a map and was ignored");
+        root.erase("attrs");
+    }
     parseGraphAttributes(root, graph);
     graph.firstGeneration = graph.firstGeneration && !graph.mxnetVersion;
 

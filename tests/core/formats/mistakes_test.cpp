@@ -97,6 +97,13 @@ private slots:
                            loadModel(m_folder.write("fenced", "```json\n" + std::string(graph))));
     }
 
+    void exportsAGraphWhoseAttributesAreNoMap() {
+        const Model model =
+            loadModel(m_folder.write("list.json", R"({"attrs": [1], )" + std::string(weightedSymbol.substr(1))));
+        VERIFY_CONTAINS(model.warnings.at(0), "'attrs' is not a map");
+        QCOMPARE(m_folder.reopened(model, "copy.json").graph->nodeCount(), 1);
+    }
+
     void neverUnpicklesAnArray() {
         std::string header = encodeNpy(Tensor::scalar(1.F)).header;
         header.replace(header.find("'<f4'"), 5, "'|O' ");
