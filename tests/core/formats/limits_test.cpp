@@ -85,9 +85,10 @@ private slots:
     }
 
     void countsUnnamedOutputsOfAllNodes() {
-        VERIFY_REFUSED("unnamed outputs in all",
-                       m_folder.describe(R"("outputs": [], "nodes": [{"op": "U", "outputs": 65536, "name": ")" +
-                                         std::string(100'000, 'n') + "\"}]"));
+        VERIFY_REFUSED(
+            "unnamed outputs in all",
+            m_folder.describe(fmt::format(R"("outputs": [], "nodes": [{{"op": "U", "outputs": 65536, "name": "{}"}}])",
+                                          std::string(100000, 'n'))));
         VERIFY_REFUSED("from 0 to 65536 outputs",
                        m_folder.describe(R"("nodes": [{"name": "a", "op": "U", "outputs": 65537}], "outputs": [])"));
         VERIFY_REFUSED("unnamed outputs in all; the limit is 500000",
