@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -38,6 +39,7 @@ public:
         ExpandedSize size;
         for (const Json& node : body["nodes"].items()) {
             if (depth > 0) ++size.nodes;
+            countOutputs(node);
             addUses(size, node, body, depth + 1);
             if (size.nodes > maxExpandedNodes)
                 throw node.error(fmt::format("blocks and functions expand to more than {} nodes", maxExpandedNodes));
@@ -49,6 +51,14 @@ public:
     }
 
 private:
+    /// The reader counts again, with those that an attribute implies, but only as it builds them.
+    void countOutputs(const Json& node) {
+        const Json* outputs = node.find("outputs");
+        if (!outputs || !outputs->is(Json::Kind::Integer)) return;
+        const auto count = std::clamp<std::int64_t>(outputs->integer(), 0, maxPorts);
+        node.blamed([&] { countUnnamedOutputs(m_unnamedOutputs, count, node.textAt("name")); });
+    }
+
     void addUses(ExpandedSize& size, const Json& node, const Json& user, int depth) {
         const auto add = [&](const ExpandedSize& inner) {
             size = {size.nodes + inner.nodes, size.bytes + inner.bytes, std::max(size.levels, inner.levels + 1)};
@@ -77,6 +87,7 @@ private:
     const Json& m_root;
     std::map<const Json*, ExpandedSize> m_sizes;
     std::set<const Json*> m_open;
+    std::size_t m_unnamedOutputs = 0;
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include "tests/support/onnx_messages.h"
 #include "tests/support/suite.h"
 
+#include <fmt/format.h>
+
 using namespace graphstep;
 using namespace graphstep::test;
 
