@@ -1,6 +1,6 @@
 #include "passes/why.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_map>
 #include <unordered_set>

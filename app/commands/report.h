@@ -2,7 +2,7 @@
 
 #include "app/commands/json_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace graphstep {
 

@@ -3,7 +3,7 @@
 #include "core/formats/tensorflow/tensorflow.h"
 #include "core/formats/tensors/safetensors.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "core/ir/quantity_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <span>

@@ -1,7 +1,7 @@
 #include "core/ir/symbol_node.h"
 #include "core/ir/topology.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_map>
 #include <unordered_set>

@@ -2,7 +2,7 @@
 
 #include "core/ops/dataflow.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

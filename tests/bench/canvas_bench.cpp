@@ -8,7 +8,7 @@
 #include <QElapsedTimer>
 #include <QKeyEvent>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 using namespace graphstep;

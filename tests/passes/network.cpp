@@ -2,7 +2,7 @@
 
 #include "core/formats/dialects.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace graphstep::test {
 

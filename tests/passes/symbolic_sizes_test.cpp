@@ -3,7 +3,7 @@
 #include "passes/shape/least_sizes.h"
 #include "tests/support/suite.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 using namespace graphstep;
 
