@@ -41,7 +41,7 @@ std::vector<std::string_view> jsonParts(std::string_view text) {
 }
 
 std::string replacementFor(std::string_view part, const std::vector<std::string_view>& parts, Random& random) {
-    const std::string number = std::to_string(anyOf(edgeIntegers, random));
+    std::string number = std::to_string(anyOf(edgeIntegers, random));
     const auto digit = part.find_first_of("0123456789");
     switch (random() % 8) {
     case 0: return std::string(anyOf(parts, random));

@@ -91,6 +91,8 @@ private slots:
         for (const bool fixes : {false, true}) {
             user.press(Qt::CTRL | Qt::Key_E);
             if (fixes) user.press(Qt::ALT | Qt::Key_X);
+            // Qt animates a mnemonic's click before it takes effect.
+            QTRY_COMPARE(user.find("Fix the sizes")->property("checked").toBool(), fixes);
             user.type("File", user.path("freed.onnx"), false);
             VERIFY_SAYS(user.textOf("Command line"), "--free batch");
             QCOMPARE(user.textOf("Command line").contains("--dim batch=4"), fixes);

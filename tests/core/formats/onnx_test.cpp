@@ -142,7 +142,7 @@ private slots:
             {"\n<!DOCTYPE html><html>", "web page"},
             {"PK\3\4 archive/data.pkl", "PyTorch"},
             {"\2\0\0\0\0\0\0\0{}"sv, "no graph"},
-            {"\x1c\0\0\0TFL3"sv, "TensorFlow Lite"},
+            {"\x1c\0\0\0TFL3"sv, "truncated"},
             {"\x08\x01\x12\x02\n\0"sv, "TensorFlow SavedModel"},
             {"hello", "not a recognised model"},
         };
