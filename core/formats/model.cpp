@@ -10,6 +10,7 @@
 #include "core/formats/tensorflow/tensorflow.h"
 #include "core/formats/tflite/tflite.h"
 #include "core/ir/error.h"
+#include "core/ir/mapping.h"
 
 namespace graphstep {
 namespace {
@@ -67,7 +68,10 @@ Model loadModel(const std::filesystem::path& path, const LoadOptions& options, c
     try {
         for (const ModelFormat& format : modelFormats()) {
             if (!format.recognises(bytes)) continue;
-            format.read(model, options, progress);
+            {
+                const BurstOfReads burst;
+                format.read(model, options, progress);
+            }
             requireUnchanged(model);
             model.loadedGraph = model.graph;
             return model;

@@ -51,6 +51,9 @@ Mappings& mappings() {
     return *all;
 }
 
+thread_local int openBursts = 0;
+thread_local const Mapping* unchangedInBurst = nullptr;
+
 bool replaceWithZeros(const void* address) {
     const std::scoped_lock lock(mappings().mutex);
     auto* const found = mappings().holding(address);
@@ -108,8 +111,21 @@ SharedBytes mapDescriptor(int descriptor, std::size_t size, const std::string& p
 
 void requireUnchanged(const void* address) {
     const std::scoped_lock lock(mappings().mutex);
-    if (auto* const found = mappings().holding(address); found && found->second.hasChanged())
-        throw Error("{}: the file changed on disk after it was opened; open it again", found->second.path);
+    auto* const found = mappings().holding(address);
+    if (!found) return;
+    Mapping& mapping = found->second;
+    if (&mapping == unchangedInBurst ? mapping.changed : mapping.hasChanged())
+        throw Error("{}: the file changed on disk after it was opened; open it again", mapping.path);
+    if (openBursts > 0) unchangedInBurst = &mapping;
+}
+
+BurstOfReads::BurstOfReads() {
+    ++openBursts;
+}
+
+BurstOfReads::~BurstOfReads() {
+    --openBursts;
+    unchangedInBurst = nullptr;
 }
 
 }  // namespace graphstep

@@ -13,4 +13,14 @@ SharedBytes mapDescriptor(int descriptor, std::size_t size, const std::string& p
 /// changed in this sense, as the mapping keeps the old one.
 void requireUnchanged(const void* address);
 
+/// While one lives, requireUnchanged() on this thread does not ask the system again about the file that it last found
+/// unchanged. For a brief burst of reads: a transformer has ten thousand constants of a few bytes.
+class BurstOfReads {
+public:
+    BurstOfReads();
+    ~BurstOfReads();
+    BurstOfReads(const BurstOfReads&) = delete;
+    BurstOfReads& operator=(const BurstOfReads&) = delete;
+};
+
 }  // namespace graphstep

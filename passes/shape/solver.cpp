@@ -1,6 +1,7 @@
 #include "passes/shape/solver.h"
 
 #include "core/ir/dim_parser.h"
+#include "core/ir/mapping.h"
 #include "core/ops/constant.h"
 #include "passes/shape/step_words.h"
 
@@ -52,6 +53,7 @@ std::string SolverContext::uniqueSymbolName(const std::string& wanted) {
 ShapeSolver::ShapeSolver(GraphPtr graph, SolverContext& context, std::string path)
     : m_graph(std::move(graph)), m_context(context), m_path(std::move(path)), m_topology(*m_graph),
       m_history(std::make_shared<History>(m_graph)), m_now(m_history), m_states(m_graph->nodeCount()) {
+    const BurstOfReads burst;
     for (const ValueId id : m_graph->values()) {
         const Value& value = m_graph->value(id);
         if (value.weight) {
