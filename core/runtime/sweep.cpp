@@ -1,6 +1,7 @@
 #include "core/runtime/sweep.h"
 
 #include "core/ir/mapping.h"
+#include "core/kernels/threads.h"
 #include "core/ops/dataflow.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/identity.h"
@@ -57,6 +58,8 @@ void Sweep::give(ValueId value, Tensor tensor) {
 }
 
 void Sweep::run(std::span<const ValueId> wanted, bool everyNode) {
+    std::optional<kernels::Interruptible> interruptible;
+    if (m_progress.stop.stop_possible()) interruptible.emplace([this] { m_progress.checkpoint(); });
     schedule(wanted, everyNode);
     const std::vector<const Fusion*> fusions = fusionsByMember();
     for (std::size_t index = 0; index < m_order.size(); ++index) {
@@ -93,6 +96,8 @@ void Sweep::stepFused(const Fusion& fusion) {
     try {
         execute(fusion.members.front(), fusion.fused,
                 m_prepared.calls[m_graph.nodeCount() + (&fusion - m_prepared.fusions.data())]);
+    } catch (const Cancelled&) {
+        throw;
     } catch (const std::exception&) {
         // One by one, the failure gets its right node.
         for (const NodeId member : fusion.members) step(member);

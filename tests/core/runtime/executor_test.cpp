@@ -1,6 +1,7 @@
 #include "core/formats/dialects.h"
 #include "core/ir/error.h"
 #include "core/ir/node_builder.h"
+#include "core/kernels/threads.h"
 #include "core/runtime/compare.h"
 #include "core/runtime/executor.h"
 #include "core/runtime/inputs.h"
@@ -151,6 +152,21 @@ private slots:
         stop.request_stop();
         QVERIFY_THROWS_EXCEPTION(Cancelled, executor.run({}, {stop.get_token()}));
         QCOMPARE(executor.tensor(y).count(), 1);
+    }
+
+    void stopsInsideAKernel() {
+        RunnableGraph builder;
+        const ValueId x = builder.input("x", {256, 256});
+        const ValueId y = builder.node("MatMul", "y", {x, x});
+        const Tensor ones = Tensor::of({256, 256}, std::vector<float>(65536, 1));
+        Executor executor(builder.finish({y}), {{"x", ones}});
+        std::stop_source stop;
+        // The only node has passed its own checkpoint when it reports.
+        const Progress progress{stop.get_token(), [&](double) { stop.request_stop(); }};
+        kernels::setThreadCount(2);
+        QVERIFY_THROWS_EXCEPTION(Cancelled, executor.run({}, progress));
+        kernels::setThreadCount(0);
+        QCOMPARE(executor.tensor(y).reals(), Reals(65536, 256));
     }
 
     void checksAndCompletesInputs() {
