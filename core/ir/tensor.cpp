@@ -51,8 +51,11 @@ Tensor Tensor::allocate(DType dtype, Extents extents) {
     Tensor result(dtype, std::move(extents));
     const std::size_t size = result.m_count * byteSize(dtype);
     MemoryClaim claim(dtype, result.m_extents);
-    void* memory = std::aligned_alloc(cacheLine, (size / cacheLine + 1) * cacheLine);
-    if (!memory) throw Error("no memory for a {} tensor of {}", nameOf(dtype), extentsText(result.m_extents));
+    // Inference makes many tensors of a few elements, for which alignment would only waste room.
+    const std::size_t alignment = size > 4 * cacheLine ? cacheLine : alignof(std::max_align_t);
+    void* memory = nullptr;
+    const bool allocated = ::posix_memalign(&memory, alignment, std::max<std::size_t>(size, 1)) == 0;
+    if (!allocated) throw Error("no memory for a {} tensor of {}", nameOf(dtype), extentsText(result.m_extents));
     result.m_owner = std::shared_ptr<void>(memory, [claim = std::move(claim)](void* held) { std::free(held); });
     result.m_data = memory;
     return result;

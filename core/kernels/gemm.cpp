@@ -242,7 +242,9 @@ std::int64_t blockWidth(const ProductSize& size) {
 }
 
 template <class T>
-void multiplyPart(const ProductSize& size, const Product<T>& product, IndexRange rows, IndexRange part) {
+void multiplyPart(const ProductSize& size, Product<T> product, IndexRange rows, IndexRange part) {
+    // Empty operands have no rows or columns to point at.
+    if (size.depth == 0) product.left.rowStride = product.right.columnStride = 0;
     if (size.rows == 1 && product.left.columnStride == 1 && !product.gather.depthOffsets)
         return multiplyVector(size.depth, product, part);
     thread_local const Scratch<T> block(packedElements + 2 * widestBlock);

@@ -113,6 +113,7 @@ void TensorList::run(Execution& io) const {
     }
     items.assign(list.begin(), list.end());
     if (action == Action::Write) {
+        if (io.input(1).isSequence()) throw Error("lists of lists cannot be run");
         const std::int64_t position = number.present() ? given : std::ssize(items);
         if (grows || !number.present()) items.resize(std::max(std::ssize(items), position + 1));
         items[listPosition(position, std::ssize(items))] = io.input(1);

@@ -251,6 +251,16 @@ private slots:
         QCOMPARE(outputOf(model, {{"x", ramp({2})}}).reals(), (Reals{0, 0, -3, -2, 0, 0}));
     }
 
+    void aListOfListsIsNotRun() {
+        const GraphDef::Setting items{"element_dtype", DType::Float32};
+        GraphDef graph;
+        graph.integers("open", {-1}).constant("one", Tensor::scalar<std::int32_t>(1));
+        graph.node("list", "TensorListReserve", {"open", "one"}, {items})
+            .node("nested", "TensorListPushBack", {"list", "list"}, {items});
+        const Model model = opened(graph.node("y", "TensorListLength", {"nested"}));
+        VERIFY_REFUSED("lists of lists", outputOf(model, {}));
+    }
+
     void aWiredConditionRunsOneSide() {
         GraphDef graph;
         graph.input("x", "3")

@@ -245,6 +245,8 @@ private:
             node.inputs = inputsByPort(*inputs, scope, source);
         else
             node.inputs = fetchAll(scope, entry.itemsAt("inputs"));
+        if (node.transform && (node.inputs.empty() || !node.inputs[0] || node.outputs.empty() || !node.outputs[0]))
+            throw entry["transform"].error("a transform needs an input and an output");
         for (Attribute& attribute : source.attributes) {
             auto* region = std::get_if<Region>(&attribute.value);
             if (!region) continue;

@@ -68,6 +68,11 @@ private slots:
             {R"("operators": {"U": {"outputs": {"Y": {"shape": ["Z[0]"]}}}}, "nodes": [], "outputs": [])", "'Z' in"},
         };
         for (const auto& each : cases) VERIFY_REFUSED(each.second, m_folder.describe(each.first));
+        for (const char* ports : {R"("inputs": [])", R"("inputs": [null])", R"("inputs": ["x"], "outputs": [null])"})
+            VERIFY_REFUSED("a transform needs an input and an output",
+                           m_folder.describe(fmt::format(R"("inputs": {{"x": {{}}}}, "outputs": [],
+                "nodes": [{{"name": "t", "op": "Transpose", "transform": ["NC", "CN"], {}}}])",
+                                                         ports)));
     }
 
     void readsWindowsTextAndReportsTruncation() {

@@ -10,6 +10,7 @@
 
 #include <cmath>
 #include <iostream>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -75,21 +76,21 @@ bool readRequest(Agraph_t* graph, std::vector<Agnode_t*>& vertices) {
 int main() {
     std::ios::sync_with_stdio(false);
     const lt_symlist_t plugins[] = {{"gvplugin_dot_layout_LTX_library", &gvplugin_dot_layout_LTX_library}, {}};
-    GVC_t* context = gvContextPlugins(plugins, 0);
+    const std::unique_ptr<GVC_t, int (*)(GVC_t*)> context(gvContextPlugins(plugins, 0), gvFreeContext);
     while (true) {
-        Agraph_t* graph = agopen(writable("segment"), Agdirected, nullptr);
+        const std::unique_ptr<Agraph_t, int (*)(Agraph_t*)> graph(agopen(writable("segment"), Agdirected, nullptr),
+                                                                  agclose);
         std::vector<Agnode_t*> vertices;
-        if (!readRequest(graph, vertices)) return std::cin.eof() ? 0 : 2;
+        if (!readRequest(graph.get(), vertices)) return std::cin.eof() ? 0 : 2;
 
         // The caller's deadline is much shorter: this ends a runaway layout whose caller was killed.
         alarm(secondsUntilOrphaned);
-        if (gvLayout(context, graph, "dot") != 0) return 1;
+        if (gvLayout(context.get(), graph.get(), "dot") != 0) return 1;
         alarm(0);
 
         for (Agnode_t* vertex : vertices)
             std::cout << std::lround(ND_coord(vertex).x) << ' ' << std::lround(ND_coord(vertex).y) << ' ';
         std::cout << '\n' << std::flush;
-        gvFreeLayout(context, graph);
-        agclose(graph);
+        gvFreeLayout(context.get(), graph.get());
     }
 }
