@@ -5,6 +5,8 @@
 #include "core/ops/operator.h"
 #include "core/ops/port_facts.h"
 
+#include <set>
+
 namespace graphstep {
 namespace {
 
@@ -25,11 +27,13 @@ Dim operationsOf(const Revision& revision, const Node& node) {
 }
 
 void addParameters(Cost& cost, const Revision& revision, const Node& node, std::vector<bool>& counted) {
+    std::vector<bool> isData(node.portCount(), !node.meaning.op);
+    isData.resize(node.inputs.size(), true);
+    for (const int position : node.meaning.dataInputs)
+        if (position >= 0) isData[position] = true;
     for (int position = 0; position < node.inputs.size(); ++position) {
         const ValueId id = node.inputs[position];
-        if (!id || (node.meaning.op && position < node.portCount() &&
-                    std::ranges::count(node.meaning.dataInputs, position) == 0))
-            continue;
+        if (!id || !isData[position]) continue;
         const Value& value = revision.value(id);
         const Fact& fact = revision.fact(id);
         const bool learned = (value.weight || value.kind == Value::Kind::Weight) && fact.dtype != DType::Int64 &&
@@ -92,6 +96,7 @@ ModelCost costOf(const Revision& revision) {
     const Topology topology(*graph);
     const std::vector<bool> constant = constantValues(*graph, topology);
     std::vector<bool> counted(graph->valueCount());
+    const std::set<ValueId> results(graph->outputs.begin(), graph->outputs.end());
     ModelCost model{std::vector<Cost>(graph->nodeCount())};
     for (const NodeId id : topology.order()) {
         const Node& node = graph->node(id);
@@ -102,7 +107,7 @@ ModelCost costOf(const Revision& revision) {
             const ValueId output = node.outputs[index];
             if (!output || constant[output.index()]) continue;
             runs = true;
-            if (index == 0 || !topology.uses(output).empty() || std::ranges::count(graph->outputs, output) > 0)
+            if (index == 0 || !topology.uses(output).empty() || results.contains(output))
                 addIfKnown(cost.activationBytes, revision.fact(output).byteCount(), cost);
         }
         if (runs) addIfKnown(cost.operations, operationsOf(revision, node), cost);

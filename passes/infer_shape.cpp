@@ -140,11 +140,11 @@ private:
 void noteBrokenStructure(const Graph& graph, ShapeSolver& solver) {
     if (const NodeId node = solver.topology().cycle())
         solver.history().addProblem({Problem::Kind::Conflict, node, {}, "it lies on a cycle: it needs its own result"});
+    const std::set<ValueId> outputs(graph.outputs.begin(), graph.outputs.end());
     for (const ValueId id : graph.values()) {
         const Value& value = graph.value(id);
-        const auto uses = solver.topology().uses(id);
-        const bool needed = !uses.empty() || std::ranges::find(graph.outputs, id) != graph.outputs.end();
-        if (value.kind == Value::Kind::Computed && !value.producer && needed)
+        if (value.kind != Value::Kind::Computed || value.producer) continue;
+        if (const auto uses = solver.topology().uses(id); !uses.empty() || outputs.contains(id))
             solver.history().addProblem({Problem::Kind::Conflict, uses.empty() ? NodeId() : uses.front().node, id,
                                          fmt::format("nothing in the model produces '{}'", value.name)});
     }

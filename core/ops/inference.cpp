@@ -310,7 +310,11 @@ std::optional<std::vector<Fact>> Inference::inferRegion(const Region& region, st
 }
 
 void Inference::addConflict(std::string message, std::vector<FormulaPtr> sides) {
-    if (std::ranges::find(m_findings.conflicts, message, &Problem::message) == m_findings.conflicts.end())
+    constexpr std::size_t mostListed = 64;
+    if (m_findings.conflicts.size() == mostListed)
+        m_findings.conflicts.push_back({.message = "it has more conflicts than are listed"});
+    if (m_findings.conflicts.size() < mostListed &&
+        std::ranges::find(m_findings.conflicts, message, &Problem::message) == m_findings.conflicts.end())
         m_findings.conflicts.push_back({.message = std::move(message), .sides = std::move(sides)});
 }
 

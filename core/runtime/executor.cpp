@@ -29,8 +29,9 @@ public:
         : m_prepared(std::move(graph)), m_graph(*m_prepared.graph), m_watchAll(options.watchAll),
           m_cache(options.cacheBytes.value_or(physicalMemory() / 4)) {
         m_workspace.constantAllowance = physicalMemory() / 4;
-        for (auto& [name, tensor] : completeInputs(m_graph, std::move(inputs)).tensors)
-            m_given[findInput(m_graph, name)] = std::move(tensor);
+        inputs = completeInputs(m_graph, std::move(inputs)).tensors;
+        const std::vector<ValueId> ids = findInputs(m_graph, inputs);
+        for (std::size_t index = 0; index < ids.size(); ++index) m_given[ids[index]] = std::move(inputs[index].tensor);
         for (auto& [value, tensor] : options.overrides) m_given[value] = std::move(tensor);
         for (auto& [value, tensor] : settleOpenFills(m_graph, m_prepared.topology, {m_given.begin(), m_given.end()}))
             m_given.emplace(value, std::move(tensor));

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <unordered_map>
 
 namespace graphstep {
 namespace {
@@ -92,6 +93,16 @@ ValueId findInput(const Graph& graph, std::string_view name) {
     return graph.value(id).kind == Value::Kind::Weight || (op && op->as<DefaultedInput>()) ? id : ValueId();
 }
 
+std::vector<ValueId> findInputs(const Graph& graph, const std::vector<NamedTensor>& given) {
+    std::unordered_map<std::string_view, ValueId> byName;
+    for (const ValueId id : graph.inputs) byName.emplace(graph.value(id).name, id);
+    std::vector<ValueId> ids;
+    ids.reserve(given.size());
+    for (const auto& [name, tensor] : given)
+        ids.push_back(byName.contains(name) ? byName[name] : findInput(graph, name));
+    return ids;
+}
+
 CompletedInputs completeInputs(const Graph& graph, std::vector<NamedTensor> given,
                                const std::function<Fact(ValueId)>& factOf) {
     const auto expected = [&](ValueId id) {
@@ -101,8 +112,10 @@ CompletedInputs completeInputs(const Graph& graph, std::vector<NamedTensor> give
     };
     SymbolSizes symbols;
     std::vector<bool> isGiven(graph.valueCount());
-    for (auto& [name, tensor] : given) {
-        const ValueId id = findInput(graph, name);
+    const std::vector<ValueId> ids = findInputs(graph, given);
+    for (std::size_t index = 0; index < given.size(); ++index) {
+        auto& [name, tensor] = given[index];
+        const ValueId id = ids[index];
         if (!id) throw Error("there is no input named '{}'; {}", name, describeInputs(graph, expected));
         if (isGiven[id.index()]) throw Error("the input '{}' is given twice", name);
         isGiven[id.index()] = true;

@@ -26,5 +26,7 @@ std::vector<std::pair<ValueId, Extents>> seededExtents(const Graph& graph);
 
 /// The input of that name, or else the weight, or none.
 ValueId findInput(const Graph& graph, std::string_view name);
+/// The same for each tensor's name.
+std::vector<ValueId> findInputs(const Graph& graph, const std::vector<NamedTensor>& given);
 
 }  // namespace graphstep

@@ -11,6 +11,10 @@
 namespace graphstep {
 namespace {
 
+/// To be stepped back through, each change of an input records all the node's inputs, and likewise for the outputs.
+constexpr std::size_t mostInputsRecorded = 2'000'000;
+constexpr std::size_t mostOutputsRecorded = 100'000'000;
+
 class LayoutRewriter {
 public:
     LayoutRewriter(const Revision& start, const LayoutPlan& plan)
@@ -99,6 +103,11 @@ private:
     void visit(const NodePlan& plan) {
         const LayoutStep words{
             .reason = plan.reason, .ports = decide(plan), .line = plan.line, .variables = plan.variables};
+        const std::size_t changed = std::ranges::count_if(
+            words.ports, [](const PortDecision& port) { return port.action == "label" || port.action == "transform"; });
+        if (changed * words.ports.size() > mostInputsRecorded)
+            throw Error("the node '{}' needs a change at {} of its {} inputs; the limit for the two multiplied is {}",
+                        m_now.link(plan.node).text, changed, words.ports.size(), mostInputsRecorded);
         if (plan.cancelled) {
             cancel(plan, words);
             return;
@@ -115,18 +124,21 @@ private:
     }
 
     /// The value that the input must read to get the layout that it requests.
-    ValueId provide(const NodePlan& plan, int position, LayoutStep words) {
-        const ValueId input = words.value = m_now.node(plan.node).inputs[position];
-        words.change = {m_now.layout(input), plan.inputs[position].layout};
-        if (!words.change.to.defined() || !words.change.changes()) return input;
-        if (!words.change.from.defined()) {
+    ValueId provide(const NodePlan& plan, int position, const LayoutStep& ofNode) {
+        const ValueId input = m_now.node(plan.node).inputs[position];
+        const LayoutChange change{m_now.layout(input), plan.inputs[position].layout};
+        if (!change.to.defined() || !change.changes()) return input;
+        if (const ValueId copy = change.from.defined() ? copyIn(input, change.to) : ValueId()) return copy;
+        LayoutStep words = ofNode;
+        words.value = input;
+        words.change = change;
+        if (!change.from.defined()) {
             words.kind = LayoutStep::Kind::Labelled;
             words.line = m_plan.labelLine;
             begin(Step::Kind::Changed, plan.node, words);
             relay(input, words.change.to, {});
             return input;
         }
-        if (const ValueId copy = copyIn(input, words.change.to)) return copy;
         const ValueId result = insertTransform(plan.node, std::move(words));
         Node reader = m_now.node(plan.node);
         reader.inputs[position] = result;
@@ -307,6 +319,9 @@ private:
     /// Makes a value an output of the graph, under the name of the one that it replaces.
     void makeOutput(std::size_t index, ValueId value) {
         std::vector<ValueId> outputs = m_now.outputs();
+        if (++m_outputsChanged * outputs.size() > mostOutputsRecorded)
+            throw Error("{} or more of the graph's {} outputs change; the limit for the two multiplied is {}",
+                        m_outputsChanged, outputs.size(), mostOutputsRecorded);
         const ValueId old = outputs[index];
         const std::string name = m_now.value(old).name;
         if (m_now.value(value).kind != Value::Kind::Computed || std::ranges::find(outputs, value) != outputs.end()) {
@@ -347,6 +362,7 @@ private:
         m_tensorOf;  ///< For a copy in another layout, the first value with its elements.
     std::unordered_map<ValueId, std::vector<ValueId>> m_copies;
     std::unordered_map<ValueId, StepId> m_settledAt;
+    std::size_t m_outputsChanged = 0;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ namespace {
 /// Facts only grow, so this is never reached by a sound rule; it stops one of a user's that keeps changing its mind.
 constexpr int mostStepsOfOneNode = 256;
 constexpr int mostRoundsOfOneVisit = 4;
+constexpr std::size_t mostAssumptionsOfOneNode = 1024;
 
 std::vector<Inference::Entry> entriesFor(const Revision& now, const std::vector<ValueId>& values) {
     std::vector<Inference::Entry> entries;
@@ -34,6 +35,19 @@ void checkPortTypes(const Node& node, Inference& facts, std::vector<Problem>& co
     }
 }
 
+/// The steps that learned what the deductions read, in order.
+std::vector<StepId> stepsBehind(const std::vector<Deduction>& deductions, const History& history) {
+    std::vector<StepId> steps;
+    for (const Deduction& deduction : deductions)
+        for (const Place& place : deduction.reads())
+            if (const StepId earlier = history.learnedAt(place);
+                earlier && earlier != StepId(0) && (steps.empty() || steps.back() != earlier))
+                steps.push_back(earlier);
+    std::ranges::sort(steps);
+    steps.erase(std::ranges::unique(steps).begin(), steps.end());
+    return steps;
+}
+
 /// The end of a long scoped name is what tells it from its neighbours.
 std::string shortNodeName(const std::string& name) {
     constexpr std::size_t longest = 24;
@@ -52,7 +66,8 @@ std::string SolverContext::uniqueSymbolName(const std::string& wanted) {
 
 ShapeSolver::ShapeSolver(GraphPtr graph, SolverContext& context, std::string path)
     : m_graph(std::move(graph)), m_context(context), m_path(std::move(path)), m_topology(*m_graph),
-      m_history(std::make_shared<History>(m_graph)), m_now(m_history), m_states(m_graph->nodeCount()) {
+      m_history(std::make_shared<History>(m_graph)), m_now(m_history), m_states(m_graph->nodeCount()),
+      m_lastLearned(m_graph->valueCount()) {
     const BurstOfReads burst;
     for (const ValueId id : m_graph->values()) {
         const Value& value = m_graph->value(id);
@@ -154,7 +169,7 @@ void ShapeSolver::visitUnbound(NodeId id) {
 /// A rule reads each size once, so what it learns late in one call can settle an equation that it stated earlier.
 Inference::Findings ShapeSolver::applyRule(const Node& node, Inference& facts) {
     const auto isOutput = [&](const Deduction& deduction) {
-        return std::ranges::find(node.outputs, deduction.place.value) != node.outputs.end();
+        return deduction.place.value && m_graph->value(deduction.place.value).producer == m_current;
     };
     const auto complete = [](const Inference::Entry& entry) {
         return !entry.value || entry.fact.shapeKnown() || entry.fact.sequence;
@@ -167,7 +182,8 @@ Inference::Findings ShapeSolver::applyRule(const Node& node, Inference& facts) {
         const bool finished = found.deductions.empty() || !found.conflicts.empty() ||
                               (std::ranges::all_of(found.deductions, isOutput) &&
                                (!m_regionEntries.empty() || std::ranges::all_of(facts.outputEntries(), complete)));
-        std::ranges::move(found.deductions, std::back_inserter(all.deductions));
+        all.deductions.insert(all.deductions.end(), std::make_move_iterator(found.deductions.begin()),
+                              std::make_move_iterator(found.deductions.end()));
         all.conflicts = std::move(found.conflicts);
         all.assumptions = std::move(found.assumptions);
         all.warnings = std::move(found.warnings);
@@ -177,10 +193,15 @@ Inference::Findings ShapeSolver::applyRule(const Node& node, Inference& facts) {
     return all;
 }
 
-void ShapeSolver::record(NodeId id, Inference& facts, Inference::Findings findings) {
-    NodeState& state = m_states[id.index()];
+/// Those that say something new.
+std::vector<Assumption> ShapeSolver::takeNewAssumptions(const NodeState& state, Inference::Findings& findings) {
     std::vector<Assumption> assumptions;
     for (Assumption& assumption : findings.assumptions) {
+        if (state.assumptions.size() + assumptions.size() == mostAssumptionsOfOneNode) {
+            findings.warnings.push_back(
+                fmt::format("only its first {} assumptions are listed", mostAssumptionsOfOneNode));
+            break;
+        }
         const auto same = [&](const Assumption& other) {
             return other.relation == assumption.relation &&
                    ((other.left == assumption.left && other.right == assumption.right) ||
@@ -194,6 +215,12 @@ void ShapeSolver::record(NodeId id, Inference& facts, Inference::Findings findin
         m_leastSizes.learn(assumption);
         assumptions.push_back(std::move(assumption));
     }
+    return assumptions;
+}
+
+void ShapeSolver::record(NodeId id, Inference& facts, Inference::Findings findings) {
+    NodeState& state = m_states[id.index()];
+    std::vector<Assumption> assumptions = takeNewAssumptions(state, findings);
     const bool first = state.visits == 0;
     const bool warns = !findings.warnings.empty() && !std::exchange(state.warned, true);
     if (!first && findings.deductions.empty() && findings.conflicts.empty() && assumptions.empty() && !warns) return;
@@ -201,18 +228,13 @@ void ShapeSolver::record(NodeId id, Inference& facts, Inference::Findings findin
 
     Step step{findings.deductions.empty() ? Step::Kind::Unchanged : Step::Kind::Changed, id, shapeStepWords()};
     if (!findings.conflicts.empty()) step.kind = Step::Kind::Problem;
-    std::vector<ValueId> learned;
-    for (const Deduction& deduction : findings.deductions) {
-        if (std::ranges::find(learned, deduction.place.value) == learned.end())
-            learned.push_back(deduction.place.value);
-        for (const Place& place : deduction.reads())
-            if (const StepId earlier = m_history->learnedAt(place);
-                earlier && earlier != StepId(0) && std::ranges::find(step.reliesOn, earlier) == step.reliesOn.end())
-                step.reliesOn.push_back(earlier);
-    }
+    step.reliesOn = stepsBehind(findings.deductions, *m_history);
     step.deductions = std::move(findings.deductions);
     m_history->beginStep(std::move(step));
-    for (const ValueId value : learned) give(value, facts.factOf(value));
+    const StepId now = m_history->lastStep();
+    for (const Deduction& deduction : m_history->step(now).deductions)
+        if (const ValueId value = deduction.place.value; std::exchange(m_lastLearned[value.index()], now) != now)
+            give(value, facts.factOf(value));
 
     for (Problem& conflict : findings.conflicts) {
         conflict.node = id;

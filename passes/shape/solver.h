@@ -45,16 +45,6 @@ public:
     void nameDataDependentSizes();
 
 private:
-    Dim freshSymbol(std::string_view label, std::int64_t least) override;
-    RegionResult inferRegion(const GraphPtr& graph, std::vector<Fact> inputs, std::vector<Fact> captures) override;
-
-    NodeId firstTwinOf(NodeId id) const;
-    void wake(NodeId node);
-    void visit(NodeId id);
-    void visitUnbound(NodeId id);
-    Inference::Findings applyRule(const Node& node, Inference& facts);
-    void record(NodeId id, Inference& facts, Inference::Findings findings);
-
     struct NodeState {
         bool waiting = false;
         bool settled = false;  ///< A constant, or after a conflict: nothing more can be learned here.
@@ -63,6 +53,17 @@ private:
         std::vector<std::size_t> assumptions;  ///< Indices into the history's.
     };
 
+    Dim freshSymbol(std::string_view label, std::int64_t least) override;
+    RegionResult inferRegion(const GraphPtr& graph, std::vector<Fact> inputs, std::vector<Fact> captures) override;
+
+    NodeId firstTwinOf(NodeId id) const;
+    void wake(NodeId node);
+    void visit(NodeId id);
+    void visitUnbound(NodeId id);
+    Inference::Findings applyRule(const Node& node, Inference& facts);
+    std::vector<Assumption> takeNewAssumptions(const NodeState& state, Inference::Findings& findings);
+    void record(NodeId id, Inference& facts, Inference::Findings findings);
+
     GraphPtr m_graph;
     SolverContext& m_context;
     std::string m_path;
@@ -70,6 +71,7 @@ private:
     std::shared_ptr<History> m_history;
     Revision m_now;
     std::vector<NodeState> m_states;
+    std::vector<StepId> m_lastLearned;                                                     ///< By value.
     std::priority_queue<std::size_t, std::vector<std::size_t>, std::greater<>> m_waiting;  ///< Positions in the order.
     NodeId m_current;
     LeastSizes m_leastSizes;

@@ -75,9 +75,7 @@ public:
             return text;
         }
         const Node& node = after.node(step.node);
-        const auto isOutput = [&](ValueId value) {
-            return std::ranges::find(node.outputs, value) != node.outputs.end();
-        };
+        const auto isOutput = [&](ValueId value) { return after.value(value).producer == step.node; };
         const auto output = std::ranges::find_if(step.touchedValues, isOutput);
         text.title << after.link(step.node);
         if (step.kind == Step::Kind::Problem)
@@ -93,7 +91,9 @@ public:
 
         describeReads(text.detail, after, step);
         addProblems(text.detail, after);
-        for (const ValueId value : step.touchedValues) {
+        constexpr std::size_t mostDescribed = 64;
+        const std::size_t described = std::min(step.touchedValues.size(), mostDescribed);
+        for (const ValueId value : std::span(step.touchedValues).first(described)) {
             text.detail << (isOutput(value) ? "\nIts output " : "\nWorking backward, its input ") << after.link(value)
                         << " is "
                         << (after.fact(value).shape || after.fact(value).sequence ? after.fact(value).shapeText()
@@ -101,6 +101,9 @@ public:
                         << ".";
             addDeductionLines(text.detail, after, value, step.deductions);
         }
+        if (step.touchedValues.size() > described)
+            text.detail << fmt::format("\nIt also learns about {} more tensors.",
+                                       step.touchedValues.size() - described);
         if (const ValueId lacking = waitsFor(after, node); lacking && step.kind != Step::Kind::Problem)
             text.detail << "\nThe shape of " << after.link(lacking) << " is not fully known.";
         for (const Assumption& assumption : atThisStep(after.history().assumptions(), after))
