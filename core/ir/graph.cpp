@@ -12,15 +12,6 @@ std::vector<IdType> liveIds(const std::vector<Item>& items) {
     return result;
 }
 
-/// Nodes and values are large, so they are moved less often than a vector would. Untouched capacity costs no memory.
-template <class Item>
-void appendGrowingFast(std::vector<Item>& items, Item item) {
-    constexpr std::size_t large = 1024;
-    if (items.size() == items.capacity() && items.size() >= large && items.size() < large * large / 4)
-        items.reserve(8 * items.size());
-    items.push_back(std::move(item));
-}
-
 template <class IdType, class Item>
 IdType firstNamed(const std::vector<Item>& items, std::string_view name) {
     for (std::size_t index = 0; index < items.size(); ++index)
@@ -41,7 +32,7 @@ std::string Node::outputName(int position) const {
 }
 
 ValueId Graph::addValue(Value value) {
-    appendGrowingFast(m_values, std::move(value));
+    m_values.push_back(std::move(value));
     return ValueId(m_values.size() - 1);
 }
 
@@ -54,12 +45,17 @@ ValueId Graph::addWeight(std::string name, WeightPtr weight) {
     return addValue({.name = std::move(name), .kind = Value::Kind::Weight, .weight = std::move(weight)});
 }
 
+void Graph::reserve(std::size_t nodes, std::size_t values) {
+    m_nodes.reserve(nodes);
+    m_values.reserve(values);
+}
+
 NodeId Graph::addNode(Node node) {
     const NodeId id(m_nodes.size());
     if (!node.removed)
         for (const ValueId output : node.outputs)
             if (output) value(output).producer = id;
-    appendGrowingFast(m_nodes, std::move(node));
+    m_nodes.push_back(std::move(node));
     return id;
 }
 

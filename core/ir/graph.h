@@ -102,6 +102,8 @@ public:
     ValueId addWeight(std::string name, WeightPtr weight);
     /// Makes the node the producer of its outputs, which must exist.
     NodeId addNode(Node node);
+    /// Room for this many in all. Nodes and values are large, so growing by doubling is a tenth of a load.
+    void reserve(std::size_t nodes, std::size_t values);
 
     std::size_t nodeCount() const { return m_nodes.size(); }
     std::size_t valueCount() const { return m_values.size(); }

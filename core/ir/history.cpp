@@ -28,7 +28,9 @@ void appendUnlessLast(std::vector<IdType>& ids, IdType id) {
 
 History::History(GraphPtr graph)
     : m_base(std::move(graph)), m_nodes(m_base->nodeCount()), m_values(m_base->valueCount()),
-      m_facts(m_base->valueCount()), m_layouts(m_base->valueCount()), m_firstVisits(m_base->nodeCount()) {}
+      m_facts(m_base->valueCount()), m_layouts(m_base->valueCount()), m_firstVisits(m_base->nodeCount()) {
+    m_steps.reserve(m_base->nodeCount());
+}
 
 History::History(const Revision& start) : History(start.graph()) {
     for (const ValueId id : m_base->values()) {

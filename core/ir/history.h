@@ -64,7 +64,6 @@ public:
     /// The first step that has the node as its current one or touches it; none if no step does.
     StepId firstVisit(NodeId id) const { return m_firstVisits[id.index()]; }
     const Slot<Node>& nodeEdits(NodeId id) const { return m_nodes[id.index()]; }
-    const Slot<Fact>& factVersions(ValueId id) const { return m_facts[id.index()]; }
     /// The step that learned something, or none if it was never learned.
     StepId learnedAt(const Place& place) const;
     const std::vector<Problem>& problems() const { return m_problems; }

@@ -81,7 +81,10 @@ public:
             default: break;
             }
         }
-        m_values.reserve(nodes.size() + weights.size() + inputs.size());
+        // Some nodes have several outputs.
+        const std::size_t values = nodes.size() * 5 / 4 + weights.size() + inputs.size();
+        m_values.reserve(values);
+        m_graph.reserve(nodes.size(), values);
         addInputsAndWeights(inputs, weights);
         for (std::size_t index = 0; index < nodes.size(); ++index) {
             if (m_depth == 0 && index % 256 == 0) m_reading.progress.advance(index, nodes.size());

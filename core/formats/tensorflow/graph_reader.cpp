@@ -68,6 +68,7 @@ public:
         for (const wire::Field& field : wire::Fields(file)) nodes += field.number == graph_field::Node ? 1 : 0;
         requireAtMost(nodes, "nodes", maxNodes);
         m_entries.reserve(nodes);
+        m_graph.reserve(nodes, nodes);
         for (const wire::Field& field : wire::Fields(file)) {
             m_reading.progress.advance(field.whole.data() - file.data(), file.size());
             if (field.number == graph_field::Node) addEntry(field.bytes());
