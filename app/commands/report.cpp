@@ -8,8 +8,9 @@ namespace {
 /// One long name does not push every row's next column off the screen.
 constexpr std::size_t widestAlignedCell = 56;
 
-std::size_t characterCount(std::string_view text) {
-    return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+/// In a terminal, where an East Asian letter takes two columns. fmt tells that only by how much it pads.
+std::size_t displayWidth(std::string_view text) {
+    return 2 * text.size() - fmt::formatted_size("{:<{}}", text, text.size());
 }
 
 }  // namespace
@@ -47,14 +48,14 @@ void Report::table(const Table& rows) {
     for (const auto& row : rows) {
         widths.resize(std::max(widths.size(), row.size()));
         for (std::size_t column = 0; column + 1 < row.size(); ++column)
-            widths[column] = std::max(widths[column], std::min(characterCount(row[column]), widestAlignedCell));
+            widths[column] = std::max(widths[column], std::min(displayWidth(row[column]), widestAlignedCell));
     }
     for (const auto& row : rows) {
         std::string text;
         for (std::size_t column = 0; column < row.size(); ++column) {
             if (widths[column] == 0 && row[column].empty()) continue;
             text += "  " + row[column];
-            text.append(widths[column] - std::min(widths[column], characterCount(row[column])), ' ');
+            text.append(widths[column] - std::min(widths[column], displayWidth(row[column])), ' ');
         }
         addLine(text);
     }

@@ -186,6 +186,14 @@ private slots:
         QCOMPARE(CommandOutcome::spelled(info["inputs"][0]["shape"]), R"(["batch",3,4,5])");
     }
 
+    void wideLettersKeepColumnsAligned() {
+        const Symbol input = Symbol::variable("画像", Fact::of(DType::Float32, {1}));
+        const std::string table = graphstepWith({"shapes", saved("wide.onnx", Symbol::functor("Relu")({input}))}).out;
+        const auto bytesBeforeType = [&](std::size_t type) { return type - table.rfind('\n', type); };
+        // Each of the two letters takes three bytes and two columns.
+        QCOMPARE(bytesBeforeType(table.find("float32")), bytesBeforeType(table.rfind("float32")) + 2);
+    }
+
     void oddNamesStayPlainText() {
         const std::string model = saved(
             "odd.onnx", Symbol::functor("Relu")({Symbol::variable("a\xff\"\x1b[2J", Fact::of(DType::Float32, {1}))}));
