@@ -44,7 +44,7 @@ void Fill::infer(Inference& facts) const {
         facts.setShape(result, *sizes, "the shape is given");
     }
     if (!facts.followsContents(result) || (filler.present() && filler.dtype() != result.dtype())) return;
-    const auto elements = filler.present() ? filler.elements() : std::vector<Element>{{0}};
+    const auto elements = filler.present() ? filler.elements() : std::optional(std::vector(1, Element{0}));
     if (elements && elements->size() == 1)
         facts.setContents(result, std::vector(*result.count().constant(), elements->front()),
                           "every element is the value");

@@ -26,7 +26,7 @@ QString SampleSizes::note() const {
     constexpr qsizetype mostNamed = 6;
     QStringList sizes;
     for (const auto& [symbol, size] : m_sizes)
-        sizes << shortened(symbol, 30) + u"\u00a0=\u00a0"_qs + QString::number(size);
+        sizes << shortened(symbol, 30) + QStringLiteral("\u00a0=\u00a0") + QString::number(size);
     return sizes.isEmpty() ? QString()
                            : "at " + sizes.mid(0, mostNamed).join(", ") + (sizes.size() > mostNamed ? "…" : "");
 }

@@ -95,7 +95,7 @@ private:
 
     /// It starts as the rule of an operator that keeps its first input's type and shape.
     void addOutputFields(QFormLayout& form, std::size_t position) {
-        const Fact& first = Revision(m_analysis.shapes).fact(m_node.portCount() > 0 ? m_node.inputs[0] : ValueId());
+        const Fact first = Revision(m_analysis.shapes).fact(m_node.portCount() > 0 ? m_node.inputs[0] : ValueId());
         QStringList sizes;
         for (int axis = 0; axis < first.rank().value_or(0); ++axis)
             sizes << QString("%1[%2]").arg(inputName(0)).arg(axis);

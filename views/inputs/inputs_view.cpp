@@ -45,7 +45,7 @@ std::optional<Shape> declaredShape(const Analysis& analysis, ValueId id) {
     const Value& value = analysis.model->graph->value(id);
     const auto& chosen = analysis.options.infer.shapes;
     std::optional<Shape> shape = chosen.contains(value.name) ? chosen.at(value.name) : value.stored.shape;
-    const Fact& inferred = Revision(analysis.shapes).fact(id);
+    const Fact inferred = Revision(analysis.shapes).fact(id);
     if (!shape || inferred.rank() != shape->size()) return inferred.shape;
     for (std::size_t axis = 0; axis < shape->size(); ++axis)
         if (!(*shape)[axis].known()) (*shape)[axis] = (*inferred.shape)[axis];

@@ -73,7 +73,7 @@ void Inspector::addShape(Page& page, ValueId id) {
     for (int axis = 0; axis < fact.rank().value_or(0); ++axis) {
         const Dim& dim = (*fact.shape)[axis];
         const bool isCompound = dim.known() && !dim.constant() && !dim.symbolName();
-        if (axis > 0) page.text(u"\u2009×\u2009"_qs, Tone::Muted);
+        if (axis > 0) page.text(QStringLiteral("\u2009×\u2009"), Tone::Muted);
         askAbout(isCompound ? '(' + shortened(dim.text(), 120) + ')' : shortened(dim.text(), 60), axis);
     }
     if (m_at.layout(id).defined()) page.text(" ").layout(m_at.layout(id));
