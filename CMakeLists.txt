@@ -7,7 +7,7 @@ find_package(fmt REQUIRED)
 if(fmt_VERSION VERSION_GREATER_EQUAL 11)
   list(APPEND GRAPHSTEP_STANDARD_HEADERS <fmt/ranges.h>)  # Where fmt::join moved.
 endif()
-find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg Concurrent Test)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg Test)
 find_package(PkgConfig REQUIRED)
 
 add_subdirectory(core)

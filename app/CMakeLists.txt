@@ -12,11 +12,6 @@ set_property(SOURCE commands/arguments.cpp PROPERTY COMPILE_DEFINITIONS GRAPHSTE
 add_executable(graphstep main.cpp)
 target_link_libraries(graphstep PRIVATE graphstep_commands)
 
-# The same program, for working on core and passes without compiling any Qt code.
-add_executable(graphstep_cli EXCLUDE_FROM_ALL main.cpp)
-set_target_properties(graphstep_cli PROPERTIES OUTPUT_NAME graphstep-cli)
-target_link_libraries(graphstep_cli PRIVATE graphstep_commands)
-
 add_subdirectory(reference)
 
 graphstep_sources(sources EXCEPT "^commands/|^reference/|^main.cpp|^window_main.cpp")

@@ -17,7 +17,7 @@ struct SourceFile;
 /// A graph and what its file says around it. Cheap to copy; to export a rewritten graph, replace `graph` in a copy.
 struct Model {
     std::filesystem::path path;
-    std::string format;  ///< onnx, mxnet, nnvm, or graphstep for .graph.json.
+    std::string format;  ///< onnx, tensorflow, tflite, mxnet, nnvm, or graphstep for .graph.json.
     GraphPtr graph;
     /// The operator set version of each domain.
     std::map<std::string, int> opsets;

@@ -14,6 +14,7 @@
 #include <QMenuBar>
 #include <QPlainTextEdit>
 #include <QScopedValueRollback>
+#include <QSettings>
 #include <QTest>
 #include <QTextBrowser>
 
@@ -47,6 +48,13 @@ void insist(bool holds, const QString& complaint) {
 }
 
 }  // namespace
+
+void forgetSettings() {
+    static const QTemporaryDir folder;
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder.path());
+    nameApplication();
+    QSettings().clear();
+}
 
 Driver::Driver() {
     dressApplication();

@@ -68,6 +68,9 @@ private:
     std::unique_ptr<MainWindow> m_window;
 };
 
+/// Starts from no settings, in a folder of this process's own, since suites run side by side.
+void forgetSettings();
+
 }  // namespace graphstep::test
 
 /// Fails with the whole text, which is what one needs to see.

@@ -37,11 +37,7 @@ Canvas& canvasOf(Driver& user) {
 class HabitsTest : public QObject {
     Q_OBJECT
 private slots:
-    void initTestCase() {
-        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, m_settings.path());
-        nameApplication();
-    }
-    void init() { QSettings().clear(); }
+    void init() { test::forgetSettings(); }
 
     void severalModelsAreOpenAtOnce() {
         Driver user;
@@ -283,9 +279,6 @@ private slots:
         QApplication::sendEvent(user.window().windowHandle(), &change);
         QCOMPARE(&Theme::current(), system);
     }
-
-private:
-    QTemporaryDir m_settings;
 };
 
 GRAPHSTEP_TEST(HabitsTest)

@@ -13,7 +13,6 @@
 #include <QDropEvent>
 #include <QLineEdit>
 #include <QMimeData>
-#include <QSettings>
 
 using namespace graphstep;
 using test::Driver;
@@ -202,7 +201,7 @@ private slots:
         dropped.setUrls({QUrl::fromLocalFile(user.write("odd.graph.json", R"({"graphstep": 1,
             "inputs": {"x": {"dtype": "float32", "shape": [2]}},
             "nodes": [{"name": "<b>a</b> &amp; %1", "op": "Relu", "inputs": ["x"]}], "outputs": ["<b>a</b> &amp; %1"]})"))});
-        QDragEnterEvent enter({600, 300}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
+        QDragEnterEvent enter(QPoint(600, 300), Qt::CopyAction, &dropped, Qt::LeftButton, {});
         QDropEvent drop({600, 300}, Qt::CopyAction, &dropped, Qt::LeftButton, {});
         QCoreApplication::sendEvent(&user.window(), &enter);
         QCoreApplication::sendEvent(&user.window(), &drop);
@@ -249,7 +248,7 @@ private slots:
     }
 
     void panelsAndFilesAreRemembered() {
-        QSettings().clear();
+        test::forgetSettings();
         {
             Driver user;
             user.window().keepArrangement();
@@ -264,7 +263,7 @@ private slots:
         QVERIFY(!user.find("Steps") && user.find("Outline"));
         user.choose("View › Panels › Reset Panels");
         QVERIFY(user.find("Steps"));
-        QSettings().clear();
+        test::forgetSettings();
     }
 
     void helpListsTheShortcutsAndPicturesAreExported() {

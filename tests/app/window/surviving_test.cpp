@@ -1,4 +1,4 @@
-#include "app/window/appearance.h"
+
 #include "app/window/recovery.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/suite.h"
@@ -6,7 +6,6 @@
 
 #include <QApplication>
 #include <QMessageBox>
-#include <QSettings>
 
 using namespace graphstep;
 using test::Driver;
@@ -64,11 +63,7 @@ void startJob(Driver& user, const QString& job) {
 class SurvivingTest : public QObject {
     Q_OBJECT
 private slots:
-    void initTestCase() {
-        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, m_settings.path());
-        nameApplication();
-    }
-    void init() { QSettings().clear(); }
+    void init() { test::forgetSettings(); }
 
     void editsSurviveACrash() {
         Driver files;
@@ -248,9 +243,6 @@ private slots:
         user->press(Qt::CTRL | Qt::Key_Z);
         QCOMPARE(user->shapeOf("act"), "batch×4×7×5");
     }
-
-private:
-    QTemporaryDir m_settings;
 };
 
 GRAPHSTEP_TEST(SurvivingTest)

@@ -11,9 +11,9 @@
 
 #include <numeric>
 
-using namespace graphstep;
-using namespace graphstep::onnx;
-using namespace graphstep::test;
+namespace graphstep::onnx {
+
+using namespace test;
 
 namespace {
 
@@ -318,4 +318,7 @@ private slots:
 };
 
 GRAPHSTEP_TEST(OnnxTest)
+
+}  // namespace graphstep::onnx
+
 #include "onnx_test.moc"

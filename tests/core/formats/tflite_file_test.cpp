@@ -7,9 +7,9 @@
 #include "tests/support/model_folder.h"
 #include "tests/support/suite.h"
 
-using namespace graphstep;
-using namespace graphstep::test;
-using namespace graphstep::tflite;
+namespace graphstep::tflite {
+
+using namespace test;
 
 namespace {
 
@@ -22,15 +22,15 @@ public:
 
     void tensor(const std::string& name, const Ints& shape, Fields fields = {}, const std::vector<float>& data = {}) {
         const Tensor elements = Tensor::list(data);
-        fields.emplace_back(tflite::tensor_field::Name, file.out.text(name));
-        fields.emplace_back(tflite::tensor_field::Shape, ints(shape));
-        fields.emplace_back(tflite::tensor_field::Buffer, DType::UInt32,
+        fields.emplace_back(tensor_field::Name, file.out.text(name));
+        fields.emplace_back(tensor_field::Shape, ints(shape));
+        fields.emplace_back(tensor_field::Buffer, DType::UInt32,
                             file.addBuffer({elements.bytes(), std::make_shared<Tensor>(elements)}));
         m_tensors.push_back(file.out.table(fields));
     }
     void op(const std::string& type, const Ints& inputs, const Ints& outputs, int optionsKind = 0,
             const Fields& options = {}) {
-        using namespace tflite::operator_field;
+        using namespace operator_field;
         m_operators.push_back(
             file.out.table({{Code, DType::UInt32, file.addCode(builtinCode(type).value_or(customCode), type, 2)},
                             {Inputs, ints(inputs)},
@@ -39,7 +39,7 @@ public:
                             {Options, file.out.table(options)}}));
     }
     void endSubgraph(const Ints& inputs, const Ints& outputs) {
-        using namespace tflite::subgraph_field;
+        using namespace subgraph_field;
         m_subgraphs.push_back(file.out.table({{Tensors, file.out.tables(std::exchange(m_tensors, {}))},
                                               {Inputs, ints(inputs)},
                                               {Outputs, ints(outputs)},
@@ -65,25 +65,24 @@ private:
 void addTwoSignatures(TfliteFixture& fixture) {
     FlatWriter& out = fixture.file.out;
     const auto indices = [&](const Ints& numbers) { return out.table({{0, out.integers(numbers, DType::UInt8)}}); };
-    const auto level = [&](std::int64_t size) { return out.table({{tflite::level_field::Size, DType::Int32, size}}); };
-    const FlatWriter::Ref blocks = out.table({{tflite::level_field::Compressed, DType::Int8, 1},
-                                              {tflite::level_field::SegmentsKind, DType::UInt8, 3},
-                                              {tflite::level_field::Segments, indices({0, 1, 2})},
-                                              {tflite::level_field::IndicesKind, DType::UInt8, 3},
-                                              {tflite::level_field::Indices, indices({1, 0})}});
-    const FlatWriter::Ref sparsity =
-        out.table({{tflite::sparsity_field::Order, fixture.ints({0, 1, 2})},
-                   {tflite::sparsity_field::BlockMap, fixture.ints({1})},
-                   {tflite::sparsity_field::Levels, out.tables({level(2), blocks, level(2)})}});
-    fixture.tensor("x", {1, 4}, {{tflite::tensor_field::ShapeSignature, fixture.ints({-1, 4})}});
-    fixture.tensor("sum", {2, 4}, {{tflite::tensor_field::Sparsity, sparsity}}, {1, 2, 3, 4});
+    const auto level = [&](std::int64_t size) { return out.table({{level_field::Size, DType::Int32, size}}); };
+    const FlatWriter::Ref blocks = out.table({{level_field::Compressed, DType::Int8, 1},
+                                              {level_field::SegmentsKind, DType::UInt8, 3},
+                                              {level_field::Segments, indices({0, 1, 2})},
+                                              {level_field::IndicesKind, DType::UInt8, 3},
+                                              {level_field::Indices, indices({1, 0})}});
+    const FlatWriter::Ref sparsity = out.table({{sparsity_field::Order, fixture.ints({0, 1, 2})},
+                                                {sparsity_field::BlockMap, fixture.ints({1})},
+                                                {sparsity_field::Levels, out.tables({level(2), blocks, level(2)})}});
+    fixture.tensor("x", {1, 4}, {{tensor_field::ShapeSignature, fixture.ints({-1, 4})}});
+    fixture.tensor("sum", {2, 4}, {{tensor_field::Sparsity, sparsity}}, {1, 2, 3, 4});
     fixture.tensor("", {2, 4});
     fixture.tensor("sum", {2, 4});
     fixture.op("DENSIFY", {1}, {2});
     fixture.op("ADD", {0, 2}, {3}, 11, {{0, DType::Int8, 3}});
     fixture.endSubgraph({0}, {3});
 
-    fixture.tensor("flag", {1}, {{tflite::tensor_field::Type, DType::Int8, 6}});
+    fixture.tensor("flag", {1}, {{tensor_field::Type, DType::Int8, 6}});
     fixture.tensor("given", {1});
     fixture.tensor("chosen", {1});
     fixture.op("IF", {0, 1}, {2}, 92, {{0, DType::Int32, 2}, {1, DType::Int32, 3}});
@@ -183,7 +182,7 @@ private slots:
     void aRunReadsVariablesAsTheFirstCallDoes() {
         TfliteFixture fixture;
         const auto addHandle = [&] {
-            fixture.tensor("handle", {}, {{tflite::tensor_field::Type, DType::Int8, 13}});
+            fixture.tensor("handle", {}, {{tensor_field::Type, DType::Int8, 13}});
             fixture.op("VAR_HANDLE", {}, {0}, 111, {{1, fixture.file.out.text("memory")}});
         };
         fixture.op("CALL_ONCE", {}, {}, 103, {{0, DType::Int32, 1}});
@@ -247,6 +246,14 @@ private slots:
         VERIFY_CONTAINS(opened(newer).graph->node(NodeId(0)).meaning.problem, "'option_3' is not understood");
     }
 
+    void refusesTablesThatReadTheSameDataOverAndOver() {
+        TfliteFixture fixture;
+        fixture.tensor(std::string(100'000, 'x'), {1});
+        fixture.op("SPLIT", {}, Ints(1000, 0));
+        fixture.endSubgraph({}, {0});
+        VERIFY_REFUSED("refer to the same data over and over", opened(fixture));
+    }
+
     void survivesEveryDamagedByte() {
         TfliteFixture fixture;
         addTwoSignatures(fixture);
@@ -270,4 +277,7 @@ private slots:
 };
 
 GRAPHSTEP_TEST(TfliteFileTest)
+
+}  // namespace graphstep::tflite
+
 #include "tflite_file_test.moc"

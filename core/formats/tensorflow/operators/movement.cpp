@@ -1,4 +1,5 @@
 #include "core/formats/tensorflow/dialect.h"
+#include "core/formats/tensorflow/operators/slices.h"
 #include "core/ops/batch_space.h"
 #include "core/ops/concat.h"
 #include "core/ops/depth_space.h"
@@ -18,7 +19,6 @@
 #include "core/ops/slice.h"
 #include "core/ops/split.h"
 #include "core/ops/squeeze.h"
-#include "core/ops/strided_slice.h"
 #include "core/ops/transpose.h"
 
 namespace graphstep::tensorflow {
@@ -92,16 +92,8 @@ void bindJoinsAndCuts(Dialect& dialect) {
         .inputs({"input", "begin:Index", "size:Index"})
         .field(&BoxSlice::starts, input("begin"))
         .field(&BoxSlice::sizes, input("size"));
-    dialect.bind<StridedSlice>("StridedSlice")
-        .inputs({"input", "begin:Index", "end:Index", "strides:Index"})
-        .field(&StridedSlice::starts, input("begin"))
-        .field(&StridedSlice::ends, input("end"))
-        .field(&StridedSlice::steps, input("strides"))
-        .field(&StridedSlice::openStartMask, attribute("begin_mask").optional())
-        .field(&StridedSlice::openEndMask, attribute("end_mask").optional())
-        .field(&StridedSlice::ellipsisMask, attribute("ellipsis_mask").optional())
-        .field(&StridedSlice::newAxisMask, attribute("new_axis_mask").optional())
-        .field(&StridedSlice::indexMask, attribute("shrink_axis_mask").optional());
+    withStridedSliceFields(
+        dialect.bind<StridedSlice>("StridedSlice").inputs({"input", "begin:Index", "end:Index", "strides:Index"}));
 }
 
 void readDepthLayout(NodeReader& reader, DepthSpace& op) {

@@ -1,3 +1,4 @@
+#include "core/formats/tensorflow/operators/slices.h"
 #include "core/formats/tflite/operators/rows.h"
 #include "core/ops/batch_space.h"
 #include "core/ops/box_update.h"
@@ -17,7 +18,6 @@
 #include "core/ops/slice.h"
 #include "core/ops/split.h"
 #include "core/ops/squeeze.h"
-#include "core/ops/strided_slice.h"
 #include "core/ops/transpose.h"
 
 namespace graphstep::tflite {
@@ -93,16 +93,8 @@ void bindSlicesAndPads(Dialect& tflite) {
         .inputs({"input", "begin", "size"})
         .field(&BoxSlice::starts, input("begin"))
         .field(&BoxSlice::sizes, input("size"));
-    tflite.bind<StridedSlice>("STRIDED_SLICE")
-        .inputs({"input", "begin", "end", "strides"})
-        .field(&StridedSlice::starts, input("begin"))
-        .field(&StridedSlice::ends, input("end"))
-        .field(&StridedSlice::steps, input("strides"))
-        .field(&StridedSlice::openStartMask, attribute("begin_mask").optional())
-        .field(&StridedSlice::openEndMask, attribute("end_mask").optional())
-        .field(&StridedSlice::ellipsisMask, attribute("ellipsis_mask").optional())
-        .field(&StridedSlice::newAxisMask, attribute("new_axis_mask").optional())
-        .field(&StridedSlice::indexMask, attribute("shrink_axis_mask").optional())
+    tensorflow::withStridedSliceFields(
+        tflite.bind<StridedSlice>("STRIDED_SLICE").inputs({"input", "begin", "end", "strides"}))
         .field(&StridedSlice::relativeEnds, attribute("offset").optional());
     for (const char* type : {"PAD", "PADV2"})
         tflite.bind<Pad>(type, {.paired = true})
