@@ -4,11 +4,27 @@
 
 #include <QApplication>
 #include <QHeaderView>
+#include <QStyledItemDelegate>
 
 #include <cmath>
 #include <numeric>
 
 namespace graphstep {
+
+namespace {
+
+class EndKeepingCells final : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        option->textElideMode = Qt::ElideLeft;
+    }
+};
+
+}  // namespace
 
 class SheetView::Rows final : public QAbstractTableModel {
 public:
@@ -68,7 +84,8 @@ private:
     }
 };
 
-SheetView::SheetView(const QString& accessibleName, QWidget* parent) : QTableView(parent), m_rows(new Rows(this)) {
+SheetView::SheetView(const QString& accessibleName, QWidget* parent)
+    : QTableView(parent), m_rows(new Rows(this)), m_nameCells(new EndKeepingCells(this)) {
     styleAsList(*this, accessibleName);
     setModel(m_rows);
     horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
@@ -87,8 +104,15 @@ void SheetView::setSheet(Sheet sheet) {
         std::ranges::equal(sheet.columns, m_rows->sheet.columns, {}, &Sheet::Column::title, &Sheet::Column::title);
     m_rows->reset(std::move(sheet), horizontalHeader()->sortIndicatorSection(),
                   horizontalHeader()->sortIndicatorOrder());
-    for (int section = 0; !sameColumns && section < m_rows->sheet.columns.size(); ++section)
-        setColumnWidth(section, m_rows->sheet.columns[section].width);
+    if (sameColumns) return;
+    const std::vector<Sheet::Column>& columns = m_rows->sheet.columns;
+    horizontalHeader()->setStretchLastSection(std::ranges::none_of(columns, &Sheet::Column::holdsNames));
+    for (int section = 0; section < columns.size(); ++section) {
+        const bool names = columns[section].holdsNames;
+        horizontalHeader()->setSectionResizeMode(section, names ? QHeaderView::Stretch : QHeaderView::Interactive);
+        setItemDelegateForColumn(section, names ? m_nameCells : nullptr);
+        setColumnWidth(section, columns[section].width);
+    }
 }
 
 void styleAsList(QTableView& table, const QString& accessibleName) {

@@ -17,6 +17,8 @@ struct Sheet {
         std::function<QString(std::size_t row)> text;
         /// For a column of numbers, which is aligned right and sorts by this. NaN comes last.
         std::function<double(std::size_t row)> number;
+        /// Such columns share the spare width, and lose their start when cut, since scoped names differ at the end.
+        bool holdsNames = false;
     };
 
     std::size_t rowCount = 0;
@@ -35,6 +37,7 @@ public:
 private:
     class Rows;
     Rows* m_rows;
+    QAbstractItemDelegate* m_nameCells;
 };
 
 /// No grid or row headers, and selection by rows.

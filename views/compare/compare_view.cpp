@@ -171,13 +171,13 @@ void CompareView::listNumbers() {
         return tensor.comparison.difference ? tr("differs") + layout : shortened(tensor.comparison.problem);
     };
     const NumericDiff& numbers = *m_comparison->numbers;
-    std::vector<Sheet::Column> columns{{tr("tensor"), 96, name},
+    std::vector<Sheet::Column> columns{{tr("tensor"), 96, name, {}, true},
                                        figure(tr("error"), &kernels::Difference::largest, 3),
                                        figure(tr("cosine"), &kernels::Difference::cosine, 5),
-                                       {tr("result"), 56, verdict}};
+                                       {tr("result"), 64, verdict}};
     if (numbers.matchedByValue)
         columns.insert(columns.begin() + 1,
-                       {tr("against"), 96, [at](std::size_t row) { return shortened(at(row).counterpart); }});
+                       {tr("against"), 96, [at](std::size_t row) { return shortened(at(row).counterpart); }, {}, true});
     m_numbers->setSheet({numbers.tensors.size(), std::move(columns),
                          [this, at](std::size_t row) { m_workspace.cursor.reveal({.value = at(row).value}); }});
 }
@@ -227,7 +227,7 @@ void CompareView::describeNumbers(Page& page) {
             shortened(m_comparison->graph->value(first->value).name, 80), [this] { stopAtDivergence(); },
             tr("Stop the run there"));
         page.text(tr(": %1 here.").arg(shortened(first->comparison.problem)));
-        if (numbers.matchedByValue) page.line().text(shortened(partingText(*m_comparison->graph, numbers), 600));
+        if (numbers.matchedByValue) describeParting(page);
         if (!m_comparison->reproducer)
             page.line().text(tr("No reproducer: %1.").arg(shortened(m_comparison->noReproducer)), Tone::Muted);
     } else if (!numbers.tensors.empty()) {
@@ -241,6 +241,18 @@ void CompareView::describeNumbers(Page& page) {
                 .arg(shortened(numbers.obstacle, 400)),
             Tone::Notice);
     if (!m_exported.isEmpty()) page.line().text(m_exported, Tone::Good);
+}
+
+/// Long scoped names would leave the table no room, so a long account waits for a click.
+void CompareView::describeParting(Page& page) {
+    constexpr int longestAtOnce = 250;
+    const QString text = shortened(partingText(*m_comparison->graph, *m_comparison->numbers), 600);
+    if (text.size() <= longestAtOnce || m_showsParting) page.line().text(text);
+    if (text.size() <= longestAtOnce) return;
+    page.text("   ").action(m_showsParting ? tr("Hide") : tr("Show where they part"), [this] {
+        m_showsParting = !m_showsParting;
+        invalidate();
+    });
 }
 
 void CompareView::stopAtDivergence() {

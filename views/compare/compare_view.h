@@ -35,6 +35,7 @@ private:
     void listChanges();
     void listNumbers();
     void describeNumbers(Page& page);
+    void describeParting(Page& page);
     void stopAtDivergence();
     void exportReproducer();
 
@@ -43,6 +44,7 @@ private:
     LoadOptions m_load;
     std::shared_ptr<const ModelComparison> m_comparison;
     bool m_stopsWhenDone = false;
+    bool m_showsParting = false;
     Highlight m_lit;
     QString m_exported;
     TextPane* m_summary;

@@ -51,6 +51,24 @@ private slots:
         QVERIFY(!user.find("Changes"));
     }
 
+    void aLongAccountOfWhereModelsPartWaitsForAClick() {
+        const auto chain = [](const char* scope, const char* last) {
+            return QString(
+                       R"({"graphstep": 1, "inputs": {"x": {"dtype": "float32", "shape": [1, 64]}}, "outputs": ["%1/last"],
+                "nodes": [{"name": "%1/first", "op": "Tanh", "inputs": ["x"]},
+                          {"name": "%1/last", "op": "%2", "inputs": ["%1/first"]}]})")
+                .arg(QString(scope).repeated(12), last)
+                .toUtf8();
+        };
+        Driver user;
+        user.open(user.write("ours.graph.json", chain("/encoder", "Sin")));
+        compareWith(user, user.write("theirs.graph.json", chain("/decoder", "Atan")));
+        VERIFY_SAYS(user.textOf("Comparison"), "1 of 2 tensors differs");
+        QVERIFY(!user.textOf("Comparison").contains("(Atan)"));
+        user.clickLink("Comparison", "Show where they part");
+        VERIFY_SAYS(user.textOf("Comparison"), "(Atan)");
+    }
+
     void aModelAgreesWithItselfInAnyLayout() {
         Driver user;
         const QString network = user.writeNetwork();
