@@ -106,12 +106,13 @@ void SheetView::setSheet(Sheet sheet) {
                   horizontalHeader()->sortIndicatorOrder());
     if (sameColumns) return;
     const std::vector<Sheet::Column>& columns = m_rows->sheet.columns;
-    horizontalHeader()->setStretchLastSection(std::ranges::none_of(columns, &Sheet::Column::holdsNames));
-    for (int section = 0; section < columns.size(); ++section) {
-        const bool names = columns[section].holdsNames;
-        horizontalHeader()->setSectionResizeMode(section, names ? QHeaderView::Stretch : QHeaderView::Interactive);
-        setItemDelegateForColumn(section, names ? m_nameCells : nullptr);
-        setColumnWidth(section, columns[section].width);
+    const auto stretches = [](const Sheet::Column& column) { return column.width == Sheet::Column::spareWidth; };
+    horizontalHeader()->setStretchLastSection(std::ranges::none_of(columns, stretches));
+    for (int section = 0; const Sheet::Column& column : columns) {
+        horizontalHeader()->setSectionResizeMode(section,
+                                                 stretches(column) ? QHeaderView::Stretch : QHeaderView::Interactive);
+        if (!stretches(column)) setColumnWidth(section, column.width);
+        setItemDelegateForColumn(section++, column.holdsNames ? m_nameCells : nullptr);
     }
 }
 

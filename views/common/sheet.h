@@ -12,12 +12,15 @@ namespace graphstep {
 /// A table whose cells are put into words only when they are painted. Its functions hold frozen data.
 struct Sheet {
     struct Column {
+        static constexpr int spareWidth = 0;
+
         QString title;
+        /// Columns of `spareWidth` share what the others leave. If there is none, the last column takes it.
         int width = 100;
         std::function<QString(std::size_t row)> text;
         /// For a column of numbers, which is aligned right and sorts by this. NaN comes last.
         std::function<double(std::size_t row)> number;
-        /// Such columns share the spare width, and lose their start when cut, since scoped names differ at the end.
+        /// Such cells lose their start when cut, since scoped names differ at the end.
         bool holdsNames = false;
     };
 

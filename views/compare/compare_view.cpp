@@ -55,9 +55,9 @@ CompareView::CompareView(const Workspace& workspace, std::function<void()> choos
       m_plot(new ErrorPlot(workspace.cursor)), m_numbers(new SheetView(tr("Differences"))) {
     auto* row = new QHBoxLayout;
     row->setSpacing(12);
-    row->addWidget(m_changes, 15);
-    row->addWidget(m_plot, 9);
-    row->addWidget(m_numbers, 16);
+    row->addWidget(m_changes, 13);
+    row->addWidget(m_plot, 8);
+    row->addWidget(m_numbers, 20);
     column().setContentsMargins(0, 4, 0, 0);
     column().addWidget(m_summary, 0, Qt::AlignTop);
     column().addLayout(row, 1);
@@ -140,7 +140,7 @@ void CompareView::listChanges() {
     m_changes->setSheet(
         {shown->changes.size(),
          {{tr("change"), 68, [shown](std::size_t row) { return changeKindText(shown->changes[row].kind); }},
-          {tr("node"), 96, [shown](std::size_t row) { return shortened(shown->changes[row].name); }},
+          {tr("node"), 96, [shown](std::size_t row) { return shortened(shown->changes[row].name); }, {}, true},
           {tr("how"), 100, [shown](std::size_t row) { return shortened(shown->changes[row].detail, 400); }}},
          [this, shown](std::size_t row) {
              if (!shown->places[row].empty()) m_workspace.cursor.reveal(shown->places[row]);
@@ -171,13 +171,16 @@ void CompareView::listNumbers() {
         return tensor.comparison.difference ? tr("differs") + layout : shortened(tensor.comparison.problem);
     };
     const NumericDiff& numbers = *m_comparison->numbers;
-    std::vector<Sheet::Column> columns{{tr("tensor"), 96, name, {}, true},
+    std::vector<Sheet::Column> columns{{tr("tensor"), Sheet::Column::spareWidth, name, {}, true},
                                        figure(tr("error"), &kernels::Difference::largest, 3),
                                        figure(tr("cosine"), &kernels::Difference::cosine, 5),
                                        {tr("result"), 64, verdict}};
     if (numbers.matchedByValue)
-        columns.insert(columns.begin() + 1,
-                       {tr("against"), 96, [at](std::size_t row) { return shortened(at(row).counterpart); }, {}, true});
+        columns.insert(columns.begin() + 1, {tr("against"),
+                                             Sheet::Column::spareWidth,
+                                             [at](std::size_t row) { return shortened(at(row).counterpart); },
+                                             {},
+                                             true});
     m_numbers->setSheet({numbers.tensors.size(), std::move(columns),
                          [this, at](std::size_t row) { m_workspace.cursor.reveal({.value = at(row).value}); }});
 }

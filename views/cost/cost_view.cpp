@@ -135,7 +135,7 @@ void CostView::present(const std::shared_ptr<const Table>& table) {
     m_totals->setText(table->totals);
     m_sheet->setSheet(
         {table->rows.size(),
-         {{tr("name"), 170, [table](std::size_t row) { return shortened(table->rows[row].name); }},
+         {{tr("name"), 170, [table](std::size_t row) { return shortened(table->rows[row].name); }, {}, true},
           {tr("what"), 90, [table](std::size_t row) { return shortened(table->rows[row].kind); }},
           figures(tr("operations"), &Cost::operations, countText),
           figures(tr("parameters"), &Cost::parameters, countText),

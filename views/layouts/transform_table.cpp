@@ -49,7 +49,11 @@ void TransformTable::refresh() {
     const QString note = SampleSizes(end).note();
     m_table->setSheet(
         {rows->size(),
-         {{tr("node"), 190, [end, rows](std::size_t row) { return shortened(end.link((*rows)[row].node).text); }},
+         {{tr("node"),
+           190,
+           [end, rows](std::size_t row) { return shortened(end.link((*rows)[row].node).text); },
+           {},
+           true},
           {tr("change"), 130, change},
           {tr("moves"), 90, moved, [rows](std::size_t row) { return sizeForRanking((*rows)[row].bytes); }},
           {note.isEmpty() ? tr("why") : tr("why (bytes are %1)").arg(note), 200,

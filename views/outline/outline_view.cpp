@@ -19,6 +19,7 @@ OutlineView::OutlineView(const Workspace& workspace, QWidget* parent)
     m_tree->setHeaderHidden(true);
     m_tree->setUniformRowHeights(true);
     m_tree->setIndentation(14);
+    m_tree->setTextElideMode(Qt::ElideMiddle);
     m_tree->setMinimumHeight(110);
     m_tree->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
     m_tree->header()->setStretchLastSection(false);
