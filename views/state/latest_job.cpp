@@ -2,22 +2,22 @@
 
 #include <QCoreApplication>
 #include <QPointer>
-#include <QThreadPool>
+#include <QThread>
 
 #include <atomic>
+#include <future>
 
 namespace graphstep {
 namespace {
 
-/// Apart from the global pool, and wider than the machine, so that a short job never queues behind long ones.
-QThreadPool& jobPool() {
-    static QPointer<QThreadPool> pool;
-    if (!pool) {
-        pool = new QThreadPool(QCoreApplication::instance());
-        pool->setMaxThreadCount(32);
-        qAddPostRoutine([] { delete pool.data(); });
+/// The parent of the jobs' threads. It waits for those that are left while the application is still whole.
+QObject* threadOwner() {
+    static QObject* owner = nullptr;
+    if (!owner) {
+        owner = new QObject;
+        qAddPostRoutine([] { delete std::exchange(owner, nullptr); });
     }
-    return *pool;
+    return owner;
 }
 
 }  // namespace
@@ -45,26 +45,28 @@ double LatestJob::share() const {
 void LatestJob::start(std::function<Delivery(const Progress&)> work, Failed failed) {
     if (m_current) m_current->stop.request_stop();
     m_current = std::make_shared<Ticket>();
-    QThreadPool* pool = &jobPool();
-    pool->start([this, pool, ticket = m_current, work = std::move(work), failed = std::move(failed)] {
-        Delivery delivery;
+    auto attempt = [ticket = m_current, work = std::move(work), failed = std::move(failed)]() -> Delivery {
         try {
             const Progress progress{ticket->stop.get_token(), [&ticket](double share) { ticket->share = share; }};
             progress.checkpoint();
-            delivery = work(progress);
+            return work(progress);
         } catch (const std::bad_alloc&) {
-            delivery = [failed] { failed(tr("There is not enough memory.")); };
+            return [failed] { failed(tr("There is not enough memory.")); };
         } catch (const std::exception& error) {
-            delivery = [failed, message = QString::fromUtf8(error.what())] { failed(message); };
+            return [failed, message = QString::fromUtf8(error.what())] { failed(message); };
         }
-        // Only the GUI thread stops a ticket, so there one that is not stopped proves that its owner is alive.
-        QMetaObject::invokeMethod(
-            pool,
-            [this, ticket, delivery = std::move(delivery)] {
-                if (!ticket->stop.stop_requested()) finish(delivery);
-            },
-            Qt::QueuedConnection);
+    };
+    std::promise<Delivery> promise;
+    const std::shared_future<Delivery> outcome = promise.get_future();
+    // Not a pool: a short job never queues behind long ones, and ThreadSanitizer can follow the work there and back.
+    QThread* thread = QThread::create(
+        [attempt = std::move(attempt), promise = std::move(promise)]() mutable { promise.set_value(attempt()); });
+    thread->setParent(threadOwner());
+    connect(thread, &QThread::finished, this, [this, ticket = m_current, outcome] {
+        if (ticket == m_current) finish(outcome.get());
     });
+    connect(thread, &QThread::finished, thread, &QObject::deleteLater);
+    thread->start();
     emit runningChanged();
 }
 
