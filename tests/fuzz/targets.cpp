@@ -39,6 +39,8 @@ void openTensors(std::string_view input, const path& folder) {
 /// What is proved of an expression must hold at any sizes, and its text must read back as itself.
 void checkDim(const Dim& dim) {
     if (!dim.known()) return;
+    Dim reread;
+    allowingRefusal([&] { reread = Dim::parse(dim.text()); });
     for (const std::int64_t size : {1, 2, 7, 64}) {
         const auto valueOf = [&](const Dim& each) {
             return each.substituted([&](const std::string& name) { return Dim(size + (name.front() & 3)); }).constant();
@@ -47,10 +49,8 @@ void checkDim(const Dim& dim) {
         if (!value) continue;
         if (value < dim.lowerBound().value_or(*value) || value > dim.upperBound().value_or(*value))
             throw std::logic_error(fmt::format("{} is {}, outside its bounds", dim.text(), *value));
-        allowingRefusal([&] {
-            if (valueOf(Dim::parse(dim.text())).value_or(*value) != value)
-                throw std::logic_error(fmt::format("{} reads back as something else", dim.text()));
-        });
+        if (valueOf(reread).value_or(*value) != value)
+            throw std::logic_error(fmt::format("{} reads back as something else", dim.text()));
     }
 }
 
