@@ -21,6 +21,13 @@ IdType firstNamed(const std::vector<Item>& items, std::string_view name) {
 
 }  // namespace
 
+bool Meaning::isData(int position) const {
+    // A long list is in order, after one parameter at most, so it is seldom searched.
+    for (const int index : {position, position - 1})
+        if (index >= 0 && index < std::ssize(dataInputs) && dataInputs[index] == position) return true;
+    return std::ranges::find(dataInputs, position) != dataInputs.end();
+}
+
 std::string Node::inputName(int position) const {
     if (position >= portCount()) return "captured";
     return meaning.signature ? meaning.signature->inputs.nameAt(position, portCount()) : std::to_string(position);

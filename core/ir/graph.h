@@ -59,6 +59,9 @@ struct Meaning {
     std::vector<int> dataInputs;
     std::shared_ptr<const Signature> signature;  ///< Null if Unknown.
     std::string problem;                         ///< Why it is not Whole.
+
+    /// Whether the node's input at `position` is among `dataInputs`.
+    bool isData(int position) const;
 };
 
 struct Node {

@@ -13,8 +13,7 @@ std::optional<std::vector<RepeatedCall::SeenInput>> RepeatedCall::asRuleSees(con
         const bool small = input.count() <= maxSymbolicElements;
         // Elsewhere a shape may follow from the elements of a large tensor, as in NonZero.
         const bool onlyComputedWith = category != Category::Shape && category != Category::Other &&
-                                      std::ranges::count(node.meaning.dataInputs, position) > 0 &&
-                                      isFloat(input.dtype());
+                                      node.meaning.isData(position) && isFloat(input.dtype());
         if (input.isSequence() || (!small && !onlyComputedWith)) return std::nullopt;
         seen.push_back({input.dtype(), input.extents(), small ? input : Tensor()});
     }

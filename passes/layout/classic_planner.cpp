@@ -206,7 +206,7 @@ private:
         for (std::size_t position = 0; position < was.size(); ++position) {
             const ValueId input = node.inputs[position];
             // What the rule does not speak of, such as a parameter, must stay as it was.
-            const bool spokenOf = std::ranges::count(node.meaning.dataInputs, static_cast<int>(position)) > 0;
+            const bool spokenOf = node.meaning.isData(static_cast<int>(position));
             plan.inputs.push_back({(spokenOf ? answer : before).requested[position], last[position]});
             if (input && !was[position].defined() && before.requested[position] != plan.inputs.back().layout)
                 avoidFalseLabel(plan, input, before.requested[position], plan.inputs.back().layout);

@@ -37,8 +37,11 @@ public:
             progress.advance(index, m_plan.nodes.size());
             visit(m_plan.nodes[index]);
         }
+        std::size_t changing = 0;
+        for (std::size_t index = 0; index < m_plan.outputs.size(); ++index) changing += changeOfOutput(index) ? 1 : 0;
+        requireRoomForOutputs(changing);
         for (std::size_t index = 0; index < m_plan.outputs.size(); ++index)
-            deliver(index, m_plan.outputs[index].layout);
+            if (const auto change = changeOfOutput(index)) deliver(index, *change);
         return m_history;
     }
 
@@ -304,11 +307,23 @@ private:
         m_history->setNode(plan.node, std::move(node));
     }
 
-    void deliver(std::size_t index, const Layout& layout) {
+    std::optional<LayoutChange> changeOfOutput(std::size_t index) const {
+        const LayoutChange change{m_now.layout(m_now.outputs()[index]), m_plan.outputs[index].layout};
+        if (!change.from.defined() || !change.to.defined() || !change.changes()) return std::nullopt;
+        return change;
+    }
+
+    /// Each change records the whole list of outputs.
+    void requireRoomForOutputs(std::size_t moreChanges) const {
+        const std::size_t changes = m_outputsChanged + moreChanges;
+        if (changes * m_now.outputs().size() > mostOutputsRecorded)
+            throw Error("{} or more of the graph's {} outputs change; the limit for the two multiplied is {}", changes,
+                        m_now.outputs().size(), mostOutputsRecorded);
+    }
+
+    void deliver(std::size_t index, const LayoutChange& change) {
         const ValueId output = m_now.outputs()[index];
-        const LayoutChange change{m_now.layout(output), layout};
-        if (!change.from.defined() || !layout.defined() || !change.changes()) return;
-        ValueId result = copyIn(output, layout);
+        ValueId result = copyIn(output, change.to);
         if (result)
             begin(Step::Kind::Changed, {}, {.kind = LayoutStep::Kind::Delivered, .value = result});
         else
@@ -318,10 +333,9 @@ private:
 
     /// Makes a value an output of the graph, under the name of the one that it replaces.
     void makeOutput(std::size_t index, ValueId value) {
+        requireRoomForOutputs(1);
+        ++m_outputsChanged;
         std::vector<ValueId> outputs = m_now.outputs();
-        if (++m_outputsChanged * outputs.size() > mostOutputsRecorded)
-            throw Error("{} or more of the graph's {} outputs change; the limit for the two multiplied is {}",
-                        m_outputsChanged, outputs.size(), mostOutputsRecorded);
         const ValueId old = outputs[index];
         const std::string name = m_now.value(old).name;
         if (m_now.value(value).kind != Value::Kind::Computed || std::ranges::find(outputs, value) != outputs.end()) {

@@ -62,7 +62,7 @@ private slots:
         test::Network net;
         std::vector<ValueId> outputs = poolsOfOneImage(net, 1100);
         outputs.resize(100'000, net.input("unchanged", "1"));
-        VERIFY_REFUSED("of the graph's 100000 outputs change", convert(net.model(outputs)));
+        VERIFY_REFUSED("1100 or more of the graph's 100000 outputs change", convert(net.model(outputs)));
     }
 };
 

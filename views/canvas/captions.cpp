@@ -25,7 +25,7 @@ void noteConstant(const Structure& structure, const Node& node, const Revision& 
         if (!structure.isFolded(node.inputs[port])) continue;
         const QString portName = node.meaning.signature ? oneLine(node.inputName(port)) : "constant";
         const QString constant = constantText(node.inputs[port], at);
-        const bool isParameter = std::ranges::count(node.meaning.dataInputs, port) == 0;
+        const bool isParameter = !node.meaning.isData(port);
         if (isParameter && constant.startsWith('=') && !caption.detail.isEmpty() &&
             digitsOf(constant) == digitsOf(caption.detail))
             continue;

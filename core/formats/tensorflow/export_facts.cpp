@@ -23,8 +23,7 @@ std::string allowedNodeName(std::string name) {
 DType parameterType(const Node& node, int position, const Weight& weight) {
     const PortSpec* port =
         node.meaning.signature ? node.meaning.signature->inputs.at(position, node.portCount()) : nullptr;
-    if (!port || weight.dtype != DType::Int64 || std::ranges::count(node.meaning.dataInputs, position) > 0)
-        return weight.dtype;
+    if (!port || weight.dtype != DType::Int64 || node.meaning.isData(position)) return weight.dtype;
     const Tensor numbers = weight.loadIfSmall(maxFoldedElements);
     const bool fits = numbers && numbers.cast(DType::Int32).integers() == numbers.integers();
     const bool mayBeNarrow = std::ranges::count(port->types, DType::Int32) > 0;
