@@ -106,9 +106,9 @@ NumericDiff matchByName(Executor& first, const RunRecord& ownRecord, Executor& s
     const Graph& other = *second.graph();
     const Topology topology(other);
     auto partners = namesakes(own, other);
+    const auto ownNamesakes = namesakes(other, own);
     for (std::size_t index = 0; own.outputs.size() == other.outputs.size() && index < own.outputs.size(); ++index)
-        if (!own.findValue(other.value(other.outputs[index]).name))
-            partners.emplace(own.outputs[index], other.outputs[index]);
+        if (!ownNamesakes.contains(other.outputs[index])) partners.emplace(own.outputs[index], other.outputs[index]);
     const auto counterpart = [&](ValueId id) -> Counterpart {
         const auto partner = partners.find(id);
         if (partner == partners.end() || !otherRecord.values[partner->second.index()]) return {};

@@ -1,4 +1,5 @@
 #include "views/canvas/captions.h"
+#include "views/canvas/route_path.h"
 #include "views/canvas/scene_painter.h"
 
 namespace graphstep::canvas {
@@ -10,6 +11,14 @@ constexpr int mostRevealedStubs = 24;
 
 QPointF toQPoint(const placement::Point& point) {
     return {point.x, point.y};
+}
+
+/// The same for paths that cover the same pixels.
+std::size_t pixelHash(const QPainterPath& path, double zoom) {
+    std::size_t hash = 0;
+    for (int i = 0; i < path.elementCount(); ++i)
+        hash = qHashMulti(hash, std::llround(path.elementAt(i).x * zoom), std::llround(path.elementAt(i).y * zoom));
+    return hash;
 }
 
 }  // namespace
@@ -67,7 +76,9 @@ void ScenePainter::addEdgeStrokes(int index, Trunks& trunks, std::vector<Stroke>
             stroke.arrow = toQPoint(route.back());
             shown.back().y -= arrowLength - 1;
         }
-        appendRoute(stroke.path, shown, isFirst ? m_area.top() : std::max(m_area.top(), branch), m_area.bottom());
+        QRectF area = m_area;
+        if (!isFirst) area.setTop(std::max(area.top(), branch));
+        appendRoute(stroke.path, shown, area);
         strokes.push_back(std::move(stroke));
     }
 }
@@ -81,7 +92,7 @@ bool ScenePainter::addPortStroke(int port, std::vector<Stroke>& strokes) {
         return false;
     Stroke& stroke = strokes.emplace_back(strokeFor(port, value, box, box));
     stroke.isDashed = m_scene.ports[port].isControl;
-    appendRoute(stroke.path, m_scene.output(port).route, m_area.top(), m_area.bottom());
+    appendRoute(stroke.path, m_scene.output(port).route, m_area);
     return true;
 }
 
@@ -117,9 +128,15 @@ void ScenePainter::paintEdges(std::vector<int> edges, const std::vector<int>& bo
     paintRevealedStubs(edges);
     // Where edges share a line, the one that matters most is painted last.
     std::ranges::stable_sort(strokes, {}, &Stroke::emphasis);
+    // Thousands of edges that fan out from one node leave the view along a few dozen lines.
+    std::set<std::tuple<std::size_t, QRgb, Emphasis, bool, bool>> painted;
     for (const Stroke& stroke : strokes) {
         m_progress.checkpoint();
-        paintStroke(stroke);
+        const bool isNew = painted
+                               .emplace(pixelHash(stroke.path, m_zoom), stroke.colour.rgba(), stroke.emphasis,
+                                        stroke.isDashed, stroke.isBundle)
+                               .second;
+        if (isNew || (stroke.arrow && m_area.contains(*stroke.arrow))) paintStroke(stroke);
     }
 
     std::set<int> paintedTags;

@@ -1,5 +1,7 @@
 #include "views/canvas/scene.h"
 
+#include "views/canvas/route_path.h"
+
 #include <QPainterPathStroker>
 
 #include <set>
@@ -9,30 +11,13 @@ namespace {
 
 bool passesNear(const placement::Route& route, QPointF point, double tolerance) {
     QPainterPath path;
-    appendRoute(path, route, point.y() - tolerance, point.y() + tolerance);
+    appendRoute(path, route, QRectF(point, point).adjusted(-tolerance, -tolerance, tolerance, tolerance));
     QPainterPathStroker stroker;
     stroker.setWidth(2 * tolerance);
     return stroker.createStroke(path).contains(point);
 }
 
 }  // namespace
-
-void appendRoute(QPainterPath& path, const placement::Route& route, double top, double bottom) {
-    bool hasStarted = false;
-    for (std::size_t i = 1; i < route.size() && route[i - 1].y <= bottom; ++i) {
-        const placement::Point from = route[i - 1];
-        const placement::Point to = route[i];
-        if (to.y <= top) continue;
-        const bool isStraight = from.x == to.x;
-        if (!std::exchange(hasStarted, true)) path.moveTo(from.x, isStraight ? std::max(from.y, top) : from.y);
-        if (isStraight) {
-            path.lineTo(to.x, std::min(to.y, bottom));
-        } else {
-            const double pull = 0.7 * (to.y - from.y);
-            path.cubicTo(from.x, from.y + pull, to.x, to.y - pull, to.x, to.y);
-        }
-    }
-}
 
 QRectF Scene::bounds() const {
     return toQRect(placed.bounds);

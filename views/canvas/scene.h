@@ -115,7 +115,4 @@ inline QRectF toQRect(const placement::Rect& rect) {
     return {rect.x, rect.y, rect.width, rect.height};
 }
 
-/// Adds the part of a route between two heights to a path.
-void appendRoute(QPainterPath& path, const placement::Route& route, double top, double bottom);
-
 }  // namespace graphstep::canvas
