@@ -50,6 +50,9 @@ std::optional<LayoutChange> changeBetween(const std::optional<Shape>& own, const
 }
 
 std::vector<InputLink> linkInputs(const InputSide& first, const InputSide& second) {
+    constexpr std::size_t mostInputs = 10'000;
+    if (const std::size_t count = std::max(first.graph.inputs.size(), second.graph.inputs.size()); count > mostInputs)
+        throw Error("a model has {} inputs; the limit for running two on the same inputs is {}", count, mostInputs);
     std::vector<InputLink> links;
     std::vector<ValueId> spare = first.graph.inputs;
     for (const ValueId id : second.graph.inputs) {

@@ -11,7 +11,7 @@ struct SecondInputs {
 };
 
 /// The inputs of `first`'s run, under the names, in the layouts and on the levels that `second` takes.
-/// Throws Error if one of `second`'s has no counterpart.
+/// Throws Error if one of `second`'s has no counterpart, or if there are too many.
 SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progress& progress);
 
 }  // namespace graphstep

@@ -1,3 +1,5 @@
+#include "core/runtime/executor.h"
+#include "passes/compare/same_inputs.h"
 #include "passes/correct_layout.h"
 #include "passes/infer_shape.h"
 #include "tests/passes/network.h"
@@ -56,6 +58,15 @@ private slots:
         test::Network net;
         const ValueId joined = net.add("Mystery", poolsOfOneImage(net, 1500));
         VERIFY_REFUSED("a change at 1500 of its 1500 inputs", convert(net.model({joined})));
+    }
+
+    void tooManyInputsAreNotMatched() {
+        test::Network one;
+        Executor first(one.model({one.input("x0", "1")}).graph, {});
+        test::Network many;
+        ValueId last;
+        for (int index = 0; index <= 10'000; ++index) last = many.input(fmt::format("x{}", index), "1");
+        VERIFY_REFUSED("a model has 10001 inputs", sameInputsFor(many.model({last}).graph, first, {}));
     }
 
     void tooManyChangedOutputsAreRefused() {
