@@ -308,7 +308,7 @@ private:
     }
 
     std::optional<LayoutChange> changeOfOutput(std::size_t index) const {
-        const LayoutChange change{m_now.layout(m_now.outputs()[index]), m_plan.outputs[index].layout};
+        LayoutChange change{m_now.layout(m_now.outputs()[index]), m_plan.outputs[index].layout};
         if (!change.from.defined() || !change.to.defined() || !change.changes()) return std::nullopt;
         return change;
     }
