@@ -75,7 +75,10 @@ bool toBool(const AttributeValue& value) {
         if (word == "true" || word == "false") return word == "true";
         if (!parsedNumber<double>(word)) throw notOfKind(value, "true or false");
     }
-    return toInteger(value) != 0;
+    // Runtimes differ on any other number: some ask whether it is 1, and some whether it is not 0.
+    const std::int64_t number = toInteger(value);
+    if (number != 0 && number != 1) throw notOfKind(value, "0 or 1");
+    return number == 1;
 }
 
 std::int64_t toInteger(const AttributeValue& value) {

@@ -66,6 +66,14 @@ private slots:
             QVERIFY2(resultOf(example) == example.expected,
                      fmt::format("{} {}", example.type, example.version).c_str());
     }
+
+    void aFlagIsZeroOrOneUnlessOnnxSaysOtherwise() {
+        const Tensor x = Tensor::of<float>({2, 2}, {1, 2, 3, 4});
+        const AttributeValue two = std::int64_t{2};
+        QCOMPARE(resultOf({"ReduceSum", 11, {{"keepdims", std::int64_t{1}}}, {x}}), Reals{10});
+        QCOMPARE(resultOf({"ReduceSum", 11, {{"keepdims", two}}, {x}}), Reals{});
+        QCOMPARE(resultOf({"Gemm", 13, {{"transB", two}}, {x, x}}), Reals({5, 11, 11, 25}));
+    }
 };
 
 GRAPHSTEP_TEST(OnnxPointwiseRowsTest)

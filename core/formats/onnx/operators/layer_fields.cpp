@@ -4,6 +4,10 @@
 
 namespace graphstep {
 
+Codec<bool> nonZero() {
+    return {[](const AttributeValue& value) { return toInteger(value) != 0; }, plainCodec<bool>().encode};
+}
+
 kernels::Activation onnxActivation(const std::string& name, const std::function<double(int, double)>& parameter) {
     struct Form {
         const char* name;

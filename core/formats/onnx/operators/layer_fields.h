@@ -10,6 +10,9 @@ namespace graphstep {
 
 constexpr const char* microsoftDomain = "com.microsoft";
 
+/// For the few flags of which ONNX says that any number but 0 sets them.
+Codec<bool> nonZero();
+
 /// The function of that name. `parameter(which, usual)` gives its alpha (0) and beta (1), if it takes them.
 kernels::Activation onnxActivation(const std::string& name, const std::function<double(int, double)>& parameter);
 /// Empty if the attribute is absent.
@@ -53,8 +56,8 @@ Row<Family> withOnnxPooling(Row<Family> row) {
 
 template <class Family, class Scale>
 Row<Family> withOnnxProduct(Row<Family> row, Scale scale) {
-    return row.field(&Family::transposeLeft, attribute("transA").optional())
-        .field(&Family::transposeRight, attribute("transB").optional())
+    return row.field(&Family::transposeLeft, attribute("transA").optional(), nonZero())
+        .field(&Family::transposeRight, attribute("transB").optional(), nonZero())
         .field(scale, attribute("alpha").optional());
 }
 

@@ -35,7 +35,7 @@ void bindOnnxRecurrent(Dialect& onnx) {
             .ignore({"output_sequence"});
     };
     row("RNN", Plain);
-    row("GRU", Gru).field(&Recurrent::resetsAfterProduct, attribute("linear_before_reset").optional());
+    row("GRU", Gru).field(&Recurrent::resetsAfterProduct, attribute("linear_before_reset").optional(), nonZero());
     row("LSTM", Lstm)
         .inputs({"X", learnedPort("W"), learnedPort("R"), learnedPort("B?"), "sequence_lens?", "initial_h?",
                  "initial_c?", learnedPort("P?")})
