@@ -4,6 +4,7 @@
 
 #include <QApplication>
 #include <QHeaderView>
+#include <QScrollBar>
 #include <QStyledItemDelegate>
 
 #include <cmath>
@@ -92,11 +93,33 @@ SheetView::SheetView(const QString& accessibleName, QWidget* parent)
     horizontalHeader()->setSortIndicatorClearable(true);
     setSortingEnabled(true);
     const auto choose = [this](const QModelIndex& index) {
+        m_keptRow.reset();
         if (index.isValid() && m_rows->sheet.choose) m_rows->sheet.choose(m_rows->order[index.row()]);
     };
     connect(this, &QTableView::clicked, this, choose);
     connect(selectionModel(), &QItemSelectionModel::selectionChanged, this,
             [choose](const QItemSelection& rows) { choose(rows.indexes().value(0)); });
+    connect(verticalScrollBar(), &QScrollBar::actionTriggered, this, [this] { m_keptRow.reset(); });
+    connect(m_rows, &Rows::modelReset, this, [this] { m_keptRow.reset(); });
+}
+
+void SheetView::keepInView(std::size_t row) {
+    m_keptRow = row;
+    scrollToKeptRow();
+}
+
+void SheetView::resizeEvent(QResizeEvent* event) {
+    QTableView::resizeEvent(event);
+    scrollToKeptRow();
+}
+
+void SheetView::scrollToKeptRow() {
+    if (!m_keptRow) return;
+    executeDelayedItemsLayout();
+    const auto place = static_cast<int>(std::ranges::find(m_rows->order, *m_keptRow) - m_rows->order.begin());
+    // The row before it shows too, if there is room.
+    scrollTo(m_rows->index(std::max(place - 1, 0), 0), PositionAtTop);
+    scrollTo(m_rows->index(place, 0));
 }
 
 void SheetView::setSheet(Sheet sheet) {

@@ -36,11 +36,19 @@ public:
     explicit SheetView(const QString& accessibleName, QWidget* parent = nullptr);
 
     void setSheet(Sheet sheet);
+    /// Scrolls to a row of the sheet, and does so again after each resize until the user scrolls or picks a row.
+    void keepInView(std::size_t row);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
+    void scrollToKeptRow();
+
     class Rows;
     Rows* m_rows;
     QAbstractItemDelegate* m_nameCells;
+    std::optional<std::size_t> m_keptRow;
 };
 
 /// No grid or row headers, and selection by rows.

@@ -110,10 +110,8 @@ void CompareView::setComparison(std::shared_ptr<const ModelComparison> compariso
     m_changes->setVisible(hasChanges);
     m_numbers->setVisible(hasNumbers);
     m_plot->setComparison(hasNumbers ? m_comparison : nullptr);
-    if (const TensorDifference* first = hasNumbers ? m_comparison->numbers->firstDivergence() : nullptr) {
-        const auto row = static_cast<int>(first - m_comparison->numbers->tensors.data());
-        m_numbers->scrollTo(m_numbers->model()->index(std::max(row - 1, 0), 0), QAbstractItemView::PositionAtTop);
-    }
+    if (const TensorDifference* first = hasNumbers ? m_comparison->numbers->firstDivergence() : nullptr)
+        m_numbers->keepInView(first - m_comparison->numbers->tensors.data());
     markCanvas();
     invalidate();
 }

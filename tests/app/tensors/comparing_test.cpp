@@ -4,6 +4,8 @@
 #include "tests/support/suite.h"
 #include "views/common/format.h"
 
+#include <QTableView>
+
 using namespace graphstep;
 using test::Driver;
 
@@ -67,6 +69,39 @@ private slots:
         QVERIFY(!user.textOf("Comparison").contains("(Atan)"));
         user.clickLink("Comparison", "Show where they part");
         VERIFY_SAYS(user.textOf("Comparison"), "(Atan)");
+    }
+
+    void theTableShowsTheFirstTensorThatDiffers() {
+        const auto chain = [](const char* fortieth) {
+            QStringList nodes;
+            for (int index = 1; index <= 60; ++index)
+                nodes << QString(R"({"name": "n%1", "op": "%2", "inputs": ["n%3"]})")
+                             .arg(index)
+                             .arg(index == 40 ? fortieth : "Neg")
+                             .arg(index - 1);
+            return QString(R"({"graphstep": 1, "inputs": {"n0": {"dtype": "float32", "shape": [64]}},
+                               "outputs": ["n60"], "nodes": [%1]})")
+                .arg(nodes.join(','))
+                .toUtf8();
+        };
+        Driver user;
+        user.open(user.write("ours.graph.json", chain("Neg")));
+        const QString theirs = user.write("theirs.graph.json", chain("Abs"));
+        compareWith(user, theirs);
+        auto* table = qobject_cast<QTableView*>(user.find("Differences"));
+        QVERIFY(table);
+        const auto showsIt = [&] {
+            const auto row = static_cast<int>(user.column("Differences", 0).indexOf("n40"));
+            return table->viewport()->rect().contains(table->visualRect(table->model()->index(row, 0)));
+        };
+        QVERIFY(showsIt());
+        table->setFixedHeight(60);
+        user.settle();
+        QVERIFY(showsIt());
+
+        table->sortByColumn(0, Qt::DescendingOrder);
+        compareWith(user, theirs);
+        QVERIFY(showsIt());
     }
 
     void aModelAgreesWithItselfInAnyLayout() {
