@@ -21,6 +21,10 @@ ValueId firstWithNan(const RunRecord& record, const std::vector<ValueId>& values
     return found == values.end() ? ValueId() : *found;
 }
 
+std::string durationText(double seconds) {
+    return seconds < 1e-4 ? fmt::format("{:.1f} µs", seconds * 1e6) : fmt::format("{:.2f} ms", seconds * 1e3);
+}
+
 std::string observationText(const Observation& seen) {
     const kernels::Statistics& statistics = seen.statistics;
     std::string text = fmt::format("{} {}", nameOf(seen.dtype), extentsText(seen.extents));
@@ -107,7 +111,7 @@ StepText Steps::runText(NodeId id) const {
         text.detail << (outcome.message.empty() ? "It needs the output of a node that failed." : outcome.message);
         return text;
     }
-    text.title << (makesNan(id) ? " made a NaN" : fmt::format(" ran in {:.2f} ms", outcome.seconds * 1e3));
+    text.title << (makesNan(id) ? " made a NaN" : " ran in " + durationText(outcome.seconds));
     std::string_view separator;
     const auto report = [&](const std::vector<ValueId>& values, std::string_view verb) {
         for (const ValueId value : values)
