@@ -38,15 +38,25 @@ std::string_view bareName(std::string_view name) {
     return name;
 }
 
-/// The change that turns one shape into the other. Layouts that both models state beat a shape that happens to fit.
-std::optional<LayoutChange> changeBetween(const std::optional<Shape>& own, const Layout& ownLayout,
-                                          const std::optional<Shape>& wanted, const Layout& wantedLayout) {
-    if (!own) return LayoutChange();
+/// How many axes are fixed at one size by both models, once the first one's are reordered.
+int sizesInCommon(const Shape& own, const LayoutChange& change, const Shape& wanted) {
+    if (!changesInto(own, change, wanted)) return 0;
+    const Shape changed = change.changes() ? change.apply(own) : own;
+    int count = 0;
+    for (std::size_t axis = 0; axis < wanted.size(); ++axis)
+        count += wanted[axis].constant() && changed[axis] == wanted[axis] ? 1 : 0;
+    return count;
+}
+
+/// The changes that turn one shape into the other. Layouts that both models state come before a shape that happens to
+/// fit.
+std::vector<LayoutChange> changesBetween(const std::optional<Shape>& own, const Layout& ownLayout,
+                                         const std::optional<Shape>& wanted, const Layout& wantedLayout) {
+    if (!own) return {LayoutChange()};
     std::vector<LayoutChange> changes = usualChanges(static_cast<int>(own->size()), ownLayout, wantedLayout);
     if (changes.size() > 1 && changes[1] == LayoutChange{ownLayout, wantedLayout}) std::swap(changes[0], changes[1]);
-    const auto fitting = std::ranges::find_if(
-        changes, [&](const LayoutChange& change) { return !wanted || changesInto(*own, change, *wanted); });
-    return fitting == changes.end() ? std::nullopt : std::optional(*fitting);
+    std::erase_if(changes, [&](const LayoutChange& change) { return wanted && !changesInto(*own, change, *wanted); });
+    return changes;
 }
 
 std::vector<InputLink> linkInputs(const InputSide& first, const InputSide& second) {
@@ -69,7 +79,7 @@ std::vector<InputLink> linkInputs(const InputSide& first, const InputSide& secon
         const Value& input = second.graph.value(link.second);
         std::vector<ValueId> fitting = spare;
         std::erase_if(fitting, [&](ValueId own) {
-            return !changeBetween(first.graph.value(own).stored.shape, {}, input.stored.shape, {});
+            return changesBetween(first.graph.value(own).stored.shape, {}, input.stored.shape, {}).empty();
         });
         if (fitting.empty()) fitting = spare;
         if (fitting.empty()) throw Error("the second model's input '{}' has no counterpart in the first", input.name);
@@ -81,8 +91,15 @@ std::vector<InputLink> linkInputs(const InputSide& first, const InputSide& secon
 
 std::optional<LayoutChange> changeAlong(const InputLink& link, const std::optional<Shape>& own, const InputSide& first,
                                         const InputSide& second) {
-    return changeBetween(own, first.layouts[link.first.index()], second.graph.value(link.second).stored.shape,
-                         second.layouts[link.second.index()]);
+    const std::optional<Shape>& declared = first.graph.value(link.first).stored.shape;
+    const std::optional<Shape>& wanted = second.graph.value(link.second).stored.shape;
+    const std::vector<LayoutChange> changes =
+        changesBetween(own, first.layouts[link.first.index()], wanted, second.layouts[link.second.index()]);
+    if (changes.empty()) return std::nullopt;
+    if (!declared || !wanted || declared->size() != own->size()) return changes.front();
+    // A converter may turn the batch into channels to borrow an operator, so fixed sizes say more than layouts do.
+    return std::ranges::max(changes, {},
+                            [&](const LayoutChange& change) { return sizesInCommon(*declared, change, *wanted); });
 }
 
 Shape shapeOfTensor(const Tensor& tensor) {

@@ -206,6 +206,26 @@ private slots:
         QVERIFY(diffRuns(run, modelOf({0, 1, 3, 2}, "b")).firstDivergence());
     }
 
+    void anOperatorBorrowedForOtherAxesDoesNotReorderTheInput() {
+        const auto pooling = [](const char* name, const Ints& there, const Ints& back) {
+            Network network;
+            const ValueId moved = network.add("Transpose", {network.input(name, "n,h,w,3")}, {{"perm", there}},
+                                              fmt::format("{}_moved", name));
+            const ValueId pooled =
+                network.add("MaxPool", {moved}, {{"kernel_shape", Ints{2, 2}}}, fmt::format("{}_pooled", name));
+            return network.model({network.add("Transpose", {pooled}, {{"perm", back}}, fmt::format("{}_back", name))})
+                .graph;
+        };
+        const GraphPtr batchAsChannels = pooling("a", {3, 0, 1, 2}, {1, 2, 3, 0});
+        const GraphPtr usual = pooling("b", {0, 3, 1, 2}, {0, 2, 3, 1});
+        const CompletedInputs inputs = inputsForBoth(batchAsChannels, {}, usual);
+        QCOMPARE(inputs.tensors.at(0).tensor.extents().at(0), 1);
+        Executor run(batchAsChannels, {{"a", wavyWeights({3, 4, 5, 3}, 1, 1)}});
+        const NumericDiff diff = diffRuns(run, usual);
+        QCOMPARE(diff.notes.at(0), "The second model takes 'a' for its input 'b'.");
+        QVERIFY(!diff.tensors.empty() && !diff.firstDivergence());
+    }
+
     void inputsAreDrawnAtTheSizesThatBothTake() {
         Network open;
         const Model model = open.model({open.conv(open.input("image", "batch,3,height,width"), 3, 2)});
