@@ -55,7 +55,8 @@ struct NumericDiff {
     std::string obstacle;
     bool matchedByValue = false;
     Parting parting;
-    /// How the second model got its inputs, where that was not by name and unchanged.
+    /// How the second model got its inputs, where that was not by name and unchanged, and whether they can hide a
+    /// fault.
     std::vector<std::string> notes;
 
     /// Null if all agree.

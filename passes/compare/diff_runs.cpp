@@ -165,7 +165,7 @@ NumericDiff diffRuns(Executor& first, const GraphPtr& second, const Tolerance& t
     NumericDiff diff = byName ? matchByName(first, ownRecord, *other, otherRecord, tolerance, progress)
                               : matchByValue(ComparedSide(first, ownRecord, progress),
                                              ComparedSide(*other, otherRecord, progress), tolerance, progress);
-    diff.notes = std::move(inputs.notes);
+    diff.notes.insert(diff.notes.begin(), inputs.notes.begin(), inputs.notes.end());
     if (const auto failure = firstFailure(*first.graph(), ownRecord))
         diff.obstacle = *failure;
     else if (const auto otherFailure = firstFailure(*second, otherRecord))

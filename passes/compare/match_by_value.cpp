@@ -22,6 +22,15 @@ constexpr std::size_t candidatesTried = 4;
 /// As a share of a tensor's largest value: what a different order of summing explains.
 constexpr double roundingError = 1e-5;
 
+/// Whether nearly every element is the smallest or the largest, as after a softmax of large numbers. Very different
+/// inputs give the same such tensor.
+bool isSaturated(const kernels::Statistics& numbers) {
+    constexpr double nearlyAll = 0.999;
+    // A variance reaches this bound only if nothing lies between the extremes.
+    const double largestVariance = (numbers.max - numbers.mean) * (numbers.mean - numbers.min);
+    return numbers.count > 2 && numbers.deviation * numbers.deviation >= nearlyAll * largestVariance;
+}
+
 /// What the matching has found out about one side's tensors, by value index.
 struct SideMarks {
     explicit SideMarks(const ComparedSide& run)
@@ -228,8 +237,20 @@ private:
             diff.parting.first = m_first.side.nodesSince(m_first.agreeing, divergence->value);
             for (const NodeId node : m_second.side.nodesSince(m_second.agreeing, m_pairs[divergence->value].second))
                 diff.parting.second.push_back(nodeTitle(m_second.side.graph(), node));
+        } else if (const ValueId output = saturatedOutput()) {
+            diff.notes.push_back(fmt::format(
+                "The output '{}' is saturated, which can hide a fault before it. Other inputs may show more.",
+                m_first.side.graph().value(output).name));
         }
         return diff;
+    }
+
+    ValueId saturatedOutput() const {
+        const ComparedSide& side = m_first.side;
+        const auto found = std::ranges::find_if(side.graph().outputs, [&](ValueId id) {
+            return m_first.agreeing[id.index()] && side.holdsReals(id) && isSaturated(side.seen(id).statistics);
+        });
+        return found == side.graph().outputs.end() ? ValueId() : *found;
     }
 
     SideMarks m_first;

@@ -165,6 +165,23 @@ private slots:
         QCOMPARE(partingNames(*run.graph(), diff), "ascores");
     }
 
+    void agreementOnASaturatedOutputIsCalledWeak() {
+        const auto classifier = [](float factor, const std::string& prefix) {
+            Network network;
+            const ValueId weights = network.constant(wavyWeights({8, 4, 6, 7}, 1, factor));
+            const ValueId logits =
+                network.add("Conv", {network.input("image", "3,4,6,7"), weights}, {}, prefix + "logits");
+            const ValueId rows = network.add("Flatten", {logits}, {}, prefix + "rows");
+            return network.model({network.add("Softmax", {rows}, {}, prefix)}).graph;
+        };
+        Executor mild(classifier(0.1F, "a"), {});
+        QCOMPARE(diffRuns(mild, classifier(0.1F, "b")).notes, Strings());
+        Executor saturated(classifier(1000, "a"), {});
+        const NumericDiff diff = diffRuns(saturated, classifier(1100, "b"));
+        QCOMPARE(diff.notes.size(), 1U);
+        VERIFY_CONTAINS(diff.notes[0], "The output 'a' is saturated");
+    }
+
     void aQuantisedModelIsPairedLayerByLayer() {
         Executor run(FoldableBlocks().model().graph, {});
         const GraphPtr quantised = FoldableBlocks{.folded = true, .quantised = true}.model().graph;
