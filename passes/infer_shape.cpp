@@ -59,7 +59,9 @@ public:
     std::optional<Shape> storedShape(const Value& value) {
         if (m_overridden || !value.stored.shape) return std::nullopt;
         Shape shape = *value.stored.shape;
-        for (Dim& dim : shape) dim = withValues(dim, true);
+        // A name that no input has is an exporter's word for unknown, and may stand for 0.
+        const auto isOfInputs = [&](const std::string& symbol) { return m_inputSymbols.contains(symbol); };
+        for (Dim& dim : shape) dim = std::ranges::all_of(dim.symbols(), isOfInputs) ? withValues(dim, true) : Dim();
         return shape;
     }
 

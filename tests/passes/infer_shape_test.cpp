@@ -111,6 +111,15 @@ private slots:
         QCOMPARE(shapeOf(inferShape(net.model({result}).graph), result), "?×?");
     }
 
+    void aStoredNameThatNoInputHasFitsAnySize() {
+        test::Network net;
+        const ValueId empty = net.add("Slice", {net.input("x", "2"), net.integers({2}), net.integers({9})});
+        net.graph().value(empty).stored.shape = Shape{Dim::symbol("unk__1")};
+        const HistoryPtr history = inferShape(net.model({empty}).graph);
+        QCOMPARE(shapeOf(history, empty), "0");
+        QVERIFY(history->problems().empty());
+    }
+
     void aStaleStoredShapeIsAWarning() {
         test::Network net;
         const ValueId conv = net.conv(net.input("x", "1,3,4,4"), 3, 2, "conv");
