@@ -169,10 +169,11 @@ void CompareView::listNumbers() {
         return tensor.comparison.difference ? tr("differs") + layout : shortened(tensor.comparison.problem);
     };
     const NumericDiff& numbers = *m_comparison->numbers;
+    const bool namesLayouts = std::ranges::any_of(numbers.tensors, &LayoutChange::changes, &TensorDifference::change);
     std::vector<Sheet::Column> columns{{tr("tensor"), Sheet::Column::spareWidth, name, {}, true},
                                        figure(tr("error"), &kernels::Difference::largest, 3),
                                        figure(tr("cosine"), &kernels::Difference::cosine, 5),
-                                       {tr("result"), 64, verdict}};
+                                       {tr("result"), namesLayouts ? 112 : 64, verdict}};
     if (numbers.matchedByValue)
         columns.insert(columns.begin() + 1, {tr("against"),
                                              Sheet::Column::spareWidth,
