@@ -22,7 +22,7 @@ PortList readRulePorts(const Json& place, const Strings& spellings) {
 }
 
 ShapeRule::Output readRuleOutput(const Json& json, const ShapeRule& rule) {
-    json.allowOnly("dtype, shape");
+    json.allowOnly("dtype, shape, position");
     const auto isInput = [&](const Json& name) { return rule.ports.inputs.position(name.text(), 0) >= 0; };
     ShapeRule::Output output;
     if (const Json* dtype = json.find("dtype")) {
@@ -69,7 +69,8 @@ void bindRule(Dialect& rules, const Json& json) {
     Strings inputs;
     Strings outputs;
     for (const Json& port : json.itemsAt("inputs")) inputs.push_back(port.text());
-    for (const Json& port : json["outputs"].members()) outputs.push_back(port.key());
+    const auto outputEntries = described::inOrderOfPosition(json["outputs"].members());
+    for (const Json& port : outputEntries) outputs.push_back(port.key());
     if (outputs.empty()) throw json["outputs"].error("expected at least one output");
     rule->ports = {readRulePorts(json, inputs), readRulePorts(json["outputs"], outputs)};
     for (const Json& attribute : json.membersAt("attrs")) {
@@ -77,7 +78,7 @@ void bindRule(Dialect& rules, const Json& json) {
             throw attribute.error(fmt::format("'{}' names both an input and an attribute", attribute.key()));
         rule->defaults[attribute.key()] = described::readPlainValue(attribute, false);
     }
-    for (const Json& output : json["outputs"].members()) rule->outputs.push_back(readRuleOutput(output, *rule));
+    for (const Json& output : outputEntries) rule->outputs.push_back(readRuleOutput(output, *rule));
     readRuleLayouts(json, *rule);
 
     Binding& binding = rules.addBinding(json.key());

@@ -93,8 +93,8 @@ private:
     }
 
     void addVariables(const Json& json, BlockScope& scope) {
-        for (const Json& entry : json.membersAt("inputs")) {
-            entry.allowOnly("dtype, shape, items, layout, name, variable");
+        for (const Json& entry : inOrderOfPosition(json.membersAt("inputs"))) {
+            entry.allowOnly("dtype, shape, items, layout, position, name, variable");
             m_graph.inputs.push_back(define(scope, entry, entry.key(), Value::Kind::Input));
             describe(m_graph.inputs.back(), entry);
         }

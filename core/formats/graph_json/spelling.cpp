@@ -139,6 +139,20 @@ Json jsonOf(const Wrapping& wrapping) {
         .add("outputs", listOf(wrapping.outputs));
 }
 
+std::vector<std::reference_wrapper<const Json>> inOrderOfPosition(const std::vector<Json>& members) {
+    std::map<std::int64_t, const Json*> placed;
+    for (const Json& member : members)
+        if (const Json* position = member.find("position"))
+            if (position->integer() < 0 || !placed.emplace(position->integer(), &member).second)
+                throw position->expected("a number from 0 up that no other entry has");
+    std::vector<std::reference_wrapper<const Json>> ordered;
+    ordered.reserve(members.size());
+    for (const auto& [position, member] : placed) ordered.emplace_back(*member);
+    for (const Json& member : members)
+        if (!member.find("position")) ordered.emplace_back(member);
+    return ordered;
+}
+
 Metadata readMetadata(const Json* json) {
     Metadata metadata;
     if (!json) return metadata;

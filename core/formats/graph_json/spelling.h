@@ -14,6 +14,9 @@ Layout readLayout(const Json& json);
 Fact readFact(const Json& entry);
 void addFact(Json& entry, const Fact& fact);
 
+/// By `position`, since tools reorder an object's keys. Members without one follow, as they are written.
+std::vector<std::reference_wrapper<const Json>> inOrderOfPosition(const std::vector<Json>& members);
+
 LayoutChange readChange(const Json& json);
 Json jsonOf(const LayoutChange& change);
 Wrapping readWrapping(const Json& json);

@@ -71,7 +71,11 @@ public:
         Json weights(Json::Kind::Object);
         Json tensors(Json::Kind::Object);
         Json undefined(Json::Kind::List);
-        for (const ValueId id : m_graph.inputs) inputs.add(m_keys[id.index()], describe(id));
+        for (std::int64_t position = 0; const ValueId id : m_graph.inputs) {
+            Json input = describe(id);
+            if (m_graph.inputs.size() > 1) input.add("position", position++);
+            inputs.add(m_keys[id.index()], std::move(input));
+        }
         for (const ValueId id : m_graph.values()) {
             const Value& value = m_graph.value(id);
             if (value.kind == Value::Kind::Weight) weights.add(m_keys[id.index()], describe(id));

@@ -4,6 +4,8 @@
 #include "tests/support/model_folder.h"
 #include "tests/support/suite.h"
 
+#include <QJsonDocument>
+
 using namespace graphstep;
 using namespace graphstep::test;
 
@@ -52,6 +54,8 @@ private slots:
             {R"("nodes": 7, "outputs": [])", "line 2, column 10: expected a list for 'nodes', not 7"},
             {R"("inputs": {"x": {"dtype": "flaot"}}, "nodes": [], "outputs": [])", "expected an element type"},
             {R"("inputs": {"x": {"shape": [2.5]}}, "nodes": [], "outputs": [])", "expected a whole number"},
+            {R"("inputs": {"x": {"position": 0}, "y": {"position": 0}}, "nodes": [], "outputs": [])",
+             "no other entry has"},
             {R"("inputs": {"x": {}}, "nodes": [], "outputs": ["y"])", "needs the key 'y', but the keys on offer are x"},
             {R"("nodes": [{"name": "a", "op": "Relu", "inputs": {"Z": "a"}}], "outputs": [])", "Relu has no input 'Z'"},
             {R"("weights": {"w": {"dtype": "int8", "data": [300]}}, "nodes": [], "outputs": [])", "does not fit"},
@@ -119,6 +123,18 @@ private slots:
         QCOMPARE(copy.graph->node(NodeId(0)).controlInputs, std::vector{NodeId(1)});
     }
 
+    void anExportMeansTheSameWithItsKeysSorted() {
+        const Model model = m_folder.describe(R"("inputs": {"y": {"dtype": "float32"}, "x": {"dtype": "float32"}},
+            "functions": {"F": {"inputs": {"b": {}, "a": {}}, "outputs": ["gap"],
+                                "nodes": [{"name": "gap", "op": "Sub", "inputs": ["b", "a"]}]}},
+            "nodes": [{"name": "call", "op": "local.F", "function": "F", "inputs": ["y", "x"]}], "outputs": ["call"])");
+        const Model exported = m_folder.reopened(model, "unsorted.graph.json");
+        const QByteArray text = QJsonDocument::fromJson(QByteArrayView(exported.record.text()).toByteArray()).toJson();
+        const Model sorted = loadModel(m_folder.write("sorted.graph.json", text.toStdString()));
+        QCOMPARE(sorted.graph->inputs.front(), sorted.graph->findValue("y"));
+        QCOMPARE(outputOf(sorted, {{"y", Tensor::scalar(5.F)}, {"x", Tensor::scalar(1.F)}}).reals(), Reals{4});
+    }
+
     void findsWeightsAndSparesOtherFiles() {
         const Tensor weight = Tensor::list(std::vector<float>(20, -1));
         writeTensors(m_folder / "net.safetensors", std::vector<NamedTensor>{{"w", weight}});
@@ -131,6 +147,17 @@ private slots:
         QCOMPARE(outputOf(loadModel(m_folder / "other.graph.json"), {}), weight);
         std::filesystem::remove(m_folder / "other.2.safetensors");
         QCOMPARE(loadModel(m_folder / "other.graph.json").warnings.size(), 1);
+    }
+
+    void ordersARulesOutputsByPosition() {
+        const Model model = m_folder.describe(R"("inputs": {"x": {}}, "outputs": [],
+            "operators": {"Fan": {"inputs": ["X"], "outputs": {
+                "A": {"shape": [3]}, "B": {"shape": [2], "position": 1}, "C": {"shape": [1], "position": 0}}}},
+            "nodes": [{"name": "fan", "op": "Fan", "inputs": ["x"]}])");
+        Strings shapes;
+        for (const Fact& fact : inferOutputs(*model.graph->node(NodeId(0)).meaning.op, {Fact()}, 3))
+            shapes.push_back(fact.shapeText());
+        QCOMPARE(shapes, (Strings{"1", "2", "3"}));
     }
 
     void bindsRulesInsideRegionsToo() {
