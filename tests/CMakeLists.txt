@@ -32,6 +32,19 @@ graphstep_tests(views graphstep_views)
 graphstep_tests(app graphstep_app)
 graphstep_tests(fuzz graphstep_passes)
 
+# Hiding a feature of the processor from the dynamic loader makes it pick a lower build of the kernels.
+if(TARGET graphstep_kernels_v4)
+  file(GLOB suites CONFIGURE_DEPENDS kernels/*_test.cpp)
+  foreach(suite ${suites})
+    cmake_path(GET suite STEM name)
+    foreach(feature AVX512F AVX2)
+      add_test(NAME kernels/${name}/without_${feature} COMMAND kernels_tests ${name})
+      set_tests_properties(kernels/${name}/without_${feature} PROPERTIES TIMEOUT 300
+                           ENVIRONMENT GLIBC_TUNABLES=glibc.cpu.hwcaps=-${feature})
+    endforeach()
+  endforeach()
+endif()
+
 set_property(SOURCE fuzz/vocabulary.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_FORMATS="${PROJECT_SOURCE_DIR}/core/formats")
 if(CMAKE_CXX_FLAGS_SANITIZE MATCHES fuzzer)

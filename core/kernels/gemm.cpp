@@ -16,6 +16,7 @@ namespace {
 constexpr int tileRows = 6;
 template <class T>
 constexpr int panelWidth = 2 * lanesOf<T>;
+static_assert(panelWidth<float> <= gatherSlack, "Gathering reads a whole panel row");
 /// A packed block stays in the second-level cache.
 constexpr std::int64_t packedElements = 48 * 1024;
 constexpr std::int64_t deepestBlock = 384;

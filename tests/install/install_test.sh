@@ -25,11 +25,17 @@ completions() {
     echo "${COMPREPLY[*]}"
 }
 
+# The processor level of the kernels that a program loads, or nothing for the plain ones.
+kernel_build() {
+    ldd "$(realpath "$1")" | sed -n 's|.*glibc-hwcaps/\([^/]*\)/libgraphstep_kernels.*|\1|p'
+}
+
 test_program() {
     export PATH=$prefix/bin:$PATH HOME=$scratch
     unset "${!XDG_@}"
     local model=$prefix/share/graphstep/examples/convnet.graph.json
     expect 'moved prefix.*libgraphstep_kernels' ldd "$(realpath "$prefix/bin/graphstep")"
+    diff <(kernel_build "$build/bin/graphstep") <(kernel_build "$prefix/bin/graphstep")
     expect 'Conv' graphstep info "$model"
     expect '"outcome": ?"equal"' graphstep layout "$model" --to NHWC --verify -o nhwc.onnx --json
     expect 'float32' graphstep run nhwc.onnx

@@ -83,7 +83,9 @@ bool convolutionMatches(std::mt19937& random, bool transposed) {
     WindowCase shape(random);
     shape.channelsLast = shape.channelsLast && !transposed;
     const bool depthwise = random() % 3 == 0;
-    const std::int64_t images = between(random, 1, 2), groups = between(random, 1, depthwise ? 11 : 2);
+    // The widest registers take 64 channels at a time.
+    const std::int64_t groups = !depthwise ? between(random, 1, 2) : between(random, 1, 11) + 60 * (random() % 4 == 0);
+    const std::int64_t images = between(random, 1, 2);
     const std::int64_t wide = depthwise ? 1 : between(random, 1, 3), narrow = depthwise ? 1 : between(random, 1, 7);
     // A transposed convolution runs the same window the other way.
     Array<T> image(shape.arranged(images, groups * wide, shape.inputs), random);
