@@ -22,7 +22,7 @@ def for_clang(command: str) -> str:
 
 
 def units(build: Path, pattern: str) -> list[dict[str, str]]:
-    """One entry for each source of ours. Of the kernels' builds the last is kept."""
+    """One entry for each file of ours that is compiled. Of several builds of one file the last is kept."""
     entries = json.loads((build / "compile_commands.json").read_text())
     by_file = {entry["file"]: entry for entry in entries if not re.search(r"_autogen/|cmake_pch|\.rcc/", entry["file"])}
     return [
