@@ -211,13 +211,14 @@ Difference difference(const View& actual, const View& expected, double absolute,
                 result.mismatches += gap > absolute + relative * std::abs(b);
             } else {
                 gap = a == b || (std::isnan(a) && std::isnan(b)) ? 0 : std::numeric_limits<double>::infinity();
-                result.mismatches += gap > 0;
+                ++(gap > 0 ? result.mismatches : std::isnan(a) ? result.sharedNans : result.sharedInfinities);
             }
             if (gap <= result.largest) continue;
             result.largest = gap;
             result.largestAt = begin + static_cast<std::int64_t>(i);
         }
     }
+    if (finite == 0) result.cosine = std::numeric_limits<double>::quiet_NaN();
     if (squares == 0) return result;
     result.rootMeanSquare = std::sqrt(squares / static_cast<double>(finite));
     const double lengths = std::sqrt(actualSquares) * std::sqrt(expectedSquares);

@@ -36,7 +36,9 @@ struct Difference {
     double largest = 0;           ///< Infinite where only one side is finite.
     std::int64_t largestAt = 0;
     double rootMeanSquare = 0;  ///< Over the pairs that are both finite, as is the cosine.
-    double cosine = 1;
+    double cosine = 1;          ///< NaN if there is no such pair.
+    std::int64_t sharedNans = 0;
+    std::int64_t sharedInfinities = 0;
 };
 
 /// An element may be `absolute + relative * |expected|` from the one expected.

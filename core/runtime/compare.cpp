@@ -2,6 +2,7 @@
 
 #include "core/kernels/cast.h"
 #include "core/ops/layers.h"
+#include "core/runtime/local_scale.h"
 
 #include <fmt/format.h>
 
@@ -10,17 +11,6 @@
 namespace graphstep {
 namespace {
 
-/// Leaves out the huge values that mask attention, which would excuse any error.
-double largestOrdinarySize(const Tensor& tensor) {
-    const double mask = tensor.dtype() == DType::Float16 ? 65504 : 1e30;
-    const kernels::Statistics range = kernels::statistics(tensor.view());
-    if (const double size = std::max(-range.min, range.max); size < mask) return size;
-    double largest = 0;
-    for (const double value : tensor.reals())
-        largest = std::abs(value) < mask ? std::max(largest, std::abs(value)) : largest;
-    return largest;
-}
-
 std::string indexText(const Extents& extents, std::int64_t position) {
     Ints index(extents.size());
     for (std::size_t axis = extents.size(); axis-- > 0; position /= extents[axis])
@@ -28,23 +18,69 @@ std::string indexText(const Extents& extents, std::int64_t position) {
     return fmt::format("[{}]", fmt::join(index, ", "));
 }
 
-TensorComparison compareNumbers(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance) {
-    constexpr double lastPlaces = 1e-6;  // Lets the masks themselves round.
-    const bool real = isFloat(actual.dtype()) || isFloat(expected.dtype());
-    const double allowed = real ? tolerance.absolute + tolerance.relative * largestOrdinarySize(expected) : 0;
-    const kernels::Difference difference = kernels::difference(actual.view(), expected.view(), allowed,
-                                                               real ? std::min(lastPlaces, tolerance.relative) : 0);
-    if (difference.mismatches == 0) return {{}, difference};
+ElementPair elementPairAt(const Tensor& actual, const Tensor& expected, std::int64_t position) {
     const auto valueIn = [&](const Tensor& tensor) {
         double value = 0;
-        kernels::convert(tensor.dtype(), &tensor.bytes()[difference.largestAt * byteSize(tensor.dtype())],
-                         DType::Float64, &value, 1);
+        kernels::convert(tensor.dtype(), &tensor.bytes()[position * byteSize(tensor.dtype())], DType::Float64, &value,
+                         1);
         return value;
     };
-    return {fmt::format("{} of {} elements differ, most at {}: {:.7g} against {:.7g}", difference.mismatches,
-                        expected.count(), indexText(expected.extents(), difference.largestAt), valueIn(actual),
-                        valueIn(expected)),
-            difference};
+    return {position, valueIn(actual), valueIn(expected)};
+}
+
+/// How many elements are beyond the tolerance, and the one of them that is furthest off.
+std::pair<std::int64_t, ElementPair> localMismatches(const Tensor& actual, const Tensor& expected,
+                                                     const Tolerance& tolerance) {
+    std::int64_t count = 0;
+    ElementPair worst;
+    double worstGap = 0;
+    forEachWithLocalScale(actual, expected, [&](const ElementPair& pair, double scale) {
+        if (pair.actual == pair.expected || (std::isnan(pair.actual) && std::isnan(pair.expected))) return;
+        const bool finite = std::isfinite(pair.actual) && std::isfinite(pair.expected);
+        const double gap = finite ? std::abs(pair.actual - pair.expected) : HUGE_VAL;
+        if (finite && gap <= tolerance.absolute + tolerance.relative * scale) return;
+        ++count;
+        if (gap <= worstGap) return;
+        worstGap = gap;
+        worst = pair;
+    });
+    return {count, worst};
+}
+
+TensorComparison compareNumbers(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance) {
+    const bool real = isFloat(actual.dtype()) || isFloat(expected.dtype());
+    const Tolerance allowed = real ? tolerance : Tolerance{0, 0};
+    // No local scale is below the element's own magnitude, so this pass settles most tensors.
+    kernels::Difference difference =
+        kernels::difference(actual.view(), expected.view(), allowed.absolute, allowed.relative);
+    ElementPair worst;
+    if (difference.mismatches > 0 && allowed.relative > 0)
+        std::tie(difference.mismatches, worst) = localMismatches(actual, expected, allowed);
+    else if (difference.mismatches > 0)
+        worst = elementPairAt(actual, expected, difference.largestAt);
+    TensorComparison result{.difference = difference,
+                            .nans = difference.sharedNans,
+                            .infinities = difference.sharedInfinities,
+                            .compared = expected.count() - difference.sharedNans - difference.sharedInfinities};
+    if (difference.mismatches > 0)
+        result.problem =
+            fmt::format("{} of {} elements differ, most at {}: {:.7g} against {:.7g}", difference.mismatches,
+                        expected.count(), indexText(expected.extents(), worst.position), worst.actual, worst.expected);
+    return result;
+}
+
+TensorComparison compareSequences(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance) {
+    if (actual.count() != expected.count())
+        return {fmt::format("{} items against {}", actual.count(), expected.count())};
+    TensorComparison total;
+    for (std::int64_t index = 0; index < actual.count(); ++index) {
+        const TensorComparison item = compareTensors(actual.items()[index], expected.items()[index], tolerance);
+        if (!item.agrees()) return {fmt::format("item {}: {}", index, item.problem)};
+        total.nans += item.nans;
+        total.infinities += item.infinities;
+        total.compared += item.compared;
+    }
+    return total;
 }
 
 /// A change may have added axes of size 1, as a broadcast operand needs, which its inverse cannot take away.
@@ -59,19 +95,17 @@ Tensor layoutUndone(const Tensor& tensor, const LayoutChange& change) {
 
 }  // namespace
 
+std::string TensorComparison::inconclusiveText() const {
+    if (compared > 0) return "mostly NaN";
+    if (nans > 0) return infinities > 0 ? "all NaN or infinite" : "all NaN";
+    return infinities > 0 ? "all infinite" : "empty";
+}
+
 TensorComparison compareTensors(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance,
                                 const LayoutChange& change) {
     if (!actual || !expected) return {actual || expected ? "only one side holds a tensor" : ""};
     if (actual.isSequence() != expected.isSequence()) return {"only one side is a sequence"};
-    if (actual.isSequence()) {
-        if (actual.count() != expected.count())
-            return {fmt::format("{} items against {}", actual.count(), expected.count())};
-        for (std::int64_t index = 0; index < actual.count(); ++index)
-            if (const auto item = compareTensors(actual.items()[index], expected.items()[index], tolerance);
-                !item.agrees())
-                return {fmt::format("item {}: {}", index, item.problem)};
-        return {};
-    }
+    if (actual.isSequence()) return compareSequences(actual, expected, tolerance);
     Tensor restored = actual;
     try {
         if (actual.rank() == 2 && expected.rank() > 2) {  // Flattened since it was re-laid-out.
@@ -89,7 +123,7 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& expected, co
     if (kernels::canCast(restored.dtype(), expected.dtype())) return compareNumbers(restored, expected, tolerance);
     if (restored.dtype() != expected.dtype())
         return {fmt::format("the type {} against {}", nameOf(restored.dtype()), nameOf(expected.dtype()))};
-    return {restored == expected ? "" : "the elements differ"};
+    return {.problem = restored == expected ? "" : "the elements differ", .compared = expected.count()};
 }
 
 }  // namespace graphstep
