@@ -21,8 +21,9 @@ Strings piecesOf(std::string_view text, const StringSplit& how) {
     return pieces;
 }
 
-std::map<Ints, std::int64_t> columnsByNgram(const NgramCounts& op, const Ints& pool) {
-    std::map<Ints, std::int64_t> columns;
+/// Each n-gram's position in the pool, which is the index of its column and of its weight.
+std::map<Ints, std::size_t> positionsByNgram(const NgramCounts& op, const Ints& pool) {
+    std::map<Ints, std::size_t> positions;
     std::size_t next = 0;
     for (std::int64_t length = 1; length <= std::ssize(op.starts); ++length) {
         const std::int64_t begin = op.starts[length - 1];
@@ -31,10 +32,10 @@ std::map<Ints, std::int64_t> columnsByNgram(const NgramCounts& op, const Ints& p
             throw Error("the pool does not hold whole n-grams of length {}", length);
         for (std::int64_t at = begin; at < end; at += length) {
             if (next == op.columns.size()) throw Error("there are more n-grams than columns for them");
-            columns[Ints(pool.begin() + at, pool.begin() + at + length)] = op.columns[next++];
+            positions[Ints(pool.begin() + at, pool.begin() + at + length)] = next++;
         }
     }
-    return columns;
+    return positions;
 }
 
 }  // namespace
@@ -110,15 +111,16 @@ void NgramCounts::run(Execution& io) const {
     if ((io.input(0).dtype() == DType::String) == stringPool.empty())
         throw Error("the tokens and the pool differ in type");
     StringNumbers strings;
-    const auto known = columnsByNgram(
+    const auto known = positionsByNgram(
         *this, stringPool.empty() ? integerPool
                                   : strings.encode(Tensor::ofStrings({std::ssize(stringPool)}, stringPool)).integers());
     const Ints tokens = strings.encode(io.input(0)).integers();
     const std::int64_t rowLength = io.input(0).rank() == 0 ? 1 : io.input(0).extents().back();
     const std::int64_t width = io.outputExtents().back();
     const std::int64_t longest = std::min(maxLength, std::ssize(starts));
-    if (!weights.empty() && std::ssize(weights) < width)
-        throw Error("{} columns have {} weights", width, weights.size());
+    if (!weights.empty() && weights.size() != columns.size())
+        throw Error("{} n-grams have {} weights", columns.size(), weights.size());
+    const bool weighted = weighting != Weighting::Count && !weights.empty();
 
     const auto counts = io.output().writable<float>();
     std::ranges::fill(counts, 0.0F);
@@ -130,13 +132,13 @@ void NgramCounts::run(Execution& io) const {
             for (std::int64_t offset = 0; offset < left && std::ssize(ngram) < longest; offset += skip + 1) {
                 ngram.push_back(tokens[first + offset]);
                 if (std::ssize(ngram) < minLength || (ngram.size() == 1 && skip > 0)) continue;
-                if (const auto found = known.find(ngram); found != known.end()) ++counts[row * width + found->second];
+                const auto found = known.find(ngram);
+                if (found == known.end()) continue;
+                const float weight = weighted ? static_cast<float>(weights[found->second]) : 1;
+                float& count = counts[row * width + columns[found->second]];
+                count = weighting == Weighting::Presence ? weight : count + weight;
             }
         }
-    }
-    for (std::size_t index = 0; index < counts.size() && weighting != Weighting::Count; ++index) {
-        if (weighting == Weighting::Presence) counts[index] = std::min(counts[index], 1.0F);
-        if (!weights.empty()) counts[index] *= static_cast<float>(weights[index % width]);
     }
 }
 

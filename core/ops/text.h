@@ -69,7 +69,7 @@ struct NgramCounts {
     /// An n-gram's tokens may stand evenly apart, with up to this many between them.
     std::int64_t maxSkip = 0;
     Weighting weighting = Weighting::Count;
-    Reals weights;  ///< By column.
+    Reals weights;  ///< In the order of the pool.
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
