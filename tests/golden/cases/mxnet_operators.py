@@ -1,6 +1,7 @@
 """The MXNet cases of tests/peers, and the operators that those leave out."""
 
 import json
+from dataclasses import replace
 
 import mxnet as mx
 from arrays import array, reals
@@ -45,8 +46,24 @@ def fused():
         yield from_symbol(name, symbol, {"x": reals(*shape)}, {"f_weight": reals(*weights), "f_bias": reals(3)})
 
 
+def respelled():
+    """Names that MXNet reads and its Python functions do not write."""
+    for op, attributes in (("identity", {}), ("stop_gradient", {}), ("_np_reshape", {"newshape": "(4, -1)"})):
+        nodes = [
+            {"op": "null", "name": "x", "inputs": []},
+            {"op": op, "name": "y", "attrs": attributes, "inputs": [[0, 0, 0]]},
+        ]
+        version = {"mxnet_version": ["int", 10900]}
+        text = json.dumps({"nodes": nodes, "arg_nodes": [0], "heads": [[1, 0, 0]], "attrs": version})
+        made = from_symbol(op, mx.sym.load_json(text), {"x": reals(*BLOCK)})
+        yield replace(made, files={"model-symbol.json": text.encode()})
+
+
 def cases():
     yield from map(golden, [*operator_cases(), *further()])
     yield from (golden(each, check="inference") for each in without_kernels())
     yield golden(case("Dropout", BLOCK, mode="always", p=0.3), check="shapes")
+    randomized = mx.sym.LeakyReLU(mx.sym.var("x"), act_type="rrelu", lower_bound=0.2, upper_bound=0.5, name="y")
+    yield from_symbol("LeakyReLU act_type=rrelu", randomized[0], {"x": reals(*BLOCK)})
     yield from fused()
+    yield from respelled()

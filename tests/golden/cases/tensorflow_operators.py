@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from archive import Golden
 from arrays import array, coarse, integers, positive, reals
-from tensorflow_oracle import golden, tf
+from tensorflow_oracle import from_graph, golden, tf
 
 from tensorflow_cases import case, operator_cases, ops, raw  # isort: skip  (TensorFlow is set up by then.)
 
@@ -84,9 +84,24 @@ def shapes_only():
     yield golden(raw("DecodeBmp", contents=header + b"abc\0", channels=3), check="inference", dynamic=True)
 
 
+def retired():
+    """TensorFlow runs this operator only in a graph that says it is old enough."""
+    inputs = {"x": reals(1, 2, 3, 4), "m": reals(4), "v": positive(4), "beta": reals(4), "gamma": reals(4)}
+    with tf.Graph().as_default() as graph:
+        for name, value in inputs.items():
+            tf.compat.v1.placeholder(value.dtype, value.shape, name)
+    graph_def = graph.as_graph_def()
+    graph_def.versions.producer = 8
+    node = graph_def.node.add(name="y", op="BatchNormWithGlobalNormalization", input=inputs)
+    node.attr["T"].type, node.attr["variance_epsilon"].f = tf.float32.as_datatype_enum, 0.1
+    node.attr["scale_after_normalization"].b = False
+    yield from_graph(node.op, graph_def, inputs, ["y"])
+
+
 def cases():
     for each in (*operator_cases(), *further()):
         made = golden(replace(each, inputs=tuple(map(coarse, each.inputs))), dynamic=bool(DYNAMIC.match(each.name)))
         if sum(answer.nbytes for answer in made.answers.values()) <= LARGEST:
             yield made
     yield from shapes_only()
+    yield from retired()

@@ -100,7 +100,21 @@ def control():
     yield model.add("", "", handle, ("ASSIGN_VARIABLE", "v start", "")).golden("a variable", x=reals(3))
 
 
+def sparse():
+    """A 2×3 matrix whose rows are dense and whose columns are compressed."""
+    model = Subgraphs(stored=array([1.5, -2, 3]), y=("float32", [2, 3])).add("", "y", ("DENSIFY", "stored", "y"))
+    rows = schema.DimensionMetadataT(format=schema.DimensionType.DENSE, denseSize=2)
+    columns = schema.DimensionMetadataT(format=schema.DimensionType.SPARSE_CSR)
+    columns.arraySegmentsType = columns.arrayIndicesType = schema.SparseIndexVector.Int32Vector
+    columns.arraySegments, columns.arrayIndices = schema.Int32VectorT([0, 2, 3]), schema.Int32VectorT([0, 2, 1])
+    tensor = model.model.subgraphs[0].tensors[0]
+    tensor.shape, tensor.sparsity = [2, 3], schema.SparsityParametersT([0, 1], [], [rows, columns])
+    made = model.golden("DENSIFY")
+    return replace(made, answers={"y": made.answers["Densify_output"]})  # LiteRT renames the output.
+
+
 def further():
+    yield sparse()
     for op in ("ADD", "MULTIPLY", "MAXIMUM", "MINIMUM"):
         yield golden(Case(f"STABLEHLO_{op}", [real(2, 3), real(2, 3)], reference=False))
     seeds = table("Random", seed=1, seed2=2)
