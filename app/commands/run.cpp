@@ -5,6 +5,7 @@
 #include "core/ir/error.h"
 #include "core/runtime/diagnosis.h"
 #include "passes/lookup.h"
+#include "core/formats/destination.h"
 
 #include <chrono>
 #include <unordered_set>
@@ -164,6 +165,7 @@ private:
 
 ExitStatus runCommand(const Invocation& call, Report& report) {
     const Model model = loadModel(call.setup.model, call.setup.load);
+    requireNotPartOf(model, call.output);
     const GraphPtr graph = sizedGraph(model, call.setup.infer);
     const RunSession session(call, graph,
                              withSeededInputs(call, report, *graph, readInputs(call.setup.inputs, *graph)));

@@ -113,6 +113,25 @@ bool staysInFolder(std::string_view relativePath) {
     return !path.empty() && path.is_relative() && *path.begin() != ".." && relativePath.find('\0') == relativePath.npos;
 }
 
+void requireLinksStayInFolder(const std::filesystem::path& model, const std::filesystem::path& file) {
+    std::error_code ignored;
+    const auto real = canonical(file, ignored);
+    if (real.empty()) return;  // Opening it fails too, and says why.
+    const auto holdsIt = [&](const std::filesystem::path& folder) {
+        return !folder.empty() && std::ranges::mismatch(folder, real).in1 == folder.end();
+    };
+    if (!holdsIt(canonical(model.parent_path() / ".", ignored)) && !holdsIt(canonical(model, ignored).parent_path()))
+        throw Error("{}: is a link to {}, outside the model's folder, and is not read; if you trust it, name it with "
+                    "--weights",
+                    file.string(), real.string());
+}
+
+std::string lowercaseExtension(const std::filesystem::path& path) {
+    std::string extension = path.extension().string();
+    std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    return extension;
+}
+
 AtomicFile::AtomicFile(std::filesystem::path path) : m_path(std::move(path)), m_destination(m_path) {
     std::error_code ignored;
     if (const auto status = std::filesystem::status(m_path, ignored); exists(status)) {

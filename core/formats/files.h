@@ -10,9 +10,14 @@ namespace graphstep {
 /// Throws Error, naming the file, if it is missing, a folder or unreadable.
 SharedBytes mapFile(const std::filesystem::path& path);
 
-/// Whether a path that a model names lies inside the model's folder. Judged by its spelling alone, since in a model
-/// cache every file is a link to another folder.
+/// Whether a path that a model names is spelled as one inside the model's folder.
 bool staysInFolder(std::string_view relativePath);
+/// Throws Error if symbolic links lead from `file` out of the model's folder. The folder of the model's real file
+/// counts too, since in a Hugging Face cache every file is a link into one other folder.
+void requireLinksStayInFolder(const std::filesystem::path& model, const std::filesystem::path& file);
+
+/// Such as ".onnx" for "NET.ONNX".
+std::string lowercaseExtension(const std::filesystem::path& path);
 
 /// Writes a file with no name, which takes the destination's at commit(). So the destination may be a file that is
 /// still mapped, and a failure or a kill leaves it as it was. Every failure is an Error that names the destination.

@@ -11,6 +11,7 @@
 #include "core/formats/tflite/tflite.h"
 #include "core/ir/error.h"
 #include "core/ir/mapping.h"
+#include "core/formats/destination.h"
 
 namespace graphstep {
 namespace {
@@ -39,7 +40,7 @@ const std::vector<ModelFormat>& modelFormats() {
 
 ExportReport writeModel(const Model& model, const std::filesystem::path& path, bool preview, const Progress& progress) {
     requireUnchanged(model);
-    spareOriginal(model, path, path);
+    Destination(model, path).requireSuitable();
     if (isGraphJsonPath(path)) return writeGraphJson(model, path, preview, progress);
     for (const ModelFormat& format : modelFormats())
         if (std::ranges::count(format.dialects, model.graph->dialect) > 0)

@@ -1,6 +1,5 @@
 #include "core/formats/source_files.h"
 
-#include "core/ir/error.h"
 #include "core/ir/mapping.h"
 
 namespace graphstep {
@@ -40,19 +39,6 @@ bool differsFromDisk(const Model& model) {
 void requireUnchanged(const Model& model) {
     for (const auto& file : model.files)
         if (const auto bytes = file->bytes.lock()) requireUnchanged(bytes.get());
-}
-
-bool originalNeeds(const Model& model, const std::filesystem::path& destination, const std::filesystem::path& file) {
-    std::error_code ignored;
-    if (!exists(file, ignored) || model.files.empty() || equivalent(model.files.front()->path, destination, ignored))
-        return false;
-    return std::ranges::any_of(model.files, [&](const auto& read) { return equivalent(read->path, file, ignored); });
-}
-
-void spareOriginal(const Model& model, const std::filesystem::path& destination, const std::filesystem::path& file) {
-    if (originalNeeds(model, destination, file))
-        throw Error("{}: that would overwrite {}, which {} needs; choose another name", destination.string(),
-                    file.filename().string(), model.path.filename().string());
 }
 
 void commitExport(const Model& model, AtomicFile& file, AtomicFile* weights) {

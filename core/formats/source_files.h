@@ -28,11 +28,6 @@ private:
     Model* m_outer;
 };
 
-/// Whether an export to `destination` would damage the original by writing `file`.
-bool originalNeeds(const Model& model, const std::filesystem::path& destination, const std::filesystem::path& file);
-/// Throws Error if it would.
-void spareOriginal(const Model& model, const std::filesystem::path& destination, const std::filesystem::path& file);
-
 /// The last step of every export: commits the file together with the one that holds its weights, if there is one,
 /// unless what they were made from changed meanwhile.
 void commitExport(const Model& model, AtomicFile& file, AtomicFile* weights = nullptr);

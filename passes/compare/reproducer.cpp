@@ -2,6 +2,7 @@
 #include "core/ir/topology.h"
 #include "passes/diff.h"
 #include "passes/extract.h"
+#include "core/formats/destination.h"
 
 namespace graphstep {
 
@@ -42,7 +43,11 @@ Reproducer reproducerFor(const Model& original, const Revision& revision, Execut
 
 ExportReport writeReproducer(const std::filesystem::path& path, const Reproducer& reproducer) {
     ExportReport written = exportModel(reproducer.model, path);
-    written.files.push_back(std::filesystem::path(path).replace_extension(".inputs.npz"));
+    // The user named only the model, so inputs that are there already stay.
+    auto inputs = std::filesystem::path(path).replace_extension(".inputs.npz");
+    for (int serial = 2; isNameTaken(inputs); ++serial)
+        inputs = std::filesystem::path(path).replace_extension(fmt::format(".{}.inputs.npz", serial));
+    written.files.push_back(std::move(inputs));
     writeTensors(written.files.back(), reproducer.inputs);
     return written;
 }

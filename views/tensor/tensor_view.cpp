@@ -8,6 +8,7 @@
 #include "views/tensor/element_browser.h"
 #include "views/tensor/plots.h"
 #include "views/tensor/watch_list.h"
+#include "core/formats/destination.h"
 
 #include <QBoxLayout>
 
@@ -256,7 +257,8 @@ void TensorView::addSaving(Page& page) {
 void TensorView::save(const QString& filter, const QString& suggestion, const Writer& write) {
     askFileToSave(this, tr("Save the tensor"), {filter}, suggestion, [this, write](const QString& path) {
         m_saving.replace(
-            [write, path](const Progress& progress) {
+            [write, path, model = m_workspace.document.analysis().model](const Progress& progress) {
+                requireNotPartOf(*model, pathOf(path));
                 write(pathOf(path), progress);
                 return true;
             },

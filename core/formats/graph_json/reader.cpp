@@ -18,6 +18,7 @@ void readWeightsFile(Reading& reading, const LoadOptions& options) {
         path = reading.model.path.parent_path() / std::filesystem::path(name->text()).lexically_normal();
     }
     try {
+        if (options.weights.empty()) requireLinksStayInFolder(reading.model.path, path);
         for (NamedTensor& named : readTensors(path)) reading.tensors.emplace(named.name, std::move(named.tensor));
     } catch (const Error& error) {
         if (!options.weights.empty()) throw;
@@ -63,12 +64,9 @@ int usualVersion(const Source& source, const Graph& graph, const Model& model) {
 
 }  // namespace described
 
-namespace {
-constexpr std::string_view graphJsonEnding = ".graph.json";
-}
-
 bool isGraphJsonPath(const std::filesystem::path& path) {
-    return path.string().ends_with(graphJsonEnding);
+    return lowercaseExtension(path) == ".json" &&
+           (lowercaseExtension(path.stem()) == ".graph" || path.stem() == ".graph");
 }
 
 std::filesystem::path besideGraphJson(const std::filesystem::path& path, std::string_view ending) {

@@ -5,6 +5,7 @@
 #include "core/formats/tensors/safetensors.h"
 #include "core/formats/tflite/tflite.h"
 #include "core/ir/node_builder.h"
+#include "core/formats/destination.h"
 
 #include <unordered_set>
 
@@ -248,14 +249,10 @@ private:
 
 /// Many folders hold a `model.safetensors` of their own, so only one that the destination names is replaced.
 std::filesystem::path weightsPathFor(const Model& model, const std::filesystem::path& path) {
-    std::error_code ignored;
-    const SharedBytes existing = is_regular_file(path, ignored) ? mapFile(path) : SharedBytes();
+    const Destination destination(model, path);
     for (int serial = 1;; ++serial) {
         auto candidate = besideGraphJson(path, serial == 1 ? ".safetensors" : fmt::format(".{}.safetensors", serial));
-        if (originalNeeds(model, path, candidate)) continue;
-        if (!exists(candidate, ignored) ||
-            existing.text().find(Json(candidate.filename().string()).dump()) != std::string::npos)
-            return candidate;
+        if (destination.allowsWeights(candidate)) return candidate;
     }
 }
 

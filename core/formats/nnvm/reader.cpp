@@ -6,6 +6,7 @@
 #include "core/formats/nnvm/variables.h"
 #include "core/formats/nnvm/weight_files.h"
 #include "core/ir/error.h"
+#include "core/formats/files.h"
 
 #include <fmt/format.h>
 
@@ -44,10 +45,14 @@ SavedArrays findSavedArrays(Model& model, const Strings& needed) {
         return {.whyNone = fmt::format("{} parameter files could belong to it ({}), so choose one", usual.size(),
                                        fmt::join(names, ", "))};
     }
+    const auto readBeside = [&](const std::filesystem::path& file) {
+        requireLinksStayInFolder(model.path, file);
+        return readSavedArrays(file);
+    };
     try {
-        if (usual.size() == 1) return readSavedArrays(usual.front());
+        if (usual.size() == 1) return readBeside(usual.front());
         if (const auto lone = loneWeightFile(model.path); !lone.empty() && !needed.empty()) {
-            SavedArrays saved = readSavedArrays(lone);
+            SavedArrays saved = readBeside(lone);
             if (std::ranges::all_of(needed, [&](const std::string& name) { return saved.byName.contains(name); })) {
                 model.warnings.push_back(fmt::format("the weights were taken from {}, the only parameter file beside "
                                                      "the model, which holds them all",

@@ -8,6 +8,7 @@
 #include "core/formats/nnvm/weight_files.h"
 #include "core/formats/source_files.h"
 #include "core/ir/topology.h"
+#include "core/formats/destination.h"
 
 namespace graphstep {
 namespace {
@@ -241,7 +242,7 @@ ExportReport writeNnvm(const Model& model, const std::filesystem::path& path, bo
     const auto weightFile = weightFileFor(path, original == model.metadata.end() ? "" : original->second);
     if (weightFile == path)
         throw Error("{}: that name is for the weights; the graph's should end in .json", path.string());
-    if (!arrays.empty()) spareOriginal(model, path, weightFile);
+    if (!arrays.empty()) Destination(model, path).requireAllowsWeights(weightFile);
     for (const auto& other : usualWeightFiles(path)) {
         if (other == weightFile && !arrays.empty()) continue;
         report.notes.push_back(

@@ -185,7 +185,9 @@ TensorReader::DataFile& TensorReader::dataFile(std::string_view location) {
         return file;
     }
     try {
-        file.bytes = mapFile(m_model.parent_path() / std::filesystem::path(location).lexically_normal());
+        const auto path = m_model.parent_path() / std::filesystem::path(location).lexically_normal();
+        requireLinksStayInFolder(m_model, path);
+        file.bytes = mapFile(path);
         if (const auto cause = whyOnlyAStandIn(file.bytes.text()))
             file = {.problem = fmt::format("{}: {}", location, *cause)};
     } catch (const Error& error) {

@@ -3,8 +3,9 @@
 #include "core/formats/onnx/graph_writer.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/schema.h"
-
 #include "core/formats/source_files.h"
+#include "core/formats/destination.h"
+
 namespace graphstep::onnx {
 namespace {
 
@@ -128,15 +129,16 @@ Writing startWriting(const Model& model, const Writing* rehearsed, TensorWriter:
     return writing;
 }
 
-/// Never a file that the original still needs, nor one to which a weight with missing data refers.
+/// Never another model's file, nor one to which a weight with missing data refers.
 std::filesystem::path dataPathFor(const Model& model, const std::filesystem::path& path,
                                   const TensorWriter::Census& census) {
+    const Destination destination(model, path);
     for (int serial = 1;; ++serial) {
         std::filesystem::path candidate = path.string() + (serial == 1 ? ".data" : fmt::format(".{}.data", serial));
         const auto isMissed = [&](const std::string& location) {
             return census.missing > 0 && std::filesystem::path(location).lexically_normal() == candidate.filename();
         };
-        if (std::ranges::none_of(census.locations, isMissed) && !originalNeeds(model, path, candidate))
+        if (std::ranges::none_of(census.locations, isMissed) && destination.allowsWeights(candidate))
             return candidate;
     }
 }

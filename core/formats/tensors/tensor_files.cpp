@@ -41,7 +41,7 @@ std::vector<NamedTensor> readTensors(const std::filesystem::path& path) {
         if (looksLikeNpy(file.text())) return {{path.stem().string(), decodeNpy(file)}};
         if (looksLikeNpz(file.text())) return decodeNpz(file);
         if (looksLikeSafetensors(file.text())) return decodeSafetensors(file);
-        if (path.extension() == ".pb") return {decodeOnnxTensor(path, file)};
+        if (lowercaseExtension(path) == ".pb") return {decodeOnnxTensor(path, file)};
     } catch (const Error& error) {
         throw Error("{}: {}{}", path.string(), error.what(), downloadHint(file.text()));
     }
@@ -57,7 +57,7 @@ Tensor readTensor(const std::filesystem::path& path, const std::string& name) {
 }
 
 void writeTensors(const std::filesystem::path& path, std::span<const NamedTensor> tensors) {
-    const std::string extension = path.extension().string();
+    const std::string extension = lowercaseExtension(path);
     const auto write = extension == ".npy"           ? writeNpy
                        : extension == ".npz"         ? writeNpz
                        : extension == ".safetensors" ? writeSafetensors
