@@ -13,14 +13,15 @@ namespace {
 
 using namespace graphstep;
 
-/// Qt aborts when it finds no display, so decide before it looks.
 void choosePlatform(const Invocation& call) {
-    if (!qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) return;
-    if (call.command == Command::Render || !call.setup.screenshot.empty())
+    if (call.command == Command::Render || !call.setup.screenshot.empty()) {
         qputenv("QT_QPA_PLATFORM", "offscreen");
-    else if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY"))
-        throw Error("there is no display to open the window on (neither DISPLAY nor WAYLAND_DISPLAY is set). "
-                    "--screenshot FILE.png and the subcommands need none; see graphstep --help");
+    } else if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM") && qEnvironmentVariableIsEmpty("DISPLAY")) {
+        if (qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY"))
+            throw Error("there is no display to open the window on (neither DISPLAY nor WAYLAND_DISPLAY is set). "
+                        "--screenshot FILE.png and the subcommands need none; see graphstep --help");
+        qputenv("QT_QPA_PLATFORM", "wayland");  // Qt 6.4 would try only X11.
+    }
 }
 
 ExitStatus render(const Invocation& call) {

@@ -7,7 +7,6 @@ set(data ${CMAKE_INSTALL_DATADIR})
 
 # The three programs find each other and the kernels in their own folder, so only a link to the first is on the path.
 set(private ${CMAKE_INSTALL_LIBDIR}/graphstep)
-set_target_properties(graphstep graphstep_window PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS graphstep graphstep_window graphstep-place DESTINATION ${private})
 install(TARGETS graphstep_kernels EXPORT graphstep DESTINATION ${private})
 foreach(level v3 v4)

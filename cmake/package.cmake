@@ -15,8 +15,8 @@ conversion with a reason for each step, runs it, shows its tensors and exports
 the result. It has a window and a command line.")
 # dpkg-shlibdeps finds the libraries, whose packages also hold Qt's SVG plugins and Graphviz's dot plugin.
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-inter, fonts-dejavu-core")
-set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS "qt6-wayland, shared-mime-info, hicolor-icon-theme")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "qt6-qpa-plugins, qt6-wayland, fonts-inter, fonts-dejavu-core")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS "shared-mime-info, hicolor-icon-theme")
 
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libgraphstep-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)

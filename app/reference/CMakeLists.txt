@@ -1,6 +1,7 @@
 # The man page and the completions are written from the parser's own flags, so they cannot fall behind.
 add_executable(graphstep-reference main.cpp)
-set_target_properties(graphstep-reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(graphstep-reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+                                                     INSTALL_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 target_compile_definitions(graphstep-reference PRIVATE GRAPHSTEP_VERSION="${PROJECT_VERSION}")
 target_compile_options(graphstep-reference PRIVATE -O0)
 target_link_libraries(graphstep-reference PRIVATE graphstep_commands)

@@ -4,11 +4,14 @@
 #include "core/formats/files.h"
 #include "core/ir/error.h"
 #include "views/common/format.h"
+#include "app/commands/invocation.h"
 
 #include <QApplication>
 #include <QBuffer>
 #include <QLoggingCategory>
 #include <QTimer>
+
+#include <iostream>
 
 namespace graphstep {
 namespace {
@@ -44,6 +47,17 @@ void saveScreenshot(MainWindow& window, const std::filesystem::path& path) {
     file.commit();
 }
 
+/// Qt aborts if it cannot reach the display. This makes that an ordinary failure.
+void exitOnFatalMessage(QtMsgType type, const QMessageLogContext&, const QString& message) {
+    if (type != QtFatalMsg) {
+        std::cerr << message.toStdString() << '\n';
+        return;
+    }
+    std::cerr << "graphstep: cannot open a window on the display that DISPLAY, WAYLAND_DISPLAY or QT_QPA_PLATFORM "
+                 "names. --screenshot FILE.png and the subcommands need no display.\n";
+    std::_Exit(static_cast<int>(ExitStatus::Failed));
+}
+
 }  // namespace
 
 int runWindow(const WindowOptions& options) {
@@ -52,7 +66,9 @@ int runWindow(const WindowOptions& options) {
     int argumentCount = 1;
     std::string name = "graphstep";
     std::array<char*, 2> arguments{name.data()};
+    const QtMessageHandler usualHandler = qInstallMessageHandler(exitOnFatalMessage);
     const QApplication application(argumentCount, arguments.data());
+    qInstallMessageHandler(usualHandler);
 
     // The model loads while the widgets are being made.
     nameApplication();

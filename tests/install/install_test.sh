@@ -30,7 +30,19 @@ kernel_build() {
     ldd "$(realpath "$1")" | sed -n 's|.*glibc-hwcaps/\([^/]*\)/libgraphstep_kernels.*|\1|p'
 }
 
+# An empty or relative entry in a search path would load libraries from the current folder.
+require_safe_search_paths() {
+    local file
+    for file in "$@"; do
+        if readelf -d "$file" | sed -n 's/.*PATH).*\[\(.*\)\]/\1/p' | tr : '\n' | grep -Ev '^(/|\$ORIGIN)'; then
+            echo "FAILED: $file searches the current folder for libraries" >&2
+            exit 1
+        fi
+    done
+}
+
 test_program() {
+    require_safe_search_paths "$build"/bin/{graphstep,graphstep-window,graphstep-place,*.so} "$prefix"/lib*/graphstep/*graphstep*
     export PATH=$prefix/bin:$PATH HOME=$scratch
     unset "${!XDG_@}"
     local model=$prefix/share/graphstep/examples/convnet.graph.json
@@ -39,9 +51,14 @@ test_program() {
     expect 'Conv' graphstep info "$model"
     expect '"outcome": ?"equal"' graphstep layout "$model" --to NHWC --verify -o nhwc.onnx --json
     expect 'float32' graphstep run nhwc.onnx
-    graphstep render nhwc.onnx -o graph.svg
+    # A picture needs no display, whichever platform the caller's environment names, and a window says what it lacks.
+    unset DISPLAY WAYLAND_DISPLAY
+    QT_QPA_PLATFORM=xcb graphstep render nhwc.onnx -o graph.svg
+    expect 'cannot open a window.*status 2' bash -c 'echo $(QT_QPA_PLATFORM=xcb graphstep 2>&1; echo status $?)'
+    expect 'cannot open a window.*status 2' bash -c \
+        'echo $(QT_QPA_PLATFORM= WAYLAND_DISPLAY=$PWD/absent graphstep 2>&1; echo status $?)'
     expect 'Conv' cat graph.svg
-    graphstep "$model" --screenshot window.png
+    QT_QPA_PLATFORM=wayland graphstep "$model" --screenshot window.png
     [[ -s window.png ]]
     expect '^-?[0-9]+ -?[0-9]+' "$(dirname "$(realpath "$prefix/bin/graphstep")")/graphstep-place" <<<'1 0 10 0 0'
 

@@ -5,4 +5,3 @@ find_library(GRAPHVIZ_DOT_PLUGIN gvplugin_dot_layout HINTS ${graphviz_LIBRARY_DI
 
 add_executable(graphstep-place main.cpp)
 target_link_libraries(graphstep-place PRIVATE PkgConfig::graphviz ${GRAPHVIZ_DOT_PLUGIN})
-set_target_properties(graphstep-place PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
