@@ -24,6 +24,7 @@ struct SavedArrays {
     std::filesystem::path file;
     std::map<std::string, SavedArray> byName;
     std::string whyNone;
+    bool isUnreadable = false;  ///< There is a parameter file, so some of the inputs may really be weights.
 };
 
 SavedArrays readSavedArrays(const std::filesystem::path& file) {
@@ -61,7 +62,7 @@ SavedArrays findSavedArrays(Model& model, const Strings& needed) {
             }
         }
     } catch (const Error& error) {
-        return {.whyNone = error.what()};  // Only a run needs them, so the model still opens.
+        return {.whyNone = error.what(), .isUnreadable = true};  // Only a run needs them, so the model still opens.
     }
     return {.whyNone =
                 fmt::format("there is no {} beside the model", weightFileFor(model.path, {}).filename().string())};
@@ -119,7 +120,7 @@ void attachWeights(Model& model, Graph& graph, const LoadOptions& options) {
     giveDefaultTypes(graph);
 
     if (saved.file.empty()) {
-        if (!missing.empty()) model.warnings.push_back("its weights are missing: " + saved.whyNone);
+        if (!missing.empty() || saved.isUnreadable) model.warnings.push_back("its weights are missing: " + saved.whyNone);
         return;
     }
     const std::string fileName = saved.file.filename().string();

@@ -182,7 +182,7 @@ private slots:
     void keepsExternalDataInsideItsFolder() {
         const auto data = m_folder.write("blob", "\1\2\3\4");
         std::filesystem::create_directory(m_folder / "cache");
-        std::filesystem::create_symlink("../blob", m_folder / "cache/link");
+        std::filesystem::create_symlink(m_folder.write("cache/blob", "\1\2\3\4"), m_folder / "cache/link");
         const auto openWith = [&](const std::string& location) {
             return loadModel(m_folder.write("cache/m.onnx", externalModel(location).text()));
         };
