@@ -19,7 +19,10 @@ const AttributeValue* NodeReader::attribute(std::string_view name) {
     if (found == attributes.end()) return nullptr;
     m_read[found - attributes.begin()] = true;
     const auto* text = std::get_if<std::string>(&found->value);
-    return found->value.index() == 0 || (text && *text == "None") ? nullptr : &found->value;
+    // MXNet and NNVM spell every value as Python prints it. In the other formats "None" is text like any other.
+    const std::string& dialect = m_node.source->dialect;
+    const bool none = text && *text == "None" && (dialect == "mxnet" || dialect == "nnvm");
+    return found->value.index() == 0 || none ? nullptr : &found->value;
 }
 
 int NodeReader::position(std::string_view port) const {

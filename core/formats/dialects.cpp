@@ -5,6 +5,7 @@
 #include "core/formats/mxnet/dialect.h"
 #include "core/formats/nnvm/dialect.h"
 #include "core/formats/onnx/dialect.h"
+#include "core/formats/onnx/validity/violations.h"
 #include "core/formats/tensorflow/dialect.h"
 #include "core/formats/tflite/dialect.h"
 #include "core/ops/call.h"
@@ -22,23 +23,36 @@ struct DialectEntry {
     const Dialect& (*table)();
     /// For a dialect in which a node's meaning also depends on what its ports hold. Null keeps the row's operator.
     OperatorPtr (*complete)(NodeReader& reader, const Meaning& meaning) = nullptr;
+    /// Says why a record's version is newer than the rows, if it is.
+    std::string (*whyTooNew)(const Source& source) = nullptr;
+    /// The version whose rows read an operator that the record's own version lacks. `violations` then reports it.
+    std::optional<int> (*closestVersion)(const Source& source) = nullptr;
+    std::vector<std::string> (*violations)(const Node& node, Inference& facts) = nullptr;
 };
 
 constexpr DialectEntry allDialects[] = {
-    {"onnx", onnxDialect},
+    {"onnx", onnxDialect, nullptr, whyOnnxOpsetIsUnknown, closestOnnxOpset, onnxViolations},
     {"mxnet", mxnetDialect},
     {"nnvm", nnvmDialect},
     {"tensorflow", tensorflowDialect},
     {"tflite", tfliteDialect, withTfliteQuantisation},
 };
 
-const Binding* firstCovering(const std::vector<const Binding*>& rows, const Node& node,
+const DialectEntry* entryFor(std::string_view dialect) {
+    const auto* found = std::ranges::find(allDialects, dialect, &DialectEntry::name);
+    return found == std::end(allDialects) ? nullptr : found;
+}
+
+std::string whyTooNew(const Source& source) {
+    const DialectEntry* entry = entryFor(source.dialect);
+    return entry && entry->whyTooNew ? entry->whyTooNew(source) : std::string();
+}
+
+const Binding* firstCovering(const std::vector<const Binding*>& rows, const Node& node, int version,
                              const std::vector<WeightPtr>& constants, bool anyDomain) {
     const Source& source = *node.source;
     for (const Binding* row : rows) {
-        if ((!anyDomain && row->domain != source.domain) ||
-            !row->covers(source.version == 0 ? INT_MAX : source.version))
-            continue;
+        if ((!anyDomain && row->domain != source.domain) || !row->covers(version)) continue;
         if (!row->applies) return row;
         NodeReader reader(node, *row->signature, constants);
         try {
@@ -175,6 +189,7 @@ void requireWithinLimits(const Node& node) {
 }
 
 std::string whyUnknown(const Source& source) {
+    if (std::string tooNew = whyTooNew(source); !tooNew.empty()) return tooNew;
     const Dialect* dialect = dialectNamed(source.dialect);
     const auto inDomain = [&](const Binding* row) { return row->domain == source.domain; };
     if (dialect && std::ranges::any_of(dialect->bindingsOf(source.type), inDomain))
@@ -185,8 +200,8 @@ std::string whyUnknown(const Source& source) {
 }  // namespace
 
 const Dialect* dialectNamed(std::string_view name) {
-    const auto* found = std::ranges::find(allDialects, name, &DialectEntry::name);
-    return found == std::end(allDialects) ? nullptr : &found->table();
+    const DialectEntry* entry = entryFor(name);
+    return entry ? &entry->table() : nullptr;
 }
 
 std::vector<std::string_view> dialectNames() {
@@ -197,11 +212,17 @@ std::vector<std::string_view> dialectNames() {
 
 const Binding* bindingOf(const Node& node, const std::vector<WeightPtr>& constants, const Dialect* rules) {
     const Source& source = *node.source;
-    const Dialect* dialect = dialectNamed(source.dialect);
-    const Binding* row = dialect ? firstCovering(dialect->bindingsOf(source.type), node, constants, false) : nullptr;
-    if (!row && rules) row = firstCovering(rules->bindingsOf(source.qualifiedType()), node, constants, true);
-    if (!row && rules) row = firstCovering(rules->bindingsOf(source.type), node, constants, true);
-    return row;
+    const int version = source.version == 0 ? INT_MAX : source.version;
+    const DialectEntry* entry = whyTooNew(source).empty() ? entryFor(source.dialect) : nullptr;
+    const auto builtIn = [&](int at) {
+        return firstCovering(entry->table().bindingsOf(source.type), node, at, constants, false);
+    };
+    const Binding* row = entry ? builtIn(version) : nullptr;
+    if (!row && rules) row = firstCovering(rules->bindingsOf(source.qualifiedType()), node, version, constants, true);
+    if (!row && rules) row = firstCovering(rules->bindingsOf(source.type), node, version, constants, true);
+    if (row || !entry || !entry->closestVersion) return row;
+    const std::optional<int> closest = entry->closestVersion(source);
+    return closest ? builtIn(*closest) : nullptr;
 }
 
 Meaning meaningOf(const Node& node, std::vector<WeightPtr> constants, const Dialect* rules) {
@@ -210,6 +231,8 @@ Meaning meaningOf(const Node& node, std::vector<WeightPtr> constants, const Dial
     if (!row) return {.problem = whyUnknown(*node.source)};
 
     const Dialect* dialect = dialectNamed(node.source->dialect);
+    // A node that does not fit the row of another version is somebody's own operator under a standard name.
+    const bool borrowed = !row->covers(node.source->version == 0 ? INT_MAX : node.source->version);
     Meaning meaning{.status = Meaning::Status::Whole, .signature = row->signature};
     NodeReader reader(node, *row->signature, std::move(constants));
     try {
@@ -218,11 +241,12 @@ Meaning meaningOf(const Node& node, std::vector<WeightPtr> constants, const Dial
         meaning.op = boundLate(*row, reader);
         if (!meaning.op) meaning.op = operatorOf(*row, reader);
         meaning.dataInputs = dataInputsOf(*row, reader);
-        const auto* entry = std::ranges::find(allDialects, node.source->dialect, &DialectEntry::name);
+        const DialectEntry* entry = entryFor(node.source->dialect);
         if (dialect && entry->complete && std::ranges::count(dialect->bindingsOf(row->type), row) > 0)
             meaning.op = entry->complete(reader, meaning);
         if (node.source->wrapping && dialect) meaning.op = unwrapped(node, meaning, *dialect);
     } catch (const Error& error) {
+        if (borrowed) return {.problem = whyUnknown(*node.source)};
         return {.status = Meaning::Status::Invalid, .signature = row->signature, .problem = error.what()};
     }
 
@@ -232,10 +256,16 @@ Meaning meaningOf(const Node& node, std::vector<WeightPtr> constants, const Dial
                (dialect && dialect->isAnnotation && dialect->isAnnotation(name));
     });
     if (!unread.empty()) {
+        if (borrowed) return {.problem = whyUnknown(*node.source)};
         meaning.status = Meaning::Status::Partial;
         meaning.problem = fmt::format("the attribute '{}' is not understood", fmt::join(unread, "', '"));
     }
     return meaning;
+}
+
+std::vector<std::string> violationsOf(const Node& node, Inference& facts) {
+    const DialectEntry* entry = entryFor(node.source->dialect);
+    return entry && entry->violations ? entry->violations(node, facts) : std::vector<std::string>();
 }
 
 std::vector<WeightPtr> constantInputs(const Graph& graph, const Node& node) {

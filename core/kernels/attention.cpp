@@ -1,6 +1,7 @@
 #include "core/kernels/attention.h"
 
 #include "core/kernels/gemm.h"
+#include "core/kernels/normalization.h"
 #include "core/kernels/scratch.h"
 #include "core/kernels/threads.h"
 
@@ -11,7 +12,8 @@ namespace graphstep::kernels {
 namespace {
 
 template <class T>
-void attendOneHead(const LinearAttentionInputs& inputs, T scale, std::int64_t head, T* state, const Target& output) {
+void attendOneHead(const LinearAttentionInputs& inputs, T scale, std::int64_t head, T* state, const Target& output,
+                   const Target& history) {
     const std::int64_t steps = inputs.key.extents[2];
     const std::int64_t keys = inputs.key.extents[3];
     const std::int64_t values = inputs.value.extents[3];
@@ -36,6 +38,11 @@ void attendOneHead(const LinearAttentionInputs& inputs, T scale, std::int64_t he
         }
         for (std::int64_t k = 0; k < keys; ++k)
             for (std::int64_t v = 0; v < values; ++v) state[k * values + v] += key[k] * update[v];
+        if (history.present()) {
+            const std::int64_t heads = inputs.key.extents[1];
+            const std::int64_t slot = (head / heads * steps + step) * heads + head % heads;
+            std::copy_n(state, keys * values, history.as<T>() + slot * keys * values);
+        }
         for (std::int64_t query = head * sharing; query < (head + 1) * sharing; ++query)
             read(inputs.query.as<T>() + (query * steps + step) * keys, scale, false,
                  output.as<T>() + (query * steps + step) * values);
@@ -55,6 +62,22 @@ void hideScores(std::span<const KeyRange> visible, const Target& scores) {
             std::fill(line, line + std::clamp<std::int64_t>(range.first, 0, keys), -HUGE_VALF);
             std::fill(line + std::clamp<std::int64_t>(range.end, 0, keys), line + keys, -HUGE_VALF);
         }
+    });
+}
+
+void softmaxOfVisible(const Target& scores) {
+    if (scores.count() == 0) return;
+    const std::int64_t keys = scores.extents[3];
+    const std::int64_t extents[] = {scores.count() / keys, keys, 1};
+    Target lines = scores;
+    lines.extents = extents;
+    withReal(scores, [&]<class T>(T) {
+        std::vector<T*> hidden;
+        for (T *line = scores.as<T>(), *end = line + scores.count(); line != end; line += keys)
+            if (std::all_of(line, line + keys, [](T score) { return score == -std::numeric_limits<T>::infinity(); }))
+                hidden.push_back(line);
+        softmax(lines, SoftmaxKind::Plain, lines);
+        for (T* line : hidden) std::fill_n(line, keys, T{});
     });
 }
 
@@ -82,14 +105,15 @@ void rotatePairs(const View& input, const View& cosines, const View& sines, std:
     });
 }
 
-void attendLinearly(const LinearAttentionInputs& inputs, double scale, const Target& state, const Target& output) {
+void attendLinearly(const LinearAttentionInputs& inputs, double scale, const Target& state, const Target& output,
+                    const Target& history) {
     if (inputs.value.count() == 0) return;
     const std::int64_t size = state.extents[2] * state.extents[3];
     withReal(output, [&]<class T>(T) {
         parallelFor(state.extents[0] * state.extents[1], grainFor(size * output.extents[2]),
                     [&](std::int64_t begin, std::int64_t end) {
                         for (std::int64_t head = begin; head < end; ++head)
-                            attendOneHead(inputs, T(scale), head, state.as<T>() + head * size, output);
+                            attendOneHead(inputs, T(scale), head, state.as<T>() + head * size, output, history);
                     });
     });
 }

@@ -15,6 +15,9 @@ struct KeyRange {
 /// Sets the hidden scores of (batch, heads, queries, keys) to -inf. `visible` is (batch, queries).
 void hideScores(std::span<const KeyRange> visible, const Target& scores);
 
+/// A softmax along the keys of (batch, heads, queries, keys), in place. A query that sees no key gets zeros.
+void softmaxOfVisible(const Target& scores);
+
 /// Rotates pairs among the leading features of (batch, heads, steps, features), by the angles in row
 /// `rows[batch, step]` of `cosines` and `sines`, which are (rows, pairs).
 void rotatePairs(const View& input, const View& cosines, const View& sines, std::span<const std::int64_t> rows,
@@ -31,6 +34,8 @@ struct LinearAttentionInputs {
 };
 
 /// Updates `state`, (batch, heads, key features, value features), at each step and reads it with the queries.
-void attendLinearly(const LinearAttentionInputs& inputs, double scale, const Target& state, const Target& output);
+/// `history`, if present, gets the state after each step: (batch, steps, heads, key features, value features).
+void attendLinearly(const LinearAttentionInputs& inputs, double scale, const Target& state, const Target& output,
+                    const Target& history = {});
 
 }  // namespace graphstep::kernels

@@ -19,7 +19,7 @@ double sourcePosition(ResizeCoordinates coordinates, const AxisScale& axis, doub
     case ResizeCoordinates::HalfPixelSymmetric: return inputs / 2 * (1 - outputs / unrounded) + halfPixel;
     case ResizeCoordinates::HalfPixelOrZero: return outputs > 1 ? halfPixel : 0;
     case ResizeCoordinates::PixelCenter: return (o + 0.5) / axis.scale;
-    case ResizeCoordinates::AlignCorners: return outputs > 1 ? o * (inputs - 1) / (unrounded - 1) : 0;
+    case ResizeCoordinates::AlignCorners: return outputs > 1 ? o * (inputs - 1) / (outputs - 1) : 0;
     case ResizeCoordinates::Asymmetric: return o / axis.scale;
     case ResizeCoordinates::Region: break;
     }

@@ -33,6 +33,17 @@ void changeInRegion(const Execution& io, const Region& region, Tensor& scores) {
     kernels::cast(results[0].cast(scores.dtype()).view(), scores.target());
 }
 
+/// Repeats each head of (batch, heads, steps, features) so that there are `count` of them.
+Tensor repeatedHeads(const Tensor& tensor, std::int64_t count) {
+    const Extents& extents = tensor.extents();
+    if (count == extents[1]) return tensor;
+    const std::int64_t size = extents[2] * extents[3];
+    Tensor result = Tensor::zeros(tensor.dtype(), {extents[0] * extents[1], count / extents[1], size});
+    kernels::binary(kernels::BinaryFunction::Add, result.view(),
+                    tensor.reshaped({extents[0] * extents[1], 1, size}).view(), result.target());
+    return result.reshaped({extents[0], count, extents[2], extents[3]});
+}
+
 /// For each step of each sequence, the row of its angles.
 Ints angleRows(const Tensor& positions, std::int64_t batch, std::int64_t steps, std::int64_t available) {
     const Ints given = positions ? positions.integers() : Ints();
@@ -54,6 +65,10 @@ void Attention::infer(Inference& facts) const {
     facts.sameType({facts.input(0), facts.input(1), facts.input(4), facts.output(), facts.output(1), facts.output(3)});
     facts.sameType({facts.input(2), facts.input(5), facts.output(2)});
     if (facts.input(4).present() != facts.input(5).present()) throw Error("earlier keys and values must come together");
+    if (facts.input(4).present() && facts.input(6).present())
+        throw Error("it cannot take both earlier keys and the number of keys that are not padding");
+    if (std::min(leftWindow, rightWindow) < -1)
+        throw Error("a window size must be -1 or more, not {}", std::min(leftWindow, rightWindow));
     if (scoreStage < 0 || scoreStage > 3) throw Error("scores have no stage {}", scoreStage);
     const auto rank = facts.commonRank({facts.input(0), facts.input(1), facts.input(2), facts.output()},
                                        "heads are either apart in all or side by side in all");
@@ -82,10 +97,19 @@ void Attention::run(Execution& io) const {
     const std::int64_t past = io.input(4) ? io.input(4).extents()[2] : 0;
     const Ints lengths = io.input(6) ? io.input(6).integers() : Ints();
     if (io.input(3)) job.biases = {additiveMask(io.input(3), keys, job.query.dtype())};
+    for (const std::int64_t length : lengths)
+        if (length < 0 || length > keys) throw Error("a sequence cannot have {} of {} keys", length, keys);
+    const std::int64_t queries = job.query.extents()[2];
     job.visible = [&](std::int64_t sequence, std::int64_t query) {
-        return kernels::KeyRange{
-            0, std::min(causal ? past + query + 1 : keys, lengths.empty() ? keys : lengths[sequence])};
+        // In a padded cache, the queries are the last steps before the padding.
+        const std::int64_t position = query + (lengths.empty() ? past : lengths[sequence] - queries);
+        kernels::KeyRange range{leftWindow < 0 || leftWindow > position ? 0 : position - leftWindow,
+                                lengths.empty() ? keys : lengths[sequence]};
+        if (const std::int64_t ahead = causal ? 0 : rightWindow; ahead >= 0 && ahead < range.end - position)
+            range.end = position + ahead + 1;
+        return range;
     };
+    job.zeroesHiddenQueries = true;
     job.watch = [&](ScoreStage stage, Tensor& scores) {
         if (stage == ScoreStage::Masked) changeInRegion(io, changeScores, scores);
         if (stage == ScoreStage::Weights) changeInRegion(io, changeWeights, scores);
@@ -107,51 +131,63 @@ Dim Attention::operations(const PortFacts& ports) const {
 void LinearAttention::infer(Inference& facts) const {
     const Port state = facts.input(3);
     facts.sameType({facts.input(0), facts.input(1), facts.input(2), facts.output()});
-    facts.sameType({state.present() ? state : facts.input(0), facts.output(1)});
+    facts.sameType({state.present() ? state : facts.input(0), facts.output(1), facts.output(2)});
     if (facts.input(4).present() != (update == Update::Decaying || update == Update::DecayingDelta) ||
         facts.input(5).present() != (update == Update::Delta || update == Update::DecayingDelta))
         throw Error("its update rule does not go with the decay and the rate that it is given");
     for (const int index : {0, 1, 2, 4, 5}) facts.setRank(facts.input(index), 3, "heads lie side by side");
-    const HeadDims query = HeadDims::of(facts, facts.input(0), queryHeads);
-    const HeadDims key = HeadDims::of(facts, facts.input(1), keyHeads);
-    const HeadDims result = attendedDims(facts, query, key, HeadDims::of(facts, facts.input(2), keyHeads));
+    HeadDims query = HeadDims::of(facts, facts.input(0), queryHeads);
+    HeadDims key = HeadDims::of(facts, facts.input(1), keyHeads);
+    const std::int64_t stateHeads = valueHeads == 0 ? keyHeads : valueHeads;
+    if (valueHeads != 0) {
+        facts.equate(queryHeads, keyHeads, "heads of values share both queries and keys");
+        exactShare(facts, valueHeads, keyHeads, "heads of values divide evenly among the heads of keys");
+        query.heads = key.heads = valueHeads;
+    }
+    const HeadDims result = attendedDims(facts, query, key, HeadDims::of(facts, facts.input(2), stateHeads));
     facts.equate(query.steps, key.steps, "each step has a query and a key");
     facts.setShape(facts.output(), result.sideBySide(), "each query reads the state");
     for (const Port& port : {state, facts.output(1)})
-        facts.setShape(port, {key.batch, keyHeads, key.features, result.features},
+        facts.setShape(port, {key.batch, stateHeads, key.features, result.features},
                        "each head's state maps keys to values");
+    facts.setShape(facts.output(2), {key.batch, key.steps, stateHeads, key.features, result.features},
+                   "each step leaves a state");
     for (const int index : {4, 5}) {
         const Port port = facts.input(index);
-        const bool perHead = !port[2].known() || port[2].constant() == keyHeads;
+        const bool perHead = !port[2].constant() || port[2].constant() == stateHeads;
         facts.setShape(port,
                        {key.batch, key.steps,
                         perHead      ? Size()
-                        : index == 4 ? key.features * keyHeads
+                        : index == 4 ? key.features * stateHeads
                                      : Size(1)},
                        "each step has a decay and a rate");
     }
 }
 
 void LinearAttention::run(Execution& io) const {
-    const Tensor query = headsApart(io.input(0), queryHeads);
+    const std::int64_t stateHeads = valueHeads == 0 ? keyHeads : valueHeads;
+    const std::int64_t resultHeads = std::max(queryHeads, stateHeads);
+    const Tensor query = repeatedHeads(headsApart(io.input(0), queryHeads), resultHeads);
     const DType type = query.dtype();
-    const Tensor key = headsApart(io.input(1), keyHeads);
-    const Tensor value = headsApart(io.input(2), keyHeads);
-    const Tensor decay = io.input(4) ? headsApart(io.input(4), keyHeads).cast(type) : Tensor();
+    const Tensor key = repeatedHeads(headsApart(io.input(1), keyHeads), stateHeads);
+    const Tensor value = headsApart(io.input(2), stateHeads);
+    const Tensor decay = io.input(4) ? headsApart(io.input(4), stateHeads).cast(type) : Tensor();
     Tensor rate;
     if (io.input(5)) {
-        rate = Tensor::zeros(type, {key.extents()[0], key.extents()[2], keyHeads});
+        rate = Tensor::zeros(type, {key.extents()[0], key.extents()[2], stateHeads});
         kernels::binary(kernels::BinaryFunction::Add, rate.view(), io.input(5).view(), rate.target());
-        rate = headsApart(rate, keyHeads);
+        rate = headsApart(rate, stateHeads);
     }
-    Tensor state = Tensor::zeros(type, {key.extents()[0], keyHeads, key.extents()[3], value.extents()[3]});
+    Tensor state = Tensor::zeros(type, {key.extents()[0], stateHeads, key.extents()[3], value.extents()[3]});
     if (io.input(3)) kernels::cast(io.input(3).cast(type).view(), state.target());
-    Tensor result = Tensor::allocate(type, {query.extents()[0], queryHeads, query.extents()[2], value.extents()[3]});
+    Tensor result = Tensor::allocate(type, {query.extents()[0], resultHeads, query.extents()[2], value.extents()[3]});
+    Tensor history = io.hasOutput(2) ? Tensor::allocate(type, io.outputExtents(2)) : Tensor();
     kernels::attendLinearly({query.view(), key.view(), value.view(), decay.view(), rate.view()},
                             scale != 0 ? scale : 1 / std::sqrt(static_cast<double>(key.extents()[3])), state.target(),
-                            result.target());
+                            result.target(), history ? history.target() : kernels::Target());
     deliver(io, headsSideBySide(result));
     deliver(io, state, 1);
+    if (history) deliver(io, history, 2);
 }
 
 void RotaryEmbedding::infer(Inference& facts) const {
@@ -173,11 +209,12 @@ void RotaryEmbedding::infer(Inference& facts) const {
     }
     facts.equate(cosines[-1] * 2, rotated > 0 ? Size(rotated) : dims.features, "each pair of features has an angle");
     facts.requireAtMost(rotated, dims.features, "the rotated features are part of a head");
-    if (!positions.present()) requireBroadcastsTo(facts, cosines, {dims.batch, {}, {}});
-    if (!positions.present()) facts.equate(cosines[1], dims.steps, "each step has its angles");
-    if (positions.count().constant() == 1 || !positions.rank()) return;
-    requireBroadcastsTo(facts, positions, {dims.batch, {}});
-    facts.equate(positions[-1], dims.steps, "each step has a position");
+    if (!positions.present())
+        facts.setShape(cosines, {dims.batch, dims.steps, {}}, "each step of each sequence has its angles");
+    else if (positions.rank() >= 2)
+        facts.setShape(positions, {dims.batch, dims.steps}, "each step of each sequence has a position");
+    else if (positions.rank())
+        facts.equate(positions.count(), 1, "a list of positions holds only the first step's");
 }
 
 void RotaryEmbedding::run(Execution& io) const {
@@ -200,23 +237,25 @@ void RotaryEmbedding::run(Execution& io) const {
 
 void CausalConvolution::infer(Inference& facts) const {
     const Port data = facts.input(0);
+    if (dilation < 1) throw Error("the dilation must be at least 1, not {}", dilation);
     facts.sameType(facts.ports());
     facts.setRank(data, 3, "the data is a batch of channels over time");
     facts.sameShape({data, facts.output()}, "each step gives one step");
     facts.setShape(facts.input(1), {data[1], 1, {}}, "each channel has a filter of its own");
     facts.setShape(facts.input(2), {data[1]}, "there is one bias for each channel");
     for (const Port& port : {facts.input(3), facts.output(1)})
-        facts.setShape(port, {data[0], data[1], facts.input(1)[2] - 1},
+        facts.setShape(port, {data[0], data[1], (facts.input(1)[2] - 1) * dilation},
                        "the state holds all of a window but its last step");
 }
 
 void CausalConvolution::run(Execution& io) const {
     const Tensor& data = io.input(0);
-    const std::int64_t kept = io.input(1).extents()[2] - 1;
+    const std::int64_t kept = (io.input(1).extents()[2] - 1) * dilation;
     const Tensor past =
         io.input(3) ? io.input(3) : Tensor::zeros(data.dtype(), {data.extents()[0], data.extents()[1], kept});
     const Tensor all = appended(past, data, 2);
     Convolution convolution{.groups = data.extents()[1]};
+    if (kept > 0) convolution.dilations = {dilation};
     if (appliesSwish) convolution.activation = {kernels::UnaryFunction::Swish, 1};
     deliver(io, data.count() == 0 ? data : compute(convolution, {all, io.input(1), io.input(2)}));
     deliver(io, featureRange(all, data.extents()[2], kept), 1);

@@ -25,6 +25,9 @@ struct Attention {
     /// Graphs that change the scores before the softmax, and after it.
     Region changeScores;
     Region changeWeights;
+    /// How many keys a query sees before its own position, and after it. -1 is all.
+    std::int64_t leftWindow = -1;
+    std::int64_t rightWindow = -1;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
@@ -33,8 +36,8 @@ struct Attention {
 };
 
 /// Attention through a state matrix that each step updates. Inputs, with heads side by side: queries, keys, values;
-/// then, optionally, the first state, the logarithm of its decay, and the rate of the delta rule. Outputs: the result
-/// and the last state.
+/// then, optionally, the first state, the logarithm of its decay, and the rate of the delta rule. Outputs: the result,
+/// the last state, and the state after each step.
 struct LinearAttention {
     static constexpr std::string_view family = "LinearAttention";
     static constexpr Category category = Category::Layer;
@@ -45,6 +48,8 @@ struct LinearAttention {
     std::int64_t keyHeads = 1;
     double scale = 0;
     Update update = Update::DecayingDelta;
+    /// If positive, each head of queries and keys serves several of this many heads of values.
+    std::int64_t valueHeads = 0;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
@@ -52,7 +57,7 @@ struct LinearAttention {
 };
 
 /// Rotates pairs of each head's features by angles that depend on the position. Inputs: data, cosines, sines and,
-/// optionally, positions, which pick their rows. A single position is the first step's.
+/// optionally, positions, which pick their rows. A scalar or a list of one position is the first step's.
 struct RotaryEmbedding {
     static constexpr std::string_view family = "RotaryEmbedding";
     static constexpr Category category = Category::Arithmetic;
@@ -76,6 +81,7 @@ struct CausalConvolution {
     static constexpr Category category = Category::Layer;
 
     bool appliesSwish = false;
+    std::int64_t dilation = 1;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;

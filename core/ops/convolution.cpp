@@ -60,11 +60,7 @@ struct ConvolutionDims {
         facts.equate(result[1], filters, "each filter makes one channel");
         const Layout layout = biasLayoutOf(op);
         const Size biases = plainDims(facts, bias, layout, "C", 1).front();
-        if (op.allowsLongerBias && filters.constant() && biases.constant() > filters.constant())
-            facts.warn(fmt::format("it has {} biases for {} filters; the rest are ignored, as in ONNX Runtime",
-                                   biases.dim().text(), filters.dim().text()));
-        else
-            facts.equate(biases, filters, "there is one bias for each filter");
+        facts.equate(biases, filters, "there is one bias for each filter");
     }
 };
 

@@ -22,8 +22,6 @@ struct Convolution : SlidingWindow {
     /// Whether the bias is split into blocks as the output's channels are.
     bool blockedBias = false;
     std::optional<kernels::Activation> activation;
-    /// Whether entries of the bias past the last filter are ignored, and not a conflict.
-    bool allowsLongerBias = false;
     /// Each channel is a group. The weights' I axis then lists the channels, and their O axis the filters of each.
     bool depthwise = false;
 

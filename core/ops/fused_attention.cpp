@@ -183,6 +183,7 @@ void GroupQueryAttention::infer(Inference& facts) const {
         facts.sameType({facts.input(facts.input(3).present() ? 2 + index : 0), facts.output(index)});
     if (facts.input(1).present() != facts.input(2).present() || facts.input(3).present() != facts.input(4).present())
         throw Error("keys and values must come together");
+    if (!causal && window != -1) throw Error("a local window needs causal attention");
     if (std::min(queryHeads, keyHeads) < 1 || std::max(queryHeads, keyHeads) > INT32_MAX)
         throw Error("there cannot be {} and {} heads", queryHeads, keyHeads);
     for (const int index : {0, 1, 2}) facts.setRank(facts.input(index), 3, "heads lie side by side");
@@ -220,6 +221,8 @@ void GroupQueryAttention::infer(Inference& facts) const {
 void GroupQueryAttention::run(Execution& io) const {
     if (io.input(11) || io.input(12) || io.input(13) || io.hasOutput(3))
         throw Error("attention sinks, quantised caches and an output of scores are not supported");
+    if (io.input(14) || io.input(15) || io.input(16))
+        throw Error("the inputs 'q_norm_weight', 'k_norm_weight' and 'query_seqlens' are not supported");
     const Extents extents = io.outputExtents();
     const std::int64_t steps = extents[1];
     const std::int64_t keyWidth = extents[2] / queryHeads * keyHeads;
@@ -245,7 +248,8 @@ void GroupQueryAttention::run(Execution& io) const {
     if (rotates) {
         if (!io.input(7) || !io.input(8)) throw Error("it rotates, but has no cosines and sines");
         const RotaryEmbedding rotary{0, io.input(7).rank() == 2 ? 2 * io.input(7).extents()[1] : 0, interleaved};
-        const Tensor rows = io.input(9) ? io.input(9) : Tensor::of({extents[0], steps}, positions);
+        Tensor rows = io.input(9) ? io.input(9) : Tensor::of({extents[0], steps}, positions);
+        if (rows.count() == 1) rows = rows.reshaped({1});
         for (Tensor* operand : {&job.query, &job.key})
             *operand = compute(
                 rotary, {*operand, io.input(7).cast(operand->dtype()), io.input(8).cast(operand->dtype()), rows});
@@ -257,9 +261,10 @@ void GroupQueryAttention::run(Execution& io) const {
     job.value = updatedCache(io.input(4), job.value, starts, room);
     job.biases = {io.input(10)};
     job.visible = [&](std::int64_t sequence, std::int64_t query) {
-        const std::int64_t end = starts[sequence] + query + 1;
-        return kernels::KeyRange{window > 0 ? end - window : 0, end};
+        const std::int64_t end = causal ? starts[sequence] + query + 1 : lasts[sequence] + 1;
+        return kernels::KeyRange{window >= 0 ? end - window : 0, end};
     };
+    job.zeroesHiddenQueries = true;
     deliver(io, headsSideBySide(job.attend()));
     deliver(io, job.key, 1);
     deliver(io, job.value, 2);

@@ -50,9 +50,9 @@ struct SelfAttention : PaddedAttention {
     bool operator==(const SelfAttention&) const = default;
 };
 
-/// Causal attention over a cache. Inputs: queries (with keys and values beside them if the next two are absent), keys,
+/// Attention over a cache. Inputs: queries (with keys and values beside them if the next two are absent), keys,
 /// values, earlier keys, earlier values, each sequence's last position, the longest length, cosines, sines, positions,
-/// a bias for the scores, and three that are not supported in a run. Outputs: the result, both caches, and the scores.
+/// a bias for the scores, and six that are not supported in a run. Outputs: the result, both caches, and the scores.
 struct GroupQueryAttention {
     static constexpr std::string_view family = "GroupQueryAttention";
     static constexpr Category category = Category::Layer;
@@ -61,10 +61,11 @@ struct GroupQueryAttention {
     std::int64_t keyHeads = 1;
     double scale = 0;
     double cap = 0;
-    /// If positive, how many of the latest keys a query sees.
+    /// Unless negative, how many of the latest keys a query sees.
     std::int64_t window = -1;
     bool rotates = false;
     bool interleaved = false;
+    bool causal = true;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;

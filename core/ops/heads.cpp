@@ -86,7 +86,10 @@ Tensor AttentionJob::attend() const {
         kernels::hideScores(ranges, scores.target());
     }
     reached(ScoreStage::Masked);
-    kernels::softmax(asLines(scores, 3, 4).view(), kernels::SoftmaxKind::Plain, asLines(scores, 3, 4).target());
+    if (zeroesHiddenQueries)
+        kernels::softmaxOfVisible(scores.target());
+    else
+        kernels::softmax(asLines(scores, 3, 4).view(), kernels::SoftmaxKind::Plain, asLines(scores, 3, 4).target());
     reached(ScoreStage::Weights);
     Tensor result = Tensor::allocate(type, {batch, heads, queries, value.extents()[3]});
     kernels::matMul(stacked(scores).view(), value.cast(type).view(), {}, stacked(result).target());

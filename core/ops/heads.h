@@ -51,6 +51,8 @@ struct AttentionJob {
     std::function<kernels::KeyRange(std::int64_t sequence, std::int64_t query)> visible;
     /// May replace the scores. They are changed in place afterwards.
     std::function<void(ScoreStage, Tensor&)> watch;
+    /// Whether a query that sees no key gives zeros, and not NaN.
+    bool zeroesHiddenQueries = false;
 
     Tensor attend() const;
 };

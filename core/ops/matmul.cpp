@@ -109,21 +109,29 @@ void Gemm::infer(Inference& facts) const {
 void Gemm::relate(Inference& facts) const {
     const Port left = facts.input(0);
     const Port right = facts.input(1);
-    for (const Port& port : {left, right}) facts.setRank(port, 2, "it multiplies matrices");
-    facts.equate(left[transposeLeft ? 0 : 1], right[transposeRight ? 1 : 0], contractedSizesAgree);
-    const Sizes result{left[transposeLeft ? 1 : 0], right[transposeRight ? 0 : 1]};
+    for (const Port& port : {leftOfAnyRank ? Port() : left, right}) facts.setRank(port, 2, "it multiplies matrices");
+    if (!left.rank()) return;
+    if (left.rank() == 0) throw Error("a scalar has no axis to multiply out");
+    Sizes result = left.dims();
+    if (transposeLeft && result.size() > 1) std::swap(result[result.size() - 2], result.back());
+    facts.equate(result.back(), right[transposeRight ? 1 : 0], contractedSizesAgree);
+    result.back() = right[transposeRight ? 0 : 1];
     facts.setShape(facts.output(), result, "a product has the left side's rows and the right side's columns");
     requireBroadcastsTo(facts, facts.input(2), result);
 }
 
 void Gemm::run(Execution& io) const {
     const DType type = productTypeFor(io.input(0).dtype());
-    const Tensor left = io.input(0).cast(type);
+    Tensor left = io.input(0).cast(type);
+    const int rank = left.rank();
+    if (rank > 2 && transposeLeft) left = transposed(left, matrixOrder(rank, false, true).order());
     const Tensor right = rightOperand(io, type);
     const Tensor addend = beta == 0 ? Tensor() : castIfPresent(io.input(2), type);
     Tensor result = workspaceFor(io, type, io.outputExtents());
-    kernels::MatMulOptions options{transposeLeft, transposeRight, alpha, {}, false, clampFor(activation)};
-    const std::int64_t columns = result.extents()[1];
+    kernels::MatMulOptions options{transposeLeft && rank == 2, transposeRight, alpha, {}, false, clampFor(activation)};
+    const std::int64_t columns = result.extents().back();
+    const std::int64_t rows = result.count() / std::max<std::int64_t>(1, columns);
+    if (rank != 2) left = left.reshaped({rows, left.extents().back()});
     if (addend && beta == 1 && addend.count() == columns &&
         (addend.rank() == 0 || addend.extents().back() == columns)) {
         options.bias = addend.view();
@@ -131,13 +139,13 @@ void Gemm::run(Execution& io) const {
         kernels::binary(kernels::BinaryFunction::Mul, addend.view(), Tensor::scalar(beta).view(), result.target());
         options.accumulate = true;
     }
-    kernels::matMul(left.view(), right.view(), options, result.target());
+    kernels::matMul(left.view(), right.view(), options, result.reshaped({rows, columns}).target());
     activate(activation, isFloat(type), result);
     deliver(io, result);
 }
 
 Dim Gemm::operations(const PortFacts& ports) const {
-    return multiplyAdds(ports, [&](int rank) { return transposeLeft ? 0 : rank - 1; });
+    return multiplyAdds(ports, [&](int rank) { return transposeLeft && rank > 1 ? rank - 2 : rank - 1; });
 }
 
 void Dense::infer(Inference& facts) const {

@@ -37,6 +37,8 @@ struct Gemm {
     double alpha = 1;
     double beta = 1;
     std::optional<kernels::Activation> activation;
+    /// Whether the left side may be a vector, or have leading axes that the result keeps.
+    bool leftOfAnyRank = false;
 
     void infer(Inference& facts) const;
     /// The shapes alone.

@@ -23,6 +23,19 @@ std::string stepsText(std::string_view mark, const Ints& steps) {
     return steps.empty() || steps.front() == 1 ? "" : fmt::format(" {}{}", mark, steps.front());
 }
 
+/// For a window that is larger than the padded input: 1 if by less than a stride, and 0 if by less than two.
+Size overhangingPositions(Inference& facts, const Size& spanned, const Size& padded, std::int64_t stride,
+                          WindowRounding rounding) {
+    const std::int64_t strides = (*spanned.constant() - *padded.constant()) / stride;
+    if (strides > 1)
+        facts.requireAtMost(spanned, padded, "the window must fit in the padded input");
+    else if (strides == 1 || rounding == WindowRounding::TowardZero)
+        facts.warn(fmt::format("its window of {} is larger than its padded input of {}, so {}, as in ONNX Runtime",
+                               *spanned.constant(), *padded.constant(),
+                               strides == 1 ? "the output is empty" : "it pools what there is"));
+    return ceilDiv(padded - spanned, stride) + 1;
+}
+
 }  // namespace
 
 void SlidingWindow::check(int axes) const {
@@ -49,8 +62,13 @@ Size SlidingWindow::positions(Inference& facts, int axis, int axes, const Size& 
     if (padding == WindowPadding::SameUpper || padding == WindowPadding::SameLower) return ceilDiv(input, moves.stride);
     const Size spanned = reach(axis, taps);
     const Size padded = input + (moves.before + moves.after);
-    if (rounding == WindowRounding::Down) {
-        facts.requireAtMost(spanned, padded, "the window must fit in the padded input");
+    const bool mayOverhang = rounding == WindowRounding::TowardZero || rounding == WindowRounding::UpInsideInput;
+    if (mayOverhang && input.constant() > 0 && padded.constant() && spanned.constant() > padded.constant())
+        return overhangingPositions(facts, spanned, padded, moves.stride, rounding);
+    if (rounding == WindowRounding::Down || rounding == WindowRounding::TowardZero) {
+        facts.requireAtMost(spanned, padded,
+                            mayOverhang ? "the output size is for a window that fits in the padded input"
+                                        : "the window must fit in the padded input");
         return floorDiv(padded - spanned, moves.stride) + 1;
     }
     if (rounding == WindowRounding::UpInsideInput && spanned.constant() < moves.after + moves.stride)
@@ -65,6 +83,8 @@ std::vector<kernels::WindowAxis> SlidingWindow::resolved(std::span<const std::in
     for (int axis = 0; axis < input.size(); ++axis) {
         if (taps[axis] > largestWindowParameter) throw Error("a window of {} is too large", taps[axis]);
         kernels::WindowAxis& moves = axes.emplace_back(along(axis, static_cast<int>(input.size()), taps[axis]));
+        if (padsToFit)
+            moves.after = std::max(moves.after, (moves.size - 1) * moves.dilation + 1 - moves.before - input[axis]);
         if (padding != WindowPadding::SameUpper && padding != WindowPadding::SameLower) continue;
         const std::int64_t lastStart = (input[axis] - 1) / moves.stride * moves.stride;
         const std::int64_t total =

@@ -20,6 +20,7 @@ enum class WindowRounding : std::uint8_t {
     Down,
     Up,
     UpInsideInput,  ///< One more window, unless it would start in the padding at the end.
+    TowardZero,     ///< Down, but as Up for a window that is larger than the padded input.
 };
 
 /// What convolution and pooling share. Lists have an entry for each spatial axis, in the order D, H, W whatever the
@@ -33,6 +34,8 @@ struct SlidingWindow {
     WindowPadding padding = WindowPadding::Explicit;
     /// Of the data. Undefined is channels-first, at whatever rank it has.
     Layout layout;
+    /// Whether the part of a window that is larger than the padded input counts as padding at the end.
+    bool padsToFit = false;
 
     /// Throws Error if a list has the wrong length or an impossible entry.
     void check(int axes) const;

@@ -1,7 +1,18 @@
 #include "core/formats/onnx/dialect.h"
 
+#include "core/formats/onnx/validity/constraints.h"
+
 namespace graphstep {
 namespace {
+
+void limitRowsToTheirOpsets(Dialect& dialect) {
+    for (const auto& row : dialect.bindings()) {
+        const onnx::OperatorConstraints* constraints = onnx::constraintsOf(row->domain, row->type);
+        if (!constraints) continue;
+        if (constraints->opsets.first > 1) row->since = std::max(row->since, constraints->opsets.first);
+        if (constraints->opsets.last < INT_MAX) row->until = std::min(row->until, constraints->opsets.last + 1);
+    }
+}
 
 Dialect makeOnnxDialect() {
     Dialect onnx("onnx");
@@ -23,6 +34,7 @@ Dialect makeOnnxDialect() {
     bindOnnxQuantizedLayers(onnx);
     bindOnnxSampling(onnx);
     bindOnnxSequenceLayers(onnx);
+    limitRowsToTheirOpsets(onnx);
     return onnx;
 }
 
@@ -31,6 +43,34 @@ Dialect makeOnnxDialect() {
 const Dialect& onnxDialect() {
     static const Dialect dialect = makeOnnxDialect();
     return dialect;
+}
+
+std::string whyOnnxOpsetIsUnknown(const Source& source) {
+    const int newest = source.domain.empty() ? newestOnnxOpset : source.domain == "ai.onnx.preview" ? 1 : INT_MAX;
+    if (source.version <= newest) return {};
+    return fmt::format("{} of opset {} is not known; graphstep knows opsets up to {}", source.qualifiedType(),
+                       source.version, newest);
+}
+
+std::optional<int> closestOnnxOpset(const Source& source) {
+    const onnx::OperatorConstraints* constraints = onnx::constraintsOf(source.domain, source.type);
+    const int version = source.version == 0 ? INT_MAX : source.version;
+    if (!constraints || constraints->opsets.contains(version)) return std::nullopt;
+    return std::clamp(version, constraints->opsets.first, constraints->opsets.last);
+}
+
+std::function<bool(NodeReader&)> hasAnyAttribute(std::vector<std::string_view> names) {
+    return [names = std::move(names)](NodeReader& reader) {
+        return std::ranges::any_of(names, [&](std::string_view name) { return reader.attribute(name) != nullptr; });
+    };
+}
+
+std::function<bool(NodeReader&)> hasSupportedType(std::string_view attribute) {
+    return [attribute](NodeReader& reader) {
+        constexpr std::int64_t float6Codes[] = {27, 28};
+        const auto* code = std::get_if<std::int64_t>(reader.attribute(attribute));
+        return !code || reader.version() < 28 || std::ranges::count(float6Codes, *code) == 0;
+    };
 }
 
 }  // namespace graphstep

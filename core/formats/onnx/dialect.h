@@ -5,9 +5,20 @@
 namespace graphstep {
 
 /// The newest version of the default operator set that the rows were written against.
-constexpr int newestOnnxOpset = 27;
+constexpr int newestOnnxOpset = 29;
 
 const Dialect& onnxDialect();
+
+/// Why the operator set of this record is newer than the rows, which therefore say nothing about it. Otherwise empty.
+std::string whyOnnxOpsetIsUnknown(const Source& source);
+/// For a standard operator that the record's opset does not have, the closest opset that does.
+std::optional<int> closestOnnxOpset(const Source& source);
+
+/// For Row::when: whether the node has any of these attributes. A row for a later opset that is chosen this way leaves
+/// a hand-written graph of no particular version in the older opset, which more runtimes accept.
+std::function<bool(NodeReader&)> hasAnyAttribute(std::vector<std::string_view> names);
+/// For Row::when: false if the attribute names one of the 6-bit float types, which graphstep does not have.
+std::function<bool(NodeReader&)> hasSupportedType(std::string_view attribute);
 
 /// The rows, a function for each file in operators/.
 void bindOnnxControl(Dialect& onnx);

@@ -40,8 +40,8 @@ void settleDefaultOpset(Model& model) {
             "The file names no operator set, so it may be truncated. Opset {} is assumed.", newestOnnxOpset));
     if (const int version = model.opsets.emplace("", newestOnnxOpset).first->second; version > newestOnnxOpset)
         model.warnings.push_back(
-            fmt::format("Opset {} is newer than graphstep knows. Operators have their meaning of opset {}.", version,
-                        newestOnnxOpset));
+            fmt::format("Opset {} is newer than graphstep knows ({}), so its operators are neither inferred nor run.",
+                        version, newestOnnxOpset));
 }
 
 }  // namespace

@@ -99,21 +99,25 @@ void bindFusedAttention(Dialect& onnx) {
         .outputs({"output", "present_key?", "present_value?", "qk?"});
     onnx.bind<GroupQueryAttention>("GroupQueryAttention")
         .domain(microsoftDomain)
+        .when(isZeroOrAbsent("sliding_window_cache"))
         .inputs({"query", "key?", "value?", "past_key?", "past_value?", "seqlens_k", "total_sequence_length",
-                 "cos_cache?", "sin_cache?", "position_ids?", "attention_bias?", "head_sink?", "k_scale?", "v_scale?"})
-        .outputs({"output", "present_key", "present_value", "output_qk?"})
+                 "cos_cache?", "sin_cache?", "position_ids?", "attention_bias?", "head_sink?", "k_scale?", "v_scale?",
+                 "q_norm_weight?", "k_norm_weight?", "query_seqlens?"})
+        .outputs({"output", "present_key?", "present_value?", "output_qk?"})
         .field(&GroupQueryAttention::queryHeads, attribute("num_heads"))
         .field(&GroupQueryAttention::keyHeads, attribute("kv_num_heads"))
         .field(&GroupQueryAttention::scale, attribute("scale").optional())
         .field(&GroupQueryAttention::cap, attribute("softcap").optional())
         .field(&GroupQueryAttention::window, attribute("local_window_size").optional())
+        .field(&GroupQueryAttention::causal, attribute("causal").optional())
         .field(&GroupQueryAttention::rotates, attribute("do_rotary").optional())
         .field(&GroupQueryAttention::interleaved, attribute("rotary_interleaved").optional())
         .custom([](NodeReader& reader, GroupQueryAttention&) {
             understandOnly(reader, "smooth_softmax", {"0", "-1"});
             for (const char* name : {"k_quant_type", "v_quant_type"}) understandOnly(reader, name, {"NONE"});
         })
-        .ignore({"qk_output", "kv_cache_bit_width"});
+        // Each of these applies only to a port with which the node is not run.
+        .ignore({"qk_output", "kv_cache_bit_width", "qk_norm_epsilon", "q_norm_epsilon", "k_norm_epsilon"});
     withOnnxRotation(onnx.bind<RotaryEmbedding>("RotaryEmbedding"))
         .domain(microsoftDomain)
         .inputs({"input", "position_ids", "cos_cache", "sin_cache"})

@@ -4,6 +4,7 @@
 #include "core/ops/ranking.h"
 #include "core/ops/reverse_sequence.h"
 #include "core/ops/scatter.h"
+#include "core/ops/scatter_mean.h"
 #include "core/ops/selection.h"
 
 namespace graphstep {
@@ -35,6 +36,15 @@ void bindScattering(Dialect& onnx) {
     using enum kernels::Merge;
     const auto merges =
         names<kernels::Merge>({{"none", Replace}, {"add", Add}, {"mul", Multiply}, {"min", Minimum}, {"max", Maximum}});
+    const auto mean = [&](const char* type) {
+        return onnx.bind<ScatterMean>(type)
+            .since(29)
+            .where("reduction", "mean")
+            .inputs({"data", "indices", "updates"})
+            .outputs({"output"});
+    };
+    mean("ScatterElements").field(&ScatterMean::axis, attribute("axis").orDefault(0));
+    mean("ScatterND");
     const auto alongAxis = [&](const char* type) {
         return onnx.bind<ScatterElements>(type)
             .inputs({"data", "indices", "updates"})

@@ -8,6 +8,13 @@ Codec<bool> nonZero() {
     return {[](const AttributeValue& value) { return toInteger(value) != 0; }, plainCodec<bool>().encode};
 }
 
+std::function<bool(NodeReader&)> isZeroOrAbsent(std::string_view attribute) {
+    return [attribute](NodeReader& reader) {
+        const AttributeValue* value = reader.attribute(attribute);
+        return !value || toInteger(*value) == 0;
+    };
+}
+
 kernels::Activation onnxActivation(const std::string& name, const std::function<double(int, double)>& parameter) {
     struct Form {
         const char* name;

@@ -13,6 +13,9 @@ constexpr const char* microsoftDomain = "com.microsoft";
 /// For the few flags of which ONNX says that any number but 0 sets them.
 Codec<bool> nonZero();
 
+/// For Row::when, where any other value of the attribute gives the ports other shapes.
+std::function<bool(NodeReader&)> isZeroOrAbsent(std::string_view attribute);
+
 /// The function of that name. `parameter(which, usual)` gives its alpha (0) and beta (1), if it takes them.
 kernels::Activation onnxActivation(const std::string& name, const std::function<double(int, double)>& parameter);
 /// Empty if the attribute is absent.
@@ -47,11 +50,11 @@ Row<Family> withOnnxConvolution(Row<Family> row) {
 template <class Family>
 Row<Family> withOnnxPooling(Row<Family> row) {
     const Codec<WindowRounding> ceilMode{[](const AttributeValue& value) {
-        return toBool(value) ? WindowRounding::UpInsideInput : WindowRounding::Down;
+        return toBool(value) ? WindowRounding::UpInsideInput : WindowRounding::TowardZero;
     }};
     return withOnnxWindow(row)
         .field(&Family::dilations, attribute("dilations").optional())
-        .field(&Family::rounding, attribute("ceil_mode").optional(), ceilMode);
+        .field(&Family::rounding, attribute("ceil_mode").orDefault(0), ceilMode);
 }
 
 template <class Family, class Scale>

@@ -99,10 +99,14 @@ void bindOnnxNormalizations(Dialect& onnx) {
 
 void bindOnnxLayers(Dialect& onnx) {
     onnx.bind<MatMul>("MatMul").inputs({"A", "B"});
-    withOnnxProduct(onnx.bind<Gemm>("Gemm"), &Gemm::alpha)
-        .inputs({"A", "B", "C?"})
-        .field(&Gemm::beta, attribute("beta").optional())
-        .ignore({"broadcast"});
+    const auto gemm = [&](const Gemm& preset) {
+        return withOnnxProduct(onnx.bind("Gemm", preset), &Gemm::alpha)
+            .inputs({"A", "B", "C?"})
+            .field(&Gemm::beta, attribute("beta").optional());
+    };
+    // A graph of no particular version is exported in an earlier opset.
+    gemm({.leftOfAnyRank = true}).since(29).when([](NodeReader& reader) { return reader.node().source->version != 0; });
+    gemm({}).ignore({"broadcast"});
     bindOnnxSoftmax(onnx, "Softmax", kernels::SoftmaxKind::Plain);
     bindOnnxSoftmax(onnx, "LogSoftmax", kernels::SoftmaxKind::Log);
     bindOnnxSoftmax(onnx, "Hardmax", kernels::SoftmaxKind::Hard);

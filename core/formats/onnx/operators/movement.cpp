@@ -56,12 +56,16 @@ void bindReshaping(Dialect& onnx) {
             .outputs({"output"})
             .field(&DepthSpace::blockSize, attribute("blocksize"));
     };
+    const auto modes = names<bool>({{"DCR", false}, {"CRD", true}});
+    blocks("SpaceToDepth", DepthSpace::Direction::ToDepth)
+        .since(28)
+        .when(hasAnyAttribute({"mode"}))
+        .field(&DepthSpace::channelsOutermost, attribute("mode").optional(), modes);
     blocks("SpaceToDepth", DepthSpace::Direction::ToDepth);
     blocks("DepthToSpace", DepthSpace::Direction::ToSpace).until(11);
     blocks("DepthToSpace", DepthSpace::Direction::ToSpace)
         .since(11)
-        .field(&DepthSpace::channelsOutermost, attribute("mode").optional(),
-               names<bool>({{"DCR", false}, {"CRD", true}}));
+        .field(&DepthSpace::channelsOutermost, attribute("mode").optional(), modes);
     onnx.bind<Col2Im>("Col2Im")
         .since(18)
         .inputs({"input", "image_shape", "block_shape"})

@@ -2,6 +2,7 @@
 #include "core/formats/onnx/type_codes.h"
 #include "core/ops/cast.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/gated_activation.h"
 #include "core/ops/identity.h"
 
 namespace graphstep {
@@ -24,6 +25,8 @@ void bindOnnxFunctions(Dialect& onnx) {
                                                                      {"Floor", Floor},
                                                                      {"Round", Round},
                                                                      {"Sqrt", Sqrt},
+                                                                     {"Expm1", Expm1},
+                                                                     {"Log1p", Log1p},
                                                                      {"Relu", Relu},
                                                                      {"Sigmoid", Sigmoid},
                                                                      {"Mish", Mish},
@@ -66,8 +69,8 @@ void bindOnnxFunctions(Dialect& onnx) {
     withAlpha("Selu", Selu, 1.67326319F).since(6).field(&Unary::beta, floatAttribute("gamma", 1.05070102F));
     withAlpha("QuickGelu", Swish, 1.702F).domain("com.microsoft");
     // Experimental operators that opset 10 dropped.
-    withAlpha("Affine", Affine, 1).until(10).field(&Unary::beta, floatAttribute("beta", 0));
-    withAlpha("ScaledTanh", ScaledTanh, 1).until(10).field(&Unary::beta, floatAttribute("beta", 1));
+    withAlpha("Affine", Affine, 1).field(&Unary::beta, floatAttribute("beta", 0));
+    withAlpha("ScaledTanh", ScaledTanh, 1).field(&Unary::beta, floatAttribute("beta", 1));
 
     onnx.bind("Shrink", Unary{Shrink})
         .inputs({"input"})
@@ -79,8 +82,12 @@ void bindOnnxFunctions(Dialect& onnx) {
     onnx.bind("IsInf", Unary{IsInf})
         .field(&Unary::alpha, attribute("detect_positive").orDefault(1), flag)
         .field(&Unary::beta, attribute("detect_negative").orDefault(1), flag);
-    onnx.bind<Unary>("Gelu").field(&Unary::function, attribute("approximate").orDefault("none"),
-                                   names<UnaryFunction>({{"none", Gelu}, {"tanh", GeluTanh}}));
+    const auto geluForms = names<UnaryFunction>({{"none", Gelu}, {"tanh", GeluTanh}});
+    onnx.bind<Unary>("Gelu").field(&Unary::function, attribute("approximate").orDefault("none"), geluForms);
+    onnx.bind<GatedActivation>("GeGLU")
+        .inputs({"A", "B"})
+        .field(&GatedActivation::function, attribute("approximate").orDefault("none"), geluForms);
+    onnx.bind<GatedActivation>("SwiGLU").inputs({"A", "B"}).field(&GatedActivation::alpha, floatAttribute("alpha", 1));
 
     onnx.bind("Gelu", Unary{Gelu}).domain("com.microsoft");
     onnx.bind("BiasGelu", Elementwise{.activation = Unary{Gelu}})
@@ -140,7 +147,7 @@ void bindOnnxBinary(Dialect& onnx) {
         .inputs({"X", slope});
     onnx.bind("PRelu", Elementwise{PRelu, Broadcasting::OntoFirst}).since(numpyBroadcastOpset).inputs({"X", slope});
 
-    // Before opset 8 the shapes had to be equal, which broadcasting includes and runtimes do not enforce.
+    // Before opset 8 the shapes had to be equal, which broadcasting includes.
     onnx.bind("Sum", Elementwise{Add}).inputs({"data*"}).outputs({"sum"});
     onnx.bind("Mean", Elementwise{.average = true}).inputs({"data*"}).outputs({"mean"});
     onnx.bind("Min", Elementwise{Min}).inputs({"data*"}).outputs({"min"});
@@ -157,7 +164,7 @@ void bindOnnxCasts(Dialect& onnx) {
             .field(&Cast::saturate, attribute("saturate").optional())
             .field(&Cast::rounding, attribute("round_mode").optional(), rounding);
     };
-    bindCast("Cast").inputs({"input"}).field(&Cast::to, attribute("to"), onnxTypeCodec());
+    bindCast("Cast").when(hasSupportedType("to")).inputs({"input"}).field(&Cast::to, attribute("to"), onnxTypeCodec());
     bindCast("CastLike").inputs({"input", "target_type"});
     onnx.bind("BitCast", Cast{.reinterprets = true})
         .inputs({"input"})

@@ -31,6 +31,7 @@ void readAverageOnLevels(NodeReader& reader, OnLevels& op) {
             return binding;
         }();
         for (const Binding::Field& field : row.fields) field.read(reader, &pool);
+        pool.padsToFit = pool.countsPadding && pool.rounding == WindowRounding::TowardZero;
     }
     readChannelsLast(reader, pool, 4);
     op.inner = makeOperator(std::move(pool));
@@ -86,6 +87,7 @@ void bindQuantizedProducts(Dialect& onnx) {
     // `accuracy_level` only permits less precise arithmetic.
     onnx.bind<PackedMatMul>("MatMulNBits")
         .domain(microsoftDomain)
+        .when(isZeroOrAbsent("weight_prepacked"))
         .inputs({"A", learnedPort("B"), learnedPort("scales"), "zero_points?", "g_idx?", learnedPort("bias?")})
         .field(&PackedMatMul::features, attribute("K"))
         .field(&PackedMatMul::units, attribute("N"))

@@ -45,17 +45,24 @@ void bindOnnxRecurrent(Dialect& onnx) {
 
 void bindOnnxAttention(Dialect& onnx) {
     // The softmax is never computed in less than float32, whatever precision is asked for.
-    onnx.bind<Attention>("Attention")
-        .since(23)
-        .inputs({"Q", "K", "V", "attn_mask?", "past_key?", "past_value?", "nonpad_kv_seqlen?"})
-        .outputs({"Y", "present_key?", "present_value?", "qk_matmul_output?"})
-        .field(&Attention::queryHeads, attribute("q_num_heads").optional())
-        .field(&Attention::keyHeads, attribute("kv_num_heads").optional())
-        .field(&Attention::scale, attribute("scale").optional())
-        .field(&Attention::cap, attribute("softcap").optional())
-        .field(&Attention::causal, attribute("is_causal").optional())
-        .field(&Attention::scoreStage, attribute("qk_matmul_output_mode").optional())
-        .ignore({"softmax_precision"});
+    const auto attention = [&] {
+        return onnx.bind<Attention>("Attention")
+            .inputs({"Q", "K", "V", "attn_mask?", "past_key?", "past_value?", "nonpad_kv_seqlen?"})
+            .outputs({"Y", "present_key?", "present_value?", "qk_matmul_output?"})
+            .field(&Attention::queryHeads, attribute("q_num_heads").optional())
+            .field(&Attention::keyHeads, attribute("kv_num_heads").optional())
+            .field(&Attention::scale, attribute("scale").optional())
+            .field(&Attention::cap, attribute("softcap").optional())
+            .field(&Attention::causal, attribute("is_causal").optional())
+            .field(&Attention::scoreStage, attribute("qk_matmul_output_mode").optional())
+            .ignore({"softmax_precision"});
+    };
+    attention()
+        .since(25)
+        .when(hasAnyAttribute({"left_window_size", "right_window_size"}))
+        .field(&Attention::leftWindow, attribute("left_window_size").optional())
+        .field(&Attention::rightWindow, attribute("right_window_size").optional());
+    attention().since(23);
     onnx.bind<Attention>("FlexAttention")
         .domain("ai.onnx.preview")
         .inputs({"Q", "K", "V"})
@@ -64,26 +71,39 @@ void bindOnnxAttention(Dialect& onnx) {
         .field(&Attention::changeWeights, attribute("prob_mod").optional())
         .ignore({"softmax_precision"});
     using enum LinearAttention::Update;
-    onnx.bind<LinearAttention>("LinearAttention")
-        .since(27)
-        .inputs({"query", "key", "value", "past_state?", "decay?", "beta?"})
-        .outputs({"output", "present_state"})
-        .field(&LinearAttention::queryHeads, attribute("q_num_heads"))
-        .field(&LinearAttention::keyHeads, attribute("kv_num_heads"))
-        .field(&LinearAttention::scale, attribute("scale").optional())
-        .field(&LinearAttention::update, attribute("update_rule").optional(),
-               names<LinearAttention::Update>(
-                   {{"linear", Plain}, {"gated", Decaying}, {"delta", Delta}, {"gated_delta", DecayingDelta}}))
-        .ignore({"chunk_size"});
+    const auto linear = [&] {
+        return onnx.bind<LinearAttention>("LinearAttention")
+            .inputs({"query", "key", "value", "past_state?", "decay?", "beta?"})
+            .outputs({"output", "present_state"})
+            .field(&LinearAttention::queryHeads, attribute("q_num_heads"))
+            .field(&LinearAttention::keyHeads, attribute("kv_num_heads"))
+            .field(&LinearAttention::scale, attribute("scale").optional())
+            .field(&LinearAttention::update, attribute("update_rule").optional(),
+                   names<LinearAttention::Update>(
+                       {{"linear", Plain}, {"gated", Decaying}, {"delta", Delta}, {"gated_delta", DecayingDelta}}))
+            .ignore({"chunk_size"});
+    };
+    linear()
+        .since(29)
+        .when([](NodeReader& reader) { return reader.attribute("v_num_heads") || reader.node().outputs.size() > 2; })
+        .outputs({"output", "present_state", "states?"})
+        .field(&LinearAttention::valueHeads, attribute("v_num_heads").optional());
+    linear().since(27);
     withOnnxRotation(onnx.bind<RotaryEmbedding>("RotaryEmbedding"))
         .since(23)
         .inputs({"X", "cos_cache", "sin_cache", "position_ids?"});
-    onnx.bind<CausalConvolution>("CausalConvWithState")
-        .since(27)
-        .inputs({"input", learnedPort("weight"), learnedPort("bias?"), "past_state?"})
-        .outputs({"output", "present_state"})
-        .field(&CausalConvolution::appliesSwish, attribute("activation").optional(),
-               names<bool>({{"none", false}, {"silu", true}, {"swish", true}}));
+    const auto causal = [&] {
+        return onnx.bind<CausalConvolution>("CausalConvWithState")
+            .inputs({"input", learnedPort("weight"), learnedPort("bias?"), "past_state?"})
+            .outputs({"output", "present_state"})
+            .field(&CausalConvolution::appliesSwish, attribute("activation").optional(),
+                   names<bool>({{"none", false}, {"silu", true}, {"swish", true}}));
+    };
+    causal()
+        .since(29)
+        .when(hasAnyAttribute({"dilation"}))
+        .field(&CausalConvolution::dilation, attribute("dilation").optional());
+    causal().since(27);
 }
 
 }  // namespace

@@ -3,6 +3,36 @@
 #include "core/ops/signal.h"
 
 namespace graphstep {
+namespace {
+
+void readHammingCoefficients(NodeReader& reader, CosineWindow& window) {
+    const auto coefficient = [&](const char* name, float usual) {
+        return toReal(detail::spellingAt(reader, attribute(name).orDefault(double{usual})));
+    };
+    window.coefficients = {coefficient("alpha", 0.54F), -coefficient("beta", 0.46F)};
+}
+
+void bindOnnxCosineWindows(Dialect& onnx) {
+    const auto window = [&](const char* type, Reals coefficients) {
+        return onnx.bind(type, CosineWindow{std::move(coefficients)})
+            .inputs({"size"})
+            .outputs({"output"})
+            .field(&CosineWindow::size, input("size"))
+            .field(&CosineWindow::periodic, attribute("periodic").optional())
+            .field(&CosineWindow::dtype, attribute("output_datatype").optional(), onnxTypeCodec());
+    };
+    window("HannWindow", {0.5, -0.5});
+    window("BlackmanWindow", {0.42, -0.5, 0.08});
+    window("HammingWindow", {})
+        .since(29)
+        .when([spelled = hasAnyAttribute({"alpha", "beta"})](NodeReader& reader) {
+            return reader.node().source->version != 0 || spelled(reader);
+        })
+        .custom(readHammingCoefficients);
+    window("HammingWindow", {25.0 / 46, -21.0 / 46});
+}
+
+}  // namespace
 
 void bindOnnxSignals(Dialect& onnx) {
     const auto bindFourier = [&](const Location& axis) {
@@ -22,15 +52,7 @@ void bindOnnxSignals(Dialect& onnx) {
         .field(&ShortTimeFourier::frameLength, input("frame_length"))
         .field(&ShortTimeFourier::oneSided, attribute("onesided").optional());
 
-    for (const auto& [type, coefficients] : {std::pair{"HannWindow", Reals{0.5, -0.5}},
-                                             {"HammingWindow", Reals{25.0 / 46, -21.0 / 46}},
-                                             {"BlackmanWindow", Reals{0.42, -0.5, 0.08}}})
-        onnx.bind(type, CosineWindow{coefficients})
-            .inputs({"size"})
-            .outputs({"output"})
-            .field(&CosineWindow::size, input("size"))
-            .field(&CosineWindow::periodic, attribute("periodic").optional())
-            .field(&CosineWindow::dtype, attribute("output_datatype").optional(), onnxTypeCodec());
+    bindOnnxCosineWindows(onnx);
     onnx.bind<MelFilters>("MelWeightMatrix")
         .inputs({"num_mel_bins", "dft_length", "sample_rate", "lower_edge_hertz", "upper_edge_hertz"})
         .outputs({"output"})

@@ -9,9 +9,7 @@ namespace graphstep {
 namespace {
 
 void bindOnnxConvolutions(Dialect& onnx) {
-    // PyTorch's exporter can give convolutions of different widths one bias, which ONNX Runtime accepts.
-    withOnnxConvolution(onnx.bind<Convolution>("Conv", {.allowsLongerBias = true}))
-        .inputs({"X", learnedPort("W"), learnedPort("B?")});
+    withOnnxConvolution(onnx.bind<Convolution>("Conv")).inputs({"X", learnedPort("W"), learnedPort("B?")});
     withOnnxConvolution(onnx.bind<TransposedConvolution>("ConvTranspose"))
         .inputs({"X", learnedPort("W"), learnedPort("B?")})
         .field(&TransposedConvolution::outputPadding, attribute("output_padding").optional())
@@ -27,7 +25,12 @@ void bindOnnxPools(Dialect& onnx) {
     pool("MaxPool", {.kind = Max, .givesIndices = true})
         .outputs({"Y", "Indices?"})
         .field(&Pooling::columnMajorIndices, attribute("storage_order").optional());
-    pool("AveragePool", {.kind = Average}).field(&Pooling::countsPadding, attribute("count_include_pad").optional());
+    pool("AveragePool", {.kind = Average})
+        .field(&Pooling::countsPadding, attribute("count_include_pad").optional())
+        .custom([](NodeReader& reader, Pooling& op) {
+            // As in ONNX Runtime, whose kernel for the earlier opsets divides by the whole window.
+            op.padsToFit = op.countsPadding && op.rounding == WindowRounding::TowardZero && reader.version() < 19;
+        });
     pool("LpPool", {.kind = Lp}).field(&Pooling::power, attribute("p").optional());
     onnx.bind<Pooling>("GlobalMaxPool", {.kind = Max, .global = true});
     onnx.bind<Pooling>("GlobalAveragePool", {.kind = Average, .global = true});
