@@ -49,6 +49,12 @@ bool roundedUp(T remainder, T divisor) {
 }
 
 template <class T>
+T flooredRemainder(T a, T b) {
+    const T remainder = truncatedRemainder(a, b);
+    return roundedUp(remainder, b) ? remainder + b : remainder;
+}
+
+template <class T>
 std::uint64_t integerPower(T base, T exponent) {
     if (isNegative(exponent)) return base == 1 || isMinusOne(base) ? (exponent % 2 == 0 ? 1 : base) : 0;
     std::uint64_t result = 1;
@@ -109,11 +115,8 @@ void binaryChunk(BinaryFunction function, const Chunk& chunk) {
     case Min: return zip([](T a, T b) { return a < b || std::isnan(a) ? a : b; });
     case Max: return zip([](T a, T b) { return a > b || std::isnan(a) ? a : b; });
     case FMod: return zip([](T a, T b) { return truncatedRemainder(a, b); });
-    case Mod:
-        return zip([](T a, T b) {
-            const T remainder = truncatedRemainder(a, b);
-            return roundedUp(remainder, b) ? remainder + b : remainder;
-        });
+    case Mod: return zip([](T a, T b) { return flooredRemainder(a, b); });
+    case ModOrZero: return zip([](T a, T b) { return b == 0 ? 0 : flooredRemainder(a, b); });
     case Equal: return zip(std::equal_to<>());
     case NotEqual: return zip(std::not_equal_to<>());
     case Less: return zip(std::less<>());

@@ -13,6 +13,7 @@ enum class BinaryFunction {
     FloorDiv,
     Mod,   ///< Has the divisor's sign.
     FMod,  ///< Has the dividend's sign.
+    ModOrZero,  ///< Mod, but 0 where b is 0.
     Pow,
     Min,
     Max,

@@ -43,6 +43,26 @@ std::int64_t fixedReciprocal(std::int64_t half) {
     return std::min(2 * x, fixedOne - 1);
 }
 
+/// 1 / sqrt(number), by five of Newton's steps on numbers with 28 bits of fraction. The fraction is not normalized.
+Multiplier fixedInverseRoot(std::int64_t number) {
+    Multiplier result(0);
+    result.fraction = fixedOne - 1;
+    result.shift = 0;
+    if (number <= 1) return result;
+    int shift = 11;
+    for (; number >= 1 << 29; ++shift) number /= 4;
+    for (; number < 1 << 27; --shift) number *= 4;
+    const std::int64_t half = roundedShift(number / 2, 1);
+    std::int64_t x = 1 << 28;
+    for (int step = 0; step < 5; ++step) {
+        const std::int64_t cube = std::min(64 * fractionProduct(fractionProduct(x, x), x), fixedOne - 1);
+        x = 8 * (fractionProduct(3 << 27, x) - fractionProduct(half, cube));
+    }
+    result.fraction = fractionProduct(x, fractionOf(std::sqrt(0.5))) << std::max(-shift, 0);
+    result.shift = -std::max(shift, 0);
+    return result;
+}
+
 }  // namespace
 
 Multiplier::Multiplier(double factor) {
@@ -79,6 +99,18 @@ void multiply(const Target& numbers, std::span<const Multiplier> multipliers, bo
     for (std::int64_t& number : std::span(numbers.as<std::int64_t>(), numbers.count())) {
         number = wide ? multipliers[next].timesWide(number) : multipliers[next].times(number);
         if (++next == multipliers.size()) next = 0;
+    }
+}
+
+void normalizeQuantizedRows(const Target& rows, bool scalesFirst) {
+    const std::int64_t length = rows.extents.back();
+    for (std::int64_t start = 0; start < rows.count(); start += length) {
+        const std::span row(rows.as<std::int64_t>() + start, length);
+        std::int64_t squares = 0;
+        for (const std::int64_t value : row) squares += value * value;
+        Multiplier inverse = fixedInverseRoot(squares);
+        if (!scalesFirst) inverse.shift += 7;
+        for (std::int64_t& value : row) value = inverse.times(scalesFirst ? 128 * value : value);
     }
 }
 

@@ -128,12 +128,12 @@ void standardize(const View& input, const StandardizeOptions& options, const Tar
     });
 }
 
-void divideByNorm(const View& input, double power, double epsilon, const Target& output) {
+void divideByNorm(const View& input, double power, double epsilon, const Target& output, double leastNorm) {
     withReal(input, [&]<class T>(T) {
         forEachLine<T>(input, output, [&](std::int64_t, const LineIn<T>& from, LineOut<T> to) {
             double sum = epsilon;
             for (const double value : from) sum += power == 2 ? value * value : std::pow(std::abs(value), power);
-            const double norm = std::pow(sum, 1 / power);
+            const double norm = std::max(std::pow(sum, 1 / power), leastNorm);
             for (Eigen::Index i = 0; i < from.size(); ++i) to[i] = norm == 0 ? T{} : T(from[i] / norm);
         });
     });

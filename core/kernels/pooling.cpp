@@ -79,6 +79,26 @@ std::int64_t largestPixel(const T* plane, std::int64_t step, const std::vector<s
     return best;
 }
 
+/// The first pixel that holds the max of those above `initial`; -1 if there is none.
+template <class T>
+std::int64_t largestPixelAbove(T initial, const T* plane, std::int64_t step, const std::vector<std::int64_t>& pixels) {
+    std::int64_t best = -1;
+    for (const std::int64_t pixel : pixels)
+        if (plane[pixel * step] > (best < 0 ? initial : plane[best * step])) best = pixel;
+    return best;
+}
+
+double poolTerm(const PoolOptions& options, double element) {
+    if (options.kind != PoolKind::Lp) return element;
+    return std::pow(options.keepsSigns ? element : std::abs(element), options.power);
+}
+
+double poolRoot(const PoolOptions& options, double sum) {
+    if (options.kind != PoolKind::Lp) return sum;
+    // pow() has no root of a negative number.
+    return options.power == 3 ? std::cbrt(sum) : std::pow(sum, 1 / options.power);
+}
+
 /// Any window at all, one at a time. Averages are left as sums.
 template <class T>
 void poolEachWindow(const View& input, const PoolOptions& options, const Target& output, const Target& indices) {
@@ -96,17 +116,17 @@ void poolEachWindow(const View& input, const PoolOptions& options, const Target&
                 const std::int64_t at = (p / step * outputPixels + pixel) * step + p % step;
                 const T* plane = input.as<T>() + base;
                 if (options.kind == PoolKind::Max) {
-                    std::int64_t best = largestPixel(plane, step, pixels);
-                    output.as<T>()[at] = best < 0 ? -std::numeric_limits<T>::infinity() : plane[best * step];
+                    const T initial = T(options.initialMax.value_or(-HUGE_VAL));
+                    std::int64_t best = options.initialMax ? largestPixelAbove(initial, plane, step, pixels)
+                                                           : largestPixel(plane, step, pixels);
+                    output.as<T>()[at] = best < 0 ? initial : plane[best * step];
                     if (best >= 0 && options.columnMajorIndices) best = columnMajorPixel(best, window.spatial(input));
                     if (indices.present()) indices.as<std::int64_t>()[at] = best < 0 ? -1 : base + best * step;
                     continue;
                 }
-                const bool isLp = options.kind == PoolKind::Lp;
                 double sum = 0;
-                for (const std::int64_t from : pixels)
-                    sum += isLp ? std::pow(std::abs(double(plane[from * step])), options.power) : plane[from * step];
-                output.as<T>()[at] = T(isLp ? std::pow(sum, 1 / options.power) : sum);
+                for (const std::int64_t from : pixels) sum += poolTerm(options, plane[from * step]);
+                output.as<T>()[at] = T(poolRoot(options, sum));
             }
         }
     });
@@ -134,6 +154,16 @@ bool suitsPackets(const Window& window, const View& output) {
     return output.dtype == DType::Float32 && taps <= 1024 && (window.channelsLast || window.pixels(output) > 1);
 }
 
+/// The fast kernel keeps NaN and -inf. They are rare, so an output that has one is computed again.
+void poolMaxima(const View& input, const PoolOptions& options, const Target& output) {
+    windowMaxima(input, options.window, output);
+    if (!options.initialMax) return;
+    const auto initial = static_cast<float>(*options.initialMax);
+    int below = 0;
+    for (const float max : std::span(output.as<float>(), output.count())) below |= max >= initial ? 0 : 1;
+    if (below != 0) poolEachWindow<float>(input, options, output, {});
+}
+
 }  // namespace
 
 void pool(const View& input, const PoolOptions& options, const Target& output, const Target& indices) {
@@ -141,7 +171,7 @@ void pool(const View& input, const PoolOptions& options, const Target& output, c
     if (options.kind == PoolKind::Lp || indices.present() || !suitsPackets(options.window, output))
         withReal(output, [&]<class T>(T) { poolEachWindow<T>(input, options, output, indices); });
     else if (options.kind == PoolKind::Max)
-        windowMaxima(input, options.window, output);
+        poolMaxima(input, options, output);
     else
         windowSums(input, options.window, output);
     if (options.kind == PoolKind::Average)

@@ -2,6 +2,7 @@
 
 #include "core/ir/number_text.h"
 #include "core/ops/element_arithmetic.h"
+#include "core/ops/number_limits.h"
 #include "core/ops/pointwise.h"
 
 #include <cmath>
@@ -51,6 +52,15 @@ Tensor parsedStrings(const Tensor& strings, DType type) {
     }
     return isInteger(type) && integers.size() == reals.size() ? Tensor::of(strings.extents(), integers)
                                                               : Tensor::of(strings.extents(), reals);
+}
+
+Tensor clampedToRangeOf(DType type, const Tensor& floats) {
+    const double lowest = lowestFinite(type);
+    const double largest = largestFinite(type);
+    Tensor clamped = Tensor::allocate(DType::Float64, floats.extents());
+    kernels::cast(floats.view(), clamped.target());
+    for (double& number : clamped.writable<double>()) number = number < largest ? std::max(number, lowest) : largest;
+    return clamped;
 }
 
 Tensor printedNumbers(const Tensor& numbers) {
@@ -106,6 +116,7 @@ void Cast::run(Execution& io) const {
     if (input.dtype() == DType::String) input = parsedStrings(input, type);
     if (!kernels::canCast(input.dtype(), type))
         throw Error("cannot convert {} to {}", nameOf(input.dtype()), nameOf(type));
+    if (clampsToIntegers && isFloat(input.dtype()) && isInteger(type)) input = clampedToRangeOf(type, input);
     kernels::cast(numbersOf(input), io.output().target(), {saturate, rounding});
 }
 

@@ -16,6 +16,8 @@ struct Cast {
     kernels::ExponentRounding rounding = kernels::ExponentRounding::Up;
     /// Keeps each element's bits instead of its value.
     bool reinterprets = false;
+    /// A float beyond the range of an integer type becomes the nearer end of it, and NaN the upper end.
+    bool clampsToIntegers = false;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;

@@ -79,6 +79,7 @@ void followCombinedContents(const Elementwise& op, Inference& facts) {
     const Ports inputs = facts.inputs();
     if (std::ranges::none_of(inputs, [](const Port& port) { return port.fact().contents != nullptr; })) return;
     const DType type = inputs[0].dtype();
+    if (op.promotesIntegers && !isFloat(type)) return;
     const Element scalar =
         Element::ofReal(type == DType::Float32 ? static_cast<float>(op.scalar.value_or(0)) : op.scalar.value_or(0));
     if (holdsSizes(type)) {
@@ -139,7 +140,9 @@ void Elementwise::infer(Inference& facts) const {
     Ports typed = function == BinaryFunction::Pow ? Ports{facts.input(0)} : facts.inputs();
     if (kernels::isPredicate(function) && !numericTruth)
         facts.setType(facts.output(), DType::Bool, "a test gives booleans");
-    else
+    else if (promotesIntegers && isInteger(typed[0].dtype()))
+        facts.setType(facts.output(), DType::Float64, "an integer and a float give float64");
+    else if (!promotesIntegers || typed[0].dtype() != DType::Unknown)
         typed.push_back(facts.output());
     facts.sameType(typed, "the operands have one element type");
 
@@ -185,6 +188,15 @@ void Elementwise::run(Execution& io) const {
         if (io.input(index)) operands.push_back(comparesStrings ? strings.encode(io.input(index)) : io.input(index));
     if (operands.size() == 2 && broadcastsOntoFirst(*this))
         operands[1] = operands[1].reshaped(alignedExtents(*this, operands[0].rank(), operands[1].extents()));
+    if (promotesIntegers && isInteger(operands[0].dtype())) operands[0] = operands[0].cast(DType::Float64);
+    if (computesInFloat64 && isFloat(operands[0].dtype())) operands[0] = operands[0].cast(DType::Float64);
+    if (refusesNegativeExponents && isInteger(operands.back().dtype()) &&
+        kernels::statistics(numbersOf(operands.back())).min < 0)
+        throw Error("an integer is raised to a negative power");
+    if (clampsShift && operands.size() == 2) {
+        const Operand most(Tensor::scalar(bitSize(operands[0].dtype()) - 1).cast(operands[1].dtype()));
+        operands[1] = compute(Clip{Operand(Tensor::zeros(operands[1].dtype(), {})), most}, {operands[1]});
+    }
     if (scalar)
         operands.insert(scalarFirst ? operands.begin() : operands.end(),
                         Tensor::scalar(*scalar).cast(operands[0].dtype()));

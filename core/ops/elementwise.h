@@ -34,6 +34,14 @@ struct Elementwise {
     std::optional<Unary> activation;
     /// An `axis` that a change of layout makes the last one is spelled -1, whatever the rank.
     bool lastAxisFromEnd = false;
+    /// The count of a shift is clamped to 0 and to one less than the type's bits.
+    bool clampsShift = false;
+    /// An integer input is converted to float64, instead of `scalar` to an integer.
+    bool promotesIntegers = false;
+    /// Floats are combined in float64, and the result is rounded to their type.
+    bool computesInFloat64 = false;
+    /// An integer to a negative power is an error, instead of being truncated.
+    bool refusesNegativeExponents = false;
 
     Category category() const;
     void infer(Inference& facts) const;

@@ -9,12 +9,47 @@
 namespace graphstep {
 namespace {
 
+double roundedToType(DType dtype, double number) {
+    if (dtype == DType::Float64) return number;
+    if (dtype == DType::Float32) return static_cast<float>(number);
+    return Tensor::scalar(number).cast(dtype).reals()[0];
+}
+
 /// As the runtimes count it: the distance is rounded to the operands' own precision.
-Size realRangeLength(double start, double limit, double delta, DType dtype) {
-    const double distance = dtype == DType::Float64 ? limit - start : static_cast<float>(limit - start);
-    const double length = std::ceil(distance / delta);
+Size realRangeLength(const Range& op, const Ports& bounds) {
+    const double start = bounds[0].reals()->at(0);
+    const double limit = bounds[1].reals()->at(0);
+    const double delta = bounds[2].reals()->at(0);
+    const DType dtype = bounds[0].dtype();
+    const double distance =
+        roundedToType(op.roundsQuotient || dtype == DType::Float64 ? dtype : DType::Float32, limit - start);
+    const double length = std::ceil(roundedToType(op.roundsQuotient ? dtype : DType::Float64, distance / delta));
     if (!(length < 0x1p62)) throw Error("the range from {} to {} by {} has no end", start, limit, delta);
     return static_cast<std::int64_t>(std::max(length, 0.0));
+}
+
+void requireTowardLimit(const Ports& bounds) {
+    const double start = bounds[0].reals()->at(0);
+    const double limit = bounds[1].reals()->at(0);
+    const double delta = bounds[2].reals()->at(0);
+    if (delta > 0 ? start > limit : start < limit)
+        throw Error("a step of {:g} does not lead from {:g} to {:g}", delta, start, limit);
+}
+
+Tensor steppedNumbers(double first, double step, Range::Stepping stepping, const Execution& io) {
+    const DType type = stepping == Range::Stepping::Exact ? DType::Float64 : io.outputType();
+    first = roundedToType(type, first);
+    step = roundedToType(type, step);
+    Tensor numbers = Tensor::allocate(DType::Float64, io.outputExtents());
+    double index = 0;
+    double next = first;
+    for (double& number : numbers.writable<double>()) {
+        if (stepping == Range::Stepping::Accumulated)
+            number = std::exchange(next, roundedToType(type, next + step));
+        else
+            number = first + roundedToType(type, step * roundedToType(type, index++));
+    }
+    return numbers.cast(io.outputType());
 }
 
 /// For bounds that are fractions of expressions.
@@ -72,9 +107,11 @@ void Range::infer(Inference& facts) const {
     if (!std::ranges::all_of(bounds, [](const Port& bound) { return bound.count().constant() == 1; })) return;
 
     Size length = step.constant() == 1 ? (first.constant() == 0 ? end : end - first) : ceilDiv(end - first, step);
-    if (!length.known() && std::ranges::all_of(bounds, [](const Port& bound) { return bound.fact().exact(); }))
-        length = realRangeLength(bounds[0].reals()->at(0), bounds[1].reals()->at(0), bounds[2].reals()->at(0),
-                                 bounds[0].dtype());
+    if (std::ranges::all_of(bounds, [](const Port& bound) { return bound.fact().exact(); })) {
+        if (refusesWrongDirection) requireTowardLimit(bounds);
+        if (!length.known() || (roundsQuotient && isFloat(bounds[0].dtype())))
+            length = realRangeLength(*this, bounds);
+    }
     if (!length.known())
         length = fractionalRangeLength(bounds[0].elements()->at(0), bounds[1].elements()->at(0),
                                        bounds[2].elements()->at(0));
@@ -85,6 +122,7 @@ void Range::infer(Inference& facts) const {
     if (isAtMost(0, length.dim()) != true) length = max(length, 0);
     facts.equate(result[0], length, "the range steps from its start to its limit");
     if (!facts.followsContents(result) || !isInteger(result.dtype())) return;
+    if (!first.known() || !step.known()) return;
     Sizes numbers;
     for (std::int64_t i = 0; i < *result[0].constant(); ++i) numbers.push_back(first + step * i);
     facts.setContents(result, numbers, "the range steps from its start");
@@ -92,18 +130,14 @@ void Range::infer(Inference& facts) const {
 
 void Range::run(Execution& io) const {
     const bool whole = isInteger(io.operand(start).dtype()) && isInteger(io.operand(delta).dtype());
-    Tensor numbers = Tensor::allocate(whole ? DType::Int64 : DType::Float64, io.outputExtents());
-    if (whole) {
-        // Unsigned, since the step after the last number may overflow.
-        std::uint64_t next = io.operand(start).integers().at(0);
-        const std::uint64_t step = io.operand(delta).integers().at(0);
-        for (std::uint64_t& number : numbers.writable<std::uint64_t>()) number = std::exchange(next, next + step);
-    } else {
-        const double first = io.operand(start).reals().at(0);
-        const double step = io.operand(delta).reals().at(0);
-        double index = 0;
-        for (double& number : numbers.writable<double>()) number = first + step * index++;
-    }
+    if (!whole)
+        return io.setOutput(
+            0, steppedNumbers(io.operand(start).reals().at(0), io.operand(delta).reals().at(0), stepping, io));
+    Tensor numbers = Tensor::allocate(DType::Int64, io.outputExtents());
+    // Unsigned, since the step after the last number may overflow.
+    std::uint64_t next = io.operand(start).integers().at(0);
+    const std::uint64_t step = io.operand(delta).integers().at(0);
+    for (std::uint64_t& number : numbers.writable<std::uint64_t>()) number = std::exchange(next, next + step);
     io.setOutput(0, numbers.cast(io.outputType()));
 }
 
@@ -150,10 +184,7 @@ void RangeLike::infer(Inference& facts) const {
 }
 
 void RangeLike::run(Execution& io) const {
-    Tensor numbers = Tensor::allocate(DType::Float64, io.outputExtents());
-    double index = 0;
-    for (double& number : numbers.writable<double>()) number = start + step * index++;
-    deliver(io, numbers);
+    io.setOutput(0, steppedNumbers(start, step, stepping, io));
 }
 
 }  // namespace graphstep

@@ -85,7 +85,7 @@ void ResizeLike::run(Execution& io) const {
     Resize resize;
     resize.interpolation = kernels::Interpolation::Linear;
     resize.coordinates =
-        alignsCorners ? kernels::ResizeCoordinates::AlignCorners : kernels::ResizeCoordinates::HalfPixel;
+        alignsCorners ? kernels::ResizeCoordinates::AlignCorners : kernels::ResizeCoordinates::HalfPixelOrZero;
     resize.sizes = Operand(io.outputExtents());
     io.setOutput(0, compute(resize, {io.input(0)}));
 }

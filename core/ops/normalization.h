@@ -80,6 +80,8 @@ struct LpNormalization : AxisRun {
 
     double power = 2;
     double epsilon = 0;
+    /// A smaller norm is raised to this.
+    double leastNorm = 0;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;

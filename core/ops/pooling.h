@@ -22,6 +22,10 @@ struct Pooling : SlidingWindow {
     bool columnMajorIndices = false;
     /// Whether data with one axis more than `layout` has its channels in blocks along that last axis.
     bool allowsTrailingBlock = false;
+    /// Lp raises the elements themselves to the power, instead of their absolute values.
+    bool keepsSigns = false;
+    /// A max starts from the type's lowest finite number, which an empty window gives, and skips NaN.
+    bool startsFromLowest = false;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;

@@ -147,7 +147,7 @@ void Quantised::run(Execution& io) const {
 
 bool Quantised::operator==(const Quantised& other) const {
     return inner->equals(*other.inner) && inputs == other.inputs && results == other.results && fused == other.fused &&
-           dataRange == other.dataRange && obstacle == other.obstacle;
+           dataRange == other.dataRange && shiftsOperands == other.shiftsOperands && obstacle == other.obstacle;
 }
 
 const Operator& withoutQuantisation(const Operator& op) {

@@ -31,6 +31,8 @@ struct Quantised {
     std::vector<Result> results;
     FusedActivation fused = FusedActivation::None;
     OwnRange dataRange = OwnRange::None;
+    /// A 16-bit sum or difference whose scales are all powers of two rounds each operand to the result's scale first.
+    bool shiftsOperands = false;
     /// Why it cannot run, if it cannot.
     std::string obstacle;
 

@@ -2,12 +2,16 @@
 
 #include "core/kernels/fixed_point.h"
 #include "core/ops/cast.h"
+#include "core/ops/concat.h"
 #include "core/ops/convolution.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/gather.h"
 #include "core/ops/layers.h"
 #include "core/ops/matmul.h"
+#include "core/ops/normalization.h"
+#include "core/ops/pad.h"
 #include "core/ops/pooling.h"
+#include "core/ops/quantised_resize.h"
 #include "core/ops/reduce.h"
 #include "core/ops/resize.h"
 #include "core/ops/softmax.h"
@@ -82,7 +86,11 @@ public:
         if (const auto* pointwise = inner.as<Elementwise>()) return combined(pointwise->function);
         if (const auto* reduce = inner.as<Reduce>()) return reduced(*reduce);
         if (const auto* softmax = inner.as<Softmax>()) return shares(*softmax);
-        if (inner.as<Activated<Pooling>>() || inner.as<Resize>()) return averaged();
+        if (const auto* resize = inner.as<Resize>()) return resized(*resize);
+        if (const auto* pad = inner.as<Pad>()) return padded(*pad);
+        if (const auto* norm = inner.as<Activated<LpNormalization>>()) return normalized(*norm);
+        if (inner.as<Activated<Concat>>()) return joined();
+        if (inner.as<Activated<Pooling>>()) return averaged();
         return {};
     }
 
@@ -140,9 +148,9 @@ private:
         const auto scales = weights.scale.elements<float>();
         if (scales.size() > 1 && (weights.axis.resolve(m_io.input(1).rank()) != unitAxis() || sums.rank() == 0))
             throw Error("the weights' scales do not lie along the result's channels");
-        // Kernels that know only one scale multiply it with the data's in float32.
         const bool isDense = m_op.inner->as<Dense>() != nullptr;
-        const bool inFloat32 = m_op.inner->as<MatMul>() || (m_io.input(0).dtype() == DType::UInt8 && !isDense);
+        // Only the batched product multiplies the two scales in float32.
+        const bool inFloat32 = m_op.inner->as<MatMul>() != nullptr;
         Reals factors;
         for (const float weight : scales)
             factors.push_back((inFloat32 ? scale(0) * weight : static_cast<double>(scale(0)) * weight) / m_resultScale);
@@ -205,6 +213,11 @@ private:
                 return level <= 0 ? INT32_MAX : toResult.times(std::llround(precision / std::sqrt(level)));
             });
         }
+        case UnaryFunction::Sqrt: {
+            // The root is truncated, not rounded.
+            const Tensor roots = compute(unary, {m_op.levelsOf(0)->realValues(m_io.input(0))});
+            return finished(combinedLevels(BinaryFunction::Div, roots, Tensor::scalar(m_resultScale)).cast(DType::Int64));
+        }
         default: return {};
         }
     }
@@ -216,6 +229,15 @@ private:
         if (function == Mul) return finished(scaled(combinedLevels(Mul, centred(0), centred(1)), productFactor));
         if (function == PRelu) return sloped(centred(0), centred(1), productFactor, scale(0) / m_resultScale);
         if (function != Add && function != Sub && function != SquaredDifference) return {};
+
+        const auto isPowerOfTwo = [](float number) { return std::exp2(std::round(std::log2(number))) == number; };
+        if (m_op.shiftsOperands && isWide() && std::ranges::all_of(std::array{scale(0), scale(1), m_resultScale}, isPowerOfTwo)) {
+            const auto shifted = [&](int input) {
+                const Tensor ratio = Tensor::scalar(static_cast<double>(scale(input)) / m_resultScale);
+                return roundedAway(combinedLevels(Mul, centred(input, DType::Float64), ratio));
+            };
+            return finished(combinedLevels(function, shifted(0), shifted(1)));
+        }
 
         // Both operands are first brought to one fine scale.
         const int bits = function == SquaredDifference ? (isWide() ? 0 : 7) : (isWide() ? 15 : 20);
@@ -257,6 +279,50 @@ private:
         return finished(numbers);
     }
 
+    Tensor normalized(const LpNormalization& norm) const {
+        const Tensor& data = m_io.input(0);
+        if (isWide() || m_resultScale != 1.0F / 128 || norm.axis.resolve(data.rank()) != data.rank() - 1) return {};
+        Tensor numbers = centred(0);
+        kernels::normalizeQuantizedRows(numbers.target(), !isSigned(data.dtype()));
+        return finished(numbers);
+    }
+
+    /// The stored values are copied whatever the scales, and the border is the result's zero point unless it is given.
+    Tensor padded(Pad pad) const {
+        if (!pad.value.present()) pad.value = Operand(Tensor::scalar(m_resultZero).cast(m_result.dtype));
+        if (m_io.input(0).dtype() != m_result.dtype) return {};
+        return runInside(m_op, FamilyOperator(std::move(pad)), m_io, inputsByPosition(m_op, m_io), m_result.dtype)[0];
+    }
+
+    /// A 16-bit part is copied whatever its scale. An 8-bit one with another scale is converted in float32.
+    Tensor joined() const {
+        if (m_op.fused != FusedActivation::None) return {};
+        std::vector<Tensor> inputs = inputsByPosition(m_op, m_io);
+        for (int input = 0; input < m_io.inputCount(); ++input) {
+            const Quantisation* own = m_op.levelsOf(input);
+            if (!own || own->scale.count() != 1 || m_io.input(input).dtype() != m_result.dtype) return {};
+            const std::int64_t zero = own->zeroPoint.elements<std::int64_t>()[0];
+            if (isWide() || (scale(input) == m_resultScale && zero == m_resultZero)) continue;
+            const float factor = scale(input) * (1 / m_resultScale);
+            const Tensor products =
+                combinedLevels(BinaryFunction::Mul, m_io.input(input).cast(DType::Float32), Tensor::scalar(factor));
+            const Tensor offset = Tensor::scalar(static_cast<float>(zero) * factor);
+            inputs[m_op.dataInputs[input]] = finished(roundedAway(combinedLevels(BinaryFunction::Sub, products, offset)));
+        }
+        return runInside(m_op, *m_op.inner, m_io, std::move(inputs), m_result.dtype)[0];
+    }
+
+    Tensor resized(const Resize& resize) const {
+        if (m_io.input(0).count() == 0 || m_io.input(0).rank() != resize.layout.rank()) return averaged();
+        if (resize.layout.rank() != 4 || resize.interpolation != kernels::Interpolation::Linear) return averaged();
+        const LayoutChange toLast = toChannelsLast(*m_op.inner);
+        Extents extents;
+        for (const char letter : {'N', 'H', 'W', 'C'})
+            extents.push_back(m_io.outputExtents()[resize.layout.find(letter).value_or(0)]);
+        const Tensor numbers = resizedQuantizedImages(relaid(m_io.input(0), toLast), extents, resize.coordinates);
+        return relaid(clampedLevels(numbers, rangeOfLevels(m_result.dtype), m_result.dtype), toLast.inverse());
+    }
+
     /// Pools or resizes the levels themselves, so the result has the data's scale whatever the file says.
     Tensor averaged() const {
         std::vector<Tensor> inputs = inputsByPosition(m_op, m_io);
@@ -274,10 +340,27 @@ private:
     std::int64_t m_resultZero;
 };
 
+/// Each side is first rounded to 256ths, so values that are closer than that may be equal.
+Tensor comparedQuantized(const Quantised& op, const Execution& io, BinaryFunction function) {
+    const auto side = [&](int input) {
+        const Quantisation& own = *op.levelsOf(input);
+        const Tensor centered =
+            combinedLevels(BinaryFunction::Sub, io.input(input).cast(DType::Int64), own.zeroPoint.reshaped({}));
+        Tensor numbers = combinedLevels(BinaryFunction::Mul, centered, Tensor::scalar(256));
+        const Multiplier multiplier(own.scale.elements<float>()[0]);
+        kernels::multiply(numbers.target(), {&multiplier, 1}, false);
+        return numbers;
+    };
+    return compute(Elementwise{function}, {side(0), side(1)});
+}
+
 }  // namespace
 
 Tensor integerResultOf(const Quantised& op, const Execution& io) {
     const auto hasOneScale = [](const Quantisation* levels) { return levels && levels->scale.count() == 1; };
+    if (const auto* test = op.inner->as<Elementwise>();
+        test && kernels::isPredicate(test->function) && hasOneScale(op.levelsOf(0)) && hasOneScale(op.levelsOf(1)))
+        return comparedQuantized(op, io, test->function);
     const bool fits = op.results.size() == 1 && op.results[0].levels && hasOneScale(&*op.results[0].levels) &&
                       hasOneScale(op.levelsOf(0)) && isInteger(io.input(0).dtype()) &&
                       byteSize(io.input(0).dtype()) <= 4;

@@ -1,10 +1,14 @@
 #include "core/ops/reduce.h"
 
 #include "core/kernels/cast.h"
+#include "core/kernels/unary.h"
 #include "core/ops/element_arithmetic.h"
+#include "core/ops/number_limits.h"
 #include "core/ops/pointwise.h"
 
 #include <fmt/format.h>
+
+#include <cmath>
 
 namespace graphstep {
 namespace {
@@ -92,6 +96,19 @@ Tensor inComputeType(const Tensor& tensor) {
     return tensor.cast(kernels::computeType(numbersOf(tensor).dtype));
 }
 
+/// For a tensor of a compute type. One without NaN is not copied.
+Tensor withNansAs(double replacement, const Tensor& tensor) {
+    const auto replaced = [&]<class T>(T instead) {
+        const auto isNan = [](T value) { return std::isnan(value); };
+        if (std::ranges::none_of(tensor.elements<T>(), isNan)) return tensor;
+        Tensor copy = Tensor::allocate(tensor.dtype(), tensor.extents());
+        std::ranges::replace_copy_if(tensor.elements<T>(), copy.writable<T>().begin(), isNan, instead);
+        return copy;
+    };
+    if (!isFloat(tensor.dtype())) return tensor;
+    return tensor.dtype() == DType::Float32 ? replaced(static_cast<float>(replacement)) : replaced(replacement);
+}
+
 }  // namespace
 
 void Reduce::infer(Inference& facts) const {
@@ -126,10 +143,17 @@ LayoutAnswer Reduce::under(const LayoutQuestion& question) const {
 }
 
 void Reduce::run(Execution& io) const {
-    const Tensor input = inComputeType(io.input(0));
+    Tensor input = inComputeType(io.input(0));
+    const bool isMax = reduction == Reduction::Max;
+    const bool bounded = startsFinite && isFloat(input.dtype()) && (isMax || reduction == Reduction::Min);
+    const double start = isMax ? lowestFinite(io.outputType()) : largestFinite(io.outputType());
+    if (bounded) input = withNansAs(start, input);
     const Ints listed = io.operand(axes) ? io.operand(axes).integers() : Ints();
     const Extents kept = keptExtents(input.extents(), reducedAxesOf(*this, listed, input.rank()));
     kernels::reduce(reduction, input.view(), io.output().reshaped(kept).target());
+    if (bounded)
+        kernels::unary(kernels::UnaryFunction::Clip, io.output().view(), io.output().target(), isMax ? start : -HUGE_VAL,
+                       isMax ? HUGE_VAL : start);
 }
 
 Dim Reduce::operations(const PortFacts& ports) const {
@@ -160,6 +184,7 @@ LayoutAnswer ArgReduce::under(const LayoutQuestion& question) const {
 
 void ArgReduce::run(Execution& io) const {
     Tensor input = inComputeType(io.input(0));
+    if (skipsNan) input = withNansAs(largest ? -HUGE_VAL : HUGE_VAL, input);
     if (!axis) input = input.reshaped({input.count()});
     Tensor positions = Tensor::allocate(DType::Int64, io.outputExtents());
     if (input.count() == 0 && positions.count() > 0) throw Error("the axis to search is empty");

@@ -21,6 +21,8 @@ struct Reduce {
     bool exclude = false;
     /// A result with no axes left is a list of one element.
     bool neverScalar = false;
+    /// Max and Min start from the far end of the type's finite range, and skip NaN.
+    bool startsFinite = false;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
@@ -43,6 +45,8 @@ struct ArgReduce {
     /// Unknown is the input's type.
     DType resultType = DType::Int64;
     bool neverScalar = false;
+    /// NaN loses to every number. Otherwise it wins.
+    bool skipsNan = false;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;

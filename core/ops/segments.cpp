@@ -2,21 +2,17 @@
 
 #include "core/kernels/cast.h"
 #include "core/ops/movement.h"
-#include "core/ops/reduce.h"
-
-#include <cfloat>
+#include "core/ops/number_limits.h"
 
 namespace graphstep {
 namespace {
 
 /// What a segment holds before anything is merged into it.
-Tensor emptySegment(kernels::Merge merge, DType dtype) {
+Tensor emptySegment(kernels::Merge merge, DType dtype, bool sorted) {
     if (merge != kernels::Merge::Minimum && merge != kernels::Merge::Maximum)
         return Tensor::scalar(merge == kernels::Merge::Multiply ? 1 : 0);
-    const bool lowest = merge == kernels::Merge::Maximum;
-    if (!isFloat(dtype)) return compute(Reduce{lowest ? Reduction::Max : Reduction::Min}, {Tensor::zeros(dtype, {0})});
-    const double largest = dtype == DType::Float64 ? DBL_MAX : FLT_MAX;
-    return Tensor::scalar(lowest ? -largest : largest);
+    if (sorted && isFloat(dtype)) return Tensor::scalar(merge == kernels::Merge::Maximum ? -HUGE_VAL : HUGE_VAL);
+    return Tensor::scalar(merge == kernels::Merge::Maximum ? lowestFinite(dtype) : largestFinite(dtype)).cast(dtype);
 }
 
 }  // namespace
@@ -46,6 +42,8 @@ void SegmentReduce::run(Execution& io) const {
     const Tensor data = io.input(0).cast(kernels::computeType(io.input(0).dtype()));
     Ints starts = io.input(1).integers();
     if (!count.present() && !std::ranges::is_sorted(starts)) throw Error("the segments' numbers are not sorted");
+    if (!count.present() && !starts.empty() && starts.front() < 0)
+        throw Error("the segment number {} is negative", starts.front());
     Extents extents(data.extents().begin() + io.input(1).rank(), data.extents().end());
     const std::int64_t run = elementCount(extents);
     const std::int64_t last = starts.empty() ? -1 : std::min(starts.back(), INT64_MAX - 1);
@@ -55,7 +53,7 @@ void SegmentReduce::run(Execution& io) const {
     if (result.count() > 0) {
         const bool startsEverywhere = count.present() || merge == kernels::Merge::Multiply;
         Tensor initial = startsEverywhere ? result : Tensor::allocate(data.dtype(), data.extents());
-        fillWith(initial.target(), emptySegment(merge, io.outputType()));
+        fillWith(initial.target(), emptySegment(merge, io.outputType(), !count.present()));
         if (!startsEverywhere) kernels::putRuns(initial.view(), starts, run, kernels::Merge::Replace, result.target());
         kernels::putRuns(data.view(), starts, run, merge, result.target());
     }

@@ -109,10 +109,11 @@ Tensor runLstmDirection(const Lstm& layer, const Execution& io, int first) {
         };
         const Tensor kept = opened(1);
         const Tensor admitted = input(Lstm::Weights) ? opened(0) : compute(Unary{UnaryFunction::Affine, -1, 1}, {kept});
-        cell = clippedTo(
-            stepSum(stepProduct(kept, cell), stepProduct(admitted, activate(summed(2, {}), layer.activation))),
-            layer.cellClip);
-        state = stepProduct(opened(3), activate(cell, layer.activation));
+        const Tensor candidate = activate(summed(2, {}), layer.activation);
+        cell = clippedTo(stepSum(stepProduct(kept, cell), stepProduct(admitted, candidate)), layer.cellClip);
+        // With no activation, the runtime leaves the candidate in the buffer that would receive the activated cell.
+        const bool activates = layer.activation != FusedActivation::None;
+        state = stepProduct(opened(3), activates ? activate(cell, layer.activation) : candidate);
         if (const Tensor& projection = input(Lstm::Projection))
             state = clippedTo(stepSum(weighted(layer, state, projection), input(Lstm::ProjectionBias)),
                               layer.projectionClip);

@@ -2,6 +2,7 @@
 
 #include "core/ir/mapping.h"
 #include "core/kernels/threads.h"
+#include "core/ops/check.h"
 #include "core/ops/dataflow.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/identity.h"
@@ -46,6 +47,11 @@ PreparedGraph::PreparedGraph(GraphPtr source)
       calls(graph->nodeCount() + fusions.size()), isGated(gatedNodes(*graph, topology)) {
     // Whether a constant on one side of a Switch has a tensor depends on the run.
     if (!isGated.empty()) isConstant.assign(isConstant.size(), false);
+    for (const NodeId id : topology.order()) {
+        if (!holdsCheck(graph->node(id))) continue;
+        isCheck.resize(graph->nodeCount());
+        isCheck[id.index()] = true;
+    }
 }
 
 Sweep::Sweep(PreparedGraph& prepared, RunMemory& workspace, const Progress& progress, Options options)
@@ -93,6 +99,10 @@ std::vector<const Fusion*> Sweep::fusionsByMember() const {
 }
 
 void Sweep::stepFused(const Fusion& fusion) {
+    if (!m_failedCheck.empty()) {
+        for (const NodeId member : fusion.members) step(member);
+        return;
+    }
     try {
         execute(fusion.members.front(), fusion.fused,
                 m_prepared.calls[m_graph.nodeCount() + (&fusion - m_prepared.fusions.data())]);
@@ -126,9 +136,13 @@ void Sweep::schedule(std::span<const ValueId> wanted, bool everyNode) {
         require(value);
         m_slots[value.index()].wanted = true;
     }
+    const bool everyCheck =
+        std::ranges::all_of(m_graph.outputs, [&](ValueId output) { return output && m_slots[output.index()].wanted; });
+    std::vector<bool> awaited(m_prepared.isCheck.size());
     const auto& order = m_prepared.topology.order();
     for (std::size_t place = order.size(); place-- > 0;) {
         const NodeId id = order[place];
+        if (!awaited.empty()) scheduleCheck(id, everyCheck, awaited);
         if (!m_scheduled[id.index()]) continue;
         m_order.push_back(id);
         for (const ValueId input : inputsToRead(m_graph.node(id)))
@@ -148,6 +162,7 @@ void Sweep::step(NodeId id) {
     for (const NodeId gate : gatesOf(node))
         if (!run.culprit && m_runs[gate.index()].state == NodeRun::State::Skipped)
             run.culprit = m_runs[gate.index()].culprit;
+    if (!run.culprit) run.culprit = failedCheckBefore(id);
     if (run.culprit) {
         run.state = NodeRun::State::Skipped;
         run.message = fmt::format("it depends on {}, which failed", m_graph.node(run.culprit).label());
@@ -166,6 +181,8 @@ void Sweep::step(NodeId id) {
         } catch (const std::logic_error& error) {
             fail(fmt::format("an internal error: {}", error.what()));
         }
+        if (run.culprit && !m_prepared.isCheck.empty() && m_prepared.isCheck[id.index()])
+            m_failedCheck.resize(m_graph.nodeCount());
     }
     releaseInputs(id);
 }
@@ -299,6 +316,7 @@ std::vector<Tensor> sweepRegion(const GraphPtr& graph, std::vector<Tensor> input
     for (std::size_t index = 0; index < captures.size(); ++index)
         inner.give(graph->captures[index], std::move(captures[index]));
     inner.run(graph->outputs, false);
+    inner.requireChecksPassed();
     std::vector<Tensor> outputs;
     outputs.reserve(graph->outputs.size());
     for (const ValueId output : graph->outputs) outputs.push_back(inner.result(output));

@@ -28,6 +28,8 @@ struct PreparedGraph {
     std::vector<RepeatedCall> calls;
     /// See gatedNodes().
     std::vector<bool> isGated;
+    /// By node: see holdsCheck(). Empty if no node does.
+    std::vector<bool> isCheck;
 };
 
 /// What an executor's sweeps share.
@@ -57,12 +59,15 @@ public:
     Sweep(PreparedGraph& prepared, RunMemory& workspace, const Progress& progress, Options options);
 
     void give(ValueId value, Tensor tensor);
-    /// Computes `wanted`, and with `everyNode` all else too. Call it once.
+    /// Computes `wanted`, and with `everyNode` all else too. Call it once. The checks that `wanted` waits for run too,
+    /// and so do all others if it has every output of the graph.
     void run(std::span<const ValueId> wanted, bool everyNode);
 
     bool has(ValueId value) const { return m_slots[value.index()].ready; }
     /// One of the wanted values. Throws Error that names the node at fault.
     Tensor result(ValueId value);
+    /// Throws Error that names the node at fault, if a check failed or could not run.
+    void requireChecksPassed() const;
     const std::vector<NodeId>& order() const { return m_order; }
     const std::vector<NodeRun>& nodeRuns() const { return m_runs; }
 
@@ -77,6 +82,12 @@ private:
     };
 
     void schedule(std::span<const ValueId> wanted, bool everyNode);
+    /// Schedules the node if it is a check that must run, and marks what it waits for.
+    void scheduleCheck(NodeId id, bool everyCheck, std::vector<bool>& awaited);
+    /// The nodes that give it an input or that it waits for.
+    std::vector<NodeId> predecessorsOf(NodeId id) const;
+    /// A failed check that comes before the node, even by way of nodes that do not run. Call it in the order of the run.
+    NodeId failedCheckBefore(NodeId id);
     std::vector<const Fusion*> fusionsByMember() const;
     void stepFused(const Fusion& fusion);
     void step(NodeId id);
@@ -106,6 +117,10 @@ private:
     std::vector<NodeId> m_order;
     std::vector<NodeRun> m_runs;
     std::vector<bool> m_untaken;  ///< By node.
+    /// By node, for the first `m_checksTraced` in topological order. Empty until a check fails.
+    std::vector<NodeId> m_failedCheck;
+    std::vector<bool> m_isTraced;  ///< By node.
+    std::size_t m_checksTraced = 0;
     NodeId m_current;
     const void* m_lastAllocation = nullptr;
 };

@@ -4,6 +4,7 @@
 #include "core/formats/tflite/options.h"
 #include "core/formats/tflite/port_notes.h"
 #include "core/formats/tflite/tensors.h"
+#include "core/formats/tflite/versions.h"
 
 #include <set>
 
@@ -25,7 +26,8 @@ bool ignoresScales(const Source& source, const Operator& op) {
     static const std::set<std::string> heeding{"CONCATENATION",   "DEQUANTIZE",       "PAD", "PADV2", "QUANTIZE",
                                                "RESIZE_BILINEAR", "SPACE_TO_BATCH_ND"};
     static const std::set<std::string> ignoring{"BITCAST", "CAST",      "READ_VARIABLE",           "ASSIGN_VARIABLE",
-                                                "SELECT",  "SELECT_V2", "RESIZE_NEAREST_NEIGHBOR", "WHERE"};
+                                                "SELECT",  "SELECT_V2", "RESIZE_NEAREST_NEIGHBOR", "WHERE",
+        "BITWISE_XOR", "FLOOR_DIV", "FLOOR_MOD", "MAXIMUM", "MINIMUM", "NEG", "RIGHT_SHIFT", "TOPK_V2"};
     if (heeding.contains(source.type)) return false;
     if (source.type == "EMBEDDING_LOOKUP") return !isFloat(notedType(source, outputPrefix(0)));
     const Category category = op.category();
@@ -58,6 +60,7 @@ Dialect makeTfliteDialect() {
     // No option spells a layout, so a convolution in another one can be kept only as .graph.json.
     tflite.wraps = true;
     for (const auto bind : {bindLayers, bindSequenceLayers, bindArithmetic, bindMovement, bindControl}) bind(tflite);
+    limitToKnownVersions(tflite);
     return tflite;
 }
 
@@ -135,6 +138,8 @@ OperatorPtr withTfliteQuantisation(NodeReader& reader, const Meaning& meaning) {
             {levels ? resultType(reader, port) : notedType(source, outputPrefix(port)), std::move(levels)});
     }
     if (op.multiplies()) op.dataRange = hybridRange(reader);
+    if (source.type == "ADD" || source.type == "SUB")
+        op.shiftsOperands = integerOption(reader, "pot_scale_int16", 0) != 0;
     // A recurrent layer's activation is a part of its cell.
     if (op.multiplies() || meaning.op->category() != Category::Layer) op.fused = clampingActivation(reader);
     return makeOperator(std::move(op));

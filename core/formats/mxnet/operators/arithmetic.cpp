@@ -88,7 +88,7 @@ void bindMxnetBinary(Dialect& mxnet) {
                                 {Sub, "minus", "Minus", "sub"},
                                 {Mul, "mul", "Mul", "mul"},
                                 {Div, "div", "Div", "div"},
-                                {Mod, "mod", "Mod", "mod"},
+                                {ModOrZero, "mod", "Mod", "mod"},
                                 {Pow, "power", "Power", "power"},
                                 {Max, "maximum", "Maximum", "maximum"},
                                 {Min, "minimum", "Minimum", "minimum"},
@@ -114,11 +114,12 @@ void bindMxnetBinary(Dialect& mxnet) {
         std::string oldScalar = row.old + "Scalar";
         std::erase(oldScalar, '_');
         for (const bool first : {false, true}) {
-            if (first && row.function != Sub && row.function != Div && row.function != Mod && row.function != Pow)
+            if (first && row.function != Sub && row.function != Div && row.function != ModOrZero && row.function != Pow)
                 continue;
             op.scalarFirst = first;
             const std::string scalar = (first ? "_r" : "_") + row.plain + "_scalar";
-            mxnet.bind(scalar, op).field(&Elementwise::scalar, attribute("scalar").orDefault(1)).ignore({"is_int"});
+            mxnet.bind(scalar, op).field(&Elementwise::scalar, attribute("scalar").orDefault(1)).custom(
+                [](NodeReader& reader, Elementwise& read) { read.promotesIntegers = !flagAt(reader, "is_int", true); });
             mxnet.alias((first ? "_R" : "_") + oldScalar, scalar);
         }
     }

@@ -79,7 +79,9 @@ void readPoolingConvention(NodeReader& reader, Pooling& op) {
 
 void bindMxnetPooling(Dialect& mxnet) {
     using enum kernels::PoolKind;
-    mxnet.bind<Pooling>("Pooling")
+    Pooling preset;
+    preset.keepsSigns = preset.startsFromLowest = true;
+    mxnet.bind("Pooling", preset)
         .field(&Pooling::kind, attribute("pool_type").optional(),
                names<kernels::PoolKind>({{"max", Max}, {"avg", Average}, {"sum", Sum}, {"lp", Lp}}))
         .field(&Pooling::global, attribute("global_pool").optional())

@@ -204,12 +204,12 @@ void bindMxnetCopies(Dialect& mxnet) {
     static constexpr auto countsOnce = [](NodeReader& reader) {
         return integerAt(reader, "repeat", 1) == 1 && !flagAt(reader, "infer_range");
     };
-    mxnet.bind<Range>("_arange")
+    mxnet.bind("_arange", Range{.stepping = Range::Stepping::Multiplied, .refusesWrongDirection = true})
         .when(countsOnce)
         .inputs({})
         .field(&Range::dtype, attribute("dtype").orDefault("float32"))
         .custom(readMxnetRange);
-    mxnet.bind<RangeLike>("_contrib_arange_like")
+    mxnet.bind("_contrib_arange_like", RangeLike{.stepping = Range::Stepping::Multiplied})
         .when(countsOnce)
         .field(&RangeLike::start, attribute("start").optional())
         .field(&RangeLike::step, attribute("step").optional())

@@ -19,7 +19,7 @@ void readBilinearUpsampling(NodeReader& reader, TransposedConvolution& op) {
 
 void readBilinearSize(NodeReader& reader, Resize& op) {
     using enum kernels::ResizeCoordinates;
-    op.coordinates = flagAt(reader, "align_corners", true) ? AlignCorners : HalfPixel;
+    op.coordinates = flagAt(reader, "align_corners", true) ? AlignCorners : HalfPixelOrZero;
     const Ints sizes{integerAt(reader, "height", 1), integerAt(reader, "width", 1)};
     if (!reader.attribute("scale_height"))
         op.sizes = Operand(sizes);

@@ -1,6 +1,8 @@
 #include "core/formats/tensorflow/dialect.h"
+#include "core/formats/tensorflow/schema.h"
 #include "core/formats/tensorflow/values.h"
 #include "core/ops/call.h"
+#include "core/ops/check.h"
 #include "core/ops/constant.h"
 #include "core/ops/control_flow.h"
 #include "core/ops/dataflow.h"
@@ -46,17 +48,34 @@ void bindSources(Dialect& dialect) {
 }
 
 void bindCopies(Dialect& dialect) {
-    for (const char* type : {"Identity", "Snapshot", "StopGradient", "PreventGradient", "CheckNumerics", "DeepCopy"})
+    for (const char* type : {"Identity", "Snapshot", "StopGradient", "PreventGradient", "DeepCopy"})
         dialect.bind<Identity>(type).inputs({"input"}).ignore({"message"});
     dialect.bind<Identity>("ReadVariableOp").inputs({"resource:"}).ignore({"dtype"});
     dialect.bind<Identity>("LoopCond").inputs({"input:bool"});
     dialect.bind<Identity>("Print").inputs({"input", "data:*"}).ignore({"U", "message", "first_n", "summarize"});
+    dialect.bind<PassEach>("IdentityN").inputs({"input:*"}).outputs({"output*"}).ignore({"T"});
+    dialect.bind<PassEach>("NoOp").inputs({}).outputs({});
+}
+
+void readCheckMessage(NodeReader& reader, Check& op) {
+    if (const AttributeValue* message = reader.attribute("message")) op.message = textOf(*message);
+    // Text that is not ASCII has no value, only its record.
+    for (const Attribute& kept : reader.node().source->attributes)
+        if (kept.name == "message" && kept.value.index() == 0)
+            op.message = wire::bytesAt(kept.record.text(), value_field::Text);
+}
+
+void bindChecks(Dialect& dialect) {
+    dialect.bind<Check>("Assert")
+        .inputs({"condition:bool", "data:*"})
+        .outputs({})
+        .ignore({"T"})
+        .field(&Check::printedElements, attribute("summarize").optional());
+    for (const char* type : {"CheckNumerics", "CheckNumericsV2"})
+        dialect.bind<Check>(type, {Check::Condition::Finite}).inputs({"input"}).custom(readCheckMessage);
     dialect.bind<CheckedShape>("EnsureShape").inputs({"input"}).custom([](NodeReader& reader, CheckedShape& op) {
         op.shape = shapeIn(reader.attribute("shape"));
     });
-    dialect.bind<PassEach>("IdentityN").inputs({"input:*"}).outputs({"output*"}).ignore({"T"});
-    dialect.bind<PassEach>("NoOp").inputs({}).outputs({});
-    dialect.bind<PassEach>("Assert").inputs({"condition:bool", "data:*"}).outputs({}).ignore({"T", "summarize"});
 }
 
 void bindFunctions(Dialect& dialect) {
@@ -163,6 +182,7 @@ void bindWiredControl(Dialect& dialect) {
 void bindControl(Dialect& dialect) {
     bindSources(dialect);
     bindCopies(dialect);
+    bindChecks(dialect);
     bindFunctions(dialect);
     bindLists(dialect);
     bindWiredControl(dialect);

@@ -128,11 +128,13 @@ void bindConvolutions(Dialect& dialect) {
 void bindPoolings(Dialect& dialect) {
     Pooling average;
     average.kind = kernels::PoolKind::Average;
-    bindWindowed(dialect, "MaxPool", 4, Pooling()).inputs({"input"});
-    bindWindowed(dialect, "MaxPool3D", 5, Pooling()).inputs({"input"});
+    Pooling max;
+    max.startsFromLowest = true;
+    bindWindowed(dialect, "MaxPool", 4, max).inputs({"input"});
+    bindWindowed(dialect, "MaxPool3D", 5, max).inputs({"input"});
     bindWindowed(dialect, "AvgPool", 4, average).inputs({"value"});
     bindWindowed(dialect, "AvgPool3D", 5, average).inputs({"input"});
-    bindWithFormat(dialect, "MaxPoolV2", 4, Pooling())
+    bindWithFormat(dialect, "MaxPoolV2", 4, max)
         .inputs({"input", "ksize:int32", "strides:int32"})
         .readOnly()
         .field(&Pooling::size, constantInput("ksize"))

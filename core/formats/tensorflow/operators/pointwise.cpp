@@ -58,7 +58,6 @@ void bindBinaryFunctions(Dialect& dialect) {
         {"FloorMod", Mod},
         {"Greater", Greater},
         {"GreaterEqual", GreaterOrEqual},
-        {"LeftShift", ShiftLeft},
         {"Less", Less},
         {"LessEqual", LessOrEqual},
         {"Maximum", Max},
@@ -66,9 +65,7 @@ void bindBinaryFunctions(Dialect& dialect) {
         {"Mod", FMod},
         {"Mul", Mul},
         {"MulNoNan", MulOrZero},
-        {"Pow", Pow},
         {"RealDiv", Div},
-        {"RightShift", ShiftRight},
         {"SquaredDifference", SquaredDifference},
         {"Sub", Sub},
         {"TruncateMod", FMod},
@@ -78,6 +75,9 @@ void bindBinaryFunctions(Dialect& dialect) {
     };
     for (const auto& [type, function] : rows) row(type, {function});
     dialect.alias("Add", "AddV2");
+    row("Pow", {.function = Pow, .refusesNegativeExponents = true});
+    row("LeftShift", {.function = ShiftLeft, .clampsShift = true});
+    row("RightShift", {.function = ShiftRight, .clampsShift = true});
     row("TruncateDiv", {.function = Div, .activation = Unary{UnaryFunction::Trunc}});
     for (const auto& [type, function] : {std::pair{"Equal", Equal}, {"NotEqual", NotEqual}})
         row(type, {function}).ignore({"incompatible_shape_error"});
@@ -98,7 +98,13 @@ void bindBinaryFunctions(Dialect& dialect) {
             });
         })
         .field(&graphstep::Clip::min, input("clip_value_min"))
-        .field(&graphstep::Clip::max, input("clip_value_max"));
+        .field(&graphstep::Clip::max, input("clip_value_max"))
+        .custom([](NodeReader&, graphstep::Clip& op) {
+            // Where the bounds cross, the lower one wins.
+            const Tensor& low = op.min.literal();
+            const Tensor& high = op.max.literal();
+            if (low && high && low.reals().at(0) > high.reals().at(0)) op.max = op.min;
+        });
 }
 
 void bindConversions(Dialect& dialect) {
@@ -162,7 +168,7 @@ void bindReductions(Dialect& dialect) {
     reduce("All", Min, "input:bool");
     reduce("Any", Max, "input:bool");
     for (const bool first : {true, false}) {
-        dialect.bind<ArgReduce>(first ? "ArgMax" : "ArgMin", {.largest = first, .keepDims = false})
+        dialect.bind<ArgReduce>(first ? "ArgMax" : "ArgMin", {.largest = first, .keepDims = false, .skipsNan = true})
             .inputs({"input", "dimension:Tidx"})
             .field(&ArgReduce::axis, constantInput("dimension"))
             .field(&ArgReduce::resultType, attribute("output_type").optional());

@@ -63,9 +63,7 @@ void bindBinaries(Dialect& tflite) {
                                     spelling);
                 });
     const std::pair<const char*, BinaryFunction> rows[] = {
-        {"FLOOR_DIV", FloorDiv},
         {"FLOOR_MOD", Mod},
-        {"POW", Pow},
         {"MAXIMUM", Max},
         {"MINIMUM", Min},
         {"SQUARED_DIFFERENCE", SquaredDifference},
@@ -79,13 +77,15 @@ void bindBinaries(Dialect& tflite) {
         {"LOGICAL_AND", And},
         {"LOGICAL_OR", Or},
         {"BITWISE_XOR", BitwiseXor},
-        {"RIGHT_SHIFT", ShiftRight},
         {"STABLEHLO_ADD", Add},
         {"STABLEHLO_MULTIPLY", Mul},
         {"STABLEHLO_MAXIMUM", Max},
         {"STABLEHLO_MINIMUM", Min},
     };
     for (const auto& [type, function] : rows) tflite.bind<Elementwise>(type, {function}).inputs({"lhs", "rhs"});
+    tflite.bind<Elementwise>("FLOOR_DIV", {.function = FloorDiv, .computesInFloat64 = true}).inputs({"lhs", "rhs"});
+    tflite.bind<Elementwise>("POW", {.function = Pow, .refusesNegativeExponents = true}).inputs({"lhs", "rhs"});
+    tflite.bind<Elementwise>("RIGHT_SHIFT", {.function = ShiftRight, .clampsShift = true}).inputs({"lhs", "rhs"});
     tflite.bind<Elementwise>("PRELU", {PRelu}).inputs({"input", weightPort("alpha")});
     tflite.bind<Elementwise>("ADD_N", {.broadcasting = Broadcasting::None}).inputs({"inputs*"});
     tflite.bind<Where>("SELECT", {.picksRows = true}).inputs({"condition", "x", "y"});
@@ -99,12 +99,12 @@ void bindReductions(Dialect& tflite) {
         {"REDUCE_MIN", Min}, {"REDUCE_ANY", Max}, {"REDUCE_ALL", Min},
     };
     for (const auto& [type, reduction] : rows)
-        tflite.bind<Reduce>(type, {.reduction = reduction, .keepDims = false, .emptyMeansNone = true})
+        tflite.bind<Reduce>(type, {.reduction = reduction, .keepDims = false, .emptyMeansNone = true, .startsFinite = true})
             .inputs({"input", "axes"})
             .field(&Reduce::axes, input("axes"))
             .field(&Reduce::keepDims, attribute("keep_dims").optional());
     for (const auto& [type, largest] : {std::pair{"ARG_MAX", true}, {"ARG_MIN", false}})
-        tflite.bind<ArgReduce>(type, {.largest = largest, .keepDims = false})
+        tflite.bind<ArgReduce>(type, {.largest = largest, .keepDims = false, .skipsNan = true})
             .inputs({"input", "axis"})
             .field(&ArgReduce::axis, constantInput("axis"))
             .field(&ArgReduce::resultType, attribute("output_type").optional());
@@ -129,7 +129,7 @@ void bindReductions(Dialect& tflite) {
 
 void bindConversions(Dialect& tflite) {
     const Location type = attribute(outputPrefix(0) + "dtype");
-    tflite.bind<Cast>("CAST").ignore({"in_data_type", "out_data_type"}).field(&Cast::to, type);
+    tflite.bind<Cast>("CAST", {.clampsToIntegers = true}).ignore({"in_data_type", "out_data_type"}).field(&Cast::to, type);
     tflite.bind<Cast>("BITCAST", {.reinterprets = true}).field(&Cast::to, type);
     // These two pass the real values on, and their ports tell the rest.
     tflite.bind<Cast>("DEQUANTIZE", {DType::Float32}).readOnly();

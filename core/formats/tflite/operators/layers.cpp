@@ -76,6 +76,7 @@ void bindPools(Dialect& tflite) {
     for (const auto& [type, kind] : {std::pair{"AVERAGE_POOL_2D", Average}, {"MAX_POOL_2D", Max}}) {
         Activated<Pooling> preset;
         preset.kind = kind;
+        preset.startsFromLowest = true;
         preset.layout = Layout("NHWC");
         tflite.bind(type, preset)
             .custom(
@@ -101,6 +102,10 @@ void bindProducts(Dialect& tflite) {
         .ignore({"asymmetric_quantize_inputs", "quantized_bias_type"})
         .custom(
             [](NodeReader& reader, Dense& op) {
+                // An empty specification asks for nothing. Any other stays unread, so the node is not run.
+                if (const auto* spec = std::get_if<WeightPtr>(reader.node().source->find("quant_spec"));
+                    spec && *spec && (*spec)->extents == Extents{0})
+                    reader.attribute("quant_spec");
                 op.cutsIntoRows = integerOption(reader, "keep_num_dims", 0) == 0;
                 op.activation = activationOf(ownActivation(reader));
             },
@@ -118,20 +123,19 @@ void bindProducts(Dialect& tflite) {
 
 void bindNormalisations(Dialect& tflite) {
     tflite.bind<Softmax>("SOFTMAX").field(
-        &Softmax::temperature, attribute("beta").orDefault(1.0),
+        &Softmax::temperature, attribute("beta").orDefault(0.0),
         Codec<double>{[](const AttributeValue& beta) { return 1 / toReal(beta); },
                       [](const double& temperature) { return AttributeValue(1 / temperature); }});
     tflite.bind<Softmax>("LOG_SOFTMAX", {.kind = kernels::SoftmaxKind::Log});
-    // The runtime divides by no less than 1e-6.
-    tflite.bind<Activated<LpNormalization>>("L2_NORMALIZATION", {{.epsilon = 1e-12}})
+    tflite.bind<Activated<LpNormalization>>("L2_NORMALIZATION", {{.leastNorm = 1e-6F}})
         .custom([](NodeReader& reader, Activated<LpNormalization>& op) { op.fused = ownActivation(reader); });
     using Response = LocalResponseNormalization;
     tflite.bind<Response>("LOCAL_RESPONSE_NORMALIZATION", {.axis = Axis(3)})
-        .field(&Response::bias, attribute("bias"))
-        .field(&Response::beta, attribute("beta"))
+        .field(&Response::bias, attribute("bias").orDefault(0.0))
+        .field(&Response::beta, attribute("beta").orDefault(0.0))
         .custom([](NodeReader& reader, Response& op) {
             op.size = 2 * std::clamp<std::int64_t>(integerOption(reader, "radius", 0), -1, INT32_MAX) + 1;
-            op.alpha = toReal(detail::spellingAt(reader, attribute("alpha"))) * static_cast<double>(op.size);
+            op.alpha = toReal(detail::spellingAt(reader, attribute("alpha").orDefault(0.0))) * static_cast<double>(op.size);
         });
 }
 

@@ -38,7 +38,11 @@ void bindReshapes(Dialect& tflite) {
     tflite.bind<Reshape>("RESHAPE")
         .inputs({"input", "shape?"})
         .dataOrder({"input"})
-        .field(&Reshape::shape, attribute("new_shape").orDefault(AttributeValue(Ints())));
+        .field(&Reshape::shape, attribute("new_shape").orDefault(AttributeValue(Ints())))
+        .custom([](NodeReader&, Reshape& op) {
+            // Old converters spell a scalar's shape so.
+            if (op.shape == Operand(Ints{0})) op.shape = Operand(Ints());
+        });
     tflite.bind<Squeeze>("SQUEEZE").field(&Squeeze::axes, attribute("squeeze_dims").optional());
     tflite.bind<Unsqueeze>("EXPAND_DIMS").inputs({"input", "axis"}).field(&Unsqueeze::axes, input("axis"));
     tflite.bind<Transpose>("TRANSPOSE")
@@ -131,7 +135,7 @@ void bindIndexing(Dialect& tflite) {
         .field(&OneHot::depth, input("depth"))
         .field(&OneHot::on, input("on_value"))
         .field(&OneHot::off, input("off_value"))
-        .field(&OneHot::axis, attribute("axis").optional());
+        .field(&OneHot::axis, attribute("axis").orDefault(0));
 }
 
 void bindShapesAndFills(Dialect& tflite) {
@@ -145,7 +149,7 @@ void bindShapesAndFills(Dialect& tflite) {
         .field(&Fill::shape, input("dims"))
         .field(&Fill::value, input("value"));
     tflite.bind<Fill>("ZEROS_LIKE");
-    tflite.bind<Range>("RANGE")
+    tflite.bind<Range>("RANGE", {.stepping = Range::Stepping::Accumulated, .roundsQuotient = true, .refusesWrongDirection = true})
         .inputs({"start", "limit", "delta"})
         .field(&Range::start, input("start"))
         .field(&Range::limit, input("limit"))

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/ops/operator.h"
+
+namespace graphstep {
+
+struct Node;
+
+/// Fails the run unless input 0 meets a condition.
+struct Check {
+    static constexpr std::string_view family = "Check";
+    static constexpr Category category = Category::Other;
+
+    enum class Condition : std::uint8_t {
+        True,    ///< Input 0 is one boolean. The other inputs are printed if it is false. There is no output.
+        Finite,  ///< Input 0 has no NaN and no infinity, and is passed on.
+    };
+
+    Condition condition = Condition::True;
+    std::string message;
+    /// How many elements of each input are printed. Negative means all.
+    std::int64_t printedElements = 3;
+
+    void infer(Inference& facts) const;
+    LayoutAnswer under(const LayoutQuestion& question) const;
+    void run(Execution& io) const;
+    bool operator==(const Check&) const = default;
+};
+
+/// Whether the node, or a node in one of its subgraphs, exists to fail a run.
+bool holdsCheck(const Node& node);
+
+}  // namespace graphstep

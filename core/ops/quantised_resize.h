@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/kernels/resize.h"
+#include "core/ir/tensor.h"
+
+namespace graphstep {
+
+/// Bilinear resizing of quantized NHWC images as integer-only runtimes round it: signed types at positions with ten
+/// bits of fraction, and unsigned ones in float32.
+Tensor resizedQuantizedImages(const Tensor& images, const Extents& extents, kernels::ResizeCoordinates coordinates);
+
+}  // namespace graphstep
