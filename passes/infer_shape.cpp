@@ -33,6 +33,7 @@ public:
                 solver.supply(id, {m_graph.value(m_graph.node(node).inputs.front()).stored.dtype, shape});
         for (const ValueId id : m_graph.inputs) {
             Fact fact = m_graph.value(id).stored;
+            fact.range = nullptr;  // An input that was cut out of a model may now hold anything.
             const bool chosen = m_shapes.contains(id);
             if (chosen) fact.shape = m_shapes[id];
             if (fact.shape)
@@ -64,6 +65,9 @@ public:
         for (Dim& dim : shape) dim = std::ranges::all_of(dim.symbols(), isOfInputs) ? withValues(dim, true) : Dim();
         return shape;
     }
+
+    /// Whether the user gave a size that the file rules out.
+    bool overridden() const { return m_overridden; }
 
     void requireSymbolsUsed() const {
         for (const auto& [name, size] : m_options.symbols) {
@@ -170,12 +174,7 @@ void noteStaleShapes(const Graph& graph, GivenShapes& given, ShapeSolver& solver
     }
 }
 
-}  // namespace
-
-HistoryPtr inferShape(const GraphPtr& graph, const InferOptions& options, const Progress& progress) {
-    SolverContext context{progress};
-    GivenShapes given(*graph, options, context);
-    ShapeSolver solver(graph, context);
+void solveWholeGraph(const GraphPtr& graph, SolverContext& context, GivenShapes& given, ShapeSolver& solver) {
     given.give(solver);
     noteBrokenStructure(*graph, solver);
     solver.solve();
@@ -194,7 +193,40 @@ HistoryPtr inferShape(const GraphPtr& graph, const InferOptions& options, const 
     const auto sized = [&](ValueId input) { return solver.now().fact(input).shapeKnown(); };
     if (std::ranges::none_of(solver.history().problems(), hidesSizes) && std::ranges::all_of(graph->inputs, sized))
         solver.nameDataDependentSizes();
+}
+
+/// Whether a subgraph fails at every size shows only in an inference that is given none.
+void noteFailingSubgraphs(const GraphPtr& graph, const InferOptions& options, const GivenShapes& given,
+                          ShapeSolver& solver, const Progress& progress) {
+    const std::vector<SubgraphOutcome> outcomes = solver.subgraphOutcomes();
+    const std::vector<SubgraphOutcome> failing = failingSubgraphs(outcomes);
+    if (options.shapes.empty() && options.symbols.empty())
+        return reportFailingSubgraphs(solver.history(), outcomes, failing);
+    if (failing.empty() && std::ranges::none_of(outcomes, &SubgraphOutcome::isBranch)) return;
+
+    const InferOptions noSizes;
+    SolverContext context{{progress.stop}};
+    GivenShapes declared(*graph, noSizes, context);
+    ShapeSolver general(graph, context);
+    solveWholeGraph(graph, context, declared, general);
+    std::vector<SubgraphOutcome> atAnySize = failingSubgraphs(general.subgraphOutcomes());
+    // That covers only the sizes that the file allows, so at others the subgraph must be seen to fail.
+    if (given.overridden())
+        std::erase_if(atAnySize, [&](const SubgraphOutcome& outcome) {
+            return std::ranges::count(failing, outcome.site, &SubgraphOutcome::site) == 0;
+        });
+    reportFailingSubgraphs(solver.history(), outcomes, atAnySize);
+}
+
+}  // namespace
+
+HistoryPtr inferShape(const GraphPtr& graph, const InferOptions& options, const Progress& progress) {
+    SolverContext context{progress};
+    GivenShapes given(*graph, options, context);
+    ShapeSolver solver(graph, context);
+    solveWholeGraph(graph, context, given, solver);
     given.requireSymbolsUsed();
+    noteFailingSubgraphs(graph, options, given, solver, progress);
     noteStaleShapes(*graph, given, solver);
     return solver.now().sharedHistory();
 }

@@ -15,9 +15,22 @@ struct Condition {
     Dim left;
     Dim right;
     bool orLess = false;
+    std::vector<Dim> unlessOne;
     std::vector<std::size_t> assumptions;
 
+    /// With `orLess` at most 0, and otherwise 0, exactly where the condition holds.
+    Dim violation() const {
+        if (unlessOne.empty()) return left - right;
+        Dim distance = max(left - right, right - left);
+        for (const Dim& size : unlessOne) distance = min(distance, max(size - 1, 1 - size));
+        return distance;
+    }
+
     std::string text() const {
+        if (unlessOne == std::vector{left}) return fmt::format("{} must be 1 or {}", left.text(), right.text());
+        if (unlessOne == std::vector{right}) return fmt::format("{} must be 1 or {}", right.text(), left.text());
+        if (!unlessOne.empty())
+            return fmt::format("{} must equal {}, unless one of them is 1", left.text(), right.text());
         if (orLess && left.constant()) return fmt::format("{} must be at least {}", right.text(), left.text());
         return fmt::format("{} must {} {}", left.text(), orLess ? "be at most" : "equal", right.text());
     }
@@ -25,8 +38,9 @@ struct Condition {
 
 /// batch * seq * 768 == seq * 768 says only that batch is 1.
 Condition withoutSharedFactors(const Assumption& assumption) {
-    Condition condition{assumption.left, assumption.right, assumption.relation == Assumption::Relation::AtMost};
-    for (const std::string& name : assumption.left.symbols()) {
+    Condition condition{assumption.left, assumption.right, assumption.relation == Assumption::Relation::AtMost,
+                        assumption.unlessOne};
+    for (const std::string& name : assumption.unlessOne.empty() ? assumption.left.symbols() : Strings()) {
         // A symbol that may be 0 differs from this one, and so never divides.
         const Dim symbol = Dim::symbol(name);
         const auto divides = [&](const Dim& dim) { return !dim.constant() && floorMod(dim, symbol) == Dim(0); };
@@ -69,20 +83,43 @@ std::map<std::string, std::int64_t> inputSymbols(const Revision& inferred) {
 
 /// The conditions on one symbol, solved as far as they can be told in words.
 struct SolvedSymbol {
-    SizeSet sizes;
+    SizeSet sizes;  ///< Those at which no broadcast has to repeat a size of 1.
+    SizeSet allowed = sizes;
     std::vector<std::size_t> assumptions;
 
     bool take(const Condition& condition) {
         SizeSet narrowed = sizes;
         if (!narrowed.narrow(condition.left - condition.right, condition.orLess)) return false;
-        const bool saysMore = !(narrowed == sizes);
-        if (saysMore && !narrowed.clauses()) return false;
-        if (saysMore) sizes = std::move(narrowed);
+        SizeSet stillAllowed = allowed;
+        if (!stillAllowed.narrow(condition.violation(), condition.orLess)) return false;
+        const bool saysMore = !(narrowed == sizes) || !(stillAllowed == allowed);
+        if (saysMore && !narrowed.clauses() && !stillAllowed.clauses()) return false;
+        if (saysMore) {
+            sizes = std::move(narrowed);
+            allowed = std::move(stillAllowed);
+        }
         assumptions.insert(saysMore ? assumptions.begin() : assumptions.end(), condition.assumptions.begin(),
                            condition.assumptions.end());
         return true;
     }
+
+    /// What follows "height must be". Empty if every size is allowed.
+    std::string words() const {
+        if (const auto clauses = allowed.clauses()) return fmt::format("{}", fmt::join(*clauses, " and "));
+        const std::string usual = fmt::format("{}", fmt::join(sizes.clauses().value(), " and "));
+        const std::string others = allowed.membersBeyond(sizes);
+        return others.empty() ? usual + ", unless a size that is broadcast is 1"
+                              : fmt::format("{}, or else {}", usual, others);
+    }
 };
+
+Strings symbolsOfCondition(const Condition& condition) {
+    Strings symbols = (condition.left - condition.right).symbols();
+    for (const Dim& size : condition.unlessOne)
+        for (std::string& name : size.symbols())
+            if (std::ranges::count(symbols, name) == 0) symbols.push_back(std::move(name));
+    return symbols;
+}
 
 }  // namespace
 
@@ -92,7 +129,7 @@ std::vector<InputRule> inputRules(const Revision& inferred) {
     std::map<std::string, SolvedSymbol> solved;
     for (const auto& [name, least] : inputSymbols(inferred)) solved.emplace(name, SolvedSymbol{SizeSet(least)});
     const auto solves = [&](const Condition& condition) {
-        const Strings symbols = (condition.left - condition.right).symbols();
+        const Strings symbols = symbolsOfCondition(condition);
         const auto found = symbols.size() == 1 ? solved.find(symbols[0]) : solved.end();
         return found != solved.end() && found->second.take(condition);
     };
@@ -102,14 +139,14 @@ std::vector<InputRule> inputRules(const Revision& inferred) {
 
     std::vector<InputRule> rules;
     for (const auto& [name, symbol] : solved) {
-        const Strings clauses = *symbol.sizes.clauses();
-        if (clauses.empty()) continue;
-        InputRule rule{fmt::format("{} must be {}", name, fmt::join(clauses, " and ")), symbol.assumptions,
+        const std::string words = symbol.words();
+        if (words.empty()) continue;
+        InputRule rule{fmt::format("{} must be {}", name, words), symbol.assumptions,
                        all[symbol.assumptions.front()].node};
-        if (const auto only = symbol.sizes.onlyMember()) {
+        const auto only = symbol.allowed.onlyMember();
+        if (only)
             rule.text = fmt::format("{} fixes {} at {}", nodeTitle(*inferred.history().base(), rule.node), name, *only);
-            rule.fixes = {name, *only};
-        }
+        if (const auto frozen = only ? only : symbol.sizes.onlyMember()) rule.fixes = {name, *frozen};
         rules.push_back(std::move(rule));
     }
     for (const Condition& condition : unsolved)

@@ -1,5 +1,7 @@
 #include "passes/stored_shapes.h"
 
+#include "core/ir/topology.h"
+
 namespace graphstep {
 
 StoredShapes::StoredShapes(Revision inferred) : m_inferred(std::move(inferred)) {
@@ -10,8 +12,8 @@ StoredShapes::StoredShapes(Revision inferred) : m_inferred(std::move(inferred)) 
     };
     const auto asDeclared = [&](ValueId id) { return matchInput(m_inferred.value(id).stored, m_inferred.fact(id)); };
     m_apply = !m_inferred.history().hasConflict() && std::ranges::any_of(values, hasGap) &&
-              std::ranges::all_of(m_inferred.inputs(), asDeclared) &&
-              std::ranges::none_of(values, [&](ValueId id) { return contradictsInference(id); });
+              std::ranges::all_of(m_inferred.inputs(), asDeclared);
+    if (m_apply) findDoubtful();
 }
 
 bool StoredShapes::matchInput(const Fact& declared, const Fact& given) {
@@ -41,29 +43,65 @@ Dim StoredShapes::current(const Dim& stored) const {
     return stored.substituted([&](const std::string& name) { return std::optional(m_symbols.at(name)); });
 }
 
-bool StoredShapes::contradictsInference(ValueId value) const {
+StoredShapes::Verdict StoredShapes::check(ValueId value) {
     const Fact& stored = m_inferred.value(value).stored;
     const Fact& inferred = m_inferred.fact(value);
-    if (!stored.shape || !inferred.shape) return false;
-    if (stored.rank() != inferred.rank()) return true;
+    if (!stored.shape || !inferred.shape) return Verdict::Untested;
+    if (stored.rank() != inferred.rank()) return Verdict::Contradicted;
+    bool confirmed = true;
+    bool contradicted = false;
     for (int axis = 0; axis < *stored.rank(); ++axis) {
         const Dim was = current((*stored.shape)[axis]);
         const Dim& now = (*inferred.shape)[axis];
-        if (!was.known() || !now.known()) continue;
+        const Comparison comparison = compare(was, now);
+        confirmed = confirmed && comparison == Comparison::Equal;
         // A number where the size varies was stored for one input size only.
-        if (compare(was, now) == Comparison::Different || (was.constant() && !now.constant())) return true;
+        if (comparison != Comparison::Different && !(was.constant() && now.known() && !now.constant())) continue;
+        contradicted = true;
+        if (was.constant()) m_wrongSizes.insert(*was.constant());
     }
-    return false;
+    if (contradicted) return Verdict::Contradicted;
+    // An input agrees with itself even if it was edited.
+    return confirmed && m_inferred.value(value).kind != Value::Kind::Input ? Verdict::Confirmed : Verdict::Untested;
+}
+
+void StoredShapes::findDoubtful() {
+    const Graph& graph = *m_inferred.history().base();
+    std::vector<Verdict> verdicts(graph.valueCount());
+    m_doubtful.resize(graph.valueCount());
+    for (const ValueId id : graph.values()) {
+        verdicts[id.index()] = check(id);
+        if (verdicts[id.index()] == Verdict::Contradicted) m_contradicted.insert(id);
+    }
+    if (m_contradicted.empty()) return;
+    for (const ValueId id : m_contradicted) m_doubtful[id.index()] = true;
+
+    const auto spread = [&](const std::vector<ValueId>& from, const std::vector<ValueId>& to) {
+        if (std::ranges::none_of(from, [&](ValueId id) { return id && m_doubtful[id.index()]; })) return;
+        for (const ValueId id : to)
+            if (id && verdicts[id.index()] != Verdict::Confirmed && !graph.value(id).weight)
+                m_doubtful[id.index()] = true;
+    };
+    // Back to where an edit may have been made, then forward to all that it would have changed.
+    const Topology topology(graph);
+    for (auto id = topology.order().rbegin(); id != topology.order().rend(); ++id)
+        spread(graph.node(*id).outputs, graph.node(*id).inputs);
+    for (const NodeId id : topology.order()) spread(graph.node(id).inputs, graph.node(id).outputs);
 }
 
 std::optional<Fact> StoredShapes::completed(ValueId value) const {
     const Fact& stored = m_inferred.value(value).stored;
-    if (!m_apply || !stored.shape) return std::nullopt;
+    if (!m_apply || !stored.shape || value.index() >= m_doubtful.size()) return std::nullopt;
+    const bool doubtful = m_doubtful[value.index()];
+    if (m_contradicted.contains(value) || (doubtful && m_contradicted.size() > 1)) return std::nullopt;
     Fact fact = m_inferred.fact(value);
     if (fact.dtype == DType::Unknown) fact.dtype = stored.dtype;
     if (!fact.shape) fact.shape = Shape(stored.shape->size());
-    for (int axis = 0; axis < *fact.rank() && !m_resized; ++axis)
-        if (Dim& dim = (*fact.shape)[axis]; !dim.known()) dim = current((*stored.shape)[axis]);
+    for (int axis = 0; axis < *fact.rank() && !m_resized; ++axis) {
+        const Dim size = current((*stored.shape)[axis]);
+        const bool repeatsWrongSize = doubtful && size.constant() && m_wrongSizes.contains(*size.constant());
+        if (Dim& dim = (*fact.shape)[axis]; !dim.known() && !repeatsWrongSize) dim = size;
+    }
     return fact == m_inferred.fact(value) ? std::nullopt : std::optional(fact);
 }
 

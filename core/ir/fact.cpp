@@ -126,7 +126,7 @@ std::string Fact::shapeText() const {
 
 bool Fact::operator==(const Fact& other) const {
     return dtype == other.dtype && shape == other.shape && samePointee(contents, other.contents) &&
-           samePointee(sequence, other.sequence);
+           samePointee(sequence, other.sequence) && samePointee(range, other.range);
 }
 
 Fact agreement(const Fact& a, const Fact& b) {
@@ -137,6 +137,7 @@ Fact agreement(const Fact& a, const Fact& b) {
         std::ranges::transform(*a.shape, *b.shape, std::back_inserter(*result.shape), agreed);
     }
     if (a.shape == b.shape && samePointee(a.contents, b.contents)) result.contents = a.contents;
+    if (samePointee(a.range, b.range)) result.range = a.range;
     if (a.sequence && b.sequence) {
         const SequenceFact& first = *a.sequence;
         const SequenceFact& second = *b.sequence;

@@ -43,6 +43,14 @@ struct Contents {
     bool operator==(const Contents&) const = default;
 };
 
+/// The least and the greatest element of an integer tensor. Both occur in it, unless it is empty.
+struct ElementRange {
+    Dim least;
+    Dim greatest;
+
+    bool operator==(const ElementRange&) const = default;
+};
+
 struct SequenceFact;
 
 /// What is known of a value. An unknown rank, a scalar and an empty tensor all differ.
@@ -52,6 +60,8 @@ struct Fact {
     std::shared_ptr<const Contents> contents;
     /// Set if the value is a sequence of tensors, which has no shape of its own.
     std::shared_ptr<const SequenceFact> sequence;
+    /// For indices that are too many to have `contents`, such as the positions 0 to `sequence - 1`.
+    std::shared_ptr<const ElementRange> range;
 
     static Fact of(DType dtype, const Extents& extents);
     /// Everything about a tensor at hand, its elements included.

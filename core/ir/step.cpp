@@ -25,7 +25,9 @@ std::string Sentence::text() const {
 }
 
 std::string Assumption::text() const {
-    return fmt::format("{} {} {}", left.text(), relation == Relation::Equal ? "==" : "<=", right.text());
+    std::string result = fmt::format("{} {} {}", left.text(), relation == Relation::Equal ? "==" : "<=", right.text());
+    for (const Dim& size : unlessOne) result += fmt::format(" or {} == 1", size.text());
+    return result;
 }
 
 }  // namespace graphstep

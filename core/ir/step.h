@@ -100,8 +100,10 @@ struct Assumption {
     std::vector<FormulaPtr> sides;
     NodeId node;
     StepId step;
+    /// Sizes that are broadcast. If one of them is 1, the relation need not hold.
+    std::vector<Dim> unlessOne;
 
-    /// In Python's syntax: "batch == 1".
+    /// In Python's syntax: "batch == 1", or "n == 2 or n == 1".
     std::string text() const;
 };
 

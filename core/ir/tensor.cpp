@@ -93,15 +93,6 @@ Tensor Tensor::ofStrings(Extents extents, std::vector<std::string> strings) {
     return result;
 }
 
-Tensor Tensor::sequence(DType dtype, std::vector<Tensor> items) {
-    Tensor result(dtype, {static_cast<std::int64_t>(items.size())});
-    const auto held = std::make_shared<const std::vector<Tensor>>(std::move(items));
-    result.m_owner = held;
-    result.m_data = held->data();
-    result.m_isSequence = true;
-    return result;
-}
-
 std::int64_t Tensor::byteCount() const {
     if (!m_isSequence) return m_count * byteSize(m_dtype);
     std::int64_t total = 0;
@@ -120,11 +111,6 @@ std::span<std::byte> Tensor::writableBytes() {
 std::span<const std::string> Tensor::strings() const {
     if (m_dtype != DType::String || m_isSequence) throw Error("expected strings, not {}", nameOf(m_dtype));
     return {static_cast<const std::string*>(m_data), static_cast<std::size_t>(m_count)};
-}
-
-std::span<const Tensor> Tensor::items() const {
-    if (!m_isSequence) throw Error("expected a sequence, not a tensor");
-    return {static_cast<const Tensor*>(m_data), static_cast<std::size_t>(m_count)};
 }
 
 Tensor Tensor::reshaped(Extents extents) const {

@@ -89,6 +89,10 @@ public:
     }
     std::span<const std::string> strings() const;
     std::span<const Tensor> items() const;
+    /// The sequence with an item before `index`. At either end this takes amortized constant time.
+    Tensor withItem(std::int64_t index, Tensor item) const;
+    /// The sequence less one item. At either end this takes constant time.
+    Tensor withoutItem(std::int64_t index) const;
 
     /// The same elements under other extents, without a copy.
     Tensor reshaped(Extents extents) const;
@@ -106,6 +110,7 @@ public:
 
 private:
     Tensor(DType dtype, Extents extents);
+    static Tensor sequenceOver(DType dtype, std::shared_ptr<const void> owner, std::span<const Tensor> items);
     void requireCount(std::size_t count) const;
     void requireWidth(std::size_t bytes) const;
 

@@ -20,8 +20,7 @@ void BestBoxes::infer(Inference& facts) const {
     const Port scores = facts.input(1);
     facts.setRank(scores, 3, "scores come as image × box × class");
     facts.setShape(boxes, {scores[0], scores[1], {}, 4}, "each box is four numbers and has scores");
-    if (boxes[2].known() && boxes[2].constant() != 1)
-        facts.equate(boxes[2], scores[2], "each class has its own box, or all share one");
+    facts.requireBroadcastsTo(boxes[2], scores[2], "each class has its own box, or all share one");
     Size length = soleInteger(facts.operand(most), "the most boxes");
     if (limitedByClasses)
         length = min(length, soleInteger(facts.operand(mostPerClass), "the most boxes of a class") * scores[2]);

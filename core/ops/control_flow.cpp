@@ -1,6 +1,7 @@
 #include "core/ops/control_flow.h"
 
 #include "core/ir/graph.h"
+#include "core/ops/forward_inference.h"
 #include "core/ops/pieces.h"
 #include "core/ops/rules.h"
 
@@ -91,9 +92,36 @@ std::int64_t turnsToFollow(const Region& body) {
     return std::min<std::int64_t>(mostTurns, mostNodeVisits / (body.graph->nodeCount() + 1));
 }
 
+/// An entry of a stacked output where there is none. The file's declaration stands in for what cannot be inferred.
+Fact absentEntry(const Fact& inferred, const Fact& declared) {
+    Fact entry{inferred.dtype == DType::Unknown ? declared.dtype : inferred.dtype, inferred.shape};
+    if (!entry.shape && declared.shape) entry.shape = Shape(declared.shape->size());
+    for (int axis = 0; entry.rank() == declared.rank() && axis < entry.rank().value_or(0); ++axis)
+        if (!(*entry.shape)[axis].known() && (*declared.shape)[axis].constant())
+            (*entry.shape)[axis] = (*declared.shape)[axis];
+    return entry;
+}
+
+void inferNoIterations(const Loop& loop, Inference& facts) {
+    const Facts state = firstState(facts, facts.inputCount());
+    for (int index = 0; index < state.size(); ++index)
+        facts.assign(facts.output(index), state[index], "with no iteration, the state stays as it is");
+    if (facts.outputCount() <= facts.inputCount()) return;
+    const auto results =
+        facts.inferRegion(loop.body, loopArguments(Fact::of(DType::Int64, {}), state), Certainty::MayRun);
+    for (int index = facts.inputCount(); index < facts.outputCount(); ++index) {
+        const Fact entry = absentEntry(results ? (*results)[index + 1] : Fact(), declaredOutput(loop.body, index + 1));
+        facts.assign(facts.output(index), withAxis(entry, Axis(0), 0), "with no iteration, there is no entry");
+    }
+}
+
 /// Follows a short loop turn by turn. False if its end cannot be told so.
 bool inferUnrolled(const Loop& loop, Inference& facts, std::optional<std::int64_t> limit, std::optional<bool> goesOn) {
     const std::int64_t budget = turnsToFollow(loop.body);
+    if (limit == 0 || goesOn == false) {
+        inferNoIterations(loop, facts);
+        return true;
+    }
     if (limit > budget) return false;
     Facts state = firstState(facts, facts.inputCount());
     Facts stacked;
@@ -117,16 +145,54 @@ bool inferUnrolled(const Loop& loop, Inference& facts, std::optional<std::int64_
     return true;
 }
 
-Tensor stackedTurns(const std::vector<Tensor>& turns, Axis axis, const Fact& declared) {
-    if (!turns.empty()) return stackedPieces(turns, axis);
+Facts factsOfTensors(std::span<const Tensor> tensors) {
+    Facts facts;
+    for (const Tensor& tensor : tensors) {
+        const bool whole = tensor.isSequence() || tensor.count() <= maxFoldedElements;
+        facts.push_back(!tensor ? Fact() : whole ? Fact::of(tensor) : Fact::of(tensor.dtype(), tensor.extents()));
+    }
+    return facts;
+}
+
+/// What the body would give, in a run that never enters it.
+Facts absentEntries(const Execution& io, const Region& body, Facts arguments) {
+    Facts entries = inferForward(*body.graph, std::move(arguments), factsOfTensors(io.captures(body)));
+    for (std::size_t index = 0; index < entries.size(); ++index)
+        entries[index] = absentEntry(entries[index], declaredOutput(body, index));
+    return entries;
+}
+
+/// A size that only an iteration could tell is 0.
+Tensor emptyStack(const Fact& entry, Axis axis) {
     Extents extents;
-    for (const Dim& dim : withAxis(declared, axis, 0).shape.value_or(Shape{0}))
+    for (const Dim& dim : withAxis(entry, axis, 0).shape.value_or(Shape{0}))
         extents.push_back(dim.constant().value_or(0));
-    return Tensor::allocate(declared.dtype, std::move(extents));
+    return entry.dtype == DType::String ? Tensor::ofStrings(std::move(extents), {})
+                                        : Tensor::allocate(entry.dtype, std::move(extents));
 }
 
 std::int64_t entryOrZero(const Ints& list, std::size_t index) {
     return index < list.size() ? list[index] : 0;
+}
+
+/// `inputs` describe one scan without a batch.
+Facts absentScanEntries(const Scan& scan, const Execution& io, Facts inputs) {
+    const std::size_t stateCount = inputs.size() - scan.scannedInputs;
+    for (std::size_t index = stateCount; index < inputs.size(); ++index)
+        inputs[index] = withoutAxis(inputs[index], Axis(entryOrZero(scan.inputAxes, index - stateCount)));
+    return absentEntries(io, scan.body, std::move(inputs));
+}
+
+void scanEmptyBatch(const Scan& scan, Execution& io) {
+    Facts members;
+    for (int index = 0; index < io.inputCount(); ++index)
+        members.push_back(withoutAxis(Fact::of(io.input(index)), Axis(0)));
+    const Dim length = members.back().shape->front();
+    const Facts entries = absentScanEntries(scan, io, std::move(members));
+    const int stateCount = io.inputCount() - scan.scannedInputs;
+    for (int index = 0; index < io.outputCount(); ++index)
+        io.setOutput(index, index < stateCount ? io.input(index)
+                                               : emptyStack(withAxis(entries[index], Axis(0), length), Axis(0)));
 }
 
 /// One scan without a batch: the last state, then the stacked outputs.
@@ -147,10 +213,11 @@ std::vector<Tensor> scanOnce(const Scan& scan, Execution& io, const std::vector<
         for (std::size_t index = 0; index < stacks.size(); ++index) stacks[index].push_back(state[stateCount + index]);
         state.resize(stateCount);
     }
+    const Facts entries = length == 0 ? absentScanEntries(scan, io, factsOfTensors(inputs)) : Facts();
     for (std::size_t index = 0; index < stacks.size(); ++index) {
         if (entryOrZero(scan.outputsReversed, index) != 0) std::ranges::reverse(stacks[index]);
-        state.push_back(stackedTurns(stacks[index], Axis(entryOrZero(scan.outputAxes, index)),
-                                     declaredOutput(scan.body, stateCount + index)));
+        const Axis axis(entryOrZero(scan.outputAxes, index));
+        state.push_back(length == 0 ? emptyStack(entries[stateCount + index], axis) : stackedPieces(stacks[index], axis));
     }
     return state;
 }
@@ -249,9 +316,13 @@ void Loop::run(Execution& io) const {
             stacks[index].push_back(results[1 + stateCount + index]);
     }
     for (int index = 0; index < stateCount; ++index) io.setOutput(index, arguments[index + 2]);
+    Facts entries;
+    if (!stacks.empty() && stacks.front().empty())
+        entries = absentEntries(
+            io, body, loopArguments(Fact::of(DType::Int64, {}), factsOfTensors(std::span(arguments).subspan(2))));
     for (int index = 0; index < stacks.size(); ++index)
-        io.setOutput(stateCount + index,
-                     stackedTurns(stacks[index], Axis(0), declaredOutput(body, 1 + stateCount + index)));
+        io.setOutput(stateCount + index, entries.empty() ? stackedPieces(stacks[index], Axis(0))
+                                                         : emptyStack(entries[1 + stateCount + index], Axis(0)));
 }
 
 void While::infer(Inference& facts) const {
@@ -342,6 +413,7 @@ void Scan::run(Execution& io) const {
         throw Error("members of a batch with lengths of their own are not supported");
     if (batched && scanned[0] > maxLoopTurns)
         throw Error("it would take {} scans; the limit is {}", scanned[0], maxLoopTurns);
+    if (batched && scanned[0] == 0) return scanEmptyBatch(*this, io);
     std::vector<std::vector<Tensor>> members(io.outputCount());
     for (std::int64_t member = 0; member < (batched ? scanned[0] : 1); ++member) {
         std::vector<Tensor> inputs;

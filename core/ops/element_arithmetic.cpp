@@ -64,9 +64,16 @@ Element inLowestTerms(Element value) {
     return value;
 }
 
-bool fitsWithSymbolsAt(const Dim& value, std::int64_t size, std::int64_t limit) {
-    const auto number = value.substituted([=](const std::string&) { return Dim(size); }).constant();
-    return number && *number >= -limit && *number <= limit;
+/// Whether the magnitude is provably at most `limit`, for all values of the symbols up to `largest`.
+bool fitsForSizesUpTo(const Dim& value, std::int64_t largest, std::int64_t limit) {
+    const Dim capped = value.substituted([=](const std::string& name) { return min(Dim::symbol(name, 0), largest); });
+    return isAtMost(-limit, capped) == true && isAtMost(capped, limit) == true;
+}
+
+/// A factor of two changes only a float's exponent.
+Dim withoutPowersOfTwo(Dim value) {
+    while (value != Dim(0) && floorMod(value, 2) == Dim(0)) value = floorDiv(value, 2);
+    return value;
 }
 
 }  // namespace
@@ -117,17 +124,19 @@ Size appliedToSizes(BinaryFunction function, const Size& a, const Size& b) {
 }
 
 Element FloatArithmetic::fitted(Element value) const {
-    // Every integer up to the limit is a float. What stays under it at any size that an axis is likely to have is taken
-    // as fact, what might pass it becomes an assumption, and what passes it at small sizes is given up.
-    constexpr std::int64_t hugeSize = 65536;
+    // Every integer up to the limit is a float. A numerator that is proved to stay under it for all sizes up to the huge
+    // one is exact. If the proof holds for small sizes only, the limit becomes an assumption; otherwise it is unknown.
+    constexpr std::int64_t hugeSize = 8'000'000;
     constexpr std::int64_t smallSize = 64;
     if (m_type != DType::Float32 && m_type != DType::Float64) return {};
     const std::int64_t limit = std::int64_t{1} << (m_type == DType::Float32 ? 24 : 53);
     value = inLowestTerms(std::move(value));
-    if (!value.known() || !fitsWithSymbolsAt(value.numerator, smallSize, limit)) return {};
-    if (!fitsWithSymbolsAt(value.numerator, hugeSize, limit))
-        m_facts.requireAtMost(appliedToSize(UnaryFunction::Abs, value.numerator), limit,
-                              "a size passes through floats, which round larger numbers");
+    if (!value.known()) return {};
+    const Dim significand = isExactFloat(value) ? withoutPowersOfTwo(value.numerator) : value.numerator;
+    if (fitsForSizesUpTo(significand, hugeSize, limit)) return value;
+    if (!fitsForSizesUpTo(significand, smallSize, limit)) return {};
+    m_facts.requireAtMost(appliedToSize(UnaryFunction::Abs, significand), limit,
+                          "a size passes through floats, which round larger numbers");
     return value;
 }
 

@@ -25,6 +25,15 @@ std::optional<std::vector<Tensor>> emptyOutputs(const std::vector<std::optional<
     return outputs;
 }
 
+/// A long sequence is described by its length alone, or a loop that builds one would take quadratic time. Kernels check
+/// the items that they read.
+Fact factForGuard(const Tensor& input) {
+    constexpr std::int64_t mostItemsDescribed = 16;
+    if (!input.isSequence() || input.count() <= mostItemsDescribed) return Fact::of(input);
+    return {.dtype = input.dtype(),
+            .sequence = std::make_shared<const SequenceFact>(SequenceFact{input.count(), {input.dtype()}})};
+}
+
 }  // namespace
 
 Execution::Execution(std::vector<Tensor> inputs, std::vector<int> dataInputs, int captureCount,
@@ -74,12 +83,17 @@ void Execution::setOutput(int index, Tensor tensor) {
     if (hasOutput(index)) m_outputs[index] = std::move(tensor);
 }
 
+std::vector<Tensor> Execution::captures(const Region& region) const {
+    std::vector<Tensor> captured;
+    captured.reserve(region.captures.size());
+    for (const int capture : region.captures)
+        captured.push_back(m_inputs.at(m_inputs.size() - m_captureCount + capture));
+    return captured;
+}
+
 std::vector<Tensor> Execution::runRegion(const Region& region, std::vector<Tensor> inputs) const {
     if (!m_host) throw Error("a nested graph needs an executor");
-    std::vector<Tensor> captures;
-    for (const int capture : region.captures)
-        captures.push_back(m_inputs.at(m_inputs.size() - m_captureCount + capture));
-    return m_host->runRegion(region.graph, std::move(inputs), std::move(captures));
+    return m_host->runRegion(region.graph, std::move(inputs), captures(region));
 }
 
 std::vector<Tensor> checkAndRun(const Operator& op, std::vector<Tensor> inputs, const std::vector<int>& dataInputs,
@@ -88,7 +102,7 @@ std::vector<Tensor> checkAndRun(const Operator& op, std::vector<Tensor> inputs, 
     std::vector<Inference::Entry> given(inputs.size());
     std::vector<Inference::Entry> results(wanted.size());
     for (std::size_t index = 0; index < inputs.size(); ++index)
-        if (inputs[index]) given[index] = {ValueId(index), Fact::of(inputs[index])};
+        if (inputs[index]) given[index] = {ValueId(index), factForGuard(inputs[index])};
     for (std::size_t index = 0; index < wanted.size(); ++index)
         if (wanted[index]) results[index].value = ValueId(inputs.size() + index);
     Inference facts(std::move(given), dataInputs, captureCount, std::move(results), nullptr);

@@ -51,6 +51,8 @@ public:
     /// For a result that shares an input's memory, or whose shape depends on the data. Ignored if absent.
     void setOutput(int index, Tensor tensor);
 
+    /// The outer values that a subgraph reads.
+    std::vector<Tensor> captures(const Region& region) const;
     std::vector<Tensor> runRegion(const Region& region, std::vector<Tensor> inputs) const;
     std::vector<Tensor> takeOutputs() { return std::move(m_outputs); }
 

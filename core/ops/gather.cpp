@@ -1,21 +1,12 @@
 #include "core/ops/gather.h"
 
 #include "core/kernels/indexing.h"
+#include "core/ops/element_range.h"
 #include "core/ops/layers.h"
 #include "core/ops/movement.h"
 
 namespace graphstep {
 namespace {
-
-void requireIndicesInside(Inference& facts, const Port& indices, const Size& extent) {
-    if (!indices.fact().exact() || indices.fact().exact()->count() > maxFoldedElements) return;
-    const Ints values = *indices.constants();
-    if (values.empty()) return;
-    const auto [least, most] = std::ranges::minmax(values);
-    const Size needed = most >= -1 - least ? Size(most) + 1 : 0 - Size(least);
-    if (!needed.known() || isAtMost(needed.dim(), extent.dim()) == false)
-        facts.requireAtMost(needed, extent, "the axis must be long enough for the indices");
-}
 
 Ints indicesWithin(const Tensor& indices, std::int64_t extent, Gather::OutOfRange outOfRange) {
     Ints values = indices.integers();
@@ -142,6 +133,9 @@ void GatherND::infer(Inference& facts) const {
     dims.pop_back();
     for (std::int64_t axis = batchAxes + *depth; axis < *data.rank(); ++axis) dims.push_back(data[axis]);
     facts.setShape(facts.output(), dims, "each list of coordinates picks one slice");
+    const Sizes extents = data.dims();
+    requireCoordinatesInside(facts, indices, CoordinateAxis::Last,
+                             {extents.begin() + batchAxes, extents.begin() + batchAxes + *depth});
     facts.movesContents({0});
 }
 
@@ -185,6 +179,8 @@ void GatherColumns::infer(Inference& facts) const {
     dims.erase(dims.begin());
     for (auto axis = static_cast<int>(*depth); axis < *data.rank(); ++axis) dims.push_back(data[axis]);
     facts.setShape(facts.output(), dims, "each column of coordinates picks a slice");
+    const Sizes extents = data.dims();
+    requireCoordinatesInside(facts, indices, CoordinateAxis::First, {extents.begin(), extents.begin() + *depth});
 }
 
 void GatherColumns::run(Execution& io) const {

@@ -30,6 +30,21 @@ const Formula* hopelessPart(const Formula& formula, Inference& facts) {
     return onLeft ? onLeft : hopelessPart(*formula.right, facts);
 }
 
+/// Sizes that were read from a shape have been checked before, so most formulas need no search for a bound.
+bool isNeverNegative(const Formula& formula) {
+    using enum Formula::Kind;
+    if (const auto number = formula.value.constant()) return *number >= 0;
+    if (formula.kind == Read && formula.place.aspect == Place::Aspect::Dim) return true;
+    if (formula.left && formula.kind != Subtract && isNeverNegative(*formula.right) &&
+        (formula.kind == Max || formula.kind == Mod || isNeverNegative(*formula.left)))
+        return true;
+    return formula.value.lowerBound() >= 0;
+}
+
+bool isNeverOne(const Size& size) {
+    return size.known() && compare(size.dim(), 1) == Comparison::Different;
+}
+
 }  // namespace
 
 Inference::Inference(std::vector<Entry> inputs, std::vector<int> dataInputs, int captureCount,
@@ -169,6 +184,7 @@ void Inference::solve(const FormulaPtr& unknown, const Size& known, std::string_
                 fmt::format("{}, which gives the size {} = {}", reason, known.dim().text(), known.formula()->text()),
                 {known.formula()});
         } else {
+            requireNotNegative(known);
             slot = known.dim();
             m_findings.deductions.push_back({unknown->place, std::string(reason), known.formula()});
         }
@@ -187,6 +203,14 @@ void Inference::solve(const FormulaPtr& unknown, const Size& known, std::string_
         compareKnown(quotient * other, known, reason);
         solve(inner, quotient, reason);
     }
+}
+
+void Inference::requireNotNegative(const Size& size) {
+    if (size.constant() || isNeverNegative(*size.formula())) return;
+    const auto hasIt = [&](const Entry& entry) {
+        return entry.fact.shape && std::ranges::count(*entry.fact.shape, size.dim()) > 0;
+    };
+    if (std::ranges::none_of(m_inputs, hasIt)) requireAtMost(0, size, "a size cannot be negative");
 }
 
 void Inference::compareKnown(const Size& a, const Size& b, std::string_view reason) {
@@ -238,25 +262,47 @@ void Inference::requireAtMost(const Size& a, const Size& b, std::string_view rea
                     {a.formula(), b.formula()});
 }
 
+void Inference::assumeEqualUnlessOne(const Size& a, const Size& b, std::vector<Dim> sizes, std::string_view reason) {
+    m_findings.assumptions.push_back({.left = a.dim(),
+                                      .right = b.dim(),
+                                      .reason = std::string(reason),
+                                      .sides = {a.formula(), b.formula()},
+                                      .unlessOne = std::move(sizes)});
+}
+
+void Inference::requireBroadcastsTo(const Size& size, const Size& target, std::string_view reason) {
+    if (!size.known() || size.constant() == 1) return;
+    if (isNeverOne(size)) return equate(size, target, reason);
+    if (!target.known()) return;
+    const Comparison comparison = compare(size.dim(), target.dim());
+    if (comparison == Comparison::Different || target.constant() == 1)
+        compareKnown(size, 1, reason);
+    else if (comparison == Comparison::Undecided)
+        assumeEqualUnlessOne(size, target, {size.dim()}, reason);
+}
+
 Size Inference::broadcast(const Size& a, const Size& b) {
     constexpr std::string_view reason = "broadcast sizes must agree unless one is 1";
+    // Each further operand costs time in proportion to the expression, so its length is bounded.
+    constexpr std::size_t mostSymbols = 16;
     if (b.constant() == 1) return a;
     if (a.constant() == 1) return b;
-    const auto neverOne = [](const Size& size) {
-        return size.known() && compare(size.dim(), 1) == Comparison::Different;
-    };
-    if (!a.known() || !b.known()) return neverOne(a) ? a : neverOne(b) ? b : Size();
-    const Comparison comparison = compare(a.dim(), b.dim());
-    if (comparison == Comparison::Equal) return a;
-    // Sizes that might be equal are taken to be, as an assumption; the result is right also if one turns out 1.
-    if (comparison == Comparison::Different && !(neverOne(a) && neverOne(b)))
-        compareKnown(neverOne(a) ? b : neverOne(b) ? a : min(a, b), 1, reason);
-    else
+    if (!a.known() || !b.known()) return isNeverOne(a) ? a : isNeverOne(b) ? b : Size();
+    if (compare(a.dim(), b.dim()) == Comparison::Equal) return a;
+    const bool aDecides = isNeverOne(a);
+    const bool bDecides = isNeverOne(b);
+    if (aDecides && bDecides) {
         compareKnown(a, b, reason);
-    if (neverOne(a) && !b.constant()) return a;
-    if (neverOne(b)) return b;
+        return b.constant() ? b : a;
+    }
+    if (aDecides || bDecides) {
+        requireBroadcastsTo(aDecides ? b : a, aDecides ? a : b, reason);
+        return aDecides ? a : b;
+    }
+    assumeEqualUnlessOne(a, b, {a.dim(), b.dim()}, reason);
     const bool mayBeEmpty = a.dim().lowerBound().value_or(0) < 1 || b.dim().lowerBound().value_or(0) < 1;
-    return mayBeEmpty ? max(a, b) * min(min(a, b), 1) : max(a, b);
+    const Size result = mayBeEmpty ? max(a, b) * min(min(a, b), 1) : max(a, b);
+    return result.dim().symbols().size() > mostSymbols ? Size() : result;
 }
 
 Sizes Inference::broadcast(const Sizes& a, const Sizes& b) {
@@ -280,6 +326,7 @@ void Inference::assign(const Port& port, const Fact& fact, std::string_view reas
         m_host && fact.contents && !known.exact() && (!known.contents || *known.contents != *fact.contents);
     const bool newItems = fact.sequence && (!known.sequence || *known.sequence != *fact.sequence);
     if (newContents) known.contents = fact.contents;
+    if (fact.range) known.range = fact.range;
     if (newItems) known.sequence = fact.sequence;
     if (newContents || newItems)
         m_findings.deductions.push_back({{port.m_value, Place::Aspect::Contents}, std::string(reason)});
@@ -348,6 +395,7 @@ void Inference::withdrawContested() {
         for (Problem& conflict : m_findings.conflicts)
             for (FormulaPtr& side : conflict.sides) side = withDeductionInlined(side, **deduction);
     m_findings.deductions = std::move(kept);
+    for (Entry& output : m_outputs) output.fact.range = nullptr;
 }
 
 Inference::Findings Inference::apply(const Operator& op) {
@@ -358,6 +406,7 @@ Inference::Findings Inference::apply(const Operator& op) {
         if (m_host && m_findings.conflicts.empty()) {
             if (m_movedInputs) followMovedContents(op);
             foldConstants(op);
+            followElementRange(op);
         }
     } catch (const Error& error) {
         addConflict(error.what());

@@ -105,8 +105,9 @@ public:
     void setRank(const Port& port, int rank, std::string_view reason);
     /// Gives all the ports the rank that any of them has. Throws like setRank().
     std::optional<int> commonRank(const Ports& ports, std::string_view reason);
-    /// Solves for the one unknown, if there is one; otherwise checks, and notes a conflict or an assumption. Here and
-    /// in requireAtMost(), numbers that overflow or are divided by zero are a conflict.
+    /// Solves for the one unknown, if there is one; otherwise checks, and notes a conflict or an assumption. A size
+    /// that it learns is required to be at least 0. Here and in requireAtMost(), numbers that overflow or are divided
+    /// by zero are a conflict.
     void equate(const Size& a, const Size& b, std::string_view reason);
     void equateAll(const Sizes& sizes, std::string_view reason);
     /// Sets the rank and equates each dim.
@@ -120,6 +121,8 @@ public:
     Size broadcast(const Size& a, const Size& b);
     /// Aligned from the last axis.
     Sizes broadcast(const Sizes& a, const Sizes& b);
+    /// For a broadcast in one direction: `size` must be 1 or `target`.
+    void requireBroadcastsTo(const Size& size, const Size& target, std::string_view reason);
     /// A fresh symbol that names this node, for a size that only the data can tell.
     Size dataDependent(std::string_view label, std::int64_t least = 0);
     /// Adds all that `fact` knows to the port.
@@ -155,12 +158,15 @@ private:
     void requireComputable(const Size& size, std::string_view reason);
     void solve(const FormulaPtr& unknown, const Size& known, std::string_view reason);
     void compareKnown(const Size& a, const Size& b, std::string_view reason);
+    void requireNotNegative(const Size& size);
+    void assumeEqualUnlessOne(const Size& a, const Size& b, std::vector<Dim> sizes, std::string_view reason);
     void addConflict(std::string message, std::vector<FormulaPtr> sides = {});
     std::vector<Place> allInputs(Place::Aspect aspect) const;
     void storeContents(const Port& port, std::vector<Element> elements, const Sizes* formulas, std::string_view reason);
     std::vector<Tensor> trialRun(const Operator& op, std::vector<Tensor> operands);
     void followMovedContents(const Operator& op);
     void foldConstants(const Operator& op);
+    void followElementRange(const Operator& op);
     void withdrawContested();
 
     std::vector<Entry> m_inputs;

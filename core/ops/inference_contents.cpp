@@ -1,5 +1,6 @@
 // The part of Inference that follows the elements of small tensors.
 
+#include "core/ops/element_range.h"
 #include "core/ops/execution.h"
 #include "core/ops/inference.h"
 #include "core/ops/port_facts.h"
@@ -198,6 +199,16 @@ void Inference::followMovedContents(const Operator& op) {
         }
         storeContents(output(index), std::move(elements), &formulas, "the element is copied");
     }
+}
+
+void Inference::followElementRange(const Operator& op) {
+    const Port result = output();
+    if ((result.dtype() != DType::Int64 && result.dtype() != DType::Int32) || result.fact().contents ||
+        result.fact().sequence)
+        return;
+    auto range = resultRangeOf(op, *this);
+    if (range && !wrapsAround({range->least}, result.dtype()) && !wrapsAround({range->greatest}, result.dtype()))
+        result.m_fact->range = std::make_shared<const ElementRange>(std::move(*range));
 }
 
 void Inference::foldConstants(const Operator& op) {

@@ -96,8 +96,8 @@ void requireBroadcastsTo(Inference& facts, const Port& operand, const Sizes& dim
     if (rank > dims.size())
         throw Error("an operand of shape {} cannot be broadcast to {} axes", operand.fact().shapeText(), dims.size());
     for (int back = 1; back <= rank; ++back)
-        if (const Size size = operand[-back]; size.known() && size.constant() != 1 && dims[dims.size() - back].known())
-            facts.equate(size, dims[dims.size() - back], "a broadcast operand's sizes must match unless they are 1");
+        if (const Size size = dims[dims.size() - back]; size.known())
+            facts.requireBroadcastsTo(operand[-back], size, "a broadcast operand's sizes must match unless they are 1");
 }
 
 Size exactShare(Inference& facts, const Size& whole, const Size& parts, std::string_view reason) {

@@ -32,6 +32,22 @@ Ints borderSources(Pad::Mode mode, std::int64_t extent, std::int64_t before, std
     return sources;
 }
 
+/// A border that repeats the data needs enough of it, counted after negative amounts have cropped it.
+void requireElementsToRepeat(Inference& facts, Pad::Mode mode, const Size& extent, const Sizes& amounts) {
+    Size kept = extent;
+    for (const Size& amount : amounts)
+        if (isAtMost(0, amount.dim()) != true) kept = kept + min(amount, 0);
+    for (const Size& amount : amounts) {
+        if (isAtMost(amount.dim(), 0) == true) continue;
+        if (mode == Pad::Mode::Reflect)
+            facts.requireAtMost(amount + min(amount, 1), kept, "a reflected border must be shorter than its axis");
+        else if (mode == Pad::Mode::Symmetric)
+            facts.requireAtMost(amount, kept, "a mirrored border cannot be longer than its axis");
+        else
+            facts.requireAtMost(min(amount, 1), kept, "an empty axis has no elements to repeat in its border");
+    }
+}
+
 }  // namespace
 
 void Pad::infer(Inference& facts) const {
@@ -56,6 +72,8 @@ void Pad::infer(Inference& facts) const {
         for (const Size& amount : {(*amounts)[before], (*amounts)[after]})
             if (amount.constant() != 0) size = size + amount;
         facts.equate(result[padded[i]], size, "the padding adds to the size");
+        if (mode != Mode::Constant && data.fact().count() != Dim(0))
+            requireElementsToRepeat(facts, mode, data[padded[i]], {(*amounts)[before], (*amounts)[after]});
     }
 }
 

@@ -28,7 +28,15 @@ void inferBroadcast(Inference& facts) {
         return;
 
     Sizes shape;
-    for (const Port& input : inputs) shape = facts.broadcast(shape, input.dims());
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+        // Where the result so far is unknown, neighbors must still agree.
+        if (!std::ranges::all_of(shape, &Size::known)) facts.broadcast(inputs[index - 1].dims(), inputs[index].dims());
+        shape = facts.broadcast(shape, inputs[index].dims());
+    }
+    // A size that rests on too many symbols to be written out gets one of its own.
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        if (!shape[axis].known() && std::ranges::all_of(inputs, [](const Port& in) { return in.fact().shapeKnown(); }))
+            shape[axis] = facts.dataDependent(fmt::format("dim{}", axis));
     facts.setShape(output, shape, reason);
     for (const Port& input : inputs)
         for (int back = 1; back <= *input.rank(); ++back)

@@ -63,8 +63,7 @@ void StretchAxes::infer(Inference& facts) const {
     equateOtherAxes(facts, data, facts.output(), resolvedAxes(axes, *rank));
     for (std::size_t index = 0; index < axes.size(); ++index) {
         const Size size = like.present() ? like[likeAxes[index]] : sizes[index];
-        if (data[axes[index]].constant() != 1 && data[axes[index]].known())
-            facts.equate(data[axes[index]], size, "only an axis of size 1 can be stretched");
+        facts.requireBroadcastsTo(data[axes[index]], size, "only an axis of size 1 can be stretched");
         facts.equate(facts.output()[axes[index]], size, "the axis is stretched");
     }
 }

@@ -1,5 +1,6 @@
 #include "core/ops/scatter.h"
 
+#include "core/ops/element_range.h"
 #include "core/ops/movement.h"
 
 namespace graphstep {
@@ -8,6 +9,19 @@ namespace {
 void inferUpdatedCopy(Inference& facts, const Port& updates) {
     facts.sameType({facts.input(0), updates, facts.output()});
     facts.sameShape({facts.input(0), facts.output()}, "the result is the data with some elements changed");
+}
+
+void relateScatteredSlices(Inference& facts, const Port& data, const Port& indices, const Port& updates) {
+    requireIntegers(indices, "the indices");
+    const auto depth = indices[-1].constant();
+    if (!data.rank() || !depth) return;
+    if (*depth > *data.rank()) throw Error("{} coordinates do not fit data of rank {}", *depth, *data.rank());
+    const Sizes extents = data.dims();
+    Sizes dims = indices.dims();
+    dims.pop_back();
+    dims.insert(dims.end(), extents.begin() + *depth, extents.end());
+    facts.setShape(updates, dims, "each list of coordinates places one slice");
+    requireCoordinatesInside(facts, indices, CoordinateAxis::Last, {extents.begin(), extents.begin() + *depth});
 }
 
 /// Shares the input at `updates` out evenly among the offsets.
@@ -41,6 +55,7 @@ void ScatterElements::infer(Inference& facts) const {
     for (int other = 0; other < *rank; ++other)
         if (other != axis.resolve(*rank))
             facts.requireAtMost(indices[other], facts.input(0)[other], "the indices must not reach past the data");
+    requireIndicesInside(facts, indices, facts.input(0)[axis]);
     if (merge == kernels::Merge::Replace) facts.movesContents({0, 2});
 }
 
@@ -49,17 +64,8 @@ void ScatterElements::run(Execution& io) const {
 }
 
 void ScatterND::infer(Inference& facts) const {
-    const Port data = facts.input(0);
-    const Port indices = facts.input(1);
     inferUpdatedCopy(facts, facts.input(2));
-    requireIntegers(indices, "the indices");
-    const auto depth = indices[-1].constant();
-    if (!data.rank() || !depth) return;
-    if (*depth > *data.rank()) throw Error("{} coordinates do not fit data of rank {}", *depth, *data.rank());
-    Sizes dims = indices.dims();
-    dims.pop_back();
-    for (std::int64_t axis = *depth; axis < *data.rank(); ++axis) dims.push_back(data[axis]);
-    facts.setShape(facts.input(2), dims, "each list of coordinates places one slice");
+    relateScatteredSlices(facts, facts.input(0), facts.input(1), facts.input(2));
     if (merge == kernels::Merge::Replace) facts.movesContents({0, 2});
 }
 
@@ -69,10 +75,9 @@ void ScatterND::run(Execution& io) const {
 
 void ScatterIntoZeros::infer(Inference& facts) const {
     facts.sameType({facts.input(1), facts.output()});
-    requireIntegers(facts.input(0), "the indices");
     if (const auto sizes = facts.operand(shape).integers())
         facts.setShape(facts.output(), *sizes, "the shape is given");
-    inferOutputs(FamilyOperator(ScatterND{}), {facts.output().fact(), facts.input(0).fact(), facts.input(1).fact()});
+    relateScatteredSlices(facts, facts.output(), facts.input(0), facts.input(1));
 }
 
 void ScatterIntoZeros::run(Execution& io) const {
@@ -90,6 +95,8 @@ void CacheUpdate::infer(Inference& facts) const {
     equateOtherAxes(facts, cache, update, {axis.resolve(*rank)}, "the update differs from the cache only in length");
     facts.requireAtMost(update[axis], cache[axis], "the update must fit in the cache");
     facts.setShape(facts.input(2), {cache[0]}, "each item of the batch has one position");
+    if (const auto positions = circular ? std::nullopt : elementRangeOf(facts.input(2)))
+        facts.requireAtMost(update[axis] + positions->greatest, cache[axis], "the update must end inside the cache");
 }
 
 void CacheUpdate::run(Execution& io) const {

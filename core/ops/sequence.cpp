@@ -116,12 +116,7 @@ void SequenceAccess::run(Execution& io) const {
     const std::int64_t index = indexInSequence(where ? std::optional(where.integers().front()) : std::nullopt,
                                                std::ssize(given), action == Action::Insert);
     if (action == Action::Read) return io.setOutput(0, given[index]);
-    std::vector<Tensor> items(given.begin(), given.end());
-    if (action == Action::Insert)
-        items.insert(items.begin() + index, io.input(1));
-    else
-        items.erase(items.begin() + index);
-    io.setOutput(0, Tensor::sequence(io.outputType(), std::move(items)));
+    io.setOutput(0, action == Action::Insert ? io.input(0).withItem(index, io.input(1)) : io.input(0).withoutItem(index));
 }
 
 void SequenceLength::infer(Inference& facts) const {

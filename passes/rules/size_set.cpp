@@ -112,6 +112,13 @@ std::optional<std::vector<std::string>> SizeSet::clauses() const {
     return result;
 }
 
+std::string SizeSet::membersBeyond(const SizeSet& other) const {
+    const std::int64_t start = std::max(m_start, other.m_start);
+    std::vector<std::int64_t> members = membersBelow(start + std::lcm(m_period, other.m_period));
+    std::erase_if(members, [&](std::int64_t size) { return other.contains(size); });
+    return members.empty() || members.back() >= start ? std::string() : alternativesText(members);
+}
+
 bool SizeSet::operator==(const SizeSet& other) const {
     const std::int64_t end = std::max(m_start, other.m_start) + std::lcm(m_period, other.m_period);
     for (std::int64_t size = 0; size < end; ++size)

@@ -19,6 +19,8 @@ public:
     /// Clauses that follow "height must be" and together describe the set: "at least 7", "a multiple of 8". None if
     /// it has every size. Nothing if it has no short description.
     std::optional<std::vector<std::string>> clauses() const;
+    /// The members that `other` lacks, such as "1 or 3". Empty if they have no short description.
+    std::string membersBeyond(const SizeSet& other) const;
 
     bool operator==(const SizeSet& other) const;
 

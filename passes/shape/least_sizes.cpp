@@ -21,6 +21,7 @@ void LeastSizes::learn(const Assumption& assumption) {
 
     // Each bit is kept if the inequality provably fails for every size below the result.
     constexpr std::int64_t highestBit = 1 << 20;
+    if (isAtMost(0, slackAt(0)) == true) return;
     std::int64_t least = 0;
     for (std::int64_t bit = highestBit; bit > 0; bit /= 2)
         if (isAtMost(0, slackAt(min(any, least + bit - 1))) == false) least += bit;

@@ -2,7 +2,9 @@
 
 #include "core/ir/dim_parser.h"
 #include "core/ir/mapping.h"
+#include "core/ops/call.h"
 #include "core/ops/constant.h"
+#include "core/ops/control_flow.h"
 #include "passes/shape/step_words.h"
 
 #include <fmt/format.h>
@@ -178,6 +180,7 @@ Inference::Findings ShapeSolver::applyRule(const Node& node, Inference& facts) {
     for (int round = 0; round < mostRoundsOfOneVisit; ++round) {
         m_regionEntries.clear();
         m_unknownInside.clear();
+        m_outcomes.erase(m_current);
         Inference::Findings found = facts.apply(*node.meaning.op);
         const bool finished = found.deductions.empty() || !found.conflicts.empty() ||
                               (std::ranges::all_of(found.deductions, isOutput) &&
@@ -204,6 +207,7 @@ std::vector<Assumption> ShapeSolver::takeNewAssumptions(const NodeState& state, 
         }
         const auto same = [&](const Assumption& other) {
             return other.relation == assumption.relation &&
+                   std::ranges::is_permutation(other.unlessOne, assumption.unlessOne) &&
                    ((other.left == assumption.left && other.right == assumption.right) ||
                     (other.relation == Assumption::Relation::Equal && other.left == assumption.right &&
                      other.right == assumption.left));
@@ -283,6 +287,35 @@ Dim ShapeSolver::freshSymbol(std::string_view label, std::int64_t least) {
     return symbol;
 }
 
+std::vector<SubgraphOutcome> ShapeSolver::subgraphOutcomes() const {
+    std::vector<SubgraphOutcome> all;
+    for (const auto& [node, outcomes] : m_outcomes) all.insert(all.end(), outcomes.begin(), outcomes.end());
+    return all;
+}
+
+void ShapeSolver::noteOutcomes(const GraphPtr& graph, const ShapeSolver& inner) {
+    const Node& node = m_graph->node(m_current);
+    std::string name = "subgraph";
+    for (const auto& [attribute, region] : node.source->regions())
+        if (region.graph == graph) name = attribute;
+    SubgraphOutcome own{m_current, fmt::format("{}:{}/", m_current.index(), name), "its " + name,
+                        node.meaning.op->as<Branch>() != nullptr};
+    const std::vector<Problem>& problems = inner.m_history->problems();
+    const auto conflict = std::ranges::find(problems, Problem::Kind::Conflict, &Problem::kind);
+    if (conflict != problems.end()) {
+        own.conflict = fmt::format("at {}, {}", inner.now().link(conflict->node).text, conflict->message);
+    } else {
+        for (SubgraphOutcome& nested : inner.subgraphOutcomes()) {
+            nested.title = fmt::format("inside it, at {}: {}", inner.now().link(nested.node).text, nested.title);
+            nested.site.insert(0, own.site);
+            nested.node = m_current;
+            m_outcomes[m_current].push_back(std::move(nested));
+        }
+    }
+    // A function always runs, so its conflicts are its node's.
+    if (!node.meaning.op->as<Call>()) m_outcomes[m_current].push_back(std::move(own));
+}
+
 InferenceHost::RegionResult ShapeSolver::inferRegion(const GraphPtr& graph, std::vector<Fact> inputs,
                                                      std::vector<Fact> captures) {
     RegionResult result{std::vector<Fact>(graph->outputs.size())};
@@ -304,6 +337,7 @@ InferenceHost::RegionResult ShapeSolver::inferRegion(const GraphPtr& graph, std:
     for (std::size_t index = 0; index < captures.size(); ++index)
         inner.give(graph->captures[index], std::move(captures[index]));
     inner.solve();
+    noteOutcomes(graph, inner);
 
     for (std::size_t index = 0; index < result.outputs.size(); ++index)
         result.outputs[index] = inner.now().fact(graph->outputs[index]);

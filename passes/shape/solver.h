@@ -5,6 +5,7 @@
 #include "core/ir/topology.h"
 #include "core/ops/inference.h"
 #include "passes/shape/least_sizes.h"
+#include "passes/shape/subgraph_outcomes.h"
 
 #include <map>
 #include <queue>
@@ -43,6 +44,8 @@ public:
     /// Once all else is known, a size that is still open because an operand's elements are depends on the data.
     /// Gives each such size a symbol, and solves on.
     void nameDataDependentSizes();
+    /// Of the branches and loop bodies, at any depth, that each node's last visit entered.
+    std::vector<SubgraphOutcome> subgraphOutcomes() const;
 
 private:
     struct NodeState {
@@ -57,6 +60,7 @@ private:
     RegionResult inferRegion(const GraphPtr& graph, std::vector<Fact> inputs, std::vector<Fact> captures) override;
 
     NodeId firstTwinOf(NodeId id) const;
+    void noteOutcomes(const GraphPtr& graph, const ShapeSolver& inner);
     void wake(NodeId node);
     void visit(NodeId id);
     void visitUnbound(NodeId id);
@@ -77,6 +81,7 @@ private:
     LeastSizes m_leastSizes;
     std::map<const Graph*, int> m_regionEntries;  ///< During one call of the current node's rule.
     std::vector<std::string> m_unknownInside;
+    std::map<NodeId, std::vector<SubgraphOutcome>> m_outcomes;
 };
 
 }  // namespace graphstep

@@ -120,8 +120,8 @@ private slots:
         QCOMPARE(shown({}), "n×7×?");
         QCOMPARE(shown({.symbols = {{"n", 5}}}), "5×7×?");
         QCOMPARE(shown({.shapes = {{"x", {5, 9}}}}), "nothing");
-        network.graph().value(known).stored = Fact::of(DType::Float32, {1, 4});
-        QCOMPARE(shown({}), "nothing");
+        network.graph().value(known).stored = Fact::of(DType::Float32, {7, 4});
+        QCOMPARE(shown({}), "n×?×?");
     }
 
     void assumptionsBecomeRules() {

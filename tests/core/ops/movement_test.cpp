@@ -98,7 +98,7 @@ private slots:
             {makeOperator(Split{.cuts = {1}}), {three}, "1: 0 | 2: 1 2", 2},
             {pad({1, -1}, Constant), {three}, "3: 9 0 1"},
             {pad({2, 1}, Edge), {three}, "6: 0 0 0 1 2 2"},
-            {pad({3, 1}, Reflect), {three}, "7: 1 2 1 0 1 2 1"},
+            {pad({2, 1}, Reflect), {three}, "6: 2 1 0 1 2 1"},
             {pad({2, 1}, Symmetric), {three}, "6: 1 0 0 1 2 2"},
             {pad({-1, 3}, Wrap), {three}, "5: 1 2 1 2 1"},
             {makeOperator(Crop{.size = listed({3, 2}), .centred = true, .pads = true}), {matrix}, "3×2: 0 1 3 4 0 0"},
