@@ -1,9 +1,11 @@
 #include "passes/extract.h"
 
 #include "core/ir/error.h"
+#include "core/ir/input_default.h"
 #include "core/ir/topology.h"
 #include "core/ops/dataflow.h"
 #include "passes/rewritten_model.h"
+#include "passes/unstorable_sizes.h"
 
 namespace graphstep {
 namespace {
@@ -17,6 +19,7 @@ void makeInput(Graph& graph, ValueId id, NameSupply& names) {
     }
     Value& value = graph.value(id);
     if (value.weight) value.stored = Fact::of(value.weight->dtype, value.weight->extents);
+    if (isInputDefault(value)) value.stored.shape = shapeOfDefaultedInput(value);
     value.kind = Value::Kind::Input;
     value.producer = {};
     value.weight = nullptr;
@@ -65,11 +68,13 @@ Model extractPart(const Model& original, const Revision& revision, const std::ve
                   const std::vector<ValueId>& until) {
     Model part = rewrittenModel(original, revision);
     Graph graph = *part.graph;
+    const std::vector<bool> unstorable = unstorableSizes(revision, *revision.graph());
     for (const auto* ends : {&from, &until}) {
         for (const ValueId id : *ends) {
             if (id.index() >= graph.valueCount() || graph.value(id).removed)
                 throw Error("'{}' is not in the graph at this step", revision.value(id).name);
             const Fact& fact = revision.fact(id);
+            if (ends == &until && id.index() < unstorable.size() && unstorable[id.index()]) continue;
             if (fact.dtype != DType::Unknown) graph.value(id).stored = {fact.dtype, fact.shape, nullptr, fact.sequence};
         }
     }

@@ -3,14 +3,19 @@
 #include "core/edit/edit.h"
 #include "core/ir/error.h"
 #include "core/ops/reshape.h"
+#include "passes/free/batch_check.h"
+#include "passes/free/reshape_edits.h"
 #include "passes/input_rules.h"
 #include "passes/lookup.h"
 
 namespace graphstep {
 namespace {
 
-/// Each edit can reveal the next frozen Reshape, so inference runs again after every round of them.
-constexpr int mostFreeingRounds = 256;
+/// One sweep finds all the edits, unless a shape on its way takes more than one forward step to infer.
+constexpr int mostFreeingRounds = 16;
+constexpr int samplesInCheck = 3;
+/// A model is tiny if all its tensors together have no more elements than this.
+constexpr std::int64_t mostElementsInPreview = 2'000'000;
 
 std::optional<std::int64_t> frozenSizeOf(const Revision& inferred, const std::string& symbol) {
     for (const InputRule& rule : inputRules(inferred))
@@ -18,74 +23,135 @@ std::optional<std::int64_t> frozenSizeOf(const Revision& inferred, const std::st
     return std::nullopt;
 }
 
-/// The target with the frozen number replaced, if the symbol enters a Reshape in its first axis and does not leave it
-/// there.
-std::optional<Ints> followingTarget(const Reshape& op, const Fact& input, const std::string& symbol,
-                                    std::int64_t frozen) {
-    if (!op.shape.literal() || op.fromEnd || input.rank().value_or(0) == 0) return std::nullopt;
-    Ints target = op.shape.literal().integers();
-    const Dim& leading = input.shape->front();
-    if (target.empty() || target[0] < 1 || std::ranges::count(leading.symbols(), symbol) == 0) return std::nullopt;
-    const auto whenFrozen = [&](const Dim& dim) {
-        return dim.substituted(
-            [&](const std::string& name) { return name == symbol ? std::optional(Dim(frozen)) : std::nullopt; });
-    };
-    const Dim leadingWhenFrozen = whenFrozen(leading);
-    if (op.codes != Reshape::Codes::Plain && leadingWhenFrozen == Dim(target[0])) {
-        target[0] = 0;
-        return target;
+class SymbolFreeing {
+public:
+    SymbolFreeing(const Model& model, const std::string& symbol, InferOptions options, const Progress& progress)
+        : m_original(model), m_symbol{symbol}, m_options(std::move(options)), m_progress(progress), m_freed{model} {
+        m_options.symbols.erase(symbol);
     }
-    if (const auto open = std::ranges::find(target, -1); open != target.end()) {
-        // Only one entry can be left open, so this one needs its number.
-        Dim rest = whenFrozen(input.count());
-        for (const std::int64_t size : target)
-            if (size != -1) rest = size > 0 ? floorDiv(rest, size) : Dim();
-        if (rest.constant().value_or(0) < 1 || leadingWhenFrozen != Dim(target[0])) return std::nullopt;
-        *open = *rest.constant();
-    }
-    target[0] = -1;
-    return target;
-}
 
-/// Whether any node changed.
-bool freeReshapes(FreedModel& freed, const Revision& inferred, const std::string& symbol, std::int64_t frozen) {
-    const Graph& graph = *inferred.history().base();
-    const std::size_t before = freed.edits.size();
-    for (const NodeId id : graph.nodes()) {
-        const Node& node = graph.node(id);
-        const auto* op = node.meaning.status == Meaning::Status::Whole ? node.meaning.op->as<Reshape>() : nullptr;
-        if (!op) continue;
-        const auto target =
-            followingTarget(*op, inferred.fact(node.inputs[node.meaning.dataInputs[0]]), symbol, frozen);
-        if (!target) continue;
-        Reshape following = *op;
-        following.shape = Operand(*target);
-        freed.model = withOperator(freed.model, id, makeOperator(following));
-        freed.edits.push_back(fmt::format("{}: the target {} becomes {}", nodeTitle(graph, id),
-                                          textOf(op->shape.literal().integers()), textOf(*target)));
+    /// Whether InferShape confirms that the edits free the symbol.
+    bool edit() {
+        m_inferred = Revision(inferShape(m_original.graph, m_options, m_progress));
+        const auto frozen = frozenSizeOf(m_inferred, m_symbol.name);
+        if (!frozen) return false;
+        m_symbol.size = *frozen;
+        const bool hadConflict = m_inferred.history().hasConflict();
+        try {
+            for (int round = 0; round < mostFreeingRounds && editReshapes(); ++round)
+                m_inferred = Revision(inferShape(m_freed.model.graph, m_options, m_progress));
+        } catch (const Error&) {
+            return false;  // A Reshape's dialect cannot spell the new target.
+        }
+        return !frozenSizeOf(m_inferred, m_symbol.name) && (hadConflict || !m_inferred.history().hasConflict());
     }
-    return freed.edits.size() > before;
-}
+
+    bool isTiny() const {
+        const Graph& graph = *m_freed.model.graph;
+        std::int64_t left = mostElementsInPreview;
+        for (const ValueId id : graph.values()) {
+            const auto count = m_symbol.substitutedIn(m_inferred.fact(id).count()).constant();
+            if (!count || *count < 0 || *count > left) return false;
+            left -= *count;
+        }
+        return std::ranges::all_of(graph.nodes(), [&](NodeId id) { return graph.node(id).source->regions().empty(); });
+    }
+
+    void check() {
+        const std::string& name = m_symbol.name;
+        const std::int64_t larger = (Dim(m_symbol.size) * samplesInCheck).constant().value_or(-1);
+        std::optional<std::string> difference;
+        try {
+            difference = batchDifference(inferredAt(m_original, m_symbol.size), inferredAt(m_freed.model, larger),
+                                         samplesInCheck, m_progress);
+        } catch (const Error& error) {
+            throw Error("the edited model cannot be checked at {} = {}: {}", name, larger, error.what());
+        }
+        if (!difference)
+            m_freed.check = fmt::format("Checked on drawn inputs: the outputs at {} = {} equal the original's from {} "
+                                        "separate runs at {} = {}.",
+                                        name, larger, samplesInCheck, name, m_symbol.size);
+        else if (mayBeBatch() || !m_keepsAxis)
+            throw Error("editing the Reshape targets would mix the samples: at {} = {}, {}", name, larger, *difference);
+        else
+            m_freed.check = fmt::format("{0} is not a batch, since the model combines positions along it. Each edited "
+                                        "Reshape keeps that axis whole, and the result runs at {0} = {1}, where the "
+                                        "original gives nothing to compare with.",
+                                        name, larger);
+    }
+
+    FreedModel take() { return std::move(m_freed); }
+
+private:
+    /// Whether any node changed.
+    bool editReshapes() {
+        const Graph& graph = *m_inferred.history().base();
+        std::vector<std::pair<NodeId, OperatorPtr>> operators;
+        for (const ReshapeEdit& edit : reshapeEditsFor(m_inferred, m_symbol, m_progress)) {
+            const Reshape& old = *graph.node(edit.node).meaning.op->as<Reshape>();
+            operators.emplace_back(edit.node, makeOperator(Reshape{Operand(edit.target), old.codes}));
+            m_freed.edits.push_back(fmt::format("{}: the target {} becomes {}", nodeTitle(graph, edit.node),
+                                                textOf(old.shape.literal().integers()), textOf(edit.target)));
+            m_keepsAxis = m_keepsAxis && edit.keepsFirstAxis;
+        }
+        if (!operators.empty()) m_freed.model = withOperators(m_freed.model, operators);
+        return !operators.empty();
+    }
+
+    /// At a size of 1 nothing shows whether the model meant to combine positions along the axis.
+    bool mayBeBatch() const {
+        return m_symbol.size == 1 || std::ranges::any_of(m_inferred.inputs(), [&](ValueId input) {
+                   const Fact& fact = m_inferred.fact(input);
+                   return fact.rank() > 0 && std::ranges::count(fact.shape->front().symbols(), m_symbol.name) > 0;
+               });
+    }
+
+    Revision inferredAt(const Model& model, std::int64_t size) const {
+        InferOptions options = m_options;
+        for (const InputRule& rule : inputRules(m_inferred))
+            if (rule.fixes) options.symbols.insert(*rule.fixes);
+        options.symbols[m_symbol.name] = size;
+        return Revision(inferShape(model.graph, options, m_progress));
+    }
+
+    const Model& m_original;
+    FrozenSymbol m_symbol;
+    InferOptions m_options;
+    const Progress& m_progress;
+    FreedModel m_freed;
+    Revision m_inferred;  ///< Of the model as edited so far.
+    bool m_keepsAxis = true;
+};
 
 }  // namespace
 
 std::optional<FreedModel> freeSymbol(const Model& model, const std::string& symbol, InferOptions options,
                                      const Progress& progress) {
-    options.symbols.erase(symbol);
-    Revision inferred(inferShape(model.graph, options, progress));
-    const auto frozen = frozenSizeOf(inferred, symbol);
-    if (!frozen) return std::nullopt;
-    const bool hadConflict = inferred.history().hasConflict();
+    SymbolFreeing freeing(model, symbol, std::move(options), progress);
+    if (!freeing.edit()) return std::nullopt;
+    freeing.check();
+    return freeing.take();
+}
 
-    FreedModel freed{model};
+std::optional<FreedModel> previewFreeing(const Model& model, const std::string& symbol, InferOptions options,
+                                         const Progress& progress) {
+    SymbolFreeing freeing(model, symbol, std::move(options), progress);
+    if (!freeing.edit()) return std::nullopt;
+    if (freeing.isTiny()) freeing.check();
+    return freeing.take();
+}
+
+std::string freeingAdvice(const Model& model, const std::string& symbol, const InferOptions& options) {
     try {
-        for (int round = 0; round < mostFreeingRounds && freeReshapes(freed, inferred, symbol, *frozen); ++round)
-            inferred = Revision(inferShape(freed.model.graph, options, progress));
-    } catch (const Error&) {
-        return std::nullopt;  // A Reshape's dialect cannot spell the new target.
+        const auto freed = previewFreeing(model, symbol, options);
+        if (!freed) return {};
+        const std::size_t count = freed->edits.size();
+        return fmt::format("`graphstep export --free {}` {} this by editing {} node{}{}", symbol,
+                           freed->check.empty() ? "may lift" : "lifts", count, count == 1 ? "" : "s",
+                           freed->check.empty() ? ", if a run shows that the samples of a batch stay apart" : "");
+    } catch (const Error& error) {
+        return error.what();
     }
-    if (frozenSizeOf(inferred, symbol) || (inferred.history().hasConflict() && !hadConflict)) return std::nullopt;
-    return freed;
 }
 
 }  // namespace graphstep

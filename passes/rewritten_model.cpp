@@ -1,10 +1,12 @@
 #include "passes/rewritten_model.h"
 
+#include "core/ir/input_default.h"
 #include "core/ir/topology.h"
 #include "core/ops/execution.h"
 #include "core/ops/layout_transform.h"
 #include "passes/layout/rewriter.h"
 #include "passes/layout/transform_node.h"
+#include "passes/unstorable_sizes.h"
 
 namespace graphstep {
 namespace {
@@ -39,7 +41,8 @@ Revision withFrontierClosed(const Revision& revision) {
 void foldConstantTransforms(Graph& graph, const Revision& revision) {
     for (const NodeId id : graph.nodes()) {
         Node& node = graph.node(id);
-        const WeightPtr weight = node.transform ? graph.value(node.inputs[0]).weight : nullptr;
+        if (!node.transform || isInputDefault(graph.value(node.inputs[0]))) continue;
+        const WeightPtr weight = graph.value(node.inputs[0]).weight;
         const auto extents = weight && weight->available() ? revision.fact(node.outputs[0]).extents() : std::nullopt;
         if (!extents || std::ranges::find(graph.outputs, node.outputs[0]) != graph.outputs.end()) continue;
         Value& value = graph.value(node.outputs[0]);
@@ -75,7 +78,7 @@ void dropOrphans(Graph& graph, const Graph& original) {
     while (!pending.empty()) {
         Value& value = graph.value(pending.back());
         pending.pop_back();
-        if (value.kind == Value::Kind::Weight) value.removed = true;
+        if (value.kind == Value::Kind::Weight && !isInputDefault(value)) value.removed = true;
         if (!value.producer || ordersAnother[value.producer.index()]) continue;
         Node& node = graph.node(value.producer);
         if (node.removed ||
@@ -112,18 +115,31 @@ Fact factToStore(const Value& value, Fact fact, bool storedStillHolds) {
     return fact;
 }
 
+/// Keeps the rank, and the sizes that the file declared already and that may still be right.
+void keepDeclaredSizes(Fact& fact, const Value& value, bool storedStillHolds) {
+    const Fact stored = changedFact(value.stored, value.change);
+    for (int axis = 0; axis < fact.rank().value_or(0); ++axis) {
+        const Dim declared = fact.rank() == stored.rank() ? (*stored.shape)[axis] : Dim();
+        Dim& dim = (*fact.shape)[axis];
+        if (dim != declared) dim = storedStillHolds && !declared.constant() ? declared : Dim();
+    }
+}
+
 }  // namespace
 
 Model rewrittenModel(const Model& original, const Revision& revision) {
     const Revision whole = withFrontierClosed(revision);
     auto graph = std::make_shared<Graph>(*whole.graph());
+    const std::vector<bool> unstorable = unstorableSizes(whole, *graph);
     foldConstantTransforms(*graph, whole);
     dropOrphans(*graph, *revision.history().base());
 
     const bool storedStillHolds = !inputsDiffer(revision);
     for (const ValueId id : graph->values()) {
         Value& value = graph->value(id);
-        value.stored = factToStore(value, whole.fact(id), storedStillHolds);
+        Fact fact = factToStore(value, whole.fact(id), storedStillHolds);
+        if (unstorable[id.index()]) keepDeclaredSizes(fact, value, storedStillHolds);
+        value.stored = std::move(fact);
         if (whole.layout(id).defined()) value.storedLayout = whole.layout(id);
     }
     Model model = original;

@@ -1,5 +1,7 @@
 #include "app/commands/invocation.h"
 #include "app/commands/reference.h"
+#include "core/formats/size_names.h"
+#include "core/ir/dim_parser.h"
 #include "core/ir/error.h"
 #include "core/runtime/typed_values.h"
 
@@ -258,6 +260,19 @@ std::string subcommandList() {
 
 constexpr const char* programHelp = "A debugger for neural-network graphs. Without a subcommand, opens the window.";
 
+/// A file may call a size by any text, such as "batch.size". Only then is the model read here, to find its symbol.
+void resolveSizeNames(Invocation& call) {
+    GraphPtr graph;
+    const auto symbolOf = [&](const std::string& name) {
+        if (name == symbolNameFor(name) || call.setup.model.empty()) return name;
+        if (!graph) graph = loadModel(call.setup.model, call.setup.load).graph;
+        return symbolSpelled(*graph, name);
+    };
+    for (const auto& [name, size] : std::exchange(call.setup.infer.symbols, {}))
+        call.setup.infer.symbols[symbolOf(name)] = size;
+    for (std::string& name : call.freed) name = symbolOf(name);
+}
+
 CommandReference referenceOf(const SubcommandEntry& entry) {
     Invocation call{.command = entry.command};
     CLI::App program(programHelp);
@@ -311,6 +326,7 @@ std::optional<Invocation> parseArguments(std::vector<std::string> words, std::os
     } catch (const CLI::ParseError& error) {
         throw Error("{} (see graphstep {}--help)", error.what(), parser == &program ? "" : parser->get_name() + " ");
     }
+    resolveSizeNames(call);
     return call;
 }
 

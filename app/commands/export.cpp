@@ -5,8 +5,22 @@
 #include "passes/free_symbol.h"
 #include "passes/lookup.h"
 #include "passes/rewritten_model.h"
+#include "passes/size_notes.h"
 
 namespace graphstep {
+namespace {
+
+FreedModel freedOrRefused(const Model& model, const std::string& symbol, const InferOptions& sizes) {
+    try {
+        if (auto freed = freeSymbol(model, symbol, sizes)) return std::move(*freed);
+    } catch (const Error& error) {
+        throw Error("--free {}: {}", symbol, error.what());
+    }
+    throw Error("--free {}: no edit of a Reshape's target frees it; `graphstep shapes` shows what fixes it, if anything",
+                symbol);
+}
+
+}  // namespace
 
 ExitStatus exportCommand(const Invocation& call, Report& report) {
     const InferOptions& sizes = call.setup.infer;
@@ -20,15 +34,12 @@ ExitStatus exportCommand(const Invocation& call, Report& report) {
         return ExitStatus::Done;
     }
 
-    Strings notes;
+    Strings notes = chosenSizeNotes(*model.graph, sizes);
     for (const std::string& symbol : call.freed) {
-        auto freed = freeSymbol(model, symbol, sizes);
-        if (!freed)
-            throw Error("--free {}: no edit of a Reshape's target frees it; `graphstep shapes` shows what fixes it, if "
-                        "anything",
-                        symbol);
-        model = std::move(freed->model);
-        std::ranges::move(freed->edits, std::back_inserter(notes));
+        FreedModel freed = freedOrRefused(model, symbol, sizes);
+        model = std::move(freed.model);
+        std::ranges::move(freed.edits, std::back_inserter(notes));
+        notes.push_back(std::move(freed.check));
     }
     Revision inferred(inferShape(model.graph, sizes));
     if (cuts) {

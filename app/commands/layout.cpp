@@ -4,6 +4,7 @@
 #include "passes/compare/running.h"
 #include "passes/layout/transforms.h"
 #include "passes/rewritten_model.h"
+#include "passes/size_notes.h"
 #include "passes/verify.h"
 
 namespace graphstep {
@@ -89,8 +90,10 @@ ExitStatus layoutCommand(const Invocation& call, Report& report) {
         printLayouts(report, opened.inferred, corrected);
     ExitStatus status = reportProblems(call, report, opened.model, {opened.inferred, corrected});
     if (call.verify && reportVerification(call, report, opened, corrected)) status = ExitStatus::Finding;
-    if (!call.output.empty())
-        reportExport(call, report, exportModel(rewrittenModel(opened.model, corrected), call.output));
+    if (call.output.empty()) return status;
+    ExportReport written = exportModel(rewrittenModel(opened.model, corrected), call.output);
+    std::ranges::move(chosenSizeNotes(*opened.model.graph, call.setup.infer), std::back_inserter(written.notes));
+    reportExport(call, report, written);
     return status;
 }
 

@@ -61,9 +61,8 @@ void printAssumptions(Report& report, const InferredModel& opened, const InferOp
         report.line("      at {}{}: {}", opened.inferred.link(rule.node).text,
                     others > 0 ? fmt::format(" and {} more", others) : "",
                     opened.inferred.history().assumptions()[rule.assumptions.front()].reason);
-        if (const auto freed = rule.fixes ? freeSymbol(opened.model, rule.fixes->first, options) : std::nullopt)
-            report.line("      `graphstep export --free {}` lifts this by editing {}", rule.fixes->first,
-                        counted(freed->edits.size(), "node"));
+        const std::string advice = rule.fixes ? freeingAdvice(opened.model, rule.fixes->first, options) : "";
+        if (!advice.empty()) report.line("      {}", advice);
     }
 }
 

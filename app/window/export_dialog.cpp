@@ -180,6 +180,7 @@ QString ExportDialog::suggestedPath() const {
 
 QStringList ExportDialog::cautions(const ExportPlan& chosen) const {
     QStringList lines;
+    for (const std::string& note : chosen.sizeNotes()) lines << shortened(note, 400);
     if (chosen.analysis.shapes->hasConflict()) lines << tr("The model has conflicts, so runtimes may reject it.");
     const bool isDoubtful =
         m_verdict.state == Verdict::State::Mismatch || m_verdict.state == Verdict::State::Unverified;

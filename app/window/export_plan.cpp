@@ -2,6 +2,7 @@
 
 #include "passes/extract.h"
 #include "passes/rewritten_model.h"
+#include "passes/size_notes.h"
 #include "views/common/format.h"
 
 #include <QFileInfo>
@@ -60,6 +61,13 @@ Model ExportPlan::model(const Progress& progress) const {
         open.revision =
             Revision(revision.sharedHistory() == analysis.layouts ? open.analysis.layouts : open.analysis.shapes);
     return modelToExport(open);
+}
+
+std::vector<std::string> ExportPlan::sizeNotes() const {
+    if (!revision && cut.empty()) return {};
+    InferOptions sizes = analysis.options.infer;
+    if (leavesSymbolsOpen) sizes.symbols.clear();
+    return chosenSizeNotes(*analysis.model->graph, sizes);
 }
 
 QString ExportPlan::commandLine(const Draft& draft) const {

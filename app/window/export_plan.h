@@ -15,6 +15,8 @@ struct ExportPlan {
 
     /// Throws Error.
     Model model(const Progress& progress) const;
+    /// Which of the user's sizes go into the file.
+    std::vector<std::string> sizeNotes() const;
     /// The command that writes the same file, quoted for a shell. Empty where there is none: in the middle of a pass,
     /// and after most kinds of edit.
     QString commandLine(const Draft& draft) const;

@@ -2,6 +2,7 @@
 
 #include "core/formats/dialects.h"
 #include "core/ir/error.h"
+#include "core/ir/input_default.h"
 #include "core/ir/topology.h"
 #include "core/ops/constant.h"
 
@@ -51,14 +52,32 @@ std::vector<NodeId> ModelDraft::readersOf(ValueId value) const {
     return readers;
 }
 
-void ModelDraft::replaceConstant(NodeId node, int position, const Tensor& tensor) {
-    const ValueId old = graph.node(node).inputs[position];
-    graph.node(node).inputs[position] = {};
-    const bool orphaned = old && readersOf(old).empty() && std::ranges::count(graph.outputs, old) == 0;
-    if (orphaned && graph.value(old).kind == Value::Kind::Weight) graph.value(old).removed = true;
-    const std::string name =
-        old ? graph.value(old).name : graph.node(node).label() + "_" + graph.node(node).inputName(position);
-    graph.node(node).inputs[position] = graph.addWeight(NameSupply(graph).fresh(name), Weight::holding(tensor));
+void ModelDraft::replaceConstants(const std::vector<NewConstant>& constants) {
+    std::vector<ValueId> replaced;
+    for (const NewConstant& constant : constants)
+        replaced.push_back(std::exchange(graph.node(constant.node).inputs[constant.position], {}));
+    std::unordered_set<ValueId> read(graph.outputs.begin(), graph.outputs.end());
+    for (const NodeId id : graph.nodes()) read.insert(graph.node(id).inputs.begin(), graph.node(id).inputs.end());
+    for (const ValueId old : replaced)
+        if (old && !read.contains(old) && graph.value(old).kind == Value::Kind::Weight) graph.value(old).removed = true;
+
+    NameSupply names(graph);
+    std::unordered_map<ValueId, std::pair<ValueId, Tensor>> successors;
+    for (std::size_t index = 0; index < constants.size(); ++index) {
+        const auto& [node, position, tensor] = constants[index];
+        const ValueId old = replaced[index];
+        ValueId& input = graph.node(node).inputs[position];
+        if (const auto found = successors.find(old); found != successors.end() && found->second.second == tensor) {
+            input = found->second.first;
+            continue;
+        }
+        const std::string name =
+            old ? graph.value(old).name : graph.node(node).label() + "_" + graph.node(node).inputName(position);
+        input = graph.addWeight(names.fresh(name), Weight::holding(tensor));
+        if (!old || !successors.emplace(old, std::pair(input, tensor)).second) continue;
+        if (graph.value(old).removed && isInputDefault(graph.value(old)))
+            graph.value(input).source = graph.value(old).source;
+    }
 }
 
 Model ModelDraft::finish() {

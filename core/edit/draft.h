@@ -16,8 +16,15 @@ public:
     /// Binds the nodes again, and drops the stored shapes of all that follows from them.
     void changed(const std::vector<NodeId>& nodes);
     std::vector<NodeId> readersOf(ValueId value) const;
-    /// Gives one input of a node a new constant, and takes out the old one if nothing else reads it.
-    void replaceConstant(NodeId node, int position, const Tensor& tensor);
+
+    struct NewConstant {
+        NodeId node;
+        int position = 0;
+        Tensor tensor;
+    };
+    /// Gives inputs of nodes new constants. An old one that nothing reads any more hands on its name, and stays an
+    /// input if it was one.
+    void replaceConstants(const std::vector<NewConstant>& constants);
 
     Model finish();
 

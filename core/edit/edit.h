@@ -17,6 +17,7 @@ Model withAttribute(const Model& model, NodeId node, const std::string& name, co
 
 /// Gives a node new parameters, wherever its dialect keeps them.
 Model withOperator(const Model& model, NodeId node, const OperatorPtr& op);
+Model withOperators(const Model& model, const std::vector<std::pair<NodeId, OperatorPtr>>& operators);
 
 /// A small constant's elements as withConstant() reads them: "1, -1". Nothing if it cannot be edited.
 std::optional<std::string> constantText(const Value& value);

@@ -112,12 +112,22 @@ Model withAttribute(const Model& model, NodeId node, const std::string& name, co
 }
 
 Model withOperator(const Model& model, NodeId node, const OperatorPtr& op) {
+    return withOperators(model, {{node, op}});
+}
+
+Model withOperators(const Model& model, const std::vector<std::pair<NodeId, OperatorPtr>>& operators) {
     ModelDraft draft(model);
-    auto respelled = respell(draft.graph, draft.node(node), op, model.rules.get());
-    if (!respelled) throw Error("{} cannot be written with these parameters", draft.node(node).label());
-    draft.node(node) = std::move(respelled->node);
-    for (const auto& [position, tensor] : respelled->constants) draft.replaceConstant(node, position, tensor);
-    draft.changed({node});
+    std::vector<NodeId> nodes;
+    std::vector<ModelDraft::NewConstant> constants;
+    for (const auto& [node, op] : operators) {
+        auto respelled = respell(draft.graph, draft.node(node), op, model.rules.get());
+        if (!respelled) throw Error("{} cannot be written with these parameters", draft.node(node).label());
+        draft.node(node) = std::move(respelled->node);
+        for (const auto& [position, tensor] : respelled->constants) constants.push_back({node, position, tensor});
+        nodes.push_back(node);
+    }
+    draft.replaceConstants(constants);
+    draft.changed(nodes);
     return draft.finish();
 }
 
@@ -149,8 +159,10 @@ Model withConstant(const Model& model, ValueId constant, const std::string& text
         throw Error("{} does not read '{}'", draft.node(onlyFor).label(), old.name);
     if (onlyFor && (readers.size() > 1 || std::ranges::count(draft.graph.outputs, constant) > 0)) {
         readers = {onlyFor};
+        std::vector<ModelDraft::NewConstant> copies;
         for (int position = 0; position < draft.node(onlyFor).inputs.size(); ++position)
-            if (draft.node(onlyFor).inputs[position] == constant) draft.replaceConstant(onlyFor, position, tensor);
+            if (draft.node(onlyFor).inputs[position] == constant) copies.push_back({onlyFor, position, tensor});
+        draft.replaceConstants(copies);
     } else if (old.producer) {
         // A constant node holds its tensor in its one attribute, in whichever form, or else in `value`.
         std::vector<Attribute> attributes = draft.node(old.producer).source->attributes;

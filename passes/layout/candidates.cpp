@@ -1,6 +1,7 @@
 #include "passes/layout/candidates.h"
 
 #include "core/ir/error.h"
+#include "core/ops/reshape.h"
 #include "passes/layout/flatten_into_weights.h"
 #include "passes/layout/relayout.h"
 
@@ -23,7 +24,8 @@ std::map<ValueId, Layout> layoutsByValue(const Graph& graph, const std::vector<V
     return result;
 }
 
-void requireReachable(const Revision& inferred, ValueId value, const Layout& written, const Layout& layout) {
+void requireReachable(const Revision& inferred, ValueId value, const Layout& written, const Layout& layout,
+                      bool isOutput) {
     const std::string& name = inferred.value(value).name;
     const Fact& fact = inferred.fact(value);
     if (!written.defined() && fact.rank().value_or(layout.rank()) != layout.rank())
@@ -34,6 +36,8 @@ void requireReachable(const Revision& inferred, ValueId value, const Layout& wri
         throw Error("'{}' is written as {}, which does not convert to {}", name, written.text(), layout.text());
     try {
         if (fact.shape) LayoutChange{written, layout}.apply(*fact.shape);
+        // An input that comes in blocks has whole ones.
+        if (isOutput) requireBlocksDivide(fact, {written, layout});
     } catch (const Error& error) {
         throw Error("'{}' cannot be {}: {}", name, layout.text(), error.what());
     }
@@ -56,10 +60,13 @@ LayoutChoices::LayoutChoices(const Revision& inferred, const Graph& graph, const
     : m_inferred(inferred), m_graph(graph), m_topology(topology), m_options(options),
       m_inputs(layoutsByValue(graph, graph.inputs, options.inputs, "input")),
       m_outputs(layoutsByValue(graph, graph.outputs, options.outputs, "output")),
-      m_written(writtenLayouts(inferred, graph, topology, m_inputs)), m_conflicted(graph.nodeCount()) {
+      m_written(writtenLayouts(inferred, graph, topology, m_inputs)), m_defaults(inferred, graph, topology),
+      m_conflicted(graph.nodeCount()) {
+    // The classic planner reports a tensor that does not fit as a conflict.
     for (const auto* layouts : {&m_inputs, &m_outputs})
         for (const auto& [value, layout] : *layouts)
-            requireReachable(inferred, value, m_written.values[value.index()], layout);
+            if (options.planner != Planner::Classic)
+                requireReachable(inferred, value, m_written.values[value.index()], layout, layouts == &m_outputs);
     for (const auto& [name, layout] : options.pins) {
         const auto named = [&, &pinned = name](NodeId id) {
             return inferred.link(id).text == pinned || graph.node(id).source->type == pinned;
@@ -107,13 +114,24 @@ NodePlan LayoutChoices::asWritten(NodeId id, std::string reason) const {
     return plan;
 }
 
+/// Whether running in the layout would rest on sizes that hold only for the inputs' defaults.
+bool LayoutChoices::needsFixedSizes(const Node& node, const Layout& layout) const {
+    const Operator* op = node.meaning.op.get();
+    if (!layout.blocked() && !(op && (op->as<Reshape>() || op->as<Flatten>()))) return false;
+    return std::ranges::any_of(node.outputs, [&](ValueId output) { return output && m_defaults.sizesMayVary(output); });
+}
+
 std::optional<NodePlan> LayoutChoices::planIn(NodeId id, const Layout& layout, bool mayWrap,
                                               std::string& refusal) const {
     const Node& node = m_graph.node(id);
     refusal = "has a conflict, which must be mended first";
     if (m_conflicted[id.index()]) return std::nullopt;
-    Relayout moved =
-        relayout(m_inferred, m_graph, node, {m_written.nodes[id.index()], layout}, mayWrap, m_options.rules.get());
+    refusal = "takes a parameter from an input that the caller may feed";
+    if (m_defaults.givesParameterTo(node)) return std::nullopt;
+    refusal = "has sizes that change if the caller feeds an input that has a default";
+    if (needsFixedSizes(node, layout)) return std::nullopt;
+    Relayout moved = relayout(m_inferred, m_graph, node, {m_written.nodes[id.index()], layout},
+                              mayWrap, m_options.rules.get());
     refusal = moved.reason;
     if (!moved) return planByReorderedWeights(id, layout);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "passes/correct_layout.h"
+#include "passes/input_defaults.h"
 #include "passes/layout/plan.h"
 #include "passes/layout/written_layouts.h"
 
@@ -22,6 +23,7 @@ public:
     LayoutChoices(const Revision& inferred, const Graph& graph, const Topology& topology, const LayoutOptions& options);
 
     const WrittenLayouts& written() const { return m_written; }
+    const InputDefaults& defaults() const { return m_defaults; }
     /// How the caller supplies a value that no node produces.
     Layout supplied(ValueId value) const;
     Layout wanted(ValueId output) const;
@@ -35,6 +37,7 @@ private:
     /// The node in another layout, or nothing and the reason in `refusal`.
     std::optional<NodePlan> planIn(NodeId id, const Layout& layout, bool mayWrap, std::string& refusal) const;
     std::optional<NodePlan> planByReorderedWeights(NodeId id, const Layout& layout) const;
+    bool needsFixedSizes(const Node& node, const Layout& layout) const;
     NodePlan forced(NodeId id, const Layout& style, std::string_view how) const;
     void chooseStyles();
 
@@ -45,6 +48,7 @@ private:
     std::map<ValueId, Layout> m_inputs;
     std::map<ValueId, Layout> m_outputs;
     WrittenLayouts m_written;
+    InputDefaults m_defaults;
     std::vector<bool> m_conflicted;
     Layout m_asked;  ///< The two styles between which the cut chooses.
     Layout m_other;

@@ -6,6 +6,7 @@
 #include "core/ops/softmax.h"
 #include "passes/layout/candidates.h"
 #include "passes/layout/classic_rules.h"
+#include "passes/layout/relayout.h"
 
 #include <fmt/format.h>
 
@@ -46,8 +47,8 @@ void reportClassic(NodePlan& plan, std::string problem, bool isConflict) {
     plan.problemIsConflict = isConflict;
 }
 
-LayoutOptions operatorOptionsOf(LayoutOptions options) {
-    options.inputs.clear();
+LayoutOptions operatorOptionsOf(LayoutOptions options, bool native) {
+    if (native) options.inputs.clear();
     options.outputs.clear();
     return options;
 }
@@ -58,12 +59,14 @@ class ClassicSweep {
 public:
     ClassicSweep(const Revision& inferred, const LayoutOptions& options)
         : m_inferred(inferred), m_graph(inferred.graph()), m_topology(*m_graph), m_options(options),
-          m_operatorOptions(operatorOptionsOf(options)), m_choices(inferred, *m_graph, m_topology, m_operatorOptions),
           m_native(m_graph->dialect == "nnvm" && !options.to.defined() && options.pins.empty()),
+          m_operatorOptions(operatorOptionsOf(options, m_native)),
+          m_choices(inferred, *m_graph, m_topology, m_operatorOptions),
           m_tensors(m_graph->valueCount()), m_planOf(m_graph->nodeCount(), -1) {}
 
     LayoutPlan plan(const Progress& progress) {
-        m_plan = {.shareTransforms = false,
+        m_plan = {.assumed = m_choices.written().assumed,
+                  .shareTransforms = false,
                   .algorithm = {classicAlgorithm.begin(), classicAlgorithm.end()},
                   .givenLine = classicGivenLine,
                   .labelLine = classicLabelLine,
@@ -104,14 +107,16 @@ private:
         throw Error("the model has no {} '{}'; it has {}", kind, name, fmt::join(names, ", "));
     }
 
-    /// Why the tensor cannot take a layout; empty if it can, or if its shape is not known.
-    std::string misfitOf(ValueId id, const Layout& layout) const {
+    /// Why the tensor cannot take a layout; empty if it can, or if its shape is not known. An input that is `supplied` in
+    /// blocks has whole ones.
+    std::string misfitOf(ValueId id, const Layout& layout, bool supplied = false) const {
         const Tracked& tensor = m_tensors[id.index()];
         const Fact& fact = m_inferred.fact(id);
         if (!fact.shape || tensor.outdated) return {};
         try {
             if (fact.rank() != tensor.was.rank()) throw Error("{} has {} axes", tensor.was.text(), tensor.was.rank());
             LayoutChange{tensor.was, layout}.apply(*fact.shape);
+            if (!supplied && !m_native && layout != tensor.now) requireBlocksDivide(fact, {tensor.was, layout});
         } catch (const Error& error) {
             return fmt::format("'{}' is {} and cannot be {}: {}", m_graph->value(id).name, fact.shapeText(),
                                layout.text(), error.what());
@@ -133,7 +138,7 @@ private:
             // A weight's elements stay as they are, so there the caller only names their order.
             if (!tensor.was.convertibleTo(layout) || m_graph->value(id).weight) tensor.was = layout;
             tensor.now = layout;
-            tensor.misfit = misfitOf(id, layout);
+            tensor.misfit = misfitOf(id, layout, true);
         }
         for (const ValueId id : m_graph->values())
             if (const Tracked& tensor = m_tensors[id.index()]; tensor.now.defined())
@@ -338,10 +343,10 @@ private:
     GraphPtr m_graph;
     Topology m_topology;
     const LayoutOptions& m_options;
-    LayoutOptions m_operatorOptions;
-    LayoutChoices m_choices;
     /// The previous run is the one that the file stores, if any. Otherwise the layouts as written stand in for it.
     bool m_native;
+    LayoutOptions m_operatorOptions;
+    LayoutChoices m_choices;
     std::vector<Tracked> m_tensors;
     std::vector<std::ptrdiff_t> m_planOf;  ///< By node index.
     LayoutPlan m_plan;

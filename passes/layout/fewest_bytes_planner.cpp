@@ -65,7 +65,7 @@ public:
             if (auto& plans = m_candidates[id.index()].plans; plans.size() == 2)
                 plans.erase(plans.begin() + (inAskedLayout[id.index()] ? 0 : 1));
 
-        LayoutPlan plan;
+        LayoutPlan plan{.assumed = m_choices.written().assumed};
         for (const ValueId id : m_graph->values()) {
             const Layout& written = m_written[id.index()];
             if (!written.defined()) continue;
@@ -113,7 +113,7 @@ private:
             return found == some.end() ? some.emplace_back(Holders{layout}) : *found;
         };
         const auto counts = [&](ValueId value) {
-            return value && !m_constant[value.index()] && m_written[value.index()].defined();
+            return value && !m_choices.defaults().isFixed(value) && m_written[value.index()].defined();
         };
         for (const NodeId id : m_topology.order()) {
             const Node& node = m_graph->node(id);
@@ -134,8 +134,8 @@ private:
                     note(node.outputs[port], own.outputs[port], other.outputs[port]);
             }
         }
-        for (const ValueId input : m_graph->inputs)
-            if (counts(input)) of(input, m_choices.supplied(input)).certain = true;
+        for (const ValueId input : m_graph->values())
+            if (!m_graph->value(input).producer && counts(input)) of(input, m_choices.supplied(input)).certain = true;
         for (const ValueId output : m_graph->outputs)
             if (counts(output)) of(output, m_choices.wanted(output)).certain = true;
         return all;

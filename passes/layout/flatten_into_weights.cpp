@@ -1,5 +1,6 @@
 #include "passes/layout/flatten_into_weights.h"
 
+#include "core/ir/input_default.h"
 #include "core/ops/execution.h"
 #include "core/ops/matmul.h"
 #include "core/ops/reshape.h"
@@ -59,6 +60,7 @@ std::optional<ReorderedWeights> weightsForFlattening(const Revision& inferred, c
     const auto featureAxis = featureAxisOfWeights(*layer.meaning.op);
     if (!featureAxis || layer.meaning.dataInputs[0] != uses[0].input) return std::nullopt;
     const int position = layer.meaning.dataInputs[1];
+    if (isInputDefault(graph.value(layer.inputs[position]))) return std::nullopt;
     const WeightPtr weight = graph.value(layer.inputs[position]).weight;
     if (!weight || !weight->available() || weight->extents.size() != 2 ||
         weight->extents[*featureAxis] != elementCount(*sample))

@@ -62,6 +62,8 @@ struct LayoutPlan {
 
     /// Layouts of inputs and weights that are known before the sweep.
     std::vector<Given> given;
+    /// The inputs among them whose layout as written is only their format's convention.
+    std::vector<ValueId> assumed;
     std::vector<NodePlan> nodes;  ///< In topological order.
     std::vector<Request> outputs;
     /// Consumers that need the same layout read one transform. NNVM gives each edge its own, under the same name.

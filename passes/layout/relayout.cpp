@@ -18,6 +18,7 @@ void requireTensorsFit(const Revision& inferred, const std::vector<ValueId>& val
         const Fact& fact = inferred.fact(values[index]);
         if (fact.sequence) throw Error("it passes a sequence");
         if (fact.shape) changes[index].apply(*fact.shape);
+        requireBlocksDivide(fact, changes[index]);
     }
 }
 
@@ -74,6 +75,19 @@ Relayout relayout(const Revision& inferred, const Graph& graph, const Node& node
         result.respelled = wrapped(graph, node, *answer.op, {change, result.inputs, result.outputs}, rules);
     if (!result) return refusedRelayout(fmt::format("has no spelling for {} in this format", change.to.text()));
     return result;
+}
+
+void requireBlocksDivide(const Fact& fact, const LayoutChange& change) {
+    for (const Layout::Entry& block : change.to.entries()) {
+        if (!block.isBlock()) continue;
+        const auto axis = change.from.find(block.primal());
+        if (!axis) continue;
+        const int before = std::max(1, change.from.blockOf(block.primal()));
+        const Dim whole = fact.rank() == change.from.rank() ? (*fact.shape)[*axis] * before : Dim();
+        if (before % block.factor != 0 && compare(floorMod(whole, block.factor), 0) != Comparison::Equal)
+            throw Error("{} is {}, which need not divide into blocks of {}", block.primal(),
+                        whole.known() ? whole.text() : "an unknown size", block.factor);
+    }
 }
 
 Layout inStyleOf(const Layout& written, const Layout& style) {

@@ -24,6 +24,9 @@ struct Relayout {
 Relayout relayout(const Revision& inferred, const Graph& graph, const Node& node, const LayoutChange& change,
                   bool mayWrap, const Dialect* rules);
 
+/// Throws Error unless each block that the change makes is known to divide its axis at every input size.
+void requireBlocksDivide(const Fact& fact, const LayoutChange& change);
+
 /// `written` with its axes in the order, and with the blocks, of `style`: NCDHW in the style of NHWC is NDHWC.
 /// Undefined if `style` has no place for one of its axes.
 Layout inStyleOf(const Layout& written, const Layout& style);

@@ -5,6 +5,7 @@
 #include "core/ops/constant.h"
 #include "core/ops/identity.h"
 #include "core/ops/inference.h"
+#include "passes/input_defaults.h"
 #include "passes/layout/step_words.h"
 #include "passes/layout/transform_node.h"
 
@@ -19,7 +20,7 @@ class LayoutRewriter {
 public:
     LayoutRewriter(const Revision& start, const LayoutPlan& plan)
         : m_plan(plan), m_history(std::make_shared<History>(start)), m_now(m_history), m_graph(*m_history->base()),
-          m_topology(m_graph), m_names(m_graph), m_constant(constantValues(m_graph, m_topology)) {
+          m_topology(m_graph), m_names(m_graph), m_defaults(start, m_graph, m_topology) {
         m_history->algorithm = plan.algorithm;
     }
 
@@ -31,6 +32,7 @@ public:
         };
         for (const auto& given : m_plan.given)
             if (!needsStep(given)) m_history->setLayout(given.value, given.layout);
+        for (const ValueId input : m_plan.assumed) noteConvention(input);
         for (const auto& given : m_plan.given)
             if (needsStep(given)) supply(given);
         for (std::size_t index = 0; index < m_plan.nodes.size(); ++index) {
@@ -53,6 +55,17 @@ private:
         m_history->beginStep(std::move(step));
     }
 
+    void noteConvention(ValueId input) {
+        const auto given = std::ranges::find(m_plan.given, input, &LayoutPlan::Given::value);
+        const Layout& written = given->change.changes() ? given->change.from : given->layout;
+        m_history->addProblem({Problem::Kind::Warning,
+                               {},
+                               input,
+                               fmt::format("no operator tells its layout, so it is taken to be written as {}, which is "
+                                           "the format's convention",
+                                           written.text())});
+    }
+
     void supply(const LayoutPlan::Given& given) {
         begin(
             Step::Kind::Changed, {},
@@ -70,6 +83,11 @@ private:
         if (!value.origin) value.origin = id;
         m_history->setValue(id, std::move(value));
         m_history->setFact(id, changedFact(m_now.fact(id), change));
+    }
+
+    /// The value of the original graph that holds the same elements. None for a new constant.
+    ValueId baseOf(ValueId value) const {
+        return value.index() < m_graph.valueCount() ? value : m_now.value(value).origin;
     }
 
     ValueId tensorOf(ValueId value) const { return m_tensorOf.contains(value) ? m_tensorOf.at(value) : value; }
@@ -155,7 +173,8 @@ private:
         const Value arriving = m_now.value(input);
         words.kind = LayoutStep::Kind::Inserted;
         words.transform = NodeId(m_history->nodeCount());
-        words.constant = input.index() < m_constant.size() && m_constant[input.index()];
+        const ValueId base = baseOf(input);
+        words.constant = !base || m_defaults.isFixed(base);
         words.line = m_plan.insertLine;
         begin(Step::Kind::Inserted, reader, std::move(words));
 
@@ -163,7 +182,8 @@ private:
         const bool asNnvm = !m_plan.shareTransforms && m_graph.dialect == "nnvm";
         const std::string stem = asNnvm && arriving.producer ? m_now.node(arriving.producer).name : arriving.name;
         const std::string wanted = fmt::format("{}_{}", stem, change.to.text());
-        Respelled transform = transformNode(m_graph, input, m_now.fact(input), change);
+        const Fact fact = base && m_defaults.sizesMayVary(base) ? Fact() : m_now.fact(input);
+        Respelled transform = transformNode(m_graph, input, fact, change);
         transform.node.transform = change;
         const ValueId result = append(std::move(transform), input, asNnvm ? wanted : m_names.fresh(wanted), change);
         noteCopy(result, input);
@@ -371,7 +391,7 @@ private:
     const Graph& m_graph;
     Topology m_topology;
     NameSupply m_names;
-    std::vector<bool> m_constant;
+    InputDefaults m_defaults;
     std::unordered_map<ValueId, ValueId>
         m_tensorOf;  ///< For a copy in another layout, the first value with its elements.
     std::unordered_map<ValueId, std::vector<ValueId>> m_copies;

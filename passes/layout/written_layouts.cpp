@@ -37,9 +37,27 @@ public:
         spread();
     }
 
+    void fromConvention(const std::map<ValueId, Layout>& supplied) {
+        for (const auto& [id, layout] : supplied)
+            if (!m_layouts.values[id.index()].defined()) m_layouts.assumed.push_back(id);
+        for (const ValueId id : m_layouts.assumed) fromValue(id, conventionFor(id, supplied.at(id)));
+        std::erase_if(m_layouts.assumed, [&](ValueId id) { return !m_layouts.values[id.index()].defined(); });
+    }
+
     WrittenLayouts take() { return std::move(m_layouts); }
 
 private:
+    /// The axes of `supplied` in the order that is usual for the format.
+    Layout conventionFor(ValueId input, const Layout& supplied) const {
+        const bool channelsLast = m_graph.dialect == "tensorflow" || m_graph.dialect == "tflite";
+        const Layout order = channelsLast ? Layout::channelsLast(5) : Layout::channelsFirst(5);
+        const Layout usual = order.only(supplied.primals());
+        if (!usual.convertibleTo(supplied) && !m_layouts.values[input.index()].defined())
+            throw Error("no operator tells the layout of '{}', and the format has no usual order for the axes of {}",
+                        m_graph.value(input).name, supplied.text());
+        return usual;
+    }
+
     LayoutAnswer askAsWritten(const Node& node, const Layout& layout) const {
         return ask(*node.meaning.op, LayoutQuestion(PortFacts(m_inferred, node), {layout, layout}));
     }
@@ -123,11 +141,11 @@ Layout definedLayout(const Revision& inferred, const Node& node) {
 }
 
 WrittenLayouts writtenLayouts(const Revision& inferred, const Graph& graph, const Topology& topology,
-                              const std::map<ValueId, Layout>& hints) {
+                              const std::map<ValueId, Layout>& supplied) {
     LayoutSpread spread(inferred, graph, topology);
     spread.fromOperators();
     for (const ValueId id : graph.values()) spread.fromValue(id, graph.value(id).storedLayout);
-    for (const auto& [id, layout] : hints) spread.fromValue(id, layout);
+    spread.fromConvention(supplied);
     return spread.take();
 }
 

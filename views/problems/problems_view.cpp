@@ -1,5 +1,6 @@
 #include "views/problems/problems_view.h"
 
+#include "core/ir/error.h"
 #include "core/runtime/diagnosis.h"
 #include "passes/free_symbol.h"
 #include "views/common/format.h"
@@ -72,9 +73,14 @@ void ProblemsView::investigate() {
             for (const Problem& problem : analysis.shapes->problems())
                 if (!problem.sides.empty() && findings.sides.size() < limit)
                     findings.sides[&problem] = explainSides(end, problem.node, problem.sides);
-            for (const auto& [symbol, sizes] : frozenSymbols(analysis, findings.rules))
-                if (const auto freed = freeSymbol(*analysis.model, symbol, sizes, progress))
-                    findings.cures[symbol] = {sizes, freed->edits};
+            for (const auto& [symbol, sizes] : frozenSymbols(analysis, findings.rules)) {
+                try {
+                    if (const auto freed = previewFreeing(*analysis.model, symbol, sizes, progress))
+                        findings.cures[symbol] = {sizes, freed->edits};
+                } catch (const Error& error) {
+                    findings.cures[symbol] = {sizes, {}, error.what()};
+                }
+            }
             return findings;
         },
         [this](Findings findings) {
@@ -170,7 +176,11 @@ void ProblemsView::addOrigins(Page& page, const std::vector<Derivation>& sides) 
 
 void ProblemsView::addCure(Page& page, const std::string& symbol) {
     if (!m_findings.cures.contains(symbol)) return;
-    const auto& [sizes, changes] = m_findings.cures.at(symbol);
+    const auto& [sizes, changes, refusal] = m_findings.cures.at(symbol);
+    if (!refusal.empty()) {
+        page.paragraph().text(tr("Cannot free %1: %2").arg(shortened(symbol, 40), shortened(refusal, 400)), Tone::Muted);
+        return;
+    }
     const Edit edit{.kind = Edit::Kind::FreeSymbol,
                     .title = tr("free %1").arg(shortened(symbol, 40)),
                     .words = {qtText(symbol)},

@@ -19,6 +19,7 @@ private:
     struct Cure {
         InferOptions sizes;  ///< The chosen ones, spelled with that symbol.
         std::vector<std::string> changes;
+        std::string refusal;  ///< Why the edit would be wrong, if that is known already.
     };
     /// What takes a walk over the graph to find out.
     struct Findings {

@@ -4,6 +4,7 @@
 #include "core/formats/limits.h"
 #include "core/formats/onnx/schema.h"
 #include "core/ir/error.h"
+#include "core/ir/input_default.h"
 
 #include <array>
 #include <climits>
@@ -13,6 +14,9 @@
 
 namespace graphstep::onnx {
 namespace {
+
+/// Before it, every initializer had to be listed as an input, and runtimes take none of them from the caller.
+constexpr int firstIrWithInputDefaults = 4;
 
 /// The records of a call's attributes, by name.
 using CallArguments = std::map<std::string_view, std::string_view>;
@@ -134,6 +138,13 @@ private:
             describe(m_graph.inputs.back(), input);
         }
         for (const auto& named : weights) m_graph.value(define(named.name, Value::Kind::Weight)).weight = named.weight;
+        if (m_depth > 0 || wire::integerAt(m_reading.file.text(), model_field::IrVersion) < firstIrWithInputDefaults)
+            return;
+        for (const std::string_view input : inputs)
+            if (const std::string_view name = wire::bytesAt(input, value_field::Name); stored.contains(name))
+                m_graph.value(m_values.at(name)).source =
+                    markedAsInputDefault({.dialect = "onnx", .record = shared(input)},
+                                         m_reading.types.read(wire::bytesAt(input, value_field::Type)).shape);
     }
 
     ValueId valueNamed(std::string_view name) {

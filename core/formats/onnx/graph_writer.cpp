@@ -99,6 +99,9 @@ private:
     std::vector<wire::Message> spell(const Node& node) {
         if (!node.controlInputs.empty())
             throw Error("ONNX has no control dependencies; export to .graph.json to keep them");
+        // A function or a wrapper is taken to hold standard operators.
+        if (node.source->domain.empty() || node.source->body || node.source->wrapping)
+            m_writing.usesDefaultDomain = true;
         if (const auto change = foreignTransform(node))
             return layoutChangeNodes(*change, m_names[node.inputs[0].index()], m_names[node.outputs[0].index()],
                                      m_writing.opsets.at(""), [&](const std::string& name) { return freshName(name); });
@@ -306,7 +309,10 @@ private:
 wire::Message writeMainGraph(Writing& writing, const Graph& graph) {
     GraphWriter writer(writing, graph);
     writing.layouts = storedLayoutsText(graph, writer.names());
-    return writer.writeGraph();
+    wire::Message message = writer.writeGraph();
+    // A model of ai.onnx.ml operators alone is read with our newest opset, which a runtime may not have yet.
+    if (!writing.usesDefaultDomain && writing.opsets.size() > 1) writing.opsets.erase("");
+    return message;
 }
 
 }  // namespace graphstep::onnx

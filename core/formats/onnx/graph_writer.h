@@ -36,6 +36,7 @@ struct Writing {
     std::map<const Graph*, std::string> bodyNames;
     std::set<std::string> takenFunctionNames;
 
+    bool usesDefaultDomain = false;
     int wrappedNodes = 0;
     std::set<std::string> nonStandardOperators;
     int weightsAsInputs = 0;

@@ -21,6 +21,11 @@ bool isPlaceholderName(std::string_view text) {
     return text.empty() || text == "?" || text == "*" || text == "-1" || text == "None";
 }
 
+bool isInSizeName(char letter) {
+    const auto code = static_cast<unsigned char>(letter);
+    return code == '_' || code >= 0x80 || std::isalnum(code) != 0;
+}
+
 std::optional<Dim> parsedDim(std::string_view text) {
     try {
         return Dim::parse(text);
@@ -42,14 +47,46 @@ std::int64_t onnxCodeOf(DType dtype) {
 namespace onnx {
 
 Types::Types(std::string_view graph) {
+    std::vector<std::string_view> names;
     for (const wire::Field& field : wire::Fields(graph)) {
         if (field.number != graph_field::Input) continue;
         const auto tensor = wire::bytesAt(wire::bytesAt(field.bytes(), value_field::Type), type_field::Tensor);
         for (const wire::Field& dim : wire::Fields(wire::bytesAt(tensor, tensor_type_field::Shape)))
-            if (dim.number == shape_field::Dim)
-                if (const auto name = wire::bytesAt(dim.bytes(), dim_field::Param); name == symbolNameFor(name))
-                    dimNamed(name);
+            if (dim.number == shape_field::Dim) names.push_back(wire::bytesAt(dim.bytes(), dim_field::Param));
     }
+    std::ranges::stable_partition(names, [](std::string_view name) { return name == symbolNameFor(name); });
+    for (const std::string_view name : names) dimNamed(name);
+    constexpr std::size_t mostRespelled = 256;
+    for (const auto& [symbol, spelling] : m_spellings)
+        if (symbol != spelling && m_respelled.size() < mostRespelled) m_respelled.emplace_back(spelling, symbol);
+    std::ranges::stable_sort(m_respelled, std::greater(), [](const auto& entry) { return entry.first.size(); });
+}
+
+std::optional<std::string> Types::symbolSpelled(std::string_view name) const {
+    const auto found = m_dims.find(name);
+    return found == m_dims.end() ? std::nullopt : found->second.symbolName();
+}
+
+std::string Types::inFileNames(const std::string& expression) const {
+    std::string text;
+    for (auto start = expression.begin(); start != expression.end();) {
+        const std::string word(start, std::max(start + 1, std::find_if_not(start, expression.end(), isInSizeName)));
+        const auto spelling = m_spellings.find(word);
+        text += spelling == m_spellings.end() ? word : spelling->second;
+        start += std::ssize(word);
+    }
+    return text;
+}
+
+std::string Types::inSymbolNames(std::string expression) const {
+    for (const auto& [spelling, symbol] : m_respelled)
+        for (auto at = expression.find(spelling); at != expression.npos; at = expression.find(spelling, at + 1)) {
+            const std::size_t end = at + spelling.size();
+            if ((at == 0 || !isInSizeName(expression[at - 1])) &&
+                (end == expression.size() || !isInSizeName(expression[end])))
+                expression.replace(at, spelling.size(), symbol);
+        }
+    return expression;
 }
 
 Fact Types::read(std::string_view type, int depth) {
@@ -99,9 +136,7 @@ wire::Message Types::write(const Fact& fact, std::string_view previous) const {
             if (const auto number = size.constant()) {
                 dim.integer(dim_field::Value, *number);
             } else if (size.known()) {
-                const std::string text = size.text();
-                const auto spelling = m_spellings.find(text);
-                dim.bytes(dim_field::Param, spelling == m_spellings.end() ? text : spelling->second);
+                dim.bytes(dim_field::Param, inFileNames(size.text()));
             }
             shape.message(shape_field::Dim, dim);
         }
@@ -130,6 +165,8 @@ Dim Types::dimNamed(std::string_view text) {
         const auto isKnown = [&](const std::string& symbol) { return m_spellings.contains(symbol); };
         if (parsed->text() == text || std::ranges::all_of(parsed->symbols(), isKnown)) return dim = *parsed;
     }
+    if (const std::string plain = inSymbolNames(std::string(text)); plain != text)
+        if (const auto parsed = parsedDim(plain); parsed && parsed->text() == plain) return dim = *parsed;
     std::string symbol = wanted;
     while (!m_spellings.emplace(symbol, text).second) symbol = fmt::format("{}_{}", symbol, m_spellings.size());
     return dim = Dim::symbol(symbol);

@@ -2,6 +2,7 @@
 
 #include "core/formats/onnx/schema.h"
 #include "core/ir/error.h"
+#include "core/ir/input_default.h"
 
 namespace graphstep::onnx {
 namespace {
@@ -47,7 +48,9 @@ public:
                 if (nested) throw Error("the weight '{}' has no data", m_graph.value(id).name);
                 ++m_writing.weightsAsInputs;
             }
-            if (!isInitializer(id) || m_writing.weightInputs == Writing::WeightInputs::All)
+            if (isInputDefault(m_graph.value(id)) && !nested)
+                add(graph_field::Input, id, ownRecord(id));
+            else if (!isInitializer(id) || m_writing.weightInputs == Writing::WeightInputs::All)
                 add(graph_field::Input, id, {});
         }
     }
@@ -115,6 +118,7 @@ private:
         const std::string_view previous = wire::bytesAt(record, value_field::Type);
         const Fact before = m_writing.types.read(previous);
         Fact now = value.weight ? Fact::of(value.weight->dtype, value.weight->extents) : value.stored;
+        if (isInputDefault(value)) now.shape = shapeOfDefaultedInput(value);
         if (now.dtype == DType::Unknown) now.dtype = before.dtype;
         const wire::Message type = m_writing.types.write(now, previous);
         const bool retyped = type.text() != m_writing.types.write(before, previous).text();
