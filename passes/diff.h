@@ -23,6 +23,8 @@ struct GraphChange {
 /// Nodes are paired by the name of their first output, and then by their own. Weights are compared by their data.
 /// Graphs of different dialects have no nodes in common, and give one change that says so.
 std::vector<GraphChange> diffGraphs(const Graph& first, const Graph& second, const Progress& progress = {});
+/// Whether the data of a weight is missing, in subgraphs too. diffGraphs() can find no change in such a weight.
+bool hasUnreadWeights(const Graph& graph);
 
 /// One tensor that both sides have.
 struct TensorDifference {
@@ -49,30 +51,42 @@ struct Parting {
 };
 
 struct NumericDiff {
-    /// In the order computed, so this is the error along the graph.
+    enum class Verdict {
+        Agree,
+        Differ,      ///< A tensor differs or an output is missing.
+        Incomplete,  ///< No difference was found, but `obstacle` kept something from being compared.
+    };
+
+    /// In the order computed, so this is the error along the graph. Those that are empty or NaN on both sides are left
+    /// out.
     std::vector<TensorDifference> tensors;
     /// Why some or all could not be compared.
     std::string obstacle;
     bool matchedByValue = false;
     Parting parting;
     /// How the second model got its inputs, where that was not by name and unchanged, and whether they can hide a
-    /// fault.
+    /// fault; and what was allowed for in the outputs.
     std::vector<std::string> notes;
+    /// The first model's outputs that the second does not give.
+    std::vector<std::string> missingOutputs;
+    /// Saved tensors whose names the model does not compute.
+    std::vector<std::string> unmatchedSaved;
+    /// Names under which the models hold different tensors, with no effect on the outputs.
+    std::vector<std::string> reusedNames;
 
+    Verdict verdict() const;
     /// Null if all agree.
     const TensorDifference* firstDivergence() const;
 };
 
-/// Sentences on where the models part, for a divergence that was matched by value. Empty otherwise.
-std::string partingText(const Graph& first, const NumericDiff& diff);
-
 enum class Matching {
     Automatic,  ///< By names if the graphs have one dialect and share most of them.
-    Names,      ///< Outputs that have no namesake are paired in order.
+    Names,      ///< Every namesake that differs counts. Outputs that have none are paired in order.
     Values,     ///< By values, shapes and positions, for a model and its conversion.
 };
 
-/// Runs `first`, and `second` on the same inputs. Channels-first and channels-last are taken to be the same tensor.
+/// Runs `first`, and `second` on the same inputs. Inside the graphs, channels-first and channels-last are taken to be
+/// the same tensor; an output only where the layouts account for it. See diff_text.h for the words.
 NumericDiff diffRuns(Executor& first, const GraphPtr& second, const Tolerance& tolerance = {},
                      const Progress& progress = {}, Matching matching = Matching::Automatic);
 /// The same against tensors that another runtime saved.
@@ -82,6 +96,22 @@ NumericDiff diffRuns(Executor& first, const std::vector<NamedTensor>& saved, con
 CompletedInputs inputsForBoth(const GraphPtr& first, std::vector<NamedTensor> given, const GraphPtr& second);
 /// Whether the name of a file is that of saved tensors, and not of a model.
 bool holdsSavedTensors(const std::filesystem::path& path);
+
+/// What a model is compared with: a second model, or the tensors that another runtime saved.
+struct DiffTarget {
+    /// Throws Error if the file cannot be read.
+    DiffTarget(const std::filesystem::path& file, const LoadOptions& load, const Progress& progress = {});
+
+    /// The user's inputs, then those among the saved tensors, and the rest drawn. Throws Error if they do not fit, or
+    /// if no input of a saved run is known.
+    CompletedInputs inputsFor(const GraphPtr& first, std::vector<NamedTensor> given) const;
+    NumericDiff compare(Executor& first, const Tolerance& tolerance = {}, const Progress& progress = {},
+                        Matching matching = Matching::Automatic) const;
+
+    std::filesystem::path path;
+    GraphPtr graph;  ///< Null for saved tensors.
+    std::vector<NamedTensor> saved;
+};
 
 /// A node or a few as a model of their own, with the tensors that they were given in a run.
 struct Reproducer {

@@ -4,6 +4,7 @@
 #include "core/ir/topology.h"
 #include "core/ops/layers.h"
 #include "core/runtime/inputs.h"
+#include "passes/compare/diff_text.h"
 #include "passes/compare/running.h"
 #include "passes/lookup.h"
 #include "passes/rewritten_model.h"
@@ -23,7 +24,7 @@ public:
     }
 
     Verification verify() {
-        m_recordBefore = m_before.run({}, m_progress);
+        m_recordBefore = runForComparison(m_before, m_progress);
         const auto obstacle = firstFailure(*m_original, m_recordBefore);
         try {
             for (NamedTensor& input : m_inputs)
@@ -31,6 +32,7 @@ public:
                     input.tensor = relaid(input.tensor, m_rewritten->value(id).change);
             Executor after(m_rewritten, m_inputs);
             compareAll(after);
+            if (m_result.outcome != Verification::Outcome::Mismatch) compareOutputs(after);
         } catch (const Error& error) {
             m_result.message = fmt::format("Unverified: {}", obstacle.value_or(error.what()));
             return std::move(m_result);
@@ -42,6 +44,11 @@ public:
                 m_result.message += fmt::format(" The {} tensors that it can compute agree.", m_result.compared);
             return std::move(m_result);
         }
+        if (m_inconclusive.empty() && m_result.compared == 0) m_inconclusive = "the model computes no numbers";
+        if (!m_inconclusive.empty()) {
+            m_result.message = fmt::format("Unverified: {}.", m_inconclusive);
+            return std::move(m_result);
+        }
         m_result.outcome = Verification::Outcome::Equal;
         m_result.message =
             fmt::format("All {} tensors equal the original graph's, within {:.2g}.", m_result.compared, m_largest);
@@ -49,6 +56,12 @@ public:
             m_result.message += fmt::format(" For {} of them that holds only when their node is given the original's "
                                             "operands, because it amplifies rounding.",
                                             m_drifted);
+        for (const auto& [layout, names] : m_relaidOutputs)
+            m_result.message +=
+                fmt::format(" That allows for the layout {} of the {}.", layout, namedAs("output", names));
+        if (!m_outputsWithNan.empty())
+            m_result.message += fmt::format(" Elements that are NaN on both sides were not compared, in the {}.",
+                                            namedAs("output", m_outputsWithNan));
         return std::move(m_result);
     }
 
@@ -70,6 +83,45 @@ private:
                     return blame(id, output, "differs from the original's: " + problem);
             }
         }
+    }
+
+    /// Each output must be the original's at that place, and hold something to compare.
+    void compareOutputs(Executor& after) {
+        const std::vector<ValueId>& outputs = m_rewritten->outputs;
+        if (outputs.size() != m_original->outputs.size()) {
+            m_result.outcome = Verification::Outcome::Mismatch;
+            m_result.message = fmt::format("The number of outputs is {}, and the original's is {}.", outputs.size(),
+                                           m_original->outputs.size());
+            return;
+        }
+        for (std::size_t index = 0; index < outputs.size(); ++index) {
+            const ValueId original = m_original->outputs[index];
+            const Value& value = m_rewritten->value(outputs[index]);
+            const std::string& name = m_original->value(original).name;
+            if (!m_recordBefore.values[original.index()]) {
+                if (m_inconclusive.empty()) m_inconclusive = fmt::format("the output '{}' holds no tensor", name);
+                continue;
+            }
+            const Tensor actual = after.tensor(outputs[index], m_progress);
+            const Tensor expected = m_before.tensor(original, m_progress);
+            const bool inPlace = (value.origin ? value.origin : outputs[index]) == original;
+            const LayoutChange change = inPlace ? value.change : changeBetween(original, outputs[index]);
+            const TensorComparison comparison = compareTensors(actual, expected, m_tolerance, change);
+            // compareAll() has judged the values, and allowed for nodes that amplify rounding.
+            if (!inPlace && !comparison.agrees() && (m_drifted == 0 || !comparison.difference || value.name != name))
+                return blame(value.producer, outputs[index],
+                             fmt::format("stands for the output '{}', and differs: {}", name, comparison.problem));
+            if (change.changes()) m_relaidOutputs[change.to.text()].push_back(name);
+            if (comparison.nans > 0) m_outputsWithNan.push_back(name);
+            if (!comparison.conclusive() && m_inconclusive.empty())
+                m_inconclusive = inconclusiveOutputText(name, comparison);
+        }
+    }
+
+    /// For an output that another tensor now stands for, as the operand of a cancelled transpose does.
+    LayoutChange changeBetween(ValueId original, ValueId output) const {
+        const LayoutChange change{m_corrected.at(StepId(0)).layout(original), m_corrected.layout(output)};
+        return change.from.convertibleTo(change.to) ? change : LayoutChange();
     }
 
     /// No tensor if the value has no origin, or the original did not compute it.
@@ -98,6 +150,7 @@ private:
             comparison = compareTensors(again, expected, m_tolerance, change);
             m_drifted += comparison.agrees();
         }
+        if (!comparison.conclusive()) return {};
         ++m_result.compared;
         if (comparison.difference) {
             m_result.differences[output.index()] = comparison.difference->largest;
@@ -110,8 +163,9 @@ private:
         const History& history = m_corrected.history();
         m_result.outcome = Verification::Outcome::Mismatch;
         m_result.value = value;
-        m_result.message = fmt::format("{} {}. It comes from {}", m_rewritten->value(value).name, problem,
-                                       nodeTitle(*m_rewritten, node));
+        m_result.message = fmt::format("{} {}.", m_rewritten->value(value).name, problem);
+        if (!node) return;
+        m_result.message += " It comes from " + nodeTitle(*m_rewritten, node);
         if (node.index() < history.nodeCount()) {
             m_result.step = history.firstVisit(node);
             for (const auto& version : history.nodeEdits(node).versions())
@@ -131,6 +185,9 @@ private:
     Verification m_result;
     double m_largest = 0;
     int m_drifted = 0;
+    std::string m_inconclusive;  ///< Why the agreement of an output proves nothing.
+    std::map<std::string, Strings> m_relaidOutputs;
+    Strings m_outputsWithNan;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ struct Verification {
     enum class Outcome {
         Equal,
         Mismatch,
-        Unverified,  ///< Some or all of the original cannot be run.
+        Unverified,  ///< Some or all of the original cannot be run, or an output is empty or NaN.
     };
 
     Outcome outcome = Outcome::Unverified;

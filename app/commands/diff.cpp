@@ -2,9 +2,11 @@
 #include "app/commands/common.h"
 #include "app/commands/input_files.h"
 #include "app/commands/subcommands.h"
-#include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
+#include "passes/compare/diff_text.h"
 #include "passes/lookup.h"
+
+#include <cmath>
 
 namespace graphstep {
 namespace {
@@ -32,6 +34,11 @@ const char* matchName(TensorDifference::Match match) {
     return match == Name ? "name" : match == Value ? "value" : "position";
 }
 
+const char* verdictName(NumericDiff::Verdict verdict) {
+    using enum NumericDiff::Verdict;
+    return verdict == Agree ? "agree" : verdict == Differ ? "differ" : "incomplete";
+}
+
 void writeDifferences(JsonWriter& json, const Graph& graph, const NumericDiff& diff) {
     DistinctKeys distinct;
     json.key("tensors").beginObject();
@@ -48,6 +55,8 @@ void writeDifferences(JsonWriter& json, const Graph& graph, const NumericDiff& d
     const TensorDifference* first = diff.firstDivergence();
     (first ? json.value(graph.value(first->value).name) : json.null()).key("not_compared");
     (diff.obstacle.empty() ? json.null() : json.value(diff.obstacle)).field("input_notes", diff.notes);
+    json.field("verdict", verdictName(diff.verdict())).field("missing_outputs", diff.missingOutputs);
+    json.field("unmatched_saved", diff.unmatchedSaved).field("reused_names", diff.reusedNames);
     Strings own;
     for (const NodeId node : diff.parting.first) own.push_back(nodeTitle(graph, node));
     json.key("parting").beginObject().field("first", own).field("second", diff.parting.second).end();
@@ -59,58 +68,29 @@ std::string firstOfFused(const std::string& name) {
     return end == std::string::npos ? name : name.substr(0, end + 1) + "…";
 }
 
-void printDifferences(Report& report, const Graph& graph, const NumericDiff& diff) {
+Report::Table differingRows(const Graph& graph, const NumericDiff& diff) {
     constexpr std::size_t mostRows = 12;
-    const TensorDifference* first = diff.firstDivergence();
-    for (const std::string& note : diff.notes) report.heading(note);
-    if (!diff.obstacle.empty())
-        report.heading(fmt::format("{} compared: {}", diff.tensors.empty() ? "No numbers were" : "Not everything was",
-                                   diff.obstacle));
-    double largest = 0;
     Report::Table rows{{"tensor", "largest error", "cosine"}};
     if (diff.matchedByValue) rows[0].emplace_back("against");
     std::size_t differing = 0;
     for (const TensorDifference& tensor : diff.tensors) {
         const auto& difference = tensor.comparison.difference;
-        if (difference) largest = std::max(largest, difference->largest);
         if (tensor.comparison.agrees() || ++differing > mostRows) continue;
-        rows.push_back({firstOfFused(graph.value(tensor.value).name),
-                        difference ? fmt::format("{:.3g}", difference->largest) : tensor.comparison.problem,
-                        difference ? fmt::format("{:.6f}", difference->cosine) : ""});
+        rows.push_back(
+            {firstOfFused(graph.value(tensor.value).name),
+             difference ? fmt::format("{:.3g}", difference->largest) : tensor.comparison.problem,
+             difference && !std::isnan(difference->cosine) ? fmt::format("{:.6f}", difference->cosine) : ""});
         if (diff.matchedByValue) rows.back().push_back(firstOfFused(tensor.counterpart));
     }
-    const std::string compared =
-        counted(diff.tensors.size(), "tensor") + (diff.matchedByValue ? " matched by value and position" : "");
-    if (!first) {
-        if (!diff.tensors.empty())
-            report.heading(fmt::format("Compared {}: they agree within {:.2g}.", compared, largest));
-        return;
-    }
-    report.section(fmt::format("Compared {}, of which {} differ{}", compared, differing,
-                               differing > mostRows ? ", starting with" : ""),
-                   rows);
-    const Value& value = graph.value(first->value);
-    const Node& producer = graph.node(value.producer);
-    const bool oneName = producer.name.empty() || producer.name == value.name;
-    report.heading(fmt::format("The first divergence is {}{}: {}.", oneName ? "" : value.name + ", from ",
-                               nodeTitle(graph, value.producer), first->comparison.problem));
-    if (diff.matchedByValue) report.heading(partingText(graph, diff));
+    if (differing > mostRows) rows.push_back({fmt::format("and {} more", differing - mostRows)});
+    return rows;
 }
 
-/// The saved tensors' own inputs, where the flags give none. Random ones would make every tensor differ.
-std::vector<NamedTensor> inputsOfSavedRun(const Invocation& call, const Graph& graph,
-                                          const std::vector<NamedTensor>& saved) {
-    std::vector<NamedTensor> inputs = readInputs(call.setup.inputs, graph);
-    const bool anyGiven = !inputs.empty();
-    for (const ValueId id : graph.inputs) {
-        const std::string& name = graph.value(id).name;
-        const auto held = std::ranges::find(saved, name, &NamedTensor::name);
-        if (held != saved.end() && std::ranges::count(inputs, name, &NamedTensor::name) == 0) inputs.push_back(*held);
+void printDifferences(Report& report, const Graph& graph, const NumericDiff& diff) {
+    for (const DiffSentence& sentence : diffSentences(graph, diff)) {
+        report.heading(sentence.text);
+        if (sentence.kind == DiffSentence::Kind::Count) report.table(differingRows(graph, diff));
     }
-    if (!anyGiven && inputs.empty() && !graph.inputs.empty())
-        throw Error("{} does not hold the input '{}'; give the inputs of that run with --inputs", call.other.string(),
-                    graph.value(graph.inputs.front()).name);
-    return inputs;
 }
 
 }  // namespace
@@ -118,32 +98,26 @@ std::vector<NamedTensor> inputsOfSavedRun(const Invocation& call, const Graph& g
 ExitStatus diffCommand(const Invocation& call, Report& report) {
     const InferredModel opened(call.setup);
     const GraphPtr graph = sizedGraph(opened.model, call.setup.infer);
-    const bool againstSaved = holdsSavedTensors(call.other);
-    const std::vector<NamedTensor> saved = againstSaved ? readTensors(call.other) : std::vector<NamedTensor>();
-    const GraphPtr other = againstSaved ? nullptr : loadModel(call.other, {.rules = call.setup.load.rules}).graph;
-    auto given = againstSaved ? inputsOfSavedRun(call, *graph, saved) : readInputs(call.setup.inputs, *graph);
+    const DiffTarget other(call.other, {.rules = call.setup.load.rules});
+    std::vector<NamedTensor> given = readInputs(call.setup.inputs, *graph);
 
-    const auto changes = other ? diffGraphs(*opened.model.graph, *other) : std::vector<GraphChange>();
-    if (other && changes.empty()) report.heading("The graphs and their weights are the same.");
+    const auto changes = other.graph ? diffGraphs(*opened.model.graph, *other.graph) : std::vector<GraphChange>();
+    if (other.graph && changes.empty()) report.heading(unchangedGraphsText(*opened.model.graph, *other.graph));
     reportChanges(call, report, changes);
-    Executor run(graph, reportSeededInputs(call, report,
-                                           other ? inputsForBoth(graph, std::move(given), other)
-                                                 : completeInputs(*graph, std::move(given))));
-    const NumericDiff diff =
-        other ? diffRuns(run, other, call.tolerance, {}, call.matching) : diffRuns(run, saved, call.tolerance);
-    if (againstSaved && diff.tensors.empty())
-        throw Error("cannot compare with {}: {}", call.other.string(), diff.obstacle);
+    Executor run(graph, reportSeededInputs(call, report, other.inputsFor(graph, std::move(given))));
+    const NumericDiff diff = other.compare(run, call.tolerance, {}, call.matching);
     if (call.json)
         writeDifferences(report.json, *graph, diff);
     else
         printDifferences(report, *graph, diff);
 
-    const TensorDifference* first = diff.firstDivergence();
-    if (first && !call.output.empty())
+    if (diff.verdict() == NumericDiff::Verdict::Incomplete)
+        throw Error("cannot compare with {}: {}", call.other.string(), diff.obstacle);
+    if (!diff.parting.first.empty() && !call.output.empty())
         reportExport(
             call, report,
             writeReproducer(call.output, reproducerFor(opened.model, opened.inferred, run, diff.parting.first)));
-    return first ? ExitStatus::Finding : ExitStatus::Done;
+    return diff.verdict() == NumericDiff::Verdict::Differ ? ExitStatus::Finding : ExitStatus::Done;
 }
 
 }  // namespace graphstep

@@ -2,14 +2,43 @@
 
 #include "app/commands/input_files.h"
 #include "core/ir/error.h"
+#include "core/ops/layers.h"
 #include "core/runtime/diagnosis.h"
 #include "core/runtime/inputs.h"
+#include "passes/compare/arrangements.h"
 #include "passes/rewritten_model.h"
 #include "passes/verify.h"
 #include "views/common/format.h"
 #include "views/state/options.h"
 
 namespace graphstep {
+namespace {
+
+std::vector<NamedTensor> inputsOfUser(const InputFiles& files, const RunSetup& setup, const Graph& graph) {
+    std::vector<NamedTensor> given = readInputs(files, graph);
+    for (const NamedTensor& made : setup.tensors)
+        if (std::ranges::find(given, made.name, &NamedTensor::name) == given.end()) given.push_back(made);
+    return given;
+}
+
+/// A run takes its inputs in their new layouts, and verification as the original does.
+std::vector<NamedTensor> inputsOfOriginal(const Analysis& analysis, const InputFiles& files, const RunSetup& setup) {
+    const GraphPtr graph = Revision(analysis.layouts).graph();
+    std::vector<NamedTensor> given = inputsOfUser(files, setup, *graph);
+    for (NamedTensor& input : given) {
+        const ValueId id = findInput(*graph, input.name);
+        if (!id || !graph->value(id).change.changes()) continue;
+        const Value& value = graph->value(id);
+        const auto& written = analysis.model->graph->value(id).stored.shape;
+        const Shape shape(input.tensor.extents().begin(), input.tensor.extents().end());
+        // Inputs that were loaded before the layout was chosen are still as written.
+        if (!written || changesInto(*written, value.change, shape))
+            input.tensor = relaid(input.tensor, value.change.inverse());
+    }
+    return given;
+}
+
+}  // namespace
 
 Analysis analyseModel(std::shared_ptr<const Model> model, PassOptions options, const Analysis& earlier,
                       const Progress& progress) {
@@ -73,9 +102,8 @@ std::shared_ptr<const RunResult> runAnalysis(const Analysis& analysis, const Inp
     const GraphPtr graph = rewrittenModel(*analysis.model, Revision(analysis.layouts)).graph;
     CompletedInputs completed;
     try {
-        std::vector<NamedTensor> given = readInputs(sampleInputs.empty() ? inputs : InputFiles{sampleInputs}, *graph);
-        for (const NamedTensor& made : setup.tensors)
-            if (std::ranges::find(given, made.name, &NamedTensor::name) == given.end()) given.push_back(made);
+        std::vector<NamedTensor> given =
+            inputsOfUser(sampleInputs.empty() ? inputs : InputFiles{sampleInputs}, setup, *graph);
         completed = completeInputs(*graph, std::move(given));
     } catch (const Error&) {
         if (sampleInputs.empty()) throw;
@@ -94,8 +122,10 @@ bool changesGraph(const History& layouts) {
     return false;
 }
 
-Verdict verifyAnalysis(const Analysis& analysis, const Progress& progress) {
-    Verification found = verifyLayout(*analysis.model, Revision(analysis.layouts), {}, {}, progress);
+Verdict verifyAnalysis(const Analysis& analysis, const InputFiles& inputs, const RunSetup& setup,
+                       const Progress& progress) {
+    Verification found = verifyLayout(*analysis.model, Revision(analysis.layouts),
+                                      inputsOfOriginal(analysis, inputs, setup), {}, progress);
     const Verdict::State state = found.outcome == Verification::Outcome::Equal      ? Verdict::State::Equal
                                  : found.outcome == Verification::Outcome::Mismatch ? Verdict::State::Mismatch
                                                                                     : Verdict::State::Unverified;

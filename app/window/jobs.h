@@ -44,6 +44,8 @@ std::shared_ptr<const RunResult> runAnalysis(const Analysis& analysis, const Inp
 
 /// Whether CorrectLayout left a graph that differs from the original.
 bool changesGraph(const History& layouts);
-Verdict verifyAnalysis(const Analysis& analysis, const Progress& progress);
+/// On the inputs that the user gave for runs, and otherwise on drawn ones.
+Verdict verifyAnalysis(const Analysis& analysis, const InputFiles& inputs, const RunSetup& setup,
+                       const Progress& progress);
 
 }  // namespace graphstep

@@ -156,12 +156,16 @@ void Session::dropStaleMarks() {
 
 void Session::followUp() {
     m_running.cancel();
-    m_verifying.cancel();
     m_setup.overrides.clear();
     if (m_stage == Stage::Run) startRun(m_inputs, m_sampleInputs, m_setup);
+    verifyAfresh();
+    emit draftChanged();
+}
+
+void Session::verifyAfresh() {
+    m_verifying.cancel();
     if (changesGraph(*m_document.analysis().layouts)) m_document.publish(Verdict{Verdict::State::Pending});
     verifyIfShown();
-    emit draftChanged();
 }
 
 void Session::run() {
@@ -194,10 +198,14 @@ void Session::startRun(const InputFiles& inputs, const std::filesystem::path& sa
             return runAnalysis(analysis, inputs, sampleInputs, setup, progress);
         },
         [this, inputs, sampleInputs, setup](std::shared_ptr<const RunResult> result) {
+            const bool otherInputs =
+                inputs.archive != m_inputs.archive || inputs.named != m_inputs.named ||
+                !std::ranges::equal(setup.tensors, m_setup.tensors, {}, &NamedTensor::tensor, &NamedTensor::tensor);
             m_setup = setup;
             m_inputs = inputs;
             m_sampleInputs = sampleInputs;
             m_document.publish(std::move(result));
+            if (otherInputs) verifyAfresh();
         },
         reportAs(tr("Could not run the model")));
 }
@@ -207,7 +215,9 @@ void Session::verifyIfShown() {
     const bool isDue = m_document.verdict().state == Verdict::State::Pending && !m_verifying.isRunning();
     if (!isDue || m_stage < Stage::CorrectLayout) return;
     m_verifying.replace(
-        [analysis = m_document.analysis()](const Progress& progress) { return verifyAnalysis(analysis, progress); },
+        [analysis = m_document.analysis(), inputs = m_inputs, setup = m_setup](const Progress& progress) {
+            return verifyAnalysis(analysis, inputs, setup, progress);
+        },
         [this](Verdict verdict) { m_document.publish(std::move(verdict)); },
         [this](const QString& cause) {
             m_document.publish(Verdict{Verdict::State::Unverified, "Unverified: " + cause.toStdString()});

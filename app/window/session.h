@@ -96,6 +96,7 @@ private:
     void followUp();
     Selection firstConflict() const;
     void startRun(const InputFiles& inputs, const std::filesystem::path& sampleInputs, const RunSetup& setup);
+    void verifyAfresh();
     void verifyIfShown();
     LatestJob::Failed reportAs(const QString& attempt);
 

@@ -13,11 +13,6 @@ Permutation orderOf(const LayoutChange& arrangement, int rank) {
     return arrangement.changes() ? *arrangement.permutation() : Permutation::identity(rank);
 }
 
-Extents withoutUnitAxes(Extents extents) {
-    std::erase(extents, 1);
-    return extents;
-}
-
 /// Two orders that agree in this lay the elements out alike.
 std::vector<int> orderOfLongAxes(const Permutation& order, const Extents& extents) {
     std::vector<int> axes = order.order();
@@ -26,6 +21,11 @@ std::vector<int> orderOfLongAxes(const Permutation& order, const Extents& extent
 }
 
 }  // namespace
+
+Extents withoutUnitAxes(Extents extents) {
+    std::erase(extents, 1);
+    return extents;
+}
 
 std::vector<LayoutChange> usualChanges(int rank, const Layout& own, const Layout& others) {
     std::vector<LayoutChange> changes{{}};
@@ -46,6 +46,19 @@ bool changesInto(Shape shape, const LayoutChange& change, const Shape& wanted) {
     return std::ranges::equal(shape, wanted, [](const Dim& size, const Dim& dim) {
         return !size.constant() || !dim.constant() || size == dim;
     });
+}
+
+TensorDifference compareUnderChanges(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance,
+                                     const std::vector<LayoutChange>& changes) {
+    const auto shapeOf = [](const Tensor& tensor) { return Shape(tensor.extents().begin(), tensor.extents().end()); };
+    std::optional<TensorDifference> closest;
+    for (const LayoutChange& change : changes) {
+        if (!changesInto(shapeOf(expected), change, shapeOf(actual))) continue;
+        TensorDifference tried{{}, compareTensors(actual, expected, tolerance, change), change};
+        if (tried.comparison.agrees()) return tried;
+        if (!closest) closest = std::move(tried);
+    }
+    return closest ? *closest : TensorDifference{{}, compareTensors(actual, expected, tolerance)};
 }
 
 std::vector<LayoutChange> arrangementsBetween(const Extents& own, const Extents& others, bool usualOnly) {

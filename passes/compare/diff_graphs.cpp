@@ -1,4 +1,5 @@
 #include "core/ops/operator.h"
+#include "core/runtime/quantisation.h"
 #include "passes/diff.h"
 
 #include <fmt/format.h>
@@ -84,6 +85,11 @@ Strings recordChanges(const Source& before, const Source& after, const Progress&
     return changes;
 }
 
+/// TFLite keeps scales with the tensors, where no attribute or weight shows them.
+bool requantized(const Value* before, const Value* after) {
+    return before && after && recordedQuantisation(*before) != recordedQuantisation(*after);
+}
+
 Strings nodeChanges(const Graph& first, const Node& before, const Graph& second, const Node& after,
                     const Progress& progress) {
     Strings changes = recordChanges(*before.source, *after.source, progress);
@@ -98,8 +104,15 @@ Strings nodeChanges(const Graph& first, const Node& before, const Graph& second,
             was && now && was->weight && now->weight && was->weight->available() && now->weight->available();
         if (change.empty() && !sameData && (was ? was->name : "") != (now ? now->name : ""))
             change = fmt::format("{} → {}", was ? was->name : "absent", now ? now->name : "absent");
+        if (change.empty() && was && !was->producer && requantized(was, now)) change = "another scale or zero point";
         if (!change.empty())
             changes.push_back(fmt::format("input {}: {}", (was ? before : after).inputName(position), change));
+    }
+    for (std::size_t port = 0; port < std::min(before.outputs.size(), after.outputs.size()); ++port) {
+        if (!before.outputs[port] || !after.outputs[port]) continue;
+        const Value& was = first.value(before.outputs[port]);
+        const Value& now = second.value(after.outputs[port]);
+        if (requantized(&was, &now)) changes.push_back(fmt::format("output {}: another scale or zero point", port));
     }
     if (changes.empty() && before.source->version != after.source->version && before.meaning.op && after.meaning.op &&
         before.source->regions().empty() && !before.inputs.empty() && !before.meaning.op->equals(*after.meaning.op))
@@ -129,7 +142,42 @@ void diffEnds(std::vector<GraphChange>& changes, const char* role, const Graph& 
             changes.push_back({GraphChange::Kind::Added, second.value(id).name, role});
 }
 
+/// What diffEnds() does not see: the order of the outputs, and the data of those that are weights.
+void diffOutputs(std::vector<GraphChange>& changes, const Graph& first, const Graph& second) {
+    const auto namesIn = [](const Graph& graph) {
+        Strings names;
+        for (const ValueId id : graph.outputs) names.push_back(graph.value(id).name);
+        return names;
+    };
+    Strings before = namesIn(first);
+    Strings after = namesIn(second);
+    if (before == after) {
+        for (std::size_t index = 0; index < before.size(); ++index) {
+            const Value& was = first.value(first.outputs[index]);
+            if (was.producer) continue;
+            if (const std::string change = weightChange(was.weight, second.value(second.outputs[index]).weight);
+                !change.empty())
+                changes.push_back({GraphChange::Kind::Changed, was.name, "output: " + change});
+        }
+        return;
+    }
+    std::ranges::sort(before);
+    std::ranges::sort(after);
+    if (before == after) changes.push_back({GraphChange::Kind::Changed, "outputs", "listed in another order"});
+}
+
 }  // namespace
+
+bool hasUnreadWeights(const Graph& graph) {
+    for (const ValueId id : graph.values())
+        if (const Value& value = graph.value(id);
+            value.weight ? !value.weight->available() : value.kind == Value::Kind::Weight)
+            return true;
+    for (const NodeId id : graph.nodes())
+        for (const auto& [name, region] : graph.node(id).source->regions())
+            if (hasUnreadWeights(*region.graph)) return true;
+    return false;
+}
 
 std::vector<GraphChange> diffGraphs(const Graph& first, const Graph& second, const Progress& progress) {
     if (first.dialect != second.dialect)
@@ -159,6 +207,7 @@ std::vector<GraphChange> diffGraphs(const Graph& first, const Graph& second, con
         if (!paired[id.index()])
             changes.push_back({GraphChange::Kind::Added, shownName(second, id), second.node(id).source->type, {}, id});
     diffEnds(changes, "output", first, first.outputs, second, second.outputs);
+    diffOutputs(changes, first, second);
     return changes;
 }
 

@@ -1,146 +1,75 @@
+#include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
-#include "core/runtime/quantisation.h"
-#include "passes/compare/arrangements.h"
+#include "passes/compare/diff_text.h"
+#include "passes/compare/match_by_name.h"
 #include "passes/compare/match_by_value.h"
 #include "passes/compare/running.h"
 #include "passes/compare/same_inputs.h"
 #include "passes/diff.h"
-#include "passes/lookup.h"
-
-#include <unordered_map>
 
 namespace graphstep {
 namespace {
 
-/// The other side's tensor for one of ours. No tensor if there is none.
-struct Counterpart {
-    Tensor tensor;
-    Layout layout;
-    std::string name;
-    std::optional<Quantisation> quantisation;
-};
+Strings valueNames(const Graph& graph, const std::vector<ValueId>& ids) {
+    Strings names;
+    for (const ValueId id : ids) names.push_back(graph.value(id).name);
+    return names;
+}
 
-/// Levels on one scale are compared as they are. So are saved integers, whose scale is taken to be ours.
-void bringToOneScale(Tensor& own, const std::optional<Quantisation>& ownScale, Counterpart& other,
-                     Tolerance& tolerance) {
-    const std::optional<Quantisation>& otherScale = other.quantisation;
-    const bool rescaled = ownScale && otherScale &&
-                          (ownScale->scale != otherScale->scale || ownScale->zeroPoint != otherScale->zeroPoint);
-    if (!rescaled && isFloat(own.dtype()) == isFloat(other.tensor.dtype())) return;
-    for (const auto& [tensor, scale] : {std::pair(&own, &ownScale), std::pair(&other.tensor, &otherScale)}) {
-        if (!*scale) continue;
-        *tensor = (*scale)->realValues(*tensor);
-        tolerance.absolute += observe((*scale)->scale).statistics.max;
+/// Takes out the tensors whose agreement proves nothing. An output among them leaves the comparison incomplete.
+void dropInconclusive(NumericDiff& diff, const ComparedSide& side) {
+    Strings nans;
+    for (const TensorDifference& tensor : diff.tensors) {
+        const std::string& name = side.graph().value(tensor.value).name;
+        const TensorComparison& comparison = tensor.comparison;
+        if (side.isOutput(tensor.value) && !comparison.conclusive() && diff.obstacle.empty())
+            diff.obstacle = inconclusiveOutputText(name, comparison);
+        else if (comparison.nans > 0 && (side.isOutput(tensor.value) || !comparison.conclusive()))
+            nans.push_back(name);
     }
+    if (!nans.empty())
+        diff.notes.push_back(
+            fmt::format("Elements that are NaN on both sides were not compared, in {}.", quotedNames(nans)));
+    std::erase_if(diff.tensors, [](const TensorDifference& tensor) { return !tensor.comparison.conclusive(); });
 }
 
-/// Under the first layout in which the two agree; failing that, the first in which their shapes do.
-TensorDifference compareInAnyLayout(const Value& own, const Tensor& expected, const Counterpart& other,
-                                    const Tolerance& tolerance) {
-    const auto shapeOf = [](const Tensor& tensor) { return Shape(tensor.extents().begin(), tensor.extents().end()); };
-    std::optional<TensorDifference> closest;
-    for (const LayoutChange& change : usualChanges(expected.rank(), own.storedLayout, other.layout)) {
-        if (!changesInto(shapeOf(expected), change, shapeOf(other.tensor))) continue;
-        TensorDifference tried{{}, compareTensors(other.tensor, expected, tolerance, change), change};
-        if (tried.comparison.agrees()) return tried;
-        if (!closest) closest = std::move(tried);
-    }
-    return closest ? *closest : TensorDifference{{}, compareTensors(other.tensor, expected, tolerance)};
+void noteOutputLayouts(NumericDiff& diff, const ComparedSide& side) {
+    std::map<std::pair<std::string, std::string>, Strings> byChange;
+    for (const TensorDifference& tensor : diff.tensors)
+        if (side.isOutput(tensor.value) && tensor.change.changes())
+            byChange[{tensor.change.from.text(), tensor.change.to.text()}].push_back(
+                side.graph().value(tensor.value).name);
+    for (const auto& [change, names] : byChange)
+        diff.notes.push_back(fmt::format("The other side gives the {} as {}, and this model as {}. The comparison "
+                                         "allows for that.",
+                                         namedAs("output", names), change.second, change.first));
 }
 
-NumericDiff compareAlong(Executor& first, const RunRecord& record,
-                         const std::function<Counterpart(ValueId)>& counterpart, const Tolerance& tolerance,
-                         const Progress& progress) {
-    const Graph& graph = *first.graph();
-    NumericDiff diff;
-    const Topology topology(graph);
-    for (const NodeId node : topology.order()) {
-        for (const ValueId id : graph.node(node).outputs) {
-            progress.checkpoint();
-            if (!id || !record.values[id.index()]) continue;
-            Counterpart other = counterpart(id);
-            if (!other.tensor) continue;
-            Tensor own = first.tensor(id, progress);
-            Tolerance allowed = tolerance;
-            bringToOneScale(own, quantisationOf(graph, topology, id), other, allowed);
-            TensorDifference& difference =
-                diff.tensors.emplace_back(compareInAnyLayout(graph.value(id), own, other, allowed));
-            difference.value = id;
-            difference.counterpart = other.name;
-            if (other.name != graph.value(id).name) difference.match = TensorDifference::Match::Position;
-        }
-    }
-    if (const TensorDifference* divergence = diff.firstDivergence())
-        diff.parting.first = {graph.value(divergence->value).producer};
-    return diff;
+void noteOutputPairs(NumericDiff& diff, const Graph& first, const Graph& second, const OutputPairs& outputs) {
+    if (!outputs.onlySecond.empty())
+        diff.notes.push_back(fmt::format("Only the second model has the {}.",
+                                         namedAs("output", valueNames(second, outputs.onlySecond))));
+    std::vector<ValueId> partners(first.valueCount());
+    for (const OutputPair& pair : outputs.pairs) partners[pair.first.index()] = pair.second;
+    std::vector<ValueId> inOwnOrder;
+    for (const ValueId id : first.outputs)
+        if (partners[id.index()]) inOwnOrder.push_back(partners[id.index()]);
+    if (inOwnOrder.size() == second.outputs.size() && inOwnOrder != second.outputs)
+        diff.notes.push_back(fmt::format("The second model lists its outputs in another order. In this model's order "
+                                         "they are {}.",
+                                         quotedNames(valueNames(second, inOwnOrder))));
 }
 
-std::unordered_map<ValueId, ValueId> namesakes(const Graph& first, const Graph& second) {
-    std::unordered_map<std::string_view, ValueId> byName;
-    for (const ValueId id : second.values()) byName.emplace(second.value(id).name, id);
-    std::unordered_map<ValueId, ValueId> partners;
-    for (const ValueId id : first.values())
-        if (const auto found = byName.find(first.value(id).name); found != byName.end()) partners[id] = found->second;
-    return partners;
-}
-
-/// Across formats even a shared name may stand before a fused activation on one side and after it on the other.
-bool namesCorrespond(const Graph& first, const Graph& second) {
-    if (first.dialect != second.dialect) return false;
-    const auto computedIn = [](const Graph& graph) {
-        return std::ranges::count_if(graph.values(), [&](ValueId id) { return bool(graph.value(id).producer); });
-    };
-    const auto shared = std::ranges::count_if(namesakes(first, second), [&](const auto& pair) {
-        const Value& own = first.value(pair.first);
-        const Value& other = second.value(pair.second);
-        // Quantising is a conversion too, after which numbered names have shifted.
-        const bool requantised = recordedQuantisation(own).has_value() != recordedQuantisation(other).has_value();
-        return own.producer && other.producer && !requantised;
-    });
-    return 2 * shared >= std::min(computedIn(first), computedIn(second));
-}
-
-NumericDiff matchByName(Executor& first, const RunRecord& ownRecord, Executor& second, const RunRecord& otherRecord,
-                        const Tolerance& tolerance, const Progress& progress) {
-    const Graph& own = *first.graph();
-    const Graph& other = *second.graph();
-    const Topology topology(other);
-    auto partners = namesakes(own, other);
-    const auto ownNamesakes = namesakes(other, own);
-    for (std::size_t index = 0; own.outputs.size() == other.outputs.size() && index < own.outputs.size(); ++index)
-        if (!ownNamesakes.contains(other.outputs[index])) partners.emplace(own.outputs[index], other.outputs[index]);
-    const auto counterpart = [&](ValueId id) -> Counterpart {
-        const auto partner = partners.find(id);
-        if (partner == partners.end() || !otherRecord.values[partner->second.index()]) return {};
-        const Value& value = other.value(partner->second);
-        return {second.tensor(partner->second, progress), value.storedLayout, value.name,
-                quantisationOf(other, topology, partner->second)};
-    };
-    return compareAlong(first, ownRecord, counterpart, tolerance, progress);
-}
-
-std::string abridgedList(Strings titles) {
-    constexpr std::size_t most = 6;
-    if (titles.size() > most) {
-        titles[most - 2] = fmt::format("{} more", titles.size() - (most - 1));
-        titles.erase(titles.begin() + most - 1, titles.end() - 1);
-    }
-    return fmt::format("{}", fmt::join(titles, ", "));
+/// The outputs that are not among `diff.tensors`.
+std::vector<ValueId> outputsLeftOut(const NumericDiff& diff, const Graph& graph) {
+    std::vector<bool> compared(graph.valueCount());
+    for (const TensorDifference& tensor : diff.tensors) compared[tensor.value.index()] = true;
+    std::vector<ValueId> ids = graph.outputs;
+    std::erase_if(ids, [&](ValueId id) { return bool(compared[id.index()]); });
+    return ids;
 }
 
 }  // namespace
-
-std::string partingText(const Graph& first, const NumericDiff& diff) {
-    const TensorDifference* divergence = diff.firstDivergence();
-    if (!divergence || !diff.matchedByValue) return {};
-    Strings own;
-    for (const NodeId node : diff.parting.first) own.push_back(nodeTitle(first, node));
-    return fmt::format(
-        "It was compared with '{}', which {}. Since they last agreed, this model runs {}, and the other {}.",
-        divergence->counterpart,
-        divergence->match == TensorDifference::Match::Value ? "resembles it" : "lies at the same place",
-        abridgedList(own), diff.parting.second.empty() ? "nothing" : abridgedList(diff.parting.second));
-}
 
 const TensorDifference* NumericDiff::firstDivergence() const {
     const auto found =
@@ -148,53 +77,116 @@ const TensorDifference* NumericDiff::firstDivergence() const {
     return found == tensors.end() ? nullptr : &*found;
 }
 
+NumericDiff::Verdict NumericDiff::verdict() const {
+    if (firstDivergence() || !missingOutputs.empty()) return Verdict::Differ;
+    return obstacle.empty() && !tensors.empty() ? Verdict::Agree : Verdict::Incomplete;
+}
+
 NumericDiff diffRuns(Executor& first, const GraphPtr& second, const Tolerance& tolerance, const Progress& progress,
                      Matching matching) {
+    const Graph& graph = *first.graph();
     SecondInputs inputs;
-    std::optional<Executor> other;
+    std::optional<Executor> executor;
     try {
         inputs = sameInputsFor(second, first, progress);
-        other.emplace(second, std::move(inputs.tensors));
+        executor.emplace(second, std::move(inputs.tensors));
     } catch (const Error& error) {
-        return {.obstacle = error.what()};
+        return {.obstacle = fmt::format("the second model cannot take the same inputs: {}", error.what())};
     }
-    const RunRecord ownRecord = first.run({}, progress);
-    const RunRecord otherRecord = other->run({}, progress);
-    const bool byName =
-        matching == Matching::Automatic ? namesCorrespond(*first.graph(), *second) : matching == Matching::Names;
-    NumericDiff diff = byName ? matchByName(first, ownRecord, *other, otherRecord, tolerance, progress)
-                              : matchByValue(ComparedSide(first, ownRecord, progress),
-                                             ComparedSide(*other, otherRecord, progress), tolerance, progress);
+    const RunRecord ownRecord = runForComparison(first, progress);
+    const RunRecord otherRecord = runForComparison(*executor, progress);
+    const ComparedSide own(first, ownRecord, std::move(inputs.firstLayouts), progress);
+    const ComparedSide other(*executor, otherRecord, std::move(inputs.secondLayouts), progress);
+    const bool byName = matching == Matching::Automatic ? namesCorrespond(graph, *second) : matching == Matching::Names;
+    const OutputPairs outputs =
+        inputs.startsInside && byName ? OutputPairs() : pairOutputs(own, other, !byName, progress);
+    NumericDiff diff = byName ? matchByName(own, other, outputs.pairs, inputs.changes,
+                                            matching == Matching::Names || inputs.startsInside, tolerance, progress)
+                              : matchByValue(own, other, outputs.pairs, inputs.changes, tolerance, progress);
     diff.notes.insert(diff.notes.begin(), inputs.notes.begin(), inputs.notes.end());
-    if (const auto failure = firstFailure(*first.graph(), ownRecord))
+    if (inputs.startsInside)
+        diff.notes.emplace_back("The second model starts at a tensor inside this one, so only that part is compared.");
+    else
+        diff.missingOutputs = valueNames(graph, outputs.onlyFirst);
+    noteOutputPairs(diff, graph, *second, outputs);
+    noteOutputLayouts(diff, own);
+
+    if (const auto failure = firstFailure(graph, ownRecord))
         diff.obstacle = *failure;
     else if (const auto otherFailure = firstFailure(*second, otherRecord))
         diff.obstacle = "in the second model, " + *otherFailure;
-    else if (diff.tensors.empty())
-        diff.obstacle = byName ? "the models compute no tensor of the same name"
+    else if (const auto left = outputsLeftOut(diff, graph);
+             !left.empty() && !inputs.startsInside && diff.missingOutputs.empty())
+        diff.obstacle = fmt::format("a model gave no tensor for the {}", namedAs("output", valueNames(graph, left)));
+    dropInconclusive(diff, own);
+    if (diff.tensors.empty() && diff.obstacle.empty())
+        diff.obstacle = byName ? "the models have no tensor of the same name that holds numbers"
                                : "no tensor of one model resembles one of the other";
     return diff;
 }
 
 NumericDiff diffRuns(Executor& first, const std::vector<NamedTensor>& saved, const Tolerance& tolerance,
                      const Progress& progress) {
-    std::unordered_map<std::string_view, Tensor> byName;
-    for (const NamedTensor& each : saved) byName.emplace(each.name, each.tensor);
-    const auto counterpart = [&](ValueId id) -> Counterpart {
-        const std::string& name = first.graph()->value(id).name;
-        const auto found = byName.find(name);
-        return {found == byName.end() ? Tensor() : found->second, {}, name};
-    };
-    const RunRecord record = first.run({}, progress);
-    NumericDiff diff = compareAlong(first, record, counterpart, tolerance, progress);
-    diff.obstacle = firstFailure(*first.graph(), record).value_or("");
-    if (diff.tensors.empty() && diff.obstacle.empty())
+    const Graph& graph = *first.graph();
+    const RunRecord record = runForComparison(first, progress);
+    const ComparedSide own(first, record, layoutsAsWritten(first.graph(), progress), progress);
+    NumericDiff diff = matchSaved(own, saved, tolerance, progress);
+    noteOutputLayouts(diff, own);
+
+    const std::vector<const NamedTensor*> held = savedNamesakes(graph, saved);
+    std::vector<ValueId> replaced = graph.inputs;
+    std::erase_if(replaced, [&](ValueId id) {
+        return !held[id.index()] || !own.computed(id) ||
+               compareTensors(held[id.index()]->tensor, own.tensor(id), tolerance).agrees();
+    });
+    if (!replaced.empty())
+        diff.notes.push_back(fmt::format("The file holds other values for the {} than were given. The given ones were "
+                                         "used.",
+                                         namedAs("input", valueNames(graph, replaced))));
+
+    const Strings left = valueNames(graph, outputsLeftOut(diff, graph));
+    if (const auto failure = firstFailure(graph, record))
+        diff.obstacle = *failure;
+    else if (diff.tensors.empty())
         diff.obstacle = "none of the saved tensors has the name of one that the model computes";
+    else if (!left.empty() && !diff.unmatchedSaved.empty())  // It may have been saved under another name.
+        diff.obstacle = fmt::format("no saved tensor has the name of the {}", namedAs("output", left));
+    else if (!left.empty())
+        diff.notes.push_back(fmt::format("Not in the file, and so not compared: the {}.", namedAs("output", left)));
+    dropInconclusive(diff, own);
+    if (diff.tensors.empty() && diff.obstacle.empty())
+        diff.obstacle = "the saved tensors are empty or hold no finite numbers, as are this model's";
     return diff;
 }
 
 bool holdsSavedTensors(const std::filesystem::path& path) {
     return path.extension() == ".npz" || path.extension() == ".npy" || path.extension() == ".safetensors";
+}
+
+DiffTarget::DiffTarget(const std::filesystem::path& file, const LoadOptions& load, const Progress& progress)
+    : path(file), graph(holdsSavedTensors(file) ? nullptr : loadModel(file, load, progress).graph),
+      saved(graph ? std::vector<NamedTensor>() : readTensors(file)) {}
+
+CompletedInputs DiffTarget::inputsFor(const GraphPtr& first, std::vector<NamedTensor> given) const {
+    if (graph) return inputsForBoth(first, std::move(given), graph);
+    std::vector<bool> isGiven(first->valueCount());
+    for (const ValueId id : findInputs(*first, given))
+        if (id) isGiven[id.index()] = true;
+    const std::vector<const NamedTensor*> held = savedNamesakes(*first, saved);
+    for (const ValueId id : first->inputs)
+        if (held[id.index()] && !isGiven[id.index()])
+            given.push_back({first->value(id).name, held[id.index()]->tensor});
+    // Another runtime cannot have had our drawn inputs, so every tensor would differ.
+    if (given.empty() && !first->inputs.empty())
+        throw Error("{} does not hold the input '{}'; give the inputs of that run with --inputs, or load them in the "
+                    "window",
+                    path.filename().string(), first->value(first->inputs.front()).name);
+    return completeInputs(*first, std::move(given));
+}
+
+NumericDiff DiffTarget::compare(Executor& first, const Tolerance& tolerance, const Progress& progress,
+                                Matching matching) const {
+    return graph ? diffRuns(first, graph, tolerance, progress, matching) : diffRuns(first, saved, tolerance, progress);
 }
 
 }  // namespace graphstep

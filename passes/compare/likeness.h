@@ -14,10 +14,18 @@ struct Likeness {
     double distance = 0;
 };
 
+/// Closer than this, two tensors are taken for the same one with an error.
+constexpr double resemblingDistance = 0.5;
+
 /// For each of `firsts`, the `most` nearest of those in `seconds` that hold as many elements, nearest first. Each
-/// tensor is read once, so the cost does not depend on the runs' caches.
+/// tensor is read once, so the cost does not depend on the runs' caches. Among many tensors of one size, only a
+/// fixed number are tried for each: those with a similar checksum, and those at a similar place in the order given.
 std::vector<std::vector<Likeness>> nearestTensors(const ComparedSide& first, const std::vector<ValueId>& firsts,
                                                   const ComparedSide& second, const std::vector<ValueId>& seconds,
                                                   std::size_t most, bool usualLayoutsOnly, const Progress& progress);
+
+/// All in one list, the nearest first. Between unrelated tensors the distance is noise, so those stay in the order
+/// computed.
+std::vector<Likeness> nearestFirst(const std::vector<std::vector<Likeness>>& candidates);
 
 }  // namespace graphstep

@@ -1,9 +1,7 @@
 #include "passes/compare/match_by_value.h"
 
-#include "core/kernels/cast.h"
 #include "passes/compare/arrangements.h"
 #include "passes/compare/likeness.h"
-#include "passes/compare/running.h"
 #include "passes/lookup.h"
 
 #include <ranges>
@@ -14,22 +12,9 @@ namespace {
 // Distances, as Likeness measures them.
 /// Closer than this, two tensors that agree show that what they were made from was right too.
 constexpr double witnessDistance = 0.05;
-/// Closer than this, two tensors are taken for the same one with an error.
-constexpr double resemblingDistance = 0.5;
 /// Fewer elements resemble each other by chance.
 constexpr std::int64_t fewestToResemble = 16;
 constexpr std::size_t candidatesTried = 4;
-/// As a share of a tensor's largest value: what a different order of summing explains.
-constexpr double roundingError = 1e-5;
-
-/// Whether nearly every element is the smallest or the largest, as after a softmax of large numbers. Very different
-/// inputs give the same such tensor.
-bool isSaturated(const kernels::Statistics& numbers) {
-    constexpr double nearlyAll = 0.999;
-    // A variance reaches this bound only if nothing lies between the extremes.
-    const double largestVariance = (numbers.max - numbers.mean) * (numbers.mean - numbers.min);
-    return numbers.count > 2 && numbers.deviation * numbers.deviation >= nearlyAll * largestVariance;
-}
 
 /// What the matching has found out about one side's tensors, by value index.
 struct SideMarks {
@@ -54,12 +39,6 @@ struct SideMarks {
             return suspects[id.index()] && !taken[id.index()] && !side.copiedFrom(id) &&
                    side.graph().value(id).producer;
         });
-    }
-    std::vector<ValueId> unpairedOutputs() const {
-        std::vector<ValueId> ids;
-        for (const ValueId id : side.graph().outputs)
-            if (side.computed(id) && !paired[id.index()] && std::ranges::count(ids, id) == 0) ids.push_back(id);
-        return ids;
     }
 
     const ComparedSide& side;
@@ -97,17 +76,15 @@ public:
                  const Progress& progress)
         : m_first(first), m_second(second), m_tolerance(tolerance), m_progress(progress) {}
 
-    NumericDiff match() && {
-        const bool bothRan = !firstFailure(m_first.side.graph(), m_first.side.record()) &&
-                             !firstFailure(m_second.side.graph(), m_second.side.record());
-        pairOutputs(bothRan);
+    NumericDiff match(const std::vector<OutputPair>& outputs, const std::vector<LayoutChange>& inputChanges) && {
+        for (const OutputPair& pair : outputs) addOutputs(pair, inputChanges);
         const bool anOutputDiffers = std::ranges::any_of(
             m_pairs, [](const auto& entry) { return !entry.second.difference.comparison.agrees(); });
         pairAgreeing();
         pairResembling();
         // A position alone proves nothing unless the results are known to differ.
         if (anOutputDiffers) pairByPosition(HUGE_VAL);
-        // The tolerance follows a tensor's largest value, so boxes joined to scores can hide an error in the scores.
+        // Later layers may shrink an error until it is within the tolerance.
         m_first.onlyExactClears = m_second.onlyExactClears = true;
         pairByPosition(resemblingDistance);
         return outcome();
@@ -120,16 +97,20 @@ private:
     };
 
     std::vector<std::vector<Likeness>> nearest(const std::vector<ValueId>& firsts, const std::vector<ValueId>& seconds,
-                                               std::size_t most, bool usualLayoutsOnly = false) const {
-        return nearestTensors(m_first.side, firsts, m_second.side, seconds, most, usualLayoutsOnly, m_progress);
+                                               std::size_t most) const {
+        return nearestTensors(m_first.side, firsts, m_second.side, seconds, most, false, m_progress);
+    }
+
+    Tolerance toleranceFor(ValueId first, ValueId second) const {
+        Tolerance tolerance = m_tolerance;
+        // Rounding to a quantized value is no fault of one node.
+        tolerance.absolute += std::max(m_first.side.levelStep(first), m_second.side.levelStep(second));
+        return tolerance;
     }
 
     TensorComparison compare(const Likeness& pair) const {
-        Tolerance tolerance = m_tolerance;
-        // Rounding to a level is what quantisation is, and no fault of one node.
-        tolerance.absolute += std::max(m_first.side.levelStep(pair.first), m_second.side.levelStep(pair.second));
-        return compareArranged(m_second.side.realTensor(pair.second), m_first.side.realTensor(pair.first), tolerance,
-                               pair.arrangement);
+        return compareArranged(m_second.side.realTensor(pair.second), m_first.side.realTensor(pair.first),
+                               toleranceFor(pair.first, pair.second), pair.arrangement);
     }
 
     void add(const Likeness& pair, TensorComparison comparison, TensorDifference::Match match) {
@@ -141,9 +122,7 @@ private:
             const kernels::Statistics& numbers = marks->side.seen(id).statistics;
             if (!(pair.distance < witnessDistance && numbers.deviation > 0)) continue;
             marks->witnesses[id.index()] = true;
-            if (comparison.difference &&
-                comparison.difference->largest <= roundingError * std::max(-numbers.min, numbers.max))
-                marks->exact[id.index()] = true;
+            if (differsByRounding(comparison, numbers)) marks->exact[id.index()] = true;
         }
         m_pairs[pair.first] = {pair.second,
                                {pair.first, std::move(comparison), pair.arrangement,
@@ -152,13 +131,7 @@ private:
 
     /// One to one, the nearest first. What is further than `resemblingDistance` rests on its position.
     void addNearest(const std::vector<std::vector<Likeness>>& candidates, double furthest) {
-        std::vector<Likeness> all;
-        for (const auto& list : candidates) all.insert(all.end(), list.begin(), list.end());
-        // Between unrelated tensors the distance is noise, so those stay in the order computed.
-        std::ranges::stable_sort(all, {}, [](const Likeness& each) {
-            return std::pair(std::min(each.distance, resemblingDistance), each.second.index());
-        });
-        for (const Likeness& pair : all) {
+        for (const Likeness& pair : nearestFirst(candidates)) {
             m_progress.checkpoint();
             if (pair.distance > furthest || m_first.paired[pair.first.index()] || m_second.paired[pair.second.index()])
                 continue;
@@ -167,27 +140,23 @@ private:
         }
     }
 
-    /// A caller sees these, so only channels-first against channels-last counts as the same. Converters reorder them.
-    void pairOutputs(bool bothRan) {
-        const auto numbersAmong = [](const SideMarks& marks) {
-            std::vector<ValueId> ids = marks.unpairedOutputs();
-            std::erase_if(ids, [&](ValueId id) {
-                const Observation& seen = marks.side.seen(id);
-                return seen.isSequence || !kernels::canCast(seen.dtype, DType::Float64);
-            });
-            return ids;
-        };
-        const std::vector<ValueId> seconds = numbersAmong(m_second);
-        addNearest(nearest(numbersAmong(m_first), seconds, seconds.size(), true),
-                   bothRan ? HUGE_VAL : resemblingDistance);
-        const std::vector<ValueId> own = m_first.unpairedOutputs();
-        const std::vector<ValueId> others = m_second.unpairedOutputs();
-        if (!bothRan || own.size() != others.size()) return;
-        for (std::size_t index = 0; index < own.size(); ++index)
-            add({own[index], others[index], {}, HUGE_VAL},
-                compareTensors(m_second.side.realTensor(others[index]), m_first.side.realTensor(own[index]),
-                               m_tolerance),
-                TensorDifference::Match::Position);
+    void addOutputs(const OutputPair& pair, const std::vector<LayoutChange>& inputChanges) {
+        m_progress.checkpoint();
+        if (!m_first.side.computed(pair.first) || !m_second.side.computed(pair.second)) return;
+        const Tensor own = m_first.side.realTensor(pair.first);
+        Tensor other = m_second.side.realTensor(pair.second);
+        const std::vector<LayoutChange> changes = changesOfOutput(own.rank(), m_first.side.layout(pair.first),
+                                                                  m_second.side.layout(pair.second), inputChanges);
+        // Converters add and drop axes of size 1.
+        if (!own.isSequence() && !other.isSequence() && own.extents() != other.extents() &&
+            withoutUnitAxes(own.extents()) == withoutUnitAxes(other.extents()) &&
+            (own.rank() != other.rank() || changes.size() == 1))
+            other = other.reshaped(own.extents());
+        TensorDifference found = compareOutputs(other, own, toleranceFor(pair.first, pair.second), changes);
+        const double deviation = m_first.side.seen(pair.first).statistics.deviation;
+        const auto& difference = found.comparison.difference;
+        const double distance = difference && deviation > 0 ? difference->rootMeanSquare / deviation : HUGE_VAL;
+        add({pair.first, pair.second, found.change, distance}, std::move(found.comparison), pair.match);
     }
 
     /// Many to one, since either side may hold a tensor twice.
@@ -230,8 +199,8 @@ private:
 
     NumericDiff outcome() {
         NumericDiff diff{.matchedByValue = true};
-        for (const ValueId id : m_first.side.tensors())
-            if (const auto pair = m_pairs.find(id); pair != m_pairs.end() && m_first.side.graph().value(id).producer)
+        for (const ValueId id : m_first.side.results())
+            if (const auto pair = m_pairs.find(id); pair != m_pairs.end())
                 diff.tensors.push_back(pair->second.difference);
         if (const TensorDifference* divergence = diff.firstDivergence()) {
             diff.parting.first = m_first.side.nodesSince(m_first.agreeing, divergence->value);
@@ -262,9 +231,10 @@ private:
 
 }  // namespace
 
-NumericDiff matchByValue(const ComparedSide& first, const ComparedSide& second, const Tolerance& tolerance,
+NumericDiff matchByValue(const ComparedSide& first, const ComparedSide& second, const std::vector<OutputPair>& outputs,
+                         const std::vector<LayoutChange>& inputChanges, const Tolerance& tolerance,
                          const Progress& progress) {
-    return ValueMatcher(first, second, tolerance, progress).match();
+    return ValueMatcher(first, second, tolerance, progress).match(outputs, inputChanges);
 }
 
 }  // namespace graphstep

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "passes/compare/side.h"
-#include "passes/diff.h"
+#include "passes/compare/output_pairs.h"
 
 namespace graphstep {
 
@@ -10,7 +9,8 @@ namespace graphstep {
 /// A converter fuses and splits operators, so many tensors have no counterpart and that is no fault. Those that agree
 /// are found by value. Only between the last of them and an output that does not agree are others paired, first with
 /// what they resemble and then with what lies as many layers deep.
-NumericDiff matchByValue(const ComparedSide& first, const ComparedSide& second, const Tolerance& tolerance,
+NumericDiff matchByValue(const ComparedSide& first, const ComparedSide& second, const std::vector<OutputPair>& outputs,
+                         const std::vector<LayoutChange>& inputChanges, const Tolerance& tolerance,
                          const Progress& progress);
 
 }  // namespace graphstep

@@ -4,9 +4,8 @@
 #include "core/ops/layers.h"
 #include "core/runtime/quantisation.h"
 #include "passes/compare/arrangements.h"
+#include "passes/compare/running.h"
 #include "passes/diff.h"
-#include "passes/infer_shape.h"
-#include "passes/layout/written_layouts.h"
 
 namespace graphstep {
 namespace {
@@ -14,8 +13,7 @@ namespace {
 /// What one model says of its inputs.
 struct InputSide {
     InputSide(const GraphPtr& model, const Progress& progress)
-        : graph(*model), topology(graph),
-          layouts(writtenLayouts(Revision(inferShape(model, {}, progress)), graph, topology).values) {}
+        : graph(*model), topology(graph), layouts(layoutsAsWritten(model, progress)) {}
 
     std::optional<Quantisation> quantisation(ValueId id) const { return quantisationOf(graph, topology, id); }
 
@@ -29,14 +27,6 @@ struct InputLink {
     ValueId second;
     bool guessed = false;  ///< Nothing but their order links them.
 };
-
-/// Without what TensorFlow's converters put around a name, as in "serving_default_image:0".
-std::string_view bareName(std::string_view name) {
-    constexpr std::string_view signature = "serving_default_";
-    if (name.starts_with(signature)) name.remove_prefix(signature.size());
-    if (name.ends_with(":0")) name.remove_suffix(2);
-    return name;
-}
 
 /// How many axes are fixed at one size by both models, once the first one's are reordered.
 int sizesInCommon(const Shape& own, const LayoutChange& change, const Shape& wanted) {
@@ -154,11 +144,14 @@ CompletedInputs inputsForBoth(const GraphPtr& first, std::vector<NamedTensor> gi
 SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progress& progress) {
     const InputSide own(first.graph(), progress);
     const InputSide other(second, progress);
-    SecondInputs result;
+    SecondInputs result{.firstLayouts = own.layouts, .secondLayouts = other.layouts};
     for (const InputLink& link : linkInputs(own, other)) {
         const Value& input = second->value(link.second);
         const std::string& ownName = own.graph.value(link.first).name;
         Tensor tensor = first.tensor(link.first, progress);
+        const Value& source = own.graph.value(link.first);
+        // An input with a default is a node's output too.
+        result.startsInside |= source.producer && !findInput(own.graph, source.name);
         if (tensor.isSequence()) {
             result.tensors.push_back({input.name, std::move(tensor)});
             continue;
@@ -168,6 +161,7 @@ SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progre
         if (const auto quantisation = own.quantisation(link.first)) tensor = quantisation->realValues(tensor);
         if (const auto change = changeAlong(link, shapeOfTensor(tensor), own, other); change && change->changes()) {
             tensor = relaid(tensor, *change);
+            result.changes.push_back(*change);
             how.push_back("as " + change->to.text());
         }
         if (const auto quantisation = other.quantisation(link.second); quantisation && isFloat(tensor.dtype())) {

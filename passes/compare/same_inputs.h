@@ -8,6 +8,11 @@ struct SecondInputs {
     std::vector<NamedTensor> tensors;
     /// What had to be done or assumed to get them, for people.
     std::vector<std::string> notes;
+    std::vector<LayoutChange> changes;  ///< Those that any input needed.
+    bool startsInside = false;          ///< The second model is a part that was cut out of the first.
+    /// layoutsAsWritten() of each model.
+    std::vector<Layout> firstLayouts;
+    std::vector<Layout> secondLayouts;
 };
 
 /// The inputs of `first`'s run, under the names, in the layouts and on the levels that `second` takes.

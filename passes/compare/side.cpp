@@ -8,32 +8,56 @@
 
 namespace graphstep {
 
-ComparedSide::ComparedSide(Executor& executor, const RunRecord& record, const Progress& progress)
-    : m_executor(executor), m_progress(progress), m_record(record), m_topology(graph()),
-      m_holdsReals(graph().valueCount()), m_copiedFrom(graph().valueCount()) {
+bool isSaturated(const kernels::Statistics& numbers) {
+    constexpr double nearlyAll = 0.999;
+    // A variance reaches this bound only if nothing lies between the extremes.
+    const double largestVariance = (numbers.max - numbers.mean) * (numbers.mean - numbers.min);
+    return numbers.count > 2 && numbers.deviation * numbers.deviation >= nearlyAll * largestVariance;
+}
+
+bool differsByRounding(const TensorComparison& comparison, const kernels::Statistics& numbers) {
+    constexpr double roundingError = 1e-5;
+    return comparison.agrees() && comparison.conclusive() && comparison.difference && numbers.deviation > 0 &&
+           comparison.difference->largest <= roundingError * std::max(-numbers.min, numbers.max);
+}
+
+ComparedSide::ComparedSide(Executor& executor, const RunRecord& record, std::vector<Layout> layouts,
+                           const Progress& progress)
+    : m_executor(executor), m_progress(progress), m_record(record), m_topology(graph()), m_layouts(std::move(layouts)),
+      m_isOutput(graph().valueCount()), m_holdsReals(graph().valueCount()), m_copiedFrom(graph().valueCount()) {
     const std::vector<bool> constant = constantValues(graph(), m_topology);
     const auto add = [&](ValueId id) {
         if (!computed(id) || constant[id.index()]) return false;
         m_tensors.push_back(id);
-        m_holdsReals[id.index()] = !seen(id).isSequence && seen(id).statistics.count > 0 &&
-                                   (isFloat(seen(id).dtype) || quantisationOf(graph(), m_topology, id));
+        m_holdsReals[id.index()] =
+            !seen(id).isSequence && seen(id).statistics.count > 0 && (isFloat(seen(id).dtype) || quantization(id));
         return true;
     };
     for (const ValueId id : graph().inputs) add(id);
     for (const NodeId node : m_topology.order())
-        for (const ValueId id : graph().node(node).outputs)
+        for (const ValueId id : graph().node(node).outputs) {
+            if (computed(id)) m_results.push_back(id);
             if (add(id)) m_copiedFrom[id.index()] = findCopied(graph().node(node), id);
+        }
+    for (const ValueId id : graph().outputs) {
+        if (!isOutput(id) && computed(id) && !graph().value(id).producer) m_results.push_back(id);
+        m_isOutput[id.index()] = true;
+    }
+}
+
+const std::optional<Quantisation>& ComparedSide::quantization(ValueId id) const {
+    const auto [entry, isNew] = m_quantizations.try_emplace(id);
+    if (isNew) entry->second = quantisationOf(graph(), m_topology, id);
+    return entry->second;
 }
 
 Tensor ComparedSide::realTensor(ValueId id) const {
-    const Tensor tensor = m_executor.tensor(id, m_progress);
-    const auto quantisation = tensor.isSequence() ? std::nullopt : quantisationOf(graph(), m_topology, id);
-    return quantisation ? quantisation->realValues(tensor) : tensor;
+    const Tensor stored = tensor(id);
+    return !stored.isSequence() && quantization(id) ? quantization(id)->realValues(stored) : stored;
 }
 
 double ComparedSide::levelStep(ValueId id) const {
-    const auto quantisation = quantisationOf(graph(), m_topology, id);
-    return quantisation ? observe(quantisation->scale).statistics.max : 0;
+    return quantization(id) ? observe(quantization(id)->scale).statistics.max : 0;
 }
 
 ValueId ComparedSide::findCopied(const Node& node, ValueId result) const {

@@ -1,20 +1,36 @@
 #pragma once
 
 #include "core/ir/topology.h"
+#include "core/ops/quantisation.h"
+#include "core/runtime/compare.h"
 #include "core/runtime/executor.h"
 
+#include <unordered_map>
+
 namespace graphstep {
+
+/// Whether nearly every element is the smallest or the largest, as after a softmax of large numbers. Very different
+/// inputs give the same such tensor.
+bool isSaturated(const kernels::Statistics& numbers);
+/// Whether two tensors that vary are as close as another order of summing explains.
+bool differsByRounding(const TensorComparison& comparison, const kernels::Statistics& numbers);
 
 /// One of two compared models, after its run.
 class ComparedSide {
 public:
-    /// The arguments must outlive this.
-    ComparedSide(Executor& executor, const RunRecord& record, const Progress& progress);
+    /// The references must outlive this. `layouts` are by value index.
+    ComparedSide(Executor& executor, const RunRecord& record, std::vector<Layout> layouts, const Progress& progress);
 
     const Graph& graph() const { return *m_executor.graph(); }
     const RunRecord& record() const { return m_record; }
     /// The inputs, and then what the run computed from them, in the order computed.
     const std::vector<ValueId>& tensors() const { return m_tensors; }
+    /// All that the nodes gave, constants too, in the order computed; then the outputs that no node gives.
+    const std::vector<ValueId>& results() const { return m_results; }
+    bool isOutput(ValueId id) const { return m_isOutput[id.index()]; }
+    const Layout& layout(ValueId id) const { return m_layouts[id.index()]; }
+    Tensor tensor(ValueId id) const { return m_executor.tensor(id, m_progress); }
+    const std::optional<Quantisation>& quantization(ValueId id) const;
     const Observation& seen(ValueId id) const { return *m_record.values[id.index()]; }
     bool computed(ValueId id) const { return id && m_record.values[id.index()]; }
 
@@ -44,9 +60,14 @@ private:
     const Progress& m_progress;
     const RunRecord& m_record;
     Topology m_topology;
+    std::vector<Layout> m_layouts;
     std::vector<ValueId> m_tensors;
+    std::vector<ValueId> m_results;
+    std::vector<bool> m_isOutput;
     std::vector<bool> m_holdsReals;
     std::vector<ValueId> m_copiedFrom;
+    /// Finding one asks every reader of the tensor.
+    mutable std::unordered_map<ValueId, std::optional<Quantisation>> m_quantizations;
 };
 
 }  // namespace graphstep

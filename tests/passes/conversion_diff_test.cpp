@@ -1,4 +1,5 @@
 #include "core/ops/operator.h"
+#include "passes/compare/diff_text.h"
 #include "passes/correct_layout.h"
 #include "passes/diff.h"
 #include "passes/infer_shape.h"
@@ -161,7 +162,7 @@ private slots:
         };
         Executor run(detector(0.2F, "a"), {});
         const NumericDiff diff = diffRuns(run, detector(0.22F, "b"));
-        QVERIFY(diff.tensors.back().comparison.agrees());
+        QVERIFY(!diff.tensors.back().comparison.agrees());
         QCOMPARE(partingNames(*run.graph(), diff), "ascores");
     }
 
@@ -215,7 +216,7 @@ private slots:
     void aTransposedOutputIsNotTheSame() {
         const auto modelOf = [](const Ints& order, const char* name) {
             Network network;
-            const ValueId x = network.add("Tanh", {network.input("image", "1,3,5,5")}, {}, name);
+            const ValueId x = network.conv(network.input("image", "1,3,5,5"), 3, 3, name);
             return network.model({network.add("Transpose", {x}, {{"perm", order}}, name + std::string("_out"))}).graph;
         };
         Executor run(modelOf({0, 1, 2, 3}, "a"), {});

@@ -1,6 +1,7 @@
 #include "views/compare/compare_view.h"
 
 #include "core/formats/format_names.h"
+#include "passes/compare/diff_text.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
 #include "views/common/sheet.h"
@@ -25,7 +26,7 @@ QString changeCountsText(const std::vector<GraphChange>& changes) {
     for (const GraphChange::Kind kind : {Changed, Added, Removed})
         if (const auto count = std::ranges::count(changes, kind, &GraphChange::kind); count > 0)
             parts << QString::number(count) + ' ' + changeKindText(kind);
-    return parts.isEmpty() ? QObject::tr("The graphs and their weights are the same") : parts.join(", ");
+    return parts.join(", ") + '.';
 }
 
 QString errorOverlayTitle() {
@@ -40,8 +41,9 @@ Overlay errorOverlay(const ModelComparison& comparison, const NumericDiff& numbe
     Overlay overlay{errorOverlayTitle(), std::vector(comparison.graph->nodeCount(), std::nan("")),
                     largest > 0 ? realText(largest, 3) : QString()};
     for (const TensorDifference& tensor : numbers.tensors) {
-        if (tensor.comparison.agrees()) continue;
-        double& number = overlay.byNode[comparison.graph->value(tensor.value).producer.index()];
+        const NodeId producer = comparison.graph->value(tensor.value).producer;
+        if (tensor.comparison.agrees() || !producer) continue;
+        double& number = overlay.byNode[producer.index()];
         number = std::fmax(number, largest > 0 ? std::min(errorOf(tensor), largest) : 1);
     }
     return overlay;
@@ -196,10 +198,12 @@ void CompareView::refresh() {
     } else {
         page.paragraph().text(tr("Against "), Tone::Muted).text(other, Tone::Strong).text("   ");
         if (m_comparison->againstModel && !m_comparison->acrossFormats)
-            page.text(changeCountsText(m_comparison->changes) + ".   ");
-        if (m_comparison->numbers && m_comparison->numbers->matchedByValue)
-            page.text(tr("Tensors are matched by value and position.   "));
-        if (m_comparison->usedSavedInputs) page.text(tr("On the inputs that it holds.   "));
+            page.text(m_comparison->changes.empty() ? qtText(m_comparison->unchangedText)
+                                                    : changeCountsText(m_comparison->changes))
+                .text("   ");
+        if (!m_comparison->againstModel && !m_comparison->drawnInputs.empty())
+            page.text(tr("Drawn from a fixed seed: %1.   ").arg(shortened(quotedNames(m_comparison->drawnInputs))),
+                      Tone::Notice);
         if (m_comparison->reproducer)
             page.action(
                     tr("Export a reproducer…"), [this] { exportReproducer(); },
@@ -217,38 +221,35 @@ void CompareView::describeNumbers(Page& page) {
         page.text(tr(" to compare the numbers."), Tone::Muted);
         return;
     }
-    const NumericDiff& numbers = *m_comparison->numbers;
-    const QString compared = quantity(std::ssize(numbers.tensors), "tensor");
-    if (const TensorDifference* first = numbers.firstDivergence()) {
-        const auto differing = std::ranges::count_if(
-            numbers.tensors, [](const TensorDifference& tensor) { return !tensor.comparison.agrees(); });
-        page.line().text(tr("%1 of %2 %3.").arg(differing).arg(compared, differing == 1 ? tr("differs") : tr("differ")),
-                         Tone::Bad);
-        page.text(tr(" The first is "));
-        page.action(
-            shortened(m_comparison->graph->value(first->value).name, 80), [this] { stopAtDivergence(); },
-            tr("Stop the run there"));
-        page.text(tr(": %1 here.").arg(shortened(first->comparison.problem)));
-        if (numbers.matchedByValue) describeParting(page);
-        if (!m_comparison->reproducer)
-            page.line().text(tr("No reproducer: %1.").arg(shortened(m_comparison->noReproducer)), Tone::Muted);
-    } else if (!numbers.tensors.empty()) {
-        const double largest = errorOf(*std::ranges::max_element(numbers.tensors, {}, errorOf));
-        page.line().text(tr("✓ Compared %1: they agree within %2.").arg(compared, realText(largest, 2)), Tone::Good);
+    for (const auto& [kind, sentence] : diffSentences(*m_comparison->graph, *m_comparison->numbers)) {
+        const QString text = shortened(sentence, 500);
+        switch (kind) {
+        case DiffSentence::Kind::Agreement: page.line().text("✓ " + text, Tone::Good); break;
+        case DiffSentence::Kind::Count:
+        case DiffSentence::Kind::MissingOutput: page.line().text(text, Tone::Bad); break;
+        case DiffSentence::Kind::Divergence: describeDivergence(page, sentence); break;
+        case DiffSentence::Kind::Parting: describeParting(page, sentence); break;
+        case DiffSentence::Kind::NotCompared: page.line().text(text, Tone::Notice); break;
+        case DiffSentence::Kind::Note: page.line().text(text, Tone::Muted); break;
+        }
     }
-    for (const std::string& note : numbers.notes) page.line().text(shortened(note, 300), Tone::Muted);
-    if (!numbers.obstacle.empty())
-        page.line().text(
-            (numbers.tensors.empty() ? tr("No numbers were compared: %1.") : tr("Not everything was compared: %1."))
-                .arg(shortened(numbers.obstacle, 400)),
-            Tone::Notice);
+    if (!m_comparison->noReproducer.empty())
+        page.line().text(tr("No reproducer: %1.").arg(shortened(m_comparison->noReproducer)), Tone::Muted);
     if (!m_exported.isEmpty()) page.line().text(m_exported, Tone::Good);
 }
 
+/// The tensor's name becomes a link.
+void CompareView::describeDivergence(Page& page, const std::string& sentence) {
+    const std::string& name = m_comparison->graph->value(m_comparison->numbers->firstDivergence()->value).name;
+    page.text(' ' + qtText(divergenceOpening));
+    page.action(shortened(name, 80), [this] { stopAtDivergence(); }, tr("Stop the run there"));
+    page.text(shortened(sentence.substr(divergenceOpening.size() + name.size()), 400));
+}
+
 /// Long scoped names would leave the table no room, so a long account waits for a click.
-void CompareView::describeParting(Page& page) {
+void CompareView::describeParting(Page& page, const std::string& sentence) {
     constexpr int longestAtOnce = 250;
-    const QString text = shortened(partingText(*m_comparison->graph, *m_comparison->numbers), 600);
+    const QString text = shortened(sentence, 600);
     if (text.size() <= longestAtOnce || m_showsParting) page.line().text(text);
     if (text.size() <= longestAtOnce) return;
     page.text("   ").action(m_showsParting ? tr("Hide") : tr("Show where they part"), [this] {
@@ -267,7 +268,7 @@ void CompareView::stopAtDivergence() {
     // A node that CorrectLayout removed has no step in the run.
     m_workspace.cursor.setStage(found == order.end() ? Stage::InferShape : Stage::Run);
     if (found != order.end()) m_workspace.cursor.setStep(StepId(found - order.begin() + 1));
-    m_workspace.cursor.reveal({.node = node});
+    m_workspace.cursor.reveal(node ? Selection{.node = node} : Selection{.value = first->value});
 }
 
 void CompareView::exportReproducer() {

@@ -35,7 +35,8 @@ private:
     void listChanges();
     void listNumbers();
     void describeNumbers(Page& page);
-    void describeParting(Page& page);
+    void describeDivergence(Page& page, const std::string& sentence);
+    void describeParting(Page& page, const std::string& sentence);
     void stopAtDivergence();
     void exportReproducer();
 

@@ -1,9 +1,9 @@
 #include "views/compare/comparison.h"
 
-#include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
 #include "core/ir/topology.h"
 #include "core/ops/layers.h"
+#include "passes/compare/diff_text.h"
 #include "passes/compare/running.h"
 
 #include <cmath>
@@ -49,24 +49,20 @@ Tensor inputAsWritten(const RunResult& run, ValueId id, const Progress& progress
     return change.changes() ? relaid(tensor, change.inverse()) : tensor;
 }
 
-std::vector<NamedTensor> inputsToCompareOn(ModelComparison& comparison, const RunResult& run,
-                                           const std::vector<NamedTensor>& saved, const Progress& progress) {
-    const Graph& graph = *comparison.graph;
+std::vector<NamedTensor> inputsGivenTo(const RunResult& run, const Graph& graph, const Progress& progress) {
     std::vector<NamedTensor> inputs;
-    for (const ValueId id : graph.inputs) {
-        const std::string& name = graph.value(id).name;
-        const auto held = std::ranges::find(saved, name, &NamedTensor::name);
-        comparison.usedSavedInputs |= held != saved.end();
-        inputs.push_back(held != saved.end() ? *held : NamedTensor{name, inputAsWritten(run, id, progress)});
-    }
-    // Another runtime cannot have had our random inputs, so every tensor would differ.
-    if (!comparison.againstModel && !comparison.usedSavedInputs && !inputs.empty() &&
-        run.seededInputs.size() == inputs.size())
-        throw Error("the file does not hold the input '{}', so load the inputs of that run", inputs.front().name);
+    for (const ValueId id : graph.inputs)
+        if (const std::string& name = graph.value(id).name;
+            run.record.values[id.index()] && std::ranges::count(run.seededInputs, name) == 0)
+            inputs.push_back({name, inputAsWritten(run, id, progress)});
     return inputs;
 }
 
 void addReproducer(ModelComparison& comparison, const Analysis& analysis, Executor& run) {
+    if (comparison.numbers->parting.first.empty()) {
+        comparison.noReproducer = "no node computes that tensor";
+        return;
+    }
     try {
         comparison.reproducer =
             reproducerFor(*analysis.model, Revision(analysis.shapes), run, comparison.numbers->parting.first);
@@ -79,20 +75,23 @@ void addReproducer(ModelComparison& comparison, const Analysis& analysis, Execut
 
 ModelComparison compareWithFile(const Analysis& analysis, const RunResult* run, const std::filesystem::path& other,
                                 const LoadOptions& load, const Progress& progress) {
+    const DiffTarget target(other, load, progress);
+    const GraphPtr& second = target.graph;
     ModelComparison comparison{.graph = graphTakingInferredInputs(Revision(analysis.shapes)),
-                               .againstModel = !holdsSavedTensors(other)};
-    const GraphPtr second = comparison.againstModel ? loadModel(other, load, progress).graph : nullptr;
-    const std::vector<NamedTensor> saved = second ? std::vector<NamedTensor>() : readTensors(other);
+                               .againstModel = second != nullptr};
     if (second && second->dialect != comparison.graph->dialect) {
         comparison.acrossFormats = true;
     } else if (second) {
         comparison.changes = diffGraphs(*analysis.model->graph, *second, progress);
+        comparison.unchangedText = unchangedGraphsText(*analysis.model->graph, *second);
         comparison.places = placesOfChanges(*comparison.graph, *second, comparison.changes);
     }
     if (!run) return comparison;
     try {
-        Executor first(comparison.graph, inputsToCompareOn(comparison, *run, saved, progress));
-        comparison.numbers = second ? diffRuns(first, second, {}, progress) : diffRuns(first, saved, {}, progress);
+        CompletedInputs inputs = target.inputsFor(comparison.graph, inputsGivenTo(*run, *comparison.graph, progress));
+        comparison.drawnInputs = std::move(inputs.seeded);
+        Executor first(comparison.graph, std::move(inputs.tensors));
+        comparison.numbers = target.compare(first, {}, progress);
         if (comparison.numbers->firstDivergence()) addReproducer(comparison, analysis, first);
     } catch (const Error& error) {
         comparison.numbers = NumericDiff{.obstacle = error.what()};

@@ -11,18 +11,19 @@ struct ModelComparison {
     bool againstModel = false;   ///< Otherwise against saved tensors.
     bool acrossFormats = false;  ///< Then nodes have nothing in common, and there are no changes.
     std::vector<GraphChange> changes;
+    std::string unchangedText;  ///< What to say if there are none.
     /// For each change, where it is in the open model. An added node is at the tensor that it branches off.
     std::vector<Selection> places;
 
     std::optional<NumericDiff> numbers;  ///< None while the model has not run.
-    bool usedSavedInputs = false;
+    std::vector<std::string> drawnInputs;
     /// The nodes where the two part, or why they cannot stand alone.
     std::optional<Reproducer> reproducer;
     std::string noReproducer;
 };
 
-/// Takes its inputs from the saved tensors where they hold them, and otherwise from `run`, which may be null. Reads
-/// only frozen data, so any thread may call it. Throws Error if the other file cannot be read.
+/// Takes from `run`, which may be null, the inputs that the user gave; DiffTarget chooses the others. Reads only frozen
+/// data, so any thread may call it. Throws Error if the other file cannot be read.
 ModelComparison compareWithFile(const Analysis& analysis, const RunResult* run, const std::filesystem::path& other,
                                 const LoadOptions& load, const Progress& progress);
 

@@ -22,7 +22,8 @@ private slots:
         Driver user;
         user.clickLink("Examples and recent files", "Where two models part");
         VERIFY_SAYS(user.textOf("Comparison"), "2 changed, 1 added, 1 removed");
-        VERIFY_SAYS(user.textOf("Comparison"), "6 of 8 tensors differ. The first is block/conv");
+        VERIFY_SAYS(user.textOf("Comparison"),
+                    "Compared 8 tensors, of which 6 differ. The first divergence is block/conv");
         QCOMPARE(user.column("Changes", 1), QStringList({"block/conv", "block/relu", "head/pool", "block/leaky"}));
         const NodeId culprit = user.graph().findNode("block/conv");
         QCOMPARE(user.cursor().selection().node, culprit);
@@ -65,7 +66,7 @@ private slots:
         Driver user;
         user.open(user.write("ours.graph.json", chain("/encoder", "Sin")));
         compareWith(user, user.write("theirs.graph.json", chain("/decoder", "Atan")));
-        VERIFY_SAYS(user.textOf("Comparison"), "1 of 2 tensors differs");
+        VERIFY_SAYS(user.textOf("Comparison"), "of which 1 differs");
         QVERIFY(!user.textOf("Comparison").contains("(Atan)"));
         user.clickLink("Comparison", "Show where they part");
         VERIFY_SAYS(user.textOf("Comparison"), "(Atan)");
