@@ -4,7 +4,7 @@
 #include "core/ir/history.h"
 #include "core/runtime/compare.h"
 #include "core/runtime/executor.h"
-#include "core/runtime/inputs.h"
+#include "passes/inputs/complete_inputs.h"
 
 namespace graphstep {
 

@@ -11,7 +11,8 @@ struct InputRule {
     /// The assumptions that it stands for, as indices into the history's. The first says the most.
     std::vector<std::size_t> assumptions;
     NodeId node;  ///< That of the first.
-    /// Set if it allows one size only, apart from those that a broadcast repeats. freeSymbol() may have the edit that lifts it.
+    /// Set if it allows one size only, apart from those that a broadcast repeats. freeSymbol() may have the edit that
+    /// lifts it.
     std::optional<std::pair<std::string, std::int64_t>> fixes;
 };
 

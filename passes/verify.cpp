@@ -6,6 +6,7 @@
 #include "core/runtime/inputs.h"
 #include "passes/compare/diff_text.h"
 #include "passes/compare/running.h"
+#include "passes/inputs/complete_inputs.h"
 #include "passes/lookup.h"
 #include "passes/rewritten_model.h"
 
@@ -19,7 +20,8 @@ public:
         : m_corrected(corrected), m_tolerance(tolerance), m_progress(progress),
           m_original(graphTakingInferredInputs(corrected.at(StepId(0)))),
           m_rewritten(rewrittenModel(original, corrected).graph),
-          m_inputs(completeInputs(*m_original, std::move(inputs)).tensors), m_before(m_original, m_inputs) {
+          m_inputs(completeInputs(m_original, std::move(inputs), {}, progress).tensors),
+          m_before(m_original, m_inputs) {
         m_result.differences.resize(m_rewritten->valueCount());
     }
 

@@ -1,6 +1,5 @@
 #include "app/commands/common.h"
 
-#include "core/runtime/inputs.h"
 #include "passes/compare/running.h"
 
 namespace graphstep {
@@ -64,17 +63,14 @@ GraphPtr sizedGraph(const Model& model, const InferOptions& sizes) {
     return graphTakingInferredInputs(Revision(inferShape(model.graph, sizes)));
 }
 
-std::vector<NamedTensor> withSeededInputs(const Invocation& call, Report& report, const Graph& graph,
-                                          std::vector<NamedTensor> given) {
-    return reportSeededInputs(call, report, completeInputs(graph, std::move(given)));
-}
-
 std::vector<NamedTensor> reportSeededInputs(const Invocation& call, Report& report, CompletedInputs inputs) {
     if (call.json) report.json.field("seeded_inputs", inputs.seeded);
     Strings drawn;
     for (const NamedTensor& input : std::span(inputs.tensors).last(inputs.seeded.size()))
         drawn.push_back(fmt::format("{} ({})", input.name, extentsText(input.tensor.extents())));
     if (!drawn.empty()) report.heading(fmt::format("Drawn from a fixed seed: {}", fmt::join(drawn, ", ")));
+    if (!inputs.note.empty()) report.line("  {}", inputs.note);
+    if (call.json && !inputs.note.empty()) report.json.field("seeded_note", inputs.note);
     return std::move(inputs.tensors);
 }
 

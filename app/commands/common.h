@@ -2,7 +2,7 @@
 
 #include "app/commands/invocation.h"
 #include "app/commands/report.h"
-#include "core/runtime/inputs.h"
+#include "passes/inputs/complete_inputs.h"
 #include "passes/why.h"
 
 #include <unordered_map>
@@ -23,9 +23,6 @@ Revision correctLayoutOf(const InferredModel& opened, LayoutOptions options);
 GraphPtr sizedGraph(const Model& model, const InferOptions& sizes);
 /// The tensors, after the report has said which were drawn from a fixed seed.
 std::vector<NamedTensor> reportSeededInputs(const Invocation& call, Report& report, CompletedInputs inputs);
-/// `given`, and the other inputs drawn and reported.
-std::vector<NamedTensor> withSeededInputs(const Invocation& call, Report& report, const Graph& graph,
-                                          std::vector<NamedTensor> given);
 
 /// Keeps the keys of a JSON object apart: the second tensor called "x" is "x#2".
 class DistinctKeys {

@@ -16,8 +16,9 @@ FreedModel freedOrRefused(const Model& model, const std::string& symbol, const I
     } catch (const Error& error) {
         throw Error("--free {}: {}", symbol, error.what());
     }
-    throw Error("--free {}: no edit of a Reshape's target frees it; `graphstep shapes` shows what fixes it, if anything",
-                symbol);
+    throw Error(
+        "--free {}: no edit of a Reshape's target frees it; `graphstep shapes` shows what fixes it, if anything",
+        symbol);
 }
 
 }  // namespace

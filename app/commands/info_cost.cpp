@@ -1,9 +1,8 @@
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
 #include "core/ir/quantity_text.h"
-#include "core/runtime/inputs.h"
-#include "passes/compare/running.h"
 #include "passes/cost.h"
+#include "passes/inputs/example_sizes.h"
 
 namespace graphstep {
 namespace {
@@ -24,9 +23,12 @@ std::optional<Revision> atExampleSizes(const Revision& inferred, InferOptions op
     if (std::ranges::none_of(inferred.inputs(), isOpen)) return std::nullopt;
     options.symbols.clear();
     Strings chosen;
-    for (const auto& [input, extents] : seededExtents(*graphTakingInferredInputs(inferred))) {
-        options.shapes[inferred.value(input).name] = Shape(extents.begin(), extents.end());
-        if (isOpen(input)) chosen.push_back(fmt::format("{} {}", inferred.value(input).name, extentsText(extents)));
+    const ExampleSizes sizes(inferred);
+    for (const ValueId input : inferred.inputs()) {
+        const auto extents = sizes.extents(inferred.fact(input));
+        if (!extents) continue;
+        options.shapes[inferred.value(input).name] = Shape(extents->begin(), extents->end());
+        if (isOpen(input)) chosen.push_back(fmt::format("{} {}", inferred.value(input).name, extentsText(*extents)));
     }
     Revision example(inferShape(inferred.history().base(), options));
     if (example.history().hasConflict()) return std::nullopt;

@@ -64,7 +64,8 @@ void printLayouts(Report& report, const Revision& inferred, const Revision& corr
 bool reportVerification(const Invocation& call, Report& report, const InferredModel& opened,
                         const Revision& corrected) {
     const GraphPtr original = graphTakingInferredInputs(opened.inferred);
-    const auto inputs = withSeededInputs(call, report, *original, readInputs(call.setup.inputs, *original));
+    const auto inputs =
+        reportSeededInputs(call, report, completeInputs(original, readInputs(call.setup.inputs, *original)));
     const Verification result = verifyLayout(opened.model, corrected, inputs, call.tolerance);
     const bool mismatch = result.outcome == Verification::Outcome::Mismatch;
     report.heading(mismatch ? "Mismatch: " + result.message : result.message);

@@ -1,11 +1,11 @@
 #include "app/commands/common.h"
 #include "app/commands/input_files.h"
 #include "app/commands/subcommands.h"
+#include "core/formats/destination.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
 #include "core/runtime/diagnosis.h"
 #include "passes/lookup.h"
-#include "core/formats/destination.h"
 
 #include <chrono>
 #include <unordered_set>
@@ -167,8 +167,10 @@ ExitStatus runCommand(const Invocation& call, Report& report) {
     const Model model = loadModel(call.setup.model, call.setup.load);
     requireNotPartOf(model, call.output);
     const GraphPtr graph = sizedGraph(model, call.setup.infer);
-    const RunSession session(call, graph,
-                             withSeededInputs(call, report, *graph, readInputs(call.setup.inputs, *graph)));
+    const DrawOptions drawing{call.all ? std::vector<ValueId>() : wantedValues(call, *graph), !call.stopOnNan};
+    const RunSession session(
+        call, graph,
+        reportSeededInputs(call, report, completeInputs(graph, readInputs(call.setup.inputs, *graph), drawing)));
     if (call.json)
         session.write(report.json);
     else

@@ -172,7 +172,7 @@ void Debugging::applyOverride(ValueId value, const Tensor& tensor) {
 }
 
 void Debugging::askMemory() {
-    const std::int64_t usual = physicalMemory() / 4;
+    const std::int64_t usual = usableMemory() / 4;
     askText(m_window, tr("Memory for activations"),
             tr("Tensors that do not fit are computed again when you look at them. Type a size such as 512M or 2G, or "
                "nothing for a quarter of the memory (%1).")

@@ -6,6 +6,7 @@
 #include "core/runtime/diagnosis.h"
 #include "core/runtime/inputs.h"
 #include "passes/compare/arrangements.h"
+#include "passes/inputs/complete_inputs.h"
 #include "passes/rewritten_model.h"
 #include "passes/verify.h"
 #include "views/common/format.h"
@@ -47,7 +48,8 @@ Analysis analyseModel(std::shared_ptr<const Model> model, PassOptions options, c
     options.layout.rules = model->rules;
     HistoryPtr shapes = sameShapes ? earlier.shapes : inferShape(model->graph, options.infer, progress);
     HistoryPtr layouts = correctLayout(Revision(shapes), options.layout, progress);
-    return {std::move(model), std::move(shapes), std::move(layouts), std::move(options)};
+    ExampleSizes sizes{Revision(shapes)};
+    return {std::move(model), std::move(shapes), std::move(layouts), std::move(options), std::move(sizes)};
 }
 
 Analysis analyseAsLeft(std::shared_ptr<const Model> model, const PassOptions& asked, PassOptions left,
@@ -77,6 +79,7 @@ Analysis analyseAsLeft(std::shared_ptr<const Model> model, const PassOptions& as
         infer(asked.infer);
     if (choosesLayouts(asked.layout) || !choosesLayouts(left.layout) || !fits(layOut, left.layout))
         layOut(asked.layout);
+    analysis.sizes = ExampleSizes(Revision(analysis.shapes));
     return analysis;
 }
 
@@ -104,16 +107,17 @@ std::shared_ptr<const RunResult> runAnalysis(const Analysis& analysis, const Inp
     try {
         std::vector<NamedTensor> given =
             inputsOfUser(sampleInputs.empty() ? inputs : InputFiles{sampleInputs}, setup, *graph);
-        completed = completeInputs(*graph, std::move(given));
+        completed = completeInputs(graph, std::move(given), {}, progress);
     } catch (const Error&) {
         if (sampleInputs.empty()) throw;
-        completed = completeInputs(*graph, {});
+        completed = completeInputs(graph, {}, {}, progress);
     }
     auto executor = std::make_shared<Executor>(graph, std::move(completed.tensors),
                                                RunOptions{.cacheBytes = setup.memory, .overrides = setup.overrides});
     RunRecord record = executor->run({}, progress);
     observeSuspectWeights(*executor, record, progress);
-    return std::make_shared<RunResult>(RunResult{std::move(executor), std::move(record), std::move(completed.seeded)});
+    return std::make_shared<RunResult>(
+        RunResult{std::move(executor), std::move(record), std::move(completed.seeded), std::move(completed.note)});
 }
 
 bool changesGraph(const History& layouts) {

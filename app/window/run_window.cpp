@@ -1,10 +1,10 @@
+#include "app/commands/invocation.h"
 #include "app/window/appearance.h"
 #include "app/window/main_window.h"
 #include "app/window/session.h"
 #include "core/formats/files.h"
 #include "core/ir/error.h"
 #include "views/common/format.h"
-#include "app/commands/invocation.h"
 
 #include <QApplication>
 #include <QBuffer>

@@ -1,5 +1,6 @@
 #include "core/formats/model.h"
 
+#include "core/formats/destination.h"
 #include "core/formats/graph_json/graph_json.h"
 #include "core/formats/mistakes.h"
 #include "core/formats/nnvm/nnvm.h"
@@ -11,7 +12,6 @@
 #include "core/formats/tflite/tflite.h"
 #include "core/ir/error.h"
 #include "core/ir/mapping.h"
-#include "core/formats/destination.h"
 
 namespace graphstep {
 namespace {

@@ -11,8 +11,8 @@ enum class BinaryFunction {
     Mul,
     Div,  ///< Integers round toward zero.
     FloorDiv,
-    Mod,   ///< Has the divisor's sign.
-    FMod,  ///< Has the dividend's sign.
+    Mod,        ///< Has the divisor's sign.
+    FMod,       ///< Has the dividend's sign.
     ModOrZero,  ///< Mod, but 0 where b is 0.
     Pow,
     Min,

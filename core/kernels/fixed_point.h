@@ -23,8 +23,8 @@ struct Multiplier {
 /// Halves go away from zero.
 std::int64_t roundedShift(std::int64_t number, int bits);
 
-/// Divides each row of int64 values by its L2 norm, in 128ths. With `scalesFirst`, the 128 multiplies the values instead
-/// of joining the norm's shift, which rounds differently.
+/// Divides each row of int64 values by its L2 norm, in 128ths. With `scalesFirst`, the 128 multiplies the values
+/// instead of joining the norm's shift, which rounds differently.
 void normalizeQuantizedRows(const Target& rows, bool scalesFirst);
 
 /// Multiplies int64 elements in place. The multipliers repeat along the elements, so they are those of the last axis.

@@ -25,7 +25,8 @@ struct StandardizeOptions {
 };
 void standardize(const View& input, const StandardizeOptions& options, const Target& output);
 
-/// Divides by (sum of |x|^power + epsilon)^(1 / power), or by `leastNorm` if that is more. Gives zero where both are zero.
+/// Divides by (sum of |x|^power + epsilon)^(1 / power), or by `leastNorm` if that is more. Gives zero where both are
+/// zero.
 void divideByNorm(const View& input, double power, double epsilon, const Target& output, double leastNorm = 0);
 
 /// Divides by (bias + scale * sum of squares)^power, summing from `before` channels back to `after` channels on.

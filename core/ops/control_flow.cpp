@@ -217,7 +217,8 @@ std::vector<Tensor> scanOnce(const Scan& scan, Execution& io, const std::vector<
     for (std::size_t index = 0; index < stacks.size(); ++index) {
         if (entryOrZero(scan.outputsReversed, index) != 0) std::ranges::reverse(stacks[index]);
         const Axis axis(entryOrZero(scan.outputAxes, index));
-        state.push_back(length == 0 ? emptyStack(entries[stateCount + index], axis) : stackedPieces(stacks[index], axis));
+        state.push_back(length == 0 ? emptyStack(entries[stateCount + index], axis)
+                                    : stackedPieces(stacks[index], axis));
     }
     return state;
 }

@@ -124,8 +124,9 @@ Size appliedToSizes(BinaryFunction function, const Size& a, const Size& b) {
 }
 
 Element FloatArithmetic::fitted(Element value) const {
-    // Every integer up to the limit is a float. A numerator that is proved to stay under it for all sizes up to the huge
-    // one is exact. If the proof holds for small sizes only, the limit becomes an assumption; otherwise it is unknown.
+    // Every integer up to the limit is a float. A numerator that is proved to stay under it for all sizes up to the
+    // huge one is exact. If the proof holds for small sizes only, the limit becomes an assumption; otherwise it is
+    // unknown.
     constexpr std::int64_t hugeSize = 8'000'000;
     constexpr std::int64_t smallSize = 64;
     if (m_type != DType::Float32 && m_type != DType::Float64) return {};

@@ -128,9 +128,9 @@ std::optional<ElementRange> resultRangeOf(const Operator& op, Inference& facts) 
     if (const auto* arithmetic = op.as<Elementwise>()) return rangeOfArithmetic(*arithmetic, facts);
     if (op.as<Concat>()) return rangeOfJoined(facts);
     const auto* cast = op.as<Cast>();
-    const bool keepsEveryValue = (cast && !cast->reinterprets) ||
-                                 isAnyFamily<Identity, Reshape, ReshapeLike, Flatten, Squeeze, Unsqueeze, Transpose,
-                                             SwapAxes, Reverse, Expand, Tile>(op);
+    const bool keepsEveryValue =
+        (cast && !cast->reinterprets) || isAnyFamily<Identity, Reshape, ReshapeLike, Flatten, Squeeze, Unsqueeze,
+                                                     Transpose, SwapAxes, Reverse, Expand, Tile>(op);
     return keepsEveryValue ? elementRangeOf(facts.input(0)) : std::nullopt;
 }
 

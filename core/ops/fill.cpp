@@ -109,8 +109,7 @@ void Range::infer(Inference& facts) const {
     Size length = step.constant() == 1 ? (first.constant() == 0 ? end : end - first) : ceilDiv(end - first, step);
     if (std::ranges::all_of(bounds, [](const Port& bound) { return bound.fact().exact(); })) {
         if (refusesWrongDirection) requireTowardLimit(bounds);
-        if (!length.known() || (roundsQuotient && isFloat(bounds[0].dtype())))
-            length = realRangeLength(*this, bounds);
+        if (!length.known() || (roundsQuotient && isFloat(bounds[0].dtype()))) length = realRangeLength(*this, bounds);
     }
     if (!length.known())
         length = fractionalRangeLength(bounds[0].elements()->at(0), bounds[1].elements()->at(0),

@@ -7,8 +7,8 @@
 
 namespace graphstep {
 
-/// The largest finite number of an integer type or of a float of 16 bits or more. For a 64-bit integer it is rounded up,
-/// and a cast takes it back.
+/// The largest finite number of an integer type or of a float of 16 bits or more. For a 64-bit integer it is rounded
+/// up, and a cast takes it back.
 inline double largestFinite(DType type) {
     if (isInteger(type)) return std::ldexp(1, bitSize(type) - (isSigned(type) ? 1 : 0)) - 1;
     if (type == DType::Float16) return 65504;

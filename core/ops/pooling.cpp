@@ -72,9 +72,11 @@ void Pooling::run(Execution& io) const {
     const auto spatial = std::span(data.extents()).subspan(kernel.channelsLast ? 1 : 2, data.rank() - 2);
     const auto axes = global ? SlidingWindow().resolved(spatial, spatial) : resolved(spatial, size);
     Tensor result = workspaceFor(io, type, kernel.extentsFrom(actual, io.outputExtents()));
-    kernels::PoolOptions options{{axes, kernel.channelsLast}, kind, countsPadding, power, columnMajorIndices, keepsSigns};
+    kernels::PoolOptions options{{axes, kernel.channelsLast}, kind,      countsPadding, power,
+                                 columnMajorIndices,          keepsSigns};
     if (startsFromLowest) options.initialMax = lowestFinite(io.input(0).dtype());
-    kernels::pool(data.view(), options, result.target(), givesIndices && io.hasOutput(1) ? io.output(1).target() : kernels::Target());
+    kernels::pool(data.view(), options, result.target(),
+                  givesIndices && io.hasOutput(1) ? io.output(1).target() : kernels::Target());
     deliver(io, relaid(result, {kernel.order, actual}));
 }
 

@@ -216,7 +216,8 @@ private:
         case UnaryFunction::Sqrt: {
             // The root is truncated, not rounded.
             const Tensor roots = compute(unary, {m_op.levelsOf(0)->realValues(m_io.input(0))});
-            return finished(combinedLevels(BinaryFunction::Div, roots, Tensor::scalar(m_resultScale)).cast(DType::Int64));
+            return finished(
+                combinedLevels(BinaryFunction::Div, roots, Tensor::scalar(m_resultScale)).cast(DType::Int64));
         }
         default: return {};
         }
@@ -231,7 +232,8 @@ private:
         if (function != Add && function != Sub && function != SquaredDifference) return {};
 
         const auto isPowerOfTwo = [](float number) { return std::exp2(std::round(std::log2(number))) == number; };
-        if (m_op.shiftsOperands && isWide() && std::ranges::all_of(std::array{scale(0), scale(1), m_resultScale}, isPowerOfTwo)) {
+        if (m_op.shiftsOperands && isWide() &&
+            std::ranges::all_of(std::array{scale(0), scale(1), m_resultScale}, isPowerOfTwo)) {
             const auto shifted = [&](int input) {
                 const Tensor ratio = Tensor::scalar(static_cast<double>(scale(input)) / m_resultScale);
                 return roundedAway(combinedLevels(Mul, centred(input, DType::Float64), ratio));
@@ -307,7 +309,8 @@ private:
             const Tensor products =
                 combinedLevels(BinaryFunction::Mul, m_io.input(input).cast(DType::Float32), Tensor::scalar(factor));
             const Tensor offset = Tensor::scalar(static_cast<float>(zero) * factor);
-            inputs[m_op.dataInputs[input]] = finished(roundedAway(combinedLevels(BinaryFunction::Sub, products, offset)));
+            inputs[m_op.dataInputs[input]] =
+                finished(roundedAway(combinedLevels(BinaryFunction::Sub, products, offset)));
         }
         return runInside(m_op, *m_op.inner, m_io, std::move(inputs), m_result.dtype)[0];
     }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/kernels/resize.h"
 #include "core/ir/tensor.h"
+#include "core/kernels/resize.h"
 
 namespace graphstep {
 

@@ -152,8 +152,8 @@ void Reduce::run(Execution& io) const {
     const Extents kept = keptExtents(input.extents(), reducedAxesOf(*this, listed, input.rank()));
     kernels::reduce(reduction, input.view(), io.output().reshaped(kept).target());
     if (bounded)
-        kernels::unary(kernels::UnaryFunction::Clip, io.output().view(), io.output().target(), isMax ? start : -HUGE_VAL,
-                       isMax ? HUGE_VAL : start);
+        kernels::unary(kernels::UnaryFunction::Clip, io.output().view(), io.output().target(),
+                       isMax ? start : -HUGE_VAL, isMax ? HUGE_VAL : start);
 }
 
 Dim Reduce::operations(const PortFacts& ports) const {

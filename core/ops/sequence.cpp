@@ -116,7 +116,8 @@ void SequenceAccess::run(Execution& io) const {
     const std::int64_t index = indexInSequence(where ? std::optional(where.integers().front()) : std::nullopt,
                                                std::ssize(given), action == Action::Insert);
     if (action == Action::Read) return io.setOutput(0, given[index]);
-    io.setOutput(0, action == Action::Insert ? io.input(0).withItem(index, io.input(1)) : io.input(0).withoutItem(index));
+    io.setOutput(0,
+                 action == Action::Insert ? io.input(0).withItem(index, io.input(1)) : io.input(0).withoutItem(index));
 }
 
 void SequenceLength::infer(Inference& facts) const {

@@ -27,9 +27,9 @@ class Executor::State {
 public:
     State(GraphPtr graph, std::vector<NamedTensor> inputs, RunOptions options)
         : m_prepared(std::move(graph)), m_graph(*m_prepared.graph), m_watchAll(options.watchAll),
-          m_cache(options.cacheBytes.value_or(physicalMemory() / 4)) {
-        m_workspace.constantAllowance = physicalMemory() / 4;
-        inputs = completeInputs(m_graph, std::move(inputs)).tensors;
+          m_cache(options.cacheBytes.value_or(usableMemory() / 4)) {
+        m_workspace.constantAllowance = usableMemory() / 4;
+        inputs = checkInputs(m_graph, std::move(inputs)).tensors;
         const std::vector<ValueId> ids = findInputs(m_graph, inputs);
         for (std::size_t index = 0; index < ids.size(); ++index) m_given[ids[index]] = std::move(inputs[index].tensor);
         for (auto& [value, tensor] : options.overrides) m_given[value] = std::move(tensor);

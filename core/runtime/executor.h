@@ -12,7 +12,7 @@
 namespace graphstep {
 
 struct RunOptions {
-    /// Bytes of activations to keep for inspection. The default is a quarter of the machine's memory.
+    /// Bytes of activations to keep for inspection. The default is a quarter of usableMemory().
     std::optional<std::int64_t> cacheBytes;
     /// Summarise every node's outputs and keep what fits. Without this, a tensor that was not asked for is freed
     /// after its last use.
@@ -57,7 +57,7 @@ Observation observe(const Tensor& tensor);
 /// Runs one graph on one set of inputs. Any thread may call it; calls take turns.
 class Executor {
 public:
-    /// Inputs that are not given are drawn from a fixed seed. Throws Error as completeInputs() does.
+    /// Throws Error as checkInputs() does. A node that needs an input that is not given fails.
     Executor(GraphPtr graph, std::vector<NamedTensor> inputs, RunOptions options = {});
     ~Executor();
 

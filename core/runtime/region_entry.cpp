@@ -19,7 +19,7 @@ struct ReachedTurn : std::exception {
 class TurnCatcher final : public ExecutionHost {
 public:
     TurnCatcher(std::int64_t wanted, const Progress& progress) : m_wanted(wanted), m_quiet{progress.stop} {
-        m_workspace.constantAllowance = physicalMemory() / 4;
+        m_workspace.constantAllowance = usableMemory() / 4;
     }
 
     std::int64_t turns() const { return m_turns; }

@@ -86,7 +86,8 @@ private:
     void scheduleCheck(NodeId id, bool everyCheck, std::vector<bool>& awaited);
     /// The nodes that give it an input or that it waits for.
     std::vector<NodeId> predecessorsOf(NodeId id) const;
-    /// A failed check that comes before the node, even by way of nodes that do not run. Call it in the order of the run.
+    /// A failed check that comes before the node, even by way of nodes that do not run. Call it in the order of the
+    /// run.
     NodeId failedCheckBefore(NodeId id);
     std::vector<const Fusion*> fusionsByMember() const;
     void stepFused(const Fusion& fusion);

@@ -1,5 +1,6 @@
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
+#include "core/runtime/inputs.h"
 #include "passes/compare/diff_text.h"
 #include "passes/compare/match_by_name.h"
 #include "passes/compare/match_by_value.h"
@@ -181,7 +182,7 @@ CompletedInputs DiffTarget::inputsFor(const GraphPtr& first, std::vector<NamedTe
         throw Error("{} does not hold the input '{}'; give the inputs of that run with --inputs, or load them in the "
                     "window",
                     path.filename().string(), first->value(first->inputs.front()).name);
-    return completeInputs(*first, std::move(given));
+    return completeInputs(first, std::move(given));
 }
 
 NumericDiff DiffTarget::compare(Executor& first, const Tolerance& tolerance, const Progress& progress,

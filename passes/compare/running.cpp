@@ -31,7 +31,8 @@ RunRecord runForComparison(Executor& executor, const Progress& progress) {
     RunRecord record = executor.run({}, progress);
     const Graph& graph = *executor.graph();
     for (const ValueId id : graph.outputs)
-        if (const WeightPtr& weight = graph.value(id).weight; weight && weight->available() && !record.values[id.index()])
+        if (const WeightPtr& weight = graph.value(id).weight;
+            weight && weight->available() && !record.values[id.index()])
             record.values[id.index()] = observe(executor.tensor(id, progress));
     return record;
 }

@@ -2,6 +2,7 @@
 
 #include "core/ir/error.h"
 #include "core/ops/layers.h"
+#include "core/runtime/inputs.h"
 #include "core/runtime/quantisation.h"
 #include "passes/compare/arrangements.h"
 #include "passes/compare/running.h"
@@ -119,15 +120,14 @@ CompletedInputs inputsForBoth(const GraphPtr& first, std::vector<NamedTensor> gi
     try {
         links = linkInputs(own, other);
     } catch (const Error&) {
-        return completeInputs(*first, std::move(given));  // The comparison reports it.
+        return completeInputs(first, std::move(given));  // The comparison reports it.
     }
     std::erase_if(links, [&](const InputLink& link) {
         return std::ranges::count(given, first->value(link.first).name, &NamedTensor::name) > 0;
     });
-    CompletedInputs inputs = completeInputs(*first, std::move(given), [&](ValueId id) {
-        const auto link = std::ranges::find(links, id, &InputLink::first);
-        return link == links.end() ? first->value(id).stored : factForBoth(*link, own, other);
-    });
+    const auto narrowed = std::make_shared<Graph>(*first);
+    for (const InputLink& link : links) narrowed->value(link.first).stored = factForBoth(link, own, other);
+    CompletedInputs inputs = completeInputs(narrowed, std::move(given));
     for (const InputLink& link : links) {
         const auto drawn = std::ranges::find(inputs.tensors, first->value(link.first).name, &NamedTensor::name);
         const auto quantisation = other.quantisation(link.second);

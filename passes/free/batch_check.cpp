@@ -7,6 +7,7 @@
 #include "core/runtime/compare.h"
 #include "core/runtime/inputs.h"
 #include "passes/compare/running.h"
+#include "passes/inputs/complete_inputs.h"
 
 namespace graphstep {
 namespace {
@@ -16,8 +17,8 @@ Tensor partOfBatch(Tensor tensor, const Shape& extents, int index, int parts) {
     for (int axis = 0; axis < std::min<int>(tensor.rank(), std::ssize(extents)); ++axis) {
         const std::int64_t length = extents[axis].constant().value_or(0);
         if (length == 0 || tensor.extents()[axis] != length * parts) continue;
-        tensor = compute(
-            Slice{Operand(Ints{index * length}), Operand(Ints{(index + 1) * length}), Operand(Ints{axis})}, {tensor});
+        tensor = compute(Slice{Operand(Ints{index * length}), Operand(Ints{(index + 1) * length}), Operand(Ints{axis})},
+                         {tensor});
     }
     return tensor;
 }
@@ -28,7 +29,7 @@ public:
         : m_graph(graphTakingInferredInputs(original)), m_parts(parts), m_progress(progress) {
         const RunOptions options{.cacheBytes = std::int64_t{128} << 20};
         const GraphPtr batched = graphTakingInferredInputs(freed);
-        const std::vector<NamedTensor> batch = completeInputs(*batched, {}).tensors;
+        const std::vector<NamedTensor> batch = completeInputs(batched, {}, {}, progress).tensors;
         const std::vector<ValueId> ids = findInputs(*m_graph, batch);
         m_together = std::make_unique<Executor>(batched, batch, options);
         for (int part = 0; part < parts; ++part) {
@@ -72,8 +73,7 @@ private:
         const auto isAllNan = [](const Tensor& tensor) {
             return tensor.count() > 0 && observe(tensor).statistics.nans == tensor.count();
         };
-        if (std::ranges::any_of(results, isAllNan))
-            throw Error("'{}' is NaN on drawn inputs", m_graph->value(id).name);
+        if (std::ranges::any_of(results, isAllNan)) throw Error("'{}' is NaN on drawn inputs", m_graph->value(id).name);
     }
 
     std::optional<std::string> differenceAt(ValueId id, const std::vector<Tensor>& apart) {

@@ -77,7 +77,9 @@ std::vector<ReshapeEdit> reshapeEditsFor(const Revision& inferred, const FrozenS
     const Topology topology(graph);
     FreeingHost host(progress);
     std::unordered_map<ValueId, Fact> changed;
-    const auto factOf = [&](ValueId id) { return !id ? Fact() : changed.contains(id) ? changed[id] : inferred.fact(id); };
+    const auto factOf = [&](ValueId id) {
+        return !id ? Fact() : changed.contains(id) ? changed[id] : inferred.fact(id);
+    };
 
     std::vector<ReshapeEdit> edits;
     for (const NodeId id : topology.order()) {

@@ -130,8 +130,8 @@ std::optional<NodePlan> LayoutChoices::planIn(NodeId id, const Layout& layout, b
     if (m_defaults.givesParameterTo(node)) return std::nullopt;
     refusal = "has sizes that change if the caller feeds an input that has a default";
     if (needsFixedSizes(node, layout)) return std::nullopt;
-    Relayout moved = relayout(m_inferred, m_graph, node, {m_written.nodes[id.index()], layout},
-                              mayWrap, m_options.rules.get());
+    Relayout moved =
+        relayout(m_inferred, m_graph, node, {m_written.nodes[id.index()], layout}, mayWrap, m_options.rules.get());
     refusal = moved.reason;
     if (!moved) return planByReorderedWeights(id, layout);
 

@@ -61,8 +61,8 @@ public:
         : m_inferred(inferred), m_graph(inferred.graph()), m_topology(*m_graph), m_options(options),
           m_native(m_graph->dialect == "nnvm" && !options.to.defined() && options.pins.empty()),
           m_operatorOptions(operatorOptionsOf(options, m_native)),
-          m_choices(inferred, *m_graph, m_topology, m_operatorOptions),
-          m_tensors(m_graph->valueCount()), m_planOf(m_graph->nodeCount(), -1) {}
+          m_choices(inferred, *m_graph, m_topology, m_operatorOptions), m_tensors(m_graph->valueCount()),
+          m_planOf(m_graph->nodeCount(), -1) {}
 
     LayoutPlan plan(const Progress& progress) {
         m_plan = {.assumed = m_choices.written().assumed,
@@ -107,8 +107,8 @@ private:
         throw Error("the model has no {} '{}'; it has {}", kind, name, fmt::join(names, ", "));
     }
 
-    /// Why the tensor cannot take a layout; empty if it can, or if its shape is not known. An input that is `supplied` in
-    /// blocks has whole ones.
+    /// Why the tensor cannot take a layout; empty if it can, or if its shape is not known. An input that is `supplied`
+    /// in blocks has whole ones.
     std::string misfitOf(ValueId id, const Layout& layout, bool supplied = false) const {
         const Tracked& tensor = m_tensors[id.index()];
         const Fact& fact = m_inferred.fact(id);

@@ -6,35 +6,20 @@
 #include "passes/layout/candidates.h"
 #include "passes/layout/two_layout_cut.h"
 
+#include "passes/inputs/example_sizes.h"
 #include <set>
 
 namespace graphstep {
 namespace {
 
-/// The cut needs numbers. A symbol on a first axis is taken for a batch, and any other size for an image's side.
-class TypicalSizes {
-public:
-    explicit TypicalSizes(const Revision& inferred) {
-        for (const ValueId input : inferred.inputs())
-            if (const Fact& fact = inferred.fact(input); fact.rank() > 1)
-                if (const auto name = fact.shape->front().symbolName()) m_batches.insert(*name);
-    }
-
-    double bytes(const Fact& fact) const {
-        constexpr std::int64_t side = 224;
-        constexpr std::int64_t unknownSize = 16;
-        double total = std::max(1, byteSize(fact.dtype));
-        for (const Dim& dim : fact.shape.value_or(Shape(4))) {
-            const Dim size =
-                dim.substituted([&](const std::string& name) { return Dim(m_batches.contains(name) ? 1 : side); });
-            total *= static_cast<double>(std::max<std::int64_t>(1, size.constant().value_or(unknownSize)));
-        }
-        return total;
-    }
-
-private:
-    std::set<std::string> m_batches;
-};
+/// The cut needs numbers, also for what inference does not know.
+double exampleBytes(const Fact& fact, const ExampleSizes& sizes) {
+    constexpr std::int64_t unknownSize = 16;
+    double total = std::max(1, byteSize(fact.dtype));
+    for (const Dim& dim : fact.shape.value_or(Shape(4)))
+        total *= static_cast<double>(std::max<std::int64_t>(1, sizes(dim).constant().value_or(unknownSize)));
+    return total;
+}
 
 /// A transpose only gives its input in another layout. So the values that transposes join are one *tensor* here, named
 /// by the first of them, and what costs is each further layout in which somebody needs that tensor.
@@ -144,7 +129,7 @@ private:
     /// Fewest bytes first, then fewest transforms, then fewest nodes changed.
     std::vector<bool> cut() const {
         const auto all = holders();
-        const TypicalSizes sizes(m_inferred);
+        const ExampleSizes sizes(m_inferred);
         const auto unit = static_cast<std::int64_t>(m_graph->nodeCount()) + 1;
         const double mostBytes = 0x1p56 / static_cast<double>(unit) / static_cast<double>(all.size() + 1);
         TwoLayoutCut cut(m_graph->nodeCount());
@@ -153,7 +138,8 @@ private:
             const auto moves = [&, &value = tensor](const Holders& some) {
                 return !fact.shape || LayoutChange{m_written[value.index()], some.layout}.movesElements(*fact.shape);
             };
-            const double bytes = std::ranges::any_of(layouts, moves) ? std::min(sizes.bytes(fact), mostBytes) : 0;
+            const double bytes =
+                std::ranges::any_of(layouts, moves) ? std::min(exampleBytes(fact, sizes), mostBytes) : 0;
             for (const Holders& some : layouts)
                 for (const bool choice : {false, true})
                     if (!some.certain)

@@ -7,6 +7,7 @@
 #include "core/ops/control_flow.h"
 #include "passes/shape/step_words.h"
 
+#include "core/formats/validity.h"
 #include <fmt/format.h>
 
 namespace graphstep {
@@ -193,6 +194,8 @@ Inference::Findings ShapeSolver::applyRule(const Node& node, Inference& facts) {
         if (finished) break;
     }
     checkPortTypes(node, facts, all.conflicts);
+    if (all.conflicts.empty())
+        for (std::string& message : violationsOf(node, facts)) all.conflicts.push_back({.message = std::move(message)});
     return all;
 }
 

@@ -11,6 +11,8 @@
 #include "passes/rewritten_model.h"
 #include "passes/why.h"
 
+#include "passes/inputs/complete_inputs.h"
+#include "passes/inputs/example_sizes.h"
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -59,22 +61,19 @@ bool holdsOnlySmallTensors(const Revision& inferred) {
 /// At the sizes with which a run would draw the inputs.
 Revision inferredAsRun(const GraphPtr& graph, const Progress& progress) {
     InferOptions options;
-    for (const auto& [id, extents] : seededExtents(*graph))
-        if (!graph->value(id).stored.extents())
-            options.shapes[graph->value(id).name] = {extents.begin(), extents.end()};
+    options.symbols = ExampleSizes(Revision(inferShape(graph, {}, progress))).bySymbol();
     return Revision(inferShape(graph, options, progress));
 }
 
 Reach runIfSmall(const GraphPtr& graph, const Progress& progress) {
     const Revision inferred = inferredAsRun(graph, progress);
     const Reach unrun = inferred.history().hasConflict() ? Reach::Conflict : Reach::Inferred;
-    const auto drawn = seededExtents(*graph);
-    if (!holdsOnlySmallTensors(inferred) || costOf(inferred).total.operations.constant() > mostOperationsRun ||
-        !std::ranges::all_of(drawn, [](const auto& input) { return isSmall(Fact::of(DType::Bool, input.second)); }))
+    if (!holdsOnlySmallTensors(inferred) || costOf(inferred).total.operations.constant() > mostOperationsRun)
         return unrun;
-    const RunRecord record = Executor(graph, {}).run({}, progress);
+    const std::vector<NamedTensor> inputs = completeInputs(graph, {}, {}, progress).tensors;
+    const RunRecord record = Executor(graph, inputs).run({}, progress);
     // Without a watcher, nodes are fused and work in place.
-    if (graph->nodeCount() > 1) Executor(graph, {}, {.watchAll = false}).run({}, progress);
+    if (graph->nodeCount() > 1) Executor(graph, inputs, {.watchAll = false}).run({}, progress);
     for (const NodeRun& run : record.nodes)
         if (run.message.find("an internal error") != std::string::npos) throw std::logic_error(run.message);
     const auto done = [](const NodeRun& run) { return run.state == NodeRun::State::Done; };

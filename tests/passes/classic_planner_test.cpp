@@ -124,7 +124,7 @@ private slots:
 
         const GraphPtr after = test::reloaded(rewrittenModel(model, done)).graph;
         QVERIFY(inferShape(after)->problems().empty());
-        const Tensor image = completeInputs(*model.graph, {}).tensors.at(0).tensor;
+        const Tensor image = completeInputs(model.graph, {}).tensors.at(0).tensor;
         Executor original(model.graph, {{"image", image}});
         Executor rewritten(after, {{"image", relaid(image, {Layout("NCHW"), Layout("NCHW4c")})}});
         for (std::size_t index = 0; index < after->outputs.size(); ++index)
@@ -136,3 +136,4 @@ private slots:
 
 GRAPHSTEP_TEST(ClassicPlannerTest)
 #include "classic_planner_test.moc"
+#include "passes/inputs/complete_inputs.h"

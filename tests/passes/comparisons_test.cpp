@@ -55,7 +55,7 @@ private slots:
         QCOMPARE(part.graph->nodes().size(), 1U);
         QCOMPARE(part.graph->values().size(), 2U);
         QCOMPARE(part.graph->value(part.graph->inputs.at(0)).stored.shapeText(), "1×3×5×7");
-        Executor whole(m_model.graph, {});
+        Executor whole = test::drawnRun(m_model.graph);
         QVERIFY(Executor(part.graph, {{"conv", whole.tensor(value("conv"))}}).tensor(value("leak")) ==
                 whole.tensor(value("leak")));
         VERIFY_REFUSED("cannot start at 'leak'", extractPart(m_model, m_inferred, {value("leak")}, {value("conv")}));
@@ -104,7 +104,7 @@ private slots:
         const Model reweighted = withConstant(m_model, m_model.graph->node(NodeId(0)).inputs[2], "1, 2, 3");
         VERIFY_CONTAINS(diffGraphs(*m_model.graph, *reweighted.graph).at(0).detail, "input B: 3 of 3 elements differ");
 
-        Executor run(m_model.graph, {});
+        Executor run = test::drawnRun(m_model.graph);
         const NumericDiff diff = diffRuns(run, other.graph);
         QCOMPARE(diff.tensors.size(), 3U);
         QVERIFY(diff.firstDivergence()->value == value("leak"));
@@ -114,7 +114,7 @@ private slots:
 
     void diffAllowsForLayout() {
         const Model converted = rewrittenModel(m_model, channelsLast({.inputs = {{"image", Layout("NHWC")}}}));
-        Executor run(m_model.graph, {});
+        Executor run = test::drawnRun(m_model.graph);
         const NumericDiff diff = diffRuns(run, converted.graph);
         QCOMPARE(diff.obstacle, "");
         QCOMPARE(diff.tensors.size(), 3U);
@@ -129,3 +129,4 @@ private slots:
 
 GRAPHSTEP_TEST(ComparisonsTest)
 #include "comparisons_test.moc"
+#include "tests/passes/drawn_run.h"

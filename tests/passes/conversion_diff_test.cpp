@@ -81,7 +81,7 @@ private slots:
     void aRightConversionAgreesEverywhere() {
         for (unsigned seed = 0; seed < 30; ++seed) {
             const Model model = test::randomNetwork(seed, 12);
-            Executor run(model.graph, {});
+            Executor run = test::drawnRun(model.graph);
             const NumericDiff diff = diffRuns(run, convertedAnonymously(model));
             QCOMPARE(diff.obstacle, "");
             QVERIFY(diff.matchedByValue);
@@ -95,7 +95,7 @@ private slots:
         int tried = 0;
         for (unsigned seed = 0; seed < 30; ++seed) {
             const Model model = test::randomNetwork(seed, 12);
-            Executor run(model.graph, {});
+            Executor run = test::drawnRun(model.graph);
             for (const NodeId node : model.graph->nodes()) {
                 if (model.graph->node(node).source->type != "Conv") continue;
                 auto broken = std::make_shared<Graph>(*model.graph);
@@ -118,7 +118,7 @@ private slots:
     }
 
     void foldedTensorsAreNoFault() {
-        Executor run(FoldableBlocks().model().graph, {});
+        Executor run = test::drawnRun(FoldableBlocks().model().graph);
         const NumericDiff diff = diffRuns(run, FoldableBlocks{.folded = true}.model().graph);
         QVERIFY(!diff.firstDivergence());
         QCOMPARE(diff.tensors.size(), 6U);
@@ -129,7 +129,7 @@ private slots:
     void aFaultIsPlacedAmongTheFoldedNodes() {
         using enum TensorDifference::Match;
         const Model model = FoldableBlocks().model();
-        Executor run(model.graph, {});
+        Executor run = test::drawnRun(model.graph);
         const std::tuple<FoldableBlocks, TensorDifference::Match, const char*, const char*> cases[] = {
             {{.folded = true, .middleFactor = 0.51F}, Value, "fconv2", "conv2 scale2"},
             {{.folded = true, .middleFrequency = 5}, Position, "frelu2", "conv2 scale2 relu2"},
@@ -160,7 +160,7 @@ private slots:
                 network.add("Conv", {x, network.constant(wavyWeights({2, 4, 1, 1}, 1, factor))}, {}, prefix + "scores");
             return network.model({network.add("Concat", {boxes, scores}, {{"axis", std::int64_t{1}}}, prefix)}).graph;
         };
-        Executor run(detector(0.2F, "a"), {});
+        Executor run = test::drawnRun(detector(0.2F, "a"));
         const NumericDiff diff = diffRuns(run, detector(0.22F, "b"));
         QVERIFY(!diff.tensors.back().comparison.agrees());
         QCOMPARE(partingNames(*run.graph(), diff), "ascores");
@@ -175,16 +175,16 @@ private slots:
             const ValueId rows = network.add("Flatten", {logits}, {}, prefix + "rows");
             return network.model({network.add("Softmax", {rows}, {}, prefix)}).graph;
         };
-        Executor mild(classifier(0.1F, "a"), {});
+        Executor mild = test::drawnRun(classifier(0.1F, "a"));
         QCOMPARE(diffRuns(mild, classifier(0.1F, "b")).notes, Strings());
-        Executor saturated(classifier(1000, "a"), {});
+        Executor saturated = test::drawnRun(classifier(1000, "a"));
         const NumericDiff diff = diffRuns(saturated, classifier(1100, "b"));
         QCOMPARE(diff.notes.size(), 1U);
         VERIFY_CONTAINS(diff.notes[0], "The output 'a' is saturated");
     }
 
     void aQuantisedModelIsPairedLayerByLayer() {
-        Executor run(FoldableBlocks().model().graph, {});
+        Executor run = test::drawnRun(FoldableBlocks().model().graph);
         const GraphPtr quantised = FoldableBlocks{.folded = true, .quantised = true}.model().graph;
         const NumericDiff strict = diffRuns(run, quantised);
         QVERIFY(strict.firstDivergence());
@@ -205,7 +205,7 @@ private slots:
                              : network.add("Identity", {x}, {}, "y")})
                 .graph;
         };
-        Executor levels(modelOf(0.01F), {});
+        Executor levels = test::drawnRun(modelOf(0.01F));
         for (const GraphPtr& other : {modelOf({}), modelOf(0.02F), modelOf(0.01F)}) {
             const NumericDiff diff = diffRuns(levels, other);
             QVERIFY(!diff.matchedByValue && diff.tensors.size() == 2 && !diff.firstDivergence());
@@ -219,7 +219,7 @@ private slots:
             const ValueId x = network.conv(network.input("image", "1,3,5,5"), 3, 3, name);
             return network.model({network.add("Transpose", {x}, {{"perm", order}}, name + std::string("_out"))}).graph;
         };
-        Executor run(modelOf({0, 1, 2, 3}, "a"), {});
+        Executor run = test::drawnRun(modelOf({0, 1, 2, 3}, "a"));
         QVERIFY(!diffRuns(run, modelOf({0, 2, 3, 1}, "b")).firstDivergence());
         QVERIFY(diffRuns(run, modelOf({0, 1, 3, 2}, "b")).firstDivergence());
     }
@@ -262,3 +262,4 @@ private slots:
 
 GRAPHSTEP_TEST(ConversionDiffTest)
 #include "conversion_diff_test.moc"
+#include "tests/passes/drawn_run.h"

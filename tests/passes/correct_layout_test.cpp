@@ -42,7 +42,7 @@ class CorrectLayoutTest : public QObject {
 
     /// Empty if both models give the same outputs under the same names.
     static QString outputDifference(const Model& original, const Model& rewritten) {
-        const auto inputs = completeInputs(*original.graph, {}).tensors;
+        const auto inputs = completeInputs(original.graph, {}).tensors;
         Executor before(original.graph, inputs);
         Executor after(rewritten.graph, inputs);
         for (std::size_t index = 0; index < original.graph->outputs.size(); ++index) {
@@ -255,3 +255,4 @@ private slots:
 
 GRAPHSTEP_TEST(CorrectLayoutTest)
 #include "correct_layout_test.moc"
+#include "passes/inputs/complete_inputs.h"

@@ -183,7 +183,7 @@ private slots:
 
     void savedTensorsThatMatchNoNameAreListed() {
         const Model model = headsModel({{"Exp", "boxes"}, {"Sigmoid", "scores"}});
-        Executor run(model.graph, {});
+        Executor run = test::drawnRun(model.graph);
         const auto held = [&](const char* name) { return NamedTensor{name, run.tensor(model.graph->findValue(name))}; };
         const auto against = [&](const std::vector<NamedTensor>& saved) {
             return outcomeOfDiff(*model.graph, diffRuns(run, saved));
@@ -245,3 +245,4 @@ private slots:
 
 GRAPHSTEP_TEST(DiffVerdictTest)
 #include "diff_verdict_test.moc"
+#include "tests/passes/drawn_run.h"

@@ -160,18 +160,20 @@ private slots:
                 QCOMPARE(end.layout(pool) == blocked, divides);
                 QCOMPARE(end.history().problems().empty(), divides);
                 if (!divides)
-                    QVERIFY_THROWS_EXCEPTION(Error, corrected(model, {.outputs = {{"y", blocked}}, .planner = planner}));
+                    QVERIFY_THROWS_EXCEPTION(Error,
+                                             corrected(model, {.outputs = {{"y", blocked}}, .planner = planner}));
             }
         }
     }
 
     void noSizeIsStoredThatOnnxWouldInferOtherwise() {
-        for (const auto& [opset, width, stored] :
-             {std::tuple{17, 5, "?×?×?"}, {22, 5, "1×2×3"}, {17, 6, "1×2×4"}}) {
+        for (const auto& [opset, width, stored] : {std::tuple{17, 5, "?×?×?"}, {22, 5, "1×2×3"}, {17, 6, "1×2×4"}}) {
             test::Network net(opset);
-            const ValueId pool = net.add(
-                "MaxPool", {net.input("x", "1,2," + std::to_string(width))},
-                {{"kernel_shape", Ints{2}}, {"strides", Ints{2}}, {"pads", Ints{1, 1}}, {"ceil_mode", std::int64_t{1}}});
+            const ValueId pool = net.add("MaxPool", {net.input("x", "1,2," + std::to_string(width))},
+                                         {{"kernel_shape", Ints{2}},
+                                          {"strides", Ints{2}},
+                                          {"pads", Ints{1, 1}},
+                                          {"ceil_mode", std::int64_t{1}}});
             const ValueId after = net.add("Relu", {pool}, {}, "after");
             const Model model = net.model({net.add("Relu", {after})});
             QCOMPARE(valueOf(reopened(typed(model)), "after").stored.shapeText(), stored);

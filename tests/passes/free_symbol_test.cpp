@@ -53,7 +53,8 @@ private slots:
 
     void aLargeModelIsNotPromised() {
         test::Network net;
-        const Model model = net.model({net.add("Reshape", {net.input("x", "n,4000,1000"), net.integers({1, 4000000})})});
+        const Model model =
+            net.model({net.add("Reshape", {net.input("x", "n,4000,1000"), net.integers({1, 4000000})})});
         VERIFY_CONTAINS(freeingAdvice(model, "n"), "may lift");
     }
 

@@ -109,7 +109,8 @@ private slots:
         QCOMPARE(rulesOf(cropped, cropped.add("Pad", {cropped.input("x", "h"), cropped.integers({-1, -2})})),
                  "h must be at least 3");
         Network filled;
-        const ValueId shorter = filled.add("Sub", {filled.add("Shape", {filled.input("x", "h")}), filled.integers({4})});
+        const ValueId shorter =
+            filled.add("Sub", {filled.add("Shape", {filled.input("x", "h")}), filled.integers({4})});
         QCOMPARE(rulesOf(filled, filled.add("ConstantOfShape", {shorter})), "h must be at least 4");
         Network spread;
         const ValueId result = spread.add("ConvTranspose", {spread.input("x", "1,1,w"), spread.weight({1, 1, 3})},

@@ -36,7 +36,8 @@ private slots:
     void aModelOpensWhole_data() {
         QTest::addColumn<QString>("path");
         QTest::addColumn<QVariantMap>("layouts");
-        for (const QFileInfo& release : QDir(GRAPHSTEP_STORED).entryInfoList({"*.*"}, QDir::Dirs | QDir::NoDotAndDotDot)) {
+        for (const QFileInfo& release :
+             QDir(GRAPHSTEP_STORED).entryInfoList({"*.*"}, QDir::Dirs | QDir::NoDotAndDotDot)) {
             const QDir folder(release.filePath());
             QFile list(folder.filePath("layouts.json"));
             QVERIFY(list.open(QFile::ReadOnly));

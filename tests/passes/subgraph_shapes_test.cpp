@@ -76,10 +76,11 @@ private slots:
     }
 
     void aBranchInALoopIsReportedOnce() {
-        const Model model = modelOf(R"({"op": "Loop", "inputs": ["count", null, "x"], "outputs": ["y"], "attrs": {"body": {
+        const Model model =
+            modelOf(R"({"op": "Loop", "inputs": ["count", null, "x"], "outputs": ["y"], "attrs": {"body": {
             "graph": {"inputs": {"i": {}, "go": {}, "s": {}}, "captures": ["x", "flag", "three"], "outputs": ["go", "y"],
-                      "nodes": [)" + branchOn("flag", "MatMul", "three") +
-                                    "]}}}}");
+                      "nodes": [)" +
+                    branchOn("flag", "MatMul", "three") + "]}}}}");
         QCOMPARE(problemsOf(model), "conflict: inside it");
         VERIFY_CONTAINS(inferShape(model.graph)->problems().at(0).message, "at y: its then_branch cannot be taken");
     }
@@ -126,7 +127,8 @@ private slots:
         const Tensor base = Tensor::sequence(DType::Int64, {item(0), item(1), item(2), item(3)}).withItem(4, item(4));
         const Tensor one = base.withItem(5, item(5));
         const Tensor other = base.withItem(5, item(6));
-        const Tensor replaced = one.withoutItem(5).withoutItem(0).withItem(0, item(7)).withoutItem(2).withItem(1, item(8));
+        const Tensor replaced =
+            one.withoutItem(5).withoutItem(0).withItem(0, item(7)).withoutItem(2).withItem(1, item(8));
         QCOMPARE(numbers(base), (Ints{0, 1, 2, 3, 4}));
         QCOMPARE(numbers(one), (Ints{0, 1, 2, 3, 4, 5}));
         QCOMPARE(numbers(other), (Ints{0, 1, 2, 3, 4, 6}));

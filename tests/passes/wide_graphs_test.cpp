@@ -62,7 +62,7 @@ private slots:
 
     void tooManyInputsAreNotMatched() {
         test::Network one;
-        Executor first(one.model({one.input("x0", "1")}).graph, {});
+        Executor first = test::drawnRun(one.model({one.input("x0", "1")}).graph);
         test::Network many;
         ValueId last;
         for (int index = 0; index <= 10'000; ++index) last = many.input(fmt::format("x{}", index), "1");
@@ -78,4 +78,5 @@ private slots:
 };
 
 GRAPHSTEP_TEST(WideGraphsTest)
+#include "tests/passes/drawn_run.h"
 #include "wide_graphs_test.moc"

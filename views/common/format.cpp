@@ -2,6 +2,7 @@
 
 #include <QLocale>
 
+#include "passes/inputs/example_sizes.h"
 #include <cmath>
 
 namespace graphstep {
@@ -29,6 +30,15 @@ QString realText(double value, int digits) {
 
 QString plainMarkup(const QString& text) {
     return "<span style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</span>";
+}
+
+QString sizesText(const ExampleSizes& sizes) {
+    constexpr qsizetype mostNamed = 6;
+    QStringList words;
+    for (const auto& [symbol, size] : sizes.bySymbol())
+        words << shortened(symbol, 30) + QChar::Nbsp + '=' + QChar::Nbsp + QString::number(size);
+    return words.isEmpty() ? QString()
+                           : "at " + words.mid(0, mostNamed).join(", ") + (words.size() > mostNamed ? "…" : "");
 }
 
 }  // namespace graphstep

@@ -8,6 +8,8 @@
 
 namespace graphstep {
 
+class ExampleSizes;
+
 inline QString qtText(std::string_view text) {
     return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
 }
@@ -28,5 +30,7 @@ double sizeForRanking(const Dim& size);
 QString realText(double value, int digits = 4);
 /// For a tool tip or a dialog's label, which would otherwise read a model's text as markup.
 QString plainMarkup(const QString& text);
+/// "at batch = 1, height = 224", to be shown with figures. Empty if no size is open.
+QString sizesText(const ExampleSizes& sizes);
 
 }  // namespace graphstep

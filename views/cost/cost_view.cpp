@@ -3,7 +3,6 @@
 #include "core/ir/quantity_text.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
-#include "views/common/sample_sizes.h"
 #include "views/common/sheet.h"
 #include "views/cost/overlay_source.h"
 
@@ -15,7 +14,7 @@
 namespace graphstep {
 namespace {
 
-ModelCost sampleCost(const Revision& end, const SampleSizes& sizes) {
+ModelCost sampleCost(const Revision& end, const ExampleSizes& sizes) {
     ModelCost cost = costOf(end);
     cost.peakBytes = sizes(cost.peakBytes);
     cost.total = {};
@@ -79,10 +78,10 @@ void CostView::setStructure(canvas::StructurePtr structure) {
     invalidate();
 }
 
-CostView::Table CostView::tabulate(const Revision& end, Grouping grouping, const canvas::StructurePtr& structure) {
-    const SampleSizes sizes(end);
+CostView::Table CostView::tabulate(const Revision& end, const ExampleSizes& sizes, Grouping grouping,
+                                   const canvas::StructurePtr& structure) {
     const ModelCost cost = sampleCost(end, sizes);
-    Table table{.totals = costSummary(cost) + '\n' + sizes.note()};
+    Table table{.totals = costSummary(cost) + '\n' + sizesText(sizes)};
     const auto addSum = [&](const std::string& name, const std::vector<NodeId>& members) {
         if (!members.empty())
             table.rows.push_back(
@@ -116,10 +115,12 @@ void CostView::refresh() {
     if (std::exchange(m_shown, end) == end) return;
     const canvas::StructurePtr structure =
         m_structure && m_structure->history == analysis.layouts ? m_structure : nullptr;
-    m_job.replace([end, structure, grouping = Grouping(m_grouping->currentIndex())](
-                      const Progress&) { return std::make_shared<const Table>(tabulate(end, grouping, structure)); },
-                  [this](const std::shared_ptr<const Table>& table) { present(table); },
-                  [this](const QString& failure) { present(std::make_shared<const Table>(Table{.totals = failure})); });
+    m_job.replace(
+        [sizes = analysis.sizes, end, structure, grouping = Grouping(m_grouping->currentIndex())](const Progress&) {
+            return std::make_shared<const Table>(tabulate(end, sizes, grouping, structure));
+        },
+        [this](const std::shared_ptr<const Table>& table) { present(table); },
+        [this](const QString& failure) { present(std::make_shared<const Table>(Table{.totals = failure})); });
 }
 
 void CostView::present(const std::shared_ptr<const Table>& table) {

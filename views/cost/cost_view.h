@@ -33,7 +33,8 @@ private:
         QString totals;
     };
 
-    static Table tabulate(const Revision& end, Grouping grouping, const canvas::StructurePtr& structure);
+    static Table tabulate(const Revision& end, const ExampleSizes& sizes, Grouping grouping,
+                          const canvas::StructurePtr& structure);
     void refresh() override;
     void present(const std::shared_ptr<const Table>& table);
 

@@ -3,7 +3,6 @@
 #include "core/ir/quantity_text.h"
 #include "passes/cost.h"
 #include "views/common/format.h"
-#include "views/common/sample_sizes.h"
 
 #include <QActionGroup>
 
@@ -19,12 +18,11 @@ std::size_t placeOfLargest(const std::vector<double>& numbers) {
     return std::ranges::max_element(numbers, {}, [](double number) { return std::fmax(number, -1); }) - numbers.begin();
 }
 
-Overlay costOverlay(const Revision& end, Measure measure) {
+Overlay costOverlay(const Revision& end, const ExampleSizes& sizes, Measure measure) {
     const ModelCost cost = costOf(end);
     const auto figure = measure == Measure::Operations   ? &Cost::operations
                         : measure == Measure::Parameters ? &Cost::parameters
                                                          : &Cost::activationBytes;
-    const SampleSizes sizes(end);
     Overlay overlay;
     for (const Cost& node : cost.nodes)
         overlay.byNode.push_back(node.incomplete > 0 && node.*figure == Dim(0) ? std::nan("")
@@ -32,7 +30,7 @@ Overlay costOverlay(const Revision& end, Measure measure) {
     if (overlay.byNode.empty()) return overlay;
     const Dim largest = sizes(cost.nodes[placeOfLargest(overlay.byNode)].*figure);
     overlay.largestText = shortened(measure == Measure::Activations ? bytesText(largest) : countText(largest), 40);
-    if (!sizes.note().isEmpty()) overlay.largestText += QObject::tr(" at sample sizes");
+    if (!sizesText(sizes).isEmpty()) overlay.largestText += QObject::tr(" at example sizes");
     return overlay;
 }
 
@@ -83,8 +81,9 @@ void OverlaySource::update() {
         return m_workspace.cursor.setOverlay({});
     }
     m_job.replace(
-        [measure, end = Revision(document.analysis().layouts), run = document.run()](const Progress&) {
-            return measure >= Measure::Time ? runOverlay(*run, measure) : costOverlay(end, measure);
+        [measure, end = Revision(document.analysis().layouts), sizes = document.analysis().sizes,
+         run = document.run()](const Progress&) {
+            return measure >= Measure::Time ? runOverlay(*run, measure) : costOverlay(end, sizes, measure);
         },
         [this](Overlay overlay) {
             overlay.title = m_choices->checkedAction()->text().toLower();

@@ -3,7 +3,6 @@
 #include "core/ir/quantity_text.h"
 #include "passes/extract.h"
 #include "views/common/format.h"
-#include "views/common/sample_sizes.h"
 #include "views/common/text_pane.h"
 
 #include <QBoxLayout>
@@ -60,7 +59,7 @@ void CutView::present(const Part* part, const QString& failure) {
                     },
                     tr("Remove this mark"));
     if (part) {
-        const SampleSizes sizes(inferred);
+        const ExampleSizes& sizes = m_workspace.document.analysis().sizes;
         const auto compare = [&](const QString& what, std::string (*inWords)(const Dim&), const Dim& kept,
                                  const Dim& all) {
             page.line()
@@ -72,7 +71,7 @@ void CutView::present(const Part* part, const QString& failure) {
         compare(tr("%1 operations"), countText, part->cost.total.operations, part->whole.total.operations);
         compare(tr("%1 parameters"), countText, part->cost.total.parameters, part->whole.total.parameters);
         compare(tr("%1 at the peak"), bytesText, part->cost.peakBytes, part->whole.peakBytes);
-        if (!sizes.note().isEmpty()) page.line().text(sizes.note(), Tone::Muted);
+        if (!sizesText(sizes).isEmpty()) page.line().text(sizesText(sizes), Tone::Muted);
         page.paragraph().action(tr("Export this part…"), [this] { emit m_workspace.requests.exportModel(); });
     }
     if (!failure.isEmpty()) page.paragraph().text(failure, Tone::Bad);

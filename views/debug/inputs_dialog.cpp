@@ -218,7 +218,7 @@ void InputsDialog::makeTensors() {
                     throw Error("the input '{}': {}", name, error.what());
                 }
             }
-            completeInputs(*rewrittenModel(*analysis.model, Revision(analysis.layouts)).graph, tensors);
+            checkInputs(*rewrittenModel(*analysis.model, Revision(analysis.layouts)).graph, tensors);
             return tensors;
         },
         [this](std::vector<NamedTensor> tensors) {

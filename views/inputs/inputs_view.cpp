@@ -203,6 +203,7 @@ void InputsView::showFooter() {
         else
             page.paragraph().text(tr("Ran with %1 drawn from a fixed seed.").arg(quantity(seeded, "input")),
                                   Tone::Notice);
+        if (!run->seededNote.empty()) page.text(' ' + qtText(run->seededNote), Tone::Notice);
         page.line().action(tr("Load inputs…"), [this] { emit m_workspace.requests.chooseInputs(); });
     }
     m_footer->setPage(page);

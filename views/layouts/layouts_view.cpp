@@ -4,7 +4,6 @@
 #include "core/ir/quantity_text.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
-#include "views/common/sample_sizes.h"
 #include "views/common/text_pane.h"
 
 #include <QBoxLayout>
@@ -69,7 +68,7 @@ void LayoutsView::compare() {
 }
 
 void LayoutsView::addTotals(Page& page) {
-    const SampleSizes sizes(Revision(m_workspace.document.analysis().shapes));
+    const ExampleSizes& sizes = m_workspace.document.analysis().sizes;
     const auto addCells = [&](const TransposeTotals* totals) {
         if (!totals) {
             page.cell().text(m_totals ? "–" : "…", Tone::Muted).cell();
@@ -92,7 +91,7 @@ void LayoutsView::addTotals(Page& page) {
             page.row().action(name, choose, tr("Use this planner"));
         addCells(m_totals && m_totals->byPlanner[int(planner)] ? &*m_totals->byPlanner[int(planner)] : nullptr);
     }
-    if (!sizes.note().isEmpty()) page.line().text(sizes.note(), Tone::Muted);
+    if (!sizesText(sizes).isEmpty()) page.line().text(sizesText(sizes), Tone::Muted);
 }
 
 void LayoutsView::addVerdict(Page& page) {

@@ -4,7 +4,6 @@
 #include "passes/layout/transforms.h"
 #include "views/common/brief_names.h"
 #include "views/common/format.h"
-#include "views/common/sample_sizes.h"
 #include "views/common/sheet.h"
 #include "views/common/text_pane.h"
 
@@ -16,9 +15,8 @@ namespace graphstep {
 namespace {
 
 /// Those that move the most come first. A removed transpose has no change.
-std::vector<TransformInfo> insertedAndRemoved(const Revision& end) {
+std::vector<TransformInfo> insertedAndRemoved(const Revision& end, const ExampleSizes& sizes) {
     std::vector<TransformInfo> rows = listTransforms(end);
-    const SampleSizes sizes(end);
     for (TransformInfo& row : rows) row.bytes = sizes(row.bytes);
     std::ranges::stable_sort(rows, std::greater(),
                              [](const TransformInfo& row) { return std::fmin(sizeForRanking(row.bytes), HUGE_VAL); });
@@ -39,14 +37,15 @@ TransformTable::TransformTable(const Workspace& workspace, QWidget* parent)
 
 void TransformTable::refresh() {
     const Revision end(m_workspace.document.analysis().layouts);
-    const auto rows = std::make_shared<const std::vector<TransformInfo>>(insertedAndRemoved(end));
+    const auto rows = std::make_shared<const std::vector<TransformInfo>>(
+        insertedAndRemoved(end, m_workspace.document.analysis().sizes));
     const auto change = [rows](std::size_t row) {
         return (*rows)[row].change.changes() ? qtText((*rows)[row].change.text()) : tr("removed");
     };
     const auto moved = [rows](std::size_t row) {
         return (*rows)[row].bytes == Dim(0) ? tr("nothing") : shortened(bytesText((*rows)[row].bytes));
     };
-    const QString note = SampleSizes(end).note();
+    const QString note = sizesText(m_workspace.document.analysis().sizes);
     m_table->setSheet(
         {rows->size(),
          {{tr("node"),

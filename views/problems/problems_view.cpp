@@ -178,7 +178,8 @@ void ProblemsView::addCure(Page& page, const std::string& symbol) {
     if (!m_findings.cures.contains(symbol)) return;
     const auto& [sizes, changes, refusal] = m_findings.cures.at(symbol);
     if (!refusal.empty()) {
-        page.paragraph().text(tr("Cannot free %1: %2").arg(shortened(symbol, 40), shortened(refusal, 400)), Tone::Muted);
+        page.paragraph().text(tr("Cannot free %1: %2").arg(shortened(symbol, 40), shortened(refusal, 400)),
+                              Tone::Muted);
         return;
     }
     const Edit edit{.kind = Edit::Kind::FreeSymbol,

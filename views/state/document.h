@@ -9,6 +9,7 @@
 
 #include <QObject>
 
+#include "passes/inputs/example_sizes.h"
 #include <memory>
 
 namespace graphstep {
@@ -26,6 +27,7 @@ struct Analysis {
     HistoryPtr shapes;
     HistoryPtr layouts;
     PassOptions options;
+    ExampleSizes sizes;
 };
 
 /// A run of the graph at the end of CorrectLayout, under the same ids.
@@ -33,6 +35,7 @@ struct RunResult {
     std::shared_ptr<Executor> executor;
     RunRecord record;
     std::vector<std::string> seededInputs;  ///< Those that the user did not supply.
+    std::string seededNote;                 ///< See CompletedInputs::note.
 };
 
 /// Whether the graph at the end of CorrectLayout computes what the original does.

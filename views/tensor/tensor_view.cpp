@@ -1,5 +1,6 @@
 #include "views/tensor/tensor_view.h"
 
+#include "core/formats/destination.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
 #include "views/common/controls.h"
@@ -8,7 +9,6 @@
 #include "views/tensor/element_browser.h"
 #include "views/tensor/plots.h"
 #include "views/tensor/watch_list.h"
-#include "core/formats/destination.h"
 
 #include <QBoxLayout>
 

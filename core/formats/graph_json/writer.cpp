@@ -1,3 +1,4 @@
+#include "core/formats/destination.h"
 #include "core/formats/graph_json/graph_json.h"
 #include "core/formats/graph_json/graph_reader.h"
 #include "core/formats/graph_json/spelling.h"
@@ -5,7 +6,6 @@
 #include "core/formats/tensors/safetensors.h"
 #include "core/formats/tflite/tflite.h"
 #include "core/ir/node_builder.h"
-#include "core/formats/destination.h"
 
 #include <unordered_set>
 

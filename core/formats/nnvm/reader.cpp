@@ -1,12 +1,12 @@
 // Joins a graph with its parameter file, and tells weights from inputs.
 
 #include "core/formats/dialects.h"
+#include "core/formats/files.h"
 #include "core/formats/nnvm/graph_builder.h"
 #include "core/formats/nnvm/nnvm.h"
 #include "core/formats/nnvm/variables.h"
 #include "core/formats/nnvm/weight_files.h"
 #include "core/ir/error.h"
-#include "core/formats/files.h"
 
 #include <fmt/format.h>
 
@@ -120,7 +120,8 @@ void attachWeights(Model& model, Graph& graph, const LoadOptions& options) {
     giveDefaultTypes(graph);
 
     if (saved.file.empty()) {
-        if (!missing.empty() || saved.isUnreadable) model.warnings.push_back("its weights are missing: " + saved.whyNone);
+        if (!missing.empty() || saved.isUnreadable)
+            model.warnings.push_back("its weights are missing: " + saved.whyNone);
         return;
     }
     const std::string fileName = saved.file.filename().string();

@@ -1,3 +1,4 @@
+#include "core/formats/destination.h"
 #include "core/formats/dialects.h"
 #include "core/formats/mxnet/dialect.h"
 #include "core/formats/mxnet/params.h"
@@ -8,7 +9,6 @@
 #include "core/formats/nnvm/weight_files.h"
 #include "core/formats/source_files.h"
 #include "core/ir/topology.h"
-#include "core/formats/destination.h"
 
 namespace graphstep {
 namespace {

@@ -1,10 +1,10 @@
+#include "core/formats/destination.h"
 #include "core/formats/dialects.h"
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/graph_writer.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/schema.h"
 #include "core/formats/source_files.h"
-#include "core/formats/destination.h"
 
 namespace graphstep::onnx {
 namespace {
@@ -138,8 +138,7 @@ std::filesystem::path dataPathFor(const Model& model, const std::filesystem::pat
         const auto isMissed = [&](const std::string& location) {
             return census.missing > 0 && std::filesystem::path(location).lexically_normal() == candidate.filename();
         };
-        if (std::ranges::none_of(census.locations, isMissed) && destination.allowsWeights(candidate))
-            return candidate;
+        if (std::ranges::none_of(census.locations, isMissed) && destination.allowsWeights(candidate)) return candidate;
     }
 }
 

@@ -25,9 +25,22 @@ bool isQuantised(const Source& source) {
 bool ignoresScales(const Source& source, const Operator& op) {
     static const std::set<std::string> heeding{"CONCATENATION",   "DEQUANTIZE",       "PAD", "PADV2", "QUANTIZE",
                                                "RESIZE_BILINEAR", "SPACE_TO_BATCH_ND"};
-    static const std::set<std::string> ignoring{"BITCAST", "CAST",      "READ_VARIABLE",           "ASSIGN_VARIABLE",
-                                                "SELECT",  "SELECT_V2", "RESIZE_NEAREST_NEIGHBOR", "WHERE",
-        "BITWISE_XOR", "FLOOR_DIV", "FLOOR_MOD", "MAXIMUM", "MINIMUM", "NEG", "RIGHT_SHIFT", "TOPK_V2"};
+    static const std::set<std::string> ignoring{"BITCAST",
+                                                "CAST",
+                                                "READ_VARIABLE",
+                                                "ASSIGN_VARIABLE",
+                                                "SELECT",
+                                                "SELECT_V2",
+                                                "RESIZE_NEAREST_NEIGHBOR",
+                                                "WHERE",
+                                                "BITWISE_XOR",
+                                                "FLOOR_DIV",
+                                                "FLOOR_MOD",
+                                                "MAXIMUM",
+                                                "MINIMUM",
+                                                "NEG",
+                                                "RIGHT_SHIFT",
+                                                "TOPK_V2"};
     if (heeding.contains(source.type)) return false;
     if (source.type == "EMBEDDING_LOOKUP") return !isFloat(notedType(source, outputPrefix(0)));
     const Category category = op.category();

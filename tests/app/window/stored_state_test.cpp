@@ -46,9 +46,11 @@ private slots:
     void editsAreRecovered() {
         Driver user;
         const QString model = copyOfModel(user);
-        const QDir folder(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/graphstep/recovery");
+        const QDir folder(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) +
+                          "/graphstep/recovery");
         const QString name = QCryptographicHash::hash(model.toUtf8(), QCryptographicHash::Sha256).toHex().left(24);
-        QVERIFY(folder.mkpath(".") && QFile::copy(m_stored.filePath("recovery.json"), folder.filePath(name + "-0.json")));
+        QVERIFY(folder.mkpath(".") &&
+                QFile::copy(m_stored.filePath("recovery.json"), folder.filePath(name + "-0.json")));
 
         user.window().keepArrangement();
         user.open(model);

@@ -183,7 +183,7 @@ private slots:
     }
 
     void limitsAllTensorsTogether() {
-        const Extents half{physicalMemory() / 2};
+        const Extents half{usableMemory() / 2};
         std::optional<MemoryClaim> first(std::in_place, DType::UInt8, half);
         VERIFY_REFUSED("the limit for all tensors together", Tensor::allocate(DType::UInt8, half));
         first.reset();

@@ -88,12 +88,17 @@ private slots:
         const ValueId sum = builder.node("Sub", "sum", {builder.node("Exp", "exp", {negated}), alias});
         const GraphPtr graph = builder.finish({sum});
 
+        const auto drawn = [](const Extents& extents) {
+            return compute(Random{Distribution::Normal, 0, 1, Operand(extents), DType::Float32}, {});
+        };
+        const std::vector<NamedTensor> inputs{{"x", drawn({1, 4, 9, 9})}, {"w", drawn({4, 4, 1, 1})}};
+
         for (const bool replacesBound : {false, true}) {
             RunOptions options;
             if (replacesBound) options.overrides = {{low, Tensor::scalar(0.5F)}};
-            Executor watched(graph, {}, options);
+            Executor watched(graph, inputs, options);
             options.watchAll = false;
-            Executor unwatched(graph, {}, options);
+            Executor unwatched(graph, inputs, options);
             for (const auto& wanted :
                  {std::vector{sum}, {sum}, {sum, first}, {sum, second, negated}, {swish, clipped}}) {
                 const RunRecord record = unwatched.run(wanted);
@@ -132,7 +137,10 @@ private slots:
         const ValueId cube = wide.node(
             "Sum", "cube", {wide.input("a", {many, 1, 1}), wide.input("b", {many, 1}), wide.input("c", {many})});
         QVERIFY(errorFrom([&] {
-                    Executor(wide.finish({cube}), {}).tensor(cube);
+                    const auto zeros = [](const Extents& extents) { return Tensor::zeros(DType::Float32, extents); };
+                    Executor(wide.finish({cube}),
+                             {{"a", zeros({1 << 16, 1, 1})}, {"b", zeros({1 << 16, 1})}, {"c", zeros({1 << 16})}})
+                        .tensor(cube);
                 }).starts_with("node 'cube' (Sum): no memory"));
     }
 
@@ -140,14 +148,15 @@ private slots:
         RunnableGraph builder;
         const ValueId middle = builder.node("Relu", "middle", {builder.input("x", {1})});
         const ValueId last = builder.node("Neg", "last", {middle});
-        Executor executor(builder.finish({last}), {}, {.overrides = {{middle, Tensor::list<float>({5})}}});
+        Executor executor(builder.finish({last}), {{"x", Tensor::list<float>({1})}},
+                          {.overrides = {{middle, Tensor::list<float>({5})}}});
         QCOMPARE(executor.run().values[last.index()]->statistics.max, -5.0);
     }
 
     void stopsWhenAsked() {
         RunnableGraph builder;
         const ValueId y = builder.node("Relu", "y", {builder.input("x", {1})});
-        Executor executor(builder.finish({y}), {});
+        Executor executor(builder.finish({y}), {{"x", Tensor::list<float>({1})}});
         std::stop_source stop;
         stop.request_stop();
         QVERIFY_THROWS_EXCEPTION(Cancelled, executor.run({}, {stop.get_token()}));
@@ -169,22 +178,18 @@ private slots:
         QCOMPARE(executor.tensor(y).reals(), Reals(65536, 256));
     }
 
-    void checksAndCompletesInputs() {
+    void checksInputs() {
         RunnableGraph builder;
         const Shape tokens{Dim::symbol("batch"), Dim::symbol("length")};
         builder.input("ids", tokens, DType::Int64);
         builder.input("mask", tokens, DType::Bool);
         const GraphPtr graph = builder.finish({});
 
-        const CompletedInputs inputs = completeInputs(*graph, {{"ids", Tensor::zeros(DType::Float32, {2, 5})}});
-        QCOMPARE(inputs.seeded, Strings{"mask"});
-        QCOMPARE(inputs.tensors[0].tensor.dtype(), DType::Int64);
-        QCOMPARE(inputs.tensors[1].tensor.extents(), (Extents{2, 5}));
-        QVERIFY(completeInputs(*graph, {}).tensors[0].tensor == completeInputs(*graph, {}).tensors[0].tensor);
+        const CheckedInputs inputs = checkInputs(*graph, {{"ids", Tensor::zeros(DType::Float32, {2, 5})}});
+        QCOMPARE(inputs.tensors.at(0).tensor.dtype(), DType::Int64);
+        QCOMPARE(inputs.symbols, (SymbolSizes{{"batch", 2}, {"length", 5}}));
 
-        const auto refusal = [&](const NamedTensor& given) {
-            return errorFrom([&] { completeInputs(*graph, {given}); });
-        };
+        const auto refusal = [&](const NamedTensor& given) { return errorFrom([&] { checkInputs(*graph, {given}); }); };
         const std::string takes = "the model takes ids (int64 batch×length), mask (bool batch×length)";
         QCOMPARE(refusal({"id", Tensor::scalar(1)}), "there is no input named 'id'; " + takes);
         QCOMPARE(refusal({"ids", Tensor::scalar(1)}), "the input 'ids' is given as scalar; " + takes);
@@ -203,4 +208,6 @@ private slots:
 };
 
 GRAPHSTEP_TEST(ExecutorTest)
+#include "core/ops/execution.h"
+#include "core/ops/random.h"
 #include "executor_test.moc"

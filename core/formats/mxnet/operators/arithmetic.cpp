@@ -118,8 +118,11 @@ void bindMxnetBinary(Dialect& mxnet) {
                 continue;
             op.scalarFirst = first;
             const std::string scalar = (first ? "_r" : "_") + row.plain + "_scalar";
-            mxnet.bind(scalar, op).field(&Elementwise::scalar, attribute("scalar").orDefault(1)).custom(
-                [](NodeReader& reader, Elementwise& read) { read.promotesIntegers = !flagAt(reader, "is_int", true); });
+            mxnet.bind(scalar, op)
+                .field(&Elementwise::scalar, attribute("scalar").orDefault(1))
+                .custom([](NodeReader& reader, Elementwise& read) {
+                    read.promotesIntegers = !flagAt(reader, "is_int", true);
+                });
             mxnet.alias((first ? "_R" : "_") + oldScalar, scalar);
         }
     }

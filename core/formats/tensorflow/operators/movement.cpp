@@ -51,7 +51,9 @@ void bindGenerators(Dialect& dialect) {
     dialect.bind<Fill>("OnesLike", {.value = Operand(Tensor::scalar<std::int32_t>(1))});
     const std::vector numbers{DType::Int32,    DType::Int64,   DType::Float16,
                               DType::BFloat16, DType::Float32, DType::Float64};
-    dialect.bind<Range>("Range", {.stepping = Range::Stepping::Multiplied, .roundsQuotient = true, .refusesWrongDirection = true})
+    dialect
+        .bind<Range>("Range",
+                     {.stepping = Range::Stepping::Multiplied, .roundsQuotient = true, .refusesWrongDirection = true})
         .inputs({PortSpec("start:Tidx").of(numbers), PortSpec("limit:Tidx").of(numbers),
                  PortSpec("delta:Tidx").of(numbers)})
         .field(&Range::start, input("start"))

@@ -99,7 +99,9 @@ void bindReductions(Dialect& tflite) {
         {"REDUCE_MIN", Min}, {"REDUCE_ANY", Max}, {"REDUCE_ALL", Min},
     };
     for (const auto& [type, reduction] : rows)
-        tflite.bind<Reduce>(type, {.reduction = reduction, .keepDims = false, .emptyMeansNone = true, .startsFinite = true})
+        tflite
+            .bind<Reduce>(type,
+                          {.reduction = reduction, .keepDims = false, .emptyMeansNone = true, .startsFinite = true})
             .inputs({"input", "axes"})
             .field(&Reduce::axes, input("axes"))
             .field(&Reduce::keepDims, attribute("keep_dims").optional());
@@ -129,7 +131,9 @@ void bindReductions(Dialect& tflite) {
 
 void bindConversions(Dialect& tflite) {
     const Location type = attribute(outputPrefix(0) + "dtype");
-    tflite.bind<Cast>("CAST", {.clampsToIntegers = true}).ignore({"in_data_type", "out_data_type"}).field(&Cast::to, type);
+    tflite.bind<Cast>("CAST", {.clampsToIntegers = true})
+        .ignore({"in_data_type", "out_data_type"})
+        .field(&Cast::to, type);
     tflite.bind<Cast>("BITCAST", {.reinterprets = true}).field(&Cast::to, type);
     // These two pass the real values on, and their ports tell the rest.
     tflite.bind<Cast>("DEQUANTIZE", {DType::Float32}).readOnly();

@@ -135,7 +135,8 @@ void bindNormalisations(Dialect& tflite) {
         .field(&Response::beta, attribute("beta").orDefault(0.0))
         .custom([](NodeReader& reader, Response& op) {
             op.size = 2 * std::clamp<std::int64_t>(integerOption(reader, "radius", 0), -1, INT32_MAX) + 1;
-            op.alpha = toReal(detail::spellingAt(reader, attribute("alpha").orDefault(0.0))) * static_cast<double>(op.size);
+            op.alpha =
+                toReal(detail::spellingAt(reader, attribute("alpha").orDefault(0.0))) * static_cast<double>(op.size);
         });
 }
 

@@ -149,7 +149,9 @@ void bindShapesAndFills(Dialect& tflite) {
         .field(&Fill::shape, input("dims"))
         .field(&Fill::value, input("value"));
     tflite.bind<Fill>("ZEROS_LIKE");
-    tflite.bind<Range>("RANGE", {.stepping = Range::Stepping::Accumulated, .roundsQuotient = true, .refusesWrongDirection = true})
+    tflite
+        .bind<Range>("RANGE",
+                     {.stepping = Range::Stepping::Accumulated, .roundsQuotient = true, .refusesWrongDirection = true})
         .inputs({"start", "limit", "delta"})
         .field(&Range::start, input("start"))
         .field(&Range::limit, input("limit"))
