@@ -9,6 +9,7 @@
 #include "tests/passes/symbol_fixture.h"
 #include "tests/support/suite.h"
 
+#include "passes/inputs/complete_inputs.h"
 #include <set>
 
 using namespace graphstep;
@@ -136,4 +137,3 @@ private slots:
 
 GRAPHSTEP_TEST(ClassicPlannerTest)
 #include "classic_planner_test.moc"
-#include "passes/inputs/complete_inputs.h"

@@ -6,6 +6,7 @@
 #include "passes/infer_shape.h"
 #include "passes/rewritten_model.h"
 #include "passes/verify.h"
+#include "tests/passes/drawn_run.h"
 #include "tests/passes/network.h"
 #include "tests/support/refusal.h"
 #include "tests/support/suite.h"
@@ -129,4 +130,3 @@ private slots:
 
 GRAPHSTEP_TEST(ComparisonsTest)
 #include "comparisons_test.moc"
-#include "tests/passes/drawn_run.h"

@@ -8,6 +8,7 @@
 #include "tests/support/refusal.h"
 #include "tests/support/suite.h"
 
+#include "tests/passes/drawn_run.h"
 #include <cmath>
 
 using namespace graphstep;
@@ -262,4 +263,3 @@ private slots:
 
 GRAPHSTEP_TEST(ConversionDiffTest)
 #include "conversion_diff_test.moc"
-#include "tests/passes/drawn_run.h"

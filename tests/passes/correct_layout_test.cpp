@@ -11,6 +11,7 @@
 #include "tests/passes/network.h"
 #include "tests/support/suite.h"
 
+#include "passes/inputs/complete_inputs.h"
 #include <QTemporaryDir>
 
 using namespace graphstep;
@@ -255,4 +256,3 @@ private slots:
 
 GRAPHSTEP_TEST(CorrectLayoutTest)
 #include "correct_layout_test.moc"
-#include "passes/inputs/complete_inputs.h"

@@ -4,6 +4,7 @@
 #include "passes/infer_shape.h"
 #include "passes/rewritten_model.h"
 #include "passes/verify.h"
+#include "tests/passes/drawn_run.h"
 #include "tests/passes/network.h"
 #include "tests/support/refusal.h"
 #include "tests/support/suite.h"
@@ -245,4 +246,3 @@ private slots:
 
 GRAPHSTEP_TEST(DiffVerdictTest)
 #include "diff_verdict_test.moc"
-#include "tests/passes/drawn_run.h"

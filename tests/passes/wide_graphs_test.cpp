@@ -2,6 +2,7 @@
 #include "passes/compare/same_inputs.h"
 #include "passes/correct_layout.h"
 #include "passes/infer_shape.h"
+#include "tests/passes/drawn_run.h"
 #include "tests/passes/network.h"
 #include "tests/support/refusal.h"
 #include "tests/support/suite.h"
@@ -78,5 +79,4 @@ private slots:
 };
 
 GRAPHSTEP_TEST(WideGraphsTest)
-#include "tests/passes/drawn_run.h"
 #include "wide_graphs_test.moc"

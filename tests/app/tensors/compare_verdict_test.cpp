@@ -61,8 +61,8 @@ private slots:
         const QString model = user.write("ours.graph.json", twoHeads("Neg", "Abs"));
         const Tensor ones = Tensor::list<float>({1, 1, 1, 1});
         const Tensor twos = Tensor::list<float>({2, 2, 2, 2});
-        writeTensors(pathOf(user.path("saved.npz")), {{"x", ones}, {"scores", ones}});
-        writeTensors(pathOf(user.path("given.npz")), {{"x", twos}});
+        writeTensors(pathOf(user.path("saved.npz")), std::vector<NamedTensor>{{"x", ones}, {"scores", ones}});
+        writeTensors(pathOf(user.path("given.npz")), std::vector<NamedTensor>{{"x", twos}});
         user.open(model);
         VERIFY_SAYS(compareWith(user, user.path("saved.npz")), "they agree");
         QCOMPARE(command({"diff", model, user.path("saved.npz")}).first, 0);
@@ -85,8 +85,9 @@ private slots:
         QCOMPARE(user.document().verdict().state, Verdict::State::Equal);
 
         const Extents extents{1, 3, 14, 10};
-        writeTensors(pathOf(user.path("nan.npz")),
-                     {{"image", Tensor::of(extents, std::vector<float>(elementCount(extents), NAN))}});
+        writeTensors(
+            pathOf(user.path("nan.npz")),
+            std::vector<NamedTensor>{{"image", Tensor::of(extents, std::vector<float>(elementCount(extents), NAN))}});
         user.session().runOn({pathOf(user.path("nan.npz"))});
         user.settle();
         QCOMPARE(user.document().verdict().state, Verdict::State::Unverified);

@@ -7,6 +7,8 @@
 #include "core/runtime/inputs.h"
 #include "tests/support/suite.h"
 
+#include "core/ops/execution.h"
+#include "core/ops/random.h"
 #include <cmath>
 
 using namespace graphstep;
@@ -208,6 +210,4 @@ private slots:
 };
 
 GRAPHSTEP_TEST(ExecutorTest)
-#include "core/ops/execution.h"
-#include "core/ops/random.h"
 #include "executor_test.moc"
