@@ -3,10 +3,10 @@
 #include "core/ir/input_default.h"
 #include "core/ir/topology.h"
 #include "core/ops/execution.h"
-#include "core/ops/layout_transform.h"
+#include "core/ops/shape/layout_transform.h"
+#include "passes/export/unstorable_sizes.h"
 #include "passes/layout/rewriter.h"
 #include "passes/layout/transform_node.h"
-#include "passes/unstorable_sizes.h"
 
 namespace graphstep {
 namespace {

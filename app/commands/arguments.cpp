@@ -1,7 +1,7 @@
 #include "app/commands/invocation.h"
 #include "app/commands/reference.h"
-#include "core/formats/size_names.h"
-#include "core/ir/dim_parser.h"
+#include "core/formats/io/size_names.h"
+#include "core/ir/dim/parser.h"
 #include "core/ir/error.h"
 #include "core/runtime/typed_values.h"
 

@@ -2,8 +2,8 @@
 
 #include "app/commands/invocation.h"
 #include "app/commands/report.h"
+#include "passes/analysis/why.h"
 #include "passes/inputs/complete_inputs.h"
-#include "passes/why.h"
 
 #include <unordered_map>
 

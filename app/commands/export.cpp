@@ -1,11 +1,11 @@
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
 #include "core/ir/error.h"
-#include "passes/extract.h"
-#include "passes/free_symbol.h"
-#include "passes/lookup.h"
+#include "passes/analysis/lookup.h"
+#include "passes/export/extract.h"
+#include "passes/export/free_symbol.h"
+#include "passes/export/size_notes.h"
 #include "passes/rewritten_model.h"
-#include "passes/size_notes.h"
 
 namespace graphstep {
 namespace {

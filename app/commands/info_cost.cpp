@@ -1,7 +1,7 @@
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
-#include "core/ir/quantity_text.h"
-#include "passes/cost.h"
+#include "core/ir/dim/quantity_text.h"
+#include "passes/analysis/cost.h"
 #include "passes/inputs/example_sizes.h"
 
 namespace graphstep {

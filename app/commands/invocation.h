@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/window_options.h"
-#include "passes/diff.h"
+#include "passes/compare/diff.h"
 
 #include <cstdint>
 #include <iosfwd>

@@ -2,10 +2,10 @@
 #include "app/commands/input_files.h"
 #include "app/commands/subcommands.h"
 #include "passes/compare/running.h"
+#include "passes/compare/verify.h"
+#include "passes/export/size_notes.h"
 #include "passes/layout/transforms.h"
 #include "passes/rewritten_model.h"
-#include "passes/size_notes.h"
-#include "passes/verify.h"
 
 namespace graphstep {
 namespace {

@@ -1,5 +1,5 @@
 #include "app/commands/subcommands.h"
-#include "core/formats/binding.h"
+#include "core/formats/binding/binding.h"
 #include "core/formats/dialects.h"
 
 #include <set>

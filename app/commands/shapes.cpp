@@ -1,8 +1,8 @@
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
-#include "passes/free_symbol.h"
-#include "passes/input_rules.h"
-#include "passes/stored_shapes.h"
+#include "passes/analysis/input_rules.h"
+#include "passes/export/free_symbol.h"
+#include "passes/export/stored_shapes.h"
 
 #include <set>
 

@@ -1,7 +1,7 @@
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
 #include "core/ir/error.h"
-#include "passes/lookup.h"
+#include "passes/analysis/lookup.h"
 
 #include <numeric>
 

@@ -1,7 +1,7 @@
 // graphstep-reference FOLDER: writes the man page and the shells' completions, as a step of the build.
 
 #include "app/commands/reference.h"
-#include "core/formats/files.h"
+#include "core/base/files.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,6 +1,6 @@
 #include "app/window/appearance.h"
 
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 #include <QApplication>
 #include <QFile>

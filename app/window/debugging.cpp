@@ -1,19 +1,19 @@
 #include "app/window/debugging.h"
 
+#include "app/session/session.h"
 #include "app/window/main_window.h"
-#include "app/window/session.h"
 #include "core/formats/tensors/tensor_files.h"
+#include "core/ir/dim/quantity_text.h"
 #include "core/ir/error.h"
 #include "core/ir/memory.h"
-#include "core/ir/quantity_text.h"
 #include "core/ops/operator.h"
 #include "core/runtime/region_entry.h"
 #include "core/runtime/typed_values.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
-#include "views/debug/break_dialog.h"
 #include "views/debug/debug_view.h"
-#include "views/debug/inputs_dialog.h"
+#include "views/dialogs/break_dialog.h"
+#include "views/dialogs/inputs_dialog.h"
 #include "views/timeline/stepper.h"
 
 #include <QAction>

@@ -1,6 +1,6 @@
 #include "app/window/examples.h"
 
-#include "core/formats/files.h"
+#include "core/base/files.h"
 #include "views/common/format.h"
 
 #include <QDir>

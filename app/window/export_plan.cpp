@@ -1,8 +1,8 @@
 #include "app/window/export_plan.h"
 
-#include "passes/extract.h"
+#include "passes/export/extract.h"
+#include "passes/export/size_notes.h"
 #include "passes/rewritten_model.h"
-#include "passes/size_notes.h"
 #include "views/common/format.h"
 
 #include <QFileInfo>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/window/jobs.h"
+#include "app/session/jobs.h"
 
 namespace graphstep {
 

@@ -1,13 +1,13 @@
 #include "app/window/main_window.h"
 
+#include "app/session/model_watcher.h"
+#include "app/session/recovery.h"
+#include "app/session/remembered_state.h"
+#include "app/session/session.h"
 #include "app/window/appearance.h"
 #include "app/window/before_pane.h"
 #include "app/window/debugging.h"
-#include "app/window/model_watcher.h"
 #include "app/window/notices.h"
-#include "app/window/recollection.h"
-#include "app/window/recovery.h"
-#include "app/window/session.h"
 #include "app/window/stage_bar.h"
 #include "app/window/start_page.h"
 #include "app/window/trail.h"
@@ -15,8 +15,8 @@
 #include "views/common/controls.h"
 #include "views/common/format.h"
 #include "views/common/panel.h"
-#include "views/cost/overlay_source.h"
-#include "views/edit/selection_commands.h"
+#include "views/dialogs/selection_commands.h"
+#include "views/panels/overlay_source.h"
 #include "views/timeline/stepper.h"
 
 #include <QApplication>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "app/session/session.h"
 #include "app/window/examples.h"
-#include "app/window/session.h"
 #include "views/canvas/canvas.h"
 #include "views/search/search_box.h"
 

@@ -1,6 +1,6 @@
 #include "app/window/notices.h"
 
-#include "app/window/session.h"
+#include "app/session/session.h"
 #include "views/common/controls.h"
 
 #include <QBoxLayout>

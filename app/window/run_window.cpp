@@ -1,8 +1,8 @@
 #include "app/commands/invocation.h"
+#include "app/session/session.h"
 #include "app/window/appearance.h"
 #include "app/window/main_window.h"
-#include "app/window/session.h"
-#include "core/formats/files.h"
+#include "core/base/files.h"
 #include "core/ir/error.h"
 #include "views/common/format.h"
 

@@ -1,6 +1,6 @@
 #include "app/window/start_page.h"
 
-#include "app/window/recollection.h"
+#include "app/session/remembered_state.h"
 #include "views/common/controls.h"
 #include "views/common/text_pane.h"
 

@@ -1,6 +1,6 @@
+#include "app/session/session.h"
 #include "app/window/main_window.h"
 #include "app/window/notices.h"
-#include "app/window/session.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
 #include "views/compare/compare_view.h"

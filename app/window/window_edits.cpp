@@ -1,6 +1,6 @@
+#include "app/session/recovery.h"
 #include "app/window/main_window.h"
 #include "app/window/notices.h"
-#include "app/window/recovery.h"
 #include "core/ir/error.h"
 #include "views/common/format.h"
 

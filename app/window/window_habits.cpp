@@ -1,7 +1,7 @@
+#include "app/session/remembered_state.h"
+#include "app/session/session.h"
 #include "app/window/main_window.h"
 #include "app/window/notices.h"
-#include "app/window/recollection.h"
-#include "app/window/session.h"
 #include "views/canvas/canvas.h"
 
 namespace graphstep {

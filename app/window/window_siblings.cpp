@@ -1,5 +1,5 @@
+#include "app/session/session.h"
 #include "app/window/main_window.h"
-#include "app/window/session.h"
 
 #include <QActionGroup>
 #include <QApplication>

@@ -4,7 +4,7 @@
 #include "core/ir/error.h"
 #include "core/ir/input_default.h"
 #include "core/ir/topology.h"
-#include "core/ops/constant.h"
+#include "core/ops/generate/constant.h"
 
 #include <unordered_set>
 

@@ -1,6 +1,6 @@
 #include "core/edit/draft.h"
 #include "core/edit/edit.h"
-#include "core/formats/binding.h"
+#include "core/formats/binding/binding.h"
 #include "core/formats/dialects.h"
 #include "core/ir/symbol.h"
 #include "core/ir/topology.h"

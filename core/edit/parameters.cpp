@@ -1,9 +1,9 @@
 #include "core/edit/draft.h"
 #include "core/edit/edit.h"
-#include "core/formats/binding.h"
+#include "core/formats/binding/binding.h"
+#include "core/formats/binding/respell.h"
 #include "core/formats/dialects.h"
-#include "core/formats/respell.h"
-#include "core/ops/constant.h"
+#include "core/ops/generate/constant.h"
 
 #include <fmt/format.h>
 

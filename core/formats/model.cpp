@@ -1,17 +1,17 @@
 #include "core/formats/model.h"
 
-#include "core/formats/destination.h"
+#include "core/base/mapping.h"
+#include "core/formats/binding/rules.h"
 #include "core/formats/graph_json/graph_json.h"
-#include "core/formats/mistakes.h"
+#include "core/formats/io/destination.h"
+#include "core/formats/io/mistakes.h"
+#include "core/formats/io/source_files.h"
 #include "core/formats/nnvm/nnvm.h"
 #include "core/formats/nnvm/symbol_json.h"
 #include "core/formats/onnx/onnx.h"
-#include "core/formats/rules.h"
-#include "core/formats/source_files.h"
 #include "core/formats/tensorflow/tensorflow.h"
 #include "core/formats/tflite/tflite.h"
 #include "core/ir/error.h"
-#include "core/ir/mapping.h"
 
 namespace graphstep {
 namespace {

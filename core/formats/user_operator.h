@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/binding.h"
+#include "core/formats/binding/binding.h"
 #include "core/ops/execution.h"
 #include "core/ops/inference.h"
 

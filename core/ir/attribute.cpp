@@ -1,8 +1,8 @@
 #include "core/ir/attribute.h"
 
+#include "core/base/number_text.h"
 #include "core/ir/error.h"
 #include "core/ir/graph.h"
-#include "core/ir/number_text.h"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #include "core/ir/block.h"
 
-#include "core/formats/limits.h"
+#include "core/base/limits.h"
 #include "core/ir/error.h"
 
 #include <fmt/format.h>

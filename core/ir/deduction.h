@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/dim.h"
+#include "core/ir/dim/dim.h"
 #include "core/ir/ids.h"
 
 #include <memory>

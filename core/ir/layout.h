@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/ir/axis.h"
-#include "core/ir/dim.h"
+#include "core/ir/dim/dim.h"
 
 #include <optional>
 #include <string>

@@ -1,10 +1,10 @@
 #include "core/ir/node_builder.h"
 
-#include "core/formats/binding.h"
+#include "core/formats/binding/binding.h"
 #include "core/formats/dialects.h"
 #include "core/ir/block.h"
 #include "core/ir/topology.h"
-#include "core/ops/constant.h"
+#include "core/ops/generate/constant.h"
 #include "core/ops/inference.h"
 
 #include <fmt/format.h>

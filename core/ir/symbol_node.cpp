@@ -1,7 +1,7 @@
 #include "core/ir/symbol_node.h"
 
 #include "core/formats/dialects.h"
-#include "core/ops/constant.h"
+#include "core/ops/generate/constant.h"
 
 #include <unordered_set>
 

@@ -1,7 +1,7 @@
 #include "core/ir/tensor.h"
 
+#include "core/base/mapping.h"
 #include "core/ir/error.h"
-#include "core/ir/mapping.h"
 #include "core/ir/memory.h"
 #include "core/kernels/cast.h"
 

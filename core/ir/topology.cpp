@@ -1,6 +1,6 @@
 #include "core/ir/topology.h"
 
-#include "core/ops/dataflow.h"
+#include "core/ops/control/dataflow.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include "core/ir/weight.h"
 
+#include "core/base/mapping.h"
 #include "core/ir/error.h"
-#include "core/ir/mapping.h"
 
 namespace graphstep {
 

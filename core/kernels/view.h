@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/dtype.h"
+#include "core/base/dtype.h"
 
 #include <cstdint>
 #include <span>

@@ -1,6 +1,6 @@
 #include "core/ops/activated.h"
 
-#include "core/ops/unary.h"
+#include "core/ops/math/unary.h"
 
 namespace graphstep {
 

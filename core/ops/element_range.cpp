@@ -1,15 +1,15 @@
 #include "core/ops/element_range.h"
 
-#include "core/ops/cast.h"
-#include "core/ops/concat.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/expand.h"
-#include "core/ops/fill.h"
-#include "core/ops/identity.h"
-#include "core/ops/reshape.h"
-#include "core/ops/slice.h"
-#include "core/ops/squeeze.h"
-#include "core/ops/transpose.h"
+#include "core/ops/generate/fill.h"
+#include "core/ops/math/cast.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/shape/concat.h"
+#include "core/ops/shape/expand.h"
+#include "core/ops/shape/identity.h"
+#include "core/ops/shape/reshape.h"
+#include "core/ops/shape/slice.h"
+#include "core/ops/shape/squeeze.h"
+#include "core/ops/shape/transpose.h"
 
 namespace graphstep {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/ops/forward_inference.h"
 
 #include "core/ir/topology.h"
-#include "core/ops/constant.h"
+#include "core/ops/generate/constant.h"
 #include "core/ops/inference.h"
 
 namespace graphstep {

@@ -1,8 +1,8 @@
 #include "core/ops/pieces.h"
 
 #include "core/kernels/copy.h"
-#include "core/ops/concat.h"
 #include "core/ops/movement.h"
+#include "core/ops/shape/concat.h"
 
 namespace graphstep {
 

@@ -1,7 +1,7 @@
 #include "core/ops/shape_rule.h"
 
-#include "core/ir/dim_algebra.h"
-#include "core/ir/dim_parser.h"
+#include "core/ir/dim/algebra.h"
+#include "core/ir/dim/parser.h"
 #include "core/ops/rules.h"
 
 namespace graphstep {

@@ -1,9 +1,9 @@
 #include "core/runtime/diagnosis.h"
 
 #include "core/ir/error.h"
-#include "core/ops/cast.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/pad.h"
+#include "core/ops/math/cast.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/shape/pad.h"
 
 #include <cmath>
 #include <map>

@@ -1,6 +1,6 @@
 #include "core/runtime/executor.h"
 
-#include "core/ir/mapping.h"
+#include "core/base/mapping.h"
 #include "core/ir/memory.h"
 #include "core/kernels/cast.h"
 #include "core/runtime/inputs.h"

@@ -1,9 +1,9 @@
 #include "core/runtime/fusion.h"
 
 #include "core/kernels/cast.h"
-#include "core/ops/convolution.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/matmul.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/math/matmul.h"
+#include "core/ops/nn/convolution.h"
 
 #include <cmath>
 

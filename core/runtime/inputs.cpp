@@ -1,6 +1,6 @@
 #include "core/runtime/inputs.h"
 
-#include "core/ops/identity.h"
+#include "core/ops/shape/identity.h"
 #include "core/runtime/typed_values.h"
 
 #include <fmt/format.h>

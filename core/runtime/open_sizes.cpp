@@ -1,7 +1,7 @@
 #include "core/runtime/open_sizes.h"
 
-#include "core/ops/constant.h"
-#include "core/ops/fill.h"
+#include "core/ops/generate/constant.h"
+#include "core/ops/generate/fill.h"
 #include "core/ops/rules.h"
 
 #include <set>

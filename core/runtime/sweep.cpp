@@ -1,11 +1,11 @@
 #include "core/runtime/sweep.h"
 
-#include "core/ir/mapping.h"
+#include "core/base/mapping.h"
 #include "core/kernels/threads.h"
-#include "core/ops/check.h"
-#include "core/ops/dataflow.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/identity.h"
+#include "core/ops/control/check.h"
+#include "core/ops/control/dataflow.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/shape/identity.h"
 
 #include <chrono>
 

@@ -1,7 +1,7 @@
 #include "core/runtime/typed_values.h"
 
+#include "core/base/number_text.h"
 #include "core/ir/error.h"
-#include "core/ir/number_text.h"
 #include "core/kernels/statistics.h"
 
 #include <cctype>

@@ -3,7 +3,7 @@
 // The ways in which one model's tensor may hold the elements of another's.
 
 #include "core/ir/fact.h"
-#include "passes/diff.h"
+#include "passes/compare/diff.h"
 
 namespace graphstep {
 

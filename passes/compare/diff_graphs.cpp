@@ -1,6 +1,6 @@
 #include "core/ops/operator.h"
-#include "core/runtime/quantisation.h"
-#include "passes/diff.h"
+#include "core/runtime/quantization.h"
+#include "passes/compare/diff.h"
 
 #include <fmt/format.h>
 

@@ -1,12 +1,12 @@
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
 #include "core/runtime/inputs.h"
+#include "passes/compare/diff.h"
 #include "passes/compare/diff_text.h"
 #include "passes/compare/match_by_name.h"
 #include "passes/compare/match_by_value.h"
 #include "passes/compare/running.h"
 #include "passes/compare/same_inputs.h"
-#include "passes/diff.h"
 
 namespace graphstep {
 namespace {

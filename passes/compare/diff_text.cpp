@@ -1,6 +1,6 @@
 #include "passes/compare/diff_text.h"
 
-#include "passes/lookup.h"
+#include "passes/analysis/lookup.h"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,7 @@
 
 // What the command and the window say of a comparison.
 
-#include "passes/diff.h"
+#include "passes/compare/diff.h"
 
 namespace graphstep {
 

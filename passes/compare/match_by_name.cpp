@@ -1,6 +1,6 @@
 #include "passes/compare/match_by_name.h"
 
-#include "core/runtime/quantisation.h"
+#include "core/runtime/quantization.h"
 #include "passes/compare/arrangements.h"
 
 #include <cmath>

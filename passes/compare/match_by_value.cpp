@@ -1,8 +1,8 @@
 #include "passes/compare/match_by_value.h"
 
+#include "passes/analysis/lookup.h"
 #include "passes/compare/arrangements.h"
 #include "passes/compare/likeness.h"
-#include "passes/lookup.h"
 
 #include <ranges>
 

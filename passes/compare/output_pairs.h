@@ -2,8 +2,8 @@
 
 // Outputs are what a caller sees, so they are paired more strictly than the tensors inside.
 
+#include "passes/compare/diff.h"
 #include "passes/compare/side.h"
-#include "passes/diff.h"
 
 namespace graphstep {
 

@@ -1,8 +1,8 @@
-#include "core/formats/destination.h"
+#include "core/formats/io/destination.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/topology.h"
-#include "passes/diff.h"
-#include "passes/extract.h"
+#include "passes/compare/diff.h"
+#include "passes/export/extract.h"
 
 namespace graphstep {
 

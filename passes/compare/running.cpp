@@ -1,8 +1,8 @@
 #include "passes/compare/running.h"
 
+#include "passes/analysis/lookup.h"
 #include "passes/infer_shape.h"
 #include "passes/layout/written_layouts.h"
-#include "passes/lookup.h"
 
 namespace graphstep {
 

@@ -3,10 +3,10 @@
 #include "core/ir/error.h"
 #include "core/ops/layers.h"
 #include "core/runtime/inputs.h"
-#include "core/runtime/quantisation.h"
+#include "core/runtime/quantization.h"
 #include "passes/compare/arrangements.h"
+#include "passes/compare/diff.h"
 #include "passes/compare/running.h"
-#include "passes/diff.h"
 
 namespace graphstep {
 namespace {

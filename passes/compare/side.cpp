@@ -1,8 +1,8 @@
 #include "passes/compare/side.h"
 
-#include "core/ops/cast.h"
-#include "core/ops/identity.h"
-#include "core/runtime/quantisation.h"
+#include "core/ops/math/cast.h"
+#include "core/ops/shape/identity.h"
+#include "core/runtime/quantization.h"
 
 #include <ranges>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/ir/topology.h"
-#include "core/ops/quantisation.h"
+#include "core/ops/quantization/quantization.h"
 #include "core/runtime/compare.h"
 #include "core/runtime/executor.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/ir/tensor.h"
-#include "core/ops/random.h"
+#include "core/ops/generate/random.h"
 
 #include <optional>
 

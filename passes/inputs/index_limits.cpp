@@ -1,16 +1,16 @@
 #include "passes/inputs/index_limits.h"
 
 #include "core/ir/topology.h"
-#include "core/ops/call.h"
-#include "core/ops/cast.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/fill.h"
-#include "core/ops/fused_normalization.h"
-#include "core/ops/gather.h"
-#include "core/ops/identity.h"
-#include "core/ops/quantised.h"
-#include "core/ops/shape_of.h"
-#include "core/ops/unary.h"
+#include "core/ops/control/call.h"
+#include "core/ops/generate/fill.h"
+#include "core/ops/index/gather.h"
+#include "core/ops/math/cast.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/math/unary.h"
+#include "core/ops/nn/fused_normalization.h"
+#include "core/ops/quantization/quantized.h"
+#include "core/ops/shape/identity.h"
+#include "core/ops/shape/shape_of.h"
 
 namespace graphstep {
 namespace {

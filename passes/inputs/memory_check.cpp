@@ -2,8 +2,8 @@
 
 #include "core/ir/error.h"
 #include "core/ir/topology.h"
-#include "core/ops/dataflow.h"
-#include "passes/lookup.h"
+#include "core/ops/control/dataflow.h"
+#include "passes/analysis/lookup.h"
 
 namespace graphstep {
 namespace {

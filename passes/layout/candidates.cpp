@@ -1,7 +1,7 @@
 #include "passes/layout/candidates.h"
 
 #include "core/ir/error.h"
-#include "core/ops/reshape.h"
+#include "core/ops/shape/reshape.h"
 #include "passes/layout/flatten_into_weights.h"
 #include "passes/layout/relayout.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "passes/correct_layout.h"
-#include "passes/input_defaults.h"
+#include "passes/export/input_defaults.h"
 #include "passes/layout/plan.h"
 #include "passes/layout/written_layouts.h"
 

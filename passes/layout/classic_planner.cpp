@@ -1,9 +1,9 @@
 #include "passes/layout/classic_planner.h"
 
 #include "core/ir/error.h"
-#include "core/ops/identity.h"
 #include "core/ops/layout_question.h"
-#include "core/ops/softmax.h"
+#include "core/ops/nn/softmax.h"
+#include "core/ops/shape/identity.h"
 #include "passes/layout/candidates.h"
 #include "passes/layout/classic_rules.h"
 #include "passes/layout/relayout.h"

@@ -1,8 +1,8 @@
 #include "passes/layout/fewest_bytes_planner.h"
 
 #include "core/ir/error.h"
-#include "core/ops/layout_transform.h"
-#include "core/ops/transpose.h"
+#include "core/ops/shape/layout_transform.h"
+#include "core/ops/shape/transpose.h"
 #include "passes/layout/candidates.h"
 #include "passes/layout/two_layout_cut.h"
 

@@ -2,9 +2,9 @@
 
 #include "core/ir/input_default.h"
 #include "core/ops/execution.h"
-#include "core/ops/matmul.h"
-#include "core/ops/reshape.h"
-#include "core/ops/transpose.h"
+#include "core/ops/math/matmul.h"
+#include "core/ops/shape/reshape.h"
+#include "core/ops/shape/transpose.h"
 
 namespace graphstep {
 namespace {

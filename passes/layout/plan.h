@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/respell.h"
+#include "core/formats/binding/respell.h"
 #include "core/ir/history.h"
 
 #include <optional>

@@ -1,6 +1,6 @@
 #include "passes/layout/relayout.h"
 
-#include "core/formats/binding.h"
+#include "core/formats/binding/binding.h"
 #include "core/formats/dialects.h"
 #include "core/ops/layout_question.h"
 

@@ -2,10 +2,10 @@
 
 #include "core/ir/error.h"
 #include "core/ir/topology.h"
-#include "core/ops/constant.h"
-#include "core/ops/identity.h"
+#include "core/ops/generate/constant.h"
 #include "core/ops/inference.h"
-#include "passes/input_defaults.h"
+#include "core/ops/shape/identity.h"
+#include "passes/export/input_defaults.h"
 #include "passes/layout/step_words.h"
 #include "passes/layout/transform_node.h"
 

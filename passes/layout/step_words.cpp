@@ -1,7 +1,7 @@
 #include "passes/layout/step_words.h"
 
+#include "core/ir/dim/quantity_text.h"
 #include "core/ir/history.h"
-#include "core/ir/quantity_text.h"
 
 #include <fmt/format.h>
 

@@ -3,8 +3,8 @@
 #include "core/formats/dialects.h"
 #include "core/ir/error.h"
 #include "core/ops/regrouping.h"
-#include "core/ops/reshape.h"
-#include "core/ops/transpose.h"
+#include "core/ops/shape/reshape.h"
+#include "core/ops/shape/transpose.h"
 
 namespace graphstep {
 namespace {

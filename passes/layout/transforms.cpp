@@ -2,7 +2,7 @@
 
 #include "core/ir/topology.h"
 #include "core/ops/operator.h"
-#include "passes/input_defaults.h"
+#include "passes/export/input_defaults.h"
 
 namespace graphstep {
 

@@ -2,7 +2,7 @@
 
 #include "core/ir/error.h"
 #include "core/ops/layout_question.h"
-#include "core/ops/transpose.h"
+#include "core/ops/shape/transpose.h"
 
 #include <deque>
 

@@ -1,6 +1,6 @@
 #include "passes/shape/loop_invariants.h"
 
-#include "core/ops/dataflow.h"
+#include "core/ops/control/dataflow.h"
 #include "passes/shape/step_words.h"
 
 namespace graphstep {

@@ -1,13 +1,13 @@
 #include "passes/shape/solver.h"
 
-#include "core/ir/dim_parser.h"
-#include "core/ir/mapping.h"
-#include "core/ops/call.h"
-#include "core/ops/constant.h"
-#include "core/ops/control_flow.h"
+#include "core/base/mapping.h"
+#include "core/ir/dim/parser.h"
+#include "core/ops/control/call.h"
+#include "core/ops/control/control_flow.h"
+#include "core/ops/generate/constant.h"
 #include "passes/shape/step_words.h"
 
-#include "core/formats/validity.h"
+#include "core/formats/binding/validity.h"
 #include <fmt/format.h>
 
 namespace graphstep {

@@ -1,6 +1,6 @@
 #include "tests/fuzz/mutators.h"
 
-#include "core/formats/wire.h"
+#include "core/formats/io/wire.h"
 #include "core/ir/error.h"
 #include "tests/fuzz/choices.h"
 #include "tests/fuzz/vocabulary.h"

@@ -1,6 +1,6 @@
 #include "tests/fuzz/seeds.h"
 
-#include "core/formats/mxnet/params.h"
+#include "core/formats/nnvm/mxnet_params.h"
 #include "core/formats/nnvm/tvm_params.h"
 #include "core/formats/onnx/schema.h"
 #include "core/formats/onnx/tensor_writer.h"

@@ -1,6 +1,6 @@
 #include "tests/fuzz/vocabulary.h"
 
-#include "core/formats/files.h"
+#include "core/base/files.h"
 
 #include <set>
 

@@ -1,7 +1,7 @@
 #include "core/ops/operator.h"
+#include "passes/compare/diff.h"
 #include "passes/compare/diff_text.h"
 #include "passes/correct_layout.h"
-#include "passes/diff.h"
 #include "passes/infer_shape.h"
 #include "passes/rewritten_model.h"
 #include "tests/passes/network.h"

@@ -2,12 +2,12 @@
 #include "core/runtime/compare.h"
 #include "core/runtime/executor.h"
 #include "core/runtime/inputs.h"
+#include "passes/compare/verify.h"
 #include "passes/correct_layout.h"
 #include "passes/infer_shape.h"
 #include "passes/layout/transforms.h"
 #include "passes/layout/two_layout_cut.h"
 #include "passes/rewritten_model.h"
-#include "passes/verify.h"
 #include "tests/passes/network.h"
 #include "tests/support/suite.h"
 

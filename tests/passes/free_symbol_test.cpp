@@ -1,6 +1,6 @@
 #include "core/ir/error.h"
 #include "core/ir/input_default.h"
-#include "passes/free_symbol.h"
+#include "passes/export/free_symbol.h"
 #include "tests/passes/network.h"
 #include "tests/support/refusal.h"
 #include "tests/support/suite.h"

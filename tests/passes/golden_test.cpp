@@ -1,4 +1,4 @@
-#include "core/formats/binding.h"
+#include "core/formats/binding/binding.h"
 #include "core/formats/dialects.h"
 #include "passes/correct_layout.h"
 #include "passes/infer_shape.h"

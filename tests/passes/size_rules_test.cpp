@@ -1,6 +1,6 @@
+#include "passes/analysis/input_rules.h"
+#include "passes/export/stored_shapes.h"
 #include "passes/infer_shape.h"
-#include "passes/input_rules.h"
-#include "passes/stored_shapes.h"
 #include "tests/passes/network.h"
 #include "tests/support/refusal.h"
 #include "tests/support/suite.h"

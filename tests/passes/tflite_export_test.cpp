@@ -1,6 +1,6 @@
-#include "core/runtime/quantisation.h"
+#include "core/runtime/quantization.h"
 #include "passes/correct_layout.h"
-#include "passes/extract.h"
+#include "passes/export/extract.h"
 #include "passes/infer_shape.h"
 #include "passes/rewritten_model.h"
 #include "tests/support/model_folder.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/files.h"
+#include "core/base/files.h"
 #include "core/formats/model.h"
 #include "core/runtime/executor.h"
 #include "tests/support/refusal.h"

@@ -1,6 +1,6 @@
 #include "views/canvas/breadcrumb.h"
 
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 #include <QPainter>
 

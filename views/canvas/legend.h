@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/canvas/type_face.h"
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 #include <set>
 

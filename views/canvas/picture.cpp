@@ -1,6 +1,6 @@
 #include "views/canvas/picture.h"
 
-#include "core/formats/files.h"
+#include "core/base/files.h"
 #include "core/ir/error.h"
 #include "views/canvas/captions.h"
 #include "views/canvas/scene_painter.h"

@@ -1,7 +1,7 @@
 #include "views/canvas/structure.h"
 
 #include "core/ir/topology.h"
-#include "passes/stored_shapes.h"
+#include "passes/export/stored_shapes.h"
 #include "views/canvas/scopes.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "views/canvas/type_face.h"
 
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 namespace graphstep::canvas {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "views/common/brief_names.h"
 #include "views/common/format.h"
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 namespace graphstep {
 namespace {

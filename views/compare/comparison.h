@@ -1,6 +1,6 @@
 #pragma once
 
-#include "passes/diff.h"
+#include "passes/compare/diff.h"
 #include "views/state/document.h"
 
 namespace graphstep {

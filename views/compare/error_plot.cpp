@@ -1,7 +1,7 @@
 #include "views/compare/error_plot.h"
 
 #include "views/common/format.h"
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 #include <QKeyEvent>
 #include <QMouseEvent>

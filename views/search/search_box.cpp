@@ -1,7 +1,7 @@
 #include "views/search/search_box.h"
 
 #include "views/common/format.h"
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 #include <QAction>
 #include <QCoreApplication>

@@ -1,10 +1,10 @@
 #include "views/state/edit.h"
 
 #include "core/edit/edit.h"
-#include "core/formats/rules.h"
-#include "core/ir/dim_parser.h"
+#include "core/formats/binding/rules.h"
+#include "core/ir/dim/parser.h"
 #include "core/ir/error.h"
-#include "passes/free_symbol.h"
+#include "passes/export/free_symbol.h"
 #include "views/common/format.h"
 #include "views/state/options.h"
 

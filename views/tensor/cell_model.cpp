@@ -1,6 +1,6 @@
 #include "views/tensor/cell_model.h"
 
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 #include <cmath>
 

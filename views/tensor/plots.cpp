@@ -1,7 +1,7 @@
 #include "views/tensor/plots.h"
 
 #include "views/common/format.h"
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 #include <QMouseEvent>
 #include <QPainter>

@@ -1,6 +1,6 @@
 #include "views/tensor/saving.h"
 
-#include "core/formats/files.h"
+#include "core/base/files.h"
 #include "core/ir/error.h"
 
 #include <QBuffer>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/common/panel.h"
-#include "views/tensor/quantisation.h"
+#include "views/tensor/quantization.h"
 #include "views/tensor/summary.h"
 
 namespace graphstep {

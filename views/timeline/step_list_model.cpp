@@ -1,7 +1,7 @@
 #include "views/timeline/step_list_model.h"
 
 #include "views/common/brief_names.h"
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 namespace graphstep {
 

@@ -1,6 +1,6 @@
 #include "views/timeline/step_slider.h"
 
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 #include <QMouseEvent>
 #include <QPainter>

@@ -1,7 +1,7 @@
 #include "views/timeline/transport.h"
 
 #include "views/common/controls.h"
-#include "views/theme.h"
+#include "views/common/theme.h"
 #include "views/timeline/step_slider.h"
 #include "views/timeline/stepper.h"
 

@@ -1,6 +1,6 @@
 #include "core/formats/graph_json/census.h"
 
-#include "core/formats/limits.h"
+#include "core/base/limits.h"
 
 #include <fmt/format.h>
 

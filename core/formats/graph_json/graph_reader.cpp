@@ -1,10 +1,10 @@
 #include "core/formats/graph_json/graph_reader.h"
 
-#include "core/formats/binding.h"
+#include "core/base/limits.h"
+#include "core/formats/binding/binding.h"
 #include "core/formats/dialects.h"
 #include "core/formats/graph_json/census.h"
 #include "core/formats/graph_json/spelling.h"
-#include "core/formats/limits.h"
 #include "core/ir/block.h"
 #include "core/ir/node_builder.h"
 

@@ -1,6 +1,6 @@
 #include "core/formats/graph_json/json.h"
 
-#include "core/formats/limits.h"
+#include "core/base/limits.h"
 
 #include <nlohmann/json.hpp>
 

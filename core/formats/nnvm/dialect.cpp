@@ -1,7 +1,7 @@
 #include "core/formats/nnvm/dialect.h"
 
 #include "core/formats/nnvm/spelling.h"
-#include "core/ops/fused.h"
+#include "core/ops/nn/fused.h"
 
 namespace graphstep {
 namespace {

@@ -1,12 +1,12 @@
 #include "core/formats/nnvm/graph_builder.h"
 
+#include "core/base/limits.h"
 #include "core/formats/dialects.h"
-#include "core/formats/limits.h"
-#include "core/formats/mxnet/dialect.h"
 #include "core/formats/nnvm/dialect.h"
+#include "core/formats/nnvm/mxnet_dialect.h"
 #include "core/formats/nnvm/nnvm.h"
 #include "core/formats/nnvm/variables.h"
-#include "core/ops/split.h"
+#include "core/ops/shape/split.h"
 
 #include <set>
 

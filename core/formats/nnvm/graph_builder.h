@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/formats/nnvm/symbol_json.h"
 #include "core/ir/graph.h"
-#include "core/ir/progress.h"
 
 namespace graphstep {
 

@@ -1,12 +1,12 @@
 #include "core/formats/nnvm/dialect.h"
 #include "core/formats/nnvm/spelling.h"
-#include "core/ops/convolution.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/identity.h"
-#include "core/ops/matmul.h"
-#include "core/ops/normalization.h"
-#include "core/ops/pooling.h"
-#include "core/ops/resize.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/math/matmul.h"
+#include "core/ops/nn/convolution.h"
+#include "core/ops/nn/normalization.h"
+#include "core/ops/nn/pooling.h"
+#include "core/ops/shape/identity.h"
+#include "core/ops/vision/resize.h"
 
 namespace graphstep {
 namespace {

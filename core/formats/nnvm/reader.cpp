@@ -1,7 +1,7 @@
 // Joins a graph with its parameter file, and tells weights from inputs.
 
+#include "core/base/files.h"
 #include "core/formats/dialects.h"
-#include "core/formats/files.h"
 #include "core/formats/nnvm/graph_builder.h"
 #include "core/formats/nnvm/nnvm.h"
 #include "core/formats/nnvm/variables.h"

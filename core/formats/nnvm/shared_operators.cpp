@@ -1,16 +1,16 @@
 // The rows that NNVM and MXNet have in common.
 
-#include "core/formats/mxnet/dialect.h"
+#include "core/formats/nnvm/mxnet_dialect.h"
 #include "core/formats/nnvm/spelling.h"
-#include "core/ops/cast.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/expand.h"
-#include "core/ops/fill.h"
-#include "core/ops/gather.h"
-#include "core/ops/rearrange.h"
-#include "core/ops/reduce.h"
-#include "core/ops/squeeze.h"
-#include "core/ops/transpose.h"
+#include "core/ops/generate/fill.h"
+#include "core/ops/index/gather.h"
+#include "core/ops/math/cast.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/math/reduce.h"
+#include "core/ops/shape/expand.h"
+#include "core/ops/shape/rearrange.h"
+#include "core/ops/shape/squeeze.h"
+#include "core/ops/shape/transpose.h"
 
 namespace graphstep {
 namespace {

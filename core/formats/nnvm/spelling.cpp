@@ -1,6 +1,6 @@
 #include "core/formats/nnvm/spelling.h"
 
-#include "core/ops/slice.h"
+#include "core/ops/shape/slice.h"
 
 namespace graphstep {
 namespace {

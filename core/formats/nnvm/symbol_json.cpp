@@ -1,6 +1,6 @@
 #include "core/formats/nnvm/symbol_json.h"
 
-#include "core/formats/limits.h"
+#include "core/base/limits.h"
 #include "core/ir/error.h"
 
 #include <nlohmann/json.hpp>

@@ -1,7 +1,7 @@
 #include "core/formats/nnvm/variables.h"
 
-#include "core/formats/mxnet/dialect.h"
-#include "core/formats/mxnet/params.h"
+#include "core/formats/nnvm/mxnet_dialect.h"
+#include "core/formats/nnvm/mxnet_params.h"
 #include "core/ir/topology.h"
 
 #include <array>

@@ -1,13 +1,13 @@
-#include "core/formats/destination.h"
 #include "core/formats/dialects.h"
-#include "core/formats/mxnet/dialect.h"
-#include "core/formats/mxnet/params.h"
+#include "core/formats/io/destination.h"
+#include "core/formats/io/source_files.h"
+#include "core/formats/nnvm/mxnet_dialect.h"
+#include "core/formats/nnvm/mxnet_params.h"
 #include "core/formats/nnvm/nnvm.h"
 #include "core/formats/nnvm/symbol_json.h"
 #include "core/formats/nnvm/tvm_params.h"
 #include "core/formats/nnvm/variables.h"
 #include "core/formats/nnvm/weight_files.h"
-#include "core/formats/source_files.h"
 #include "core/ir/topology.h"
 
 namespace graphstep {

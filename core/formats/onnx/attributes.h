@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/formats/io/wire.h"
 #include "core/formats/onnx/schema.h"
-#include "core/formats/wire.h"
 #include "core/ir/source.h"
 
 namespace graphstep::onnx {

@@ -1,7 +1,7 @@
 #include "core/formats/onnx/graph_reader.h"
 
+#include "core/base/limits.h"
 #include "core/formats/dialects.h"
-#include "core/formats/limits.h"
 #include "core/formats/onnx/schema.h"
 #include "core/ir/error.h"
 #include "core/ir/input_default.h"

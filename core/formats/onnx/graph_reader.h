@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/formats/onnx/layouts.h"
 #include "core/formats/onnx/tensor_reader.h"
 #include "core/formats/onnx/types.h"
 #include "core/ir/graph.h"
-#include "core/ir/progress.h"
 
 #include <map>
 #include <tuple>

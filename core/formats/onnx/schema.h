@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/wire.h"
+#include "core/formats/io/wire.h"
 
 /// The numbers of the fields that we read or write, a namespace for each of ONNX's messages.
 namespace graphstep::onnx {

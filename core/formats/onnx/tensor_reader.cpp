@@ -1,13 +1,13 @@
 #include "core/formats/onnx/tensor_reader.h"
 
-#include "core/formats/files.h"
-#include "core/formats/limits.h"
-#include "core/formats/mistakes.h"
+#include "core/base/files.h"
+#include "core/base/limits.h"
+#include "core/base/mapping.h"
+#include "core/formats/io/mistakes.h"
+#include "core/formats/io/packed_bits.h"
 #include "core/formats/onnx/schema.h"
 #include "core/formats/onnx/types.h"
-#include "core/formats/packed_bits.h"
 #include "core/ir/error.h"
-#include "core/ir/mapping.h"
 
 #include <charconv>
 #include <cstring>

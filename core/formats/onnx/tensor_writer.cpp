@@ -1,9 +1,9 @@
 #include "core/formats/onnx/tensor_writer.h"
 
+#include "core/formats/io/packed_bits.h"
 #include "core/formats/onnx/schema.h"
 #include "core/formats/onnx/tensor_reader.h"
 #include "core/formats/onnx/types.h"
-#include "core/formats/packed_bits.h"
 #include "core/ir/error.h"
 
 namespace graphstep::onnx {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/formats/files.h"
-#include "core/formats/wire.h"
-#include "core/ir/progress.h"
+#include "core/base/files.h"
+#include "core/base/progress.h"
+#include "core/formats/io/wire.h"
 #include "core/ir/weight.h"
 
 #include <optional>

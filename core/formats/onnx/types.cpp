@@ -1,7 +1,7 @@
 #include "core/formats/onnx/types.h"
 
 #include "core/formats/onnx/schema.h"
-#include "core/ir/dim_parser.h"
+#include "core/ir/dim/parser.h"
 #include "core/ir/error.h"
 
 namespace graphstep {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/wire.h"
+#include "core/formats/io/wire.h"
 #include "core/ir/fact.h"
 
 #include <map>

@@ -1,10 +1,10 @@
-#include "core/formats/destination.h"
 #include "core/formats/dialects.h"
+#include "core/formats/io/destination.h"
+#include "core/formats/io/source_files.h"
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/graph_writer.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/schema.h"
-#include "core/formats/source_files.h"
 
 namespace graphstep::onnx {
 namespace {

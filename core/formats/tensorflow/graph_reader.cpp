@@ -1,7 +1,7 @@
 #include "core/formats/tensorflow/graph_reader.h"
 
+#include "core/base/limits.h"
 #include "core/formats/dialects.h"
-#include "core/formats/limits.h"
 #include "core/formats/tensorflow/dialect.h"
 #include "core/formats/tensorflow/schema.h"
 #include "core/formats/tensorflow/values.h"

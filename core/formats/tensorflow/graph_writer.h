@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/formats/wire.h"
+#include "core/base/progress.h"
+#include "core/formats/io/wire.h"
 #include "core/ir/graph.h"
-#include "core/ir/progress.h"
 
 #include <map>
 #include <set>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/wire.h"
+#include "core/formats/io/wire.h"
 #include "core/ir/graph.h"
 
 // A GraphDef has no place for outputs and layouts, so an export keeps them in a field that TensorFlow skips.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/wire.h"
+#include "core/formats/io/wire.h"
 
 /// The numbers of the protocol buffer fields that we read.
 namespace graphstep::tensorflow {

@@ -1,6 +1,6 @@
 // The part of values.h that reads and writes tensors.
 
-#include "core/formats/limits.h"
+#include "core/base/limits.h"
 #include "core/formats/tensorflow/schema.h"
 #include "core/formats/tensorflow/values.h"
 #include "core/ir/error.h"

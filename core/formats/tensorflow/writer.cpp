@@ -1,4 +1,4 @@
-#include "core/formats/source_files.h"
+#include "core/formats/io/source_files.h"
 #include "core/formats/tensorflow/graph_reader.h"
 #include "core/formats/tensorflow/graph_writer.h"
 #include "core/formats/tensorflow/notes.h"

@@ -1,9 +1,9 @@
 #include "core/formats/tensors/npz.h"
 
-#include "core/formats/limits.h"
+#include "core/base/limits.h"
+#include "core/base/mapping.h"
 #include "core/formats/tensors/npy.h"
 #include "core/ir/error.h"
-#include "core/ir/mapping.h"
 
 #include <unistd.h>
 #include <zip.h>

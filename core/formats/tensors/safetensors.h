@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/files.h"
+#include "core/base/files.h"
 
 namespace graphstep {
 

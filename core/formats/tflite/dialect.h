@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/binding.h"
+#include "core/formats/binding/binding.h"
 
 namespace graphstep {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/ir/graph.h"
-#include "core/ops/quantisation.h"
+#include "core/ops/quantization/quantization.h"
 
 // A TFLite file keeps types and quantisation with the tensors, but an operator's meaning depends on them. So a node
 // repeats them for its ports, in attributes such as `input1.scale` and `output0.dtype`. A tensor's own record has the

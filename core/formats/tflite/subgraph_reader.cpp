@@ -1,7 +1,7 @@
 #include "core/formats/tflite/subgraph_reader.h"
 
+#include "core/base/limits.h"
 #include "core/formats/dialects.h"
-#include "core/formats/limits.h"
 #include "core/formats/tflite/options.h"
 #include "core/formats/tflite/port_notes.h"
 #include "core/formats/tflite/schema.h"

@@ -6,7 +6,7 @@
 #include "core/formats/tflite/tensors.h"
 #include "core/formats/tflite/variables.h"
 #include "core/ir/topology.h"
-#include "core/ops/constant.h"
+#include "core/ops/generate/constant.h"
 #include "core/ops/inference.h"
 
 #include <numeric>

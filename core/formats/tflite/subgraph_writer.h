@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/formats/tflite/envelope.h"
 #include "core/ir/graph.h"
-#include "core/ir/progress.h"
 
 #include <set>
 

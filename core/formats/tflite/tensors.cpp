@@ -1,11 +1,11 @@
 #include "core/formats/tflite/tensors.h"
 
-#include "core/formats/limits.h"
-#include "core/formats/packed_bits.h"
+#include "core/base/limits.h"
+#include "core/base/mapping.h"
+#include "core/formats/io/packed_bits.h"
 #include "core/formats/tflite/schema.h"
 #include "core/formats/tflite/sparse.h"
 #include "core/ir/error.h"
-#include "core/ir/mapping.h"
 
 namespace graphstep::tflite {
 namespace {

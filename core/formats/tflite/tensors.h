@@ -2,7 +2,7 @@
 
 #include "core/formats/tflite/envelope.h"
 #include "core/ir/graph.h"
-#include "core/ops/quantisation.h"
+#include "core/ops/quantization/quantization.h"
 
 // What a tensor's table says beyond its name, type, shape and data is kept in the attributes of its value's record.
 

@@ -1,5 +1,5 @@
-#include "core/formats/files.h"
-#include "core/formats/source_files.h"
+#include "core/base/files.h"
+#include "core/formats/io/source_files.h"
 #include "core/formats/tflite/subgraph_reader.h"
 #include "core/formats/tflite/subgraph_writer.h"
 #include "core/formats/tflite/tflite.h"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "app/session/session.h"
 #include "app/window/main_window.h"
-#include "app/window/session.h"
 
 #include <QTemporaryDir>
 

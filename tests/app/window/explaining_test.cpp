@@ -4,7 +4,7 @@
 #include "tests/support/suite.h"
 #include "views/canvas/canvas.h"
 #include "views/common/format.h"
-#include "views/inputs/shape_text.h"
+#include "views/panels/shape_text.h"
 
 #include <QListWidget>
 #include <QTableView>

@@ -1,11 +1,11 @@
+#include "app/session/remembered_state.h"
 #include "app/window/appearance.h"
-#include "app/window/recollection.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/suite.h"
 #include "views/canvas/canvas.h"
 #include "views/canvas/look.h"
 #include "views/common/format.h"
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 #include <QApplication>
 #include <QMenuBar>

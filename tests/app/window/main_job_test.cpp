@@ -1,11 +1,11 @@
+#include "app/session/remembered_state.h"
 #include "app/window/appearance.h"
-#include "app/window/recollection.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "passes/layout/transforms.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/suite.h"
 #include "views/common/format.h"
-#include "views/theme.h"
+#include "views/common/theme.h"
 
 #include <QAbstractItemModelTester>
 #include <QAbstractItemView>

@@ -1,5 +1,5 @@
 
-#include "app/window/recovery.h"
+#include "app/session/recovery.h"
 #include "tests/app/window/driver.h"
 #include "tests/support/suite.h"
 #include "views/common/format.h"

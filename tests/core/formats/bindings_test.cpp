@@ -1,7 +1,7 @@
-#include "core/formats/binding.h"
+#include "core/formats/binding/binding.h"
+#include "core/formats/binding/respell.h"
 #include "core/formats/dialects.h"
 #include "core/formats/model.h"
-#include "core/formats/respell.h"
 #include "tests/support/suite.h"
 
 #include <QTemporaryDir>

@@ -1,4 +1,4 @@
-#include "core/formats/limits.h"
+#include "core/base/limits.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/memory.h"
 #include "tests/support/model_folder.h"

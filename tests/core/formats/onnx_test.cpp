@@ -4,7 +4,7 @@
 #include "core/formats/onnx/tensor_writer.h"
 #include "core/formats/onnx/types.h"
 #include "core/ops/execution.h"
-#include "core/ops/layout_transform.h"
+#include "core/ops/shape/layout_transform.h"
 #include "tests/support/model_folder.h"
 #include "tests/support/onnx_messages.h"
 #include "tests/support/suite.h"

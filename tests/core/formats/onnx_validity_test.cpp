@@ -1,6 +1,6 @@
+#include "core/formats/binding/validity.h"
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/validity/constraints.h"
-#include "core/formats/validity.h"
 #include "core/ops/inference.h"
 #include "tests/support/onnx_node.h"
 #include "tests/support/suite.h"

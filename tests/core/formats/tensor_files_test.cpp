@@ -1,4 +1,4 @@
-#include "core/formats/files.h"
+#include "core/base/files.h"
 #include "core/formats/tensors/npy.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"

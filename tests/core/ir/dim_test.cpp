@@ -1,4 +1,4 @@
-#include "core/ir/dim_parser.h"
+#include "core/ir/dim/parser.h"
 #include "core/ir/error.h"
 #include "tests/support/suite.h"
 

@@ -1,6 +1,6 @@
-#include "core/ops/cast.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/reduce.h"
+#include "core/ops/math/cast.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/math/reduce.h"
 #include "core/ops/rules.h"
 #include "tests/support/suite.h"
 

@@ -8,7 +8,7 @@
 #include "tests/support/suite.h"
 
 #include "core/ops/execution.h"
-#include "core/ops/random.h"
+#include "core/ops/generate/random.h"
 #include <cmath>
 
 using namespace graphstep;

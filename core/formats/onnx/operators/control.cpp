@@ -1,9 +1,9 @@
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/type_codes.h"
-#include "core/ops/constant.h"
-#include "core/ops/control_flow.h"
-#include "core/ops/optional_value.h"
-#include "core/ops/sequence.h"
+#include "core/ops/control/control_flow.h"
+#include "core/ops/control/optional_value.h"
+#include "core/ops/control/sequence.h"
+#include "core/ops/generate/constant.h"
 
 namespace graphstep {
 namespace {

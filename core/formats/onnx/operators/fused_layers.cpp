@@ -1,11 +1,11 @@
 // The layers that ONNX Runtime's optimisers fuse.
 
 #include "core/formats/onnx/operators/layer_fields.h"
-#include "core/ops/attention.h"
-#include "core/ops/convolution.h"
-#include "core/ops/fused_attention.h"
-#include "core/ops/fused_normalization.h"
-#include "core/ops/matmul.h"
+#include "core/ops/attention/attention.h"
+#include "core/ops/attention/fused_attention.h"
+#include "core/ops/math/matmul.h"
+#include "core/ops/nn/convolution.h"
+#include "core/ops/nn/fused_normalization.h"
 
 namespace graphstep {
 namespace {

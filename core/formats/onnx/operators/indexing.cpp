@@ -1,11 +1,11 @@
 // The operators that pick or place elements by index or by value.
 #include "core/formats/onnx/dialect.h"
-#include "core/ops/gather.h"
-#include "core/ops/ranking.h"
-#include "core/ops/reverse_sequence.h"
-#include "core/ops/scatter.h"
-#include "core/ops/scatter_mean.h"
-#include "core/ops/selection.h"
+#include "core/ops/index/gather.h"
+#include "core/ops/index/scatter.h"
+#include "core/ops/index/scatter_mean.h"
+#include "core/ops/index/selection.h"
+#include "core/ops/math/ranking.h"
+#include "core/ops/shape/reverse_sequence.h"
 
 namespace graphstep {
 namespace {

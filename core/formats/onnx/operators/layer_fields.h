@@ -4,7 +4,7 @@
 
 #include "core/formats/onnx/dialect.h"
 #include "core/kernels/recurrent.h"
-#include "core/ops/window.h"
+#include "core/ops/nn/window.h"
 
 namespace graphstep {
 

@@ -2,8 +2,8 @@
 
 #include "core/formats/onnx/operators/layer_fields.h"
 #include "core/formats/onnx/types.h"
-#include "core/ops/matmul.h"
-#include "core/ops/normalization.h"
+#include "core/ops/math/matmul.h"
+#include "core/ops/nn/normalization.h"
 
 namespace graphstep {
 namespace {

@@ -1,9 +1,9 @@
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/type_codes.h"
-#include "core/ops/cast.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/gated_activation.h"
-#include "core/ops/identity.h"
+#include "core/ops/math/cast.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/nn/gated_activation.h"
+#include "core/ops/shape/identity.h"
 
 namespace graphstep {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/type_codes.h"
-#include "core/ops/loss.h"
-#include "core/ops/random.h"
+#include "core/ops/generate/random.h"
+#include "core/ops/nn/loss.h"
 
 #include <bit>
 

@@ -1,10 +1,10 @@
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/type_codes.h"
-#include "core/ops/concat.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/quantize.h"
-#include "core/ops/reduce.h"
-#include "core/ops/softmax.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/math/reduce.h"
+#include "core/ops/nn/softmax.h"
+#include "core/ops/quantization/quantize.h"
+#include "core/ops/shape/concat.h"
 
 namespace graphstep {
 namespace {

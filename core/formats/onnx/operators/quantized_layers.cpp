@@ -1,9 +1,9 @@
 // Convolutions, matrix products and pools on quantised data, ONNX Runtime's own included.
 
-#include "core/ops/quantized_layers.h"
+#include "core/ops/quantization/quantized_layers.h"
 #include "core/formats/onnx/operators/layer_fields.h"
-#include "core/ops/pooling.h"
-#include "core/ops/quantize.h"
+#include "core/ops/nn/pooling.h"
+#include "core/ops/quantization/quantize.h"
 
 namespace graphstep {
 namespace {

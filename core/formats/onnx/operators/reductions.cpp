@@ -1,6 +1,6 @@
 #include "core/formats/onnx/dialect.h"
-#include "core/ops/determinant.h"
-#include "core/ops/reduce.h"
+#include "core/ops/math/determinant.h"
+#include "core/ops/math/reduce.h"
 
 namespace graphstep {
 

@@ -1,6 +1,6 @@
 // Operators that read images between their pixels.
 
-#include "core/ops/sampling.h"
+#include "core/ops/vision/sampling.h"
 #include "core/formats/onnx/operators/layer_fields.h"
 
 namespace graphstep {

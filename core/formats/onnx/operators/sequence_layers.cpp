@@ -1,9 +1,9 @@
 // Recurrent layers, attention and Einsum.
 
 #include "core/formats/onnx/operators/layer_fields.h"
-#include "core/ops/attention.h"
-#include "core/ops/einsum.h"
-#include "core/ops/recurrent.h"
+#include "core/ops/attention/attention.h"
+#include "core/ops/math/einsum.h"
+#include "core/ops/nn/recurrent.h"
 
 namespace graphstep {
 namespace {

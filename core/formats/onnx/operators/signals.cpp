@@ -1,6 +1,6 @@
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/type_codes.h"
-#include "core/ops/signal.h"
+#include "core/ops/signal/fourier.h"
 
 namespace graphstep {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/ops/text.h"
+#include "core/ops/text/text.h"
 #include "core/formats/onnx/dialect.h"
 
 namespace graphstep {

@@ -1,9 +1,9 @@
 // Convolution, pooling and resizing.
 
 #include "core/formats/onnx/operators/layer_fields.h"
-#include "core/ops/convolution.h"
-#include "core/ops/pooling.h"
-#include "core/ops/resize.h"
+#include "core/ops/nn/convolution.h"
+#include "core/ops/nn/pooling.h"
+#include "core/ops/vision/resize.h"
 
 namespace graphstep {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/dtype.h"
 #include "core/formats/onnx/schema.h"
-#include "core/ir/dtype.h"
 
 #include <array>
 #include <climits>

@@ -1,18 +1,18 @@
 // ONNX's rules that involve several attributes or inputs, where the families allow more for the other formats' sake.
 
 #include "core/formats/onnx/validity/violations.h"
-#include "core/ops/attention.h"
-#include "core/ops/cast.h"
-#include "core/ops/convolution.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/fill.h"
-#include "core/ops/identity.h"
+#include "core/ops/attention/attention.h"
+#include "core/ops/generate/fill.h"
 #include "core/ops/inference.h"
-#include "core/ops/normalization.h"
-#include "core/ops/pooling.h"
-#include "core/ops/quantized_layers.h"
-#include "core/ops/resize.h"
-#include "core/ops/sampling.h"
+#include "core/ops/math/cast.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/nn/convolution.h"
+#include "core/ops/nn/normalization.h"
+#include "core/ops/nn/pooling.h"
+#include "core/ops/quantization/quantized_layers.h"
+#include "core/ops/shape/identity.h"
+#include "core/ops/vision/resize.h"
+#include "core/ops/vision/sampling.h"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/validity.h"
+#include "core/formats/binding/validity.h"
 
 namespace graphstep {
 

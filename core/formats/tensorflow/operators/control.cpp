@@ -1,13 +1,13 @@
 #include "core/formats/tensorflow/dialect.h"
 #include "core/formats/tensorflow/schema.h"
 #include "core/formats/tensorflow/values.h"
-#include "core/ops/call.h"
-#include "core/ops/check.h"
-#include "core/ops/constant.h"
-#include "core/ops/control_flow.h"
-#include "core/ops/dataflow.h"
-#include "core/ops/identity.h"
-#include "core/ops/tensor_list.h"
+#include "core/ops/control/call.h"
+#include "core/ops/control/check.h"
+#include "core/ops/control/control_flow.h"
+#include "core/ops/control/dataflow.h"
+#include "core/ops/control/tensor_list.h"
+#include "core/ops/generate/constant.h"
+#include "core/ops/shape/identity.h"
 
 namespace graphstep::tensorflow {
 namespace {

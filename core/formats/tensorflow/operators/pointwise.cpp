@@ -1,13 +1,13 @@
 #include "core/formats/tensorflow/dialect.h"
 #include "core/formats/tensorflow/values.h"
-#include "core/ops/cast.h"
-#include "core/ops/complex.h"
-#include "core/ops/elementwise.h"
-#include "core/ops/random.h"
-#include "core/ops/range_quantize.h"
-#include "core/ops/ranking.h"
-#include "core/ops/reduce.h"
-#include "core/ops/segments.h"
+#include "core/ops/generate/random.h"
+#include "core/ops/math/cast.h"
+#include "core/ops/math/complex.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/math/ranking.h"
+#include "core/ops/math/reduce.h"
+#include "core/ops/math/segments.h"
+#include "core/ops/quantization/range_quantize.h"
 
 namespace graphstep::tensorflow {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/formats/tensorflow/dialect.h"
-#include "core/ops/audio.h"
-#include "core/ops/complex.h"
+#include "core/ops/math/complex.h"
+#include "core/ops/signal/audio.h"
 
 namespace graphstep::tensorflow {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/formats/binding.h"
-#include "core/ops/strided_slice.h"
+#include "core/formats/binding/binding.h"
+#include "core/ops/shape/strided_slice.h"
 
 namespace graphstep::tensorflow {
 

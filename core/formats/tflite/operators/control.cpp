@@ -1,8 +1,8 @@
 #include "core/formats/tflite/operators/rows.h"
-#include "core/ops/call.h"
-#include "core/ops/control_flow.h"
-#include "core/ops/identity.h"
-#include "core/ops/stateful_layers.h"
+#include "core/ops/control/call.h"
+#include "core/ops/control/control_flow.h"
+#include "core/ops/nn/stateful_layers.h"
+#include "core/ops/shape/identity.h"
 
 namespace graphstep::tflite {
 

@@ -1,12 +1,12 @@
 #include "core/formats/tflite/operators/rows.h"
-#include "core/ops/convolution.h"
-#include "core/ops/decoded_detections.h"
-#include "core/ops/gather.h"
-#include "core/ops/matmul.h"
-#include "core/ops/normalization.h"
-#include "core/ops/pooling.h"
-#include "core/ops/ranking.h"
-#include "core/ops/resize.h"
+#include "core/ops/index/gather.h"
+#include "core/ops/math/matmul.h"
+#include "core/ops/math/ranking.h"
+#include "core/ops/nn/convolution.h"
+#include "core/ops/nn/normalization.h"
+#include "core/ops/nn/pooling.h"
+#include "core/ops/vision/decoded_detections.h"
+#include "core/ops/vision/resize.h"
 
 namespace graphstep::tflite {
 namespace {

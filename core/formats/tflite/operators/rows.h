@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/formats/binding.h"
-#include "core/ops/quantised.h"
+#include "core/formats/binding/binding.h"
+#include "core/ops/quantization/quantized.h"
 
 namespace graphstep::tflite {
 

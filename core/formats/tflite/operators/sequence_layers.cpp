@@ -1,7 +1,7 @@
 #include "core/formats/tflite/operators/rows.h"
-#include "core/ops/audio.h"
-#include "core/ops/complex.h"
-#include "core/ops/stateful_layers.h"
+#include "core/ops/math/complex.h"
+#include "core/ops/nn/stateful_layers.h"
+#include "core/ops/signal/audio.h"
 
 namespace graphstep::tflite {
 namespace {

@@ -1,0 +1,72 @@
+#include "app/session/option_records.h"
+
+#include "core/ir/error.h"
+#include "views/common/format.h"
+#include "views/panels/shape_text.h"
+
+namespace graphstep {
+namespace {
+
+template <class Setting, class Write>
+QVariantMap recordOfSettings(const std::map<std::string, Setting>& settings, Write write) {
+    QVariantMap record;
+    for (const auto& [name, setting] : settings) record[qtText(name)] = write(setting);
+    return record;
+}
+
+template <class Read>
+auto settingsInRecord(const QVariant& record, Read read) {
+    std::map<std::string, decltype(read(QString()))> settings;
+    for (const auto& [name, text] : record.toMap().toStdMap()) {
+        try {
+            settings.emplace(name.toStdString(), read(text.toString()));
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    return settings;
+}
+
+QString storedLayoutText(const Layout& layout) {
+    return qtText(layout.text());
+}
+
+Layout storedLayoutIn(const QString& text) {
+    return Layout(text.toStdString());
+}
+
+}  // namespace
+
+QVariantMap recordOfSizes(const InferOptions& sizes) {
+    return {{"shapes", recordOfSettings(sizes.shapes, typedShape)},
+            {"symbols", recordOfSettings(sizes.symbols, [](std::int64_t size) { return QString::number(size); })}};
+}
+
+InferOptions sizesInRecord(const QVariantMap& record) {
+    return {settingsInRecord(record["shapes"], parseTypedShape),
+            settingsInRecord(record["symbols"], [](const QString& text) { return std::int64_t{text.toLongLong()}; })};
+}
+
+QVariantMap recordOfLayouts(const LayoutOptions& layouts) {
+    QVariantMap record{{"inputs", recordOfSettings(layouts.inputs, storedLayoutText)},
+                       {"outputs", recordOfSettings(layouts.outputs, storedLayoutText)},
+                       {"pins", recordOfSettings(layouts.pins, storedLayoutText)},
+                       {"classic", layouts.planner == Planner::Classic}};
+    if (layouts.to.defined()) record["to"] = storedLayoutText(layouts.to);
+    return record;
+}
+
+LayoutOptions layoutsInRecord(const QVariantMap& record) {
+    LayoutOptions layouts{.inputs = settingsInRecord(record["inputs"], storedLayoutIn),
+                          .outputs = settingsInRecord(record["outputs"], storedLayoutIn),
+                          .pins = settingsInRecord(record["pins"], storedLayoutIn),
+                          .planner = record["classic"].toBool() ? Planner::Classic : Planner::FewestBytes};
+    try {
+        if (record.contains("to")) layouts.to = storedLayoutIn(record["to"].toString());
+    } catch (const Error&) {
+        layouts.to = {};
+    }
+    return layouts;
+}
+
+}  // namespace graphstep

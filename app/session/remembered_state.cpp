@@ -1,0 +1,128 @@
+#include "app/session/remembered_state.h"
+
+#include "app/session/option_records.h"
+#include "app/window/examples.h"
+#include "core/ir/error.h"
+#include "views/common/format.h"
+#include "views/panels/shape_text.h"
+
+#include <QFileInfo>
+#include <QSettings>
+
+#include <cmath>
+
+namespace graphstep {
+namespace {
+
+constexpr int recollectionVersion = 1;
+constexpr int mostRememberedModels = 50;
+constexpr qsizetype mostRecentFiles = 8;
+
+/// The latest comes first.
+QVariantList rememberedModels() {
+    const QSettings settings;
+    const bool isReadable = settings.value("models/version").toInt() == recollectionVersion;
+    return isReadable ? settings.value("models/list").toList() : QVariantList();
+}
+
+QString rememberedPath(const std::filesystem::path& model) {
+    return QFileInfo(pathText(model)).absoluteFilePath();
+}
+
+QString declaredText(const Value& value) {
+    return qtText(value.stored.shapeText());
+}
+
+QVariantMap recordOf(const QString& path, const Recollection& left) {
+    QVariantMap inputs;
+    for (const auto& [name, input] : left.inputs)
+        inputs[qtText(name)] = QStringList{typedShape(input.shape), input.declared};
+    QVariantMap symbols;
+    for (const auto& [name, size] : left.symbols) symbols[qtText(name)] = qlonglong{size};
+    return {{"path", path},
+            {"inputs", inputs},
+            {"symbols", symbols},
+            {"layouts", recordOfLayouts(left.layout)},
+            {"folds", left.folds},
+            {"stage", static_cast<int>(left.stage)},
+            {"node", left.view.node},
+            {"folded", left.view.isFolded},
+            {"offset", left.view.offset},
+            {"zoom", left.view.zoom},
+            {"breakpoints", left.breakpoints}};
+}
+
+Recollection recollectionIn(const QVariantMap& record) {
+    Recollection left;
+    for (const auto& [name, input] : record["inputs"].toMap().toStdMap()) {
+        const QStringList texts = input.toStringList();
+        try {
+            left.inputs[name.toStdString()] = {parseTypedShape(texts.value(0)), texts.value(1)};
+        } catch (const Error&) {
+            continue;
+        }
+    }
+    for (const auto& [name, size] : record["symbols"].toMap().toStdMap())
+        left.symbols[name.toStdString()] = size.toLongLong();
+    left.stage = static_cast<Stage>(std::clamp(record["stage"].toInt(), 0, static_cast<int>(Stage::Run)));
+    const Recollection::View view{record["node"].toString(), record["folded"].toBool(), record["offset"].toPointF(),
+                                  record["zoom"].toDouble()};
+    if (std::isnormal(view.zoom) && view.zoom > 0 && std::isfinite(view.offset.manhattanLength())) left.view = view;
+    left.layout = layoutsInRecord(record["layouts"].toMap());
+    left.folds = record["folds"].toStringList();
+    left.breakpoints = record["breakpoints"].toStringList();
+    return left;
+}
+
+}  // namespace
+
+void Recollection::setSizes(const InferOptions& options, const Graph& graph) {
+    symbols = options.symbols;
+    for (const auto& [name, shape] : options.shapes)
+        if (const ValueId id = graph.findValue(name)) inputs[name] = {shape, declaredText(graph.value(id))};
+}
+
+InferOptions Recollection::sizesFor(const Graph& graph) const {
+    InferOptions options{.symbols = symbols};
+    for (const auto& [name, input] : inputs) {
+        const ValueId id = graph.findValue(name);
+        if (id && !graph.value(id).producer && declaredText(graph.value(id)) == input.declared)
+            options.shapes[name] = input.shape;
+    }
+    return options;
+}
+
+Recollection recall(const std::filesystem::path& model) {
+    const QString path = rememberedPath(model);
+    for (const QVariant& record : rememberedModels())
+        if (record.toMap().value("path").toString() == path) return recollectionIn(record.toMap());
+    return {};
+}
+
+void remember(const std::filesystem::path& model, const Recollection& recollection) {
+    if (isExample(model)) return;
+    const QString path = rememberedPath(model);
+    QVariantList records = rememberedModels();
+    records.removeIf([&](const QVariant& record) { return record.toMap().value("path").toString() == path; });
+    records.prepend(recordOf(path, recollection));
+    QSettings settings;
+    settings.setValue("models/version", recollectionVersion);
+    settings.setValue("models/list", records.mid(0, mostRememberedModels));
+}
+
+QStringList recentFiles() {
+    QStringList files = QSettings().value("recent").toStringList();
+    files.removeIf([](const QString& file) { return !QFileInfo::exists(file); });
+    return files;
+}
+
+void rememberFile(const std::filesystem::path& path) {
+    if (isExample(path)) return;
+    const QFileInfo file(pathText(path));
+    QStringList files = recentFiles();
+    files.removeAll(file.absoluteFilePath());
+    files.prepend(file.absoluteFilePath());
+    QSettings().setValue("recent", files.mid(0, mostRecentFiles));
+}
+
+}  // namespace graphstep

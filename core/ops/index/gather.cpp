@@ -1,0 +1,191 @@
+#include "core/ops/index/gather.h"
+
+#include "core/kernels/indexing.h"
+#include "core/ops/element_range.h"
+#include "core/ops/layers.h"
+#include "core/ops/movement.h"
+
+namespace graphstep {
+namespace {
+
+Ints indicesWithin(const Tensor& indices, std::int64_t extent, Gather::OutOfRange outOfRange) {
+    Ints values = indices.integers();
+    for (std::int64_t& index : values) {
+        if (extent > 0 && outOfRange == Gather::OutOfRange::Clip)
+            index = std::clamp<std::int64_t>(index, 0, extent - 1);
+        if (extent > 0 && outOfRange == Gather::OutOfRange::Wrap) index %= extent;
+        index = checkedIndex(index, extent);
+    }
+    return values;
+}
+
+int sharedAxesOf(const Gather& op, int along, int indicesRank) {
+    const std::int64_t shared = op.batchAxes < 0 ? op.batchAxes + indicesRank : op.batchAxes;
+    if (shared < 0 || shared > std::min(along, indicesRank))
+        throw Error("{} batch axes do not fit indices of rank {} along axis {}", op.batchAxes, indicesRank, along);
+    return static_cast<int>(shared);
+}
+
+void takeRunsAt(Execution& io, const Ints& offsets) {
+    moveElements(io, [&](auto inputs, const kernels::Target& output) {
+        kernels::takeRuns(inputs[0], offsets, output.count() / std::ssize(offsets), output);
+    });
+}
+
+}  // namespace
+
+void Gather::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    const Port indices = facts.input(1);
+    const Port result = facts.output();
+    facts.sameType({data, result});
+    if (!data.rank() || !indices.rank()) return;
+    const int along = axis.resolve(*data.rank());
+    const int shared = sharedAxesOf(*this, along, *indices.rank());
+    const int added = *indices.rank() - shared;
+    facts.setRank(result, *data.rank() + added - 1, "the indices' axes replace one of the data's");
+    for (int i = 0; i < shared; ++i) facts.equate(data[i], indices[i], "the batch axes are shared");
+    for (int i = 0; i < *data.rank(); ++i)
+        if (i != along) facts.equate(result[i < along ? i : i + added - 1], data[i], "the other axes keep their sizes");
+    for (int i = 0; i < added; ++i) facts.equate(result[along + i], indices[shared + i], "each index picks one slice");
+    if (outOfRange == OutOfRange::Refuse) requireIndicesInside(facts, indices, data[along]);
+    facts.movesContents({0});
+}
+
+LayoutAnswer Gather::under(const LayoutQuestion& question) const {
+    if (question.input(1).rank() != 1 || batchAxes != 0) return LayoutAnswer::refusal("changes the number of axes");
+    return question.dataFollows(makeOperator(Gather{question.moved(axis), outOfRange}),
+                                fmt::format("picks along {}, wherever that is", question.letter(axis)));
+}
+
+void Gather::run(Execution& io) const {
+    const int along = axis.resolve(io.input(0).rank());
+    const Ints indices = indicesWithin(io.input(1), io.input(0).extents()[along], outOfRange);
+    const int shared = sharedAxesOf(*this, along, io.input(1).rank());
+    moveElements(io, [&](auto inputs, const kernels::Target& output) {
+        if (shared == 0) return kernels::take(inputs[0], along, indices, output);
+        const auto extents = inputs[0].extents;
+        const std::int64_t items = elementCount(extents.first(shared));
+        const std::int64_t lines = elementCount(extents.first(along));
+        const std::int64_t run = elementCount(extents.subspan(along + 1));
+        const std::int64_t perItem = std::ssize(indices) / items;
+        Ints starts;
+        for (std::int64_t line = 0; line < lines; ++line)
+            for (const std::int64_t index : std::span(indices).subspan(line / (lines / items) * perItem, perItem))
+                starts.push_back((line * extents[along] + index) * run);
+        kernels::takeRuns(inputs[0], starts, run, output);
+    });
+}
+
+std::string Gather::summary(const PortFacts&) const {
+    return fmt::format("axis {}", axis.value());
+}
+
+void Embedding::infer(Inference& facts) const {
+    const Port indices = facts.input(0);
+    const Port table = facts.input(1);
+    const Port result = facts.output();
+    facts.sameType({table, result});
+    if (table.dtype() == DType::Unknown) facts.setType(table, dtype, "the table's type is given");
+    facts.setShape(table, {rows, width}, "the table has a row for each index");
+    if (result.rank() > 0) facts.setRank(indices, *result.rank() - 1, "each index gives one row");
+    if (!indices.rank()) return;
+    Sizes dims = indices.dims();
+    dims.push_back(table[1]);
+    facts.setShape(result, dims, "each index gives one row");
+}
+
+void Embedding::run(Execution& io) const {
+    const Ints indices = indicesWithin(io.input(0), rows, Gather::OutOfRange::Clip);
+    moveElements(io, [&](auto inputs, const kernels::Target& output) { kernels::take(inputs[1], 0, indices, output); });
+}
+
+void GatherElements::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    const Port indices = facts.input(1);
+    facts.sameType({data, facts.output()});
+    requireIntegers(indices, "the indices");
+    const auto rank = facts.commonRank(facts.ports(), "the indices have the data's rank");
+    if (!rank) return;
+    facts.sameShape({indices, facts.output()}, "each index picks one element");
+    for (int other = 0; other < *rank; ++other)
+        if (other != axis.resolve(*rank))
+            facts.requireAtMost(indices[other], data[other], "the indices must not reach past the data");
+    requireIndicesInside(facts, indices, data[axis]);
+    facts.movesContents({0});
+}
+
+void GatherElements::run(Execution& io) const {
+    takeRunsAt(io, offsetsAlong(io.input(0).extents(), io.input(1), axis.resolve(io.input(0).rank())));
+}
+
+void GatherND::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    const Port indices = facts.input(1);
+    facts.sameType({data, facts.output()});
+    requireIntegers(indices, "the indices");
+    const auto depth = indices[-1].constant();
+    if (!data.rank() || !depth) return;
+    if (batchAxes < 0 || batchAxes >= *indices.rank() || *depth > *data.rank() - batchAxes)
+        throw Error("{} batch axes and {} coordinates do not fit data of rank {}", batchAxes, *depth, *data.rank());
+    for (int axis = 0; axis < batchAxes; ++axis) facts.equate(data[axis], indices[axis], "the batch axes are shared");
+    Sizes dims = indices.dims();
+    dims.pop_back();
+    for (std::int64_t axis = batchAxes + *depth; axis < *data.rank(); ++axis) dims.push_back(data[axis]);
+    facts.setShape(facts.output(), dims, "each list of coordinates picks one slice");
+    const Sizes extents = data.dims();
+    requireCoordinatesInside(facts, indices, CoordinateAxis::Last,
+                             {extents.begin() + batchAxes, extents.begin() + batchAxes + *depth});
+    facts.movesContents({0});
+}
+
+void GatherND::run(Execution& io) const {
+    takeRunsAt(io, offsetsAt(io.input(0).extents(), io.input(1), static_cast<int>(batchAxes)));
+}
+
+void Pick::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    facts.sameType({data, facts.output()});
+    if (!data.rank()) return;
+    Sizes lines = data.dims();
+    Sizes kept = lines;
+    kept[axis.resolve(*data.rank())] = 1;
+    lines.erase(lines.begin() + axis.resolve(*data.rank()));
+    if (lines.empty()) lines = kept;
+    facts.setShape(facts.input(1), facts.input(1).rank() == data.rank() ? kept : lines, "each line has an index");
+    facts.setShape(facts.output(), keepsAxis ? kept : lines, "each line gives one element");
+}
+
+void Pick::run(Execution& io) const {
+    const int place = axis.resolve(io.input(0).rank());
+    const Tensor lines = asLines(io.input(0), place, place + 1);
+    const std::int64_t length = lines.extents()[1];
+    Ints indices = io.input(1).integers();
+    if (length == 0) throw Error("there is nothing to pick from");
+    for (std::int64_t& index : indices)
+        index = wraps ? (index % length + length) % length : std::clamp<std::int64_t>(index, 0, length - 1);
+    deliver(io, compute(GatherElements{Axis(1)},
+                        {lines, Tensor::of({lines.extents()[0], 1, lines.extents()[2]}, indices)}));
+}
+
+void GatherColumns::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    const Port indices = facts.input(1);
+    facts.sameType({data, facts.output()});
+    const auto depth = indices[0].constant();
+    if (!depth || !data.rank()) return;
+    if (*depth > *data.rank()) throw Error("it has {} coordinates for {} axes", *depth, *data.rank());
+    Sizes dims = indices.dims();
+    dims.erase(dims.begin());
+    for (auto axis = static_cast<int>(*depth); axis < *data.rank(); ++axis) dims.push_back(data[axis]);
+    facts.setShape(facts.output(), dims, "each column of coordinates picks a slice");
+    const Sizes extents = data.dims();
+    requireCoordinatesInside(facts, indices, CoordinateAxis::First, {extents.begin(), extents.begin() + *depth});
+}
+
+void GatherColumns::run(Execution& io) const {
+    const Tensor columns = asLines(io.input(1).cast(DType::Int64), 0, 1);
+    deliver(io, compute(GatherND{}, {io.input(0), transposed(columns, {0, 2, 1})}));
+}
+
+}  // namespace graphstep

@@ -1,0 +1,94 @@
+#include "core/ops/nn/fused_normalization.h"
+
+#include "core/kernels/binary.h"
+#include "core/ops/layers.h"
+#include "core/ops/nn/normalization.h"
+
+#include <numeric>
+
+namespace graphstep {
+namespace {
+
+/// Adds a row of the table to each row of the sum. `rows` repeats if it is shorter.
+void addTableRows(const Tensor& table, const Ints& rows, const Tensor& sum) {
+    if (!isFloat(table.dtype())) throw Error("a table cannot hold {}", nameOf(table.dtype()));
+    for (std::int64_t index = 0; index < sum.extents()[0]; ++index) {
+        const std::int64_t row = rows[index % rows.size()];
+        if (row < 0 || row >= table.extents()[0])
+            throw Error("the index {} lies outside a table of {} rows", row, table.extents()[0]);
+        kernels::binary(kernels::BinaryFunction::Add, itemOf(sum, index), itemOf(table, row), {itemOf(sum, index)});
+    }
+}
+
+}  // namespace
+
+void SkipNormalization::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    facts.sameType({data, facts.input(1), facts.output(), facts.output(3)});
+    for (const int index : {0, 3})
+        if (facts.output(index).present()) facts.sameShape({data, facts.output(index)}, "normalising keeps the shape");
+    if (!data.rank()) return;
+    for (const int index : {2, 3, 4})
+        facts.setShape(facts.input(index), {data[-1]}, "there is one parameter for each feature");
+    Sizes dims = data.dims();
+    requireBroadcastsTo(facts, facts.input(1), dims);
+    dims.back() = 1;
+    for (const int index : {1, 2}) {
+        facts.setType(facts.output(index), DType::Float32, "statistics are kept in float32");
+        facts.setShape(facts.output(index), dims, "a statistic sums up the features");
+    }
+}
+
+void SkipNormalization::run(Execution& io) const {
+    Tensor sum = Tensor::allocate(realTypeFor(io.input(0).dtype()), io.input(0).extents());
+    kernels::binary(kernels::BinaryFunction::Add, io.input(0).cast(sum.dtype()).view(),
+                    io.input(1).cast(sum.dtype()).view(), sum.target());
+    if (io.input(4))
+        kernels::binary(kernels::BinaryFunction::Add, sum.view(), io.input(4).cast(sum.dtype()).view(), sum.target());
+    const auto results = evaluate(FamilyOperator(LayerNormalization{{}, epsilon, centers}),
+                                  {sum, io.input(2), io.input(3)}, centers ? 3 : 2);
+    deliver(io, results.front());
+    deliver(io, centers ? results[1] : Tensor::zeros(DType::Float32, results[1].extents()), 1);
+    deliver(io, results.back(), 2);
+    deliver(io, sum, 3);
+}
+
+void EmbeddingNormalization::infer(Inference& facts) const {
+    const Port tokens = facts.input(0);
+    facts.sameType({facts.input(2), facts.input(3), facts.input(4), facts.output(), facts.output(2)});
+    facts.setType(facts.output(1), DType::Int32, "lengths are 32-bit integers");
+    if (facts.input(1).present() != facts.input(4).present())
+        throw Error("segments and their table must come together");
+    facts.setRank(tokens, 2, "the tokens are a batch of sequences");
+    facts.setRank(facts.input(2), 2, "a table is a matrix");
+    const Size features = facts.input(2)[1];
+    for (const int index : {1, 7}) facts.setShape(facts.input(index), tokens.dims(), "there is one for each token");
+    facts.setShape(facts.input(8), {{}, tokens[1]}, "each token has a position");
+    requireBroadcastsTo(facts, facts.input(8), tokens.dims());
+    for (const int index : {3, 4}) facts.setShape(facts.input(index), {{}, features}, "the embeddings are added up");
+    for (const int index : {5, 6})
+        facts.setShape(facts.input(index), {features}, "there is one parameter for each feature");
+    for (const int index : {0, 2})
+        facts.setShape(facts.output(index), {tokens[0], tokens[1], features}, "each token gets an embedding");
+    facts.setShape(facts.output(1), {tokens[0]}, "each sequence has a length");
+}
+
+void EmbeddingNormalization::run(Execution& io) const {
+    const std::int64_t batch = io.input(0).extents()[0];
+    const std::int64_t steps = io.input(0).extents()[1];
+    const Tensor sum = Tensor::zeros(realTypeFor(io.input(2).dtype()), {batch * steps, io.input(2).extents()[1]});
+    Ints positions(batch > 0 ? steps : 0);
+    std::iota(positions.begin(), positions.end(), 0);
+    addTableRows(io.input(2), io.input(0).integers(), sum);
+    addTableRows(io.input(3), io.input(8) ? io.input(8).integers() : positions, sum);
+    if (io.input(1)) addTableRows(io.input(4), io.input(1).integers(), sum);
+    deliver(io, compute(LayerNormalization{{}, epsilon}, {sum, io.input(5), io.input(6)}));
+    deliver(io, sum, 2);
+    Tensor lengths = Tensor::zeros(DType::Int32, {batch});
+    const Ints mask = io.input(7) ? io.input(7).integers() : Ints();
+    for (std::size_t index = 0; index < mask.size(); ++index)
+        lengths.writable<std::int32_t>()[index / steps] += mask[index] == 1;
+    deliver(io, lengths, 1);
+}
+
+}  // namespace graphstep

@@ -1,0 +1,177 @@
+#include "core/ops/quantization/quantized_layers.h"
+
+#include "core/kernels/binary.h"
+#include "core/kernels/quantize.h"
+#include "core/ops/layers.h"
+#include "core/ops/quantization/quantize.h"
+
+namespace graphstep {
+namespace {
+
+enum LevelsInput : std::uint8_t { LevelsBias = 2, LeftScale, LeftZero, RightScale, RightZero, ResultScale, ResultZero };
+
+void inferLevelTypes(Inference& facts) {
+    for (const Port& input : facts.inputs())
+        if (const DType type = input.dtype(); type != DType::Unknown && !isInteger(type) && !isFloat(type))
+            throw Error("it cannot compute with {}", nameOf(type));
+    if (facts.input(ResultScale).present())
+        facts.sameType({facts.input(facts.input(ResultZero).present() ? ResultZero : 0), facts.output()},
+                       "levels have their zero point's type");
+    else if (facts.input(RightScale).present())
+        facts.sameType({facts.input(RightScale), facts.output()}, "reals have their scale's type");
+    else
+        facts.setType(facts.output(), DType::Int32, "products of levels are summed in 32 bits");
+}
+
+/// A scale or zero point, shaped to broadcast to `data`. A vector runs along `axis`.
+Tensor alongAxis(const Tensor& parameter, const Tensor& data, int axis) {
+    if (!parameter || parameter.count() == 1) return parameter ? parameter.reshaped({}) : parameter;
+    Extents extents = parameter.extents();
+    if (parameter.rank() == 1 && axis >= 0) extents.resize(data.rank() - axis, 1);
+    for (std::size_t back = 1; back <= extents.size(); ++back)
+        if (const std::int64_t extent = extents[extents.size() - back];
+            back > data.rank() || (extent != 1 && extent != data.extents()[data.rank() - back]))
+            throw Error("a scale or zero point of shape {} does not fit {}", extentsText(parameter.extents()),
+                        extentsText(data.extents()));
+    return parameter.reshaped(extents);
+}
+
+/// In float64, where sums of such products are exact.
+Tensor centredLevels(const Tensor& levels, const Tensor& zeroPoint, int axis) {
+    if (!zeroPoint) return levels.cast(DType::Float64);
+    Tensor result = Tensor::allocate(DType::Float64, levels.extents());
+    kernels::binary(kernels::BinaryFunction::Sub, levels.cast(DType::Float64).view(),
+                    alongAxis(zeroPoint, levels, axis).cast(DType::Float64).view(), result.target());
+    return result;
+}
+
+/// Rounds where the runtimes do: the scales are combined in their own type, and then multiply the sums in float32.
+Tensor rescaledSums(const Execution& io, const Tensor& sums, const Tensor& leftScale, const Tensor& rightScale) {
+    using enum kernels::BinaryFunction;
+    if (!leftScale || !rightScale) return sums;
+    const Tensor& widest = leftScale.count() == 1 ? rightScale : rightScale.count() == 1 ? leftScale : sums;
+    Tensor factor = Tensor::allocate(rightScale.dtype(), widest.extents());
+    kernels::binary(Mul, leftScale.view(), rightScale.view(), factor.target());
+    const Tensor& resultScale = io.input(ResultScale);
+    if (resultScale) kernels::binary(Div, factor.view(), resultScale.reshaped({}).view(), factor.target());
+    Tensor reals = Tensor::allocate(DType::Float32, sums.extents());
+    kernels::binary(Mul, sums.cast(DType::Float32).view(), factor.cast(DType::Float32).view(), reals.target());
+    if (!resultScale) return reals;
+    Tensor levels = Tensor::allocate(io.outputType(), sums.extents());
+    const Tensor zeroPoint = io.input(ResultZero) ? io.input(ResultZero).reshaped({}) : Tensor();
+    kernels::quantize(reals.view(), Tensor::scalar(1.0F).view(), zeroPoint.view(), levels.target());
+    return levels;
+}
+
+}  // namespace
+
+void QuantizedConvolution::infer(Inference& facts) const {
+    inferLevelTypes(facts);
+    relate(facts, facts.input(1), facts.input(LevelsBias));
+}
+
+LayoutAnswer QuantizedConvolution::under(const LayoutQuestion& question) const {
+    QuantizedConvolution changed = *this;
+    LayoutAnswer answer = changed.follow(question);
+    answer.inputs.resize(LeftScale);
+    answer.op = makeOperator(std::move(changed));
+    return answer;
+}
+
+void QuantizedConvolution::run(Execution& io) const {
+    const LayoutChange toPlain{layout, plainLayout(layout, "NC")};
+    Convolution plain = *this;
+    plain.layout = plain.weightLayout = {};
+    const Tensor weights = relaid(io.input(1), {weightLayout, plainLayout(weightLayout, "OI")});
+    const Tensor sums = compute(plain, {centredLevels(relaid(io.input(0), toPlain), io.input(LeftZero), 1),
+                                        centredLevels(weights, io.input(RightZero), 0),
+                                        castIfPresent(io.input(LevelsBias), DType::Float64)});
+    const Tensor dataScale = io.input(LeftScale) ? io.input(LeftScale).reshaped({}) : Tensor();
+    deliver(io, relaid(rescaledSums(io, sums, dataScale, alongAxis(io.input(RightScale), sums, 1)), toPlain.inverse()));
+}
+
+void QuantizedMatMul::infer(Inference& facts) const {
+    inferLevelTypes(facts);
+    relate(facts);
+    if (facts.output().rank()) requireBroadcastsTo(facts, facts.input(LevelsBias), facts.output().dims());
+}
+
+LayoutAnswer QuantizedMatMul::under(const LayoutQuestion&) const {
+    return LayoutAnswer::refusal("multiplies matrices on the last two axes");
+}
+
+void QuantizedMatMul::run(Execution& io) const {
+    std::vector<Tensor> left{io.input(0), io.input(LeftScale), io.input(LeftZero)};
+    if (quantizesLeft) left = evaluate(FamilyOperator(DynamicQuantize{}), {io.input(0)}, 3);
+    const Tensor& right = io.input(1);
+    Tensor result = compute(MatMul{transposeLeft, transposeRight},
+                            {centredLevels(left[0], left[2], left[0].rank() - (transposeLeft ? 1 : 2)),
+                             centredLevels(right, io.input(RightZero), right.rank() - (transposeRight ? 2 : 1))});
+    const Tensor& bias = io.input(LevelsBias);
+    const auto addBias = [&] {
+        kernels::binary(kernels::BinaryFunction::Add, result.view(), bias.view(), result.target());
+    };
+    if (bias && isInteger(bias.dtype())) addBias();
+    if (scale != 1) kernels::unary(kernels::UnaryFunction::Affine, result.view(), result.target(), scale);
+    result = rescaledSums(io, result, alongAxis(left[1], result, result.rank() - 2),
+                          alongAxis(io.input(RightScale), result, result.rank() - 1));
+    if (bias && !isInteger(bias.dtype())) addBias();
+    deliver(io, result);
+}
+
+void PackedMatMul::infer(Inference& facts) const {
+    if (bits != 2 && bits != 4 && bits != 8) throw Error("weights of {} bits do not fill bytes", bits);
+    if (blockSize < 8 || blockSize % 8 != 0) throw Error("a block of {} weights does not fill bytes", blockSize);
+    facts.sameType({facts.input(0), facts.output()});
+    facts.setType(facts.input(1), DType::UInt8, "packed weights are bytes");
+    const Size blocks = ceilDiv(Size(features), blockSize);
+    facts.equate(facts.input(1).count(), blocks * units * (blockSize / 8 * bits),
+                 "each unit has whole blocks of weights");
+    facts.equate(facts.input(2).count(), blocks * units, "each block has a scale");
+    if (const Port zeros = facts.input(3); zeros.dtype() != DType::Unknown)
+        facts.equate(zeros.count(), (isFloat(zeros.dtype()) ? blocks : ceilDiv(blocks * bits, 8)) * units,
+                     "each block has a zero point");
+    facts.setShape(facts.input(4), {features}, "each feature belongs to a block");
+    facts.setShape(facts.input(5), {units}, "there is one bias for each unit");
+    Sizes dims = facts.input(0).dims();
+    if (!facts.input(0).rank()) return;
+    facts.equate(facts.input(0)[-1], features, "a unit reads every feature");
+    dims.back() = units;
+    facts.setShape(facts.output(), dims, "each unit gives one feature");
+}
+
+void PackedMatMul::run(Execution& io) const {
+    if (io.input(4)) throw Error("weights whose features are reordered among the blocks are not supported");
+    Tensor weights = Tensor::allocate(DType::Float32, {units, features});
+    const std::int64_t blocks = (features + blockSize - 1) / blockSize;
+    const auto unpacked = [&](std::span<const std::uint8_t> bytes, std::int64_t index) {
+        return static_cast<float>(bytes[index * bits / 8] >> (index * bits % 8) & ((1 << bits) - 1));
+    };
+    const auto levels = io.input(1).elements<std::uint8_t>();
+    const Reals scales = io.input(2).reals();
+    const Tensor& zeros = io.input(3);
+    const Reals realZeros = zeros && isFloat(zeros.dtype()) ? zeros.reals() : Reals();
+    const std::int64_t zerosPerUnit = (blocks * bits + 7) / 8 * 8 / bits;
+    float* to = weights.writable<float>().data();
+    for (std::int64_t block = 0; block < units * blocks; ++block) {
+        const double zero = !zeros              ? 1 << (bits - 1)
+                            : realZeros.empty() ? unpacked(zeros.elements<std::uint8_t>(),
+                                                           block / blocks * zerosPerUnit + block % blocks)
+                                                : realZeros[block];
+        const std::int64_t count = std::min<std::int64_t>(blockSize, features - block % blocks * blockSize);
+        for (std::int64_t index = 0; index < count; ++index)
+            *to++ = static_cast<float>((unpacked(levels, block * blockSize + index) - zero) * scales[block]);
+    }
+    deliver(io,
+            compute(Dense{}, {io.input(0).cast(DType::Float32), weights, castIfPresent(io.input(5), DType::Float32)}));
+}
+
+Dim PackedMatMul::operations(const PortFacts& ports) const {
+    return 2 * ports.output().count() * features;
+}
+
+std::string PackedMatMul::summary(const PortFacts&) const {
+    return fmt::format("{} bits", bits);
+}
+
+}  // namespace graphstep

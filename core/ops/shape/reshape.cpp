@@ -1,0 +1,237 @@
+#include "core/ops/shape/reshape.h"
+
+#include "core/ops/movement.h"
+#include "core/ops/regrouping.h"
+
+namespace graphstep {
+namespace {
+
+constexpr std::string_view keepsElements = "reshaping keeps the number of elements";
+
+/// One axis of a reshaped tensor.
+struct TargetAxis {
+    Size size;
+    std::string_view reason = "the target shape says so";
+    /// The input axis that it copies, or -1.
+    int copies = -1;
+    bool takesTheRest = false;
+};
+
+/// Turns a target shape's codes into axes.
+class TargetReader {
+public:
+    TargetReader(const Reshape& reshape, Inference& facts, Sizes entries)
+        : m_reshape(reshape), m_facts(facts), m_data(facts.input(0)), m_entries(std::move(entries)) {}
+
+    /// Nothing while the number of axes cannot be told.
+    std::optional<std::vector<TargetAxis>> read() {
+        const bool walks = m_reshape.codes == Reshape::Codes::Cursor;
+        if (m_reshape.fromEnd) std::ranges::reverse(m_entries);
+        for (m_next = 0; m_next < m_entries.size();) {
+            const Size& entry = m_entries[m_next++];
+            const std::int64_t code = entry.constant().value_or(1);
+            if (code == 0 && m_reshape.codes != Reshape::Codes::Plain) {
+                copyAxis();
+            } else if (code >= -1) {
+                if (!entry.constant()) assumeIsNoCode(entry);
+                m_axes.push_back(code == -1 ? TargetAxis{.takesTheRest = true} : TargetAxis{entry});
+                ++m_cursor;
+            } else if (!walks || code < -4) {
+                throw Error("the target shape has the size {}", code);
+            } else if (!m_data.rank() && code == -2) {
+                return std::nullopt;
+            } else if (code == -2) {
+                while (m_cursor < *m_data.rank()) copyAxis();
+            } else if (code == -3) {
+                const Size first = m_data[nextInputAxis()];
+                m_axes.push_back({first * m_data[nextInputAxis()], "-3 joins two axes"});
+            } else {
+                splitAxis();
+            }
+        }
+        if (m_reshape.fromEnd) std::ranges::reverse(m_axes);
+        return std::move(m_axes);
+    }
+
+private:
+    /// A computed entry is taken for a size. If it is the size that 0 would copy, then it is one either way.
+    void assumeIsNoCode(const Size& entry) {
+        const int rank = m_data.rank().value_or(0);
+        if (m_cursor < rank && m_data[m_reshape.fromEnd ? rank - 1 - m_cursor : m_cursor].dim() == entry.dim()) return;
+        if (m_reshape.codes == Reshape::Codes::Plain)
+            m_facts.requireAtMost(0, entry, "a negative entry of the target shape would not be a size");
+        else
+            m_facts.requireAtMost(1, entry, "a 0 in the target shape would copy the input's size instead");
+    }
+
+    int nextInputAxis() {
+        const int passed = m_cursor++;
+        if (!m_data.rank()) return -1;
+        if (passed >= *m_data.rank())
+            throw Error("the target shape refers to more axes than {} has", m_data.fact().shapeText());
+        return m_reshape.fromEnd ? *m_data.rank() - 1 - passed : passed;
+    }
+
+    void copyAxis() {
+        const int axis = nextInputAxis();
+        m_axes.push_back({m_data[axis], "the target shape copies this size", axis});
+    }
+
+    void splitAxis() {
+        constexpr std::string_view reason = "-4 splits an axis in two";
+        if (m_next + 2 > m_entries.size()) throw Error("-4 in the target shape needs two sizes after it");
+        const Size whole = m_data[nextInputAxis()];
+        Size first = m_entries[m_next++];
+        Size second = m_entries[m_next++];
+        if (first.constant() == -1 && second.constant() == -1) throw Error("only one size after -4 may be -1");
+        if (first.constant() == -1) first = floorDiv(whole, second);
+        if (second.constant() == -1) second = floorDiv(whole, first);
+        m_facts.equate(whole, first * second, reason);
+        m_axes.push_back({first, reason});
+        m_axes.push_back({second, reason});
+    }
+
+    const Reshape& m_reshape;
+    Inference& m_facts;
+    Port m_data;
+    Sizes m_entries;
+    std::size_t m_next = 0;
+    int m_cursor = 0;
+    std::vector<TargetAxis> m_axes;
+};
+
+/// States that both sides have as many elements. Sizes that are on both but are no numbers are left out, so that an
+/// unknown batch hides nothing and an assumption names only what it rests on.
+void balanceElements(Inference& facts, const std::vector<TargetAxis>& axes) {
+    const Port result = facts.output();
+    Sizes given = facts.input(0).dims();
+    Sizes taken;
+    std::optional<int> rest;
+    for (int axis = 0; axis < axes.size(); ++axis) {
+        const Size size = result[axis];
+        auto same = given.end();
+        if (!size.known() && axes[axis].copies >= 0)
+            same = given.begin() + axes[axis].copies;
+        else if (size.known() && !size.constant())
+            same = std::ranges::find(given, size.dim(), &Size::dim);
+        if (axes[axis].takesTheRest)
+            rest = axis;
+        else if (same != given.end())
+            *same = 1;
+        else  // The target's own entry, so that a conflict is traced to the constant that holds it.
+            taken.push_back(size.known() && axes[axis].size.dim() == size.dim() ? axes[axis].size : size);
+    }
+    const Size total = product(given);
+    Size others = product(taken);
+    if (rest) {
+        if (others.constant() == 0) throw Error("-1 in the target shape could be anything, since another size is 0");
+        facts.equate(result[*rest], floorDiv(total, others), "-1 takes the elements that are left");
+        others = others * result[*rest];
+    }
+    facts.equate(total, others, keepsElements);
+}
+
+void shareElements(Execution& io) {
+    io.setOutput(0, io.input(0).reshaped(io.outputExtents()));
+}
+
+bool keepsMemoryOrder(const LayoutQuestion& question) {
+    const auto& shape = question.input(0).shape;
+    return !question.change.changes() || (shape && !question.change.movesElements(*shape));
+}
+
+LayoutAnswer answerByMemoryOrder(const LayoutQuestion& question, OperatorPtr op, bool sameResult) {
+    if (question.change.changes() && !(sameResult && keepsMemoryOrder(question)))
+        return LayoutAnswer::refusal("reads elements in memory order");
+    return {std::move(op), {question.change}, {}, "reads elements in memory order, which is the same in both layouts"};
+}
+
+int rowAxesOf(Axis axis, int rank) {
+    return axis.value() == rank ? rank : axis.resolve(rank);
+}
+
+}  // namespace
+
+void Reshape::infer(Inference& facts) const {
+    const Port result = facts.output();
+    facts.sameType({facts.input(0), result});
+    const Port target = facts.operand(shape);
+    requireIntegers(target, "the target shape");
+    auto entries = target.integers();
+    if (!entries) return;
+    const auto axes = TargetReader(*this, facts, std::move(*entries)).read();
+    if (!axes) return;
+    if (std::ranges::count(*axes, true, &TargetAxis::takesTheRest) > 1) throw Error("the target shape has -1 twice");
+    facts.setRank(result, static_cast<int>(axes->size()), "the target shape gives the rank");
+    for (int axis = 0; axis < axes->size(); ++axis)
+        facts.equate(result[axis], (*axes)[axis].size, (*axes)[axis].reason);
+    if (facts.input(0).rank() && result.present()) balanceElements(facts, *axes);
+    facts.movesContents({0});
+}
+
+LayoutAnswer Reshape::under(const LayoutQuestion& question) const {
+    // A code that refers to an input axis by its place would find another axis there.
+    bool sameResult = codes == Codes::Plain;
+    if (const auto& contents = question.operand(shape).contents; contents && !sameResult) {
+        const auto entries = contents->elements();
+        const bool firstStays = !fromEnd && question.change.from.entries()[0] == question.change.to.entries()[0];
+        sameResult = std::ranges::all_of(entries, [&](const Element& entry) {
+            const Dim size = entry.integer();
+            return size == -1 || size.lowerBound() > 0 || (size == 0 && firstStays && &entry == entries.data());
+        });
+    }
+    LayoutAnswer answer = answerByMemoryOrder(question, makeOperator(*this), sameResult);
+    const Fact& data = question.input(0);
+    const Fact& result = question.output();
+    const auto regrouped = data.shapeKnown() && result.shapeKnown()
+                               ? regroupedChange(*data.shape, *result.shape, question.change)
+                               : std::nullopt;
+    if (!regrouped) return answer;
+    if (answer && !regrouped->changes()) {
+        answer.outputs = {*regrouped};
+    } else if (const auto target = reshapeTarget(question.change.apply(*data.shape), regrouped->apply(*result.shape))) {
+        const Reshape moved{Operand(*target), codes == Codes::Plain ? Codes::ZeroCopies : codes};
+        answer = {makeOperator(moved), {question.change}, {*regrouped}, "only splits or joins axes that stay together"};
+    }
+    return answer;
+}
+
+void Reshape::run(Execution& io) const {
+    shareElements(io);
+}
+
+void ReshapeLike::infer(Inference& facts) const {
+    facts.sameType({facts.input(0), facts.output()});
+    facts.sameShape({facts.input(1), facts.output()}, "the result is shaped like the second input");
+    facts.equate(facts.input(0).count(), facts.output().count(), keepsElements);
+}
+
+void ReshapeLike::run(Execution& io) const {
+    shareElements(io);
+}
+
+void Flatten::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    facts.sameType({data, facts.output()});
+    facts.setRank(facts.output(), 2, "flattening gives a matrix");
+    if (!data.rank()) return;
+    const Sizes dims = data.dims();
+    const int rowAxes = rowAxesOf(axis, *data.rank());
+    facts.equate(facts.output()[0], product(std::span(dims).first(rowAxes)), "the leading axes become the rows");
+    facts.equate(facts.output()[1], product(std::span(dims).subspan(rowAxes)), "the other axes become the columns");
+    facts.movesContents({0});
+}
+
+LayoutAnswer Flatten::under(const LayoutQuestion& question) const {
+    const auto& from = question.change.from.entries();
+    const auto& to = question.change.to.entries();
+    const int rowAxes = rowAxesOf(axis, question.rank());
+    const bool sameRows = from.size() == to.size() && std::equal(from.begin(), from.begin() + rowAxes, to.begin());
+    return answerByMemoryOrder(question, makeOperator(*this), sameRows);
+}
+
+void Flatten::run(Execution& io) const {
+    shareElements(io);
+}
+
+}  // namespace graphstep

@@ -1,0 +1,184 @@
+#include "core/ops/shape/slice.h"
+
+#include "core/ops/movement.h"
+
+#include <limits>
+#include <numeric>
+
+namespace graphstep {
+namespace {
+
+/// Exporters write an open bound as the extreme of int32 or of int64.
+constexpr std::int64_t openBound = std::numeric_limits<std::int32_t>::max();
+
+bool isOpenEnd(const Size& bound) {
+    return bound.constant() == openBound || bound.constant() == std::numeric_limits<std::int64_t>::max();
+}
+
+struct SlicedAxis {
+    Size start;
+    Size length;
+};
+
+SlicedAxis slicedAxis(const Size& extent, const Size& start, const Size& end, const Size& step) {
+    if (step.constant() == 0) throw Error("the step must not be 0");
+    const auto isForward = isAtMost(0, step.dim());
+    if (!isForward) return {};
+    const Size last = *isForward ? extent : extent - 1;
+    const Size from = *isForward && start.constant() == 0 ? Size(0) : clampedBound(start, extent, 0, last);
+    const Size before = *isForward ? 0 : -1;
+    const Size to = isOpenEnd(end) ? (*isForward ? last : before) : clampedBound(end, extent, before, last);
+    return {from, stepsBetween(from, to, step, *isForward, extent)};
+}
+
+}  // namespace
+
+Size clampedBound(const Size& bound, const Size& extent, const Size& first, const Size& last) {
+    if (!extent.constant() && bound.constant() >= openBound) return last;
+    if (!extent.constant() && bound.constant().value_or(0) <= -openBound) return min(first, last);
+    const auto isForward = isAtMost(0, bound.dim());
+    Size position = bound;
+    if (isForward == false) position = extent + bound;
+    // The factor is 1 for a negative bound and 0 for any other.
+    if (!isForward) position = bound + extent * min(max(0 - bound, 0), 1);
+    if (isAtMost(first.dim(), position.dim()) != true) position = max(position, first);
+    return isAtMost(position.dim(), last.dim()) == true ? position : min(position, last);
+}
+
+Size stepsBetween(const Size& from, const Size& to, const Size& step, bool isForward, const Size& extent) {
+    Size distance = isForward ? to - from : from - to;
+    // An expression may look as though it could be negative, but a whole axis never is.
+    if (distance.dim() != extent.dim() && isAtMost(0, distance.dim()) != true) distance = max(distance, 0);
+    const Size stride = isForward ? step : 0 - max(step, -std::numeric_limits<std::int64_t>::max());
+    return stride.constant() == 1 ? distance : ceilDiv(distance, stride);
+}
+
+void Slice::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    const Port result = facts.output();
+    facts.sameType({data, result});
+    const auto rank = facts.commonRank({data, result}, "slicing keeps the rank");
+    const auto from = facts.operand(starts).integers();
+    const auto to = facts.operand(ends).integers();
+    if (!rank || !from || !to) return;
+    const auto named = axes.present() ? facts.operand(axes).constants() : firstIntegers(std::ssize(*from));
+    const auto by = steps.present() ? facts.operand(steps).integers() : Sizes(from->size(), 1);
+    if (!named || !by) return;
+    if (to->size() != from->size() || named->size() != from->size() || by->size() != from->size())
+        throw Error("there are {} starts, {} ends, {} axes and {} steps", from->size(), to->size(), named->size(),
+                    by->size());
+
+    const std::vector<int> sliced = resolvedAxes(*named, *rank);
+    equateOtherAxes(facts, data, result, sliced);
+    for (std::size_t i = 0; i < sliced.size(); ++i) {
+        const Size extent = data[sliced[i]];
+        if ((*from)[i].known() && (*to)[i].known() && (*by)[i].known())
+            facts.equate(result[sliced[i]], slicedAxis(extent, (*from)[i], (*to)[i], (*by)[i]).length,
+                         "the slice runs from its start to its end");
+        else if (extent.known())
+            leaveToData(facts, result[sliced[i]], fmt::format("slice{}", sliced[i]),
+                        "the bounds are known only in a run");
+    }
+    facts.movesContents({0});
+}
+
+LayoutAnswer Slice::under(const LayoutQuestion& question) const {
+    const auto count = question.operand(starts).count().constant();
+    std::optional<Ints> named = question.integers(axes);
+    if (!axes.present() && count && *count <= maxRank) named = firstIntegers(*count);
+    if (!named) return LayoutAnswer::refusal("slices axes that are not known before it runs");
+    Slice moved = *this;
+    if (const Ints places = question.moved(*named); places != *named) moved.axes = Operand(places);
+    return question.dataFollows(makeOperator(std::move(moved)), "slices the same axes, wherever they are");
+}
+
+void Slice::run(Execution& io) const {
+    const Tensor& data = io.input(0);
+    const Extents box = io.outputExtents();
+    const Ints from = io.operand(starts).integers();
+    const Ints to = io.operand(ends).integers();
+    const Ints named = axes.present() ? io.operand(axes).integers() : firstIntegers(std::ssize(from));
+    const Ints by = steps.present() ? io.operand(steps).integers() : Ints(from.size(), 1);
+    Ints strides = stridesOf(data.extents());
+    std::int64_t offset = 0;
+    for (std::size_t i = 0; i < named.size(); ++i) {
+        const int axis = Axis(named[i]).resolve(data.rank());
+        offset += slicedAxis(data.extents()[axis], from[i], to[i], by[i]).start.constant().value() * strides[axis];
+        if (box[axis] > 1) strides[axis] *= by[i];
+    }
+    moveBox(io, box, offset, strides);
+}
+
+void BoxSlice::infer(Inference& facts) const {
+    const Port data = facts.input(0);
+    const Port result = facts.output();
+    facts.sameType({data, result});
+    const auto from = facts.operand(starts).integers();
+    const auto lengths = facts.operand(sizes).integers();
+    for (const auto* list : {&from, &lengths})
+        if (*list) facts.setRank(data, static_cast<int>((*list)->size()), "each axis has a start and a size");
+    const auto rank = facts.commonRank({data, result}, "slicing keeps the rank");
+    if (!rank || !from || !lengths) return;
+    for (int axis = 0; axis < *rank; ++axis) {
+        const Size& start = (*from)[axis];
+        const Size& length = (*lengths)[axis];
+        facts.requireAtMost(0, start, "the box starts inside the tensor");
+        if (length.constant() == -1) {
+            facts.equate(result[axis], data[axis] - start, "the size -1 runs to the end");
+        } else {
+            // A size that is computed might yet be -1.
+            facts.requireAtMost(0, length, "a size is not negative");
+            facts.equate(result[axis], length, "the box's size is given");
+            facts.requireAtMost(start + length, data[axis], "the box must fit in the tensor");
+        }
+    }
+    facts.movesContents({0});
+}
+
+LayoutAnswer BoxSlice::under(const LayoutQuestion& question) const {
+    BoxSlice moved = *this;
+    for (Operand* list : {&moved.starts, &moved.sizes}) {
+        if (!question.change.changes()) break;
+        const auto entries = question.integers(*list);
+        if (!entries || entries->size() != question.rank())
+            return LayoutAnswer::refusal("takes a box that is not known before it runs");
+        *list = Operand(question.permutation().apply(*entries));
+    }
+    return question.dataFollows(makeOperator(std::move(moved)), "slices the same axes, wherever they are");
+}
+
+void BoxSlice::run(Execution& io) const {
+    const Ints strides = stridesOf(io.input(0).extents());
+    const Ints from = io.operand(starts).integers();
+    moveBox(io, io.outputExtents(), std::inner_product(from.begin(), from.end(), strides.begin(), std::int64_t{0}),
+            strides);
+}
+
+void Reverse::infer(Inference& facts) const {
+    facts.sameType(facts.ports());
+    facts.sameShape(facts.ports(), "elements only change places");
+    if (const auto named = facts.operand(axes).constants(); named && facts.input(0).rank())
+        resolvedAxes(*named, *facts.input(0).rank());
+    facts.movesContents({0});
+}
+
+LayoutAnswer Reverse::under(const LayoutQuestion& question) const {
+    const auto named = question.integers(axes);
+    if (!named) return LayoutAnswer::refusal("reverses axes that are not known before it runs");
+    const Ints places = question.moved(*named);
+    return question.dataFollows(makeOperator(places == *named ? *this : Reverse{Operand(places)}),
+                                "reverses the same axes, wherever they are");
+}
+
+void Reverse::run(Execution& io) const {
+    const Extents& extents = io.input(0).extents();
+    Ints strides = stridesOf(extents);
+    std::int64_t offset = 0;
+    for (const int axis : resolvedAxes(io.operand(axes).integers(), io.input(0).rank())) {
+        offset += (extents[axis] - 1) * strides[axis];
+        strides[axis] = -strides[axis];
+    }
+    moveBox(io, extents, offset, strides);
+}
+
+}  // namespace graphstep

@@ -1,0 +1,216 @@
+#include "passes/analysis/why.h"
+
+#include "core/ops/operator.h"
+
+#include <fmt/format.h>
+
+#include <ranges>
+#include <set>
+#include <unordered_set>
+
+namespace graphstep {
+namespace {
+
+using PlaceAspect = Place::Aspect;
+
+/// Walks from a size back through the steps that it relied on.
+class Deriver {
+public:
+    explicit Deriver(const Revision& inferred) : m_at(inferred) {}
+
+    Derivation from(const Place& place) {
+        m_pending.emplace_back(place, 0);
+        return drain();
+    }
+
+    Derivation from(NodeId node, const Formula& side) {
+        light(node);
+        if (side.kind == Formula::Kind::Read) return from(side.place);
+        DerivationLink link{.node = node, .equation = equationOf(side)};
+        if (!side.left) link.origin << "is required by ";
+        link.origin << m_at.link(node);
+        branch(std::move(link), side.reads());
+        return drain();
+    }
+
+private:
+    /// What one step says of one place.
+    struct Account {
+        const Deduction* deduction = nullptr;
+        std::vector<Place> reads;
+    };
+
+    Derivation drain() {
+        while (!m_pending.empty()) {
+            const auto [place, depth] = m_pending.back();
+            m_pending.pop_back();
+            derive(place, depth);
+        }
+        return std::move(m_result);
+    }
+
+    void derive(const Place& place, int depth) {
+        const StepId step = m_at.history().learnedAt(place);
+        if (!step || step > m_at.step() || !m_seen.emplace(place.value, place.aspect, place.index).second) return;
+        light(place.value);
+        const NodeId node = step == StepId(0) ? NodeId() : m_at.history().step(step).node;
+        const Account account = node ? accountOf(place, step) : Account();
+        DerivationLink link{depth, place, node, step, textAt(place)};
+        if (!account.deduction) {
+            link.node = m_at.value(place.value).producer;
+            link.origin = endOf(place);
+            m_result.links.push_back(std::move(link));
+            return;
+        }
+        light(node);
+        if (const Place* copied = copiedFrom(place, account)) {
+            m_pending.emplace_back(*copied, depth);
+            return;
+        }
+        const FormulaPtr& formula = account.deduction->formula;
+        link.reason = account.deduction->reason;
+        if (formula && formula->left) {
+            link.equation = equationOf(*formula);
+        } else if (!account.reads.empty()) {
+            Strings operands;
+            for (const Place& read : account.reads) operands.push_back(textAt(read));
+            link.equation += fmt::format(" = {}({})", m_at.node(node).source->type, fmt::join(operands, ", "));
+        } else {
+            link.origin << (formula && formula->value.symbolName() ? "depends on the data at " : "is set by ");
+        }
+        link.origin << m_at.link(node);
+        branch(std::move(link), account.reads);
+    }
+
+    /// A weight's size is told beside the link instead of under it, so that a stack of layers reads as one chain.
+    void branch(DerivationLink link, std::vector<Place> reads) {
+        int notesLeft = 3;
+        std::erase_if(reads, [&](const Place& read) {
+            if (!isWeightSize(read)) return false;
+            if (notesLeft-- > 0)
+                link.reason +=
+                    fmt::format("{}{} {}", link.reason.empty() ? "" : "; ", textAt(read), endOf(read).text());
+            light(read.value);
+            return true;
+        });
+        for (const Place& read : std::views::reverse(reads)) m_pending.emplace_back(read, link.depth + 1);
+        m_result.links.push_back(std::move(link));
+    }
+
+    Account accountOf(const Place& place, StepId step) const {
+        const auto covers = [&](const Place& learned) {
+            if (learned.value != place.value || place.aspect == PlaceAspect::Dim) return learned == place;
+            return learned.aspect == PlaceAspect::Contents ||
+                   (learned.aspect == PlaceAspect::Element &&
+                    (place.aspect == PlaceAspect::Contents || learned == place));
+        };
+        Account account;
+        for (const Deduction& deduction : m_at.history().step(step).deductions) {
+            if (!covers(deduction.place)) continue;
+            if (!account.deduction) account.deduction = &deduction;
+            for (const Place& read : deduction.reads())
+                if (const Place narrow = narrowed(read, place, step); std::ranges::count(account.reads, narrow) == 0)
+                    account.reads.push_back(narrow);
+        }
+        // Whole contents have no one formula, even if each element has.
+        static const Deduction gathered{.reason = "its elements are put together"};
+        if (place.aspect == PlaceAspect::Contents && account.deduction && account.deduction->formula)
+            account.deduction = &gathered;
+        return account;
+    }
+
+    /// Of all of an operand's elements, the one that matters to `result`, where that can be told.
+    Place narrowed(const Place& read, const Place& result, StepId step) const {
+        if (read.aspect != PlaceAspect::Contents) return read;
+        const Fact& operand = m_at.fact(read.value);
+        if (operand.count().constant() == 1) return {read.value, PlaceAspect::Element, 0};
+        const std::string_view family = m_at.node(m_at.history().step(step).node).meaning.op->family();
+        const bool oneByOne = family == "Elementwise" || family == "Unary" || family == "Cast" || family == "Where";
+        if (oneByOne && result.aspect == PlaceAspect::Element && operand.shape == m_at.fact(result.value).shape)
+            return {read.value, PlaceAspect::Element, result.index};
+        return read;
+    }
+
+    /// The place that a step only passed on: by copying it, or as a window that keeps the size does.
+    const Place* copiedFrom(const Place& place, const Account& account) const {
+        if (account.reads.empty()) return nullptr;
+        const std::string text = textAt(place);
+        const auto isSame = [&](const Place& read) { return textAt(read) == text; };
+        const auto isBystander = [&](const Place& read) {
+            return isSame(read) || isWeightSize(read) || textAt(read) == "1";
+        };
+        const auto same = std::ranges::find_if(account.reads, isSame);
+        if (same == account.reads.end() || !std::ranges::all_of(account.reads, isBystander)) return nullptr;
+        // A window as large as the result is a coincidence, not its source.
+        if (isWeightSize(*same) && account.reads.size() > 1) return nullptr;
+        return &*same;
+    }
+
+    bool isWeightSize(const Place& place) const {
+        const Value& value = m_at.value(place.value);
+        return place.aspect == PlaceAspect::Dim && (value.weight || value.kind == Value::Kind::Weight);
+    }
+
+    std::string textAt(const Place& place) const {
+        const Fact& fact = m_at.fact(place.value);
+        if (place.aspect == PlaceAspect::Dim)
+            return place.index < fact.rank() ? (*fact.shape)[place.index].text() : "?";
+        if (!fact.contents) return fact.sequence ? fact.shapeText() : "?";
+        if (place.aspect != PlaceAspect::Element) return fact.contents->text();
+        const auto elements = fact.contents->elements();
+        return place.index < elements.size() ? elements[place.index].text() : "?";
+    }
+
+    Sentence endOf(const Place& place) const {
+        const Value& value = m_at.value(place.value);
+        Sentence words;
+        words << "is ";
+        if (place.aspect == PlaceAspect::Dim) words << fmt::format("axis {} of ", place.index);
+        if (place.aspect == PlaceAspect::Element && m_at.fact(place.value).rank() != 0)
+            words << fmt::format("element {} of ", place.index);
+        words << (value.kind == Value::Kind::Input                      ? "the input "
+                  : place.aspect == PlaceAspect::Dim && !value.producer ? "the weight "
+                                                                        : "the constant ");
+        return words << m_at.link(place.value);
+    }
+
+    static std::string equationOf(const Formula& formula) {
+        const std::string result = formula.value.text();
+        const std::string worked = formula.text();
+        return result == worked ? result : result + " = " + worked;
+    }
+
+    void light(NodeId node) {
+        if (node && m_litNodes.insert(node).second) m_result.nodes.push_back(node);
+    }
+    void light(ValueId value) {
+        if (m_litValues.insert(value).second) m_result.values.push_back(value);
+    }
+
+    const Revision& m_at;
+    Derivation m_result;
+    std::vector<std::pair<Place, int>> m_pending;
+    std::set<std::tuple<ValueId, Place::Aspect, int>> m_seen;
+    std::unordered_set<NodeId> m_litNodes;
+    std::unordered_set<ValueId> m_litValues;
+};
+
+}  // namespace
+
+std::string DerivationLink::text() const {
+    return equation + (origin.parts().front().node ? "   " : " ") + origin.text();
+}
+
+Derivation explainDim(const Revision& inferred, ValueId value, Axis axis) {
+    const auto rank = inferred.fact(value).rank();
+    return rank ? Deriver(inferred).from({value, Place::Aspect::Dim, axis.resolve(*rank)}) : Derivation();
+}
+
+std::vector<Derivation> explainSides(const Revision& inferred, NodeId node, const std::vector<FormulaPtr>& sides) {
+    std::vector<Derivation> derivations;
+    derivations.reserve(sides.size());
+    for (const FormulaPtr& side : sides) derivations.push_back(Deriver(inferred).from(node, *side));
+    return derivations;
+}
+
+}  // namespace graphstep

@@ -1,0 +1,202 @@
+#include "passes/compare/verify.h"
+
+#include "core/ir/error.h"
+#include "core/ir/topology.h"
+#include "core/ops/layers.h"
+#include "core/runtime/inputs.h"
+#include "passes/analysis/lookup.h"
+#include "passes/compare/diff_text.h"
+#include "passes/compare/running.h"
+#include "passes/inputs/complete_inputs.h"
+#include "passes/rewritten_model.h"
+
+namespace graphstep {
+namespace {
+
+class LayoutVerifier {
+public:
+    LayoutVerifier(const Model& original, const Revision& corrected, std::vector<NamedTensor> inputs,
+                   const Tolerance& tolerance, const Progress& progress)
+        : m_corrected(corrected), m_tolerance(tolerance), m_progress(progress),
+          m_original(graphTakingInferredInputs(corrected.at(StepId(0)))),
+          m_rewritten(rewrittenModel(original, corrected).graph),
+          m_inputs(completeInputs(m_original, std::move(inputs), {}, progress).tensors),
+          m_before(m_original, m_inputs) {
+        m_result.differences.resize(m_rewritten->valueCount());
+    }
+
+    Verification verify() {
+        m_recordBefore = runForComparison(m_before, m_progress);
+        const auto obstacle = firstFailure(*m_original, m_recordBefore);
+        try {
+            for (NamedTensor& input : m_inputs)
+                if (const ValueId id = findInput(*m_rewritten, input.name))
+                    input.tensor = relaid(input.tensor, m_rewritten->value(id).change);
+            Executor after(m_rewritten, m_inputs);
+            compareAll(after);
+            if (m_result.outcome != Verification::Outcome::Mismatch) compareOutputs(after);
+        } catch (const Error& error) {
+            m_result.message = fmt::format("Unverified: {}", obstacle.value_or(error.what()));
+            return std::move(m_result);
+        }
+        if (m_result.outcome == Verification::Outcome::Mismatch) return std::move(m_result);
+        if (obstacle) {
+            m_result.message = fmt::format("Unverified, since the original does not run: {}.", *obstacle);
+            if (m_result.compared > 0)
+                m_result.message += fmt::format(" The {} tensors that it can compute agree.", m_result.compared);
+            return std::move(m_result);
+        }
+        if (m_inconclusive.empty() && m_result.compared == 0) m_inconclusive = "the model computes no numbers";
+        if (!m_inconclusive.empty()) {
+            m_result.message = fmt::format("Unverified: {}.", m_inconclusive);
+            return std::move(m_result);
+        }
+        m_result.outcome = Verification::Outcome::Equal;
+        m_result.message =
+            fmt::format("All {} tensors equal the original graph's, within {:.2g}.", m_result.compared, m_largest);
+        if (m_drifted > 0)
+            m_result.message += fmt::format(" For {} of them that holds only when their node is given the original's "
+                                            "operands, because it amplifies rounding.",
+                                            m_drifted);
+        for (const auto& [layout, names] : m_relaidOutputs)
+            m_result.message +=
+                fmt::format(" That allows for the layout {} of the {}.", layout, namedAs("output", names));
+        if (!m_outputsWithNan.empty())
+            m_result.message += fmt::format(" Elements that are NaN on both sides were not compared, in the {}.",
+                                            namedAs("output", m_outputsWithNan));
+        return std::move(m_result);
+    }
+
+private:
+    void compareAll(Executor& after) {
+        const RunRecord record = after.run({}, m_progress);
+        const Topology topology(*m_rewritten);
+        for (const NodeId id : topology.order()) {
+            const NodeRun& outcome = record.nodes[id.index()];
+            for (const ValueId output : m_rewritten->node(id).outputs) {
+                m_progress.checkpoint();
+                const Tensor expected = output ? originalOf(output) : Tensor();
+                if (!expected) continue;
+                if (outcome.state == NodeRun::State::Failed || outcome.state == NodeRun::State::Skipped) {
+                    const NodeId culprit = outcome.culprit ? outcome.culprit : id;
+                    return blame(culprit, output, "cannot be computed: " + record.nodes[culprit.index()].message);
+                }
+                if (const std::string problem = compare(after, id, output, expected); !problem.empty())
+                    return blame(id, output, "differs from the original's: " + problem);
+            }
+        }
+    }
+
+    /// Each output must be the original's at that place, and hold something to compare.
+    void compareOutputs(Executor& after) {
+        const std::vector<ValueId>& outputs = m_rewritten->outputs;
+        if (outputs.size() != m_original->outputs.size()) {
+            m_result.outcome = Verification::Outcome::Mismatch;
+            m_result.message = fmt::format("The number of outputs is {}, and the original's is {}.", outputs.size(),
+                                           m_original->outputs.size());
+            return;
+        }
+        for (std::size_t index = 0; index < outputs.size(); ++index) {
+            const ValueId original = m_original->outputs[index];
+            const Value& value = m_rewritten->value(outputs[index]);
+            const std::string& name = m_original->value(original).name;
+            if (!m_recordBefore.values[original.index()]) {
+                if (m_inconclusive.empty()) m_inconclusive = fmt::format("the output '{}' holds no tensor", name);
+                continue;
+            }
+            const Tensor actual = after.tensor(outputs[index], m_progress);
+            const Tensor expected = m_before.tensor(original, m_progress);
+            const bool inPlace = (value.origin ? value.origin : outputs[index]) == original;
+            const LayoutChange change = inPlace ? value.change : changeBetween(original, outputs[index]);
+            const TensorComparison comparison = compareTensors(actual, expected, m_tolerance, change);
+            // compareAll() has judged the values, and allowed for nodes that amplify rounding.
+            if (!inPlace && !comparison.agrees() && (m_drifted == 0 || !comparison.difference || value.name != name))
+                return blame(value.producer, outputs[index],
+                             fmt::format("stands for the output '{}', and differs: {}", name, comparison.problem));
+            if (change.changes()) m_relaidOutputs[change.to.text()].push_back(name);
+            if (comparison.nans > 0) m_outputsWithNan.push_back(name);
+            if (!comparison.conclusive() && m_inconclusive.empty())
+                m_inconclusive = inconclusiveOutputText(name, comparison);
+        }
+    }
+
+    /// For an output that another tensor now stands for, as the operand of a cancelled transpose does.
+    LayoutChange changeBetween(ValueId original, ValueId output) const {
+        const LayoutChange change{m_corrected.at(StepId(0)).layout(original), m_corrected.layout(output)};
+        return change.from.convertibleTo(change.to) ? change : LayoutChange();
+    }
+
+    /// No tensor if the value has no origin, or the original did not compute it.
+    Tensor originalOf(ValueId id) {
+        const ValueId origin = m_rewritten->value(id).origin ? m_rewritten->value(id).origin : id;
+        if (origin.index() >= m_original->valueCount()) return {};
+        const Value& value = m_original->value(origin);
+        if (value.producer && !value.weight && !m_recordBefore.values[origin.index()]) return {};
+        try {
+            return m_before.tensor(origin, m_progress);
+        } catch (const Error&) {
+            return {};  // Such as a weight whose data is missing, which the run has already reported.
+        }
+    }
+
+    /// How it differs, or empty.
+    std::string compare(Executor& after, NodeId node, ValueId output, const Tensor& expected) {
+        const LayoutChange& change = m_rewritten->value(output).change;
+        TensorComparison comparison = compareTensors(after.tensor(output, m_progress), expected, m_tolerance, change);
+        if (!comparison.agrees()) {
+            RunOptions alone{.watchAll = false};
+            for (const ValueId input : m_rewritten->node(node).inputs)
+                if (const Tensor operand = input && m_rewritten->value(input).producer ? originalOf(input) : Tensor())
+                    alone.overrides.emplace_back(input, relaid(operand, m_rewritten->value(input).change));
+            const Tensor again = Executor(m_rewritten, m_inputs, alone).tensor(output, m_progress);
+            comparison = compareTensors(again, expected, m_tolerance, change);
+            m_drifted += comparison.agrees();
+        }
+        if (!comparison.conclusive()) return {};
+        ++m_result.compared;
+        if (comparison.difference) {
+            m_result.differences[output.index()] = comparison.difference->largest;
+            m_largest = std::max(m_largest, comparison.difference->largest);
+        }
+        return comparison.problem;
+    }
+
+    void blame(NodeId node, ValueId value, const std::string& problem) {
+        const History& history = m_corrected.history();
+        m_result.outcome = Verification::Outcome::Mismatch;
+        m_result.value = value;
+        m_result.message = fmt::format("{} {}.", m_rewritten->value(value).name, problem);
+        if (!node) return;
+        m_result.message += " It comes from " + nodeTitle(*m_rewritten, node);
+        if (node.index() < history.nodeCount()) {
+            m_result.step = history.firstVisit(node);
+            for (const auto& version : history.nodeEdits(node).versions())
+                if (version.since <= m_corrected.step()) m_result.step = version.since;
+        }
+        m_result.message += m_result.step ? fmt::format(", as step {} left it.", m_result.step.index()) : ".";
+    }
+
+    const Revision& m_corrected;
+    Tolerance m_tolerance;
+    const Progress& m_progress;
+    GraphPtr m_original;
+    GraphPtr m_rewritten;
+    std::vector<NamedTensor> m_inputs;
+    Executor m_before;
+    RunRecord m_recordBefore;
+    Verification m_result;
+    double m_largest = 0;
+    int m_drifted = 0;
+    std::string m_inconclusive;  ///< Why the agreement of an output proves nothing.
+    std::map<std::string, Strings> m_relaidOutputs;
+    Strings m_outputsWithNan;
+};
+
+}  // namespace
+
+Verification verifyLayout(const Model& original, const Revision& corrected, std::vector<NamedTensor> inputs,
+                          const Tolerance& tolerance, const Progress& progress) {
+    return LayoutVerifier(original, corrected, std::move(inputs), tolerance, progress).verify();
+}
+
+}  // namespace graphstep

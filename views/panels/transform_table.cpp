@@ -1,0 +1,72 @@
+#include "views/panels/transform_table.h"
+
+#include "core/ir/dim/quantity_text.h"
+#include "passes/layout/transforms.h"
+#include "views/common/brief_names.h"
+#include "views/common/format.h"
+#include "views/common/sheet.h"
+#include "views/common/text_pane.h"
+
+#include <QBoxLayout>
+
+#include <cmath>
+
+namespace graphstep {
+namespace {
+
+/// Those that move the most come first. A removed transpose has no change.
+std::vector<TransformInfo> insertedAndRemoved(const Revision& end, const ExampleSizes& sizes) {
+    std::vector<TransformInfo> rows = listTransforms(end);
+    for (TransformInfo& row : rows) row.bytes = sizes(row.bytes);
+    std::ranges::stable_sort(rows, std::greater(),
+                             [](const TransformInfo& row) { return std::fmin(sizeForRanking(row.bytes), HUGE_VAL); });
+    for (std::size_t index = 1; index <= end.step().index(); ++index)
+        if (const Step& step = end.history().step(StepId(index)); step.kind == Step::Kind::Removed && step.node)
+            rows.push_back({.node = step.node, .step = StepId(index), .bytes = 0});
+    return rows;
+}
+
+}  // namespace
+
+TransformTable::TransformTable(const Workspace& workspace, QWidget* parent)
+    : Panel(workspace, parent), m_table(new SheetView(tr("Transforms"))),
+      m_none(new TextPane(workspace.cursor, tr("No transforms"))) {
+    column().addWidget(m_none);
+    column().addWidget(m_table, 1);
+}
+
+void TransformTable::refresh() {
+    const Revision end(m_workspace.document.analysis().layouts);
+    const auto rows = std::make_shared<const std::vector<TransformInfo>>(
+        insertedAndRemoved(end, m_workspace.document.analysis().sizes));
+    const auto change = [rows](std::size_t row) {
+        return (*rows)[row].change.changes() ? qtText((*rows)[row].change.text()) : tr("removed");
+    };
+    const auto moved = [rows](std::size_t row) {
+        return (*rows)[row].bytes == Dim(0) ? tr("nothing") : shortened(bytesText((*rows)[row].bytes));
+    };
+    const QString note = sizesText(m_workspace.document.analysis().sizes);
+    m_table->setSheet(
+        {rows->size(),
+         {{tr("node"),
+           190,
+           [end, rows](std::size_t row) { return shortened(end.link((*rows)[row].node).text); },
+           {},
+           true},
+          {tr("change"), 130, change},
+          {tr("moves"), 90, moved, [rows](std::size_t row) { return sizeForRanking((*rows)[row].bytes); }},
+          {note.isEmpty() ? tr("why") : tr("why (bytes are %1)").arg(note), 200,
+           [end, rows](std::size_t row) { return briefText(end.at((*rows)[row].step).describe().detail); }}},
+         [this, rows](std::size_t row) {
+             m_workspace.cursor.setStage(Stage::CorrectLayout);
+             m_workspace.cursor.setStep((*rows)[row].step);
+             m_workspace.cursor.reveal({.node = (*rows)[row].node});
+         }});
+    Page page;
+    if (rows->empty())
+        page.paragraph().text(tr("No transform is needed. Choose another layout in the tool bar to see some."),
+                              Tone::Muted);
+    m_none->setPage(page);
+}
+
+}  // namespace graphstep
