@@ -12,7 +12,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_AUTOGEN_ORIGIN_DEPENDS OFF)  # moc reads only headers, so it need not wait for libraries.
 
-# Designated initialisers leave out the members that keep their defaults, and axes are ints that index vectors.
+# Designated initializers leave out the members that keep their defaults, and axes are ints that index vectors.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -fno-semantic-interposition)
 
 # Qt 6.4's moc cannot parse GCC's <concepts>, so it is told that it has read it already.

@@ -12,7 +12,7 @@ function(graphstep_tests folder)
   set_target_properties(${folder}_tests PROPERTIES AUTOMOC ON)
   target_include_directories(${folder}_tests PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${folder}_tests PRIVATE Qt6::Test fmt::fmt ${ARGN})
-  # The code under test is optimised; optimising the tests too would take longer than running them.
+  # The code under test is optimized; optimizing the tests too would take longer than running them.
   target_compile_options(${folder}_tests PRIVATE -O0)
   # In a batch GCC takes each source for a header, and objects to its use of its own anonymous namespace.
   target_compile_options(${folder}_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)

@@ -240,12 +240,12 @@ struct SubcommandEntry {
 };
 
 constexpr SubcommandEntry allSubcommands[] = {
-    {Command::Info, "info", "Summarise a model: inputs, outputs, operators and cost"},
+    {Command::Info, "info", "Summarize a model: inputs, outputs, operators and cost"},
     {Command::Shapes, "shapes", "Infer every tensor's type and shape, and list conflicts"},
     {Command::Why, "why", "Derive a tensor's shape back to inputs and constants"},
     {Command::Trace, "trace", "List a pass's steps with their reasons"},
     {Command::Layout, "layout", "Convert between layouts such as NCHW and NHWC"},
-    {Command::Run, "run", "Execute a model and summarise or save its tensors"},
+    {Command::Run, "run", "Execute a model and summarize or save its tensors"},
     {Command::Diff, "diff", "Compare a model with another, or with saved tensors"},
     {Command::Export, "export", "Write a model, or a part of it"},
     {Command::Render, "render", "Draw the graph with its shapes and layouts"},

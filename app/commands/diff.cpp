@@ -58,8 +58,8 @@ void writeDifferences(JsonWriter& json, const Graph& graph, const NumericDiff& d
     json.field("verdict", verdictName(diff.verdict())).field("missing_outputs", diff.missingOutputs);
     json.field("unmatched_saved", diff.unmatchedSaved).field("reused_names", diff.reusedNames);
     Strings own;
-    for (const NodeId node : diff.parting.first) own.push_back(nodeTitle(graph, node));
-    json.key("parting").beginObject().field("first", own).field("second", diff.parting.second).end();
+    for (const NodeId node : diff.divergence.first) own.push_back(nodeTitle(graph, node));
+    json.key("parting").beginObject().field("first", own).field("second", diff.divergence.second).end();
 }
 
 /// TFLite's converter joins the names of all that it fused, which would make a row several lines long.
@@ -113,10 +113,10 @@ ExitStatus diffCommand(const Invocation& call, Report& report) {
 
     if (diff.verdict() == NumericDiff::Verdict::Incomplete)
         throw Error("cannot compare with {}: {}", call.other.string(), diff.obstacle);
-    if (!diff.parting.first.empty() && !call.output.empty())
+    if (!diff.divergence.first.empty() && !call.output.empty())
         reportExport(
             call, report,
-            writeReproducer(call.output, reproducerFor(opened.model, opened.inferred, run, diff.parting.first)));
+            writeReproducer(call.output, reproducerFor(opened.model, opened.inferred, run, diff.divergence.first)));
     return diff.verdict() == NumericDiff::Verdict::Differ ? ExitStatus::Finding : ExitStatus::Done;
 }
 

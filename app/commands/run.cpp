@@ -34,7 +34,7 @@ class RunSession {
 public:
     RunSession(const Invocation& call, const GraphPtr& graph, std::vector<NamedTensor> inputs)
         : m_call(call), m_graph(*graph), m_wanted(wantedValues(call, m_graph)) {
-        // Summarising every tensor costs time, so it is done only for a report that needs it.
+        // Summarizing every tensor costs time, so it is done only for a report that needs it.
         const bool watch = call.all || call.stopOnNan || call.json;
         const bool keep = !watch || !call.output.empty();
         Executor executor(graph, inputs, {keep ? call.memory : std::optional<std::int64_t>(0), watch});

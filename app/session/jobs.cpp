@@ -83,8 +83,8 @@ Analysis analyseAsLeft(std::shared_ptr<const Model> model, const PassOptions& as
     return analysis;
 }
 
-Reading readDraft(const std::filesystem::path& path, const Draft& draft, const Progress& progress) {
-    Reading reading;
+AppliedDraft readDraft(const std::filesystem::path& path, const Draft& draft, const Progress& progress) {
+    AppliedDraft reading;
     auto model = std::make_shared<const Model>(loadModel(path, draft.load, progress));
     for (const Edit& edit : draft.edits) {
         try {
@@ -92,7 +92,7 @@ Reading readDraft(const std::filesystem::path& path, const Draft& draft, const P
             auto edited = std::make_shared<const Model>(edit.apply(*model, unused, progress));
             reading.edits.emplace_back(edit, std::exchange(model, std::move(edited)));
         } catch (const Error& error) {
-            reading.misfits << edit.title + ": " + shortened(error.what());
+            reading.failedEdits << edit.title + ": " + shortened(error.what());
         }
     }
     reading.analysis = analyseAsLeft(std::move(model), {}, draft.options, progress);

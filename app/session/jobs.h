@@ -22,11 +22,11 @@ struct Draft {
 };
 
 /// A draft carried out on the file as it is now.
-struct Reading {
+struct AppliedDraft {
     Analysis analysis;
     /// The edits that could be made, each with the model from before it.
     std::vector<std::pair<Edit, std::shared_ptr<const Model>>> edits;
-    QStringList misfits;  ///< The others, each with its cause.
+    QStringList failedEdits;  ///< The others, each with its cause.
 };
 
 /// Runs both passes. InferShape's history is taken from `earlier` if it would come out the same.
@@ -36,7 +36,7 @@ Analysis analyseModel(std::shared_ptr<const Model> model, PassOptions options, c
 /// Where `asked` chooses no sizes, or no layouts, those of `left` are taken as far as they fit the model.
 Analysis analyseAsLeft(std::shared_ptr<const Model> model, const PassOptions& asked, PassOptions left,
                        const Progress& progress);
-Reading readDraft(const std::filesystem::path& path, const Draft& draft, const Progress& progress);
+AppliedDraft readDraft(const std::filesystem::path& path, const Draft& draft, const Progress& progress);
 
 std::shared_ptr<const RunResult> runAnalysis(const Analysis& analysis, const InputFiles& inputs,
                                              const std::filesystem::path& sampleInputs, const RunSetup& setup,

@@ -33,7 +33,7 @@ QString declaredText(const Value& value) {
     return qtText(value.stored.shapeText());
 }
 
-QVariantMap recordOf(const QString& path, const Recollection& left) {
+QVariantMap recordOf(const QString& path, const RememberedState& left) {
     QVariantMap inputs;
     for (const auto& [name, input] : left.inputs)
         inputs[qtText(name)] = QStringList{typedShape(input.shape), input.declared};
@@ -52,8 +52,8 @@ QVariantMap recordOf(const QString& path, const Recollection& left) {
             {"breakpoints", left.breakpoints}};
 }
 
-Recollection recollectionIn(const QVariantMap& record) {
-    Recollection left;
+RememberedState rememberedStateIn(const QVariantMap& record) {
+    RememberedState left;
     for (const auto& [name, input] : record["inputs"].toMap().toStdMap()) {
         const QStringList texts = input.toStringList();
         try {
@@ -65,8 +65,8 @@ Recollection recollectionIn(const QVariantMap& record) {
     for (const auto& [name, size] : record["symbols"].toMap().toStdMap())
         left.symbols[name.toStdString()] = size.toLongLong();
     left.stage = static_cast<Stage>(std::clamp(record["stage"].toInt(), 0, static_cast<int>(Stage::Run)));
-    const Recollection::View view{record["node"].toString(), record["folded"].toBool(), record["offset"].toPointF(),
-                                  record["zoom"].toDouble()};
+    const RememberedState::View view{record["node"].toString(), record["folded"].toBool(), record["offset"].toPointF(),
+                                     record["zoom"].toDouble()};
     if (std::isnormal(view.zoom) && view.zoom > 0 && std::isfinite(view.offset.manhattanLength())) left.view = view;
     left.layout = layoutsInRecord(record["layouts"].toMap());
     left.folds = record["folds"].toStringList();
@@ -76,13 +76,13 @@ Recollection recollectionIn(const QVariantMap& record) {
 
 }  // namespace
 
-void Recollection::setSizes(const InferOptions& options, const Graph& graph) {
+void RememberedState::setSizes(const InferOptions& options, const Graph& graph) {
     symbols = options.symbols;
     for (const auto& [name, shape] : options.shapes)
         if (const ValueId id = graph.findValue(name)) inputs[name] = {shape, declaredText(graph.value(id))};
 }
 
-InferOptions Recollection::sizesFor(const Graph& graph) const {
+InferOptions RememberedState::sizesFor(const Graph& graph) const {
     InferOptions options{.symbols = symbols};
     for (const auto& [name, input] : inputs) {
         const ValueId id = graph.findValue(name);
@@ -92,19 +92,19 @@ InferOptions Recollection::sizesFor(const Graph& graph) const {
     return options;
 }
 
-Recollection recall(const std::filesystem::path& model) {
+RememberedState recall(const std::filesystem::path& model) {
     const QString path = rememberedPath(model);
     for (const QVariant& record : rememberedModels())
-        if (record.toMap().value("path").toString() == path) return recollectionIn(record.toMap());
+        if (record.toMap().value("path").toString() == path) return rememberedStateIn(record.toMap());
     return {};
 }
 
-void remember(const std::filesystem::path& model, const Recollection& recollection) {
+void remember(const std::filesystem::path& model, const RememberedState& state) {
     if (isExample(model)) return;
     const QString path = rememberedPath(model);
     QVariantList records = rememberedModels();
     records.removeIf([&](const QVariant& record) { return record.toMap().value("path").toString() == path; });
-    records.prepend(recordOf(path, recollection));
+    records.prepend(recordOf(path, state));
     QSettings settings;
     settings.setValue("models/version", recollectionVersion);
     settings.setValue("models/list", records.mid(0, mostRememberedModels));

@@ -10,7 +10,7 @@
 namespace graphstep {
 
 /// How the user left a model. It names everything, since the file may have changed by the time it is opened again.
-struct Recollection {
+struct RememberedState {
     struct Input {
         Shape shape;
         QString declared;  ///< What the file said then. Once it says otherwise, the file is right.
@@ -36,9 +36,9 @@ struct Recollection {
 };
 
 /// Empty for a model that is not remembered. The bundled examples never are.
-Recollection recall(const std::filesystem::path& model);
+RememberedState recall(const std::filesystem::path& model);
 /// Forgets the model that was left longest ago if there are too many.
-void remember(const std::filesystem::path& model, const Recollection& recollection);
+void remember(const std::filesystem::path& model, const RememberedState& state);
 
 /// Newest first, and only those that still exist.
 QStringList recentFiles();

@@ -75,7 +75,7 @@ signals:
     /// The edits or the options, or whether they are saved.
     void draftChanged();
     /// A reload has stopped short, since these edits cannot be made in the file as it is now. `goOn` leaves them out.
-    void editsDoNotFit(const QStringList& misfits, const std::function<void()>& goOn);
+    void editsDoNotFit(const QStringList& failedEdits, const std::function<void()>& goOn);
     /// `attempt` is what could not be done, and `cause` is plain text.
     void failed(const QString& attempt, const QString& cause);
     /// The user has asked for something new, so an earlier failure is no longer news.
@@ -83,8 +83,8 @@ signals:
 
 private:
     // session_opening.cpp
-    void adopt(const Reading& reading, const WindowOptions& options, Arrival arrival);
-    void adoptAgain(const Reading& reading, const LoadOptions& load);
+    void adopt(const AppliedDraft& reading, const WindowOptions& options, Arrival arrival);
+    void adoptAgain(const AppliedDraft& reading, const LoadOptions& load);
 
     // session.cpp
     void pushEdits(std::vector<Edit> edits, EditCommand::Snapshot before, EditCommand::Snapshot after);

@@ -30,7 +30,7 @@ void Session::open(const WindowOptions& options, const std::filesystem::path& sa
     emit movedOn();
     emit leaving();
     m_opening.replace(
-        [options, left = m_recallsOptions ? recall(options.model) : Recollection()](const Progress& progress) {
+        [options, left = m_recallsOptions ? recall(options.model) : RememberedState()](const Progress& progress) {
             const auto model = std::make_shared<const Model>(loadModel(options.model, options.load, progress));
             return analyseAsLeft(model, {options.infer, options.layout}, {left.sizesFor(*model->graph), left.layout},
                                  progress);
@@ -67,18 +67,18 @@ void Session::reload(const Draft& draft, const std::function<void()>& then) {
     emit movedOn();
     m_opening.replace(
         [path = m_origin.model, draft](const Progress& progress) { return readDraft(path, draft, progress); },
-        [this, load = draft.load, then](const Reading& reading) {
+        [this, load = draft.load, then](const AppliedDraft& reading) {
             const auto goOn = [this, reading, load, then] {
                 adoptAgain(reading, load);
                 if (then) then();
             };
-            if (reading.misfits.isEmpty()) return goOn();
-            emit editsDoNotFit(reading.misfits, goOn);
+            if (reading.failedEdits.isEmpty()) return goOn();
+            emit editsDoNotFit(reading.failedEdits, goOn);
         },
         reportAs(tr("Could not read the model again")));
 }
 
-void Session::adoptAgain(const Reading& reading, const LoadOptions& load) {
+void Session::adoptAgain(const AppliedDraft& reading, const LoadOptions& load) {
     const NodeId selected = m_cursor.selection().node;
     const Revision before = m_document.revisionAt(m_cursor);
     WindowOptions options{.model = m_origin.model, .load = load, .inputs = m_inputs};
@@ -90,7 +90,7 @@ void Session::adoptAgain(const Reading& reading, const LoadOptions& load) {
     adopt(reading, options, Arrival::Reloaded);
 }
 
-void Session::adopt(const Reading& reading, const WindowOptions& options, Arrival arrival) {
+void Session::adopt(const AppliedDraft& reading, const WindowOptions& options, Arrival arrival) {
     const Analysis& analysis = reading.analysis;
     emit leaving();
     m_analysing.cancel();

@@ -57,7 +57,7 @@ Debugging::Debugging(Session& session, Stepper& stepper, QMainWindow* window)
                                      setup.overrides.clear();
                                      m_session.runWith(setup);
                                  })),
-      enter(makeCommand(this, tr("&Enter the Body"), Qt::Key_F11, [this] { askTurn(); })),
+      enter(makeCommand(this, tr("&Enter the Body"), Qt::Key_F11, [this] { askIteration(); })),
       setMemory(makeCommand(this, tr("&Memory for Activations…"), {}, [this] { askMemory(); })), m_session(session),
       m_workspace(session.workspace()), m_window(window), m_view(new DebugView(m_workspace, window)) {
     m_view->offer({enter, breakOn, overrideTensor, clearOverrides, setInputs});
@@ -185,22 +185,22 @@ void Debugging::askMemory() {
             });
 }
 
-void Debugging::askTurn() {
+void Debugging::askIteration() {
     const NodeId node = chosenNode();
     const auto run = m_workspace.document.run();
     const Node& entered = run->executor->graph()->node(node);
-    if (!repeatsItsBody(entered)) return enterTurn(node, 0, false);
+    if (!repeatsItsBody(entered)) return enterIteration(node, 0, false);
     askText(m_window, tr("Iteration"), tr("Which iteration of %1? The first is 0.").arg(shortened(entered.label(), 60)),
             "0", [this, run, node](const QString& text) {
                 bool isNumber = false;
                 const std::int64_t turn = text.toLongLong(&isNumber);
                 if (!isNumber || turn < 0) throw Error("an iteration is a whole number of at least 0");
                 if (run != m_workspace.document.run()) throw Error("the model has been run again since this opened");
-                enterTurn(node, turn, true);
+                enterIteration(node, turn, true);
             });
 }
 
-void Debugging::enterTurn(NodeId node, std::int64_t turn, bool repeats) {
+void Debugging::enterIteration(NodeId node, std::int64_t turn, bool repeats) {
     const auto run = m_workspace.document.run();
     const QString label = shortened(run->executor->graph()->node(node).label(), 60);
     m_job.replace(

@@ -45,8 +45,8 @@ private:
     void askOverrideFile();
     void applyOverride(ValueId value, const Tensor& tensor);
     void askMemory();
-    void askTurn();
-    void enterTurn(NodeId node, std::int64_t turn, bool repeats);
+    void askIteration();
+    void enterIteration(NodeId node, std::int64_t turn, bool repeats);
     void openRegion(const RegionEntry& entry, const QString& place);
 
     Session& m_session;

@@ -62,7 +62,7 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
     buildToolBar();
     connect(&session, &Session::opened, this, &MainWindow::showOpened);
     connect(&session, &Session::leaving, this, &MainWindow::rememberModel);
-    connect(&session, &Session::arrived, this, &MainWindow::takeUpModel);
+    connect(&session, &Session::arrived, this, &MainWindow::showOpenedModel);
     connect(&session, &Session::failed, m_banner, &Banner::report);
     connect(&session, &Session::movedOn, m_banner, &Banner::hide);
     connect(&session, &Session::draftChanged, this, &MainWindow::keepEdits);

@@ -102,7 +102,7 @@ private:
     void keepEdits();
     void forgetKeptEdits();
     void offerKeptEdits();
-    void askAboutMisfits(const QStringList& misfits, const std::function<void()>& goOn);
+    void askAboutMisfits(const QStringList& failedEdits, const std::function<void()>& goOn);
 
     // window_siblings.cpp
     MainWindow* newWindow();
@@ -112,7 +112,7 @@ private:
 
     // window_habits.cpp
     void rememberModel() const;
-    void takeUpModel(Session::Arrival arrival);
+    void showOpenedModel(Session::Arrival arrival);
 
     // window_compare.cpp
     void chooseComparison();

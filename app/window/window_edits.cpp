@@ -81,9 +81,9 @@ void MainWindow::offerKeptEdits() {
     question->open();
 }
 
-void MainWindow::askAboutMisfits(const QStringList& misfits, const std::function<void()>& goOn) {
+void MainWindow::askAboutMisfits(const QStringList& failedEdits, const std::function<void()>& goOn) {
     QMessageBox* question = questionAboutEdits(this, tr("Edits that no longer fit"),
-                                               tr("These edits cannot be made in the file as it is now:"), misfits);
+                                               tr("These edits cannot be made in the file as it is now:"), failedEdits);
     question->setDefaultButton(question->addButton(QMessageBox::Cancel));
     addAnswer(question, tr("&Go on without them"), QMessageBox::DestructiveRole, goOn);
     question->open();

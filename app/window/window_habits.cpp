@@ -10,7 +10,7 @@ void MainWindow::rememberModel() const {
     if (!m_keepsArrangement || !m_workspace.document.isOpen()) return;
     const Analysis& analysis = m_workspace.document.analysis();
     const Graph& graph = *analysis.model->graph;
-    Recollection left{
+    RememberedState left{
         .layout = analysis.options.layout, .stage = m_workspace.cursor.stage(), .folds = m_canvas->foldState()};
     left.setSizes(analysis.options.infer, graph);
     if (const auto view = m_canvas->viewpoint(); view && view->node.index() < graph.nodeCount())
@@ -20,10 +20,10 @@ void MainWindow::rememberModel() const {
     remember(m_session.origin().model, left);
 }
 
-void MainWindow::takeUpModel(Session::Arrival arrival) {
+void MainWindow::showOpenedModel(Session::Arrival arrival) {
     if (!m_keepsArrangement) return;
     const WindowOptions& asked = m_session.origin();
-    const Recollection left = recall(asked.model);
+    const RememberedState left = recall(asked.model);
     const Graph& graph = *m_workspace.document.analysis().model->graph;
     Cursor& place = m_workspace.cursor;
     for (const QString& name : left.breakpoints)

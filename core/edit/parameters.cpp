@@ -74,7 +74,7 @@ AttributeValue asItsRowSpellsIt(const ModelDraft& draft, Node node, const std::s
     Spelling spelling;
     for (const Binding::Field& field : row->fields)
         if (field.write && field.location.name == name) field.write(parameters, nullptr, spelling);
-    if (const Dialect* dialect = dialectNamed(node.source->dialect); dialect && dialect->normalise) return typed;
+    if (const Dialect* dialect = dialectNamed(node.source->dialect); dialect && dialect->normalize) return typed;
     const AttributeValue* spelled = spelling.source.find(name);
     return spelled && (node.source->dialect != "onnx" || !std::holds_alternative<bool>(*spelled)) ? *spelled : typed;
 }
@@ -99,7 +99,7 @@ Model withAttribute(const Model& model, NodeId node, const std::string& name, co
             AttributeValue typed = std::visit(TypedLike{text}, old ? *old : AttributeValue());
             if (!old) typed = asItsRowSpellsIt(draft, edited, name, std::move(typed));
             const Dialect* dialect = dialectNamed(source.dialect);
-            source.set(name, dialect && dialect->normalise ? dialect->normalise(typed) : typed);
+            source.set(name, dialect && dialect->normalize ? dialect->normalize(typed) : typed);
         } catch (const Error& error) {
             throw Error("{}: the attribute '{}': {}", edited.label(), name, error.what());
         }

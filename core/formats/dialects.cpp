@@ -35,7 +35,7 @@ constexpr DialectEntry allDialects[] = {
     {"mxnet", mxnetDialect},
     {"nnvm", nnvmDialect},
     {"tensorflow", tensorflowDialect},
-    {"tflite", tfliteDialect, withTfliteQuantisation},
+    {"tflite", tfliteDialect, withTfliteQuantization},
 };
 
 const DialectEntry* entryFor(std::string_view dialect) {

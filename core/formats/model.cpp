@@ -19,7 +19,7 @@ namespace {
 struct ModelFormat {
     /// The dialects whose graphs it writes.
     std::vector<std::string_view> dialects;
-    bool (*recognises)(std::string_view bytes);
+    bool (*recognizes)(std::string_view bytes);
     /// Fills in a model that has its path, record and rules. Its errors need not name the file.
     void (*read)(Model& model, const LoadOptions& options, const Progress& progress);
     /// A preview gives the notes and refusals, and writes nothing.
@@ -68,7 +68,7 @@ Model loadModel(const std::filesystem::path& path, const LoadOptions& options, c
     }
     try {
         for (const ModelFormat& format : modelFormats()) {
-            if (!format.recognises(bytes)) continue;
+            if (!format.recognizes(bytes)) continue;
             {
                 const BurstOfReads burst;
                 format.read(model, options, progress);

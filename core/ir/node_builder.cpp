@@ -52,9 +52,9 @@ Source sourceFor(std::string_view op, std::string_view dialect, int version) {
 }
 
 Source inDialectForm(Source source) {
-    if (const Dialect* dialect = dialectNamed(source.dialect); dialect && dialect->normalise)
+    if (const Dialect* dialect = dialectNamed(source.dialect); dialect && dialect->normalize)
         for (Attribute& attribute : source.attributes)
-            if (attribute.record.bytes.empty()) attribute.value = dialect->normalise(attribute.value);
+            if (attribute.record.bytes.empty()) attribute.value = dialect->normalize(attribute.value);
     return source;
 }
 

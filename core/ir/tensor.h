@@ -41,7 +41,7 @@ class Tensor {
 public:
     /// No tensor, as for an absent optional input.
     Tensor() = default;
-    /// Uninitialised. Throws Error if the memory cannot be had.
+    /// Uninitialized. Throws Error if the memory cannot be had.
     static Tensor allocate(DType dtype, Extents extents);
     static Tensor zeros(DType dtype, Extents extents);
     /// Reads the bytes in place, or copies them if they are misaligned. Throws Error if their number is wrong.

@@ -8,7 +8,7 @@ function(graphstep_kernel_library target)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME graphstep_kernels)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:TBB::tbb>)
-  # Optimised in debug builds too: nobody can wait for a network at -O0.
+  # Optimized in debug builds too: nobody can wait for a network at -O0.
   target_compile_options(${target} PRIVATE "$<$<NOT:$<CONFIG:Sanitize>>:-O2;-g0;-U_GLIBCXX_ASSERTIONS>"
                          $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic> -fno-math-errno -fno-trapping-math ${ARGN})
   target_compile_definitions(${target} PRIVATE NDEBUG EIGEN_DONT_PARALLELIZE)

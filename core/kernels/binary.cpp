@@ -140,11 +140,11 @@ DType binaryComputeType(BinaryFunction function, DType a, DType b) {
     if (isFloat(a)) return b == DType::Float64 ? b : computeType(a);
     if (isFloat(b) || (function >= BinaryFunction::Hypot && function <= BinaryFunction::MulOrZero))
         return DType::Float64;
-    // Truth values vectorise best as floats.
+    // Truth values vectorize best as floats.
     return a == DType::Bool && b == DType::Bool ? DType::Float32 : computeType(a);
 }
 
-/// Squares and cubes fill normalisations and activations, and pow() is a hundred times slower.
+/// Squares and cubes fill normalizations and activations, and pow() is a hundred times slower.
 bool raiseToSmallPower(const View& base, const View& exponent, const Target& output) {
     if (!isFloat(base.dtype) || computeType(base.dtype) != DType::Float32 || exponent.count() != 1) return false;
     double power = 0;

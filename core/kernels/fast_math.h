@@ -1,6 +1,6 @@
 #pragma once
 
-// Functions of a float with no branch or call, so that a loop over one vectorises. Each is within five units in the
+// Functions of a float with no branch or call, so that a loop over one vectorizes. Each is within five units in the
 // last place and keeps NaN. The coefficients are near-minimax fits of the relative error. Doubles go to the C library.
 
 #include <bit>

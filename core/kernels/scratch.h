@@ -7,7 +7,7 @@
 
 namespace graphstep::kernels {
 
-/// Uninitialised working memory that starts on a cache line.
+/// Uninitialized working memory that starts on a cache line.
 template <class T>
 class Scratch {
 public:

@@ -11,7 +11,7 @@ constexpr bool isSmallFloat(DType type) {
 
 void decodeSmallFloats(DType from, const void* input, float* output, std::int64_t count);
 void encodeSmallFloats(const double* input, DType to, void* output, std::int64_t count, const CastOptions& options);
-/// The vectorised path from float to Float16 or BFloat16.
+/// The vectorized path from float to Float16 or BFloat16.
 void encodeHalves(const float* input, DType to, std::uint16_t* output, std::int64_t count);
 
 }  // namespace graphstep::kernels

@@ -46,7 +46,7 @@ public:
     DType outputType(int index = 0) const;
     /// Throws Error if the rule left them open.
     Extents outputExtents(int index = 0) const;
-    /// Allocated on first use, uninitialised, with the rule's type and shape.
+    /// Allocated on first use, uninitialized, with the rule's type and shape.
     Tensor& output(int index = 0);
     /// For a result that shares an input's memory, or whose shape depends on the data. Ignored if absent.
     void setOutput(int index, Tensor tensor);

@@ -24,12 +24,12 @@ enum class Category {
     Layer,
     Pooling,
     Activation,
-    Normalisation,
+    Normalization,
     Arithmetic,
     Shape,
     Constant,
     Control,
-    Quantisation,
+    Quantization,
     Other
 };
 

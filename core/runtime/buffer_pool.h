@@ -13,7 +13,7 @@ public:
     BufferPool();
     ~BufferPool();
 
-    /// Uninitialised. Throws Error if the memory cannot be had.
+    /// Uninitialized. Throws Error if the memory cannot be had.
     Tensor allocate(DType dtype, Extents extents);
 
 private:

@@ -14,7 +14,7 @@ namespace graphstep {
 struct RunOptions {
     /// Bytes of activations to keep for inspection. The default is a quarter of usableMemory().
     std::optional<std::int64_t> cacheBytes;
-    /// Summarise every node's outputs and keep what fits. Without this, a tensor that was not asked for is freed
+    /// Summarize every node's outputs and keep what fits. Without this, a tensor that was not asked for is freed
     /// after its last use.
     bool watchAll = true;
     /// Tensors that stand in for these values, whatever their nodes give.

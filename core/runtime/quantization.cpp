@@ -43,7 +43,7 @@ std::vector<LevelPorts> levelPortsOf(const Node& node) {
 }
 
 /// A broken note is reported as the node's problem, and here only means that nothing is known.
-std::optional<Quantisation> unlessBroken(const std::function<std::optional<Quantisation>()>& read) {
+std::optional<Quantization> unlessBroken(const std::function<std::optional<Quantization>()>& read) {
     try {
         return read();
     } catch (const Error&) {
@@ -53,11 +53,11 @@ std::optional<Quantisation> unlessBroken(const std::function<std::optional<Quant
 
 }  // namespace
 
-std::optional<Quantisation> quantisationAt(const Node& node, ValueId value, const Extents& extents,
+std::optional<Quantization> quantizationAt(const Node& node, ValueId value, const Extents& extents,
                                            const std::function<Tensor(ValueId)>& fetch) {
     for (const LevelPorts& ports : levelPortsOf(node)) {
         if (ports.levels != value || !ports.scale) continue;
-        Quantisation found{{},
+        Quantization found{{},
                            fetch(ports.scale),
                            ports.zeroPoint ? fetch(ports.zeroPoint) : Tensor(),
                            ports.axis.value_or(Axis()),
@@ -69,22 +69,22 @@ std::optional<Quantisation> quantisationAt(const Node& node, ValueId value, cons
         found.axis = Axis(std::ranges::find(extents, count) - extents.begin());
         return found;
     }
-    return unlessBroken([&] { return tflite::notedQuantisation(node, value); });
+    return unlessBroken([&] { return tflite::notedQuantization(node, value); });
 }
 
-std::optional<Quantisation> recordedQuantisation(const Value& value) {
+std::optional<Quantization> recordedQuantization(const Value& value) {
     if (!value.source || value.source->dialect != "tflite") return std::nullopt;
-    return unlessBroken([&] { return tflite::notedQuantisation(*value.source, ""); });
+    return unlessBroken([&] { return tflite::notedQuantization(*value.source, ""); });
 }
 
-std::optional<Quantisation> quantisationOf(const Graph& graph, const Topology& topology, ValueId value) {
+std::optional<Quantization> quantizationOf(const Graph& graph, const Topology& topology, ValueId value) {
     const Value& levels = graph.value(value);
     const auto constant = [&](ValueId id) {
         return graph.value(id).weight ? graph.value(id).weight->loadIfSmall(INT64_MAX) : Tensor();
     };
     const auto saidBy = [&](NodeId node, ValueId port) {
         auto found =
-            quantisationAt(graph.node(node), port, levels.weight ? levels.weight->extents : Extents(), constant);
+            quantizationAt(graph.node(node), port, levels.weight ? levels.weight->extents : Extents(), constant);
         if (found) found->node = node;
         return found;
     };
@@ -95,7 +95,7 @@ std::optional<Quantisation> quantisationOf(const Graph& graph, const Topology& t
         auto found = producer ? saidBy(producer, id) : std::nullopt;
         for (const Use& use : topology.uses(id))
             if (!found) found = saidBy(use.node, id);
-        if (!found) found = recordedQuantisation(graph.value(id));
+        if (!found) found = recordedQuantization(graph.value(id));
         if (found && (id == value || found->scale.count() == 1)) return found;
     }
     return std::nullopt;

@@ -7,8 +7,8 @@ namespace graphstep {
 namespace {
 
 /// Thrown through the node's kernel, which has nothing more to do once the wanted turn comes.
-struct ReachedTurn : std::exception {
-    ReachedTurn(GraphPtr body, std::vector<Tensor> arguments, std::vector<Tensor> captured)
+struct ReachedIteration : std::exception {
+    ReachedIteration(GraphPtr body, std::vector<Tensor> arguments, std::vector<Tensor> captured)
         : graph(std::move(body)), inputs(std::move(arguments)), captures(std::move(captured)) {}
 
     GraphPtr graph;
@@ -16,9 +16,9 @@ struct ReachedTurn : std::exception {
     std::vector<Tensor> captures;
 };
 
-class TurnCatcher final : public ExecutionHost {
+class IterationCatcher final : public ExecutionHost {
 public:
-    TurnCatcher(std::int64_t wanted, const Progress& progress) : m_wanted(wanted), m_quiet{progress.stop} {
+    IterationCatcher(std::int64_t wanted, const Progress& progress) : m_wanted(wanted), m_quiet{progress.stop} {
         m_workspace.constantAllowance = usableMemory() / 4;
     }
 
@@ -30,7 +30,7 @@ public:
             return sweepRegion(graph, std::move(inputs), std::move(captures), m_workspace, m_quiet);
         inputs.resize(graph->inputs.size());
         captures.resize(graph->captures.size());
-        throw ReachedTurn(graph, std::move(inputs), std::move(captures));
+        throw ReachedIteration(graph, std::move(inputs), std::move(captures));
     }
 
 private:
@@ -40,7 +40,7 @@ private:
     RunMemory m_workspace;
 };
 
-RegionEntry standingAlone(const Graph& outer, const Node& node, const ReachedTurn& reached) {
+RegionEntry standingAlone(const Graph& outer, const Node& node, const ReachedIteration& reached) {
     RegionEntry entry;
     std::vector<WeightPtr> weights(reached.captures.size());
     for (const auto& [name, region] : node.source->regions()) {
@@ -79,10 +79,10 @@ RegionEntry enterRegion(Executor& executor, NodeId node, std::int64_t turn, cons
     std::vector<Tensor> operands;
     operands.reserve(entered.inputs.size());
     for (const ValueId input : entered.inputs) operands.push_back(input ? executor.tensor(input, progress) : Tensor());
-    TurnCatcher catcher(turn, progress);
+    IterationCatcher catcher(turn, progress);
     try {
         runNode(entered, std::move(operands), &catcher);
-    } catch (const ReachedTurn& reached) {
+    } catch (const ReachedIteration& reached) {
         return standingAlone(graph, entered, reached);
     }
     if (catcher.turns() == 0) throw Error("{} does not run its body on these inputs", entered.label());

@@ -45,7 +45,7 @@ struct TensorDifference {
 
 /// The nodes between the last tensors that agree and the first that does not, in the order run. There are several
 /// where one side fused them, so that no tensor in between can be compared.
-struct Parting {
+struct Divergence {
     std::vector<NodeId> first;
     std::vector<std::string> second;  ///< Their titles. Only where tensors were matched by value.
 };
@@ -63,7 +63,7 @@ struct NumericDiff {
     /// Why some or all could not be compared.
     std::string obstacle;
     bool matchedByValue = false;
-    Parting parting;
+    Divergence divergence;
     /// How the second model got its inputs, where that was not by name and unchanged, and whether they can hide a
     /// fault; and what was allowed for in the outputs.
     std::vector<std::string> notes;
@@ -92,7 +92,7 @@ NumericDiff diffRuns(Executor& first, const GraphPtr& second, const Tolerance& t
 /// The same against tensors that another runtime saved.
 NumericDiff diffRuns(Executor& first, const std::vector<NamedTensor>& saved, const Tolerance& tolerance = {},
                      const Progress& progress = {});
-/// completeInputs() for `first`, drawing only what `second` can take too: its sizes, and its levels if it is quantised.
+/// completeInputs() for `first`, drawing only what `second` can take too: its sizes, and its levels if it is quantized.
 CompletedInputs inputsForBoth(const GraphPtr& first, std::vector<NamedTensor> given, const GraphPtr& second);
 /// Whether the name of a file is that of saved tensors, and not of a model.
 bool holdsSavedTensors(const std::filesystem::path& path);
@@ -121,7 +121,7 @@ struct Reproducer {
 
 /// `run` executes the graph of `revision`.
 Reproducer reproducerFor(const Model& original, const Revision& revision, Executor& run, NodeId node);
-/// The same for the nodes of a Parting.
+/// The same for the nodes of a Divergence.
 Reproducer reproducerFor(const Model& original, const Revision& revision, Executor& run,
                          const std::vector<NodeId>& nodes);
 /// The inputs go beside the model, with `.inputs.npz` for its extension. Throws Error.

@@ -87,7 +87,7 @@ Strings recordChanges(const Source& before, const Source& after, const Progress&
 
 /// TFLite keeps scales with the tensors, where no attribute or weight shows them.
 bool requantized(const Value* before, const Value* after) {
-    return before && after && recordedQuantisation(*before) != recordedQuantisation(*after);
+    return before && after && recordedQuantization(*before) != recordedQuantization(*after);
 }
 
 Strings nodeChanges(const Graph& first, const Node& before, const Graph& second, const Node& after,

@@ -55,7 +55,7 @@ std::vector<DiffSentence> diffSentences(const Graph& first, const NumericDiff& d
     const TensorDifference* divergence = diff.firstDivergence();
     if (divergence) {
         sentences = {countSentence(diff), {Divergence, divergenceText(first, *divergence)}};
-        if (diff.matchedByValue) sentences.push_back({Parting, partingText(first, diff)});
+        if (diff.matchedByValue) sentences.push_back({Divergence, partingText(first, diff)});
     }
     if (!diff.missingOutputs.empty())
         sentences.push_back(
@@ -80,7 +80,7 @@ std::string partingText(const Graph& first, const NumericDiff& diff) {
     const TensorDifference* divergence = diff.firstDivergence();
     if (!divergence || !diff.matchedByValue) return {};
     Strings own;
-    for (const NodeId node : diff.parting.first) own.push_back(nodeTitle(first, node));
+    for (const NodeId node : diff.divergence.first) own.push_back(nodeTitle(first, node));
     using enum TensorDifference::Match;
     return fmt::format(
         "It was compared with '{}', which {}. Since they last agreed, this model runs {}, and the other {}.",
@@ -89,7 +89,7 @@ std::string partingText(const Graph& first, const NumericDiff& diff) {
         : divergence->match == Value ? "resembles it"
                                      : "lies at the same place",
         own.empty() ? "nothing" : abridgedList(own),
-        diff.parting.second.empty() ? "nothing" : abridgedList(diff.parting.second));
+        diff.divergence.second.empty() ? "nothing" : abridgedList(diff.divergence.second));
 }
 
 std::string unchangedGraphsText(const Graph& first, const Graph& second) {

@@ -11,7 +11,7 @@ struct DiffSentence {
         Agreement,
         Count,       ///< How many tensors differ.
         Divergence,  ///< Which is the first, and how.
-        Parting,
+        Divergence,
         MissingOutput,
         NotCompared,
         Note,

@@ -15,14 +15,14 @@ struct Counterpart {
     Tensor tensor;
     Layout layout;
     std::string name;
-    std::optional<Quantisation> quantisation;
+    std::optional<Quantization> quantization;
     TensorDifference::Match match = TensorDifference::Match::Name;
 };
 
 /// Quantized values on one scale are compared as they are. So are saved integers, whose scale is taken to be ours.
-void bringToOneScale(Tensor& own, const std::optional<Quantisation>& ownScale, Counterpart& other,
+void bringToOneScale(Tensor& own, const std::optional<Quantization>& ownScale, Counterpart& other,
                      Tolerance& tolerance) {
-    const std::optional<Quantisation>& otherScale = other.quantisation;
+    const std::optional<Quantization>& otherScale = other.quantization;
     const bool rescaled = ownScale && otherScale &&
                           (ownScale->scale != otherScale->scale || ownScale->zeroPoint != otherScale->zeroPoint);
     if (!rescaled && isFloat(own.dtype()) == isFloat(other.tensor.dtype())) return;
@@ -59,7 +59,7 @@ std::vector<TensorDifference> compareAlong(const ComparedSide& side,
 
 void partAtFirstDivergence(NumericDiff& diff, const Graph& graph) {
     if (const TensorDifference* divergence = diff.firstDivergence())
-        if (const NodeId producer = graph.value(divergence->value).producer) diff.parting.first = {producer};
+        if (const NodeId producer = graph.value(divergence->value).producer) diff.divergence.first = {producer};
 }
 
 std::unordered_map<ValueId, ValueId> namesakes(const Graph& first, const Graph& second) {
@@ -173,8 +173,8 @@ bool namesCorrespond(const Graph& first, const Graph& second) {
         const Value& own = first.value(pair.first);
         const Value& other = second.value(pair.second);
         // Quantizing is a conversion too, after which numbered names have shifted.
-        const bool requantised = recordedQuantisation(own).has_value() != recordedQuantisation(other).has_value();
-        return own.producer && other.producer && !requantised;
+        const bool requantized = recordedQuantization(own).has_value() != recordedQuantization(other).has_value();
+        return own.producer && other.producer && !requantized;
     });
     return 2 * shared >= std::min(computedIn(first), computedIn(second));
 }

@@ -52,7 +52,7 @@ struct SideMarks {
 /// Layers from the inputs, and the number of elements.
 using GraphPlace = std::pair<int, std::int64_t>;
 
-/// Of the tensors at each place, such as a convolution, its normalisation and its activation, only the last: that is
+/// Of the tensors at each place, such as a convolution, its normalization and its activation, only the last: that is
 /// the one that a fused operator gives too.
 std::map<GraphPlace, std::vector<ValueId>> lastAtEachPlace(const SideMarks& marks, const std::vector<int>& depths) {
     const ComparedSide& side = marks.side;
@@ -203,9 +203,9 @@ private:
             if (const auto pair = m_pairs.find(id); pair != m_pairs.end())
                 diff.tensors.push_back(pair->second.difference);
         if (const TensorDifference* divergence = diff.firstDivergence()) {
-            diff.parting.first = m_first.side.nodesSince(m_first.agreeing, divergence->value);
+            diff.divergence.first = m_first.side.nodesSince(m_first.agreeing, divergence->value);
             for (const NodeId node : m_second.side.nodesSince(m_second.agreeing, m_pairs[divergence->value].second))
-                diff.parting.second.push_back(nodeTitle(m_second.side.graph(), node));
+                diff.divergence.second.push_back(nodeTitle(m_second.side.graph(), node));
         } else if (const ValueId output = saturatedOutput()) {
             diff.notes.push_back(fmt::format(
                 "The output '{}' is saturated, which can hide a fault before it. Other inputs may show more.",

@@ -12,7 +12,7 @@ Reproducer reproducerFor(const Model& original, const Revision& revision, Execut
 
 Reproducer reproducerFor(const Model& original, const Revision& revision, Executor& run,
                          const std::vector<NodeId>& nodes) {
-    // A quantised weight and the nodes that unpack it are part of what went wrong, so they stay.
+    // A quantized weight and the nodes that unpack it are part of what went wrong, so they stay.
     const std::vector<bool> constant = constantValues(*run.graph(), Topology(*run.graph()));
     std::vector<ValueId> operands;
     std::vector<NamedTensor> inputs;

@@ -16,7 +16,7 @@ struct InputSide {
     InputSide(const GraphPtr& model, const Progress& progress)
         : graph(*model), topology(graph), layouts(layoutsAsWritten(model, progress)) {}
 
-    std::optional<Quantisation> quantisation(ValueId id) const { return quantisationOf(graph, topology, id); }
+    std::optional<Quantization> quantization(ValueId id) const { return quantizationOf(graph, topology, id); }
 
     const Graph& graph;
     Topology topology;
@@ -130,13 +130,13 @@ CompletedInputs inputsForBoth(const GraphPtr& first, std::vector<NamedTensor> gi
     CompletedInputs inputs = completeInputs(narrowed, std::move(given));
     for (const InputLink& link : links) {
         const auto drawn = std::ranges::find(inputs.tensors, first->value(link.first).name, &NamedTensor::name);
-        const auto quantisation = other.quantisation(link.second);
-        if (drawn == inputs.tensors.end() || !quantisation || quantisation->scale.count() != 1 ||
+        const auto quantization = other.quantization(link.second);
+        if (drawn == inputs.tensors.end() || !quantization || quantization->scale.count() != 1 ||
             !isFloat(drawn->tensor.dtype()))
             continue;
         const DType stored = second->value(link.second).stored.dtype;
         drawn->tensor =
-            quantisation->realValues(quantisation->levels(drawn->tensor, stored)).cast(drawn->tensor.dtype());
+            quantization->realValues(quantization->levels(drawn->tensor, stored)).cast(drawn->tensor.dtype());
     }
     return inputs;
 }
@@ -158,18 +158,18 @@ SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progre
         }
         Strings how;
         if (link.guessed) how.emplace_back("going by their order alone");
-        if (const auto quantisation = own.quantisation(link.first)) tensor = quantisation->realValues(tensor);
+        if (const auto quantization = own.quantization(link.first)) tensor = quantization->realValues(tensor);
         if (const auto change = changeAlong(link, shapeOfTensor(tensor), own, other); change && change->changes()) {
             tensor = relaid(tensor, *change);
             result.changes.push_back(*change);
             how.push_back("as " + change->to.text());
         }
-        if (const auto quantisation = other.quantisation(link.second); quantisation && isFloat(tensor.dtype())) {
-            const Tensor reals = std::exchange(tensor, quantisation->levels(tensor, input.stored.dtype));
-            const bool fits = compareTensors(quantisation->realValues(tensor), reals,
-                                             {0, observe(quantisation->scale).statistics.max})
+        if (const auto quantization = other.quantization(link.second); quantization && isFloat(tensor.dtype())) {
+            const Tensor reals = std::exchange(tensor, quantization->levels(tensor, input.stored.dtype));
+            const bool fits = compareTensors(quantization->realValues(tensor), reals,
+                                             {0, observe(quantization->scale).statistics.max})
                                   .agrees();
-            how.emplace_back(fits ? "quantised" : "quantised, which cuts off values beyond its range");
+            how.emplace_back(fits ? "quantized" : "quantized, which cuts off values beyond its range");
         }
         if (ownName == input.name && !how.empty())
             result.notes.push_back(fmt::format("The second model takes '{}' {}.", ownName, fmt::join(how, ", ")));

@@ -45,9 +45,9 @@ ComparedSide::ComparedSide(Executor& executor, const RunRecord& record, std::vec
     }
 }
 
-const std::optional<Quantisation>& ComparedSide::quantization(ValueId id) const {
+const std::optional<Quantization>& ComparedSide::quantization(ValueId id) const {
     const auto [entry, isNew] = m_quantizations.try_emplace(id);
-    if (isNew) entry->second = quantisationOf(graph(), m_topology, id);
+    if (isNew) entry->second = quantizationOf(graph(), m_topology, id);
     return entry->second;
 }
 
@@ -62,7 +62,7 @@ double ComparedSide::levelStep(ValueId id) const {
 
 ValueId ComparedSide::findCopied(const Node& node, ValueId result) const {
     const Operator* op = node.meaning.op.get();
-    if (!op || !(op->category() == Category::Shape || op->category() == Category::Quantisation || op->as<Identity>() ||
+    if (!op || !(op->category() == Category::Shape || op->category() == Category::Quantization || op->as<Identity>() ||
                  op->as<Cast>()))
         return {};
     ValueId source;

@@ -30,7 +30,7 @@ public:
     bool isOutput(ValueId id) const { return m_isOutput[id.index()]; }
     const Layout& layout(ValueId id) const { return m_layouts[id.index()]; }
     Tensor tensor(ValueId id) const { return m_executor.tensor(id, m_progress); }
-    const std::optional<Quantisation>& quantization(ValueId id) const;
+    const std::optional<Quantization>& quantization(ValueId id) const;
     const Observation& seen(ValueId id) const { return *m_record.values[id.index()]; }
     bool computed(ValueId id) const { return id && m_record.values[id.index()]; }
 
@@ -38,7 +38,7 @@ public:
     bool holdsReals(ValueId id) const { return m_holdsReals[id.index()]; }
     /// With levels turned into what they stand for.
     Tensor realTensor(ValueId id) const;
-    /// The distance between two neighbouring levels, or 0 if the tensor is not quantised.
+    /// The distance between two neighbouring levels, or 0 if the tensor is not quantized.
     double levelStep(ValueId id) const;
     /// The tensor whose elements this one only moves, converts or passes on. None if its node computes.
     ValueId copiedFrom(ValueId id) const { return m_copiedFrom[id.index()]; }
@@ -67,7 +67,7 @@ private:
     std::vector<bool> m_holdsReals;
     std::vector<ValueId> m_copiedFrom;
     /// Finding one asks every reader of the tensor.
-    mutable std::unordered_map<ValueId, std::optional<Quantisation>> m_quantizations;
+    mutable std::unordered_map<ValueId, std::optional<Quantization>> m_quantizations;
 };
 
 }  // namespace graphstep

@@ -59,7 +59,7 @@ private:
     }
 
     void visit(const Node& node) {
-        const Operator& op = withoutQuantisation(*node.meaning.op);
+        const Operator& op = withoutQuantization(*node.meaning.op);
         const auto data = [&](std::size_t index) { return dataInput(node, index); };
         if (const auto* gather = op.as<Gather>()) narrow(data(1), rowsOf(data(0), gather->axis));
         if (const auto* gather = op.as<GatherElements>()) narrow(data(1), rowsOf(data(0), gather->axis));
@@ -105,7 +105,7 @@ private:
             // A quantized table has the shape of its stored values.
             if (const NodeId producer = body.value(id).producer;
                 producer && body.node(producer).meaning.op &&
-                body.node(producer).meaning.op->category() == Category::Quantisation &&
+                body.node(producer).meaning.op->category() == Category::Quantization &&
                 dataInput(body.node(producer), 0))
                 id = dataInput(body.node(producer), 0);
             if (const WeightPtr& weight = body.value(id).weight) return Fact::of(weight->dtype, weight->extents);

@@ -1,6 +1,6 @@
 #include "passes/layout/two_layout_cut.h"
 
-// GCC 12 sees an uninitialised iterator inside Boost's edge traversal, where there is none.
+// GCC 12 sees an uninitialized iterator inside Boost's edge traversal, where there is none.
 #if !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif

@@ -17,8 +17,8 @@ struct CarriedTensor {
 };
 
 /// States an invariant as a rule would, so that its step has reasons like any other.
-struct HoldsAtEveryTurn {
-    static constexpr std::string_view family = "HoldsAtEveryTurn";
+struct HoldsInEveryIteration {
+    static constexpr std::string_view family = "HoldsInEveryIteration";
     static constexpr Category category = Category::Control;
 
     Fact invariant;
@@ -26,7 +26,7 @@ struct HoldsAtEveryTurn {
     void infer(Inference& facts) const {
         facts.assign(facts.output(), invariant, "it holds on entering the loop, and a turn keeps it");
     }
-    bool operator==(const HoldsAtEveryTurn&) const = default;
+    bool operator==(const HoldsInEveryIteration&) const = default;
 };
 
 std::vector<CarriedTensor> carriedTensors(const Graph& graph, const Topology& topology) {
@@ -47,8 +47,8 @@ std::vector<CarriedTensor> carriedTensors(const Graph& graph, const Topology& to
 
 /// Supposes that each tensor stays as it enters, and forgets whatever a turn then changes. False if it forgot
 /// something.
-bool survivesTurn(const GraphPtr& graph, SolverContext& context, const Revision& known,
-                  std::vector<CarriedTensor>& carried) {
+bool survivesIteration(const GraphPtr& graph, SolverContext& context, const Revision& known,
+                       std::vector<CarriedTensor>& carried) {
     ShapeSolver trial(graph, context);
     for (const ValueId input : graph->inputs) trial.give(input, known.fact(input));
     for (CarriedTensor& tensor : carried) {
@@ -73,7 +73,7 @@ void giveInvariant(const CarriedTensor& tensor, ShapeSolver& solver) {
     const Fact before = solver.now().fact(tensor.merged);
     Inference facts({{tensor.entering, solver.now().fact(tensor.entering)}}, {0}, 0, {{tensor.merged, before}},
                     nullptr);
-    Inference::Findings findings = facts.apply(FamilyOperator(HoldsAtEveryTurn{*tensor.supposed}));
+    Inference::Findings findings = facts.apply(FamilyOperator(HoldsInEveryIteration{*tensor.supposed}));
     if (findings.deductions.empty() || !findings.conflicts.empty()) return;
     Step step{Step::Kind::Changed, tensor.merge, shapeStepWords()};
     step.deductions = std::move(findings.deductions);
@@ -87,7 +87,7 @@ void giveLoopInvariants(const GraphPtr& graph, SolverContext& context, ShapeSolv
     constexpr int mostRounds = 12;
     std::vector<CarriedTensor> carried = carriedTensors(*graph, solver.topology());
     for (int round = 0; !carried.empty() && round < mostRounds; ++round) {
-        if (!survivesTurn(graph, context, solver.now(), carried)) continue;
+        if (!survivesIteration(graph, context, solver.now(), carried)) continue;
         for (const CarriedTensor& tensor : carried) {
             giveInvariant(tensor, solver);
             solver.solve();

@@ -32,7 +32,7 @@ std::string sizesWords(std::span<const Deduction> run) {
     return fmt::format("{}", fmt::join(clauses, ", "));
 }
 
-std::string capitalised(std::string text) {
+std::string capitalized(std::string text) {
     if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
     return text;
 }
@@ -51,7 +51,7 @@ void addDeductionLines(Sentence& detail, const Revision& after, ValueId value, c
             return next.reason != first->reason || next.place.aspect != first->place.aspect ||
                    !next.formula != !first->formula;
         });
-        detail << "\n" << capitalised(first->reason) << ": ";
+        detail << "\n" << capitalized(first->reason) << ": ";
         if (first->formula)
             detail << sizesWords({first, last});
         else if (first->place.aspect == Place::Aspect::Type)
@@ -151,7 +151,7 @@ private:
 
     static void addProblems(Sentence& detail, const Revision& after) {
         for (const Problem& problem : atThisStep(after.history().problems(), after)) {
-            detail << "\n" << capitalised(problem.message) << ".";
+            detail << "\n" << capitalized(problem.message) << ".";
             if (problem.kind == Problem::Kind::UnknownOperator)
                 detail << " What depends on it stays unknown; the rest goes on.";
         }

@@ -166,11 +166,11 @@ private:
         return port.arity == PortSpec::Arity::One || m_choices.flag() ? 1 : 0;
     }
 
-    /// In TFLite a node repeats its ports' types and quantisation.
+    /// In TFLite a node repeats its ports' types and quantization.
     void notePorts(const Node& node, Source& source) {
-        const bool quantised = m_choices.flag();
+        const bool quantized = m_choices.flag();
         const auto note = [&](const std::string& prefix, DType dtype) {
-            if (!quantised || !isInteger(dtype)) return;
+            if (!quantized || !isInteger(dtype)) return;
             source.set(prefix + "scale", reals(m_choices.among<std::int64_t>({1, 1, 1, m_size})));
             source.set(prefix + "zero_point", integer(0));
             source.set(prefix + "axis", integer(0));

@@ -1,4 +1,4 @@
-# The consumer needs this build's compiler and flags, such as a sanitizer's, but no optimisation.
+# The consumer needs this build's compiler and flags, such as a sanitizer's, but no optimization.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
 set(flags -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
     "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}} -O0")

@@ -102,7 +102,7 @@ private slots:
             QCOMPARE(throughType(type, value, options), expected);
     }
 
-    void vectorisedHalvesRoundAsTheGeneralPathDoes() {
+    void vectorizedHalvesRoundAsTheGeneralPathDoes() {
         std::mt19937 random(1);
         for (const DType type : {DType::Float16, DType::BFloat16})
             for (int trial = 0; trial < 50000; ++trial) {
@@ -227,7 +227,7 @@ private slots:
         QCOMPARE(values.elements, (Index{5, 3, 0, 1, 6, 0}));
     }
 
-    void quantisesToEvenAndSaturates() {
+    void quantizesToEvenAndSaturates() {
         const Array<float> scale({}, 2.0F);
         const Array<std::uint8_t> zero({}, std::uint8_t{128});
         Array<std::uint8_t> levels({4});
@@ -238,7 +238,7 @@ private slots:
         QCOMPARE(reals.elements, (std::vector<float>{0, 4, 254, -256}));
     }
 
-    void summarisesAtAnyScale() {
+    void summarizesAtAnyScale() {
         std::mt19937 random(4);
         for (const auto& [offset, scale] : {std::pair{0.0F, 1.0F}, {1e4F, 0.1F}, {0.0F, 1e37F}, {0.0F, 1e-30F}}) {
             Array<float> array({70001}, random);

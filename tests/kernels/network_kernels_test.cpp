@@ -191,7 +191,7 @@ private slots:
                product.target());
         QVERIFY(nearlyEqual(product.elements, {floatNan, 6}));
     }
-    void normalisesEachLine() {
+    void normalizesEachLine() {
         std::mt19937 random(5);
         for (const Index& extents : {Index{3, 21, 1}, Index{2, 9, 5}, Index{1, 2500, 1}}) {
             Array<float> input(extents, random), scale({extents[1]}, random), bias({extents[1]}, random);

@@ -45,7 +45,7 @@ struct FoldableBlocks {
     float middleFrequency = 2;
     float middleFactor = 0.5F;
     bool middleRelu = true;
-    bool quantised = false;
+    bool quantized = false;
 
     Model model() const {
         Network network;
@@ -58,7 +58,7 @@ struct FoldableBlocks {
             x = network.add("Conv", {x, network.constant(weights)}, {{"pads", Ints{1, 1, 1, 1}}}, name("conv"));
             if (!folded) x = network.add("Mul", {x, network.constant(Tensor::scalar(factor))}, {}, name("scale"));
             if (block != 2 || middleRelu) x = network.add("Relu", {x}, {}, name("relu"));
-            if (!quantised) continue;
+            if (!quantized) continue;
             const ValueId step = network.constant(Tensor::scalar(0.1F));
             const ValueId levels = network.add("QuantizeLinear", {x, step}, {}, name("levels"));
             x = network.add("DequantizeLinear", {levels, step}, {}, name("real"));
@@ -69,7 +69,7 @@ struct FoldableBlocks {
 
 std::string partingNames(const Graph& graph, const NumericDiff& diff) {
     Strings names;
-    for (const NodeId node : diff.parting.first) names.push_back(graph.node(node).name);
+    for (const NodeId node : diff.divergence.first) names.push_back(graph.node(node).name);
     return fmt::format("{}", fmt::join(names, " "));
 }
 
@@ -111,7 +111,7 @@ private slots:
                 if (!reachesAnOutput) continue;
                 ++tried;
                 const NumericDiff diff = diffRuns(run, convertedAnonymously(other));
-                QVERIFY2(std::ranges::count(diff.parting.first, node) == 1,
+                QVERIFY2(std::ranges::count(diff.divergence.first, node) == 1,
                          fmt::format("seed {}: {}", seed, partingNames(*model.graph, diff)).c_str());
             }
         }
@@ -145,8 +145,8 @@ private slots:
             QCOMPARE(partingNames(*model.graph, diff), nodes);
             VERIFY_CONTAINS(partingText(*model.graph, diff), counterpart);
 
-            const Reproducer part = reproducerFor(model, Revision(inferShape(model.graph)), run, diff.parting.first);
-            QCOMPARE(part.model.graph->nodes().size(), diff.parting.first.size());
+            const Reproducer part = reproducerFor(model, Revision(inferShape(model.graph)), run, diff.divergence.first);
+            QCOMPARE(part.model.graph->nodes().size(), diff.divergence.first.size());
             QVERIFY(Executor(part.model.graph, part.inputs).tensor(first->value) == run.tensor(first->value));
         }
     }
@@ -184,17 +184,17 @@ private slots:
         VERIFY_CONTAINS(diff.notes[0], "The output 'a' is saturated");
     }
 
-    void aQuantisedModelIsPairedLayerByLayer() {
+    void aQuantizedModelIsPairedLayerByLayer() {
         Executor run = test::drawnRun(FoldableBlocks().model().graph);
-        const GraphPtr quantised = FoldableBlocks{.folded = true, .quantised = true}.model().graph;
-        const NumericDiff strict = diffRuns(run, quantised);
+        const GraphPtr quantized = FoldableBlocks{.folded = true, .quantized = true}.model().graph;
+        const NumericDiff strict = diffRuns(run, quantized);
         QVERIFY(strict.firstDivergence());
         QVERIFY(strict.tensors.size() >= 4);
         for (const TensorDifference& tensor : strict.tensors) {
             QCOMPARE(tensor.counterpart.back(), run.graph()->value(tensor.value).name.back());
             QVERIFY(tensor.comparison.difference->cosine > 0.99);
         }
-        QVERIFY(!diffRuns(run, quantised, {.relative = 0.1}).firstDivergence());
+        QVERIFY(!diffRuns(run, quantized, {.relative = 0.1}).firstDivergence());
     }
 
     void levelsOfTheSameNameAreComparedAsRealValues() {

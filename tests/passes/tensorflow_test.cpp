@@ -294,7 +294,7 @@ private slots:
         QCOMPARE(shapeOf(opened(graph.node("y", "Fill", {"size", "zero"})), "y"), "y_dim0");
     }
 
-    void aWiredLoopKeepsOnlyWhatNoTurnChanges() {
+    void aWiredLoopKeepsOnlyWhatNoIterationChanges() {
         const Model model = opened(wiredLoop());
         QCOMPARE(shapeOf(model, "same"), "2×4×4×3");
         QCOMPARE(shapeOf(model, "grows"), "?×4×4×3");

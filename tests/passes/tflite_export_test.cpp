@@ -11,7 +11,7 @@ using namespace graphstep::test;
 
 namespace {
 
-constexpr const char* quantisedTfliteNet = R"("dialect": "tflite",
+constexpr const char* quantizedTfliteNet = R"("dialect": "tflite",
     "inputs": {"image": {"dtype": "int8", "shape": [null, 2, 2, 2]}},
     "weights": {"filter": {"dtype": "int8", "shape": [2, 1, 1, 2], "data": [1, 0, 1, 1]},
                 "bias": {"dtype": "int32", "data": [0, 2]},
@@ -30,7 +30,7 @@ constexpr const char* quantisedTfliteNet = R"("dialect": "tflite",
 class TfliteExportTest : public QObject {
     Q_OBJECT
     ModelFolder m_folder;
-    const Model m_model = m_folder.reopened(m_folder.describe(quantisedTfliteNet), "net.tflite");
+    const Model m_model = m_folder.reopened(m_folder.describe(quantizedTfliteNet), "net.tflite");
     const Tensor m_image = Tensor::of<std::int8_t>({1, 2, 2, 2}, {1, 2, 3, 4, 5, 6, 7, 8});
     const Ints m_result{-3, -3, -3, 9, 1, 25, -3, -3, 5, 41, 9, 57};
 
@@ -39,7 +39,7 @@ class TfliteExportTest : public QObject {
     }
 
 private slots:
-    void transposesItsEndsAndKeepsTheirQuantisation() {
+    void transposesItsEndsAndKeepsTheirQuantization() {
         QCOMPARE(outputOf(m_model, {{"image", m_image}}).integers(), m_result);
         const Model moved = laidOut({.inputs = {{"image", Layout("NCHW")}}, .outputs = {{"padded", Layout("NCHW")}}});
         for (const Model& from : {moved, m_folder.reopened(moved, "moved.graph.json")}) {
@@ -54,8 +54,8 @@ private slots:
             QCOMPARE(graph.value(first.inputs[1]).weight->dtype, DType::Int32);
             QCOMPARE(graph.value(graph.inputs[0]).storedLayout, Layout("NCHW"));
             QCOMPARE(graph.value(graph.outputs[0]).stored.shapeText(), "?×2×2×3");
-            QCOMPARE(recordedQuantisation(graph.value(graph.outputs[0])).value().realValues(planes).reals()[0], 1.0);
-            QCOMPARE(recordedQuantisation(graph.value(graph.inputs[0])).value().scale.reals(), Reals{0.5});
+            QCOMPARE(recordedQuantization(graph.value(graph.outputs[0])).value().realValues(planes).reals()[0], 1.0);
+            QCOMPARE(recordedQuantization(graph.value(graph.inputs[0])).value().scale.reals(), Reals{0.5});
         }
     }
 
@@ -75,7 +75,7 @@ private slots:
         const Model head = m_folder.reopened(extractPart(m_model, inferred, {}, {middle}), "head.tflite");
         const Model tail = m_folder.reopened(extractPart(m_model, inferred, {middle}, {}), "tail.tflite");
         QCOMPARE(outputOf(tail, {{"conv", outputOf(head, {{"image", m_image}})}}).integers(), m_result);
-        QCOMPARE(quantisationOf(*tail.graph, Topology(*tail.graph), tail.graph->inputs[0]).value().zeroPoint.integers(),
+        QCOMPARE(quantizationOf(*tail.graph, Topology(*tail.graph), tail.graph->inputs[0]).value().zeroPoint.integers(),
                  Ints{-3});
     }
 };

@@ -119,7 +119,7 @@ def layers() -> Iterator[OperatorCase]:
     volume = {"input_sizes": [1, 4, 6, 5, 3], "filter": reals(2, 3, 3, 3, 2), "strides": [1, 2, 2, 2, 1]}
     yield raw("Conv3DBackpropInputV2", reals(1, 2, 3, 3, 2), padding="SAME", **volume)
     for training, order in product((False, True), ("NHWC", "NCHW")):
-        yield case(f"FusedBatchNormV3 {training} {order}", partial(normalised, training, order), reals(2, 4, 3, 4))
+        yield case(f"FusedBatchNormV3 {training} {order}", partial(normalized, training, order), reals(2, 4, 3, 4))
     yield from (raw("BiasAdd", reals(2, 4, 4), bias=reals(4), data_format=order) for order in ("NHWC", "NCHW"))
     yield raw("LRN", image, depth_radius=1, alpha=0.3, beta=0.75, bias=2.0)
     yield raw("MatMul", reals(3, 2), reals(4, 3), transpose_a=True, transpose_b=True)
@@ -129,7 +129,7 @@ def layers() -> Iterator[OperatorCase]:
     yield case("Einsum", lambda a, b: tf.einsum("...c,cde->...de", a, b), reals(2, 3, 4), reals(4, 2, 5))
 
 
-def normalised(training: bool, order: str, x: tf.Tensor) -> tf.Tensor:
+def normalized(training: bool, order: str, x: tf.Tensor) -> tf.Tensor:
     statistics = [reals(0), reals(0)] if training else [reals(4), np.abs(reals(4))]
     return tf.compat.v1.nn.fused_batch_norm(x, reals(4), reals(4), *statistics, 1e-3, order, training)[0]
 
@@ -204,17 +204,17 @@ def movement() -> Iterator[OperatorCase]:
     yield raw("EnsureShape", x, shape=[None, 5, None])
 
 
-def quantisation() -> Iterator[OperatorCase]:
+def quantization() -> Iterator[OperatorCase]:
     for mode, kind, narrow in product(("MIN_COMBINED", "MIN_FIRST", "SCALED"), (tf.quint8, tf.qint8), (False, True)):
         levels = np.arange(256).astype(np.uint8)
-        yield case(f"Dequantize {mode} {kind.name} {narrow}", partial(dequantised, mode, kind, narrow), levels)
+        yield case(f"Dequantize {mode} {kind.name} {narrow}", partial(dequantized, mode, kind, narrow), levels)
     for (low, high), narrow in product(((-1.1, 2.0), (0.3, 1.0), (-2.0, -0.5)), (False, True)):
         yield raw("FakeQuantWithMinMaxArgs", reals(99), min=low, max=high, num_bits=5, narrow_range=narrow)
     yield raw("FakeQuantWithMinMaxVars", reals(99), min=-0.7, max=1.3)
     yield raw("FakeQuantWithMinMaxVarsPerChannel", reals(9, 2), min=[-0.7, -2.0], max=[1.3, 0.4])
 
 
-def dequantised(mode: str, kind: tf.DType, narrow: bool, levels: tf.Tensor) -> tf.Tensor:
+def dequantized(mode: str, kind: tf.DType, narrow: bool, levels: tf.Tensor) -> tf.Tensor:
     return tf.quantization.dequantize(tf.bitcast(levels, kind), -1.3, 0.9, mode, narrow_range=narrow)
 
 
@@ -274,5 +274,5 @@ def wired_condition(condition: tf.Tensor, x: tf.Tensor) -> Any:
 
 
 def operator_cases() -> Iterator[OperatorCase]:
-    for group in (pointwise, reductions, layers, images, movement, quantisation, signals, control):
+    for group in (pointwise, reductions, layers, images, movement, quantization, signals, control):
         yield from group()

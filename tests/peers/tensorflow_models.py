@@ -69,10 +69,10 @@ def seed_weights(model: Any, sample: np.ndarray) -> None:
     for weight in model.trainable_weights:
         if len(weight.shape) == 1:
             weight.assign(weight + rng.uniform(-0.2, 0.2, weight.shape).astype(np.float32))
-    normalisations = [layer for layer in model.layers if isinstance(layer, layers.BatchNormalization)]
-    for layer in normalisations:
+    normalizations = [layer for layer in model.layers if isinstance(layer, layers.BatchNormalization)]
+    for layer in normalizations:
         layer.momentum = 0.0
-    if normalisations:
+    if normalizations:
         model(sample, training=True)
 
 

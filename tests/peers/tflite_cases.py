@@ -156,7 +156,7 @@ def like(port: Port, count: int = 1) -> list[Port]:
 
 
 def layers() -> Iterator[Case]:
-    """Each product in float, with quantised weights, and on levels."""
+    """Each product in float, with quantized weights, and on levels."""
 
     def forms(data: Sequence[int], weights: Sequence[int], axis: int) -> Iterator[tuple[list[Port], list[Port]]]:
         units = weights[axis]

@@ -63,7 +63,7 @@ def samples(model: Any, random: np.random.Generator, batch: int = 1) -> Iterator
 
 
 def seed_weights(model: Any, random: np.random.Generator) -> None:
-    """Fresh normalisations let the signal die out, so they take their statistics from a batch."""
+    """Fresh normalizations let the signal die out, so they take their statistics from a batch."""
     for weight in model.trainable_weights:
         if len(weight.shape) == 1 or weight.name == "alpha":
             weight.assign(weight.numpy() + random.normal(0, 0.1, weight.shape))

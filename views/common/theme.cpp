@@ -33,12 +33,12 @@ Shades shadesOf(Category category) {
     case Category::Layer: return {0x2f5fa8, 0x6496e0};
     case Category::Pooling: return {0x3c8a58, 0x62bd84};
     case Category::Activation: return {0xb2453d, 0xe07a72};
-    case Category::Normalisation: return {0x2b8a9c, 0x55bdd0};
+    case Category::Normalization: return {0x2b8a9c, 0x55bdd0};
     case Category::Arithmetic: return {0x56637a, 0x9aa8c2};
     case Category::Shape: return {0x8a6c35, 0xc4a263};
     case Category::Constant: return {0x7f8c2b, 0xb3c157};
     case Category::Control: return {0x8a4fa8, 0xbd88d9};
-    case Category::Quantisation: return {0xb85c8a, 0xe08db7};
+    case Category::Quantization: return {0xb85c8a, 0xe08db7};
     case Category::Other: break;
     }
     return {0x9aa3b0, 0x6f7988};

@@ -127,7 +127,7 @@ void CompareView::markCanvas() {
         if (place.value) lit.values.push_back(place.value);
     }
     if (m_comparison && m_comparison->numbers && m_comparison->acrossFormats)
-        lit.nodes = m_comparison->numbers->parting.first;
+        lit.nodes = m_comparison->numbers->divergence.first;
     if (std::exchange(m_lit, lit) == cursor.highlight() || !lit.empty()) cursor.setHighlight(lit);
     if (m_comparison && m_comparison->numbers && m_comparison->numbers->firstDivergence())
         cursor.setOverlay(errorOverlay(*m_comparison, *m_comparison->numbers));
@@ -228,7 +228,7 @@ void CompareView::describeNumbers(Page& page) {
         case DiffSentence::Kind::Count:
         case DiffSentence::Kind::MissingOutput: page.line().text(text, Tone::Bad); break;
         case DiffSentence::Kind::Divergence: describeDivergence(page, sentence); break;
-        case DiffSentence::Kind::Parting: describeParting(page, sentence); break;
+        case DiffSentence::Kind::Divergence: describeParting(page, sentence); break;
         case DiffSentence::Kind::NotCompared: page.line().text(text, Tone::Notice); break;
         case DiffSentence::Kind::Note: page.line().text(text, Tone::Muted); break;
         }

@@ -59,13 +59,13 @@ std::vector<NamedTensor> inputsGivenTo(const RunResult& run, const Graph& graph,
 }
 
 void addReproducer(ModelComparison& comparison, const Analysis& analysis, Executor& run) {
-    if (comparison.numbers->parting.first.empty()) {
+    if (comparison.numbers->divergence.first.empty()) {
         comparison.noReproducer = "no node computes that tensor";
         return;
     }
     try {
         comparison.reproducer =
-            reproducerFor(*analysis.model, Revision(analysis.shapes), run, comparison.numbers->parting.first);
+            reproducerFor(*analysis.model, Revision(analysis.shapes), run, comparison.numbers->divergence.first);
     } catch (const Error& error) {
         comparison.noReproducer = error.what();
     }

@@ -18,12 +18,12 @@ Tensor levelParameter(const TensorOrigin& origin, ValueId id, const Progress& pr
 
 }  // namespace
 
-std::optional<Quantisation> quantisationOf(const TensorOrigin& origin, const Tensor& levels, const Progress& progress) {
+std::optional<Quantization> quantizationOf(const TensorOrigin& origin, const Tensor& levels, const Progress& progress) {
     const Revision& revision = origin.revision;
     const bool isWideReal = isFloat(levels.dtype()) && byteSize(levels.dtype()) > 1;
     if (!revision || !levels || levels.isSequence() || isWideReal) return std::nullopt;
     const auto saidBy = [&](NodeId node) {
-        auto found = quantisationAt(revision.node(node), origin.value, levels.extents(),
+        auto found = quantizationAt(revision.node(node), origin.value, levels.extents(),
                                     [&](ValueId id) { return levelParameter(origin, id, progress); });
         if (found) found->node = node;
         return found;
@@ -35,7 +35,7 @@ std::optional<Quantisation> quantisationOf(const TensorOrigin& origin, const Ten
         if (!revision.has(NodeId(index))) continue;
         if (auto found = saidBy(NodeId(index))) return found;
     }
-    auto recorded = recordedQuantisation(value.origin ? revision.value(value.origin) : value);
+    auto recorded = recordedQuantization(value.origin ? revision.value(value.origin) : value);
     return recorded && (!value.origin || recorded->scale.count() == 1) ? recorded : std::nullopt;
 }
 

@@ -62,10 +62,10 @@ void TensorView::refresh() {
 void TensorView::loadOrigin() {
     load([origin = m_origin, wantsReal = m_wantsReal](const Progress& progress) {
         Tensor tensor = origin.fetch(progress);
-        Loaded loaded{.quantisation = quantisationOf(origin, tensor, progress)};
+        Loaded loaded{.quantization = quantizationOf(origin, tensor, progress)};
         try {
-            if (loaded.quantisation && wantsReal) {
-                tensor = loaded.quantisation->realValues(tensor);
+            if (loaded.quantization && wantsReal) {
+                tensor = loaded.quantization->realValues(tensor);
                 loaded.isReal = true;
             }
         } catch (const Error& error) {
@@ -110,7 +110,7 @@ void TensorView::describe() {
     title.text("   ").action(m_watchList.holds(m_origin.value) ? tr("Stop watching") : tr("Watch"),
                              [this, id = m_origin.value] { m_watchList.toggle(id); });
     if (tensor) {
-        if (m_loaded.quantisation) addQuantisation(title, *m_loaded.quantisation);
+        if (m_loaded.quantization) addQuantization(title, *m_loaded.quantization);
         tensor.isSequence() ? addItems(below) : addStatistics(below);
     } else if (m_job.isRunning()) {
         title.paragraph().text(tr("Reading…"), Tone::Muted);
@@ -125,7 +125,7 @@ void TensorView::describe() {
     m_statistics->setPage(below);
 }
 
-void TensorView::addQuantisation(Page& page, const Quantisation& quantisation) {
+void TensorView::addQuantization(Page& page, const Quantization& quantization) {
     page.paragraph();
     for (const auto& [real, name] : {std::pair{false, tr("Raw levels")}, {true, tr("Real values")}}) {
         if (real == m_loaded.isReal)
@@ -143,9 +143,9 @@ void TensorView::addQuantisation(Page& page, const Quantisation& quantisation) {
     };
     page.line().text(
         tr("%1 and %2, from ")
-            .arg(parameterText(quantisation.scale, "scale"), parameterText(quantisation.zeroPoint, "zero point")),
+            .arg(parameterText(quantization.scale, "scale"), parameterText(quantization.zeroPoint, "zero point")),
         Tone::Muted);
-    page.link(quantisation.node ? m_origin.revision.link(quantisation.node) : m_origin.revision.link(m_origin.value));
+    page.link(quantization.node ? m_origin.revision.link(quantization.node) : m_origin.revision.link(m_origin.value));
 }
 
 void TensorView::addItems(Page& page) {

@@ -21,7 +21,7 @@ public:
 private:
     struct Loaded {
         TensorSummary summary;
-        std::optional<Quantisation> quantisation;
+        std::optional<Quantization> quantization;
         bool isReal = false;  ///< The summary is of what the levels stand for.
         QString failure;
     };
@@ -33,7 +33,7 @@ private:
     void load(std::function<Loaded(const Progress&)> fetch);
     void setLoaded(Loaded loaded);
     void describe();
-    void addQuantisation(Page& page, const Quantisation& quantisation);
+    void addQuantization(Page& page, const Quantization& quantization);
     void addStatistics(Page& page);
     void addLargest(Page& page);
     void addItems(Page& page);

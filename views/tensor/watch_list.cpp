@@ -47,9 +47,9 @@ void WatchList::read() {
     m_readings.clear();
     m_job.replace(
         [origins = m_origins, run = m_workspace.document.run()](const Progress& progress) {
-            std::vector<Reading> readings;
+            std::vector<WatchedValue> readings;
             for (const TensorOrigin& origin : origins) {
-                Reading& reading = readings.emplace_back();
+                WatchedValue& reading = readings.emplace_back();
                 if (origin.executor && origin.value.index() < run->record.values.size())
                     reading.seen = run->record.values[origin.value.index()];
                 try {
@@ -60,12 +60,12 @@ void WatchList::read() {
             }
             return readings;
         },
-        [this](std::vector<Reading> readings) {
+        [this](std::vector<WatchedValue> readings) {
             m_readings = std::move(readings);
             describe();
         },
         [this](const QString& failure) {
-            m_readings.assign(m_origins.size(), Reading{std::nullopt, failure});
+            m_readings.assign(m_origins.size(), WatchedValue{std::nullopt, failure});
             describe();
         });
 }

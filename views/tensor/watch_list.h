@@ -22,7 +22,7 @@ signals:
 
 private:
     /// With neither, the tensor has no elements yet.
-    struct Reading {
+    struct WatchedValue {
         std::optional<Observation> seen;
         QString failure;
     };
@@ -34,7 +34,7 @@ private:
 
     std::vector<ValueId> m_watched;
     std::vector<TensorOrigin> m_origins;  ///< For each tensor, as is `m_readings` once they have been read.
-    std::vector<Reading> m_readings;
+    std::vector<WatchedValue> m_readings;
     TextPane* m_pane;
     LatestJob& m_job = addJob();
 };

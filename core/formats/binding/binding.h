@@ -271,7 +271,7 @@ public:
     /// Attributes that are never an operator's parameters, such as MXNet's `__lr_mult__`.
     bool (*isAnnotation)(std::string_view attribute) = nullptr;
     /// Turns what a row wrote into the dialect's own form, such as text. Null keeps it.
-    AttributeValue (*normalise)(const AttributeValue& value) = nullptr;
+    AttributeValue (*normalize)(const AttributeValue& value) = nullptr;
     /// A layout that no row can spell is recorded as a Wrapping, instead of pinning the node.
     bool wraps = false;
     /// See LayoutQuestion::weightsFollow.

@@ -11,13 +11,13 @@ namespace {
 /// Writes `op` with a row, over what `draft` has, and keeps the result only if it reads back as `op`.
 std::optional<Respelled> writtenWith(const Binding& row, const Operator& op, const Operator* before, Node draft,
                                      std::vector<WeightPtr> constants, const Dialect* rules) {
-    const void* now = withoutQuantisation(op).parameters(*row.familyType);
+    const void* now = withoutQuantization(op).parameters(*row.familyType);
     if (!row.writable || !now) return std::nullopt;
     Spelling spelling{*draft.source};
     try {
         for (const Binding::Field& field : row.fields)
             if (field.write)
-                field.write(now, before ? withoutQuantisation(*before).parameters(*row.familyType) : nullptr, spelling);
+                field.write(now, before ? withoutQuantization(*before).parameters(*row.familyType) : nullptr, spelling);
     } catch (const Error&) {
         return std::nullopt;
     }

@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-namespace graphstep::described {
+namespace graphstep::graph_json {
 namespace {
 
 /// Of a block, function or graph with all that it uses written out.
@@ -107,4 +107,4 @@ void requireModestExpansion(const Json& root) {
     for (const Json& block : root.membersAt("blocks")) census.ofBlock(block, 1);
 }
 
-}  // namespace graphstep::described
+}  // namespace graphstep::graph_json

@@ -2,7 +2,7 @@
 
 #include "core/formats/graph_json/json.h"
 
-namespace graphstep::described {
+namespace graphstep::graph_json {
 
 /// The entry of the file's "blocks" or "functions" that `name` names. Throws Error, listing those that there are.
 const Json& definitionOf(const Json& root, const char* section, const Json& name);
@@ -11,4 +11,4 @@ const Json& definitionOf(const Json& root, const char* section, const Json& name
 /// they nest or expand past the limits.
 void requireModestExpansion(const Json& root);
 
-}  // namespace graphstep::described
+}  // namespace graphstep::graph_json

@@ -10,7 +10,7 @@
 
 #include <set>
 
-namespace graphstep::described {
+namespace graphstep::graph_json {
 namespace {
 
 int readVersion(const Json& entry, int fallback) {
@@ -28,7 +28,7 @@ Strings readTexts(const std::vector<Json>& items) {
 
 class GraphReader {
 public:
-    GraphReader(Reading& reading, const Graph* outer, int depth) : m_reading(reading), m_depth(depth) {
+    GraphReader(ReadContext& reading, const Graph* outer, int depth) : m_reading(reading), m_depth(depth) {
         m_graph.dialect = outer ? outer->dialect : "onnx";
         const auto opset = reading.model.opsets.find("");
         m_graph.version = outer ? outer->version : opset == reading.model.opsets.end() ? 0 : opset->second;
@@ -323,16 +323,16 @@ private:
         m_graph.blocks.push_back(std::move(instance));
     }
 
-    Reading& m_reading;
+    ReadContext& m_reading;
     int m_depth;
     Graph m_graph;
 };
 
 }  // namespace
 
-Graph readMainGraph(Reading& reading) {
+Graph readMainGraph(ReadContext& reading) {
     requireModestExpansion(reading.root);
     return GraphReader(reading, nullptr, 0).read(reading.root);
 }
 
-}  // namespace graphstep::described
+}  // namespace graphstep::graph_json

@@ -3,10 +3,10 @@
 #include "core/formats/graph_json/json.h"
 #include "core/formats/model.h"
 
-namespace graphstep::described {
+namespace graphstep::graph_json {
 
 /// What all the graphs of one file share while it is read.
-struct Reading {
+struct ReadContext {
     const Json& root;
     const Model& model;
     const Progress& progress;
@@ -19,10 +19,10 @@ struct Reading {
 };
 
 /// The main graph with all that is nested in it, bound.
-Graph readMainGraph(Reading& reading);
+Graph readMainGraph(ReadContext& reading);
 /// From `dtype`, `shape`, and either `data` or the weights file.
-WeightPtr readWeight(Reading& reading, const Json& entry);
+WeightPtr readWeight(ReadContext& reading, const Json& entry);
 /// The version of a node that names none.
 int usualVersion(const Source& source, const Graph& graph, const Model& model);
 
-}  // namespace graphstep::described
+}  // namespace graphstep::graph_json

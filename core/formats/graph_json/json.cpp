@@ -8,7 +8,7 @@
 #include <numeric>
 #include <sstream>
 
-namespace graphstep::described {
+namespace graphstep::graph_json {
 
 /// Receives the parser's events. A token begins at the first character after the last one that is no separator.
 class JsonBuilder {
@@ -270,4 +270,4 @@ void Json::dump(std::string& out, int indent, bool spread) const {
     out += is(Kind::List) ? ']' : '}';
 }
 
-}  // namespace graphstep::described
+}  // namespace graphstep::graph_json

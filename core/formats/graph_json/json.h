@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace graphstep::described {
+namespace graphstep::graph_json {
 
 /// A JSON value that knows its place in the file, so that every complaint about it can say where.
 class Json {
@@ -95,4 +95,4 @@ private:
     std::vector<std::uint32_t> m_byKey;
 };
 
-}  // namespace graphstep::described
+}  // namespace graphstep::graph_json

@@ -8,10 +8,10 @@
 #include <climits>
 
 namespace graphstep {
-namespace described {
+namespace graph_json {
 namespace {
 
-void readWeightsFile(Reading& reading, const LoadOptions& options) {
+void readWeightsFile(ReadContext& reading, const LoadOptions& options) {
     std::filesystem::path path = options.weights.empty() ? besideGraphJson(reading.model.path) : options.weights;
     if (const Json* name = reading.root.find("weights_file"); name && options.weights.empty()) {
         if (!staysInFolder(name->text())) throw name->expected("a file inside the model's folder");
@@ -28,7 +28,7 @@ void readWeightsFile(Reading& reading, const LoadOptions& options) {
 
 }  // namespace
 
-WeightPtr readWeight(Reading& reading, const Json& entry) {
+WeightPtr readWeight(ReadContext& reading, const Json& entry) {
     const Fact declared = readFact(entry);
     const auto extents = declared.extents();
     if (const Json* data = entry.find("data")) {
@@ -62,7 +62,7 @@ int usualVersion(const Source& source, const Graph& graph, const Model& model) {
     return opset == model.opsets.end() ? 0 : opset->second;
 }
 
-}  // namespace described
+}  // namespace graph_json
 
 bool isGraphJsonPath(const std::filesystem::path& path) {
     return lowercaseExtension(path) == ".json" &&
@@ -86,7 +86,7 @@ bool looksLikeGraphJson(std::string_view bytes) {
 }
 
 void readGraphJson(Model& model, const LoadOptions& options, const Progress& progress) {
-    using namespace described;
+    using namespace graph_json;
     const Json root = Json::parse(model.record.text());
     if (const Json& version = root["graphstep"]; version.integer() != graphJsonVersion)
         throw version.error(fmt::format("this is version {} of the format, and graphstep reads version {}",
@@ -107,7 +107,7 @@ void readGraphJson(Model& model, const LoadOptions& options, const Progress& pro
         if (!given.empty()) addRules(model, given);
     }
 
-    Reading reading{root, model, progress};
+    ReadContext reading{root, model, progress};
     readWeightsFile(reading, options);
     model.graph = std::make_shared<const Graph>(readMainGraph(reading));
     if (model.graph->dialect == "onnx" && model.graph->version > 0) model.opsets[""] = model.graph->version;

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-namespace graphstep::described {
+namespace graphstep::graph_json {
 namespace {
 
 Dim readDimJson(const Json& json) {
@@ -269,4 +269,4 @@ Json hexOf(const SharedBytes& bytes) {
     return digits;
 }
 
-}  // namespace graphstep::described
+}  // namespace graphstep::graph_json

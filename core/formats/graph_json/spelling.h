@@ -5,7 +5,7 @@
 #include "core/ir/source.h"
 
 /// How the small things in a graph are spelled, both ways.
-namespace graphstep::described {
+namespace graphstep::graph_json {
 
 DType readDType(const Json& json);
 Layout readLayout(const Json& json);
@@ -35,4 +35,4 @@ Json jsonOfElements(const Tensor& tensor);
 SharedBytes readHex(const Json& json);
 Json hexOf(const SharedBytes& bytes);
 
-}  // namespace graphstep::described
+}  // namespace graphstep::graph_json

@@ -10,7 +10,7 @@
 #include <unordered_set>
 
 namespace graphstep {
-namespace described {
+namespace graph_json {
 namespace {
 
 /// Hands out each key once.
@@ -281,11 +281,11 @@ Json writeRoot(Writing& writing, const std::string& weightsFile) {
 }
 
 }  // namespace
-}  // namespace described
+}  // namespace graph_json
 
 ExportReport writeGraphJson(const Model& model, const std::filesystem::path& path, bool preview,
                             const Progress& progress) {
-    using namespace described;
+    using namespace graph_json;
     const std::filesystem::path weightsPath = weightsPathFor(model, path);
     Writing writing{model, progress};
     std::string text;

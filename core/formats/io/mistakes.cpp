@@ -96,8 +96,8 @@ std::string whyNotAModel(const std::filesystem::path& path, std::string_view byt
     if (opener == '{' && bytes[bytes.find_last_not_of(" \t\r\n")] != '}')
         return fmt::format("truncated: the JSON ends before it is complete{}", downloadHint(bytes));
     if (opener == '{' || opener == '[')
-        return "is not a recognised model: it is JSON, but has neither \"graphstep\" nor NNVM's \"nodes\" in it";
-    return "is not a recognised model: graphstep reads ONNX, TensorFlow, TFLite, MXNet and NNVM graphs, and "
+        return "is not a recognized model: it is JSON, but has neither \"graphstep\" nor NNVM's \"nodes\" in it";
+    return "is not a recognized model: graphstep reads ONNX, TensorFlow, TFLite, MXNet and NNVM graphs, and "
            ".graph.json";
 }
 

@@ -9,7 +9,7 @@ namespace graphstep {
 
 // Each gives a clause to follow the file's name.
 
-/// What a file that no format recognises seems to be, and what to open instead.
+/// What a file that no format recognizes seems to be, and what to open instead.
 std::string whyNotAModel(const std::filesystem::path& path, std::string_view bytes);
 /// If a file of weights or inputs is plainly something else.
 std::optional<std::string> whyNotTensors(std::string_view bytes);

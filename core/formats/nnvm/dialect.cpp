@@ -10,7 +10,7 @@ Dialect makeNnvmDialect() {
     Dialect nnvm("nnvm");
     nnvm.defaultPorts = {{{"data"}}, {{"output"}}};
     nnvm.isAnnotation = isDunder;
-    nnvm.normalise = asAttributeText;
+    nnvm.normalize = asAttributeText;
     bindSharedOperators(nnvm);
     bindNnvmLayers(nnvm);
     bindNnvmTensors(nnvm);

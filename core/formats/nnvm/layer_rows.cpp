@@ -60,7 +60,7 @@ Row<Resize> bindNnvmResize(Dialect& nnvm, const char* type, const char* usualMet
                names<kernels::Interpolation>({{"NEAREST_NEIGHBOR", Nearest}, {"BILINEAR", Linear}}));
 }
 
-void bindNnvmNormalisation(Dialect& nnvm) {
+void bindNnvmNormalization(Dialect& nnvm) {
     nnvm.bind("batch_norm", BatchNormalization{.allowsTrailingBlock = true})
         .inputs(batchNormPorts())
         .outputs(batchNormResults())
@@ -103,7 +103,7 @@ void bindNnvmLayers(Dialect& nnvm) {
 
     bindNnvmPooling(nnvm, "max_pool2d", kernels::PoolKind::Max);
     bindNnvmPooling(nnvm, "avg_pool2d", kernels::PoolKind::Average);
-    bindNnvmNormalisation(nnvm);
+    bindNnvmNormalization(nnvm);
     bindNnvmResize(nnvm, "upsampling", "NEAREST_NEIGHBOR").custom([](NodeReader& reader, Resize& op) {
         op.scales = Operand(Tensor::list(Reals(2, realAt(reader, "scale"))));
     });

@@ -78,7 +78,7 @@ Dialect makeMxnetDialect() {
     Dialect mxnet("mxnet");
     mxnet.defaultPorts = {{{"data"}}, {{"output"}}};
     mxnet.isAnnotation = isMxnetAnnotation;
-    mxnet.normalise = asAttributeText;
+    mxnet.normalize = asAttributeText;
     mxnet.weightsFollow = true;
     bindSharedOperators(mxnet);
     bindMxnetArithmetic(mxnet);

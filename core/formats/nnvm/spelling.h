@@ -8,7 +8,7 @@ namespace graphstep {
 
 struct Slice;
 
-/// For Dialect::normalise.
+/// For Dialect::normalize.
 AttributeValue asAttributeText(const AttributeValue& value);
 /// `__lr_mult__` and the like.
 bool isDunder(std::string_view attribute);

@@ -57,7 +57,7 @@ void requireFewEnoughParts(std::string_view graph) {
 /// Reads one graph or function body. A name may be used before the node that defines it.
 class GraphReader {
 public:
-    GraphReader(Reading& reading, const Opsets& opsets, const CallArguments* arguments, int depth)
+    GraphReader(ReadContext& reading, const Opsets& opsets, const CallArguments* arguments, int depth)
         : m_reading(reading), m_opsets(opsets), m_arguments(arguments), m_depth(depth) {
         reachLevel(depth);
         m_graph.dialect = "onnx";
@@ -340,7 +340,7 @@ private:
             arguments[attribute.name] = attribute.record.text();
             signature.bytes(2, attribute.name).bytes(3, attribute.record);
         }
-        Reading::Instance& instance = m_reading.instances[{key, signature.text()}];
+        ReadContext::Instance& instance = m_reading.instances[{key, signature.text()}];
         if (instance.graph) {
             countExpansion(instance.expandedNodes, 0);
             reachLevel(m_depth + instance.levels);
@@ -397,7 +397,7 @@ private:
         return std::move(m_graph);
     }
 
-    Reading& m_reading;
+    ReadContext& m_reading;
     const Opsets& m_opsets;
     const CallArguments* m_arguments;  ///< Null outside a function.
     int m_depth;
@@ -427,7 +427,7 @@ FunctionKey keyOfFunction(std::string_view record) {
             wire::bytesAt(record, function_field::Overload)};
 }
 
-Graph readMainGraph(Reading& reading, std::string_view record, const Opsets& opsets) {
+Graph readMainGraph(ReadContext& reading, std::string_view record, const Opsets& opsets) {
     return GraphReader(reading, opsets, nullptr, 0).readGraph(record);
 }
 

@@ -24,7 +24,7 @@ void addOpset(Opsets& opsets, std::string_view record);
 FunctionKey keyOfFunction(std::string_view record);
 
 /// What all the graphs of one file share while it is read.
-struct Reading {
+struct ReadContext {
     struct Instance {
         GraphPtr graph;  ///< Null while it is being read.
         std::size_t expandedNodes = 0;
@@ -47,6 +47,6 @@ struct Reading {
 };
 
 /// The main graph with all that is nested in it, bound.
-Graph readMainGraph(Reading& reading, std::string_view record, const Opsets& opsets);
+Graph readMainGraph(ReadContext& reading, std::string_view record, const Opsets& opsets);
 
 }  // namespace graphstep::onnx

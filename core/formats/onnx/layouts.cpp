@@ -11,7 +11,7 @@ namespace graphstep::onnx {
 namespace {
 
 // Fields are written in the order of their numbers, as other tools write them, so that a wrapper that one of them has
-// saved again is still recognised.
+// saved again is still recognized.
 
 wire::Message plainNode(std::string_view type, const Strings& inputs, const Strings& outputs) {
     wire::Message node;

@@ -69,11 +69,11 @@ bool looksLikeOnnx(std::string_view bytes) {
 
 void readOnnx(Model& model, const LoadOptions& options, const Progress& progress) {
     using namespace onnx;
-    Reading reading{.file = model.record,
-                    .tensors = TensorReader(model.path, options.weights),
-                    .types = Types(),
-                    .progress = progress,
-                    .rules = model.rules.get()};
+    ReadContext reading{.file = model.record,
+                        .tensors = TensorReader(model.path, options.weights),
+                        .types = Types(),
+                        .progress = progress,
+                        .rules = model.rules.get()};
     std::optional<std::string_view> graphRecord;
     std::string_view layouts;
     for (const wire::Field& field : wire::Fields(model.record.text())) {

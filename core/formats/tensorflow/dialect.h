@@ -20,7 +20,7 @@ void bindMovement(Dialect& dialect);
 void bindPointwise(Dialect& dialect);
 void bindSignals(Dialect& dialect);
 
-/// Reads a quantised type as the integers that hold it.
+/// Reads a quantized type as the integers that hold it.
 Codec<DType> typeCodec();
 /// For Row::when: the attribute is absent or false.
 std::function<bool(NodeReader&)> isOff(const char* attribute);

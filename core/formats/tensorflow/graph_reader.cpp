@@ -56,7 +56,7 @@ std::int64_t lengthOfList(const AttributeValue* list) {
 
 class NodeDefReader {
 public:
-    NodeDefReader(Reading& reading, const FunctionSettings* settings, int depth)
+    NodeDefReader(ReadContext& reading, const FunctionSettings* settings, int depth)
         : m_reading(reading), m_settings(settings), m_depth(depth) {
         if (depth > maxNesting) throw Error("functions are nested more than {} deep", maxNesting);
         m_graph.dialect = "tensorflow";
@@ -232,7 +232,7 @@ private:
                 key.bytes(2, setting->first).bytes(3, setting->second);
         }
         const auto [entry, isNew] = m_reading.instances.try_emplace(key.text());
-        Reading::Instance& instance = entry->second;
+        ReadContext::Instance& instance = entry->second;
         if (!isNew && !instance.graph) throw Error("the function '{}' calls itself", name);
         countExpansion(instance.expandedNodes + 1,
                        (isNew ? function->second.record : function->second.signature).size());
@@ -380,7 +380,7 @@ private:
         bindGraph(m_graph, m_reading.rules);
     }
 
-    Reading& m_reading;
+    ReadContext& m_reading;
     const FunctionSettings* m_settings;  ///< Null outside a function.
     int m_depth;
     int m_nesting = 0;  ///< Of the functions inside this graph.
@@ -403,7 +403,7 @@ std::map<std::string_view, LibraryFunction> functionsIn(std::string_view library
     return functions;
 }
 
-Graph readMainGraph(Reading& reading) {
+Graph readMainGraph(ReadContext& reading) {
     return NodeDefReader(reading, nullptr, 0).readGraph();
 }
 

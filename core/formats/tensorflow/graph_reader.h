@@ -20,7 +20,7 @@ struct LibraryFunction {
 };
 
 /// What the main graph and the functions of one file share.
-struct Reading {
+struct ReadContext {
     struct Instance {
         GraphPtr graph;
         std::size_t expandedNodes = 0;
@@ -44,7 +44,7 @@ struct Reading {
 std::map<std::string_view, LibraryFunction> functionsIn(std::string_view library);
 
 /// Its Placeholders are its inputs, and its outputs are those of unreadOutputs().
-Graph readMainGraph(Reading& reading);
+Graph readMainGraph(ReadContext& reading);
 
 /// A GraphDef names no outputs. These are the results of the nodes that no other needs, but for spare constants.
 std::vector<ValueId> unreadOutputs(const Graph& graph);

@@ -31,7 +31,7 @@ bool recordHolds(const Source& source, std::string_view name, const Strings& inp
     return attributes == source.attributes.size() && std::ranges::equal(recorded, inputs);
 }
 
-/// Leaves alone a type that means the same, such as a quantised one, and a handle's, which facts do not describe.
+/// Leaves alone a type that means the same, such as a quantized one, and a handle's, which facts do not describe.
 void setTypeAttribute(Source& source, const std::string& name, DType dtype) {
     const AttributeValue* declared = source.find(name);
     const bool isSpecial = declared && std::holds_alternative<std::string>(*declared) && codeOfType(*declared);
@@ -227,7 +227,7 @@ private:
         Source source = wasOne ? *value.source : Source{.dialect = "tensorflow", .type = "Placeholder"};
         if (value.stored.sequence) throw Error("a Placeholder cannot hold a list of tensors");
         setTypeAttribute(source, "dtype", m_types[id.index()]);
-        // A quantised type is known only from the nodes that read the tensor.
+        // A quantized type is known only from the nodes that read the tensor.
         for (const Use& use : wasOne ? std::span<const Use>() : m_topology.uses(id))
             if (const AttributeValue* declared =
                     m_graph.node(use.node).source->find(typeAttributeAt(m_graph.node(use.node), use.input)))

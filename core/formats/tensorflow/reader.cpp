@@ -19,7 +19,7 @@ void warnIfNotFrozen(Model& model) {
 
 void readGraphDef(Model& model, const LoadOptions&, const Progress& progress) {
     using namespace tensorflow;
-    Reading reading{model.record, progress, model.rules.get()};
+    ReadContext reading{model.record, progress, model.rules.get()};
     std::string_view versions;
     std::string_view notes;
     for (const wire::Field& field : wire::Fields(model.record.text())) {

@@ -13,7 +13,7 @@ namespace graphstep::tensorflow {
 AttributeValue typeOfCode(std::int64_t code);
 /// Nothing if the value is no type that TensorFlow has.
 std::optional<std::int64_t> codeOfType(const AttributeValue& type);
-/// How the elements are stored, which for a quantised type is as integers. Unknown for a handle or no value.
+/// How the elements are stored, which for a quantized type is as integers. Unknown for a handle or no value.
 DType elementType(const AttributeValue* type);
 
 std::optional<Shape> readShape(std::string_view record);

@@ -17,7 +17,7 @@ bool hasPortNote(const Source& source, std::string_view ending) {
     });
 }
 
-bool isQuantised(const Source& source) {
+bool isQuantized(const Source& source) {
     return hasPortNote(source, ".scale") || hasPortNote(source, detailsNote);
 }
 
@@ -80,11 +80,11 @@ Dialect makeTfliteDialect() {
 }  // namespace
 
 FusedActivation ownActivation(NodeReader& reader) {
-    return isQuantised(*reader.node().source) ? FusedActivation::None : clampingActivation(reader);
+    return isQuantized(*reader.node().source) ? FusedActivation::None : clampingActivation(reader);
 }
 
 void writeActivation(const std::optional<kernels::Activation>& activation, Spelling& spelling) {
-    if (isQuantised(spelling.source)) return;
+    if (isQuantized(spelling.source)) return;
     for (const auto& [name, fused] : clampNames())
         if (activationOf(fused) == activation) return spelling.source.set(fusedOption, name);
     throw Error("TFLite cannot fuse this activation");
@@ -95,7 +95,7 @@ OwnRange hybridRange(NodeReader& reader) {
     const bool asked = integerOption(reader, "asymmetric_quantize_inputs", 0) != 0;
     const bool transposed = source.type == "TRANSPOSE_CONV";
     // An LSTM may lack its first matrix.
-    const auto weights = notedQuantisation(source, inputPrefix(source.type.ends_with("LSTM") ? 2 : 1));
+    const auto weights = notedQuantization(source, inputPrefix(source.type.ends_with("LSTM") ? 2 : 1));
     if (!weights || source.find(inputPrefix(transposed ? 2 : 0) + "scale")) return OwnRange::None;
     const auto scales = weights->scale.elements<float>();
     const bool perChannel = std::ranges::count(scales, scales[0]) != std::ssize(scales);
@@ -133,16 +133,16 @@ const Dialect& tfliteDialect() {
     return dialect;
 }
 
-OperatorPtr withTfliteQuantisation(NodeReader& reader, const Meaning& meaning) {
+OperatorPtr withTfliteQuantization(NodeReader& reader, const Meaning& meaning) {
     using namespace tflite;
     const Node& node = reader.node();
     const Source& source = *node.source;
-    if (!isQuantised(source) || ignoresScales(source, *meaning.op)) return meaning.op;
-    Quantised op{.inner = meaning.op, .dataInputs = meaning.dataInputs};
+    if (!isQuantized(source) || ignoresScales(source, *meaning.op)) return meaning.op;
+    Quantized op{.inner = meaning.op, .dataInputs = meaning.dataInputs};
     const auto levelsAt = [&](const std::string& prefix) {
-        if (!source.find(prefix + detailsNote)) return notedQuantisation(source, prefix);
-        op.obstacle = "there is no kernel for levels that are quantised in blocks or in a custom way";
-        return std::optional(Quantisation{.scale = Tensor::list<float>({1})});
+        if (!source.find(prefix + detailsNote)) return notedQuantization(source, prefix);
+        op.obstacle = "there is no kernel for levels that are quantized in blocks or in a custom way";
+        return std::optional(Quantization{.scale = Tensor::list<float>({1})});
     };
     for (std::size_t port = 0; port < node.inputs.size(); ++port) op.inputs.push_back(levelsAt(inputPrefix(port)));
     for (std::size_t port = 0; port < node.outputs.size(); ++port) {

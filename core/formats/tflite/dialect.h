@@ -5,7 +5,7 @@
 namespace graphstep {
 
 const Dialect& tfliteDialect();
-/// The operator that a row made of a node, or one around it if the node's ports are quantised. Throws Error.
-OperatorPtr withTfliteQuantisation(NodeReader& reader, const Meaning& meaning);
+/// The operator that a row made of a node, or one around it if the node's ports are quantized. Throws Error.
+OperatorPtr withTfliteQuantization(NodeReader& reader, const Meaning& meaning);
 
 }  // namespace graphstep

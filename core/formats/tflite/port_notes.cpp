@@ -24,7 +24,7 @@ bool isPortNote(std::string_view attribute) {
            (side == "input" || side == "output" || side == "intermediate");
 }
 
-std::optional<Quantisation> notedQuantisation(const Source& source, const std::string& prefix) {
+std::optional<Quantization> notedQuantization(const Source& source, const std::string& prefix) {
     const AttributeValue* scale = source.find(prefix + "scale");
     if (!scale) return std::nullopt;
     const auto asList = [](const AttributeValue& value, DType dtype) {
@@ -33,7 +33,7 @@ std::optional<Quantisation> notedQuantisation(const Source& source, const std::s
     };
     const AttributeValue* zeroPoint = source.find(prefix + "zero_point");
     const AttributeValue* axis = source.find(prefix + "axis");
-    Quantisation noted{.scale = asList(*scale, DType::Float32),
+    Quantization noted{.scale = asList(*scale, DType::Float32),
                        .zeroPoint = asList(zeroPoint ? *zeroPoint : AttributeValue(std::int64_t{0}), DType::Int64),
                        .axis = Axis(axis ? toInteger(*axis) : 0)};
     const std::int64_t count = noted.scale.count();
@@ -43,13 +43,13 @@ std::optional<Quantisation> notedQuantisation(const Source& source, const std::s
     return noted;
 }
 
-std::optional<Quantisation> notedQuantisation(const Node& node, ValueId value) {
+std::optional<Quantization> notedQuantization(const Node& node, ValueId value) {
     if (node.source->dialect != "tflite") return std::nullopt;
     if (const auto found = std::ranges::find(node.outputs, value); found != node.outputs.end())
-        return notedQuantisation(*node.source, outputPrefix(found - node.outputs.begin()));
+        return notedQuantization(*node.source, outputPrefix(found - node.outputs.begin()));
     const auto found = std::ranges::find(node.inputs, value);
     if (found == node.inputs.end()) return std::nullopt;
-    return notedQuantisation(*node.source, inputPrefix(found - node.inputs.begin()));
+    return notedQuantization(*node.source, inputPrefix(found - node.inputs.begin()));
 }
 
 DType notedType(const Source& source, const std::string& prefix) {

@@ -28,7 +28,7 @@ enum : std::uint8_t {
     Type,
     Buffer,
     Name,
-    Quantisation,
+    Quantization,
     IsVariable,
     Sparsity,
     ShapeSignature,
@@ -36,7 +36,7 @@ enum : std::uint8_t {
     ExternalBuffer = 10
 };
 }
-namespace quantisation_field {
+namespace quantization_field {
 enum : std::uint8_t { Min, Max, Scale, ZeroPoint, DetailsKind, Axis = 6 };
 }
 namespace sparsity_field {

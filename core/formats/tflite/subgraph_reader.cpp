@@ -34,11 +34,11 @@ bool holdsLevels(const Value& value) {
 bool isWideAndUniform(const Graph& graph, const Node& node) {
     constexpr std::size_t manyPorts = 512;
     if (node.inputs.size() + node.outputs.size() < manyPorts) return false;
-    std::optional<Quantisation> common;
+    std::optional<Quantization> common;
     for (const auto* ports : {&node.inputs, &node.outputs})
         for (const ValueId id : *ports) {
             if (!id || !holdsLevels(graph.value(id))) continue;
-            const auto levels = notedQuantisation(*graph.value(id).source, "");
+            const auto levels = notedQuantization(*graph.value(id).source, "");
             if (common && common != levels) return false;
             common = levels;
         }
@@ -53,13 +53,13 @@ void notePorts(const Graph& graph, const Node& node, Source& source) {
     if (!anyLevels(node.inputs) && !anyLevels(node.outputs) && !takesTypeFromOutput(source.type)) return;
     for (std::size_t port = 0; port < node.inputs.size(); ++port)
         if (node.inputs[port] && isInteger(graph.value(node.inputs[port]).stored.dtype))
-            copyQuantisation(graph.value(node.inputs[port]), source, inputPrefix(port));
+            copyQuantization(graph.value(node.inputs[port]), source, inputPrefix(port));
     for (std::size_t port = 0; port < node.outputs.size(); ++port) {
         if (!node.outputs[port]) continue;
         const Value& output = graph.value(node.outputs[port]);
         if (output.stored.dtype != DType::Unknown)
             source.attributes.push_back({outputPrefix(port) + "dtype", output.stored.dtype});
-        if (isInteger(output.stored.dtype)) copyQuantisation(output, source, outputPrefix(port));
+        if (isInteger(output.stored.dtype)) copyQuantization(output, source, outputPrefix(port));
     }
 }
 
@@ -258,7 +258,7 @@ private:
         for (const std::int64_t index : op.integers(operator_field::Intermediates, DType::Int32)) {
             const std::string prefix = intermediatePrefix(serial++);
             source.attributes.push_back({prefix + "dtype", tensors.at(index).stored.dtype});
-            copyQuantisation(tensors.at(index), source, prefix);
+            copyQuantization(tensors.at(index), source, prefix);
             requireAtMost(source.attributes.size(), "attributes", maxAttributes);
         }
 

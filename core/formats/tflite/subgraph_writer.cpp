@@ -49,12 +49,12 @@ std::vector<Fact> factsToWrite(const Graph& graph, const Topology& topology) {
 }
 
 /// By value index. Each node notes it for its own ports, but the file has it once, so they must agree.
-std::vector<std::optional<Quantisation>> quantisationsToWrite(const Graph& graph, const Topology& topology) {
-    std::vector<std::optional<Quantisation>> all(graph.valueCount());
+std::vector<std::optional<Quantization>> quantizationsToWrite(const Graph& graph, const Topology& topology) {
+    std::vector<std::optional<Quantization>> all(graph.valueCount());
     for (const NodeId id : topology.order()) {
         const Node& node = graph.node(id);
         const auto take = [&](ValueId value, const std::string& prefix) {
-            const auto noted = value ? notedQuantisation(*node.source, prefix) : std::nullopt;
+            const auto noted = value ? notedQuantization(*node.source, prefix) : std::nullopt;
             if (!noted) return;
             if (all[value.index()] && all[value.index()] != noted)
                 throw Error("it gives '{}' another scale or zero point than an earlier node does",
@@ -70,7 +70,7 @@ std::vector<std::optional<Quantisation>> quantisationsToWrite(const Graph& graph
     }
     for (const ValueId id : graph.values())
         if (!all[id.index()] && noteOf(graph.value(id), "scale"))
-            all[id.index()] = notedQuantisation(*graph.value(id).source, "");
+            all[id.index()] = notedQuantization(*graph.value(id).source, "");
     for (const NodeId id : topology.order())
         if (const Node& node = graph.node(id); node.transform && !node.inputs.empty() && node.inputs[0] &&
                                                !node.outputs.empty() && node.outputs[0] &&
@@ -125,7 +125,7 @@ struct SubgraphList {
 struct GraphToWrite {
     explicit GraphToWrite(const Graph& source)
         : graph(source), topology(source), facts(factsToWrite(source, topology)),
-          quantisations(quantisationsToWrite(source, topology)) {
+          quantizations(quantizationsToWrite(source, topology)) {
         if (const NodeId node = topology.cycle()) throw refusalOf(graph, graph.node(node), "it lies on a cycle");
         if (const NodeId read = firstUnfaithfulRead(graph, topology.order()))
             throw refusalOf(graph, graph.node(read), "the assignment that it reads is no longer part of the model");
@@ -134,7 +134,7 @@ struct GraphToWrite {
     const Graph& graph;
     Topology topology;
     std::vector<Fact> facts;
-    std::vector<std::optional<Quantisation>> quantisations;
+    std::vector<std::optional<Quantization>> quantizations;
 };
 
 /// The nodes and values of a graph that make one subgraph.
@@ -194,7 +194,7 @@ private:
         const auto densifies = [&](const Use& use) { return m_graph.node(use.node).source->type == "DENSIFY"; };
         try {
             m_tensors.push_back(writeTensor(m_list.file, value, m_source.facts[id.index()],
-                                            m_source.quantisations[id.index()],
+                                            m_source.quantizations[id.index()],
                                             std::ranges::any_of(m_source.topology.uses(id), densifies)));
         } catch (const Error& error) {
             throw Error("TFLite cannot hold the tensor '{}': {}. Export it as .graph.json instead", value.name,
@@ -211,14 +211,14 @@ private:
         return m_out.integers(indices, DType::Int32);
     }
 
-    /// Tensors that hold nothing, and only tell how a kernel quantises what it computes on the way.
+    /// Tensors that hold nothing, and only tell how a kernel quantizes what it computes on the way.
     FlatWriter::Ref writeIntermediates(const Source& source) {
         Ints indices;
         for (std::string prefix; source.find((prefix = intermediatePrefix(indices.size())) + "dtype");) {
             indices.push_back(std::ssize(m_tensors));
             m_tensors.push_back(writeTensor(m_list.file, {.name = fmt::format("intermediate_{}", indices.back())},
                                             Fact::of(notedType(source, prefix), {0}),
-                                            notedQuantisation(source, prefix)));
+                                            notedQuantization(source, prefix)));
         }
         return indices.empty() ? FlatWriter::Ref() : m_out.integers(indices, DType::Int32);
     }

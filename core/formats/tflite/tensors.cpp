@@ -56,8 +56,8 @@ AttributeValue noteOfNumbers(const Tensor& numbers) {
     return same ? AttributeValue(integers[0]) : integers;
 }
 
-void noteQuantisation(const FlatTable& table, const Extents& extents, Source& record) {
-    using namespace quantisation_field;
+void noteQuantization(const FlatTable& table, const Extents& extents, Source& record) {
+    using namespace quantization_field;
     const auto note = [&](const char* name, int field, DType type) {
         const Tensor numbers = table.list(field, type);
         if (numbers.count() > 0) record.set(name, noteOfNumbers(numbers));
@@ -66,26 +66,26 @@ void noteQuantisation(const FlatTable& table, const Extents& extents, Source& re
     const std::int64_t scales = note("scale", Scale, DType::Float32);
     if (scales > 0) note("zero_point", ZeroPoint, DType::Int64);
     // Early converters gave a bias the axis of its filter.
-    if (scales > 1) record.set("axis", extents.size() == 1 ? 0 : table.integer(quantisation_field::Axis, DType::Int32));
+    if (scales > 1) record.set("axis", extents.size() == 1 ? 0 : table.integer(quantization_field::Axis, DType::Int32));
     note("min", Min, DType::Float32);
     note("max", Max, DType::Float32);
     if (const std::int64_t kind = table.integer(DetailsKind, DType::UInt8); kind != 0) record.set(detailsNote, kind);
 }
 
-FlatWriter::Ref writeQuantisation(FlatWriter& out, const Value& value,
-                                  const std::optional<Quantisation>& quantisation) {
-    using namespace quantisation_field;
-    if (noteOf(value, detailsNote)) throw Error("it is quantised in blocks or in a custom way");
+FlatWriter::Ref writeQuantization(FlatWriter& out, const Value& value,
+                                  const std::optional<Quantization>& quantization) {
+    using namespace quantization_field;
+    if (noteOf(value, detailsNote)) throw Error("it is quantized in blocks or in a custom way");
     std::vector<FlatWriter::Field> fields;
     for (const auto& [name, field] : {std::pair{"min", Min}, {"max", Max}})
         if (const AttributeValue* bound = noteOf(value, name))
             fields.emplace_back(field, out.list(toTensor(*bound).cast(DType::Float32)));
-    if (quantisation) {
-        Ints zeroPoints = quantisation->zeroPoint.integers();
-        zeroPoints.resize(quantisation->scale.count(), zeroPoints.front());
-        fields.emplace_back(Scale, out.list(quantisation->scale));
+    if (quantization) {
+        Ints zeroPoints = quantization->zeroPoint.integers();
+        zeroPoints.resize(quantization->scale.count(), zeroPoints.front());
+        fields.emplace_back(Scale, out.list(quantization->scale));
         fields.emplace_back(ZeroPoint, out.integers(zeroPoints, DType::Int64));
-        fields.emplace_back(quantisation_field::Axis, DType::Int32, quantisation->axis.value());
+        fields.emplace_back(quantization_field::Axis, DType::Int32, quantization->axis.value());
     }
     return fields.empty() ? FlatWriter::Ref() : out.table(fields);
 }
@@ -155,7 +155,7 @@ Value readTensor(const FlatTable& table, const Buffers& buffers, bool fileTellsR
     if (dtype == DType::Unknown) record.set(typeCodeNote, code);
     const Extents extents = table.integers(tensor_field::Shape, DType::Int32);
     if (extents.size() > maxRank) throw Error("it has {} axes; the limit is {}", extents.size(), maxRank);
-    noteQuantisation(table.table(tensor_field::Quantisation), extents, record);
+    noteQuantization(table.table(tensor_field::Quantization), extents, record);
 
     Value value{.name = table.text(tensor_field::Name), .stored = {dtype}};
     if (!extents.empty() || table.integer(tensor_field::HasRank, DType::Bool) != 0 || (isInput && !fileTellsRanks))
@@ -186,7 +186,7 @@ const AttributeValue* noteOf(const Value& value, std::string_view name) {
     return value.source && value.source->dialect == "tflite" ? value.source->find(name) : nullptr;
 }
 
-void copyQuantisation(const Value& value, Source& node, const std::string& prefix) {
+void copyQuantization(const Value& value, Source& node, const std::string& prefix) {
     for (const char* name : {"scale", "zero_point", "axis", detailsNote}) {
         const AttributeValue* note = noteOf(value, name);
         if (!note) continue;
@@ -203,7 +203,7 @@ void copyQuantisation(const Value& value, Source& node, const std::string& prefi
 }
 
 FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact,
-                            const std::optional<Quantisation>& quantisation, bool mustBeSparse) {
+                            const std::optional<Quantization>& quantization, bool mustBeSparse) {
     FlatWriter& out = file.out;
     const AttributeValue* typeCode = noteOf(value, typeCodeNote);
     const auto code = typeCode ? toInteger(*typeCode) : codeOfDType(fact.dtype);
@@ -213,7 +213,7 @@ FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& 
 
     std::vector<FlatWriter::Field> fields{{tensor_field::Type, DType::Int8, *code},
                                           {tensor_field::Name, out.text(value.name)},
-                                          {tensor_field::Quantisation, writeQuantisation(out, value, quantisation)},
+                                          {tensor_field::Quantization, writeQuantization(out, value, quantization)},
                                           {tensor_field::HasRank, DType::Bool, fact.shape.has_value()}};
     addShape(out, fields, value, fact.shape.value_or(Shape()));
     if (value.kind != Value::Kind::Weight) return out.table(fields);

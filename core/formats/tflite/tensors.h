@@ -12,7 +12,7 @@ namespace graphstep::tflite {
 constexpr const char* subgraphNote = "subgraph";
 /// The attribute with the name that a signature gives an input or output.
 constexpr const char* signatureNote = "signature_name";
-/// The attribute that tells of a scheme of quantisation other than scales along one axis.
+/// The attribute that tells of a scheme of quantization other than scales along one axis.
 constexpr const char* detailsNote = "quantization_details";
 
 /// A weight if it has data or is a variable, and otherwise a computed value. Where the file does not tell ranks, a
@@ -20,11 +20,11 @@ constexpr const char* detailsNote = "quantization_details";
 Value readTensor(const FlatTable& table, const Buffers& buffers, bool fileTellsRanks, bool isInput);
 void addNote(Value& value, const std::string& name, AttributeValue content);
 const AttributeValue* noteOf(const Value& value, std::string_view name);
-/// Repeats a tensor's quantisation in the record of a node.
-void copyQuantisation(const Value& value, Source& node, const std::string& prefix);
+/// Repeats a tensor's quantization in the record of a node.
+void copyQuantization(const Value& value, Source& node, const std::string& prefix);
 
 /// `fact` has at least the type. Throws Error for what the format cannot hold.
 FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact,
-                            const std::optional<Quantisation>& quantisation, bool mustBeSparse = false);
+                            const std::optional<Quantization>& quantization, bool mustBeSparse = false);
 
 }  // namespace graphstep::tflite

@@ -30,7 +30,7 @@ bool assignsInside(const Node& node) {
     return false;
 }
 
-/// What a variable holds: a value of the graph, or else a constant from the graph that initialises it.
+/// What a variable holds: a value of the graph, or else a constant from the graph that initializes it.
 struct Held {
     ValueId value;
     const Value* initial = nullptr;

@@ -205,7 +205,7 @@ void GroupQueryAttention::infer(Inference& facts) const {
     const Size total = longest && longest->size() == 1 ? longest->front() : Size();
     facts.requireAtMost(0, total, "the longest length is not negative");
     const Port past = facts.input(3);
-    // A quantised cache may pack its features.
+    // A quantized cache may pack its features.
     const Size features = facts.input(12).present() ? past[3] : query.features;
     facts.setShape(past, {query.batch, keyHeads, {}, features}, "earlier steps are like the new ones");
     if (past.present()) facts.sameShape({past, facts.input(4)}, "each key has a value");
@@ -220,7 +220,7 @@ void GroupQueryAttention::infer(Inference& facts) const {
 
 void GroupQueryAttention::run(Execution& io) const {
     if (io.input(11) || io.input(12) || io.input(13) || io.hasOutput(3))
-        throw Error("attention sinks, quantised caches and an output of scores are not supported");
+        throw Error("attention sinks, quantized caches and an output of scores are not supported");
     if (io.input(14) || io.input(15) || io.input(16))
         throw Error("the inputs 'q_norm_weight', 'k_norm_weight' and 'query_seqlens' are not supported");
     const Extents extents = io.outputExtents();

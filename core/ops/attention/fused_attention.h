@@ -2,7 +2,7 @@
 
 #include "core/ops/operator.h"
 
-// Attention as optimisers fuse it, with heads side by side: (batch, steps, heads * features).
+// Attention as optimizers fuse it, with heads side by side: (batch, steps, heads * features).
 
 namespace graphstep {
 

@@ -87,9 +87,9 @@ Facts loopArguments(Fact turn, const Facts& state) {
 
 /// How many turns of a loop inference follows one by one.
 std::int64_t turnsToFollow(const Region& body) {
-    constexpr std::int64_t mostTurns = 32;
+    constexpr std::int64_t mostIterations = 32;
     constexpr std::int64_t mostNodeVisits = 10'000;
-    return std::min<std::int64_t>(mostTurns, mostNodeVisits / (body.graph->nodeCount() + 1));
+    return std::min<std::int64_t>(mostIterations, mostNodeVisits / (body.graph->nodeCount() + 1));
 }
 
 /// An entry of a stacked output where there is none. The file's declaration stands in for what cannot be inferred.
@@ -202,7 +202,7 @@ std::vector<Tensor> scanOnce(const Scan& scan, Execution& io, const std::vector<
         return Axis(entryOrZero(scan.inputAxes, index)).resolve(inputs[stateCount + index].rank());
     };
     const std::int64_t length = inputs[stateCount].extents()[axisOf(0)];
-    if (length > maxLoopTurns) throw Error("it would take {} turns; the limit is {}", length, maxLoopTurns);
+    if (length > maxLoopIterations) throw Error("it would take {} turns; the limit is {}", length, maxLoopIterations);
     std::vector<Tensor> state(inputs.begin(), inputs.begin() + stateCount);
     std::vector<std::vector<Tensor>> stacks(scan.body.graph->outputs.size() - stateCount);
     for (std::int64_t turn = 0; turn < length; ++turn) {
@@ -291,12 +291,12 @@ void Loop::infer(Inference& facts) const {
                      "it holds after every turn");
         nameDifferences(facts, index, initial[index], invariant->first[index + 1], "it changes from turn to turn");
     }
-    const bool usesEveryTurn = starts == true && truthOf(invariant->any.front()) == true && most.known();
+    const bool usesEveryIteration = starts == true && truthOf(invariant->any.front()) == true && most.known();
     for (int index = stateCount; index < facts.outputCount(); ++index) {
         const Port output = facts.output(index);
         facts.assign(output, withAxis(invariant->any[index + 1], Axis(0), {}), "each turn adds one entry");
         if (output.rank())
-            facts.equate(output[0], usesEveryTurn ? most : facts.dataDependent("turns", runs ? 1 : 0),
+            facts.equate(output[0], usesEveryIteration ? most : facts.dataDependent("turns", runs ? 1 : 0),
                          "each turn adds one entry");
     }
 }
@@ -309,7 +309,8 @@ void Loop::run(Execution& io) const {
     for (int index = 0; index < stateCount; ++index) arguments.push_back(io.input(index));
     std::vector<std::vector<Tensor>> stacks(std::max(0, io.outputCount() - stateCount));
     for (std::int64_t turn = 0; turn < most && isTrue(arguments[1]); ++turn) {
-        if (turn == maxLoopTurns) throw Error("it has not ended after {} turns, which is the limit", maxLoopTurns);
+        if (turn == maxLoopIterations)
+            throw Error("it has not ended after {} turns, which is the limit", maxLoopIterations);
         arguments[0] = Tensor::scalar(turn);
         const std::vector<Tensor> results = io.runRegion(body, arguments);
         std::copy_n(results.begin(), stateCount + 1, arguments.begin() + 1);
@@ -359,7 +360,8 @@ void While::run(Execution& io) const {
     std::vector<Tensor> state(io.inputCount());
     for (int index = 0; index < io.inputCount(); ++index) state[index] = io.input(index);
     for (std::int64_t turn = 0; isTrue(io.runRegion(condition, state).front()); ++turn) {
-        if (turn == maxLoopTurns) throw Error("it has not ended after {} turns, which is the limit", maxLoopTurns);
+        if (turn == maxLoopIterations)
+            throw Error("it has not ended after {} turns, which is the limit", maxLoopIterations);
         state = io.runRegion(body, std::move(state));
     }
     for (int index = 0; index < state.size(); ++index) io.setOutput(index, std::move(state[index]));
@@ -412,8 +414,8 @@ void Scan::run(Execution& io) const {
     const Extents& scanned = io.input(io.inputCount() - 1).extents();
     if (const Tensor& given = io.operand(lengths); given && given.integers() != Ints(given.count(), scanned[1]))
         throw Error("members of a batch with lengths of their own are not supported");
-    if (batched && scanned[0] > maxLoopTurns)
-        throw Error("it would take {} scans; the limit is {}", scanned[0], maxLoopTurns);
+    if (batched && scanned[0] > maxLoopIterations)
+        throw Error("it would take {} scans; the limit is {}", scanned[0], maxLoopIterations);
     if (batched && scanned[0] == 0) return scanEmptyBatch(*this, io);
     std::vector<std::vector<Tensor>> members(io.outputCount());
     for (std::int64_t member = 0; member < (batched ? scanned[0] : 1); ++member) {

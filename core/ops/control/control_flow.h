@@ -6,7 +6,7 @@
 namespace graphstep {
 
 /// A run gives up on a loop after this many turns.
-constexpr std::int64_t maxLoopTurns = 1'000'000;
+constexpr std::int64_t maxLoopIterations = 1'000'000;
 
 /// Runs one of two graphs. Input 0 is the condition, and any others are the graphs' arguments.
 struct Branch {

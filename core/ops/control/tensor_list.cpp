@@ -95,11 +95,11 @@ void TensorList::infer(Inference& facts) const {
 
 void TensorList::run(Execution& io) const {
     const std::int64_t given = number.present() ? io.operand(number).integers().at(0) : 0;
-    if (given < 0 || given > maxLoopTurns) throw Error("a list cannot have the position or length {}", given);
+    if (given < 0 || given > maxLoopIterations) throw Error("a list cannot have the position or length {}", given);
     if (action == Action::Reserve) return io.setOutput(0, Tensor::sequence(dtype, std::vector<Tensor>(given)));
     std::vector<Tensor> items;
     if (action == Action::Unstack) {
-        if (io.input(0).extents()[0] > maxLoopTurns)
+        if (io.input(0).extents()[0] > maxLoopIterations)
             throw Error("a list cannot have {} items", io.input(0).extents()[0]);
         for (std::int64_t index = 0; index < io.input(0).extents()[0]; ++index)
             items.push_back(pieceAt(io.input(0), 0, index));

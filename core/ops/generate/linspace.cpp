@@ -6,13 +6,13 @@
 
 namespace graphstep {
 
-void EvenSpacing::infer(Inference& facts) const {
+void Linspace::infer(Inference& facts) const {
     facts.sameType(facts.ports());
     for (const Port& end : facts.inputs()) facts.equate(end.count(), 1, "an end is one number");
     facts.setShape(facts.output(), {soleInteger(facts.operand(count), "the count")}, "the count is given");
 }
 
-void EvenSpacing::run(Execution& io) const {
+void Linspace::run(Execution& io) const {
     const double first = io.input(0).reals().at(0);
     const double last = io.input(1).reals().at(0);
     Tensor numbers = Tensor::allocate(DType::Float64, io.outputExtents());

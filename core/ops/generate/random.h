@@ -29,7 +29,7 @@ struct Random {
     bool operator==(const Random&) const = default;
 };
 
-/// Draws classes for each row of unnormalised log-probabilities.
+/// Draws classes for each row of unnormalized log-probabilities.
 struct Multinomial {
     static constexpr std::string_view family = "Multinomial";
     static constexpr Category category = Category::Other;

@@ -17,19 +17,19 @@ void Fused::infer(Inference& facts) const {
     facts.acceptSequences();
     const auto count = static_cast<int>(body.graph->inputs.size());
     if (facts.inputCount() < count) throw Error("its graph takes {} inputs, but it has {}", count, facts.inputCount());
-    if (quantised) stateRangeEnds(facts, static_cast<int>(body.graph->outputs.size()));
+    if (quantized) stateRangeEnds(facts, static_cast<int>(body.graph->outputs.size()));
     std::vector<Fact> inputs(count);
     for (int index = 0; index < count; ++index)
-        inputs[index] = quantised ? Fact{DType::Float32, facts.input(index).fact().shape} : facts.input(index).fact();
+        inputs[index] = quantized ? Fact{DType::Float32, facts.input(index).fact().shape} : facts.input(index).fact();
     auto outputs = facts.inferRegion(body, std::move(inputs), Inference::Certainty::Runs);
     for (int index = 0; outputs && index < outputs->size(); ++index) {
         const Fact& fact = (*outputs)[index];
-        facts.assign(facts.output(index), quantised ? Fact{.shape = fact.shape} : fact, "its graph gives that");
+        facts.assign(facts.output(index), quantized ? Fact{.shape = fact.shape} : fact, "its graph gives that");
     }
 }
 
 void Fused::run(Execution& io) const {
-    if (quantised) throw Error("there is no kernel for a quantised fused operator");
+    if (quantized) throw Error("there is no kernel for a quantized fused operator");
     std::vector<Tensor> inputs(body.graph->inputs.size());
     for (int index = 0; index < inputs.size(); ++index) inputs[index] = io.input(index);
     const std::vector<Tensor> outputs = io.runRegion(body, std::move(inputs));

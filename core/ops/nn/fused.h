@@ -3,7 +3,7 @@
 #include "core/ir/attribute.h"
 #include "core/ops/operator.h"
 
-// What a compiler or a quantiser leaves in a saved graph.
+// What a compiler or a quantizer leaves in a saved graph.
 
 namespace graphstep {
 
@@ -14,7 +14,7 @@ struct Fused {
 
     Region body;
     /// The data is integer levels. Further inputs and outputs are then the ends of their ranges.
-    bool quantised = false;
+    bool quantized = false;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
@@ -37,7 +37,7 @@ struct Compiled {
 /// inputs and outputs.
 struct RangedLevels {
     static constexpr std::string_view family = "RangedLevels";
-    static constexpr Category category = Category::Quantisation;
+    static constexpr Category category = Category::Quantization;
 
     DType to = DType::Unknown;
 

@@ -26,7 +26,7 @@ void SkipNormalization::infer(Inference& facts) const {
     const Port data = facts.input(0);
     facts.sameType({data, facts.input(1), facts.output(), facts.output(3)});
     for (const int index : {0, 3})
-        if (facts.output(index).present()) facts.sameShape({data, facts.output(index)}, "normalising keeps the shape");
+        if (facts.output(index).present()) facts.sameShape({data, facts.output(index)}, "normalizing keeps the shape");
     if (!data.rank()) return;
     for (const int index : {2, 3, 4})
         facts.setShape(facts.input(index), {data[-1]}, "there is one parameter for each feature");

@@ -4,11 +4,11 @@
 
 namespace graphstep {
 
-/// Normalises a sum along its last axis. Inputs: data, what skips the layer, the scale, and optionally the bias and a
+/// Normalizes a sum along its last axis. Inputs: data, what skips the layer, the scale, and optionally the bias and a
 /// further term. Outputs: the result, the mean, one over the deviation, and the sum.
 struct SkipNormalization {
     static constexpr std::string_view family = "SkipNormalization";
-    static constexpr Category category = Category::Normalisation;
+    static constexpr Category category = Category::Normalization;
 
     double epsilon = 1e-12;
     bool centers = true;
@@ -18,7 +18,7 @@ struct SkipNormalization {
     bool operator==(const SkipNormalization&) const = default;
 };
 
-/// Adds up the embeddings of each token, its position and its segment, and normalises them. Inputs: tokens, segments,
+/// Adds up the embeddings of each token, its position and its segment, and normalizes them. Inputs: tokens, segments,
 /// the tables for tokens, positions and segments, the scale, the bias, a mask and positions.
 /// Outputs: the result, each sequence's length by the mask, and the sum.
 struct EmbeddingNormalization {

@@ -26,7 +26,7 @@ void ClassLoss::infer(Inference& facts) const {
 
 void ClassLoss::run(Execution& io) const {
     Tensor logarithms = io.input(0).cast(DType::Float64);
-    if (normalises) logarithms = compute(Softmax{{Axis(1)}, kernels::SoftmaxKind::Log}, {logarithms});
+    if (normalizes) logarithms = compute(Softmax{{Axis(1)}, kernels::SoftmaxKind::Log}, {logarithms});
     deliver(io, logarithms, 1);
 
     const std::int64_t classes = logarithms.extents()[1];

@@ -13,7 +13,7 @@ struct ClassLoss {
     static constexpr Category category = Category::Other;
 
     /// The input holds scores, which a softmax turns into probabilities.
-    bool normalises = false;
+    bool normalizes = false;
     /// The mean is weighted.
     LossReduction reduction = LossReduction::Mean;
     std::optional<std::int64_t> ignoredClass;

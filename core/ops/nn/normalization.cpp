@@ -12,7 +12,7 @@ namespace {
 std::optional<int> keepsTypeAndShape(Inference& facts) {
     const Ports ports{facts.input(0), facts.output()};
     facts.sameType(ports);
-    facts.sameShape(ports, "normalising keeps the shape");
+    facts.sameShape(ports, "normalizing keeps the shape");
     return ports[0].rank();
 }
 
@@ -40,7 +40,7 @@ Tensor realData(const Execution& io) {
     return io.input(0).cast(realTypeFor(io.input(0).dtype()));
 }
 
-/// The axes that a batch normalisation's parameters span, in order.
+/// The axes that a batch normalization's parameters span, in order.
 std::vector<int> parameterAxes(const BatchNormalization& op, int rank, std::optional<int> meanRank) {
     if (rank == 1 && op.axis == Axis(1)) return {};
     std::vector<int> axes{op.axis.resolve(rank)};
@@ -131,7 +131,7 @@ Dim BatchNormalization::operations(const PortFacts& ports) const {
 void LayerNormalization::infer(Inference& facts) const {
     typeUntypedLikeData(facts, facts.inputs());
     facts.sameType({facts.input(centers || !facts.input(1).present() ? 0 : 1), facts.output()});
-    facts.sameShape({facts.input(0), facts.output()}, "normalising keeps the shape");
+    facts.sameShape({facts.input(0), facts.output()}, "normalizing keeps the shape");
     const auto rank = facts.input(0).rank();
     const DType statistics = statisticsType == DType::Unknown ? facts.input(0).dtype() : statisticsType;
     for (const int index : {1, 2}) facts.setType(facts.output(index), statistics, "statistics are kept in this type");
@@ -143,10 +143,10 @@ void LayerNormalization::infer(Inference& facts) const {
             requireBroadcastsTo(facts, facts.input(index), dims);
         else
             facts.setShape(facts.input(index), {dims[first]},
-                           "there is one parameter for each element that is normalised");
+                           "there is one parameter for each element that is normalized");
     }
     std::fill(dims.begin() + first, throughLast ? dims.end() : dims.begin() + first + 1, Size(1));
-    for (const int index : {1, 2}) facts.setShape(facts.output(index), dims, "a statistic sums up the normalised axes");
+    for (const int index : {1, 2}) facts.setShape(facts.output(index), dims, "a statistic sums up the normalized axes");
 }
 
 LayoutAnswer LayerNormalization::under(const LayoutQuestion& question) const {
@@ -154,8 +154,8 @@ LayoutAnswer LayerNormalization::under(const LayoutQuestion& question) const {
     moved.axis = movedUnder(question, true).axis;
     for (const int index : {1, 2})
         if (throughLast && question.input(index).rank() > question.rank() - axis.resolve(question.rank()))
-            return LayoutAnswer::refusal("has parameters that span more than the normalised axes");
-    return {makeOperator(moved), {question.change}, std::vector(3, question.change), "normalises the same axes"};
+            return LayoutAnswer::refusal("has parameters that span more than the normalized axes");
+    return {makeOperator(moved), {question.change}, std::vector(3, question.change), "normalizes the same axes"};
 }
 
 void LayerNormalization::run(Execution& io) const {
@@ -207,7 +207,7 @@ LayoutAnswer GroupNormalization::under(const LayoutQuestion& question) const {
     if (question.moved(Axis(0)) != Axis(0)) return LayoutAnswer::refusal("needs the batch first");
     GroupNormalization moved = *this;
     moved.axis = question.moved(axis);
-    return question.dataFollows(makeOperator(moved), "normalises channels, wherever they are");
+    return question.dataFollows(makeOperator(moved), "normalizes channels, wherever they are");
 }
 
 void GroupNormalization::run(Execution& io) const {
@@ -237,7 +237,7 @@ void LpNormalization::infer(Inference& facts) const {
 
 LayoutAnswer LpNormalization::under(const LayoutQuestion& question) const {
     return question.dataFollows(makeOperator(LpNormalization{movedUnder(question, false), power, epsilon, leastNorm}),
-                                "normalises the same elements, wherever they lie");
+                                "normalizes the same elements, wherever they lie");
 }
 
 void LpNormalization::run(Execution& io) const {
@@ -253,7 +253,7 @@ void Standardization::infer(Inference& facts) const {
 }
 
 LayoutAnswer Standardization::under(const LayoutQuestion& question) const {
-    return question.dataFollows(makeOperator(Standardization{question.moved(axes)}), "normalises the same axes");
+    return question.dataFollows(makeOperator(Standardization{question.moved(axes)}), "normalizes the same axes");
 }
 
 void Standardization::run(Execution& io) const {
@@ -278,7 +278,7 @@ void LocalResponseNormalization::infer(Inference& facts) const {
 LayoutAnswer LocalResponseNormalization::under(const LayoutQuestion& question) const {
     LocalResponseNormalization moved = *this;
     moved.axis = question.moved(axis);
-    return question.dataFollows(makeOperator(moved), "normalises across channels, wherever they are");
+    return question.dataFollows(makeOperator(moved), "normalizes across channels, wherever they are");
 }
 
 void LocalResponseNormalization::run(Execution& io) const {

@@ -8,7 +8,7 @@ namespace graphstep {
 /// updated mean and variance, if it is given any. Otherwise they are not computed.
 struct BatchNormalization {
     static constexpr std::string_view family = "BatchNormalization";
-    static constexpr Category category = Category::Normalisation;
+    static constexpr Category category = Category::Normalization;
 
     Axis axis{1};
     double epsilon = 1e-5;
@@ -35,7 +35,7 @@ struct BatchNormalization {
 /// Inputs: data, then an optional scale and bias. Outputs: the result, the mean if it centres, and the deviation.
 struct LayerNormalization : AxisRun {
     static constexpr std::string_view family = "LayerNormalization";
-    static constexpr Category category = Category::Normalisation;
+    static constexpr Category category = Category::Normalization;
 
     double epsilon = 1e-5;
     /// Without it the data is only divided by its root mean square.
@@ -53,12 +53,12 @@ struct LayerNormalization : AxisRun {
     bool operator==(const LayerNormalization&) const = default;
 };
 
-/// Normalises each group of channels in each sample. Inputs: data, scale and bias.
+/// Normalizes each group of channels in each sample. Inputs: data, scale and bias.
 struct GroupNormalization {
     static constexpr std::string_view family = "GroupNormalization";
-    static constexpr Category category = Category::Normalisation;
+    static constexpr Category category = Category::Normalization;
 
-    /// None makes each channel a group, which is instance normalisation.
+    /// None makes each channel a group, which is instance normalization.
     std::optional<std::int64_t> groups;
     double epsilon = 1e-5;
     /// Whether the scale and bias have an element for each group, and not for each channel.
@@ -76,7 +76,7 @@ struct GroupNormalization {
 /// Divides by (sum of |x|^power + epsilon)^(1 / power).
 struct LpNormalization : AxisRun {
     static constexpr std::string_view family = "LpNormalization";
-    static constexpr Category category = Category::Normalisation;
+    static constexpr Category category = Category::Normalization;
 
     double power = 2;
     double epsilon = 0;
@@ -92,7 +92,7 @@ struct LpNormalization : AxisRun {
 /// Takes off the mean and divides by the deviation, over any axes.
 struct Standardization {
     static constexpr std::string_view family = "Standardization";
-    static constexpr Category category = Category::Normalisation;
+    static constexpr Category category = Category::Normalization;
 
     Ints axes;
 
@@ -105,7 +105,7 @@ struct Standardization {
 /// Divides by (bias + alpha * the mean square of `size` neighbouring channels)^beta.
 struct LocalResponseNormalization {
     static constexpr std::string_view family = "LocalResponseNormalization";
-    static constexpr Category category = Category::Normalisation;
+    static constexpr Category category = Category::Normalization;
 
     std::int64_t size = 1;
     double alpha = 1e-4;

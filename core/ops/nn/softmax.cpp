@@ -28,13 +28,13 @@ std::string AxisRun::summary(const PortFacts&) const {
 void Softmax::infer(Inference& facts) const {
     const Ports ports{facts.input(0), facts.output()};
     facts.sameType(ports);
-    facts.sameShape(ports, "normalising keeps the shape");
+    facts.sameShape(ports, "normalizing keeps the shape");
     if (const auto rank = ports[0].rank()) axis.resolve(*rank);
 }
 
 LayoutAnswer Softmax::under(const LayoutQuestion& question) const {
     const Softmax moved{movedUnder(question, kind == kernels::SoftmaxKind::Hard), kind, temperature};
-    return question.dataFollows(makeOperator(moved), "normalises the same elements, wherever they lie");
+    return question.dataFollows(makeOperator(moved), "normalizes the same elements, wherever they lie");
 }
 
 void Softmax::run(Execution& io) const {
@@ -55,7 +55,7 @@ Dim Softmax::operations(const PortFacts& ports) const {
 void PrefixSoftmax::infer(Inference& facts) const {
     const Ports ports{facts.input(0), facts.output()};
     facts.sameType(ports);
-    facts.sameShape(ports, "normalising keeps the shape");
+    facts.sameShape(ports, "normalizing keeps the shape");
     if (!ports[0].rank()) return;
     Sizes lines = ports[0].dims();
     lines.erase(lines.begin() + axis.resolve(*ports[0].rank()));

@@ -48,7 +48,7 @@ Size relateLstmDirection(Inference& facts, int first, const Size& batch) {
         facts.setShape(port(Lstm::Weights + gate), {cells, facts.input(0)[-1]}, "each cell reads every feature");
         facts.setShape(port(Lstm::StateWeights + gate), {cells, width}, "each cell reads the whole state");
         facts.setShape(port(Lstm::Biases + gate), {cells}, "each cell has a bias");
-        facts.setShape(port(Lstm::NormalisationScales + gate), {cells}, "each cell has a scale");
+        facts.setShape(port(Lstm::NormalizationScales + gate), {cells}, "each cell has a scale");
         if (gate + 1 < lstmGates) facts.setShape(port(Lstm::Peepholes + gate), {cells}, "each cell has a peephole");
     }
     facts.setShape(port(Lstm::Projection), {width, cells}, "the cells are projected to the state");
@@ -100,7 +100,7 @@ Tensor runLstmDirection(const Lstm& layer, const Execution& io, int first) {
             Tensor sum = stepSum(weighted(layer, data, input(Lstm::Weights + gate)),
                                  weighted(layer, state, input(Lstm::StateWeights + gate)));
             if (peephole) sum = stepSum(sum, stepProduct(cell, peephole));
-            if (const Tensor& scale = input(Lstm::NormalisationScales + gate))
+            if (const Tensor& scale = input(Lstm::NormalizationScales + gate))
                 sum = compute(LayerNormalization{.epsilon = 1e-8}, {sum, scale});
             return stepSum(sum, input(Lstm::Biases + gate));
         };
@@ -185,7 +185,7 @@ Dim PlainRecurrence::operations(const PortFacts& ports) const {
     return steppedOperations(ports, {1, 2});
 }
 
-void FactoredFilter::infer(Inference& facts) const {
+void Svdf::infer(Inference& facts) const {
     for (int matrix = 0; matrix < 3; ++matrix)
         facts.setRank(facts.input(matrix), 2, "the data and the weights are matrices");
     const Size batch = *relateSteps(*this, facts);
@@ -199,7 +199,7 @@ void FactoredFilter::infer(Inference& facts) const {
     relateStates(facts, 0, units);
 }
 
-void FactoredFilter::run(Execution& io) const {
+void Svdf::run(Execution& io) const {
     const std::int64_t batch = io.input(0).extents()[0];
     const std::int64_t filters = io.input(2).extents()[0];
     const std::int64_t memory = io.input(2).extents()[1];
@@ -212,7 +212,7 @@ void FactoredFilter::run(Execution& io) const {
     io.setOutput(0, activate(stepSum(sums, io.input(3)), activation));
 }
 
-Dim FactoredFilter::operations(const PortFacts& ports) const {
+Dim Svdf::operations(const PortFacts& ports) const {
     return steppedOperations(ports, {1, 2});
 }
 

@@ -35,7 +35,7 @@ struct Lstm : SteppedLayer {
         ProjectionBias,
         State,
         Cell,
-        NormalisationScales,
+        NormalizationScales,
         InputsOfDirection = 23
     };
 
@@ -65,8 +65,8 @@ struct PlainRecurrence : SteppedLayer {
 /// A layer over the last few steps whose weights are factored into features and time. Inputs: one step's data, feature
 /// weights (filters, features), time weights (filters, memory), an optional bias, and the state (batch, filters ×
 /// memory).
-struct FactoredFilter : SteppedLayer {
-    static constexpr std::string_view family = "FactoredFilter";
+struct Svdf : SteppedLayer {
+    static constexpr std::string_view family = "Svdf";
 
     /// The filters that are summed into each unit.
     std::int64_t rank = 1;
@@ -74,7 +74,7 @@ struct FactoredFilter : SteppedLayer {
     void infer(Inference& facts) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
-    bool operator==(const FactoredFilter&) const = default;
+    bool operator==(const Svdf&) const = default;
 };
 
 /// Names a variable for the nodes that read and assign it. Its one element means nothing.

@@ -7,7 +7,7 @@
 namespace graphstep {
 
 /// What a tensor's levels stand for: (level - zero point) × scale.
-struct Quantisation {
+struct Quantization {
     NodeId node;  ///< The one that says so. None if the tensor's own record does.
     Tensor scale;
     Tensor zeroPoint;  ///< None stands for 0.
@@ -18,7 +18,7 @@ struct Quantisation {
     Tensor realValues(const Tensor& levels) const;
     /// The nearest levels of a type. Throws Error.
     Tensor levels(const Tensor& reals, DType dtype) const;
-    bool operator==(const Quantisation&) const = default;
+    bool operator==(const Quantization&) const = default;
 };
 
 }  // namespace graphstep

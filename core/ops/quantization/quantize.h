@@ -8,7 +8,7 @@ namespace graphstep {
 /// lists along `axis`, or with a `blockSize` arrays that have an element for each block along it.
 struct Quantize {
     static constexpr std::string_view family = "Quantize";
-    static constexpr Category category = Category::Quantisation;
+    static constexpr Category category = Category::Quantization;
 
     bool inverse = false;  ///< From levels to reals.
     Axis axis{1};
@@ -26,10 +26,10 @@ struct Quantize {
     bool operator==(const Quantize&) const = default;
 };
 
-/// Quantises to uint8 over the data's own range. Gives the levels, the scale and the zero point.
+/// Quantizes to uint8 over the data's own range. Gives the levels, the scale and the zero point.
 struct DynamicQuantize {
     static constexpr std::string_view family = "DynamicQuantize";
-    static constexpr Category category = Category::Quantisation;
+    static constexpr Category category = Category::Quantization;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
@@ -37,11 +37,11 @@ struct DynamicQuantize {
     bool operator==(const DynamicQuantize&) const = default;
 };
 
-/// Dequantises its operands, applies another operator and quantises the result. The inputs are `plainInputs` that are
+/// Dequantizes its operands, applies another operator and quantizes the result. The inputs are `plainInputs` that are
 /// passed as they are, the result's scale and zero point, then levels, scale and zero point for each operand.
 struct OnLevels {
     static constexpr std::string_view family = "OnLevels";
-    static constexpr Category category = Category::Quantisation;
+    static constexpr Category category = Category::Quantization;
 
     OperatorPtr inner;
     int plainInputs = 0;

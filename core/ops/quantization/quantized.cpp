@@ -13,7 +13,7 @@
 namespace graphstep {
 namespace {
 
-void requireUsable(const Quantisation& levels) {
+void requireUsable(const Quantization& levels) {
     for (const float scale : levels.scale.elements<float>())
         if (!std::isfinite(scale) || scale < 0 || (scale == 0 && levels.scale.count() == 1))
             throw Error("a scale must be a positive number, not {}", scale);
@@ -22,8 +22,8 @@ void requireUsable(const Quantisation& levels) {
             throw Error("the zero point {} is out of range", zeroPoint);
 }
 
-/// The data as a product with quantised weights sees it.
-Tensor dataInOwnRange(const Quantised& op, const Execution& io) {
+/// The data as a product with quantized weights sees it.
+Tensor dataInOwnRange(const Quantized& op, const Execution& io) {
     const Tensor& data = io.input(0);
     if (data.count() == 0) return data;
     if (op.inner->as<Dense>()) return roundedToOwnRange(data, io.input(1).extents().back(), op.dataRange);
@@ -40,7 +40,7 @@ Tensor dataInOwnRange(const Quantised& op, const Execution& io) {
 }
 
 /// Picks first, so that a large table is not turned into reals as a whole.
-Tensor realsPickedBy(const Gather& gather, const Execution& io, Quantisation levels) {
+Tensor realsPickedBy(const Gather& gather, const Execution& io, Quantization levels) {
     const Tensor& table = io.input(0);
     const int axis = gather.axis.resolve(table.rank());
     if (levels.scale.count() == 1) return levels.realValues(compute(gather, {table, io.input(1)}));
@@ -53,7 +53,7 @@ Tensor realsPickedBy(const Gather& gather, const Execution& io, Quantisation lev
     return levels.realValues(compute(gather, {table, indices})).reshaped(io.outputExtents());
 }
 
-std::vector<Tensor> resultsOnReals(const Quantised& op, const Execution& io) {
+std::vector<Tensor> resultsOnReals(const Quantized& op, const Execution& io) {
     if (const auto* gather = op.inner->as<Gather>(); gather && op.levelsOf(0))
         return {realsPickedBy(*gather, io, *op.levelsOf(0))};
     std::vector<Tensor> inputs = inputsByPosition(op, io);
@@ -77,20 +77,20 @@ Tensor roundedToOwnRange(const Tensor& reals, std::int64_t length, OwnRange rang
     return rounded;
 }
 
-const Quantisation* Quantised::levelsOf(int input) const {
+const Quantization* Quantized::levelsOf(int input) const {
     const int position = input < dataInputs.size() ? dataInputs[input] : -1;
     return position >= 0 && inputs[position] ? &*inputs[position] : nullptr;
 }
 
-bool Quantised::multiplies() const {
+bool Quantized::multiplies() const {
     return inner->as<Convolution>() || inner->as<TransposedConvolution>() || inner->as<Dense>() || inner->as<MatMul>();
 }
 
-Category Quantised::category() const {
-    return inner->as<Cast>() ? Category::Quantisation : inner->category();
+Category Quantized::category() const {
+    return inner->as<Cast>() ? Category::Quantization : inner->category();
 }
 
-void Quantised::infer(Inference& facts) const {
+void Quantized::infer(Inference& facts) const {
     Ports levels;
     for (int position = 0; position < inputs.size(); ++position) {
         const Port port = facts.operand(Operand::fromInput(position));
@@ -110,10 +110,10 @@ void Quantised::infer(Inference& facts) const {
         facts.setType(facts.output(index), results[index].dtype, "the file gives the result this type");
 }
 
-LayoutAnswer Quantised::under(const LayoutQuestion& question) const {
+LayoutAnswer Quantized::under(const LayoutQuestion& question) const {
     LayoutAnswer answer = ask(*inner, question);
     if (!answer) return answer;
-    const auto isTorn = [](const Quantisation* levels, const LayoutChange& change) {
+    const auto isTorn = [](const Quantization* levels, const LayoutChange& change) {
         return levels && levels->scale.count() > 1 && change.changes();
     };
     bool torn = !obstacle.empty() && question.change.changes();
@@ -122,13 +122,13 @@ LayoutAnswer Quantised::under(const LayoutQuestion& question) const {
     for (std::size_t index = 0; index < std::min(results.size(), answer.outputs.size()); ++index)
         torn = torn || (results[index].levels && isTorn(&*results[index].levels, answer.outputs[index]));
     if (torn) return LayoutAnswer::refusal("has a scale for each position along an axis");
-    Quantised changed = *this;
+    Quantized changed = *this;
     changed.inner = answer.op;
     answer.op = makeOperator(std::move(changed));
     return answer;
 }
 
-void Quantised::run(Execution& io) const {
+void Quantized::run(Execution& io) const {
     if (!obstacle.empty()) throw Error("{}", obstacle);
     if (!inner->hasKernel()) throw Error("there is no kernel for it");
     for (const auto& levels : inputs)
@@ -145,14 +145,14 @@ void Quantised::run(Execution& io) const {
     }
 }
 
-bool Quantised::operator==(const Quantised& other) const {
+bool Quantized::operator==(const Quantized& other) const {
     return inner->equals(*other.inner) && inputs == other.inputs && results == other.results && fused == other.fused &&
            dataRange == other.dataRange && shiftsOperands == other.shiftsOperands && obstacle == other.obstacle;
 }
 
-const Operator& withoutQuantisation(const Operator& op) {
-    const auto* quantised = op.as<Quantised>();
-    return quantised ? *quantised->inner : op;
+const Operator& withoutQuantization(const Operator& op) {
+    const auto* quantized = op.as<Quantized>();
+    return quantized ? *quantized->inner : op;
 }
 
 }  // namespace graphstep

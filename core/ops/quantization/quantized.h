@@ -14,19 +14,19 @@ Tensor roundedToOwnRange(const Tensor& reals, std::int64_t length, OwnRange rang
 /// Another operator, on levels whose scales and zero points are fixed and are not inputs. Its rules give the shapes and
 /// layouts. Where integer-only runtimes have arithmetic of their own for it, a run repeats that; otherwise it runs on
 /// the real values, and its results are rounded to levels.
-struct Quantised {
-    static constexpr std::string_view family = "Quantised";
+struct Quantized {
+    static constexpr std::string_view family = "Quantized";
 
     struct Result {
         DType dtype = DType::Unknown;
-        std::optional<Quantisation> levels;
+        std::optional<Quantization> levels;
 
         bool operator==(const Result&) const = default;
     };
 
     OperatorPtr inner;
     /// In the node's order, since an operand may be levels too.
-    std::vector<std::optional<Quantisation>> inputs;
+    std::vector<std::optional<Quantization>> inputs;
     std::vector<int> dataInputs;
     std::vector<Result> results;
     FusedActivation fused = FusedActivation::None;
@@ -37,7 +37,7 @@ struct Quantised {
     std::string obstacle;
 
     /// Of a data input. Null if it holds no levels.
-    const Quantisation* levelsOf(int input) const;
+    const Quantization* levelsOf(int input) const;
     /// Whether it sums products of its first two inputs, and adds any third.
     bool multiplies() const;
 
@@ -48,10 +48,10 @@ struct Quantised {
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const { return inner->operations(ports); }
     std::string summary(const PortFacts& ports) const { return inner->summary(ports); }
-    bool operator==(const Quantised& other) const;
+    bool operator==(const Quantized& other) const;
 };
 
 /// The operator inside, or else the operator itself.
-const Operator& withoutQuantisation(const Operator& op);
+const Operator& withoutQuantization(const Operator& op);
 
 }  // namespace graphstep

@@ -74,7 +74,7 @@ std::int64_t hardSwishLevel(std::int64_t centred, float inputScale, float output
 /// One call of an operator whose first input and whose one result are levels with a single scale each.
 class IntegerRun {
 public:
-    IntegerRun(const Quantised& op, const Execution& io)
+    IntegerRun(const Quantized& op, const Execution& io)
         : m_op(op), m_io(io), m_result(op.results[0]), m_resultScale(m_result.levels->scale.elements<float>()[0]),
           m_resultZero(m_result.levels->zeroPoint.elements<std::int64_t>()[0]) {}
 
@@ -100,7 +100,7 @@ private:
 
     /// Less its zero point.
     Tensor centred(int input, DType type = DType::Int64) const {
-        const Quantisation& levels = *m_op.levelsOf(input);
+        const Quantization& levels = *m_op.levelsOf(input);
         const Tensor& tensor = m_io.input(input);
         return combinedLevels(BinaryFunction::Sub, tensor.cast(type),
                               spreadParameter(levels.zeroPoint, levels.axis, tensor.rank()));
@@ -144,7 +144,7 @@ private:
         const LayoutChange toLast = toChannelsLast(*m_op.inner);
         const Tensor sums = relaid(runInside(m_op, *m_op.inner, m_io, std::move(inputs), DType::Float64)[0], toLast);
 
-        const Quantisation& weights = *m_op.levelsOf(1);
+        const Quantization& weights = *m_op.levelsOf(1);
         const auto scales = weights.scale.elements<float>();
         if (scales.size() > 1 && (weights.axis.resolve(m_io.input(1).rank()) != unitAxis() || sums.rank() == 0))
             throw Error("the weights' scales do not lie along the result's channels");
@@ -301,7 +301,7 @@ private:
         if (m_op.fused != FusedActivation::None) return {};
         std::vector<Tensor> inputs = inputsByPosition(m_op, m_io);
         for (int input = 0; input < m_io.inputCount(); ++input) {
-            const Quantisation* own = m_op.levelsOf(input);
+            const Quantization* own = m_op.levelsOf(input);
             if (!own || own->scale.count() != 1 || m_io.input(input).dtype() != m_result.dtype) return {};
             const std::int64_t zero = own->zeroPoint.elements<std::int64_t>()[0];
             if (isWide() || (scale(input) == m_resultScale && zero == m_resultZero)) continue;
@@ -336,17 +336,17 @@ private:
         return clampedLevels(roundedAway(nudged), rangeWithin(clampFor(activationOf(m_op.fused))), m_result.dtype);
     }
 
-    const Quantised& m_op;
+    const Quantized& m_op;
     const Execution& m_io;
-    const Quantised::Result& m_result;
+    const Quantized::Result& m_result;
     float m_resultScale;
     std::int64_t m_resultZero;
 };
 
 /// Each side is first rounded to 256ths, so values that are closer than that may be equal.
-Tensor comparedQuantized(const Quantised& op, const Execution& io, BinaryFunction function) {
+Tensor comparedQuantized(const Quantized& op, const Execution& io, BinaryFunction function) {
     const auto side = [&](int input) {
-        const Quantisation& own = *op.levelsOf(input);
+        const Quantization& own = *op.levelsOf(input);
         const Tensor centered =
             combinedLevels(BinaryFunction::Sub, io.input(input).cast(DType::Int64), own.zeroPoint.reshaped({}));
         Tensor numbers = combinedLevels(BinaryFunction::Mul, centered, Tensor::scalar(256));
@@ -359,8 +359,8 @@ Tensor comparedQuantized(const Quantised& op, const Execution& io, BinaryFunctio
 
 }  // namespace
 
-Tensor integerResultOf(const Quantised& op, const Execution& io) {
-    const auto hasOneScale = [](const Quantisation* levels) { return levels && levels->scale.count() == 1; };
+Tensor integerResultOf(const Quantized& op, const Execution& io) {
+    const auto hasOneScale = [](const Quantization* levels) { return levels && levels->scale.count() == 1; };
     if (const auto* test = op.inner->as<Elementwise>();
         test && kernels::isPredicate(test->function) && hasOneScale(op.levelsOf(0)) && hasOneScale(op.levelsOf(1)))
         return comparedQuantized(op, io, test->function);
@@ -370,8 +370,8 @@ Tensor integerResultOf(const Quantised& op, const Execution& io) {
     return fits ? IntegerRun(op, io).result() : Tensor();
 }
 
-Tensor nearestLevels(const Tensor& reals, const Quantised::Result& result) {
-    const Quantisation& levels = *result.levels;
+Tensor nearestLevels(const Tensor& reals, const Quantized::Result& result) {
+    const Quantization& levels = *result.levels;
     const auto spread = [&](const Tensor& parameter) { return spreadParameter(parameter, levels.axis, reals.rank()); };
     if (levels.scale.count() > 1 && reals.extents()[levels.axis.resolve(reals.rank())] != levels.scale.count())
         throw Error("{} scales do not fit its result of {}", levels.scale.count(), extentsText(reals.extents()));
@@ -382,7 +382,7 @@ Tensor nearestLevels(const Tensor& reals, const Quantised::Result& result) {
     return clampedLevels(shifted, rangeOfLevels(result.dtype), result.dtype);
 }
 
-std::vector<Tensor> inputsByPosition(const Quantised& op, const Execution& io) {
+std::vector<Tensor> inputsByPosition(const Quantized& op, const Execution& io) {
     std::vector<Tensor> inputs;
     inputs.reserve(op.inputs.size());
     for (int position = 0; position < op.inputs.size(); ++position)
@@ -390,7 +390,7 @@ std::vector<Tensor> inputsByPosition(const Quantised& op, const Execution& io) {
     return inputs;
 }
 
-std::vector<Tensor> runInside(const Quantised& op, const Operator& inner, const Execution& io,
+std::vector<Tensor> runInside(const Quantized& op, const Operator& inner, const Execution& io,
                               std::vector<Tensor> inputs, DType realType) {
     std::vector<std::optional<Fact>> expected(io.outputCount());
     for (int index = 0; index < io.outputCount(); ++index) {

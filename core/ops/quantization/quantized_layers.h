@@ -21,7 +21,7 @@ struct QuantizedConvolution : Convolution {
 struct QuantizedMatMul : MatMul {
     static constexpr std::string_view family = "QuantizedMatMul";
 
-    /// The left operand is real, and is first quantised over its own range.
+    /// The left operand is real, and is first quantized over its own range.
     bool quantizesLeft = false;
 
     void infer(Inference& facts) const;

@@ -4,13 +4,13 @@
 
 namespace graphstep {
 
-// Quantisation that is described by the lowest and highest real, and not by a scale and a zero point.
+// Quantization that is described by the lowest and highest real, and not by a scale and a zero point.
 
 /// Rounds reals to the nearest of 2^bits levels, over a range that is shifted until 0 is one of them. The bounds are
 /// single numbers, or lists along the last axis.
 struct FakeQuantize {
     static constexpr std::string_view family = "FakeQuantize";
-    static constexpr Category category = Category::Quantisation;
+    static constexpr Category category = Category::Quantization;
 
     Operand min;
     Operand max;
@@ -27,7 +27,7 @@ struct FakeQuantize {
 /// From levels to reals. Inputs 1 and 2 are the bounds: single numbers, or lists along `axis`.
 struct RangeDequantize {
     static constexpr std::string_view family = "RangeDequantize";
-    static constexpr Category category = Category::Quantisation;
+    static constexpr Category category = Category::Quantization;
 
     enum class Mapping {
         Ends,         ///< The lowest and highest level stand for the bounds.

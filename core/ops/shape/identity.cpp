@@ -33,14 +33,14 @@ void CheckedShape::infer(Inference& facts) const {
     passOn(facts, facts.input(0), facts.output());
 }
 
-void PassEach::infer(Inference& facts) const {
+void IdentityN::infer(Inference& facts) const {
     facts.acceptSequences();
     if (facts.outputCount() > facts.inputCount())
         throw Error("it has {} outputs for {} inputs", facts.outputCount(), facts.inputCount());
     for (int index = 0; index < facts.outputCount(); ++index) passOn(facts, facts.input(index), facts.output(index));
 }
 
-void PassEach::run(Execution& io) const {
+void IdentityN::run(Execution& io) const {
     for (int index = 0; index < io.outputCount(); ++index) io.setOutput(index, io.input(index));
 }
 

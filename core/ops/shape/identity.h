@@ -40,13 +40,13 @@ struct CheckedShape {
 };
 
 /// Passes each input on to the output of the same number. With none, it only orders other nodes.
-struct PassEach {
-    static constexpr std::string_view family = "PassEach";
+struct IdentityN {
+    static constexpr std::string_view family = "IdentityN";
     static constexpr Category category = Category::Other;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const PassEach&) const = default;
+    bool operator==(const IdentityN&) const = default;
 };
 
 /// States that the output is the input, in both directions.

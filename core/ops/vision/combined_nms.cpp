@@ -15,7 +15,7 @@ struct ScoredBox {
 
 }  // namespace
 
-void BestBoxes::infer(Inference& facts) const {
+void CombinedNms::infer(Inference& facts) const {
     const Port boxes = facts.input(0);
     const Port scores = facts.input(1);
     facts.setRank(scores, 3, "scores come as image × box × class");
@@ -32,7 +32,7 @@ void BestBoxes::infer(Inference& facts) const {
     facts.setShape(facts.output(3), {scores[0]}, "each image has a count");
 }
 
-void BestBoxes::run(Execution& io) const {
+void CombinedNms::run(Execution& io) const {
     const auto number = [&](const Operand& operand) {
         return static_cast<float>(requireOneElement(io.operand(operand), "a threshold").reals()[0]);
     };

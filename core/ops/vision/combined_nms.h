@@ -7,8 +7,8 @@ namespace graphstep {
 /// Suppresses overlapping boxes in each class, and keeps each image's best of all classes. Inputs: boxes (image, box,
 /// 1 or class, 4) and scores (image, box, class). Outputs: boxes, scores and classes, filled up with zeros, and how
 /// many each image has.
-struct BestBoxes {
-    static constexpr std::string_view family = "BestBoxes";
+struct CombinedNms {
+    static constexpr std::string_view family = "CombinedNms";
     static constexpr Category category = Category::Arithmetic;
 
     Operand mostPerClass;
@@ -22,7 +22,7 @@ struct BestBoxes {
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const BestBoxes&) const = default;
+    bool operator==(const CombinedNms&) const = default;
 };
 
 }  // namespace graphstep

@@ -20,7 +20,7 @@ class InspectingTest : public QObject {
     }
 
     /// Its levels are [[1, 2, 3], [14, 16, 12]], and stand for [[0, 0.5, 1], [8, 12, 4]].
-    static void openQuantised(Driver& user) {
+    static void openQuantized(Driver& user) {
         const std::vector<NamedTensor> weights{{"levels", Tensor::of<std::int8_t>({2, 3}, {1, 2, 3, 14, 16, 12})},
                                                {"step", Tensor::list<float>({0.5, 2})},
                                                {"zero", Tensor::list<std::int8_t>({1, 10})},
@@ -35,7 +35,7 @@ class InspectingTest : public QObject {
 private slots:
     void levelsAreShownRawAndReal() {
         Driver user;
-        openQuantised(user);
+        openQuantized(user);
         VERIFY_SAYS(user.textOf("Tensor"), "2 scales and 2 zero points, from reals");
         user.click("Table");
         QCOMPARE(user.column("Values", 1), QStringList({"2", "16"}));
@@ -54,7 +54,7 @@ private slots:
 
     void theLargestAreListedWithTheirIndices() {
         Driver user;
-        openQuantised(user);
+        openQuantized(user);
         VERIFY_SAYS(user.textOf("Statistics"), "[1, 1] 16 [1, 0] 14 [1, 2] 12 [0, 2] 3 [0, 1] 2 Save");
         user.clickLink("Statistics", "6");
         VERIFY_SAYS(user.textOf("Statistics"), "[0, 1] 2 [0, 0] 1 Save");
@@ -75,7 +75,7 @@ private slots:
 
     void theWatchListFollowsTheRun() {
         Driver user;
-        openQuantised(user);
+        openQuantized(user);
         QVERIFY(!user.find("Watch list"));
         user.clickLink("Tensor", "Watch");
         user.cursor().select({.value = user.graph().findValue("again")});
@@ -96,7 +96,7 @@ private slots:
 
     void aTensorIsSavedInThreeFormats() {
         Driver user;
-        openQuantised(user);
+        openQuantized(user);
         for (const auto& [link, file] : {std::pair{".npy", "t.npy"}, {"CSV", "t.csv"}, {"PNG", "t.png"}}) {
             user.clickLink("Statistics", link);
             user.answerFileDialog(user.path(file));

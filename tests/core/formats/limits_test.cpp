@@ -190,7 +190,7 @@ private slots:
         QVERIFY_THROWS_NO_EXCEPTION(MemoryClaim(DType::UInt8, half));
     }
 
-    void limitsTheTurnsOfALoop() {
+    void limitsTheIterationsOfALoop() {
         const Model scan =
             m_folder.describe(R"("inputs": {"x": {"dtype": "float32", "shape": [1000001, 0]}}, "outputs": ["y"],
             "nodes": [{"name": "y", "op": "Scan", "inputs": ["x"], "attrs": {"num_scan_inputs": 1,

@@ -144,7 +144,7 @@ private slots:
             {"\2\0\0\0\0\0\0\0{}"sv, "no graph"},
             {"\x1c\0\0\0TFL3"sv, "truncated"},
             {"\x08\x01\x12\x02\n\0"sv, "TensorFlow SavedModel"},
-            {"hello", "not a recognised model"},
+            {"hello", "not a recognized model"},
         };
         for (const auto& each : cases) VERIFY_REFUSED(each.second, loadModel(m_folder.write("wrong.onnx", each.first)));
         VERIFY_REFUSED("absent.onnx: no such file", loadModel(m_folder / "absent.onnx"));

@@ -107,7 +107,7 @@ private slots:
         verify({"FULLY_CONNECTED", R"("x", "one")", notes + R"("input1.scale": 1.0)", {0, 0, 1, -2}}, x);
     }
 
-    void realDataIsRoundedBeforeItMeetsQuantisedWeights() {
+    void realDataIsRoundedBeforeItMeetsQuantizedWeights() {
         // With 127 the largest, the levels are whole numbers.
         verify({"FULLY_CONNECTED", R"("x", "row")", R"("input1.scale": 0.5)", {(2 * 127 - 3 * 10) * 0.5}},
                Tensor::of<float>({1, 2}, {127, 10.4}));

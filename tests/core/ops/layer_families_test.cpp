@@ -240,7 +240,7 @@ private slots:
         QVERIFY_THROWS_EXCEPTION(Error, turned(2));
     }
 
-    void normalisesSums() {
+    void normalizesSums() {
         const Tensor scale = layerFloats({2}, {2, 3});
         QVERIFY(
             layerHolds(compute(SkipNormalization{}, {layerFloats({1, 2}, {1, 0}), layerFloats({1, 2}, {0, 5}), scale}),

@@ -186,7 +186,7 @@ void bindMxnetProducts(Dialect& mxnet) {
             .ignore({"forward_stype"});
 }
 
-void bindMxnetQuantisation(Dialect& mxnet) {
+void bindMxnetQuantization(Dialect& mxnet) {
     static constexpr auto readLevels = [](NodeReader& reader, RangedLevels& op) {
         const std::string type = wordAt(reader, "out_type");
         const bool neverNegative = realAt(reader, "min_calib_range", -1) >= 0;
@@ -209,7 +209,7 @@ void bindMxnetQuantisation(Dialect& mxnet) {
             .inputs({"data*"})
             .outputs({"output*"})
             .field(&Fused::body, attribute("subgraph0"))
-            .field(&Fused::quantised, attribute("quantized").optional())
+            .field(&Fused::quantized, attribute("quantized").optional())
             .ignore({"with_bn", "with_relu", "with_act", "with_eltwise", "with_sum", "with_postsum_relu",
                      "with_postsum_act", "min_calib_range", "max_calib_range", "enable_float_output",
                      "channel_wise_quantize", "static_alloc", "static_shape"});
@@ -222,7 +222,7 @@ void bindMxnetArithmetic(Dialect& mxnet) {
     bindMxnetBinary(mxnet);
     bindMxnetReductions(mxnet);
     bindMxnetProducts(mxnet);
-    bindMxnetQuantisation(mxnet);
+    bindMxnetQuantization(mxnet);
     for (const char* name : {"_copy", "identity", "BlockGrad", "stop_gradient", "make_loss", "_CrossDeviceCopy"})
         mxnet.bind<Identity>(name);
     mxnet.bind<Identity>("MakeLoss").ignore({"grad_scale", "valid_thresh", "normalization"});

@@ -94,7 +94,7 @@ void bindMxnetPooling(Dialect& mxnet) {
         .custom(readPoolingConvention);
 }
 
-void bindMxnetNormalisation(Dialect& mxnet) {
+void bindMxnetNormalization(Dialect& mxnet) {
     for (const bool old : {false, true}) {
         std::vector<PortSpec> ports = batchNormPorts().specs();
         if (old) ports.back().name = "moving_inv_var";  // It holds the variance all the same.
@@ -244,7 +244,7 @@ void bindMxnetLayers(Dialect& mxnet) {
         .field(&Embedding::dtype, attribute("dtype").orDefault("float32"))
         .ignore({"sparse_grad", "deterministic"});
     bindMxnetPooling(mxnet);
-    bindMxnetNormalisation(mxnet);
+    bindMxnetNormalization(mxnet);
     bindMxnetSoftmax(mxnet);
     bindMxnetAttention(mxnet);
     bindMxnetRecurrent(mxnet);

@@ -1,4 +1,4 @@
-// The layers that ONNX Runtime's optimisers fuse.
+// The layers that ONNX Runtime's optimizers fuse.
 
 #include "core/formats/onnx/operators/layer_fields.h"
 #include "core/ops/attention/attention.h"

@@ -1,4 +1,4 @@
-// Matrix products, softmax and normalisation.
+// Matrix products, softmax and normalization.
 
 #include "core/formats/onnx/operators/layer_fields.h"
 #include "core/formats/onnx/types.h"
@@ -60,7 +60,7 @@ void bindOnnxNormalizations(Dialect& onnx) {
             .field(&LayerNormalization::statisticsType, attribute("stash_type").orDefault(1),
                    Codec<DType>{stashTypeFrom});
     };
-    // ONNX Runtime's optimiser writes these two into the default domain at any version.
+    // ONNX Runtime's optimizer writes these two into the default domain at any version.
     layer("LayerNormalization", true)
         .inputs({"X", learnedPort("Scale"), learnedPort("B?")})
         .outputs({"Y", "Mean?", "InvStdDev?"});

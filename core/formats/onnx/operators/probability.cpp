@@ -49,8 +49,8 @@ void bindOnnxProbability(Dialect& onnx) {
         .custom(readOnnxSeed<Multinomial>);
 
     using enum LossReduction;
-    const auto bindLoss = [&](const char* type, bool normalises) {
-        return onnx.bind(type, ClassLoss{normalises})
+    const auto bindLoss = [&](const char* type, bool normalizes) {
+        return onnx.bind(type, ClassLoss{normalizes})
             .field(&ClassLoss::ignoredClass, attribute("ignore_index").optional())
             .field(&ClassLoss::reduction, attribute("reduction").optional(),
                    names<LossReduction>({{"none", None}, {"sum", Sum}, {"mean", Mean}}));

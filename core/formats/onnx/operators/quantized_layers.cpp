@@ -1,4 +1,4 @@
-// Convolutions, matrix products and pools on quantised data, ONNX Runtime's own included.
+// Convolutions, matrix products and pools on quantized data, ONNX Runtime's own included.
 
 #include "core/ops/quantization/quantized_layers.h"
 #include "core/formats/onnx/operators/layer_fields.h"

@@ -53,8 +53,8 @@ void bindCopies(Dialect& dialect) {
     dialect.bind<Identity>("ReadVariableOp").inputs({"resource:"}).ignore({"dtype"});
     dialect.bind<Identity>("LoopCond").inputs({"input:bool"});
     dialect.bind<Identity>("Print").inputs({"input", "data:*"}).ignore({"U", "message", "first_n", "summarize"});
-    dialect.bind<PassEach>("IdentityN").inputs({"input:*"}).outputs({"output*"}).ignore({"T"});
-    dialect.bind<PassEach>("NoOp").inputs({}).outputs({});
+    dialect.bind<IdentityN>("IdentityN").inputs({"input:*"}).outputs({"output*"}).ignore({"T"});
+    dialect.bind<IdentityN>("NoOp").inputs({}).outputs({});
 }
 
 void readCheckMessage(NodeReader& reader, Check& op) {

@@ -299,16 +299,16 @@ void bindSuppressions(Dialect& dialect) {
         .field(&BoxSelection::scoreThreshold, score)
         .field(&BoxSelection::sigma, input("soft_nms_sigma"))
         .field(&BoxSelection::padded, padded);
-    dialect.bind<BestBoxes>("CombinedNonMaxSuppression")
+    dialect.bind<CombinedNms>("CombinedNonMaxSuppression")
         .inputs({"boxes:float32", "scores:float32", "max_output_size_per_class:int32", "max_total_size:int32",
                  "iou_threshold:float32", "score_threshold:float32"})
         .outputs({"nmsed_boxes", "nmsed_scores", "nmsed_classes", "valid_detections"})
-        .field(&BestBoxes::mostPerClass, input("max_output_size_per_class"))
-        .field(&BestBoxes::most, input("max_total_size"))
-        .field(&BestBoxes::overlapThreshold, overlap)
-        .field(&BestBoxes::scoreThreshold, score)
-        .field(&BestBoxes::limitedByClasses, attribute("pad_per_class").optional())
-        .field(&BestBoxes::clips, attribute("clip_boxes").optional());
+        .field(&CombinedNms::mostPerClass, input("max_output_size_per_class"))
+        .field(&CombinedNms::most, input("max_total_size"))
+        .field(&CombinedNms::overlapThreshold, overlap)
+        .field(&CombinedNms::scoreThreshold, score)
+        .field(&CombinedNms::limitedByClasses, attribute("pad_per_class").optional())
+        .field(&CombinedNms::clips, attribute("clip_boxes").optional());
 }
 
 }  // namespace

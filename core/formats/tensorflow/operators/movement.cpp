@@ -59,9 +59,7 @@ void bindGenerators(Dialect& dialect) {
         .field(&Range::start, input("start"))
         .field(&Range::limit, input("limit"))
         .field(&Range::delta, input("delta"));
-    dialect.bind<EvenSpacing>("LinSpace")
-        .inputs({"start", "stop", "num:Tidx"})
-        .field(&EvenSpacing::count, input("num"));
+    dialect.bind<Linspace>("LinSpace").inputs({"start", "stop", "num:Tidx"}).field(&Linspace::count, input("num"));
     dialect.bind<OneHot>("OneHot", {.negativeCountsFromEnd = false})
         .inputs({"indices:TI", "depth:int32", "on_value", "off_value"})
         .field(&OneHot::depth, input("depth"))

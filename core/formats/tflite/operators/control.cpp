@@ -26,8 +26,8 @@ void bindControl(Dialect& tflite) {
 
     // The reader has joined each read to what was assigned before it, so the rest only has to be there.
     tflite.bind<VariableHandle>("VAR_HANDLE").inputs(PortList()).ignore({"container", "shared_name"});
-    tflite.bind<PassEach>("CALL_ONCE").inputs(PortList()).outputs(PortList()).ignore({"init_subgraph"}).readOnly();
-    tflite.bind<PassEach>("ASSIGN_VARIABLE").inputs({"resource", "value"}).outputs(PortList()).readOnly();
+    tflite.bind<IdentityN>("CALL_ONCE").inputs(PortList()).outputs(PortList()).ignore({"init_subgraph"}).readOnly();
+    tflite.bind<IdentityN>("ASSIGN_VARIABLE").inputs({"resource", "value"}).outputs(PortList()).readOnly();
     tflite.bind<Identity>("READ_VARIABLE")
         .inputs({"resource", "value"})
         .dataOrder({"value"})

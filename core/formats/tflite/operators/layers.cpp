@@ -121,7 +121,7 @@ void bindProducts(Dialect& tflite) {
     tflite.bind<Gather>("EMBEDDING_LOOKUP").inputs({"ids", weightPort("table")}).dataOrder({"table", "ids"});
 }
 
-void bindNormalisations(Dialect& tflite) {
+void bindNormalizations(Dialect& tflite) {
     tflite.bind<Softmax>("SOFTMAX").field(
         &Softmax::temperature, attribute("beta").orDefault(0.0),
         Codec<double>{[](const AttributeValue& beta) { return 1 / toReal(beta); },
@@ -186,7 +186,7 @@ void bindDetection(Dialect& tflite) {
 }  // namespace
 
 void bindLayers(Dialect& tflite) {
-    for (const auto bind : {bindConvolutions, bindPools, bindProducts, bindNormalisations, bindResizes, bindDetection})
+    for (const auto bind : {bindConvolutions, bindPools, bindProducts, bindNormalizations, bindResizes, bindDetection})
         bind(tflite);
 }
 

@@ -13,11 +13,11 @@ void bindControl(Dialect& tflite);
 
 constexpr const char* fusedOption = "fused_activation_function";
 
-/// None for a quantised node, where the operator around the row's takes the activation.
+/// None for a quantized node, where the operator around the row's takes the activation.
 FusedActivation ownActivation(NodeReader& reader);
-/// Leaves a quantised node's as it is. Throws Error for a function that cannot be fused.
+/// Leaves a quantized node's as it is. Throws Error for a function that cannot be fused.
 void writeActivation(const std::optional<kernels::Activation>& activation, Spelling& spelling);
-/// How a layer with real data and quantised weights rounds its data. None for any other.
+/// How a layer with real data and quantized weights rounds its data. None for any other.
 OwnRange hybridRange(NodeReader& reader);
 /// The type that the file gives an output. Throws Error if it gives none.
 DType resultType(const NodeReader& reader, int output = 0);

@@ -53,7 +53,7 @@ void bindLstms(Dialect& tflite) {
         return integerOption(reader, "diagonal_recurrent_tensors", 0) == 0;
     });
 
-    // Here the states of both directions follow all their weights, and there is no normalisation.
+    // Here the states of both directions follow all their weights, and there is no normalization.
     Strings auxiliary{"aux_input"};
     Strings order{"input"};
     for (const std::string direction : {"fw_", "bw_"}) {
@@ -62,8 +62,8 @@ void bindLstms(Dialect& tflite) {
     }
     bindLstm(tflite, "BIDIRECTIONAL_SEQUENCE_LSTM",
              {lstmPorts("fw_", 1, Lstm::State), lstmPorts("bw_", 1, Lstm::State),
-              lstmPorts("fw_", Lstm::State, Lstm::NormalisationScales),
-              lstmPorts("bw_", Lstm::State, Lstm::NormalisationScales), auxiliary},
+              lstmPorts("fw_", Lstm::State, Lstm::NormalizationScales),
+              lstmPorts("bw_", Lstm::State, Lstm::NormalizationScales), auxiliary},
              {.bidirectional = true})
         .outputs({"fw_output", "bw_output?"})
         .dataOrder(order)
@@ -100,11 +100,11 @@ void bindSequenceLayers(Dialect& tflite) {
             .inputs({"input", weightPort("weights"), weightPort("recurrent_weights"), weightPort("bias"),
                      weightPort("state")})
             .custom([](NodeReader& reader, PlainRecurrence& op) { readStepOptions(reader, op); });
-    tflite.bind<FactoredFilter>("SVDF")
+    tflite.bind<Svdf>("SVDF")
         .inputs({"input", weightPort("feature_weights"), weightPort("time_weights"), weightPort("bias?"),
                  weightPort("state")})
-        .custom([](NodeReader& reader, FactoredFilter& op) { readStepOptions(reader, op); })
-        .field(&FactoredFilter::rank, attribute("rank"));
+        .custom([](NodeReader& reader, Svdf& op) { readStepOptions(reader, op); })
+        .field(&Svdf::rank, attribute("rank"));
     bindSignals(tflite);
 }
 
