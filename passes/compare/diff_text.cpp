@@ -55,7 +55,7 @@ std::vector<DiffSentence> diffSentences(const Graph& first, const NumericDiff& d
     const TensorDifference* divergence = diff.firstDivergence();
     if (divergence) {
         sentences = {countSentence(diff), {Divergence, divergenceText(first, *divergence)}};
-        if (diff.matchedByValue) sentences.push_back({Divergence, partingText(first, diff)});
+        if (diff.matchedByValue) sentences.push_back({DivergingNodes, divergingNodesText(first, diff)});
     }
     if (!diff.missingOutputs.empty())
         sentences.push_back(
@@ -76,7 +76,7 @@ std::vector<DiffSentence> diffSentences(const Graph& first, const NumericDiff& d
     return sentences;
 }
 
-std::string partingText(const Graph& first, const NumericDiff& diff) {
+std::string divergingNodesText(const Graph& first, const NumericDiff& diff) {
     const TensorDifference* divergence = diff.firstDivergence();
     if (!divergence || !diff.matchedByValue) return {};
     Strings own;

@@ -11,7 +11,7 @@ struct DiffSentence {
         Agreement,
         Count,       ///< How many tensors differ.
         Divergence,  ///< Which is the first, and how.
-        Divergence,
+        DivergingNodes,
         MissingOutput,
         NotCompared,
         Note,
@@ -28,7 +28,7 @@ std::vector<DiffSentence> diffSentences(const Graph& first, const NumericDiff& d
 constexpr std::string_view divergenceOpening = "The first divergence is ";
 
 /// Sentences on where the models part, for a divergence that was matched by value. Empty otherwise.
-std::string partingText(const Graph& first, const NumericDiff& diff);
+std::string divergingNodesText(const Graph& first, const NumericDiff& diff);
 
 /// For graphs in which diffGraphs() found no change. It says so if weights could not be read.
 std::string unchangedGraphsText(const Graph& first, const Graph& second);

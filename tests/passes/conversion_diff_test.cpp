@@ -143,7 +143,7 @@ private slots:
             QCOMPARE(first->counterpart, counterpart);
             QVERIFY(first->match == match);
             QCOMPARE(partingNames(*model.graph, diff), nodes);
-            VERIFY_CONTAINS(partingText(*model.graph, diff), counterpart);
+            VERIFY_CONTAINS(divergingNodesText(*model.graph, diff), counterpart);
 
             const Reproducer part = reproducerFor(model, Revision(inferShape(model.graph)), run, diff.divergence.first);
             QCOMPARE(part.model.graph->nodes().size(), diff.divergence.first.size());

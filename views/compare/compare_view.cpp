@@ -228,7 +228,7 @@ void CompareView::describeNumbers(Page& page) {
         case DiffSentence::Kind::Count:
         case DiffSentence::Kind::MissingOutput: page.line().text(text, Tone::Bad); break;
         case DiffSentence::Kind::Divergence: describeDivergence(page, sentence); break;
-        case DiffSentence::Kind::Divergence: describeParting(page, sentence); break;
+        case DiffSentence::Kind::DivergingNodes: describeDivergingNodes(page, sentence); break;
         case DiffSentence::Kind::NotCompared: page.line().text(text, Tone::Notice); break;
         case DiffSentence::Kind::Note: page.line().text(text, Tone::Muted); break;
         }
@@ -247,13 +247,13 @@ void CompareView::describeDivergence(Page& page, const std::string& sentence) {
 }
 
 /// Long scoped names would leave the table no room, so a long account waits for a click.
-void CompareView::describeParting(Page& page, const std::string& sentence) {
+void CompareView::describeDivergingNodes(Page& page, const std::string& sentence) {
     constexpr int longestAtOnce = 250;
     const QString text = shortened(sentence, 600);
-    if (text.size() <= longestAtOnce || m_showsParting) page.line().text(text);
+    if (text.size() <= longestAtOnce || m_showsDivergingNodes) page.line().text(text);
     if (text.size() <= longestAtOnce) return;
-    page.text("   ").action(m_showsParting ? tr("Hide") : tr("Show where they part"), [this] {
-        m_showsParting = !m_showsParting;
+    page.text("   ").action(m_showsDivergingNodes ? tr("Hide") : tr("Show where they part"), [this] {
+        m_showsDivergingNodes = !m_showsDivergingNodes;
         invalidate();
     });
 }

@@ -36,7 +36,7 @@ private:
     void listNumbers();
     void describeNumbers(Page& page);
     void describeDivergence(Page& page, const std::string& sentence);
-    void describeParting(Page& page, const std::string& sentence);
+    void describeDivergingNodes(Page& page, const std::string& sentence);
     void stopAtDivergence();
     void exportReproducer();
 
@@ -45,7 +45,7 @@ private:
     LoadOptions m_load;
     std::shared_ptr<const ModelComparison> m_comparison;
     bool m_stopsWhenDone = false;
-    bool m_showsParting = false;
+    bool m_showsDivergingNodes = false;
     Highlight m_lit;
     QString m_exported;
     TextPane* m_summary;
