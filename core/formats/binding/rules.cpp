@@ -8,7 +8,7 @@
 namespace graphstep {
 namespace {
 
-using described::Json;
+using graph_json::Json;
 
 PortList readRulePorts(const Json& place, const Strings& spellings) {
     std::vector<PortSpec> specs;
@@ -56,7 +56,7 @@ void readRuleLayouts(const Json& json, ShapeRule& rule) {
         const int output = rule.ports.outputs.position(entry.key(), static_cast<int>(rule.outputs.size()));
         if (output < 0 && rule.ports.inputs.position(entry.key(), 0) < 0)
             throw entry.error(fmt::format("{} has no port '{}'", json.key(), entry.key()));
-        const Layout& layout = rule.layouts[entry.key()] = described::readLayout(entry);
+        const Layout& layout = rule.layouts[entry.key()] = graph_json::readLayout(entry);
         if (const auto* sizes = output < 0 ? nullptr : &rule.outputs[output].sizes;
             sizes && *sizes && (*sizes)->size() != layout.rank())
             throw entry.expected(fmt::format("a layout of {} axes", (*sizes)->size()));
@@ -69,14 +69,14 @@ void bindRule(Dialect& rules, const Json& json) {
     Strings inputs;
     Strings outputs;
     for (const Json& port : json.itemsAt("inputs")) inputs.push_back(port.text());
-    const auto outputEntries = described::inOrderOfPosition(json["outputs"].members());
+    const auto outputEntries = graph_json::inOrderOfPosition(json["outputs"].members());
     for (const Json& port : outputEntries) outputs.push_back(port.key());
     if (outputs.empty()) throw json["outputs"].error("expected at least one output");
     rule->ports = {readRulePorts(json, inputs), readRulePorts(json["outputs"], outputs)};
     for (const Json& attribute : json.membersAt("attrs")) {
         if (rule->ports.inputs.position(attribute.key(), 0) >= 0)
             throw attribute.error(fmt::format("'{}' names both an input and an attribute", attribute.key()));
-        rule->defaults[attribute.key()] = described::readPlainValue(attribute, false);
+        rule->defaults[attribute.key()] = graph_json::readPlainValue(attribute, false);
     }
     for (const Json& output : outputEntries) rule->outputs.push_back(readRuleOutput(output, *rule));
     readRuleLayouts(json, *rule);
