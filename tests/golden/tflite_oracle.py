@@ -6,6 +6,8 @@ import tflite_cases
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from archive import Golden
 
+ORACLE = f"LiteRT {version('ai-edge-litert')}"
+
 
 def from_model(name, model, inputs, reference=True, **flags):
     """`model` is the file's bytes, and `flags` are fields of Golden."""
@@ -16,12 +18,17 @@ def from_model(name, model, inputs, reference=True, **flags):
         runner.set_tensor(port["index"], inputs[port["name"]])
     runner.invoke()
     answers = {port["name"]: runner.get_tensor(port["index"]) for port in runner.get_output_details()}
-    oracle = f"LiteRT {version('ai-edge-litert')}, {'reference' if reference else 'built-in'} kernels"
+    oracle = f"{ORACLE}, {'reference' if reference else 'built-in'} kernels"
     return Golden(name, oracle, {"model.tflite": model}, inputs, answers, **flags)
 
 
-def golden(case, **flags):
+def inputs_of(case):
     ports = enumerate(port for port in case.inputs if port)
-    inputs = {f"t{index}": port.data for index, port in ports if not port.constant and not port.variable}
+    return {f"t{index}": port.data for index, port in ports if not port.constant and not port.variable}
+
+
+def golden(case, **flags):
     name = " ".join([case.op, *(port.dtype for port in case.inputs[:2] if port)])
-    return from_model(name, tflite_cases.encode(case), inputs, case.reference, **{"off_by": case.levels_off} | flags)
+    return from_model(
+        name, tflite_cases.encode(case), inputs_of(case), case.reference, **{"off_by": case.off_by} | flags
+    )

@@ -21,7 +21,7 @@ TYPES = {
     "complex64": 8,
     "int8": 9,
 }
-LEVELS = ("int8", "uint8", "int16")
+QUANTIZED_TYPES = ("int8", "uint8", "int16")
 
 
 @dataclass
@@ -45,9 +45,10 @@ class Case:
     inputs: Sequence[Port | None]
     outputs: Sequence[Port] = field(default_factory=lambda: [Port()])
     options: tuple[str, dict[str, Any]] | None = None
-    levels_off: int = 0  # How far integers may differ, where graphstep computes in float.
+    off_by: int = 0  # How far integers may differ, where graphstep computes in float.
     reference: bool = True  # Otherwise LiteRT's usual kernel is the one to match.
     intermediates: Sequence[Port] = ()
+    version: int = 1
 
 
 def real(*shape: int, low: float = -2, high: float = 2) -> Port:
@@ -79,12 +80,12 @@ def truth(*shape: int) -> Port:
 
 
 def span(dtype: str, reach: float, offset: int = -7) -> Port:
-    """An output whose levels reach about this far from 0."""
+    """An output whose real values reach about this far from 0."""
     zero = {"int8": offset, "uint8": 128 + offset, "int16": 0}[dtype]
     return Port(dtype, scale=[reach / (32767 if dtype == "int16" else 127)], zero=zero)
 
 
-def levels(dtype: str, *shape: int, reach: float = 2.3, offset: int = -7) -> Port:
+def quantized(dtype: str, *shape: int, reach: float = 2.3, offset: int = -7) -> Port:
     port, limits = span(dtype, reach, offset), np.iinfo(dtype)
     port.data = RANDOM.integers(limits.min, limits.max, shape, endpoint=True).astype(dtype)
     return port
@@ -138,7 +139,7 @@ def encode(case: Case) -> bytes:
     op.intermediates = [add(port) for port in case.intermediates]
     code.builtinCode = getattr(schema.BuiltinOperator, case.op, schema.BuiltinOperator.CUSTOM)
     code.deprecatedBuiltinCode = min(code.builtinCode, 127)
-    code.version = 2 if case.op == "BROADCAST_TO" else 1
+    code.version = 2 if case.op == "BROADCAST_TO" else case.version
     if case.options and code.builtinCode == schema.BuiltinOperator.CUSTOM:
         code.customCode, op.customOptions = case.op, list(flexbuffers.Dumps(case.options[1]))
     elif case.options:
@@ -156,7 +157,7 @@ def like(port: Port, count: int = 1) -> list[Port]:
 
 
 def layers() -> Iterator[Case]:
-    """Each product in float, with quantized weights, and on levels."""
+    """Each product in float, with quantized weights, and fully quantized."""
 
     def forms(data: Sequence[int], weights: Sequence[int], axis: int) -> Iterator[tuple[list[Port], list[Port]]]:
         units = weights[axis]
@@ -164,7 +165,7 @@ def layers() -> Iterator[Case]:
         for along in (axis, None):
             yield [real(*data), filters("int8", *weights, axis=along), weight(units)], [Port()]
         for dtype, along in (("int8", axis), ("int8", None), ("uint8", None), ("int16", axis)):
-            x, w = levels(dtype, *data), filters(dtype, *weights, axis=along)
+            x, w = quantized(dtype, *data), filters(dtype, *weights, axis=along)
             yield [x, w, bias(x, w, units)], [span(dtype, 3.1, 9)]
 
     for padding, stride, dilation, fused in ((0, 1, 1, 0), (0, 2, 1, 3), (1, 2, 1, 1), (0, 1, 2, 2)):
@@ -180,7 +181,7 @@ def layers() -> Iterator[Case]:
             if x.scale or len(w.scale) != 1:
                 yield Case("TRANSPOSE_CONV", [shape, w, x, b], outputs, table("TransposeConv", **window))
         for op in ("AVERAGE_POOL_2D", "MAX_POOL_2D"):
-            for x in (real(2, 9, 8, 5), *(levels(dtype, 2, 9, 8, 5) for dtype in LEVELS)):
+            for x in (real(2, 9, 8, 5), *(quantized(dtype, 2, 9, 8, 5) for dtype in QUANTIZED_TYPES)):
                 yield Case(op, [x], like(x), table("Pool2D", filterWidth=3, filterHeight=2, **window))
         for inputs, outputs in forms((6, 7, 24), (40, 24), 0):
             options = {"keepNumDims": padding == 1, "asymmetricQuantizeInputs": stride == 2}
@@ -200,11 +201,11 @@ def layers() -> Iterator[Case]:
         yield Case("BATCH_MATMUL", [real(*left), real(*right)], options=product)
         yield Case("BATCH_MATMUL", [real(*left[1:]), filters("int8", *right)], options=product)
         for dtype in ("int8", "int16"):
-            yield Case("BATCH_MATMUL", [levels(dtype, *left), levels(dtype, *right)], [span(dtype, 19)], product)
+            yield Case("BATCH_MATMUL", [quantized(dtype, *left), quantized(dtype, *right)], [span(dtype, 19)], product)
     for rows in (weight(9, 6), filters("int8", 9, 6), filters("int8", 9, 6, axis=0)):
         yield Case("EMBEDDING_LOOKUP", [given([3, 0, 8, 3]), rows])
     yield Case("L2_NORMALIZATION", [real(2, 3, 7)], options=table("L2Norm"))
-    yield Case("L2_NORMALIZATION", [levels("int8", 9, 7)], [Port("int8", scale=[1 / 128])], table("L2Norm"), 1)
+    yield Case("L2_NORMALIZATION", [quantized("int8", 9, 7)], [Port("int8", scale=[1 / 128])], table("L2Norm"))
     response = table("LocalResponseNormalization", radius=2, bias=1.5, alpha=0.3, beta=0.6)
     # The reference kernel's window lacks its last channel.
     yield Case("LOCAL_RESPONSE_NORMALIZATION", [real(1, 3, 3, 9)], options=response, reference=False)
@@ -212,16 +213,16 @@ def layers() -> Iterator[Case]:
     yield Case("LOG_SOFTMAX", [real(3, 9)])
     for dtype, zero in (("int8", -128), ("uint8", 0)):
         share = [Port(dtype, scale=[1 / 256], zero=zero)]
-        yield Case("SOFTMAX", [levels(dtype, 4000, 10, reach=5)], share, table("Softmax", beta=1.0))
-        yield Case("SOFTMAX", [levels(dtype, 900, 70, reach=40)], share, table("Softmax", beta=0.7))
-        yield Case("LOGISTIC", [levels(dtype, 600, reach=5)], share)
-        yield Case("TANH", [levels(dtype, 600)], [Port(dtype, scale=[1 / 128], zero=zero + 128)])
-        yield Case("LOG_SOFTMAX", [levels(dtype, 40, 10)], [Port(dtype, scale=[1 / 16], zero=zero + 255)], None, 1)
+        yield Case("SOFTMAX", [quantized(dtype, 4000, 10, reach=5)], share, table("Softmax", beta=1.0))
+        yield Case("SOFTMAX", [quantized(dtype, 900, 70, reach=40)], share, table("Softmax", beta=0.7))
+        yield Case("LOGISTIC", [quantized(dtype, 600, reach=5)], share)
+        yield Case("TANH", [quantized(dtype, 600)], [Port(dtype, scale=[1 / 128], zero=zero + 128)])
+        yield Case("LOG_SOFTMAX", [quantized(dtype, 40, 10)], [Port(dtype, scale=[1 / 16], zero=zero + 255)], None, 1)
     for corners, centres in ((False, False), (True, False), (False, True)):
         for op, name in (("RESIZE_BILINEAR", "ResizeBilinear"), ("RESIZE_NEAREST_NEIGHBOR", "ResizeNearestNeighbor")):
-            for x in (real(1, 5, 6, 2), levels("int8", 1, 5, 6, 2), levels("uint8", 1, 5, 6, 2)):
+            for x in (real(1, 5, 6, 2), quantized("int8", 1, 5, 6, 2), quantized("uint8", 1, 5, 6, 2)):
                 options = {"alignCorners": corners, "halfPixelCenters": centres}
-                yield Case(op, [x, const([10, 9])], like(x), table(name, **options), 2 if "BILINEAR" in op else 0)
+                yield Case(op, [x, const([10, 9])], like(x), table(name, **options))
 
 
 def lstm_weights(coupled: bool, extras: bool, hybrid: bool) -> list[Port | None]:
@@ -282,7 +283,7 @@ def sequences() -> Iterator[Case]:
 
 
 def integer_sequences() -> Iterator[Case]:
-    x, result = levels("int8", 3, 7, 5), span("int8", 0.5)
+    x, result = quantized("int8", 3, 7, 5), span("int8", 0.5)
     weights = [filters("int8", 6, width) for width in (5, 6) for _ in range(4)]
     output_state = Port("int8", np.zeros((3, 6)), scale=result.scale, zero=result.zero, variable=True)
     states = [output_state, Port("int16", np.zeros((3, 6)), scale=[2**-11], variable=True)]
@@ -290,10 +291,13 @@ def integer_sequences() -> Iterator[Case]:
     options = table("UnidirectionalSequenceLSTM", fusedActivationFunction=4)
     inner = [*[Port("int16", scale=[2**-12])] * 4, result]
     yield Case("UNIDIRECTIONAL_SEQUENCE_LSTM", ports, [result], options, 2, intermediates=inner)
-    over_time, memory = levels("int16", 8, 6, reach=1), Port("int16", np.zeros((3, 48)), scale=[2**-12], variable=True)
+    over_time, memory = (
+        quantized("int16", 8, 6, reach=1),
+        Port("int16", np.zeros((3, 48)), scale=[2**-12], variable=True),
+    )
     over_time.constant = True
     sums = Port("int32", np.arange(4, dtype=np.int32) * 9_000_000, True, [over_time.scale[0] * memory.scale[0]])
-    factored = [levels("int8", 3, 5), filters("int8", 8, 5), over_time, sums, memory]
+    factored = [quantized("int8", 3, 5), filters("int8", 8, 5), over_time, sums, memory]
     yield Case("SVDF", factored, [span("int8", 2, -128)], table("SVDF", rank=2, fusedActivationFunction=1), 1)
 
 
@@ -306,43 +310,43 @@ def arithmetic() -> Iterator[Case]:
     for op in ("RELU", "RELU6", "RELU_N1_TO_1", "RELU_0_TO_1", "HARD_SWISH"):
         for dtype in ("int8", "uint8"):
             for reach in (1.3, 8.7, 90):
-                yield Case(op, [levels(dtype, 900, reach=reach)], [span(dtype, reach * 0.7, -60)])
+                yield Case(op, [quantized(dtype, 900, reach=reach)], [span(dtype, reach * 0.7, -60)])
     for op in ("ABS", "EXP", "ELU"):
-        yield Case(op, [levels("int8", 900)], [span("int8", 3.3, -60)])
+        yield Case(op, [quantized("int8", 900)], [span("int8", 3.3, -60)])
     for op in ("TANH", "LOGISTIC", "SOFTMAX"):
         options = table("Softmax", beta=1.0) if op == "SOFTMAX" else None
-        yield Case(op, [levels("int16", 90, 10, reach=5)], [Port("int16", scale=[2**-15])], options, 8)
-    yield Case("RSQRT", [levels("int8", 900, offset=-128)], [span("int8", 2.9, -128)])
+        yield Case(op, [quantized("int16", 90, 10, reach=5)], [Port("int16", scale=[2**-15])], options, 8)
+    yield Case("RSQRT", [quantized("int8", 900, offset=-128)], [span("int8", 2.9, -128)])
     for approximate in (False, True):
         yield Case("GELU", [real(40)], options=table("Gelu", approximate=approximate))
-        yield Case("GELU", [levels("int8", 900)], [span("int8", 1.9, -60)], table("Gelu", approximate=approximate))
+        yield Case("GELU", [quantized("int8", 900)], [span("int8", 1.9, -60)], table("Gelu", approximate=approximate))
     yield Case("LEAKY_RELU", [real(40)], options=table("LeakyRelu", alpha=0.15))
     yield Case("PRELU", [real(2, 4, 4, 3), weight(1, 1, 3)])
-    for dtype in LEVELS:
-        yield Case("LEAKY_RELU", [levels(dtype, 900)], [span(dtype, 1.9)], table("LeakyRelu", alpha=0.15))
+    for dtype in QUANTIZED_TYPES:
+        yield Case("LEAKY_RELU", [quantized(dtype, 900)], [span(dtype, 1.9)], table("LeakyRelu", alpha=0.15))
         yield Case("QUANTIZE", [real(900, low=-3, high=3)], [span(dtype, 2.1)])
-        yield Case("DEQUANTIZE", [levels(dtype, 90)])
-        yield Case("QUANTIZE", [levels(dtype, 900)], [span("int8", 1.7, 11)])
+        yield Case("DEQUANTIZE", [quantized(dtype, 90)])
+        yield Case("QUANTIZE", [quantized(dtype, 900)], [span("int8", 1.7, 11)])
         for op, name in (("ADD", "Add"), ("SUB", "Sub"), ("MUL", "Mul")):
             for other, fused in (((4, 30, 8), 0), ((8,), 1)):
-                pair = [levels(dtype, 4, 30, 8), levels(dtype, *other, reach=1.1, offset=20)]
+                pair = [quantized(dtype, 4, 30, 8), quantized(dtype, *other, reach=1.1, offset=20)]
                 yield Case(op, pair, [span(dtype, 2.9, 3)], table(name, fusedActivationFunction=fused))
         for op in ("MEAN", "SUM"):
             for axes, keep in (([1, 2], True), ([1, 2], False), ([-1], True)):
                 result = span(dtype, 0.9 if op == "MEAN" else 20, 5)
-                yield Case(op, [levels(dtype, 3, 7, 7, 40), const(axes)], [result], table("Reducer", keepDims=keep))
-        x = levels(dtype, 5, 9)
-        yield Case("MAXIMUM", [x, levels(dtype, 9)], like(x))
+                yield Case(op, [quantized(dtype, 3, 7, 7, 40), const(axes)], [result], table("Reducer", keepDims=keep))
+        x = quantized(dtype, 5, 9)
+        yield Case("MAXIMUM", [x, quantized(dtype, 9)], like(x))
         yield Case("REDUCE_MAX", [x, const([1])], like(x), table("Reducer"))
     for dtype in ("int8", "uint8"):
-        yield Case("PRELU", [levels(dtype, 2, 9, 9, 6), levels(dtype, 6, reach=0.4)], [span(dtype, 1.9)])
-        top = levels(dtype, 90)
-        top.data[abs(top.data.astype(int) - top.zero) < 3] = 9  # LiteRT's quotient of the smallest levels overflows.
-        yield Case("DIV", [top, levels(dtype, 1)], [span(dtype, 5)], table("Div"), 1)
-        yield Case("GREATER", [levels(dtype, 90), levels(dtype, 90)], [Port("bool")])
-        yield Case("ARG_MAX", [levels(dtype, 9, 20), const(1)], [Port("int32")], table("ArgMax", outputType=2))
+        yield Case("PRELU", [quantized(dtype, 2, 9, 9, 6), quantized(dtype, 6, reach=0.4)], [span(dtype, 1.9)])
+        top = quantized(dtype, 90)
+        top.data[abs(top.data.astype(int) - top.zero) < 3] = 9  # LiteRT's quotient of the smallest values overflows.
+        yield Case("DIV", [top, quantized(dtype, 1)], [span(dtype, 5)], table("Div"), 1)
+        yield Case("GREATER", [quantized(dtype, 90), quantized(dtype, 90)], [Port("bool")])
+        yield Case("ARG_MAX", [quantized(dtype, 9, 20), const(1)], [Port("int32")], table("ArgMax", outputType=2))
     yield Case(
-        "SQUARED_DIFFERENCE", [levels("int8", 30, 30), levels("int8", 30, 1, reach=1.1)], [span("int8", 6, -128)]
+        "SQUARED_DIFFERENCE", [quantized("int8", 30, 30), quantized("int8", 30, 1, reach=1.1)], [span("int8", 6, -128)]
     )
     yield Case("DEQUANTIZE", [filters("int8", 4, 3, 5, axis=1)])
     yield Case("DEQUANTIZE", [const([0.1, -7, 300], "float16")])
@@ -383,7 +387,7 @@ def arithmetic() -> Iterator[Case]:
 
 
 def movement() -> Iterator[Case]:
-    for x in (real(2, 4, 6, 8), levels("int8", 2, 4, 6, 8)):
+    for x in (real(2, 4, 6, 8), quantized("int8", 2, 4, 6, 8)):
         one = like(x)
         yield Case("RESHAPE", [x, const([4, -1, 3])], one)
         yield Case("RESHAPE", [x], one, table("Reshape", newShape=[-1, 16]))
@@ -415,8 +419,8 @@ def movement() -> Iterator[Case]:
         yield Case("TILE", [x, const([1, 2, 1, 2])], one)
         yield Case("SHAPE", [x], [Port("int64")], table("Shape", outType=4))
         yield Case("RANK", [x], [Port("int32")])
-    pair = [levels("uint8", 3, 90), levels("uint8", 2, 90, reach=1.4, offset=30)]
-    yield Case("CONCATENATION", pair, [span("uint8", 2.6)], table("Concatenation"), 1)
+    pair = [quantized("uint8", 3, 90), quantized("uint8", 2, 90, reach=1.4, offset=30)]
+    yield Case("CONCATENATION", pair, [span("uint8", 2.6)], table("Concatenation"))
     yield Case("SQUEEZE", [real(1, 3, 1, 2)], options=table("Squeeze"))
     yield Case("SQUEEZE", [real(1, 3, 1, 2)], options=table("Squeeze", squeezeDims=[-2]))
     yield Case("REVERSE_SEQUENCE", [real(3, 5, 2), given([5, 2, 3])], options=table("ReverseSequence", seqDim=1))

@@ -116,7 +116,7 @@ def cases(scratch: Path, only: str = "") -> Trials:
         ports = enumerate(port for port in case.inputs if port)
         inputs = {f"t{index}": port.data for index, port in ports if not port.constant and not port.variable}
         for name, is_float, apart in distances(model, inputs, scratch, case.reference):
-            if not apart <= (1e-5 if is_float else case.levels_off):
+            if not apart <= (1e-5 if is_float else case.off_by):
                 raise Mismatch(f"{name} is off by {apart:.3g}")
         require_same(litert(through_graph_json(model, scratch), inputs), litert(model, inputs))
         return ""

@@ -31,8 +31,9 @@ public:
     void op(const std::string& type, const Ints& inputs, const Ints& outputs, int optionsKind = 0,
             const Fields& options = {}) {
         using namespace operator_field;
+        const int version = versions.contains(type) ? versions.at(type) : 1;
         m_operators.push_back(
-            file.out.table({{Code, DType::UInt32, file.addCode(builtinCode(type).value_or(customCode), type, 2)},
+            file.out.table({{Code, DType::UInt32, file.addCode(builtinCode(type).value_or(customCode), type, version)},
                             {Inputs, ints(inputs)},
                             {Outputs, ints(outputs)},
                             {OptionsKind, DType::UInt8, optionsKind},
@@ -54,6 +55,7 @@ public:
 
     FileAssembly file;
     Envelope envelope;
+    std::map<std::string, int> versions{{"ADD", 2}};
 
 private:
     std::vector<FlatWriter::Ref> m_tensors;
@@ -244,6 +246,18 @@ private slots:
         newer.op("SOFTMAX", {0}, {1}, 9, {{0, 1.0F}, {3, DType::Int32, 1}});
         newer.endSubgraph({0}, {1});
         VERIFY_CONTAINS(opened(newer).graph->node(NodeId(0)).meaning.problem, "'option_3' is not understood");
+    }
+
+    /// LiteRT 2.4.1 refuses these versions too.
+    void doesNotRunAVersionNewerThanItsRow() {
+        for (const auto& [type, version] : {std::pair{"ABS", 6}, {"CEIL", 2}}) {
+            TfliteFixture fixture;
+            fixture.versions[type] = version;
+            for (const char* name : {"x", "y"}) fixture.tensor(name, {1});
+            fixture.op(type, {0}, {1});
+            fixture.endSubgraph({0}, {1});
+            VERIFY_REFUSED("this version", outputOf(opened(fixture), {{"x", Tensor::list<float>({1})}}));
+        }
     }
 
     void refusesTablesThatReadTheSameDataOverAndOver() {
