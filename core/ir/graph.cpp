@@ -78,6 +78,16 @@ ValueId Graph::findValue(std::string_view name) const {
     return firstNamed<ValueId>(m_values, name);
 }
 
+PortValues Graph::portValues(const Node& node) const {
+    const auto valuesOf = [&](const std::vector<ValueId>& ids) {
+        std::vector<const Value*> values(ids.size());
+        for (std::size_t port = 0; port < ids.size(); ++port)
+            if (ids[port]) values[port] = &value(ids[port]);
+        return values;
+    };
+    return {valuesOf(node.inputs), valuesOf(node.outputs)};
+}
+
 NodeId Graph::findNode(std::string_view name) const {
     return firstNamed<NodeId>(m_nodes, name);
 }

@@ -14,6 +14,7 @@
 namespace graphstep {
 
 class Operator;
+struct Quantization;
 
 /// A tensor: one edge of the picture, however many nodes read it.
 struct Value {
@@ -36,6 +37,8 @@ struct Value {
     Layout storedLayout;
     /// A variable's attributes, or the record of the file's entry about this value. May be null.
     std::shared_ptr<const Source> source;
+    /// Its scale and zero point, where the format keeps them with the tensor. Null if nodes take them as inputs.
+    std::shared_ptr<const Quantization> quantization;
 
     /// After CorrectLayout: this holds the elements of `origin` in the original graph, changed by `change`.
     /// A value that was re-laid-out in place is its own origin. None if nothing changed.
@@ -87,6 +90,12 @@ struct Node {
     const std::string& label() const { return name.empty() ? source->type : name; }
 };
 
+/// The tensors at a node's ports, in its order and with null for an absent one.
+struct PortValues {
+    std::vector<const Value*> inputs;
+    std::vector<const Value*> outputs;
+};
+
 /// A use of a block: the nodes whose scope starts with `scope`, and the dictionaries that it reads and returns.
 struct BlockInstance {
     std::vector<std::string> scope;
@@ -120,6 +129,8 @@ public:
     /// The first of that name, or none.
     ValueId findValue(std::string_view name) const;
     NodeId findNode(std::string_view name) const;
+    /// Valid until a value is added.
+    PortValues portValues(const Node& node) const;
 
     std::string name;
     /// The dialect and operator set version in which new nodes are spelled.

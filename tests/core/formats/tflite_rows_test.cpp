@@ -125,8 +125,9 @@ private slots:
         const Tensor x = Tensor::of<float>({1, 3, 1}, {4, 8, -2});
         const std::string relu = R"("fused_activation_function": "RELU")";
         verify({"UNIDIRECTIONAL_SEQUENCE_LSTM", ports, relu, {1, 2.5, 1.25}}, x);
-        verify({"UNIDIRECTIONAL_SEQUENCE_LSTM", ports, relu + R"(, "cell_clip": 3.0, "time_major": true)", {1, 1.5, 0.75}},
-               x.reshaped({3, 1, 1}));
+        verify(
+            {"UNIDIRECTIONAL_SEQUENCE_LSTM", ports, relu + R"(, "cell_clip": 3.0, "time_major": true)", {1, 1.5, 0.75}},
+            x.reshaped({3, 1, 1}));
         // Without an activation, LiteRT gates the candidate and not the cell.
         verify({"UNIDIRECTIONAL_SEQUENCE_LSTM", ports, "", {2, 4, -1}}, x);
         verify({"UNIDIRECTIONAL_SEQUENCE_RNN", R"("x", "unit", "unit", "zero", "nothing")", "", {4, 12, 10}}, x);
