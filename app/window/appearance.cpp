@@ -12,7 +12,7 @@
 namespace graphstep {
 namespace {
 
-/// Our own palette hides the system's, so this takes it off.
+/// Removes the application's palette, which hides the system's.
 const Theme& uncoverSystemTheme() {
     QApplication::setPalette(QPalette());
     return Theme::current();

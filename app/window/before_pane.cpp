@@ -17,7 +17,7 @@ BeforePane::BeforePane(const Workspace& workspace, Canvas& after, QWidget* paren
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->addWidget(m_canvas);
-    // Over the canvas and not above it, so that a node is at the same height on both sides.
+    // The caption overlays the canvas, so that a node is at the same height on both sides.
     auto* corner = new QVBoxLayout(m_canvas);
     QLabel* caption = headingLabel(tr("Before CorrectLayout"));
     caption->setObjectName("caption");
@@ -52,7 +52,7 @@ BeforePane::~BeforePane() {
 
 void BeforePane::linkCamera(Canvas& from, Canvas& to) {
     connect(&from.camera(), &canvas::Camera::moved, this, [this, &from, &to] {
-        // Folded differently, the two have no common coordinates.
+        // Scenes that are folded differently have no common coordinates.
         if (m_panning || !from.scene() || !to.scene() || from.scene()->bounds() != to.scene()->bounds()) return;
         const QScopedValueRollback panning(m_panning, true);
         to.camera().jumpTo(from.camera().centre(), from.camera().zoom());
@@ -64,7 +64,7 @@ void BeforePane::link(const Cursor& from, Cursor& to) {
         if (m_linking) return;
         const QScopedValueRollback linking(m_linking, true);
         Selection counterpart = from.selection();
-        // What was inserted stands for the tensor that it re-lays-out.
+        // An inserted node or tensor maps to the original tensor whose layout it changes.
         const Revision before(m_document.analysis().shapes);
         const Revision after(m_document.analysis().layouts);
         if (!before.has(counterpart.node) && after.has(counterpart.node))

@@ -193,25 +193,25 @@ void Debugging::askIteration() {
     askText(m_window, tr("Iteration"), tr("Which iteration of %1? The first is 0.").arg(shortened(entered.label(), 60)),
             "0", [this, run, node](const QString& text) {
                 bool isNumber = false;
-                const std::int64_t turn = text.toLongLong(&isNumber);
-                if (!isNumber || turn < 0) throw Error("an iteration is a whole number of at least 0");
+                const std::int64_t iteration = text.toLongLong(&isNumber);
+                if (!isNumber || iteration < 0) throw Error("an iteration is a whole number of at least 0");
                 if (run != m_workspace.document.run()) throw Error("the model has been run again since this opened");
-                enterIteration(node, turn, true);
+                enterIteration(node, iteration, true);
             });
 }
 
-void Debugging::enterIteration(NodeId node, std::int64_t turn, bool repeats) {
+void Debugging::enterIteration(NodeId node, std::int64_t iteration, bool repeats) {
     const auto run = m_workspace.document.run();
     const QString label = shortened(run->executor->graph()->node(node).label(), 60);
-    m_job.replace(
-        [run, node, turn](const Progress& progress) { return enterRegion(*run->executor, node, turn, progress); },
-        [this, label, turn, repeats](const RegionEntry& entry) {
-            const QString part = repeats ? tr("iteration %1").arg(turn) : shortened(entry.name, 40);
-            openRegion(entry, tr("%1 of %2").arg(part, label));
-        },
-        [this, label](const QString& cause) {
-            emit m_workspace.requests.reportFailure(tr("Could not enter %1").arg(label), cause);
-        });
+    m_job.replace([run, node, iteration](
+                      const Progress& progress) { return enterRegion(*run->executor, node, iteration, progress); },
+                  [this, label, iteration, repeats](const RegionEntry& entry) {
+                      const QString body = repeats ? tr("iteration %1").arg(iteration) : shortened(entry.name, 40);
+                      openRegion(entry, tr("%1 of %2").arg(body, label));
+                  },
+                  [this, label](const QString& cause) {
+                      emit m_workspace.requests.reportFailure(tr("Could not enter %1").arg(label), cause);
+                  });
 }
 
 void Debugging::openRegion(const RegionEntry& entry, const QString& place) {

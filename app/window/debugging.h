@@ -46,7 +46,7 @@ private:
     void applyOverride(ValueId value, const Tensor& tensor);
     void askMemory();
     void askIteration();
-    void enterIteration(NodeId node, std::int64_t turn, bool repeats);
+    void enterIteration(NodeId node, std::int64_t iteration, bool repeats);
     void openRegion(const RegionEntry& entry, const QString& place);
 
     Session& m_session;

@@ -100,7 +100,7 @@ void ExportDialog::offerSymbols() {
         values << tr("%1 at %2").arg(shortened(symbol, 30), QString::number(size));
     m_fixSymbols->setText(tr("Fi&x %1 in the file").arg(shortened(values.join(", ").toStdString(), 70)));
     m_fixSymbols->setAccessibleName(tr("Fix the sizes"));
-    // Someone who edits a model at batch 4 is most likely making it work at any batch.
+    // Sizes chosen while editing are usually test values, so by default they stay out of the file.
     m_fixSymbols->setChecked(m_draft.edits.empty());
 }
 

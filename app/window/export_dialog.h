@@ -23,7 +23,7 @@ public:
     void reject() override;
 
 signals:
-    /// `isWhole` is false for a part that was cut out.
+    /// `isWhole` is false for an extracted subgraph.
     void exported(const QString& path, bool isWhole);
 
 private:

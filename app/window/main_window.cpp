@@ -1,11 +1,7 @@
 #include "app/window/main_window.h"
 
-#include "app/session/model_watcher.h"
-#include "app/session/recovery.h"
-#include "app/session/remembered_state.h"
-#include "app/session/session.h"
 #include "app/window/appearance.h"
-#include "app/window/before_pane.h"
+#include "app/window/central_area.h"
 #include "app/window/debugging.h"
 #include "app/window/notices.h"
 #include "app/window/stage_bar.h"
@@ -15,23 +11,15 @@
 #include "views/common/controls.h"
 #include "views/common/format.h"
 #include "views/common/panel.h"
+#include "views/compare/compare_view.h"
 #include "views/dialogs/selection_commands.h"
 #include "views/panels/overlay_source.h"
 #include "views/timeline/stepper.h"
 
-#include <QApplication>
-#include <QBoxLayout>
 #include <QCloseEvent>
 #include <QDialog>
-#include <QFileInfo>
-#include <QLineEdit>
 #include <QMimeData>
-#include <QScopedValueRollback>
 #include <QScreen>
-#include <QSettings>
-#include <QSplitter>
-#include <QStackedWidget>
-#include <QTimer>
 #include <QToolBar>
 #include <QWindow>
 
@@ -48,111 +36,111 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
     : QMainWindow(parent), m_session(session), m_workspace(session.workspace()),
       m_stepper(new Stepper(m_workspace, this)), m_debugging(new Debugging(session, *m_stepper, this)),
       m_selectionCommands(new SelectionCommands(m_workspace, this)), m_overlay(new OverlaySource(m_workspace, this)),
-      m_stageBar(new StageBar(m_workspace)), m_banner(new Banner), m_fileBanner(new Banner),
-      m_canvas(new Canvas(m_workspace.document, m_workspace.cursor)),
-      m_search(new SearchBox(m_workspace, [this] { return commands(); })) {
+      m_stageBar(new StageBar(m_workspace)), m_centre(new CentralArea(m_workspace, *this)),
+      m_search(new SearchBox(m_workspace, [this] { return m_menus.commands(); })),
+      m_trail(new Trail(m_workspace, m_centre->canvas(), this)), m_comparing(session, m_centre->banner(), *this),
+      m_docks(*this, m_workspace, m_centre->canvas(), *m_stepper, *m_overlay, m_debugging->view(), m_comparing.view()),
+      m_persistence(session, m_centre->canvas(), m_centre->banner(), *this),
+      m_edits(session, m_centre->banner(), *this),
+      m_files(session, m_edits, m_centre->canvas(), m_centre->banner(), *this),
+      m_autoReload(session, m_centre->fileBanner(), m_centre->banner(), m_comparing.view(), *this),
+      m_windows(*this, m_workspace.document, m_edits),
+      m_focusRules(*this, m_workspace.cursor, m_centre->canvas(), *m_search), m_menus(session, *this) {
     setWindowTitle("graphstep");
     setAcceptDrops(true);
     constexpr QSize roomForFrame(8, 40);
     resize(QSize(1440, 900).boundedTo(screen()->availableSize() - roomForFrame));
-    m_trail = new Trail(m_workspace, *m_canvas, this);
-    buildCentre();
-    buildDocks();
-    buildMenus();
-    buildToolBar();
+    addBars();
+
+    const Banner* banner = &m_centre->banner();
     connect(&session, &Session::opened, this, &MainWindow::showOpened);
-    connect(&session, &Session::leaving, this, &MainWindow::rememberModel);
-    connect(&session, &Session::arrived, this, &MainWindow::showOpenedModel);
-    connect(&session, &Session::failed, m_banner, &Banner::report);
-    connect(&session, &Session::movedOn, m_banner, &Banner::hide);
-    connect(&session, &Session::draftChanged, this, &MainWindow::keepEdits);
-    connect(&session, &Session::editsDoNotFit, this, &MainWindow::askAboutMisfits);
-    connect(qApp, &QApplication::focusChanged, this, &MainWindow::followFocus);
-    connect(&m_workspace.requests, &Requests::chooseInputs, this, &MainWindow::chooseInputs);
-    connect(&m_workspace.requests, &Requests::exportModel, this, [this] { exportModel(); });
-    connect(&m_workspace.requests, &Requests::reportFailure, m_banner, &Banner::report);
-    connect(&m_workspace.requests, &Requests::showCommands, this, [this] { showSelectionMenu(QCursor::pos()); });
-    m_canvas->setContextMenuPolicy(Qt::CustomContextMenu);
-    connect(m_canvas, &QWidget::customContextMenuRequested, this,
-            [this](QPoint position) { showSelectionMenu(m_canvas->mapToGlobal(position)); });
-    // Whatever jumps to a node leaves the keys with the canvas, unless a list is being walked through or a size typed.
-    connect(&m_workspace.cursor, &Cursor::revealRequested, this, [this] {
-        const QWidget* focus = focusWidget();
-        if (!focus || !(focus->inherits("QAbstractItemView") || focus->inherits("QLineEdit"))) m_canvas->setFocus();
-    });
+    connect(&session, &Session::failed, banner, &Banner::report);
+    connect(&session, &Session::movedOn, banner, &Banner::hide);
+    connect(&m_workspace.requests, &Requests::reportFailure, banner, &Banner::report);
+    const StartPage* start = &m_centre->startPage();
+    connect(start, &StartPage::browseChosen, &m_files, &FileCommands::browse);
+    connect(start, &StartPage::fileChosen, &m_files, &FileCommands::open);
+    connect(start, &StartPage::exampleChosen, &m_files, &FileCommands::openExample);
+    connect(&m_files, &FileCommands::newWindowRequested, this, &MainWindow::openNewWindow);
+    connect(&m_files, &FileCommands::comparisonRequested, &m_comparing, &Comparing::compareOnceOpen);
+    connect(&m_files, &FileCommands::imageChosen, m_debugging, &Debugging::askInputsWithImage);
+    connect(&m_comparing, &Comparing::starting, &m_docks, &Docks::showComparison);
 }
 
 MainWindow::~MainWindow() {
-    // Its widgets still lose the focus and end their jobs, once the members here are gone.
-    disconnect(qApp, nullptr, this, nullptr);
+    // The child widgets outlive the members, and can still make the session emit.
     disconnect(&m_session, nullptr, this, nullptr);
 }
 
-void MainWindow::buildCentre() {
-    auto* start = new StartPage(m_workspace.cursor);
-    connect(start, &StartPage::browseChosen, this, &MainWindow::browse);
-    connect(start, &StartPage::fileChosen, this, &MainWindow::openFile);
-    connect(start, &StartPage::exampleChosen, this, &MainWindow::openExample);
-    m_pages = new QStackedWidget;
-    m_pages->addWidget(start);
-    m_canvases = new QSplitter;
-    m_canvases->setChildrenCollapsible(false);
-    m_canvases->addWidget(m_canvas);
-    m_pages->addWidget(m_canvases);
-    m_pages->setMinimumSize(300, 200);
-    auto* centre = new QWidget;
-    auto* column = new QVBoxLayout(centre);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    // Below the picture, which would jump if they came in above it.
-    column->addWidget(m_pages, 1);
-    column->addWidget(m_fileBanner);
-    column->addWidget(m_banner);
-    setCentralWidget(centre);
+MainWindow* MainWindow::owning(std::unique_ptr<Session> session, QWidget* outer) {
+    auto* window = new MainWindow(*session, outer);
+    window->setAttribute(Qt::WA_DeleteOnClose);
+    // Children are deleted in the order they were added, so the session outlives its window.
+    session->setParent(outer);
+    connect(window, &QObject::destroyed, session.release(), &QObject::deleteLater);
+    return window;
 }
 
-void MainWindow::buildToolBar() {
+QList<MainWindow*> MainWindow::openWindows() {
+    QList<MainWindow*> windows;
+    for (QWidget* widget : WindowList::visibleWindows())
+        if (auto* window = dynamic_cast<MainWindow*>(widget)) windows << window;
+    return windows;
+}
+
+void MainWindow::addBars() {
+    m_menus.addFileMenu(m_files, m_comparing);
+    m_menus.addEditMenu(*m_selectionCommands, *m_search);
+    m_menus.addViewMenu(*m_trail, *m_centre, *m_overlay, m_docks);
+    m_menus.addPassesMenu(*m_stageBar, *m_selectionCommands, *m_stepper);
+    m_menus.addRunMenu(m_files, *m_debugging, *m_stepper);
+    m_menus.addWindowMenu(m_windows);
+    m_menus.addHelpMenu();
+    m_menus.addContextMenu(m_centre->canvas(), *m_selectionCommands, *m_debugging, *m_stepper);
+
     QToolBar* bar = addToolBar(tr("Stages"));
     bar->setObjectName("stages");
     bar->setMovable(false);
     bar->toggleViewAction()->setVisible(false);
     m_search->setMinimumWidth(130);
     m_search->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
-    for (QWidget* widget : std::initializer_list<QWidget*>{
-             actionButton(m_open), m_stageBar, new ActivityMeter(m_session), m_search, actionButton(m_export)})
+    for (QWidget* widget :
+         std::initializer_list<QWidget*>{actionButton(m_menus.openAction()), m_stageBar, new ActivityMeter(m_session),
+                                         m_search, actionButton(m_menus.exportAction())})
         bar->addWidget(widget);
 }
 
 void MainWindow::showOpened() {
-    // A question that was put while this model loaded is about the one before.
+    // A dialog that opened while this model loaded is about the previous one.
     for (QDialog* dialog : findChildren<QDialog*>())
         if (dialog->isVisible() && dialog->isModal()) dialog->reject();
-    if (m_pages->currentIndex() == 0) {
-        m_pages->setCurrentIndex(1);
-        if (m_arrangement.isEmpty() || !restoreState(m_arrangement)) resetDocks();
-        for (QAction* command : m_modelCommands) command->setEnabled(true);
+    if (m_centre->showsStartPage()) {
+        m_centre->showCanvas();
+        m_docks.restore(m_persistence.dockState());
+        m_menus.enableModelCommands();
     }
-    const std::filesystem::path& path = m_session.origin().model;
-    setWindowTitle(pathText(path.filename()) + "[*] – graphstep");
-    m_canvas->setFocus();
-    m_fileBanner->hide();
-    forgetKeptEdits();
-    if (!m_keepsArrangement) return;
-    rememberFile(path);
-    if (!isExample(path)) startFileDialogsIn(QFileInfo(pathText(path)).absolutePath());
-    watchFile();
+    setWindowTitle(pathText(m_session.origin().model.filename()) + "[*] – graphstep");
+    m_centre->canvas().setFocus();
 }
 
-void MainWindow::showBefore(bool shown) {
-    if (m_canvases->count() > 1) delete m_canvases->widget(0);
-    if (!shown) return;
-    m_canvases->insertWidget(0, new BeforePane(m_workspace, *m_canvas));
-    m_canvases->setSizes({width(), width()});
-    m_workspace.cursor.setStage(Stage::CorrectLayout);
+void MainWindow::openNewWindow(const QString& path) {
+    MainWindow* window = owning(std::make_unique<Session>());
+    const auto persists = [](const MainWindow* other) { return other->m_persistence.isEnabled(); };
+    if (std::ranges::any_of(openWindows(), persists)) window->keepArrangement();
+    window->showOver(*this);
+    if (!path.isEmpty()) window->m_files.open(path);
+}
+
+void MainWindow::showOver(const QWidget& other) {
+    constexpr QPoint cascade(28, 28);
+    const bool hasRoom = other.screen()->availableGeometry().contains(other.frameGeometry().translated(cascade));
+    resize(hasRoom ? other.size() : other.size() - QSize(cascade.x(), cascade.y()));
+    move(other.pos() + cascade);
+    show();
 }
 
 bool MainWindow::isSettled() const {
-    return m_session.activity().text.isEmpty() && m_canvas->isSettled() &&
+    return m_session.activity().text.isEmpty() && m_centre->canvas().isSettled() &&
            std::ranges::all_of(findChildren<QWidget*>(), [](const QWidget* widget) {
                const auto* panel = dynamic_cast<const Panel*>(widget);
                return !panel || panel->isSettled();
@@ -160,11 +148,9 @@ bool MainWindow::isSettled() const {
 }
 
 void MainWindow::keepArrangement() {
-    const QSettings settings;
-    m_keepsArrangement = true;
-    m_session.recallOptions();
-    restoreGeometry(settings.value("window/geometry").toByteArray());
-    m_arrangement = settings.value("window/docks").toByteArray();
+    m_persistence.enable();
+    m_autoReload.enable();
+    m_edits.enableRecovery();
 }
 
 bool MainWindow::event(QEvent* event) {
@@ -173,25 +159,9 @@ bool MainWindow::event(QEvent* event) {
     return QMainWindow::event(event);
 }
 
-void MainWindow::followFocus(QWidget* before, QWidget* now) {
-    if (qobject_cast<QLineEdit*>(now) && now->window() == this) now->installEventFilter(this);
-    if (before != m_search || now) return;
-    QTimer::singleShot(0, this, [this] {
-        if (!focusWidget()) m_canvas->setFocus();
-    });
-}
-
-/// On X11 a text field would take these keys for Emacs's editing commands.
-bool MainWindow::eventFilter(QObject* watched, QEvent* event) {
-    if (event->type() != QEvent::ShortcutOverride) return QMainWindow::eventFilter(watched, event);
-    const auto* key = static_cast<QKeyEvent*>(event);
-    return key->modifiers() == Qt::ControlModifier &&
-           (key->key() == Qt::Key_D || key->key() == Qt::Key_E || key->key() == Qt::Key_K);
-}
-
 void MainWindow::keyPressEvent(QKeyEvent* event) {
-    if (event->key() != Qt::Key_Escape || !m_canvas->isVisible()) return QMainWindow::keyPressEvent(event);
-    m_canvas->setFocus();
+    if (event->key() != Qt::Key_Escape || !m_centre->canvas().isVisible()) return QMainWindow::keyPressEvent(event);
+    m_centre->canvas().setFocus();
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
@@ -199,33 +169,15 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    const QString path = droppedFile(*event->mimeData());
-    const QStringList inputSuffixes{"npy", "npz", "png", "jpg", "jpeg"};
-    if (m_workspace.document.isOpen() && inputSuffixes.contains(QFileInfo(path).suffix(), Qt::CaseInsensitive))
-        loadInputs(path);
-    else
-        openFile(path);
+    m_files.openDropped(droppedFile(*event->mimeData()));
     event->acceptProposedAction();
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    if (m_session.hasUnsavedEdits() && !m_givesUpEdits) {
-        event->ignore();
-        return unlessEditsMatter([this] {
-            const QScopedValueRollback closing(m_givesUpEdits, true);
-            close();
-        });
-    }
-    // The windows of this model's bodies go with it.
-    for (MainWindow* inner : openWindows())
-        if (inner->parentWidget() == this && !inner->close()) return event->ignore();
-    forgetKeptEdits();
-    setListsTall(false);
-    if (!m_keepsArrangement) return;
-    rememberModel();
-    QSettings settings;
-    settings.setValue("window/geometry", saveGeometry());
-    if (m_workspace.document.isOpen()) settings.setValue("window/docks", saveState());
+    if (!m_edits.confirmClose() || !m_windows.closeChildWindows()) return event->ignore();
+    m_edits.removeRecoveryFile();
+    m_docks.setListsTall(false);  // The extra height is not the user's choice, so it is not saved.
+    m_persistence.save();
 }
 
 }  // namespace graphstep

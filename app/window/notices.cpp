@@ -13,7 +13,7 @@ namespace graphstep {
 
 Banner::Banner(QWidget* parent)
     : QFrame(parent), m_attempt(messageLabel("strong")), m_cause(messageLabel()), m_offer(pushButton({}, [this] {
-          const std::function<void()> accept = m_accept;  // It may announce something else.
+          const std::function<void()> accept = m_accept;  // A copy, because the call may replace m_accept.
           accept();
       })) {
     setObjectName("banner");

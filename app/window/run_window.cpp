@@ -32,7 +32,7 @@ void settle(Session& session, const MainWindow& window) {
     });
     poll.start(4);
     if (loop.exec() != 0) throw Error("{}", failure);
-    // Each round of layout can ask for one more, in the widget around it.
+    // Laying out a widget can post a layout request to its parent.
     for (int round = 0; round < 4; ++round) QCoreApplication::sendPostedEvents();
 }
 
@@ -61,7 +61,7 @@ void exitOnFatalMessage(QtMsgType type, const QMessageLogContext&, const QString
 }  // namespace
 
 int runWindow(const WindowOptions& options) {
-    // With no display Qt remarks on what it lacks, which means nothing to someone who asked for a picture.
+    // Qt's warnings about the offscreen platform are irrelevant to a screenshot.
     if (!options.screenshot.empty()) QLoggingCategory::setFilterRules("default.warning=false");
     int argumentCount = 1;
     std::string name = "graphstep";
@@ -81,7 +81,7 @@ int runWindow(const WindowOptions& options) {
         first->keepArrangement();
         first->show();
         const int status = QApplication::exec();
-        // The last windows' sessions are still to go, and cancel their jobs as they do.
+        // Deletes the last windows' sessions, which cancels their jobs.
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
         return status;
     }
@@ -90,7 +90,7 @@ int runWindow(const WindowOptions& options) {
     window.show();
     settle(*session, window);
     saveScreenshot(window, options.screenshot);
-    std::_Exit(0);  // The file is complete, and taking a large model apart would only keep the caller waiting.
+    std::_Exit(0);  // The file is complete, and destroying a large model is slow.
 }
 
 }  // namespace graphstep

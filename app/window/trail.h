@@ -19,7 +19,7 @@ public:
 private:
     struct Place {
         Selection selection;
-        std::optional<Canvas::Viewpoint> view;
+        std::optional<canvas::Viewpoint> view;
     };
 
     void leavePlace();

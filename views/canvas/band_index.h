@@ -17,7 +17,7 @@ public:
     std::vector<int> within(const QRectF& area) const;
     /// At least as many as within() finds, in constant time.
     std::size_t estimateWithin(const QRectF& area) const;
-    /// What the rectangles cover in and around a stretch of heights. Null if there are none.
+    /// What the rectangles cover in the bands that a range of heights touches. Null if there are none.
     QRectF extentBetween(double top, double bottom) const;
 
 private:

@@ -74,7 +74,7 @@ QPointF Camera::centreShowing(const QRectF& target) const {
     const double margin = viewMargin / m_zoom;
     const QRectF scene = m_bounds.adjusted(-margin, -margin, margin, margin);
     const QSizeF seen = m_size / m_zoom;
-    // If the scene is too wide anyway, a little more of it is not worth pushing the target aside.
+    // If the scene cannot fit the width anyway, keep the target centred.
     const double leeway = seen.width() * (scene.width() <= seen.width() ? 0.5 : 0.08);
     const double x = target.center().x();
     return {std::clamp(centreWithin(x, seen.width(), scene.left(), scene.right()), x - leeway, x + leeway),
@@ -97,7 +97,7 @@ void Camera::follow(const QRectF& target) {
     if (seen.contains(target)) return;
     QPointF to = centreShowing(target);
     if (target.left() >= seen.left() && target.right() <= seen.right()) to.setX(from.x());
-    // A glide over many screens is only a blur.
+    // An animation across many screens is too fast to follow.
     if (QLineF(m_centre, to).length() * m_zoom > 3 * m_size.height()) {
         jumpTo(to, m_zoom);
         return;

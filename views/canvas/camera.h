@@ -6,7 +6,7 @@
 
 namespace graphstep::canvas {
 
-/// Which part of the scene a view shows. It never loses sight of the scene altogether.
+/// Which part of the scene a view shows. Some of the scene always stays in view.
 class Camera final : public QObject {
     Q_OBJECT
 public:
@@ -27,11 +27,11 @@ public:
     void jumpTo(QPointF centre, double zoom);
     void panBy(QPointF pixels);
     void zoomAt(QPointF viewPoint, double factor);
-    /// Shows all of the scene, though no larger than life.
+    /// Shows all of the scene, at a zoom of at most 1.
     void fitScene();
     /// Shows `target` at reading zoom, with as much of the scene around it as fits.
     void openOn(const QRectF& target);
-    /// Glides to `target` unless it is in view already.
+    /// Scrolls smoothly to `target` unless it is in view already.
     void follow(const QRectF& target);
 
 signals:

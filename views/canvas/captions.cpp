@@ -52,7 +52,7 @@ QString oneLine(QString line, int limit) {
 QString shortName(const Node& node, const Revision& at) {
     std::string_view name = node.name;
     if (name.empty() && !node.outputs.empty() && node.outputs[0]) name = at.value(node.outputs[0]).name;
-    // The converter joins the names of the operators that it fused, and each ends in one that says less than the title.
+    // TFLite's converter joins the names of fused operators with ';'. The last component only repeats the operator.
     const bool isConverted = node.source->dialect == "tflite";
     QStringList parts =
         oneLine(isConverted ? name.substr(0, name.find(';')) : name, 400).split('/', Qt::SkipEmptyParts);

@@ -24,7 +24,7 @@ struct EdgeCaption {
 /// A model's text on one line, with no control characters, cut to a length that is quick to lay out.
 QString oneLine(std::string_view text, int limit = 200);
 QString oneLine(QString line, int limit = 200);
-/// "/stem/stem.0/Conv" says no more than "stem.0" does beneath the title Conv.
+/// Drops repeated scopes and the operator's type: "/stem/stem.0/Conv" becomes "stem.0".
 QString shortName(const Node& node, const Revision& at);
 /// The keys of a block's dictionary.
 QString keyList(const std::vector<std::pair<std::string, ValueId>>& dictionary);

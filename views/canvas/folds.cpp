@@ -19,7 +19,7 @@ constexpr int fewestOpeningBoxes = 6;
 constexpr std::array foldWords{"flat ", "open ", "closed "};
 constexpr const char* startsFlat = "all flat";
 
-/// By group: the titles that lead to it, with a number after one that an earlier neighbour has too.
+/// By group: the titles that lead to it, with a number after a title that repeats within its parent.
 QStringList groupPaths(const std::vector<Group>& groups) {
     QStringList paths;
     QHash<QString, int> uses;
@@ -62,7 +62,7 @@ std::vector<Fold> initialFolds(const Structure& structure) {
         const std::int64_t after = shown + members[group + 1] - 1;
         const bool isWorthOpening = size > screenful && (size * 2 > nodeCount || shown < fewestOpeningBoxes);
         if (shown <= 2 ? after > mostChildren : !isWorthOpening || after > screenful * 3 / 2) continue;
-        // An outline around nearly everything would tell nothing apart.
+        // A frame around nearly the whole graph adds no information.
         folds[group] = size * 20 >= nodeCount * 19 && groups[group].block < 0 ? Fold::Flat : Fold::Open;
         shown = after;
         offerSubgroups(group);
@@ -84,7 +84,7 @@ QStringList describeFolds(const Structure& structure, const std::vector<Fold>& f
     return description;
 }
 
-std::vector<Fold> describedFolds(const Structure& structure, const QStringList& description) {
+std::vector<Fold> foldsFromDescription(const Structure& structure, const QStringList& description) {
     const QSet<QString> lines(description.begin(), description.end());
     std::vector<Fold> folds = initialFolds(structure);
     if (lines.contains(startsFlat)) std::ranges::fill(folds, Fold::Flat);

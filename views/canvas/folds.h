@@ -17,9 +17,9 @@ enum class Fold : char {
 /// By group. A small model is flat. A large one is folded to about a screenful.
 std::vector<Fold> initialFolds(const Structure& structure);
 
-/// How some folds differ from the initial ones. Groups go by their titles, so that this outlasts a change to the model.
+/// How some folds differ from the initial ones. Groups are named by title, so it survives a change to the model.
 QStringList describeFolds(const Structure& structure, const std::vector<Fold>& folds);
 /// The reverse. Groups that the structure lacks are ignored.
-std::vector<Fold> describedFolds(const Structure& structure, const QStringList& description);
+std::vector<Fold> foldsFromDescription(const Structure& structure, const QStringList& description);
 
 }  // namespace graphstep::canvas

@@ -21,7 +21,7 @@ bool isDigit(char letter) {
     return std::isdigit(static_cast<unsigned char>(letter)) != 0;
 }
 
-/// The innermost name. A number says little by itself, so it comes as "features.3".
+/// The innermost name. A bare number gets its parent as a prefix: "features.3".
 std::string titleOf(const ScopePath& path) {
     std::string title(path.back());
     for (std::size_t depth = path.size() - 1; depth > 0 && isDigit(title[0]); --depth)
@@ -116,8 +116,8 @@ private:
         std::ranges::reverse(m_groups);
     }
 
-    /// Scopes with the same nodes make one group. It takes the outer name, which tells it from its neighbours,
-    /// unless the inner one spells that out.
+    /// Scopes with the same nodes make one group. It takes the outer name, which distinguishes it from its neighbours,
+    /// unless the inner name includes the outer one.
     void addScope(Group group) {
         const int size = group.last - group.first + 1;
         const bool repeatsInner =
@@ -178,7 +178,7 @@ private:
         nest();
     }
 
-    /// From the first and last members that say something: groups if there are any, or else nodes that carry data.
+    /// From the first and last informative members: groups if there are any, or else nodes that carry data.
     std::string spanTitle(Children run) const {
         const bool hasGroups = std::ranges::any_of(run, [](const Child& child) { return child.group >= 0; });
         const std::string* first = nullptr;
@@ -206,7 +206,7 @@ private:
         return best;
     }
 
-    /// "box" and "class" may have the same operators, and yet are not two of a kind.
+    /// "box" and "class" may have the same operators, but are not repeats of one block.
     bool areNamedAlike(Children a, Children b) const {
         return std::ranges::equal(a, b, [&](const Child& x, const Child& y) {
             return x.group < 0 || y.group < 0 ||
@@ -225,7 +225,7 @@ private:
                 children.subspan(bestStart(repeat, limit, members, children), repeat.period * repeat.count);
             const int unitSize = run[repeat.period - 1].last - run.front().first + 1;
             const bool isOfGroups = repeat.period == 1 && run.front().group >= 0;
-            // A few operators repeat by chance anywhere.
+            // Short sequences of operators repeat by chance.
             const int size = unitSize * repeat.count;
             const bool isTelling = size >= partSize || (size > screenful && run.size() * 4 >= children.size());
             const bool isCrowded = std::ssize(children) > screenful;
@@ -246,7 +246,7 @@ private:
     /// The nodes that lie between a crowded group's subgroups would keep it from fitting a screen.
     void addLooseRuns(int /*parent*/, Children children) {
         if (std::ssize(children) <= screenful) return;
-        // Where most nodes are loose, they are the group's substance.
+        // If most nodes are outside subgroups, folding them would hide the main content.
         if (std::ranges::count(children, -1, &Child::group) * 2 > children.back().last - children.front().first) return;
         for (std::size_t start = 0, end = 0; start < children.size(); start = end + 1) {
             for (end = start; end < children.size() && children[end].group < 0;) ++end;
@@ -255,7 +255,7 @@ private:
         }
     }
 
-    /// The last resort for a graph with no structure to go by.
+    /// The fallback for a graph with no scopes or repeats.
     void addParts(int /*parent*/, Children children) {
         if (children.size() <= mostChildren) return;
         for (std::size_t start = 0; start + 1 < children.size(); start += partSize) {

@@ -8,9 +8,9 @@ namespace graphstep::canvas {
 struct ScopedNode;
 struct Structure;
 
-/// About as many boxes as can be taken in at once.
+/// About as many boxes as a user can read at once.
 constexpr int screenful = 20;
-/// A group with more direct members than this is cut into parts.
+/// A group with more direct members than this is split into subgroups.
 constexpr int mostChildren = 300;
 
 /// A run of consecutive items that can be folded into one box. Being a run in a topological order, it can be closed

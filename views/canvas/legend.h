@@ -9,7 +9,7 @@ class QPainter;
 
 namespace graphstep::canvas {
 
-/// What a picture holds that needs explaining.
+/// The colours and symbols in a picture that need a key.
 struct Legend {
     std::set<QString> layouts;
     bool hasInserted = false;

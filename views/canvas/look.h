@@ -51,7 +51,7 @@ struct Look {
     std::vector<bool> litValues;
     std::vector<float> heat;  ///< By box, from 0 to 1, or NaN. Empty if there is no overlay.
     QString heatTitle;
-    double arrival = 1;  ///< How far the nodes inserted by this step have faded in.
+    double fadeIn = 1;  ///< How far the nodes inserted by this step have faded in.
 };
 
 }  // namespace graphstep::canvas

@@ -8,7 +8,7 @@ class QPainter;
 
 namespace graphstep::canvas {
 
-/// The whole scene in the view's top right corner, squeezed to fit, with the view's place and what stands out.
+/// The whole scene in the view's top right corner, scaled to fit, with the visible area and the marked boxes.
 class Minimap {
 public:
     void setScene(ScenePtr scene);

@@ -5,7 +5,7 @@
 namespace graphstep::canvas {
 namespace {
 
-/// Keeps the offer that costs least.
+/// Keeps the candidate with the lowest cost.
 class CheapestHit {
 public:
     void offer(Hit hit, double cost) {

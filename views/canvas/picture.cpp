@@ -10,6 +10,7 @@
 #include <QPdfWriter>
 #include <QSvgGenerator>
 
+#include <QPainter>
 #include <cmath>
 
 namespace graphstep {
@@ -42,7 +43,7 @@ double imageScale(const QRectF& area) {
 }
 
 bool isLegible(PictureFormat format, const QRectF& area) {
-    return format != PictureFormat::Png || imageScale(area) >= ScenePainter::readableZoom;
+    return format != PictureFormat::Png || imageScale(area) >= readableZoom;
 }
 
 /// `detail` is the zoom whose level of detail is wanted: vectors keep their text at any scale.
@@ -53,7 +54,7 @@ void paintPicture(QPaintDevice& device, const Scene& scene, const Look& look, co
     painter.translate(-area.topLeft());
     painter.fillRect(area, look.theme->canvas);
     const TypeFaces faces;
-    const Legend legend = ScenePainter(painter, scene, look, faces, area, detail, progress).paint();
+    const Legend legend = paintScene(painter, scene, look, faces, area, detail, progress);
     legend.paint(painter, area.bottomLeft() + QPointF(16, -legendHeight / 2), area.width() - 32, *look.theme, faces);
 }
 
@@ -104,10 +105,10 @@ QByteArray dotText(const Scene& scene, const Look& look, const QRectF& area) {
 
 }  // namespace
 
-std::string writeScene(const std::filesystem::path& path, const Scene& scene, const Look& look, const QRectF& part,
+std::string writeScene(const std::filesystem::path& path, const Scene& scene, const Look& look, const QRectF& crop,
                        const Progress& progress) {
     const PictureFormat format = formatOf(path);
-    const QRectF area = part.isEmpty() ? wholeArea(scene) : part;
+    const QRectF area = crop.isEmpty() ? wholeArea(scene) : crop;
     AtomicFile file(path);
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
@@ -122,7 +123,7 @@ std::string writeScene(const std::filesystem::path& path, const Scene& scene, co
         svg.setTitle("Model graph");
         svg.setDescription("Drawn by graphstep");
         paintPicture(svg, scene, look, area, 1, 1, progress);
-        // The reader may lack our font, and would get one with serifs.
+        // Without a fallback, a viewer that lacks our font would use a serif one.
         const QByteArray family = "font-family=\"" + interfaceFont().family().toUtf8();
         buffer.buffer().replace(family + '"', family + ", sans-serif\"");
     } else if (format == PictureFormat::Pdf) {

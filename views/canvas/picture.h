@@ -13,8 +13,8 @@ namespace canvas {
 struct Look;
 struct Scene;
 
-/// Writes a part of a scene, or all of it if `part` is empty, as writePicture() does.
-std::string writeScene(const std::filesystem::path& path, const Scene& scene, const Look& look, const QRectF& part,
+/// Writes an area of a scene, or all of it if `crop` is empty, as writePicture() does.
+std::string writeScene(const std::filesystem::path& path, const Scene& scene, const Look& look, const QRectF& crop,
                        const Progress& progress);
 
 }  // namespace canvas

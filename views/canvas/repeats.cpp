@@ -7,7 +7,7 @@
 namespace graphstep::canvas {
 namespace {
 
-// Modulo a prime: modulo 2^64, long regular sequences, which is what models are, can collide.
+// The modulus is a prime, because long regular sequences such as models can collide modulo 2^64.
 constexpr std::uint64_t hashModulus = (std::uint64_t{1} << 61) - 1;
 constexpr std::uint64_t hashBase = 0x1f3d5b79a7c15e1;
 constexpr int periodsTried = 40;
@@ -69,7 +69,7 @@ std::vector<Repeat> findRepeats(const SequenceHash& sequence) {
     std::vector<bool> taken(size);
     std::vector<Repeat> chosen;
     for (Repeat repeat : found) {
-        // Gives up the copies at either end that a longer repeat has claimed.
+        // Drops the copies at either end that a longer repeat has claimed.
         for (; repeat.count > 0 && taken[repeat.start]; --repeat.count) repeat.start += repeat.period;
         while (repeat.count > 0 && taken[repeat.start + length(repeat) - 1]) --repeat.count;
         const auto first = taken.begin() + repeat.start;

@@ -159,8 +159,8 @@ private:
         return outlets;
     }
 
-    /// Joins outlets that go to the same boxes, with a closed group at one end. Shape arithmetic is always worth that,
-    /// and data if there is a lot of it.
+    /// Joins outlets that go to the same boxes, with a closed group at one end. Shape arithmetic is always bundled,
+    /// and data only if there are many tensors.
     std::vector<Outlet> bundled(std::vector<Outlet> outlets) const {
         enum class Load { Data, Minor, Control };
         const bool isCrowded = outlets.size() > mostSeparateOutputs;

@@ -12,8 +12,8 @@ bool haveSameGroups(const Structure& a, const Structure& b) {
 }
 
 /// A body as a graph of its own, whose inputs include what it captures. A function's inputs are those of its call. A
-/// loop's may differ from one round to the next, so they stay as declared.
-GraphPtr standingAlone(const Revision& outer, const Node& owner, const Region& body) {
+/// loop's may differ between iterations, so they stay as declared.
+GraphPtr standaloneGraph(const Revision& outer, const Node& owner, const Region& body) {
     auto graph = std::make_shared<Graph>(*body.graph);
     const auto give = [&](ValueId inner, std::size_t input) {
         if (input < owner.inputs.size() && owner.inputs[input])
@@ -31,9 +31,9 @@ GraphPtr standingAlone(const Revision& outer, const Node& owner, const Region& b
 
 }  // namespace
 
-std::vector<Fold> SceneKeeper::lastingFolds() const {
+std::vector<Fold> SceneKeeper::permanentFolds() const {
     std::vector<Fold> folds = m_folding.folds;
-    for (const int group : m_openForNow)
+    for (const int group : m_temporarilyOpen)
         if (folds[group] == Fold::Open) folds[group] = Fold::Closed;
     return folds;
 }
@@ -41,7 +41,7 @@ std::vector<Fold> SceneKeeper::lastingFolds() const {
 void SceneKeeper::show(HistoryPtr history, Revision inferred, bool afresh) {
     m_isStale = true;
     if (afresh) m_scene = nullptr;
-    m_openForNow.clear();
+    m_temporarilyOpen.clear();
     build([history = std::move(history), inferred = std::move(inferred), before = m_scene,
            folding = m_folding](const Progress& progress) -> ScenePtr {
         if (!history) return nullptr;
@@ -54,9 +54,9 @@ void SceneKeeper::show(HistoryPtr history, Revision inferred, bool afresh) {
 
 void SceneKeeper::showBody(const Revision& outer, NodeId owner, const Region& body) {
     m_scene = nullptr;
-    m_openForNow.clear();
+    m_temporarilyOpen.clear();
     build([=](const Progress& progress) {
-        const HistoryPtr history = inferShape(standingAlone(outer, outer.node(owner), body), {}, progress);
+        const HistoryPtr history = inferShape(standaloneGraph(outer, outer.node(owner), body), {}, progress);
         auto structure = std::make_shared<const Structure>(history, progress, Revision(history));
         return std::make_shared<const Scene>(structure, Folding{initialFolds(*structure)}, progress);
     });
@@ -72,13 +72,13 @@ void SceneKeeper::refold(Folding folding) {
 
 void SceneKeeper::setFold(int group, Fold fold) {
     if (!isCurrent()) return;
-    std::erase(m_openForNow, group);
+    std::erase(m_temporarilyOpen, group);
     Folding folding = m_folding;
     folding.folds[group] = fold;
     refold(std::move(folding));
 }
 
-void SceneKeeper::uncover(int item, bool forNow) {
+void SceneKeeper::uncover(int item, bool temporarily) {
     if (!isCurrent() || item < 0) return;
     const Structure& structure = *m_scene->structure;
     Folding folding = m_folding;
@@ -86,21 +86,21 @@ void SceneKeeper::uncover(int item, bool forNow) {
         if (m_scene->boxOf(item) >= 0) return;
         folding.neighbourhoodOf = -1;
     }
-    if (!forNow && !structure.items[item].isOnDataPath) folding.showsOnlyDataPath = false;
+    if (!temporarily && !structure.items[item].isOnDataPath) folding.showsOnlyDataPath = false;
     if (folding.showsOnlyDataPath && !structure.items[item].isOnDataPath) return;
 
     const std::vector<int> around = groupsAround(structure.groups, item);
-    if (std::ranges::any_of(around, [&](int group) { return folding.folds[group] == Fold::Closed; }) && forNow)
-        std::erase_if(m_openForNow, [&](int group) {
+    if (std::ranges::any_of(around, [&](int group) { return folding.folds[group] == Fold::Closed; }) && temporarily)
+        std::erase_if(m_temporarilyOpen, [&](int group) {
             if (structure.groups[group].holds(item)) return false;
             if (folding.folds[group] == Fold::Open) folding.folds[group] = Fold::Closed;
             return true;
         });
     for (const int group : around) {
-        if (!forNow) std::erase(m_openForNow, group);
+        if (!temporarily) std::erase(m_temporarilyOpen, group);
         if (folding.folds[group] != Fold::Closed) continue;
         folding.folds[group] = Fold::Open;
-        if (forNow) m_openForNow.push_back(group);
+        if (temporarily) m_temporarilyOpen.push_back(group);
     }
     refold(std::move(folding));
 }
@@ -117,6 +117,7 @@ void SceneKeeper::build(std::function<ScenePtr(const Progress&)> work) {
     m_job.replace(
         std::move(work), [finish](ScenePtr scene) { finish(std::move(scene), {}); },
         [this, finish](const QString& message) { finish(isCurrent() ? m_scene : nullptr, message); });
+    emit started();
 }
 
 }  // namespace graphstep::canvas

@@ -7,7 +7,7 @@
 
 namespace graphstep::canvas {
 
-/// Holds the scene on show and what is folded in it, and builds the next one in the background.
+/// Holds the current scene and what is folded in it, and builds the next one in the background.
 class SceneKeeper final : public QObject {
     Q_OBJECT
 public:
@@ -15,8 +15,8 @@ public:
     const ScenePtr& scene() const { return m_scene; }
     /// What the next scene will show, which is what the present one does unless a change is under way.
     const Folding& folding() const { return m_folding; }
-    /// Its folds, less the groups that are only open for now.
-    std::vector<Fold> lastingFolds() const;
+    /// Its folds, with temporarily open groups closed.
+    std::vector<Fold> permanentFolds() const;
     bool isBusy() const { return m_isBusy; }
     /// False while the scene is still that of an earlier history.
     bool isCurrent() const { return m_scene && !m_isStale; }
@@ -29,10 +29,12 @@ public:
     /// These need a current scene.
     void refold(Folding folding);
     void setFold(int group, Fold fold);
-    /// Opens whatever hides an item. Groups opened `forNow` close again when the next item lies outside them.
-    void uncover(int item, bool forNow);
+    /// Opens whatever hides an item. Groups opened `temporarily` close when the next item is outside them.
+    void uncover(int item, bool temporarily);
 
 signals:
+    /// A new scene is being built.
+    void started();
     /// `previous` is null for a fresh start. Also emitted, with the scene unchanged, if building one failed.
     void changed(const graphstep::canvas::ScenePtr& previous);
 
@@ -42,7 +44,7 @@ private:
     bool m_isStale = false;
     ScenePtr m_scene;
     Folding m_folding;
-    std::vector<int> m_openForNow;
+    std::vector<int> m_temporarilyOpen;
     bool m_isBusy = false;
     QString m_failure;
     LatestJob m_job{this};

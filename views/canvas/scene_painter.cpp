@@ -1,6 +1,8 @@
 #include "views/canvas/scene_painter.h"
 
+#include "views/canvas/box_painter.h"
 #include "views/canvas/captions.h"
+#include "views/canvas/edge_painter.h"
 
 namespace graphstep::canvas {
 namespace {
@@ -8,39 +10,41 @@ namespace {
 constexpr std::size_t mostBoxesPainted = 1500;
 constexpr double smallestZoomWithEdges = 0.04;
 
-}  // namespace
+/// Paints the frames of open groups itself, then the edges and the boxes over them.
+class ScenePainter final : PainterBase {
+public:
+    using PainterBase::PainterBase;
 
-ScenePainter::ScenePainter(QPainter& painter, const Scene& scene, const Look& look, const TypeFaces& faces,
-                           const QRectF& area, double zoom, Progress progress)
-    : m_painter(painter), m_scene(scene), m_structure(*scene.structure), m_look(look), m_theme(*look.theme),
-      m_faces(faces), m_area(area.adjusted(-16, -16, 16, 16)), m_zoom(zoom), m_isReadable(zoom >= readableZoom),
-      m_progress(std::move(progress)),
-      m_hoveredValue(look.hovered.kind == Hit::Kind::Box ? ValueId() : scene.valueOf(look.hovered, look.at)) {}
+    void paint();
 
-Legend ScenePainter::paint() {
+private:
+    void paintSilhouette();
+    QColor frameFill(int frame) const;
+    void paintFrame(int frame);
+    void paintFrameTitle(int frame);
+};
+
+void ScenePainter::paint() {
     if (!m_look.heat.empty()) m_legend.overlay = m_look.heatTitle;
     m_legend.hidesShapeArithmetic = m_scene.folding.showsOnlyDataPath && m_scene.folding.neighbourhoodOf < 0;
     const bool isDistant = m_zoom < smallestZoomWithEdges;
-    if (isDistant && m_scene.boxIndex.estimateWithin(m_area) > mostBoxesPainted) {
-        paintSilhouette();
-        return m_legend;
-    }
+    if (isDistant && m_scene.boxIndex.estimateWithin(m_area) > mostBoxesPainted) return paintSilhouette();
     m_painter.setRenderHint(QPainter::Antialiasing, !isDistant);
     for (int frame = 0; frame < std::ssize(m_scene.frames); ++frame)
         if (toQRect(m_scene.placed.frames[frame]).intersects(m_area)) paintFrame(frame);
     const std::vector<int> boxes = m_scene.boxIndex.within(m_area);
-    if (!isDistant) paintEdges(m_scene.edgeIndex.within(m_area), boxes);
+    if (!isDistant) EdgePainter(*this).paintEdges(m_scene.edgeIndex.within(m_area), boxes);
     for (int frame = 0; m_isReadable && frame < std::ssize(m_scene.frames); ++frame)
         if (m_scene.frameTitleRect(frame).intersects(m_area)) paintFrameTitle(frame);
+    BoxPainter boxPainter(*this);
     for (std::size_t done = 0; done < boxes.size(); ++done) {
         m_progress.advance(done, boxes.size());
-        paintBox(boxes[done]);
+        boxPainter.paintBox(boxes[done]);
     }
     m_painter.setRenderHint(QPainter::Antialiasing);
-    return m_legend;
 }
 
-/// So far out that many boxes share a pixel: the time depends on the size of the view, not of the graph.
+/// For zooms at which many boxes share a pixel. Its cost depends on the view's size, not the graph's.
 void ScenePainter::paintSilhouette() {
     m_painter.setRenderHint(QPainter::Antialiasing, false);
     const QRectF area = m_area & m_scene.bounds();
@@ -63,7 +67,7 @@ void ScenePainter::paintSilhouette() {
     m_painter.setRenderHint(QPainter::Antialiasing);
 }
 
-/// Nested frames take turns, so that depth does not darken the picture.
+/// Nested frames alternate between two fills, so that depth does not darken the picture.
 QColor ScenePainter::frameFill(int frame) const {
     bool isTinted = false;
     for (int group = m_scene.frames[frame]; group >= 0; group = m_structure.groups[group].parent)
@@ -91,31 +95,13 @@ void ScenePainter::paintFrameTitle(int frame) {
     write(caption.detail, {end + 8, rect.center().y()}, m_faces.small, colour);
 }
 
-QColor ScenePainter::faded(const QColor& colour, bool isFaded) const {
-    return isFaded ? blend(m_theme.canvas, colour, 0.42) : colour;
-}
+}  // namespace
 
-bool ScenePainter::isFaded(int box) {
-    if (!m_look.litBoxes.empty()) {
-        m_legend.hasUnlit = m_legend.hasUnlit || !m_look.litBoxes[box];
-        return !m_look.litBoxes[box];
-    }
-    const bool isReached = m_look.isReached(m_scene, box);
-    m_legend.hasUnreached = m_legend.hasUnreached || !isReached;
-    return !isReached;
-}
-
-double ScenePainter::write(const QString& text, QPointF left, const TypeFace& face, const QColor& colour) {
-    if (text.isEmpty()) return left.x();
-    m_painter.setFont(face.font());
-    m_painter.setPen(colour);
-    m_painter.drawText(left + QPointF(0, face.drop()), text);
-    return left.x() + face.width(text);
-}
-
-void ScenePainter::writeCentred(const QString& text, const QRectF& rect, const TypeFace& face, const QColor& colour) {
-    const QString shown = face.fitted(text, rect.width() - 16, Qt::ElideMiddle);
-    write(shown, rect.center() - QPointF(face.width(shown) / 2, 0), face, colour);
+Legend paintScene(QPainter& painter, const Scene& scene, const Look& look, const TypeFaces& faces, const QRectF& area,
+                  double zoom, const Progress& progress) {
+    Legend legend;
+    ScenePainter(painter, scene, look, faces, area, zoom, progress, legend).paint();
+    return legend;
 }
 
 }  // namespace graphstep::canvas

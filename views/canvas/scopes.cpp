@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::size_t deepestScope = 16;
 
-/// A TensorFlow 1 loop is a cycle, and its way back is what leaves NextIteration.
+/// A TensorFlow 1 loop is a cycle, so it is sorted without the back edges that leave NextIteration. This goes by name,
+/// so that it also works for nodes that could not be bound.
 std::vector<NodeId> orderWithLoopsOpened(const Graph& graph, const Topology& topology) {
     if (!topology.cycle()) return topology.order();
     Graph opened = graph;
@@ -71,8 +72,8 @@ std::size_t depthInWeightNames(const Graph& graph, const Node& node, const Scope
     return deepest;
 }
 
-/// Exporters leave some nodes without a scope. One of those belongs in as much of a neighbour's as its weights are
-/// named after, or else wherever the nodes on both sides of it do.
+/// Exporters leave some nodes without a scope. Such a node gets the prefix of a neighbour's scope that its weights'
+/// names match, or else the scope that the nodes on both sides share.
 void fillInScopes(const Graph& graph, std::vector<ScopedNode>& nodes) {
     const ScopePath outermost;
     const ScopePath* before = &outermost;
@@ -183,7 +184,7 @@ void gatherScopes(const Graph& graph, std::vector<ScopedNode>& nodes, std::size_
 }  // namespace
 
 bool hasRecordedScope(const Node& node) {
-    // PyTorch's way of saying that a node belongs to no module.
+    // PyTorch marks a node that belongs to no module this way.
     return !node.scope.empty() && !node.scope.front().starts_with("_empty_nn_module_stack");
 }
 

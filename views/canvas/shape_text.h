@@ -4,7 +4,7 @@
 
 #include <QString>
 
-/// Shapes and constants, in the little room that an edge or a box has for them.
+/// Shapes and constants, shortened to fit an edge or a box.
 namespace graphstep::canvas {
 
 /// Weights and inputs are what the file says they are, even before a pass has begun.

@@ -1,11 +1,16 @@
 #include "views/canvas/structure.h"
 
 #include "core/ir/topology.h"
+#include "core/ops/math/cast.h"
+#include "core/ops/quantization/quantize.h"
+#include "core/ops/quantization/quantized.h"
+#include "core/ops/quantization/range_quantize.h"
+#include "core/ops/shape/identity.h"
+#include "core/ops/shape/shape_of.h"
 #include "passes/export/stored_shapes.h"
 #include "views/canvas/scopes.h"
 
 #include <algorithm>
-#include <array>
 #include <ranges>
 
 namespace graphstep::canvas {
@@ -14,16 +19,20 @@ namespace {
 constexpr int longestDetour = 6;
 
 bool readsOnlyShape(const Node& node) {
-    constexpr std::array types{"Shape", "Size", "ShapeN", "Rank", "SHAPE", "RANK", "shape_array", "size_array"};
-    return std::ranges::find(types, node.source->type) != types.end();
+    const OperatorPtr& op = node.meaning.op;
+    return op && (op->as<ShapeOf>() || op->as<SizeOf>() || op->as<RankOf>());
 }
 
-/// Exporters name a weight again through Identity, and converters store it packed and add a node to unpack it.
+bool copiesOrConverts(const Operator& op) {
+    if (const auto* quantized = op.as<Quantized>()) return copiesOrConverts(*quantized->inner);
+    if (const auto* quantize = op.as<Quantize>()) return quantize->inverse;
+    return op.as<Identity>() || op.as<Cast>() || op.as<RangeDequantize>();
+}
+
+/// Exporters rename a weight through Identity, and converters store it in a smaller type and add a node to unpack it.
 bool onlyUnpacks(const Node& node) {
-    constexpr std::array types{"Identity",   "ReadVariableOp",   "Cast",   "CAST", "Dequantize",
-                               "DEQUANTIZE", "DequantizeLinear", "DENSIFY"};
     return node.meaning.op && !node.inputs.empty() && node.controlInputs.empty() && node.outputs.size() == 1 &&
-           node.outputs[0] && std::ranges::find(types, node.source->type) != types.end();
+           node.outputs[0] && copiesOrConverts(*node.meaning.op);
 }
 
 class StructureBuilder {

@@ -9,7 +9,7 @@
 
 namespace graphstep::canvas {
 
-/// Something that can have a box: a node, or an end of the graph. Constants have none unless nothing would show them.
+/// Something that can have a box: a node, or an end of the graph. A constant has one only if no reader shows it.
 struct Item {
     enum class Kind { Source, Node, Sink };
 
@@ -53,11 +53,11 @@ struct Structure {
         return value && value.index() < foldedValues.size() && foldedValues[value.index()];
     }
 
-    /// What the file says of a value that inference could not settle, if the file can be believed. Otherwise null.
+    /// What the file says of a value that inference could not settle, if it is consistent. Otherwise null.
     const Fact* storedFact(ValueId value, const Revision& at) const;
 
-    /// By item: whether it lies at most `reach` wires upstream or downstream of one of `starts`.
     enum class Direction { Upstream, Downstream };
+    /// By item: whether it lies at most `reach` wires upstream or downstream of one of `starts`.
     std::vector<bool> reachable(std::vector<int> starts, Direction direction, int reach, const Revision& at) const;
 
     HistoryPtr history;

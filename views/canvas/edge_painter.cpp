@@ -1,6 +1,7 @@
+#include "views/canvas/edge_painter.h"
+
 #include "views/canvas/captions.h"
 #include "views/canvas/route_path.h"
-#include "views/canvas/scene_painter.h"
 
 namespace graphstep::canvas {
 namespace {
@@ -23,7 +24,7 @@ std::size_t pixelHash(const QPainterPath& path, double zoom) {
 
 }  // namespace
 
-ScenePainter::Stroke ScenePainter::strokeFor(int port, ValueId value, int source, int target) {
+EdgePainter::Stroke EdgePainter::strokeFor(int port, ValueId value, int source, int target) {
     Stroke stroke{.colour = m_theme.edge, .isBundle = m_scene.ports[port].isBundle() && !m_scene.ports[port].isControl};
     if (value && m_look.layoutOf(value).defined()) {
         const std::string layout = m_look.layoutOf(value).text();
@@ -46,7 +47,7 @@ ScenePainter::Stroke ScenePainter::strokeFor(int port, ValueId value, int source
     return stroke;
 }
 
-void ScenePainter::addEdgeStrokes(int index, Trunks& trunks, std::vector<Stroke>& strokes) {
+void EdgePainter::addEdgeStrokes(int index, Trunks& trunks, std::vector<Stroke>& strokes) {
     const SceneEdge& edge = m_scene.edges[index];
     const auto& [route, tag, branch] = m_scene.placed.edges[index];
     for (const bool runsOn : {true, false}) {
@@ -58,7 +59,7 @@ void ScenePainter::addEdgeStrokes(int index, Trunks& trunks, std::vector<Stroke>
                       m_scene.boxOf(wire->from), m_scene.boxOf(wire->to));
         stroke.isDashed = wire->isControl();
         m_legend.hasControlEdge = m_legend.hasControlEdge || stroke.isDashed;
-        // A line that is stroked over and over grows dark and ragged.
+        // An antialiased line gets darker each time it is stroked, so a shared one is stroked once.
         const bool isFirst = trunks.emplace(tag < 0 ? edge.port : -1 - tag, stroke.emphasis, stroke.isDashed).second;
         if (!isFirst && tag >= 0 && !runsOn) continue;
         placement::Route shown = route;
@@ -83,8 +84,8 @@ void ScenePainter::addEdgeStrokes(int index, Trunks& trunks, std::vector<Stroke>
     }
 }
 
-/// The stretch beside the label. Says whether anything leaves the port at this step.
-bool ScenePainter::addPortStroke(int port, std::vector<Stroke>& strokes) {
+/// Adds the segment beside the label. Returns whether anything leaves the port at this step.
+bool EdgePainter::addPortStroke(int port, std::vector<Stroke>& strokes) {
     const ValueId value = m_scene.valueOfPort(port, m_look.at);
     const auto isInUse = [&](int edge) { return m_scene.wireOn(edge, m_look.at, false) != nullptr; };
     const int box = m_scene.ports[port].box;
@@ -96,10 +97,10 @@ bool ScenePainter::addPortStroke(int port, std::vector<Stroke>& strokes) {
     return true;
 }
 
-void ScenePainter::paintStroke(const Stroke& stroke) {
+void EdgePainter::paintStroke(const Stroke& stroke) {
     const bool isBold = stroke.emphasis > Emphasis::Plain;
     const bool isDouble = stroke.isBundle && m_isReadable;
-    // A pen of one pixel is much the quickest.
+    // A one-pixel pen is the fastest by far.
     const double width = isDouble ? 4.4 : isBold ? std::max(2.6, 2 / m_zoom) : m_zoom < 0.75 ? 0 : 1.4;
     QPen pen(stroke.colour, width, Qt::SolidLine, Qt::FlatCap);
     if (stroke.isDashed) pen.setDashPattern({3, 3});
@@ -114,7 +115,7 @@ void ScenePainter::paintStroke(const Stroke& stroke) {
     m_painter.drawConvexPolygon(corners.data(), corners.size());
 }
 
-void ScenePainter::paintEdges(std::vector<int> edges, const std::vector<int>& boxes) {
+void EdgePainter::paintEdges(std::vector<int> edges, const std::vector<int>& boxes) {
     std::vector<Stroke> strokes;
     Trunks trunks;
     // The longest edge of a port draws the line that the others branch from.
@@ -126,9 +127,9 @@ void ScenePainter::paintEdges(std::vector<int> edges, const std::vector<int>& bo
             if (addPortStroke(port, strokes)) ports.push_back(port);
 
     paintRevealedStubs(edges);
-    // Where edges share a line, the one that matters most is painted last.
+    // Where edges share a line, the most emphasized is painted last.
     std::ranges::stable_sort(strokes, {}, &Stroke::emphasis);
-    // Thousands of edges that fan out from one node leave the view along a few dozen lines.
+    // A large fan-out puts thousands of edges on the same pixels, so duplicates are skipped.
     std::set<std::tuple<std::size_t, QRgb, Emphasis, bool, bool>> painted;
     for (const Stroke& stroke : strokes) {
         m_progress.checkpoint();
@@ -151,7 +152,7 @@ void ScenePainter::paintEdges(std::vector<int> edges, const std::vector<int>& bo
 }
 
 /// Joins the selected stubs to their sources, along the left side of the picture.
-void ScenePainter::paintRevealedStubs(const std::vector<int>& edges) {
+void EdgePainter::paintRevealedStubs(const std::vector<int>& edges) {
     std::vector<int> revealed;
     const int selectedPort = m_scene.portOf(m_look.selectedValue, m_look.at);
     const auto consider = [&](int index) {
@@ -180,19 +181,19 @@ void ScenePainter::paintRevealedStubs(const std::vector<int>& edges) {
         const auto clipped = [&](double y) { return std::clamp(y, m_area.top() - 40, m_area.bottom() + 40); };
         const double start = clipped(from.y());
         const double end = clipped(tag.center().y());
-        const double turn = std::clamp((end - start) / 2, -14.0, 14.0);
+        const double bend = std::clamp((end - start) / 2, -14.0, 14.0);
         QPainterPath path({from.x(), start});
         path.lineTo(side + 14, start);
-        path.quadTo(side, start, side, start + turn);
-        path.lineTo(side, end - turn);
+        path.quadTo(side, start, side, start + bend);
+        path.lineTo(side, end - bend);
         path.quadTo(side, end, side + 14, end);
         path.lineTo(tag.center().x(), end);
         m_painter.strokePath(path, QPen(blend(m_theme.canvas, m_theme.accent, 0.55), std::max(1.4, 1 / m_zoom)));
     }
 }
 
-/// A ring says that a tensor also goes where no edge is drawn.
-void ScenePainter::paintStubStart(int port) {
+/// A ring marks a tensor that has a reader whose edge is replaced by a tag.
+void EdgePainter::paintStubStart(int port) {
     if (std::ranges::none_of(m_scene.edgesOutOf[port], [&](int edge) { return m_scene.placed.edges[edge].tag >= 0; }))
         return;
     const int box = m_scene.ports[port].box;
@@ -202,7 +203,7 @@ void ScenePainter::paintStubStart(int port) {
     m_legend.hasStub = true;
 }
 
-void ScenePainter::paintTag(int index) {
+void EdgePainter::paintTag(int index) {
     const int tag = m_scene.placed.edges[index].tag;
     const int target = m_scene.edges[index].target;
     const std::vector<const Wire*> wires = m_scene.wiresOf({Hit::Kind::Tag, index}, m_look.at);
@@ -231,7 +232,7 @@ void ScenePainter::paintTag(int index) {
                  rect.adjusted(-6, 0, 6, 0), m_faces.small, faded(m_theme.mutedText, dim));
 }
 
-void ScenePainter::paintLabel(int port) {
+void EdgePainter::paintLabel(int port) {
     const QRectF rect = toQRect(m_scene.output(port).label);
     if (!rect.intersects(m_area)) return;
     const int box = m_scene.ports[port].box;

@@ -1,6 +1,7 @@
+#include "views/canvas/box_painter.h"
+
 #include "core/ops/operator.h"
 #include "views/canvas/captions.h"
-#include "views/canvas/scene_painter.h"
 #include "views/common/format.h"
 
 #include <cmath>
@@ -9,7 +10,6 @@ namespace graphstep::canvas {
 namespace {
 
 constexpr double cornerRadius = 7;
-constexpr double smallestZoomWithTitles = 0.3;
 constexpr double smallestZoomWithOutlines = 0.14;
 constexpr double textInset = 15;
 
@@ -23,41 +23,41 @@ QColor categoryColourOf(const Node& node, const Theme& theme) {
 
 }  // namespace
 
-ScenePainter::Coat ScenePainter::coatOf(int index) {
+BoxPainter::BoxStyle BoxPainter::styleOf(int index) {
     const SceneBox& box = m_scene.boxes[index];
     const Item& item = m_structure.items[box.item];
-    Coat coat{.fill = m_theme.surface, .outline = m_theme.border, .text = m_theme.text};
+    BoxStyle style{.fill = m_theme.surface, .outline = m_theme.border, .text = m_theme.text};
     if (box.shape == SceneBox::Shape::Group) {
-        coat.fill = m_theme.groupFill;
-        coat.outline = m_theme.groupBorder;
+        style.fill = m_theme.groupFill;
+        style.outline = m_theme.groupBorder;
     } else if (box.shape == SceneBox::Shape::Transform) {
-        coat = {m_theme.insertedFill, m_theme.inserted, m_theme.insertedText};
+        style = {m_theme.insertedFill, m_theme.inserted, m_theme.insertedText};
         m_legend.hasInserted = true;
     } else if (box.shape == SceneBox::Shape::Terminal) {
-        coat.fill = m_theme.terminal;
+        style.fill = m_theme.terminal;
         const bool isUndefined = item.value && m_look.at.value(item.value).kind == Value::Kind::Computed;
-        if (isUndefined) coat = {m_theme.problemFill, m_theme.problem, m_theme.problem, true};
+        if (isUndefined) style = {m_theme.problemFill, m_theme.problem, m_theme.problem, true};
     } else if (!m_look.at.node(item.node).meaning.op) {
-        coat.outline = m_theme.mutedText;
-        coat.isDashed = true;
+        style.outline = m_theme.mutedText;
+        style.isDashed = true;
     }
-    if (!m_look.heat.empty() && !std::isnan(m_look.heat[index])) coat.fill = m_theme.heatColour(m_look.heat[index]);
+    if (!m_look.heat.empty() && !std::isnan(m_look.heat[index])) style.fill = m_theme.heatColour(m_look.heat[index]);
     if (std::ranges::any_of(m_look.problemsIn(box.item, m_scene.lastItem(index)), isConflict)) {
-        coat.fill = m_theme.problemFill;
-        coat.outline = m_theme.problem;
+        style.fill = m_theme.problemFill;
+        style.outline = m_theme.problem;
     }
-    if (!m_look.litBoxes.empty() && m_look.litBoxes[index]) coat.outline = m_theme.highlight;
-    if (m_look.hovered == Hit{Hit::Kind::Box, index}) coat.outline = blend(coat.outline, m_theme.accent, 0.6);
+    if (!m_look.litBoxes.empty() && m_look.litBoxes[index]) style.outline = m_theme.highlight;
+    if (m_look.hovered == Hit{Hit::Kind::Box, index}) style.outline = blend(style.outline, m_theme.accent, 0.6);
     if (index == m_look.selectedBox) {
-        coat.outline = m_theme.accent;
-        if (coat.fill == m_theme.surface || coat.fill == m_theme.terminal || coat.fill == m_theme.groupFill)
-            coat.fill = m_theme.accentFill;
+        style.outline = m_theme.accent;
+        if (style.fill == m_theme.surface || style.fill == m_theme.terminal || style.fill == m_theme.groupFill)
+            style.fill = m_theme.accentFill;
     }
-    coat.isFaded = index != m_look.selectedBox && isFaded(index);
-    return coat;
+    style.isFaded = index != m_look.selectedBox && isFaded(index);
+    return style;
 }
 
-void ScenePainter::paintBox(int index) {
+void BoxPainter::paintBox(int index) {
     const SceneBox& box = m_scene.boxes[index];
     const QRectF rect = m_scene.boxRect(index);
     const bool isPill = box.shape == SceneBox::Shape::Terminal || box.shape == SceneBox::Shape::Transform;
@@ -72,41 +72,41 @@ void ScenePainter::paintBox(int index) {
         return;
     }
 
-    const Coat coat = coatOf(index);
+    const BoxStyle style = styleOf(index);
     const NodeId node = m_scene.nodeOf(index);
     if (m_zoom < smallestZoomWithOutlines) {
-        const bool isPlain = node && coat.fill == m_theme.surface;
+        const bool isPlain = node && style.fill == m_theme.surface;
         const QColor colour = isPlain               ? categoryColourOf(m_look.at.node(node), m_theme)
-                              : m_look.heat.empty() ? coat.outline
-                                                    : coat.fill;
-        m_painter.fillRect(rect | QRectF(rect.topLeft(), QSizeF(1, 1) / m_zoom), faded(colour, coat.isFaded));
+                              : m_look.heat.empty() ? style.outline
+                                                    : style.fill;
+        m_painter.fillRect(rect | QRectF(rect.topLeft(), QSizeF(1, 1) / m_zoom), faded(colour, style.isFaded));
         paintRings(index, radius);
         return;
     }
 
-    const bool isArriving = m_look.arrival < 1 && node && box.shape == SceneBox::Shape::Transform &&
+    const bool isFadingIn = m_look.fadeIn < 1 && node && box.shape == SceneBox::Shape::Transform &&
                             m_look.at.history().nodeEdits(node).at(m_look.at.step()) &&
                             m_look.at.history().nodeEdits(node).versions().front().since == m_look.at.step();
-    if (isArriving) m_painter.setOpacity(m_look.arrival);
+    if (isFadingIn) m_painter.setOpacity(m_look.fadeIn);
     if (box.group >= 0 || (node && !m_look.at.node(node).source->regions().empty()))
         paintBody(rect.translated(4, 5), radius,
-                  {blend(coat.fill, coat.outline, 0.15), coat.outline, {}, false, coat.isFaded});
-    paintBody(rect, radius, coat);
-    if (!isPill && node) paintCategory(index, coat);
+                  {blend(style.fill, style.outline, 0.15), style.outline, {}, false, style.isFaded});
+    paintBody(rect, radius, style);
+    if (!isPill && node) paintCategory(index, style);
     if (m_zoom >= smallestZoomWithTitles) {
         const BoxCaption caption = boxCaption(m_structure, box, m_look.at);
-        const QColor text = faded(coat.text, coat.isFaded);
+        const QColor text = faded(style.text, style.isFaded);
         if (isPill)
             writeCentred(caption.title, rect, m_faces.title, text);
         else if (!m_isReadable)
             writeCentred(caption.title, rect, box.shape == SceneBox::Shape::SmallNode ? m_faces.title : m_faces.distant,
                          text);
         else if (node)
-            paintNodeText(index, caption, coat);
+            paintNodeText(index, caption, style);
         else
-            paintGroupText(index, caption, coat);
+            paintGroupText(index, caption, style);
     }
-    if (isArriving) m_painter.setOpacity(1);
+    if (isFadingIn) m_painter.setOpacity(1);
     paintRings(index, radius);
     paintBadge(index);
     if (m_look.breakpointBoxes.contains(index)) {
@@ -116,23 +116,10 @@ void ScenePainter::paintBox(int index) {
     }
 }
 
-void ScenePainter::paintBody(const QRectF& rect, double radius, const Coat& coat) {
-    const bool isQuiet = coat.outline == m_theme.border || coat.outline == m_theme.groupBorder || coat.isDashed;
-    QPen pen(faded(coat.outline, coat.isFaded), !m_isReadable ? 0 : isQuiet ? 1 : 1.5);
-    if (coat.isDashed) pen.setDashPattern({4, 3});
-    m_painter.setPen(pen);
-    m_painter.setBrush(faded(coat.fill, coat.isFaded));
-    const QRectF inner = rect.adjusted(0.5, 0.5, -0.5, -0.5);
-    if (m_zoom < smallestZoomWithTitles)
-        m_painter.drawRect(inner);
-    else
-        m_painter.drawRoundedRect(inner, radius, radius);
-}
-
-void ScenePainter::paintCategory(int index, const Coat& coat) {
+void BoxPainter::paintCategory(int index, const BoxStyle& style) {
     const QRectF rect = m_scene.boxRect(index);
     const Node& node = m_look.at.node(m_scene.nodeOf(index));
-    const QColor colour = faded(categoryColourOf(node, m_theme), coat.isFaded);
+    const QColor colour = faded(categoryColourOf(node, m_theme), style.isFaded);
     if (m_zoom < smallestZoomWithTitles) {
         m_painter.fillRect(QRectF(rect.topLeft(), QSizeF(rect.width() / 5, rect.height())), colour);
         return;
@@ -142,10 +129,10 @@ void ScenePainter::paintCategory(int index, const Coat& coat) {
     m_painter.drawRoundedRect(QRectF(rect.x() + 4, rect.y() + 6, 4, rect.height() - 12), 2, 2);
 }
 
-void ScenePainter::paintNodeText(int index, const BoxCaption& caption, const Coat& coat) {
+void BoxPainter::paintNodeText(int index, const BoxCaption& caption, const BoxStyle& style) {
     const QRectF rect = m_scene.boxRect(index).adjusted(textInset, 0, -10, 0);
-    const QColor text = faded(coat.text, coat.isFaded);
-    const QColor muted = faded(m_theme.mutedText, coat.isFaded);
+    const QColor text = faded(style.text, style.isFaded);
+    const QColor muted = faded(m_theme.mutedText, style.isFaded);
     const TypeFace& small = m_faces.small;
     if (m_scene.boxes[index].shape == SceneBox::Shape::SmallNode) {
         write(m_faces.labelBold.fitted(caption.title, rect.width()), {rect.left(), rect.top() + 14}, m_faces.labelBold,
@@ -163,14 +150,14 @@ void ScenePainter::paintNodeText(int index, const BoxCaption& caption, const Coa
     write(small.fittedPath(caption.name, rect.width() - noteWidth - (note.isEmpty() ? 0 : 10)),
           {rect.left(), rect.top() + 32}, small, muted);
     write(note, {rect.right() - noteWidth, rect.top() + 32}, small,
-          caption.isNoteConverted ? faded(m_theme.inserted, coat.isFaded) : muted);
+          caption.isNoteConverted ? faded(m_theme.inserted, style.isFaded) : muted);
     m_legend.hasInserted = m_legend.hasInserted || caption.isNoteConverted;
 }
 
-void ScenePainter::paintGroupText(int index, const BoxCaption& caption, const Coat& coat) {
+void BoxPainter::paintGroupText(int index, const BoxCaption& caption, const BoxStyle& style) {
     const QRectF rect = m_scene.boxRect(index).adjusted(13, 0, -10, 0);
-    const QColor text = faded(coat.text, coat.isFaded);
-    const QColor muted = faded(m_theme.mutedText, coat.isFaded);
+    const QColor text = faded(style.text, style.isFaded);
+    const QColor muted = faded(m_theme.mutedText, style.isFaded);
     const TypeFace& small = m_faces.small;
     const double detailWidth = m_faces.smallBold.width(caption.detail);
     paintDisclosure({rect.left() + 3, rect.top() + 15}, false, text);
@@ -181,7 +168,7 @@ void ScenePainter::paintGroupText(int index, const BoxCaption& caption, const Co
     QPointF next(rect.left(), rect.top() + 33);
     const auto add = [&](const QString& words, const TypeFace& face, const QColor& colour) {
         if (next.x() > rect.left()) next.rx() = write(" · ", next, small, muted);
-        next.rx() = write(face.fitted(words, rect.right() - next.x()), next, face, faded(colour, coat.isFaded));
+        next.rx() = write(face.fitted(words, rect.right() - next.x()), next, face, faded(colour, style.isFaded));
     };
     add(caption.name, small, m_theme.mutedText);
     const auto problems = m_look.problemsIn(m_scene.boxes[index].item, m_scene.lastItem(index));
@@ -197,7 +184,7 @@ void ScenePainter::paintGroupText(int index, const BoxCaption& caption, const Co
     write(small.fitted(caption.note, rect.width()), {rect.left(), rect.top() + 50}, small, text);
 }
 
-int ScenePainter::transformsIn(int box) const {
+int BoxPainter::transformsIn(int box) const {
     const std::vector<int>& all = m_structure.transients;
     return static_cast<int>(std::count_if(std::ranges::lower_bound(all, m_scene.boxes[box].item),
                                           std::ranges::upper_bound(all, m_scene.lastItem(box)), [&](int item) {
@@ -206,8 +193,8 @@ int ScenePainter::transformsIn(int box) const {
                                           }));
 }
 
-/// A sign on the corner, so that trouble is not told by colour alone.
-void ScenePainter::paintBadge(int index) {
+/// Marks a problem with a symbol too, for users who cannot tell the colours apart.
+void BoxPainter::paintBadge(int index) {
     const SceneBox& box = m_scene.boxes[index];
     const auto problems = m_look.problemsIn(box.item, m_scene.lastItem(index));
     const NodeId node = m_scene.nodeOf(index);
@@ -224,7 +211,7 @@ void ScenePainter::paintBadge(int index) {
                      m_faces.labelBold, m_theme.onAccent);
 }
 
-void ScenePainter::paintRings(int index, double radius) {
+void BoxPainter::paintRings(int index, double radius) {
     const bool isCurrent = m_scene.boxOf(m_look.currentItem) == index;
     if (!isCurrent && (index != m_look.selectedBox || m_isReadable)) return;
     const double gap = std::max(4.5, 2 / m_zoom);
@@ -233,16 +220,6 @@ void ScenePainter::paintRings(int index, double radius) {
     m_painter.setBrush(Qt::NoBrush);
     m_painter.drawRoundedRect(m_scene.boxRect(index).adjusted(-gap, -gap, gap + stack, gap + stack), radius + gap,
                               radius + gap);
-}
-
-void ScenePainter::paintDisclosure(QPointF centre, bool isOpen, const QColor& colour) {
-    const auto corner = [&](double along, double across) {
-        return centre + (isOpen ? QPointF(across, along) : QPointF(along, across));
-    };
-    const std::array corners{corner(-2.5, -4), corner(-2.5, 4), corner(3.5, 0)};
-    m_painter.setPen(Qt::NoPen);
-    m_painter.setBrush(colour);
-    m_painter.drawConvexPolygon(corners.data(), corners.size());
 }
 
 }  // namespace graphstep::canvas

@@ -1,5 +1,6 @@
-#include "app/window/debugging.h"
-#include "app/window/main_window.h"
+#include "app/window/docks.h"
+
+#include "views/canvas/canvas.h"
 #include "views/common/controls.h"
 #include "views/compare/compare_view.h"
 #include "views/panels/cost_view.h"
@@ -21,6 +22,7 @@
 
 #include <QBoxLayout>
 #include <QDockWidget>
+#include <QMainWindow>
 #include <QScrollArea>
 #include <QTabWidget>
 
@@ -47,24 +49,27 @@ QScrollArea* scrollingColumn(std::initializer_list<QWidget*> panels, bool lastFi
 
 }  // namespace
 
-void MainWindow::buildDocks() {
+Docks::Docks(QMainWindow& window, const Workspace& workspace, const Canvas& canvas, Stepper& stepper,
+             OverlaySource& overlay, QWidget* debugView, CompareView& compareView)
+    : m_window(window), m_workspace(workspace), m_compare(&compareView), m_lists(new QTabWidget) {
     auto* watchList = new WatchList(m_workspace);
     auto* outline = new OutlineView(m_workspace);
     auto* inputs = new InputsView(m_workspace);
     auto* problems = new ProblemsView(m_workspace);
     auto* inspector = new Inspector(m_workspace);
-    auto* cost = new CostView(m_workspace, *m_overlay);
-    connect(m_canvas, &Canvas::structureChanged, outline, [this, outline, cost] {
-        outline->setStructure(m_canvas->structure());
-        cost->setStructure(m_canvas->structure());
+    auto* cost = new CostView(m_workspace, overlay);
+    connect(&canvas, &Canvas::structureChanged, outline, [&canvas, outline, cost] {
+        outline->setStructure(canvas.structure());
+        cost->setStructure(canvas.structure());
     });
-    addDock("model", tr("Inputs and Outline"), Qt::LeftDockWidgetArea,
-            scrollingColumn(
-                {inputs, new CutView(m_workspace), problems, watchList, new LayoutsView(m_workspace), outline}, true));
-    addDock("details", tr("Step and Inspector"), Qt::RightDockWidgetArea,
-            scrollingColumn({new StepView(m_workspace), m_debugging->view(), inspector, new WhyView(m_workspace),
-                             new TensorView(m_workspace, *watchList)},
-                            false));
+    m_left = addDock(
+        "model", tr("Inputs and Outline"), Qt::LeftDockWidgetArea,
+        scrollingColumn({inputs, new CutView(m_workspace), problems, watchList, new LayoutsView(m_workspace), outline},
+                        true));
+    m_right = addDock("details", tr("Step and Inspector"), Qt::RightDockWidgetArea,
+                      scrollingColumn({new StepView(m_workspace), debugView, inspector, new WhyView(m_workspace),
+                                       new TensorView(m_workspace, *watchList)},
+                                      false));
 
     for (const auto& [view, title] : std::initializer_list<std::pair<QWidget*, QString>>{{inputs, tr("Inputs")},
                                                                                          {problems, tr("Problems")},
@@ -74,35 +79,32 @@ void MainWindow::buildDocks() {
         m_destinations << view;
     }
 
-    m_lists = new QTabWidget;
     m_lists->setAccessibleName(tr("Lists"));
     m_lists->addTab(new Timeline(m_workspace), tr("Steps"));
     m_lists->addTab(new TransformTable(m_workspace), tr("Transforms"));
     m_lists->addTab(cost, tr("Cost"));
     m_lists->addTab(new VariableLists(m_workspace), tr("Arguments"));
     m_lists->addTab(new GraphText(m_workspace), tr("Text"));
-    m_compare = new CompareView(m_workspace, [this] { chooseComparison(); });
     m_lists->addTab(m_compare, tr("Compare"));
     auto* bottom = new QWidget;
     auto* column = new QVBoxLayout(bottom);
     column->setContentsMargins(14, 0, 14, 2);
     column->setSpacing(4);
-    column->addWidget(new Transport(m_workspace, *m_stepper));
+    column->addWidget(new Transport(m_workspace, stepper));
     column->addWidget(m_lists, 1);
-    addDock("timeline", tr("Timeline"), Qt::BottomDockWidgetArea, bottom);
-    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+    m_bottom = addDock("timeline", tr("Timeline"), Qt::BottomDockWidgetArea, bottom);
+    window.setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
 
-    // Queued, so that it follows the arranging of the docks.
-    connect(&m_workspace.document, &Document::analysisChanged, this, &MainWindow::fitLists, Qt::QueuedConnection);
-    connect(&m_workspace.cursor, &Cursor::moved, this, &MainWindow::fitLists, Qt::QueuedConnection);
-    connect(m_lists, &QTabWidget::currentChanged, this, &MainWindow::fitLists, Qt::QueuedConnection);
+    // Queued, so that the docks are arranged first.
+    connect(&m_workspace.document, &Document::analysisChanged, this, &Docks::fitLists, Qt::QueuedConnection);
+    connect(&m_workspace.cursor, &Cursor::moved, this, &Docks::fitLists, Qt::QueuedConnection);
+    connect(m_lists, &QTabWidget::currentChanged, this, &Docks::fitLists, Qt::QueuedConnection);
     connect(m_compare, &CompareView::finished, this, [this] {
         if (m_lists->currentWidget() == m_compare) m_lists->setCurrentIndex(0);
     });
 }
 
-QDockWidget* MainWindow::addDock(const QString& name, const QString& title, Qt::DockWidgetArea area,
-                                 QWidget* contents) {
+QDockWidget* Docks::addDock(const QString& name, const QString& title, Qt::DockWidgetArea area, QWidget* contents) {
     auto* dock = new QDockWidget(title);
     dock->setObjectName(name);
     dock->setWidget(contents);
@@ -113,59 +115,78 @@ QDockWidget* MainWindow::addDock(const QString& name, const QString& title, Qt::
     grip->setCursor(Qt::OpenHandCursor);
     grip->setToolTip(tr("Drag to move this panel"));
     dock->setTitleBarWidget(grip);
-    addDockWidget(area, dock);
+    m_window.addDockWidget(area, dock);
     dock->hide();
-    m_docks << dock;
     return dock;
 }
 
-void MainWindow::resetDocks() {
-    for (QDockWidget* dock : m_docks) {
+QStringList Docks::listTitles() const {
+    QStringList titles;
+    for (int tab = 0; tab < m_lists->count(); ++tab) titles << m_lists->tabText(tab);
+    return titles;
+}
+
+void Docks::restore(const QByteArray& state) {
+    if (state.isEmpty() || !m_window.restoreState(state)) reset();
+}
+
+void Docks::reset() {
+    for (QDockWidget* dock : all()) {
         dock->setFloating(false);
-        addDockWidget(dock->property("home").value<Qt::DockWidgetArea>(), dock);
+        m_window.addDockWidget(dock->property("home").value<Qt::DockWidgetArea>(), dock);
         dock->show();
     }
-    resizeDocks(m_docks.first(2), {width() < 1400 ? 240 : 264, width() < 1400 ? 350 : 376}, Qt::Horizontal);
-    resizeDocks({m_docks[2]}, {height() < 800 ? 184 : 220}, Qt::Vertical);
+    const bool isNarrow = m_window.width() < 1400;
+    m_window.resizeDocks({m_left, m_right}, {isNarrow ? 240 : 264, isNarrow ? 350 : 376}, Qt::Horizontal);
+    m_window.resizeDocks({m_bottom}, {m_window.height() < 800 ? 184 : 220}, Qt::Vertical);
     m_listsAreTall = false;
     m_listHeights.reset();
 }
 
-void MainWindow::fitLists() {
+void Docks::fitLists() {
     if (!m_workspace.document.isOpen()) return;
     const bool showsAlgorithm = m_lists->currentIndex() == 0 && m_workspace.cursor.stage() == Stage::CorrectLayout &&
                                 !m_workspace.document.analysis().layouts->algorithm.empty();
     setListsTall(showsAlgorithm || m_lists->currentWidget() == m_compare);
 }
 
-void MainWindow::setListsTall(bool tall) {
+void Docks::setListsTall(bool tall) {
     if (std::exchange(m_listsAreTall, tall) == tall) return;
-    QDockWidget* dock = m_docks.back();
     const auto resizeTo = [&](int wanted) {
-        resizeDocks({dock}, {wanted}, Qt::Vertical);
-        layout()->activate();
+        m_window.resizeDocks({m_bottom}, {wanted}, Qt::Vertical);
+        m_window.layout()->activate();
     };
-    layout()->activate();  // A dock that has only just been shown has no height of its own yet.
-    const int usual = dock->height();
+    m_window.layout()->activate();  // A dock that has only just been shown has no height of its own yet.
+    const int usual = m_bottom->height();
     const auto heights = std::exchange(m_listHeights, std::nullopt);
-    if (const int wanted = std::min(340, height() * 2 / 5); tall && usual < wanted) {
+    if (const int wanted = std::min(340, m_window.height() * 2 / 5); tall && usual < wanted) {
         resizeTo(wanted);
-        m_listHeights = {usual, dock->height()};
+        m_listHeights = {usual, m_bottom->height()};
     } else if (!tall && heights && heights->second == usual) {  // Otherwise the user has chosen a height since.
         resizeTo(heights->first);
     }
 }
 
-void MainWindow::goTo(QWidget* view) {
-    for (QDockWidget* dock : m_docks)
-        if (dock->isAncestorOf(view)) dock->show();
-    for (QWidget* control = view->nextInFocusChain(); control != view; control = control->nextInFocusChain()) {
+void Docks::showComparison() {
+    m_bottom->show();
+    m_lists->setCurrentWidget(m_compare);
+}
+
+void Docks::goTo(QWidget* panel) {
+    for (QDockWidget* dock : all())
+        if (dock->isAncestorOf(panel)) dock->show();
+    for (QWidget* control = panel->nextInFocusChain(); control != panel; control = control->nextInFocusChain()) {
         const bool takesKeys = control->isVisible() && control->isEnabled() && (control->focusPolicy() & Qt::TabFocus);
-        if (!takesKeys || !view->isAncestorOf(control)) continue;
+        if (!takesKeys || !panel->isAncestorOf(control)) continue;
         scrollToShow(*control, control->rect());
         control->activateWindow();
         return control->setFocus(Qt::TabFocusReason);
     }
+}
+
+void Docks::goToList(int tab) {
+    m_lists->setCurrentIndex(tab);
+    goTo(m_lists->currentWidget());
 }
 
 }  // namespace graphstep

@@ -1,0 +1,82 @@
+#include "app/window/persistence.h"
+
+#include "app/session/remembered_state.h"
+#include "app/window/examples.h"
+#include "app/window/notices.h"
+#include "views/canvas/canvas.h"
+#include "views/common/controls.h"
+#include "views/common/format.h"
+
+#include <QFileInfo>
+#include <QMainWindow>
+#include <QSettings>
+
+namespace graphstep {
+
+Persistence::Persistence(Session& session, Canvas& canvas, Banner& banner, QMainWindow& window)
+    : m_session(session), m_workspace(session.workspace()), m_canvas(canvas), m_banner(banner), m_window(window) {
+    connect(&session, &Session::opened, this, &Persistence::addRecentFile);
+    connect(&session, &Session::leaving, this, &Persistence::saveModelState);
+    connect(&session, &Session::arrived, this, &Persistence::restoreModelState);
+}
+
+void Persistence::enable() {
+    const QSettings settings;
+    m_isEnabled = true;
+    m_session.recallOptions();
+    m_window.restoreGeometry(settings.value("window/geometry").toByteArray());
+    m_dockState = settings.value("window/docks").toByteArray();
+}
+
+void Persistence::save() const {
+    if (!m_isEnabled) return;
+    saveModelState();
+    QSettings settings;
+    settings.setValue("window/geometry", m_window.saveGeometry());
+    if (m_workspace.document.isOpen()) settings.setValue("window/docks", m_window.saveState());
+}
+
+void Persistence::addRecentFile() const {
+    if (!m_isEnabled) return;
+    const std::filesystem::path& path = m_session.origin().model;
+    rememberFile(path);
+    if (!isExample(path)) startFileDialogsIn(QFileInfo(pathText(path)).absolutePath());
+}
+
+void Persistence::saveModelState() const {
+    if (!m_isEnabled || !m_workspace.document.isOpen()) return;
+    const Analysis& analysis = m_workspace.document.analysis();
+    const Graph& graph = *analysis.model->graph;
+    RememberedState state{
+        .layout = analysis.options.layout, .stage = m_workspace.cursor.stage(), .folds = m_canvas.foldState()};
+    state.setSizes(analysis.options.infer, graph);
+    if (const auto view = m_canvas.viewpoint(); view && view->node.index() < graph.nodeCount())
+        state.view = {lastingName(graph, view->node), view->isFolded, view->offset, view->zoom};
+    for (const NodeId node : m_workspace.cursor.breakpoints())
+        if (node.index() < graph.nodeCount()) state.breakpoints << lastingName(graph, node);
+    remember(m_session.origin().model, state);
+}
+
+void Persistence::restoreModelState(Session::Arrival arrival) {
+    if (!m_isEnabled) return;
+    const WindowOptions& asked = m_session.origin();
+    const RememberedState state = recall(asked.model);
+    const Graph& graph = *m_workspace.document.analysis().model->graph;
+    Cursor& cursor = m_workspace.cursor;
+    for (const QString& name : state.breakpoints)
+        if (const NodeId node = nodeWithLastingName(graph, name); node && !cursor.breakpoints().contains(node))
+            cursor.toggleBreakpoint(node);
+    if (!asked.pass && !asked.step && cursor.stage() == Stage::InferShape) cursor.setStage(state.stage);
+    m_canvas.restoreFolds(state.folds);
+    // A conflict or a --select name is selected by now, and takes priority over the remembered view.
+    if (const NodeId node = nodeWithLastingName(graph, state.view.node);
+        node && !asked.step && cursor.selection().empty())
+        m_canvas.returnTo({node, state.view.isFolded, state.view.offset, state.view.zoom});
+
+    if (arrival == Session::Arrival::AsLeft)
+        m_banner.announce(tr("The sizes and layouts are as you left them."), tr("Use the file's"), [this] {
+            emit m_workspace.requests.changeOptions([](PassOptions& options) { options = {}; });
+        });
+}
+
+}  // namespace graphstep

@@ -1,0 +1,200 @@
+#include "views/canvas/viewport.h"
+
+#include "views/canvas/scene_painter.h"
+
+namespace graphstep::canvas {
+namespace {
+
+/// The same item in another structure of the same model, or -1.
+int counterpartOf(int item, const Structure& from, const Structure& to) {
+    if (&from == &to) return item;
+    const Item& old = from.items[item];
+    if (old.node) return from.isInModel(old.node) ? to.itemOf(old.node) : -1;
+    return to.itemOf(old.value, Revision(to.history));
+}
+
+}  // namespace
+
+Viewport::Viewport(SceneKeeper& keeper, BodyStack& bodies, const LookKeeper& looks)
+    : m_keeper(keeper), m_bodies(bodies), m_looks(looks) {
+    connect(&looks, &LookKeeper::stepped, this, [this](int item) { bringIntoView(item, true); });
+    connect(&bodies, &BodyStack::aboutToEnter, this, [this] {
+        if (m_bodies.empty()) m_pendingFolds = foldState();  // Restored on returning to the model.
+    });
+    connect(&bodies, &BodyStack::moved, this, [this] {
+        m_anchorItem = m_pendingItem = -1;
+        m_isOpening = true;
+    });
+}
+
+StructurePtr Viewport::modelStructure() const {
+    return m_keeper.isCurrent() && m_bodies.empty() ? m_keeper.scene()->structure : nullptr;
+}
+
+void Viewport::showAnalysis(bool another) {
+    const bool afresh = another || !m_bodies.empty();
+    m_isOpening = m_isOpening || afresh;
+    m_anchorItem = m_pendingItem = -1;
+    m_pendingView.reset();
+    if (another) m_pendingFolds.clear();
+    m_bodies.showModel(afresh);
+}
+
+void Viewport::adoptScene(const ScenePtr& previous, QSizeF viewSize) {
+    const ScenePtr scene = m_keeper.scene();
+    if (!scene) return;
+    m_camera.setSceneBounds(scene->bounds());
+    applyPendingFolds();
+    if (m_isOpening) {
+        const int item = m_looks.openingItem();
+        m_keeper.uncover(item, false);
+        const int box = scene->boxOf(item);
+        m_camera.setViewSize(viewSize);
+        m_camera.openOn(box < 0 ? QRectF(scene->bounds().center().x(), 0, 1, 1) : scene->boxRect(box));
+    } else if (previous) {
+        keepInPlace(*previous);
+    }
+    if (const int box = scene->boxOf(std::exchange(m_pendingItem, -1)); box >= 0) m_camera.follow(scene->boxRect(box));
+    applyPendingView();
+    m_isOpening = m_isOpening && m_keeper.isBusy();
+}
+
+/// Moves the camera so that the box the user was looking at stays in the same place on the screen.
+void Viewport::keepInPlace(const Scene& previous) {
+    const Scene& scene = *m_keeper.scene();
+    const int anchor = std::exchange(m_anchorItem, -1);
+    std::vector<int> candidates = previous.boxIndex.within(m_camera.area());
+    // If the top of the graph is in view, it stays in view.
+    const bool seesTop = m_camera.area().top() <= previous.bounds().top();
+    const QPointF focus(m_camera.centre().x(), seesTop ? previous.bounds().top() : m_camera.centre().y());
+    std::ranges::sort(candidates, {}, [&](int box) {
+        return std::pair(box != previous.boxOf(anchor), QLineF(previous.boxRect(box).center(), focus).length());
+    });
+    for (const int before : candidates) {
+        const int after =
+            scene.boxOf(counterpartOf(previous.boxes[before].item, *previous.structure, *scene.structure));
+        if (after < 0) continue;
+        const auto topOf = [](const QRectF& rect) { return QPointF(rect.center().x(), rect.top()); };
+        m_camera.jumpTo(m_camera.centre() + topOf(scene.boxRect(after)) - topOf(previous.boxRect(before)),
+                        m_camera.zoom());
+        return;
+    }
+    if (!scene.boxes.empty()) m_camera.openOn(scene.boxRect(std::max(scene.boxOf(anchor), 0)));
+}
+
+std::optional<Viewpoint> Viewport::viewpoint() const {
+    if (m_pendingView) return m_pendingView;
+    if (!m_keeper.isCurrent() || m_isOpening || !m_bodies.empty()) return {};
+    const Scene& scene = *m_keeper.scene();
+    const Structure& structure = *scene.structure;
+    std::optional<Viewpoint> nearest;
+    for (int box = 0; box < std::ssize(scene.boxes); ++box) {
+        const NodeId node = structure.items[scene.boxes[box].item].node;
+        if (!structure.isInModel(node)) continue;
+        const QPointF offset = m_camera.centre() - scene.boxRect(box).center();
+        if (!nearest || offset.manhattanLength() < nearest->offset.manhattanLength())
+            nearest = Viewpoint{node, scene.boxes[box].group >= 0, offset, m_camera.zoom()};
+    }
+    return nearest;
+}
+
+void Viewport::returnTo(const Viewpoint& view) {
+    m_bodies.leaveTo(0);
+    m_pendingView = view;
+    applyPendingView();
+}
+
+QStringList Viewport::foldState() const {
+    if (!m_pendingFolds.isEmpty() || !modelStructure()) return m_pendingFolds;
+    return describeFolds(*modelStructure(), m_keeper.permanentFolds());
+}
+
+void Viewport::restoreFolds(const QStringList& state) {
+    m_pendingFolds = state;
+    applyPendingFolds();
+}
+
+void Viewport::applyPendingFolds() {
+    if (m_pendingFolds.isEmpty() || !modelStructure()) return;
+    setAllFolds(foldsFromDescription(*modelStructure(), std::exchange(m_pendingFolds, {})));
+}
+
+void Viewport::applyPendingView() {
+    if (!m_pendingView || !m_keeper.isCurrent() || m_keeper.isBusy()) return;
+    const int item = m_keeper.scene()->structure->itemOf(m_pendingView->node);
+    if (!m_pendingView->isFolded && m_keeper.failure().isEmpty()) m_keeper.uncover(item, false);
+    if (m_keeper.isBusy()) return;
+    if (const int box = m_keeper.scene()->boxOf(item); box >= 0)
+        m_camera.jumpTo(m_keeper.scene()->boxRect(box).center() + m_pendingView->offset, m_pendingView->zoom);
+    m_pendingView.reset();
+}
+
+void Viewport::bringIntoView(int item, bool temporarily) {
+    if (item < 0) return;
+    m_keeper.uncover(item, temporarily);
+    const Scene& scene = *m_keeper.scene();
+    const int box = scene.boxOf(item);
+    if (m_keeper.isBusy()) {
+        m_anchorItem = m_pendingItem = item;
+    } else if (box >= 0 && !temporarily && m_camera.zoom() < readableZoom) {
+        m_camera.openOn(scene.boxRect(box));
+    } else if (box >= 0) {
+        m_camera.follow(scene.boxRect(box).adjusted(0, 0, 0, 28));
+    }
+}
+
+void Viewport::activate(const Hit& hit) {
+    if (!m_keeper.isCurrent()) return;
+    const Scene& scene = *m_keeper.scene();
+    if (hit.kind == Hit::Kind::Tag) {
+        emit aboutToJump();
+        bringIntoView(scene.ports[scene.edges[hit.index].port].item, false);
+    } else if (hit.kind == Hit::Kind::Box && scene.boxes[hit.index].group >= 0) {
+        setFold(scene.boxes[hit.index].group, Fold::Open);
+    } else if (hit.kind == Hit::Kind::Box) {
+        if (const NodeId node = scene.nodeOf(hit.index)) m_bodies.enter(m_looks.look().at, node);
+    }
+}
+
+void Viewport::setFold(int group, Fold fold) {
+    if (!m_keeper.isCurrent()) return;
+    m_anchorItem = m_pendingItem = m_keeper.scene()->structure->groups[group].first;
+    m_keeper.setFold(group, fold);
+}
+
+void Viewport::setAllFolds(const std::vector<Fold>& folds) {
+    m_anchorItem = m_looks.selectedItem();
+    m_keeper.refold({folds, m_keeper.folding().showsOnlyDataPath});
+}
+
+void Viewport::closeSelectedGroup() {
+    const int item = m_looks.selectedItem();
+    if (item < 0) return;
+    int innermost = -1;
+    for (const int group : groupsAround(m_keeper.scene()->structure->groups, item)) {
+        if (m_keeper.folding().folds[group] == Fold::Closed) break;
+        innermost = group;
+    }
+    if (innermost >= 0)
+        setFold(innermost, Fold::Closed);
+    else if (!m_bodies.empty())
+        m_bodies.leaveTo(m_bodies.entered().size() - 1);
+}
+
+void Viewport::showNeighbourhood(int item) {
+    Folding folding = m_keeper.folding();
+    m_anchorItem = m_pendingItem = std::max(item, std::exchange(folding.neighbourhoodOf, item));
+    m_keeper.refold(std::move(folding));
+}
+
+bool Viewport::stepOut() {
+    if (m_keeper.isCurrent() && m_keeper.folding().neighbourhoodOf >= 0)
+        showNeighbourhood(-1);
+    else if (!m_bodies.empty())
+        m_bodies.leaveTo(m_bodies.entered().size() - 1);
+    else
+        return false;
+    return true;
+}
+
+}  // namespace graphstep::canvas
