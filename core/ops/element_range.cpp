@@ -105,12 +105,16 @@ MaybeRange rangeOfJoined(Inference& facts) {
 
 void requireRangeInside(Inference& facts, const Port& indices, const MaybeRange& range, const Size& extent) {
     if (!range || !extent.known() || !indices.rank()) return;
-    for (Dim needed : {range->greatest + 1, -range->least}) {
+    constexpr std::string_view reason = "the axis must be long enough for the indices";
+    for (const Size& reach : {Size(range->greatest) + 1, 0 - Size(range->least)}) {
+        Dim needed = reach.dim();
+        // This reports an overflow.
+        if (!needed.known()) facts.requireAtMost(reach, extent, reason);
         if (isAtMost(needed, 0) == true || isAtMost(needed, extent.dim()) == true) continue;
         // Where there is no index, any axis is long enough.
         for (const Dim& size : *indices.fact().shape)
             if (isAtMost(1, size) != true) needed = min(needed, extent.dim() + size);
-        if (needed.known()) facts.requireAtMost(needed, extent, "the axis must be long enough for the indices");
+        if (needed.known()) facts.requireAtMost(needed, extent, reason);
     }
 }
 

@@ -35,15 +35,14 @@ private slots:
         QVERIFY(Revision(history).describe().detail.text().find("240 = 5·8·6") != std::string::npos);
     }
 
-    void anOverlongBiasIsOneWarning() {
+    void aBiasOfTheWrongLengthIsAConflictThatLeavesTheShapes() {
         test::Network net;
-        const ValueId open = net.graph().addInput("x");
-        const ValueId conv = net.add("Conv", {open, net.weight({2, 3, 1, 1}), net.weight({5})}, {}, "conv");
-        const ValueId joined = net.add("Concat", {open, net.input("y", "1,3,4,4")}, {{"axis", std::int64_t{1}}});
-        const HistoryPtr history = inferShape(net.model({conv, joined}).graph);
-        QCOMPARE(shapeOf(history, conv), "1×2×4×4");
-        QVERIFY(!history->hasConflict());
-        QCOMPARE(blamed(history, Problem::Kind::Warning), std::vector<std::string>{"conv"});
+        const ValueId conv =
+            net.add("Conv", {net.input("x", "1,3,4,4"), net.weight({2, 3, 1, 1}), net.weight({5})}, {}, "conv");
+        const ValueId relu = net.add("Relu", {conv});
+        const HistoryPtr history = inferShape(net.model({relu}).graph);
+        QCOMPARE(shapeOf(history, relu), "1×2×4×4");
+        QCOMPARE(blamed(history, Problem::Kind::Conflict), std::vector<std::string>{"conv"});
     }
 
     void factsFlowBackward() {

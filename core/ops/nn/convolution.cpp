@@ -60,7 +60,9 @@ struct ConvolutionDims {
         facts.equate(result[1], filters, "each filter makes one channel");
         const Layout layout = biasLayoutOf(op);
         const Size biases = plainDims(facts, bias, layout, "C", 1).front();
-        facts.equate(biases, filters, "there is one bias for each filter");
+        // Without its formula, `filters` is not withdrawn by a wrong bias, so the output keeps its shape.
+        facts.equate(biases, biases.known() && filters.known() ? Size(filters.dim()) : filters,
+                     "there is one bias for each filter");
     }
 };
 

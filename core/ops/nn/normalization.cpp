@@ -253,7 +253,8 @@ void Standardization::infer(Inference& facts) const {
 }
 
 LayoutAnswer Standardization::under(const LayoutQuestion& question) const {
-    return question.dataFollows(makeOperator(Standardization{question.moved(axes)}), "normalizes the same axes");
+    return question.dataFollows(makeOperator(Standardization{question.moved(axes), epsilon}),
+                                "normalizes the same axes");
 }
 
 void Standardization::run(Execution& io) const {
@@ -266,7 +267,7 @@ void Standardization::run(Execution& io) const {
     const Tensor data = transposed(realData(io), order.order());
     const Tensor lines = asLines(data, rank - static_cast<int>(reduced.size()), rank);
     Tensor result = Tensor::allocate(data.dtype(), lines.extents());
-    kernels::standardize(lines.view(), {.epsilon = 1e-9, .epsilonOutsideRoot = true}, result.target());
+    kernels::standardize(lines.view(), {.epsilon = epsilon, .epsilonOutsideRoot = true}, result.target());
     deliver(io, transposed(result.reshaped(data.extents()), order.inverse().order()));
 }
 

@@ -95,6 +95,8 @@ struct Standardization {
     static constexpr Category category = Category::Normalization;
 
     Ints axes;
+    /// Added to the standard deviation.
+    double epsilon = 1e-9;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;

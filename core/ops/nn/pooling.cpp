@@ -1,7 +1,6 @@
 #include "core/ops/nn/pooling.h"
 
 #include "core/ops/layers.h"
-#include "core/ops/movement.h"
 #include "core/ops/number_limits.h"
 
 #include <cstring>
@@ -107,21 +106,13 @@ void Unpooling::infer(Inference& facts) const {
 void Unpooling::run(Execution& io) const {
     const Tensor& data = io.input(0);
     const Ints indices = io.input(1).integers();
-    Extents indexed;
-    for (const Size& size : unpooledDims(*this, Sizes(data.extents().begin(), data.extents().end())))
-        indexed.push_back(size.constant().value_or(-1));
     Tensor result = Tensor::zeros(data.dtype(), io.outputExtents());
-    if (!std::ranges::equal(indexed, result.extents(), std::less_equal()))
-        throw Error("the given shape {} is smaller than {}", extentsText(result.extents()), extentsText(indexed));
-    // ONNX's tests count indices in the shape that the window implies, and pad that out to a given shape.
-    Tensor scattered = Tensor::zeros(data.dtype(), indexed);
     const int width = byteSize(data.dtype());
     for (std::size_t i = 0; i < indices.size(); ++i) {
-        if (indices[i] < 0 || indices[i] >= scattered.count())
-            throw Error("the index {} lies outside {}", indices[i], extentsText(indexed));
-        std::memcpy(scattered.writableBytes().data() + indices[i] * width, data.bytes().data() + i * width, width);
+        if (indices[i] < 0 || indices[i] >= result.count())
+            throw Error("the index {} lies outside {}", indices[i], extentsText(result.extents()));
+        std::memcpy(result.writableBytes().data() + indices[i] * width, data.bytes().data() + i * width, width);
     }
-    placeAt(scattered.view(), Ints(data.rank()), result.target());
     io.setOutput(0, result);
 }
 

@@ -40,7 +40,7 @@ struct Unpooling : SlidingWindow {
     static constexpr std::string_view family = "Unpooling";
     static constexpr Category category = Category::Pooling;
 
-    /// Optional: the whole shape of the output.
+    /// Optional: the whole shape of the output, in which the indices count.
     Operand shape;
 
     void infer(Inference& facts) const;

@@ -36,6 +36,25 @@ Size overhangingPositions(Inference& facts, const Size& spanned, const Size& pad
     return ceilDiv(padded - spanned, stride) + 1;
 }
 
+/// The same for a symbolic size, at which the window may or may not fit.
+Size positionsFittingOrNot(Inference& facts, std::int64_t spanned, const Size& padded, const kernels::WindowAxis& moves,
+                           WindowRounding rounding) {
+    const Size excess = padded - spanned;
+    const bool roundsUp = rounding == WindowRounding::UpInsideInput || moves.stride == 1;
+    // Networks halve an image many times with such windows, and they overhang only an input of 1 or 2. The exact
+    // formula would nest a max() for each of them.
+    constexpr std::int64_t widestHalvingWindow = 3;
+    if (!roundsUp && spanned <= widestHalvingWindow) {
+        facts.requireAtMost(spanned, padded, "the output size is for a window that fits in the padded input");
+        return floorDiv(excess, moves.stride) + 1;
+    }
+    const std::int64_t oneElementPadded = 1 + moves.before + moves.after;
+    facts.requireAtMost(std::max(spanned - 2 * moves.stride + 1, std::min(spanned, oneElementPadded)), padded,
+                        "the window must nearly fit in the padded input");
+    const Size up = ceilDiv(excess, moves.stride);
+    return (roundsUp ? up : max(floorDiv(excess, moves.stride), min(up, 0))) + 1;
+}
+
 }  // namespace
 
 void SlidingWindow::check(int axes) const {
@@ -65,14 +84,14 @@ Size SlidingWindow::positions(Inference& facts, int axis, int axes, const Size& 
     const bool mayOverhang = rounding == WindowRounding::TowardZero || rounding == WindowRounding::UpInsideInput;
     if (mayOverhang && input.constant() > 0 && padded.constant() && spanned.constant() > padded.constant())
         return overhangingPositions(facts, spanned, padded, moves.stride, rounding);
-    if (rounding == WindowRounding::Down || rounding == WindowRounding::TowardZero) {
-        facts.requireAtMost(spanned, padded,
-                            mayOverhang ? "the output size is for a window that fits in the padded input"
-                                        : "the window must fit in the padded input");
-        return floorDiv(padded - spanned, moves.stride) + 1;
-    }
     if (rounding == WindowRounding::UpInsideInput && spanned.constant() < moves.after + moves.stride)
         return ceilDiv(input + moves.before, moves.stride);
+    if (mayOverhang && spanned.constant() && padded.known() && !isAtMost(spanned.dim(), padded.dim()).has_value())
+        return positionsFittingOrNot(facts, *spanned.constant(), padded, moves, rounding);
+    if (rounding == WindowRounding::Down || rounding == WindowRounding::TowardZero) {
+        facts.requireAtMost(spanned, padded, "the window must fit in the padded input");
+        return floorDiv(padded - spanned, moves.stride) + 1;
+    }
     facts.requireAtMost(spanned, padded + (moves.stride - 1), "the window must nearly fit in the padded input");
     return ceilDiv(padded - spanned, moves.stride) + 1;
 }

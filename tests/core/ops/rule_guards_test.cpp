@@ -166,8 +166,7 @@ private slots:
         VERIFY_REFUSED("too many", compute(RegionPool{{.samples = 4000}}, {floatsOf({1, 1, 1, 1}), box}));
 
         const Unpooling spread{{.size = {1, 1}, .strides = {1 << 24, 1 << 24}}, Operand(Ints{1, 1, 2, 2})};
-        VERIFY_REFUSED("is smaller than",
-                       compute(spread, {floatsOf({1, 1, 2, 2}), Tensor::zeros(DType::Int64, {1, 1, 2, 2})}));
+        VERIFY_REFUSED("lies outside", compute(spread, {floatsOf({1, 1, 1, 2}), Tensor::of({1, 1, 1, 2}, Ints{0, 4})}));
     }
 
     void aFormulaThatReusesItsPartsStaysWalkable() {

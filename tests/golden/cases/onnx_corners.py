@@ -18,6 +18,16 @@ def pooling():
         yield case("AveragePool", (1, 2, 6, 6), opset=opset, count_include_pad=1, **window)
     yield case("MaxPool", (1, 1, 3), kernel_shape=[4])
     yield case("MaxPool", (1, 1, 3), kernel_shape=[5], strides=[2], ceil_mode=1)
+    yield case("AveragePool", (1, 1, 8), kernel_shape=[3], strides=[2], dilations=[2], ceil_mode=1, count_include_pad=1)
+    for length in (3, 4, 6, 9):
+        yield case("MaxPool", (1, 1, length), kernel_shape=[5], strides=[2])
+    indices = np.int64([[[[6, 7], [10, 13]]]])
+    yield case("MaxUnpool", (1, 1, 2, 2), indices, [1, 1, 5, 5], kernel_shape=[2, 2], strides=[2, 2])
+
+
+def defaults():
+    for bound in ({"min": 0.0}, {"max": 1.0}):
+        yield case("Clip", np.float32([np.inf, -np.inf, 0.5]), opset=9, **bound)
 
 
 def attention():
@@ -39,6 +49,7 @@ def newest():
     yield case("HammingWindow", 8, **latest)
     yield case("HammingWindow", 8, alpha=0.6, beta=0.4, periodic=0, **latest)
     yield case("HammingWindow", 8, opset=28)
+    yield case("MeanVarianceNormalization", (2, 2, 3, 2), epsilon=0.5, **latest)
     yield case("Expm1", (5,), **latest)
     yield case("Log1p", np.float32([1e-8, 0.5, 3]), **latest)
     yield case("SwiGLU", (2, 3), (2, 3), alpha=0.5, **latest)
@@ -56,5 +67,6 @@ def newest():
 def cases():
     yield from resizing()
     yield from pooling()
+    yield from defaults()
     yield from attention()
     yield from newest()

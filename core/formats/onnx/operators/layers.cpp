@@ -87,7 +87,8 @@ void bindOnnxNormalizations(Dialect& onnx) {
         .field(&LpNormalization::power, attribute("p").optional());
     onnx.bind<Standardization>("MeanVarianceNormalization", {{0, 2, 3}})
         .since(9)
-        .field(&Standardization::axes, attribute("axes").optional());
+        .field(&Standardization::axes, attribute("axes").optional())
+        .field(&Standardization::epsilon, attribute("epsilon").optional());
     onnx.bind<LocalResponseNormalization>("LRN")
         .field(&LocalResponseNormalization::size, attribute("size"))
         .field(&LocalResponseNormalization::alpha, attribute("alpha").optional())

@@ -5,6 +5,8 @@
 #include "core/ops/nn/gated_activation.h"
 #include "core/ops/shape/identity.h"
 
+#include <limits>
+
 namespace graphstep {
 namespace {
 
@@ -182,7 +184,13 @@ void bindOnnxPointwise(Dialect& onnx) {
     const auto bindClip = [&](const Location& low, const Location& high) {
         return onnx.bind<Clip>("Clip").outputs({"output"}).field(&Clip::min, low).field(&Clip::max, high);
     };
-    bindClip(attribute("min").optional(), attribute("max").optional()).until(11).inputs({"input"});
+    bindClip(attribute("min").optional(), attribute("max").optional()).until(6).inputs({"input"});
+    // With these defaults an infinity becomes finite.
+    constexpr double largestFloat = std::numeric_limits<float>::max();
+    bindClip(attribute("min").orDefault(-largestFloat), attribute("max").orDefault(largestFloat))
+        .since(6)
+        .until(11)
+        .inputs({"input"});
     bindClip(input("min"), input("max")).since(11).inputs({"input", "min?", "max?"});
 
     onnx.bind<Identity>("Identity").inputs({"input"}).outputs({"output"});

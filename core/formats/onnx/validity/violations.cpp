@@ -83,10 +83,11 @@ private:
     }
 
     std::string portText(Side side, int position) const {
-        if (side == Side::Input) return fmt::format("the input '{}'", m_node.inputName(position));
-        const PortList& ports = m_node.meaning.signature->outputs;
-        const int count = std::max<int>(position + 1, static_cast<int>(m_node.outputs.size()));
-        return fmt::format("the output '{}'", ports.nameAt(position, count));
+        const bool input = side == Side::Input;
+        const PortList& ports = input ? m_node.meaning.signature->inputs : m_node.meaning.signature->outputs;
+        const int given = input ? m_node.portCount() : static_cast<int>(m_node.outputs.size());
+        return fmt::format("the {} '{}'", input ? "input" : "output",
+                           ports.nameAt(position, std::max(position + 1, given)));
     }
 
     void checkPorts(Side side, std::span<const ValueId> values, const std::vector<PortConstraint>& ports) {
