@@ -62,47 +62,44 @@ void topPositions(const View& input, int axis, bool largest, const Target& posit
     });
 }
 
-std::vector<std::int64_t> suppressOverlaps(const float* boxes, std::span<const float> scores, const Suppression& rule) {
-    std::vector<std::int64_t> waiting;
-    for (std::int64_t i = 0; i < std::ssize(scores); ++i)
-        if (scores[i] > rule.scoreAbove) waiting.push_back(i);
-    const auto worse = [&](std::int64_t a, std::int64_t b) {
-        return scores[a] != scores[b] ? scores[a] < scores[b] : a > b;
+std::vector<KeptBox> nonMaxSuppression(const float* boxes, std::span<const float> scores, const NmsOptions& options) {
+    struct Candidate : KeptBox {
+        /// How many of the kept boxes its score already accounts for.
+        std::size_t compared = 0;
     };
-    std::ranges::make_heap(waiting, worse);
-
-    std::vector<std::int64_t> kept;
-    std::vector<Rectangle> keptBoxes;
-    for (; !waiting.empty() && std::ssize(kept) < rule.mostKept; waiting.pop_back()) {
-        std::ranges::pop_heap(waiting, worse);
-        const Rectangle box = rectangleOf(boxes + 4 * waiting.back(), rule.centred);
-        const auto hides = [&](const Rectangle& other) {
-            return intersectionOverUnion(box, other) > rule.overlapAbove;
-        };
-        if (std::ranges::any_of(keptBoxes, hides)) continue;
-        kept.push_back(waiting.back());
-        keptBoxes.push_back(box);
-    }
-    return kept;
-}
-
-std::vector<std::int64_t> weakenOverlaps(const float* boxes, std::span<float> scores, const Suppression& rule,
-                                         float sigma) {
-    std::vector<std::int64_t> waiting;
+    const auto worse = [](const Candidate& a, const Candidate& b) {
+        return a.score != b.score ? a.score < b.score : a.index > b.index;
+    };
+    std::vector<Candidate> heap;
     for (std::int64_t i = 0; i < std::ssize(scores); ++i)
-        if (scores[i] > rule.scoreAbove) waiting.push_back(i);
-    std::vector<std::int64_t> kept;
-    while (!waiting.empty() && std::ssize(kept) < rule.mostKept) {
-        const std::int64_t best = *std::ranges::max_element(waiting, {}, [&](std::int64_t i) { return scores[i]; });
-        kept.push_back(best);
-        std::erase(waiting, best);
-        const Rectangle box = rectangleOf(boxes + 4 * best, rule.centred);
-        for (const std::int64_t other : waiting) {
-            const float overlap = intersectionOverUnion(box, rectangleOf(boxes + 4 * other, rule.centred));
-            scores[other] =
-                overlap > rule.overlapAbove ? -HUGE_VALF : scores[other] * std::exp(-0.5F / sigma * overlap * overlap);
+        if (scores[i] > options.scoreThreshold) heap.push_back({{i, scores[i]}});
+    std::ranges::make_heap(heap, worse);
+
+    std::vector<KeptBox> kept;
+    std::vector<Rectangle> keptRectangles;
+    while (!heap.empty() && std::ssize(kept) < options.maxBoxes) {
+        std::ranges::pop_heap(heap, worse);
+        Candidate& best = heap.back();
+        const Rectangle rectangle = rectangleOf(boxes + 4 * best.index, options.centered);
+        const float before = best.score;
+        for (; best.compared < kept.size() && best.score > options.scoreThreshold; ++best.compared) {
+            if (!options.classes.empty() && options.classes[best.index] != options.classes[kept[best.compared].index])
+                continue;
+            const float iou = intersectionOverUnion(rectangle, keptRectangles[best.compared]);
+            if (iou > options.iouThreshold)
+                best.score = -HUGE_VALF;
+            else if (options.sigma > 0)
+                best.score *= std::exp(-0.5F / options.sigma * iou * iou);
         }
-        std::erase_if(waiting, [&](std::int64_t i) { return !(scores[i] > rule.scoreAbove); });
+        if (best.score == before) {
+            kept.push_back({best.index, best.score});
+            keptRectangles.push_back(rectangle);
+        }
+        // With a lowered score it may no longer be the best.
+        if (best.score != before && best.score > options.scoreThreshold)
+            std::ranges::push_heap(heap, worse);
+        else
+            heap.pop_back();
     }
     return kept;
 }

@@ -14,18 +14,27 @@ std::vector<std::uint64_t> orderKeys(const View& input);
 /// The input has a type that orderKeys takes.
 void topPositions(const View& input, int axis, bool largest, const Target& positions);
 
-struct Suppression {
-    std::int64_t mostKept = 0;
-    float overlapAbove = 0;
-    float scoreAbove = 0;
-    /// Boxes are centre and size, not two opposite corners.
-    bool centred = false;
+struct NmsOptions {
+    std::int64_t maxBoxes = 0;
+    /// A box is dropped if its intersection over union with a box that is kept is above this.
+    float iouThreshold = 0;
+    /// Only scores above this count.
+    float scoreThreshold = 0;
+    /// Boxes are center and size, not two opposite corners.
+    bool centered = false;
+    /// Soft-NMS, if positive: each box that is kept scales the others' scores by exp(-iou² / (2 sigma)).
+    float sigma = 0;
+    /// If there is one for each box, a box affects only those of its own class.
+    std::span<const double> classes;
 };
 
-/// Greedy non-maximum suppression over boxes of four numbers each. Gives the positions kept, best first.
-std::vector<std::int64_t> suppressOverlaps(const float* boxes, std::span<const float> scores, const Suppression& rule);
-/// The soft form: each box that is kept scales the scores of the others by exp(-overlap² / (2 sigma)).
-std::vector<std::int64_t> weakenOverlaps(const float* boxes, std::span<float> scores, const Suppression& rule,
-                                         float sigma);
+struct KeptBox {
+    std::int64_t index = 0;
+    float score = 0;
+};
+
+/// Greedy non-maximum suppression over boxes of four numbers each. The highest score comes first, and of equal scores
+/// the earlier box.
+std::vector<KeptBox> nonMaxSuppression(const float* boxes, std::span<const float> scores, const NmsOptions& options);
 
 }  // namespace graphstep::kernels

@@ -6,6 +6,7 @@
 #include "core/ops/shape/concat.h"
 #include "core/ops/shape/expand.h"
 #include "core/ops/shape/identity.h"
+#include "core/ops/shape/part_reshape.h"
 #include "core/ops/shape/reshape.h"
 #include "core/ops/shape/slice.h"
 #include "core/ops/shape/squeeze.h"
@@ -133,8 +134,8 @@ std::optional<ElementRange> resultRangeOf(const Operator& op, Inference& facts) 
     if (op.as<Concat>()) return rangeOfJoined(facts);
     const auto* cast = op.as<Cast>();
     const bool keepsEveryValue =
-        (cast && !cast->reinterprets) || isAnyFamily<Identity, Reshape, ReshapeLike, Flatten, Squeeze, Unsqueeze,
-                                                     Transpose, SwapAxes, Reverse, Expand, Tile>(op);
+        (cast && !cast->reinterprets) ||
+        isAnyFamily<Identity, Reshape, ReshapeLike, Flatten, Squeeze, Unsqueeze, Transpose, Reverse, Expand, Tile>(op);
     return keepsEveryValue ? elementRangeOf(facts.input(0)) : std::nullopt;
 }
 

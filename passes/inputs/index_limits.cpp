@@ -63,7 +63,6 @@ private:
         const auto data = [&](std::size_t index) { return dataInput(node, index); };
         if (const auto* gather = op.as<Gather>()) narrow(data(1), rowsOf(data(0), gather->axis));
         if (const auto* gather = op.as<GatherElements>()) narrow(data(1), rowsOf(data(0), gather->axis));
-        if (const auto* embedding = op.as<Embedding>()) return narrow(data(0), embedding->rows);
         if (const auto* oneHot = op.as<OneHot>())
             return narrow(data(0), node.outputs.empty() ? noLimit : rowsOf(node.outputs[0], oneHot->axis));
         if (op.as<EmbeddingNormalization>()) {

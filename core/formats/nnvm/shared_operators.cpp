@@ -49,7 +49,7 @@ void bindSharedMovement(Dialect& dialect) {
             [](NodeReader& reader, Squeeze& op) { op.keepsOneAxis = !hasNumpyShapes(reader.node().source->version); });
     dialect.bind("broadcast_to", Expand{.zeroCopies = true})
         .field(&Expand::shape, attribute("shape"), tupleOperandCodec());
-    dialect.bind<GatherColumns>("gather_nd").inputs({"data", "indices"});
+    dialect.bind("gather_nd", GatherND{.coordinatesFirst = true}).inputs({"data", "indices"});
     dialect.bind<Fill>("zeros_like");
     dialect.bind("ones_like", Fill{.value = Operand(Tensor::scalar(1.0))});
 }

@@ -9,6 +9,7 @@
 #include "core/ops/shape/identity.h"
 #include "core/ops/shape/layout_transform.h"
 #include "core/ops/shape/pad.h"
+#include "core/ops/shape/part_reshape.h"
 #include "core/ops/shape/reshape.h"
 #include "core/ops/shape/slice.h"
 #include "core/ops/shape/split.h"

@@ -39,6 +39,8 @@ void Gather::infer(Inference& facts) const {
     const Port indices = facts.input(1);
     const Port result = facts.output();
     facts.sameType({data, result});
+    if (data.dtype() == DType::Unknown) facts.setType(data, tableType, "the table's type is given");
+    if (tableShape) facts.setShape(data, {tableShape->begin(), tableShape->end()}, "the table's shape is given");
     if (!data.rank() || !indices.rank()) return;
     const int along = axis.resolve(*data.rank());
     const int shared = sharedAxesOf(*this, along, *indices.rank());
@@ -54,6 +56,7 @@ void Gather::infer(Inference& facts) const {
 
 LayoutAnswer Gather::under(const LayoutQuestion& question) const {
     if (question.input(1).rank() != 1 || batchAxes != 0) return LayoutAnswer::refusal("changes the number of axes");
+    if (tableShape) return LayoutAnswer::refusal("looks up the rows of a table");
     return question.dataFollows(makeOperator(Gather{question.moved(axis), outOfRange}),
                                 fmt::format("picks along {}, wherever that is", question.letter(axis)));
 }
@@ -81,25 +84,6 @@ std::string Gather::summary(const PortFacts&) const {
     return fmt::format("axis {}", axis.value());
 }
 
-void Embedding::infer(Inference& facts) const {
-    const Port indices = facts.input(0);
-    const Port table = facts.input(1);
-    const Port result = facts.output();
-    facts.sameType({table, result});
-    if (table.dtype() == DType::Unknown) facts.setType(table, dtype, "the table's type is given");
-    facts.setShape(table, {rows, width}, "the table has a row for each index");
-    if (result.rank() > 0) facts.setRank(indices, *result.rank() - 1, "each index gives one row");
-    if (!indices.rank()) return;
-    Sizes dims = indices.dims();
-    dims.push_back(table[1]);
-    facts.setShape(result, dims, "each index gives one row");
-}
-
-void Embedding::run(Execution& io) const {
-    const Ints indices = indicesWithin(io.input(0), rows, Gather::OutOfRange::Clip);
-    moveElements(io, [&](auto inputs, const kernels::Target& output) { kernels::take(inputs[1], 0, indices, output); });
-}
-
 void GatherElements::infer(Inference& facts) const {
     const Port data = facts.input(0);
     const Port indices = facts.input(1);
@@ -123,24 +107,24 @@ void GatherND::infer(Inference& facts) const {
     const Port data = facts.input(0);
     const Port indices = facts.input(1);
     facts.sameType({data, facts.output()});
-    requireIntegers(indices, "the indices");
-    const auto depth = indices[-1].constant();
+    const auto depth = indices[coordinatesFirst ? 0 : -1].constant();
     if (!data.rank() || !depth) return;
     if (batchAxes < 0 || batchAxes >= *indices.rank() || *depth > *data.rank() - batchAxes)
         throw Error("{} batch axes and {} coordinates do not fit data of rank {}", batchAxes, *depth, *data.rank());
     for (int axis = 0; axis < batchAxes; ++axis) facts.equate(data[axis], indices[axis], "the batch axes are shared");
     Sizes dims = indices.dims();
-    dims.pop_back();
+    dims.erase(coordinatesFirst ? dims.begin() : dims.end() - 1);
     for (std::int64_t axis = batchAxes + *depth; axis < *data.rank(); ++axis) dims.push_back(data[axis]);
     facts.setShape(facts.output(), dims, "each list of coordinates picks one slice");
     const Sizes extents = data.dims();
-    requireCoordinatesInside(facts, indices, CoordinateAxis::Last,
+    requireCoordinatesInside(facts, indices, coordinatesFirst ? CoordinateAxis::First : CoordinateAxis::Last,
                              {extents.begin() + batchAxes, extents.begin() + batchAxes + *depth});
     facts.movesContents({0});
 }
 
 void GatherND::run(Execution& io) const {
-    takeRunsAt(io, offsetsAt(io.input(0).extents(), io.input(1), static_cast<int>(batchAxes)));
+    const Tensor indices = coordinatesFirst ? transposed(asLines(io.input(1), 0, 1), {0, 2, 1}) : io.input(1);
+    takeRunsAt(io, offsetsAt(io.input(0).extents(), indices, static_cast<int>(batchAxes)));
 }
 
 void Pick::infer(Inference& facts) const {
@@ -158,34 +142,9 @@ void Pick::infer(Inference& facts) const {
 
 void Pick::run(Execution& io) const {
     const int place = axis.resolve(io.input(0).rank());
-    const Tensor lines = asLines(io.input(0), place, place + 1);
-    const std::int64_t length = lines.extents()[1];
-    Ints indices = io.input(1).integers();
-    if (length == 0) throw Error("there is nothing to pick from");
-    for (std::int64_t& index : indices)
-        index = wraps ? (index % length + length) % length : std::clamp<std::int64_t>(index, 0, length - 1);
-    deliver(io, compute(GatherElements{Axis(1)},
-                        {lines, Tensor::of({lines.extents()[0], 1, lines.extents()[2]}, indices)}));
-}
-
-void GatherColumns::infer(Inference& facts) const {
-    const Port data = facts.input(0);
-    const Port indices = facts.input(1);
-    facts.sameType({data, facts.output()});
-    const auto depth = indices[0].constant();
-    if (!depth || !data.rank()) return;
-    if (*depth > *data.rank()) throw Error("it has {} coordinates for {} axes", *depth, *data.rank());
-    Sizes dims = indices.dims();
-    dims.erase(dims.begin());
-    for (auto axis = static_cast<int>(*depth); axis < *data.rank(); ++axis) dims.push_back(data[axis]);
-    facts.setShape(facts.output(), dims, "each column of coordinates picks a slice");
-    const Sizes extents = data.dims();
-    requireCoordinatesInside(facts, indices, CoordinateAxis::First, {extents.begin(), extents.begin() + *depth});
-}
-
-void GatherColumns::run(Execution& io) const {
-    const Tensor columns = asLines(io.input(1).cast(DType::Int64), 0, 1);
-    deliver(io, compute(GatherND{}, {io.input(0), transposed(columns, {0, 2, 1})}));
+    const Extents lines = asLines(io.input(0), place, place + 1).extents();
+    const Tensor indices = Tensor::of({lines[0], 1, lines[2]}, indicesWithin(io.input(1), lines[1], outOfRange));
+    takeRunsAt(io, offsetsAlong(lines, indices, 1));
 }
 
 }  // namespace graphstep

@@ -11,15 +11,15 @@ namespace graphstep {
 
 void TopK::infer(Inference& facts) const {
     const Port data = facts.input(0);
-    facts.sameType({data, facts.output(0)});
-    facts.setType(facts.output(1), indexType, "positions are integers");
-    const auto rank = facts.commonRank(facts.ports(), "picking the best keeps the rank");
+    if (givesValues) facts.sameType({data, facts.output(0)});
+    facts.setType(facts.output(givesValues ? 1 : 0), indexType, "indices have this type");
+    const auto rank = facts.commonRank(facts.ports(), "sorting keeps the rank");
     if (!rank) return;
-    const Size wanted = soleInteger(facts.operand(count), "k");
+    const Size wanted = count.present() ? soleInteger(facts.operand(count), "k") : data[axis];
     facts.requireAtMost(wanted, data[axis], "there must be k elements to pick from");
     for (const Port& result : facts.outputs()) {
         equateOtherAxes(facts, data, result, {axis.resolve(*rank)});
-        if (wanted.known())
+        if (wanted.known() || !count.present())
             facts.equate(result[axis], wanted, "k elements are kept");
         else
             leaveToData(facts, result[axis], "k", "k is known only in a run");
@@ -38,10 +38,11 @@ void TopK::run(Execution& io) const {
     const int along = axis.resolve(data.rank());
     Tensor positions = Tensor::allocate(DType::Int64, io.outputExtents(io.hasOutput(0) ? 0 : 1));
     kernels::topPositions(widened(data).view(), along, largest, positions.target());
+    io.setOutput(givesValues ? 1 : 0, positions.cast(indexType));
+    if (!givesValues) return;
     moveElements(io, [&](auto inputs, const kernels::Target& output) {
         kernels::takeRuns(inputs[0], offsetsAlong(data.extents(), positions, along), 1, output);
     });
-    io.setOutput(1, positions.cast(indexType));
 }
 
 void NonMaxSuppression::infer(Inference& facts) const {
@@ -69,7 +70,7 @@ void NonMaxSuppression::run(Execution& io) const {
     const std::int64_t classes = scores.extents()[1];
     const std::int64_t count = scores.extents()[2];
     const double most = number(mostPerClass, "the most boxes for each class", 0);
-    const kernels::Suppression rule{
+    const kernels::NmsOptions options{
         most > 0 ? static_cast<std::int64_t>(std::min<double>(most, count)) : 0,
         static_cast<float>(number(overlapThreshold, "the overlap threshold", 0)),
         static_cast<float>(number(scoreThreshold, "the score threshold", -std::numeric_limits<double>::infinity())),
@@ -77,9 +78,9 @@ void NonMaxSuppression::run(Execution& io) const {
     Ints picks;
     for (std::int64_t line = 0; line * count < scores.count(); ++line) {
         const float* itemBoxes = boxes.elements<float>().data() + line / classes * count * 4;
-        for (const std::int64_t box :
-             kernels::suppressOverlaps(itemBoxes, scores.elements<float>().subspan(line * count, count), rule))
-            picks.insert(picks.end(), {line / classes, line % classes, box});
+        for (const kernels::KeptBox& box :
+             kernels::nonMaxSuppression(itemBoxes, scores.elements<float>().subspan(line * count, count), options))
+            picks.insert(picks.end(), {line / classes, line % classes, box.index});
     }
     io.setOutput(0, Tensor::of({std::ssize(picks) / 3, 3}, picks));
 }
@@ -107,45 +108,23 @@ void BoxSelection::run(Execution& io) const {
                                                     : otherwise);
     };
     const std::int64_t limit = requireOneElement(io.operand(most), "the most boxes").integers()[0];
-    kernels::Suppression rule{limit, number(overlapThreshold, "the overlap threshold", 0),
-                              number(scoreThreshold, "the score threshold", -std::numeric_limits<double>::infinity())};
+    kernels::NmsOptions options{
+        limit, number(overlapThreshold, "the overlap threshold", 0),
+        number(scoreThreshold, "the score threshold", -std::numeric_limits<double>::infinity())};
     const Tensor boxes = io.input(0).cast(DType::Float32);
-    const Tensor given = io.input(1).cast(DType::Float32);
-    std::vector<float> scores(given.elements<float>().begin(), given.elements<float>().end());
-    const float softness = number(sigma, "sigma", 0);
-    if (softness > 0 && !dropsWhenSoft) rule.overlapAbove = std::numeric_limits<float>::infinity();
-    const Ints kept = softness > 0 ? kernels::weakenOverlaps(boxes.elements<float>().data(), scores, rule, softness)
-                                   : kernels::suppressOverlaps(boxes.elements<float>().data(), scores, rule);
+    const Tensor scores = io.input(1).cast(DType::Float32);
+    options.sigma = number(sigma, "sigma", 0);
+    if (options.sigma > 0 && !dropsWhenSoft) options.iouThreshold = std::numeric_limits<float>::infinity();
+    const auto kept = kernels::nonMaxSuppression(boxes.elements<float>().data(), scores.elements<float>(), options);
     Tensor positions = Tensor::zeros(DType::Int32, {padded ? limit : std::ssize(kept)});
     Tensor keptScores = Tensor::zeros(DType::Float32, positions.extents());
     for (std::size_t i = 0; i < kept.size(); ++i) {
-        positions.writable<std::int32_t>()[i] = static_cast<std::int32_t>(kept[i]);
-        keptScores.writable<float>()[i] = scores[kept[i]];
+        positions.writable<std::int32_t>()[i] = static_cast<std::int32_t>(kept[i].index);
+        keptScores.writable<float>()[i] = kept[i].score;
     }
     io.setOutput(0, positions);
     if (givesScores) io.setOutput(1, keptScores.cast(io.input(1).dtype()));
     io.setOutput(givesScores ? 2 : 1, Tensor::scalar(static_cast<std::int32_t>(kept.size())));
-}
-
-void Sort::infer(Inference& facts) const {
-    const Port data = facts.input(0);
-    const Port values = result == Result::Indices ? Port() : facts.output();
-    const Port indices = result == Result::Values ? Port() : facts.output(result == Result::Both ? 1 : 0);
-    facts.sameType({data, values});
-    facts.setType(indices, indexType, "the indices' type is given");
-    if (!data.rank()) return;
-    Sizes dims = data.dims();
-    Size& kept = dims[axis.resolve(*data.rank())];
-    if (count > 0) facts.requireAtMost(count, std::exchange(kept, count), "it cannot keep more than there are");
-    for (const Port& port : {values, indices}) facts.setShape(port, dims, "the first of each sorted line are kept");
-}
-
-void Sort::run(Execution& io) const {
-    const Tensor& data = io.input(0);
-    const Operand kept(Ints{count > 0 ? count : data.extents()[axis.resolve(data.rank())]});
-    const std::vector<Tensor> sorted = evaluate(*makeOperator(TopK{kept, axis, !ascending}), {data}, 2);
-    deliver(io, sorted[result == Result::Indices ? 1 : 0]);
-    if (result == Result::Both) deliver(io, sorted[1], 1);
 }
 
 }  // namespace graphstep

@@ -4,15 +4,18 @@
 
 namespace graphstep {
 
-/// The best `count` elements along an axis, best first, and their positions.
+/// The `count` largest or smallest elements along an axis, in order, and their indices.
 struct TopK {
     static constexpr std::string_view family = "TopK";
     static constexpr Category category = Category::Arithmetic;
 
+    /// Absent means all, which sorts.
     Operand count;
     Axis axis{-1};
     bool largest = true;
     DType indexType = DType::Int64;
+    /// Otherwise the indices are the only output.
+    bool givesValues = true;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
@@ -58,25 +61,6 @@ struct BoxSelection {
     void infer(Inference& facts) const;
     void run(Execution& io) const;
     bool operator==(const BoxSelection&) const = default;
-};
-
-/// Sorts along an axis and keeps the first few.
-struct Sort {
-    static constexpr std::string_view family = "Sort";
-    static constexpr Category category = Category::Arithmetic;
-
-    enum class Result { Values, Indices, Both };
-
-    Axis axis{-1};
-    /// Not positive means all.
-    std::int64_t count = 0;
-    bool ascending = true;
-    Result result = Result::Values;
-    DType indexType = DType::Float32;
-
-    void infer(Inference& facts) const;
-    void run(Execution& io) const;
-    bool operator==(const Sort&) const = default;
 };
 
 }  // namespace graphstep

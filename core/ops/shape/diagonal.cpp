@@ -23,42 +23,37 @@ void EyeLike::run(Execution& io) const {
     io.setOutput(0, ones.cast(io.outputType()));
 }
 
-void Triangle::infer(Inference& facts) const {
+void Band::infer(Inference& facts) const {
     facts.sameType(facts.ports());
     facts.sameShape(facts.ports(), "elements are only zeroed");
-    if (facts.input(0).rank().value_or(2) < 2) throw Error("a triangle needs at least two axes");
+    if (facts.input(0).rank().value_or(2) < 2) throw Error("a matrix needs two axes");
+    for (const Operand& bound : {first, last})
+        facts.equate(facts.operand(bound).count(), 1, "a diagonal is one number");
 }
 
-void Triangle::run(Execution& io) const {
+void Band::run(Execution& io) const {
     const Extents& extents = io.input(0).extents();
     const std::int64_t rows = extents[extents.size() - 2];
     const std::int64_t columns = extents.back();
-    const std::int64_t given =
-        diagonal.present() ? requireOneElement(io.operand(diagonal), "the diagonal").integers()[0] : 0;
-    const std::int64_t shift = std::clamp(given, -rows, columns) + (upper ? 0 : 1);
+    const auto diagonal = [&](const Operand& bound, std::int64_t side) {
+        const std::int64_t beyond = rows + columns;
+        const std::int64_t given = bound.present() ? std::clamp(io.operand(bound).integers()[0], -beyond, beyond) : 0;
+        if (!bound.present() || (boundsAreDistances && given < 0)) return side * beyond;
+        return boundsAreDistances ? side * given : given;
+    };
+    const std::int64_t lowest = diagonal(first, -1);
+    const std::int64_t highest = diagonal(last, 1);
     moveElements(io, [&](auto inputs, const kernels::Target& output) {
         placeAt(inputs[0], Ints(extents.size()), output);
         const int width = byteSize(output.dtype);
         for (std::int64_t line = 0; line < output.count() / columns; ++line) {
-            const std::int64_t edge = std::clamp<std::int64_t>(line % rows + shift, 0, columns);
-            std::memset(output.as<std::byte>() + (line * columns + (upper ? 0 : edge)) * width, 0,
-                        (upper ? edge : columns - edge) * width);
+            const std::int64_t begin = std::clamp<std::int64_t>(line % rows + lowest, 0, columns);
+            const std::int64_t end = std::clamp<std::int64_t>(line % rows + highest + 1, 0, columns);
+            std::byte* row = output.as<std::byte>() + line * columns * width;
+            std::memset(row, 0, begin * width);
+            std::memset(row + end * width, 0, (columns - end) * width);
         }
     });
-}
-
-void Band::infer(Inference& facts) const {
-    Triangle().infer(facts);
-    for (const Operand& width : {below, above}) facts.equate(facts.operand(width).count(), 1, "a width is one number");
-}
-
-void Band::run(Execution& io) const {
-    Tensor kept = io.input(0);
-    if (const std::int64_t width = io.operand(below).integers()[0]; width >= 0)
-        kept = compute(Triangle{Operand(Ints{-width}), true}, {kept});
-    if (const std::int64_t width = io.operand(above).integers()[0]; width >= 0)
-        kept = compute(Triangle{Operand(Ints{width}), false}, {kept});
-    io.setOutput(0, kept);
 }
 
 }  // namespace graphstep

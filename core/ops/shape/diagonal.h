@@ -19,28 +19,17 @@ struct EyeLike {
     bool operator==(const EyeLike&) const = default;
 };
 
-/// Keeps a triangle of each matrix in the last two axes, and zeroes the rest.
-struct Triangle {
-    static constexpr std::string_view family = "Triangle";
-    static constexpr Category category = Category::Shape;
-
-    /// The last one kept, counted above the main one. Absent means 0.
-    Operand diagonal;
-    bool upper = true;
-
-    void infer(Inference& facts) const;
-    void run(Execution& io) const;
-    bool operator==(const Triangle&) const = default;
-};
-
-/// Keeps a band around the main diagonal of each matrix in the last two axes, and zeroes the rest.
+/// Keeps a range of diagonals of each matrix in the last two axes, and zeroes the rest. With one bound it is a
+/// triangle.
 struct Band {
     static constexpr std::string_view family = "Band";
     static constexpr Category category = Category::Shape;
 
-    /// How many diagonals are kept on each side. A negative number keeps all.
-    Operand below;
-    Operand above;
+    /// The first and last diagonal kept, where the main one is 0 and those above it are positive. Absent is no bound.
+    Operand first;
+    Operand last;
+    /// Each bound is instead a distance from the main diagonal, and a negative one is no bound.
+    bool boundsAreDistances = false;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;

@@ -4,9 +4,10 @@
 
 namespace graphstep {
 
-/// Replaces a run of input 0's axes with a run of input 1's. The bounds are those of a Python slice.
-struct ReshapePartLike {
-    static constexpr std::string_view family = "ReshapePartLike";
+/// Gives input 0 the shape of input 1. With bounds, which are those of a Python slice, it replaces only a range of
+/// input 0's axes with a range of input 1's.
+struct ReshapeLike {
+    static constexpr std::string_view family = "ReshapeLike";
     static constexpr Category category = Category::Shape;
 
     std::optional<std::int64_t> begin;
@@ -16,7 +17,7 @@ struct ReshapePartLike {
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const ReshapePartLike&) const = default;
+    bool operator==(const ReshapeLike&) const = default;
 };
 
 }  // namespace graphstep

@@ -200,16 +200,6 @@ void Reshape::run(Execution& io) const {
     shareElements(io);
 }
 
-void ReshapeLike::infer(Inference& facts) const {
-    facts.sameType({facts.input(0), facts.output()});
-    facts.sameShape({facts.input(1), facts.output()}, "the result is shaped like the second input");
-    facts.equate(facts.input(0).count(), facts.output().count(), keepsElements);
-}
-
-void ReshapeLike::run(Execution& io) const {
-    shareElements(io);
-}
-
 void Flatten::infer(Inference& facts) const {
     const Port data = facts.input(0);
     facts.sameType({data, facts.output()});

@@ -29,16 +29,6 @@ struct Reshape {
     bool operator==(const Reshape&) const = default;
 };
 
-/// Gives input 0 the shape of input 1.
-struct ReshapeLike {
-    static constexpr std::string_view family = "ReshapeLike";
-    static constexpr Category category = Category::Shape;
-
-    void infer(Inference& facts) const;
-    void run(Execution& io) const;
-    bool operator==(const ReshapeLike&) const = default;
-};
-
 /// Makes a matrix: the axes before `axis` are its rows, and the rest its columns. `axis` may equal the rank.
 struct Flatten {
     static constexpr std::string_view family = "Flatten";

@@ -3,7 +3,6 @@
 #include "core/ops/movement.h"
 
 #include <limits>
-#include <numeric>
 
 namespace graphstep {
 namespace {
@@ -15,20 +14,28 @@ bool isOpenEnd(const Size& bound) {
     return bound.constant() == openBound || bound.constant() == std::numeric_limits<std::int64_t>::max();
 }
 
-struct SlicedAxis {
-    Size start;
-    Size length;
-};
+Size firstPosition(const Size& extent, const Size& start, bool isForward) {
+    return isForward && start.constant() == 0 ? Size(0)
+                                              : clampedBound(start, extent, 0, isForward ? extent : extent - 1);
+}
 
-SlicedAxis slicedAxis(const Size& extent, const Size& start, const Size& end, const Size& step) {
+Size lengthToEnd(const Size& extent, const Size& start, const Size& end, const Size& step) {
     if (step.constant() == 0) throw Error("the step must not be 0");
     const auto isForward = isAtMost(0, step.dim());
     if (!isForward) return {};
     const Size last = *isForward ? extent : extent - 1;
-    const Size from = *isForward && start.constant() == 0 ? Size(0) : clampedBound(start, extent, 0, last);
     const Size before = *isForward ? 0 : -1;
     const Size to = isOpenEnd(end) ? (*isForward ? last : before) : clampedBound(end, extent, before, last);
-    return {from, stepsBetween(from, to, step, *isForward, extent)};
+    return stepsBetween(firstPosition(extent, start, *isForward), to, step, *isForward, extent);
+}
+
+Size lengthThatFits(Inference& facts, const Size& extent, const Size& start, const Size& size) {
+    facts.requireAtMost(0, start, "the slice starts inside the tensor");
+    if (size.constant() == -1) return extent - start;
+    // A size that is computed might yet be -1.
+    facts.requireAtMost(0, size, "a size is not negative");
+    facts.requireAtMost(start + size, extent, "the slice must fit in the tensor");
+    return size;
 }
 
 }  // namespace
@@ -57,9 +64,11 @@ void Slice::infer(Inference& facts) const {
     const Port data = facts.input(0);
     const Port result = facts.output();
     facts.sameType({data, result});
-    const auto rank = facts.commonRank({data, result}, "slicing keeps the rank");
     const auto from = facts.operand(starts).integers();
-    const auto to = facts.operand(ends).integers();
+    const auto to = facts.operand(sizes.present() ? sizes : ends).integers();
+    if (sizes.present() && (from || to))
+        facts.setRank(data, static_cast<int>((from ? from : to)->size()), "each axis has a start and a size");
+    const auto rank = facts.commonRank({data, result}, "slicing keeps the rank");
     if (!rank || !from || !to) return;
     const auto named = axes.present() ? facts.operand(axes).constants() : firstIntegers(std::ssize(*from));
     const auto by = steps.present() ? facts.operand(steps).integers() : Sizes(from->size(), 1);
@@ -72,8 +81,11 @@ void Slice::infer(Inference& facts) const {
     equateOtherAxes(facts, data, result, sliced);
     for (std::size_t i = 0; i < sliced.size(); ++i) {
         const Size extent = data[sliced[i]];
-        if ((*from)[i].known() && (*to)[i].known() && (*by)[i].known())
-            facts.equate(result[sliced[i]], slicedAxis(extent, (*from)[i], (*to)[i], (*by)[i]).length,
+        if (sizes.present())
+            facts.equate(result[sliced[i]], lengthThatFits(facts, extent, (*from)[i], (*to)[i]),
+                         "the slice's size is given, and -1 runs to the end");
+        else if ((*from)[i].known() && (*to)[i].known() && (*by)[i].known())
+            facts.equate(result[sliced[i]], lengthToEnd(extent, (*from)[i], (*to)[i], (*by)[i]),
                          "the slice runs from its start to its end");
         else if (extent.known())
             leaveToData(facts, result[sliced[i]], fmt::format("slice{}", sliced[i]),
@@ -83,12 +95,21 @@ void Slice::infer(Inference& facts) const {
 }
 
 LayoutAnswer Slice::under(const LayoutQuestion& question) const {
-    const auto count = question.operand(starts).count().constant();
-    std::optional<Ints> named = question.integers(axes);
-    if (!axes.present() && count && *count <= maxRank) named = firstIntegers(*count);
-    if (!named) return LayoutAnswer::refusal("slices axes that are not known before it runs");
     Slice moved = *this;
-    if (const Ints places = question.moved(*named); places != *named) moved.axes = Operand(places);
+    if (!sizes.present()) {
+        const auto count = question.operand(starts).count().constant();
+        std::optional<Ints> named = question.integers(axes);
+        if (!axes.present() && count && *count <= maxRank) named = firstIntegers(*count);
+        if (!named) return LayoutAnswer::refusal("slices axes that are not known before it runs");
+        if (const Ints places = question.moved(*named); places != *named) moved.axes = Operand(places);
+    } else if (question.change.changes()) {
+        for (Operand* list : {&moved.starts, &moved.sizes}) {
+            const auto entries = question.integers(*list);
+            if (!entries || entries->size() != question.rank())
+                return LayoutAnswer::refusal("takes a slice that is not known before it runs");
+            *list = Operand(question.permutation().apply(*entries));
+        }
+    }
     return question.dataFollows(makeOperator(std::move(moved)), "slices the same axes, wherever they are");
 }
 
@@ -96,62 +117,16 @@ void Slice::run(Execution& io) const {
     const Tensor& data = io.input(0);
     const Extents box = io.outputExtents();
     const Ints from = io.operand(starts).integers();
-    const Ints to = io.operand(ends).integers();
     const Ints named = axes.present() ? io.operand(axes).integers() : firstIntegers(std::ssize(from));
     const Ints by = steps.present() ? io.operand(steps).integers() : Ints(from.size(), 1);
     Ints strides = stridesOf(data.extents());
     std::int64_t offset = 0;
     for (std::size_t i = 0; i < named.size(); ++i) {
         const int axis = Axis(named[i]).resolve(data.rank());
-        offset += slicedAxis(data.extents()[axis], from[i], to[i], by[i]).start.constant().value() * strides[axis];
+        offset += firstPosition(data.extents()[axis], from[i], by[i] > 0).constant().value() * strides[axis];
         if (box[axis] > 1) strides[axis] *= by[i];
     }
     moveBox(io, box, offset, strides);
-}
-
-void BoxSlice::infer(Inference& facts) const {
-    const Port data = facts.input(0);
-    const Port result = facts.output();
-    facts.sameType({data, result});
-    const auto from = facts.operand(starts).integers();
-    const auto lengths = facts.operand(sizes).integers();
-    for (const auto* list : {&from, &lengths})
-        if (*list) facts.setRank(data, static_cast<int>((*list)->size()), "each axis has a start and a size");
-    const auto rank = facts.commonRank({data, result}, "slicing keeps the rank");
-    if (!rank || !from || !lengths) return;
-    for (int axis = 0; axis < *rank; ++axis) {
-        const Size& start = (*from)[axis];
-        const Size& length = (*lengths)[axis];
-        facts.requireAtMost(0, start, "the box starts inside the tensor");
-        if (length.constant() == -1) {
-            facts.equate(result[axis], data[axis] - start, "the size -1 runs to the end");
-        } else {
-            // A size that is computed might yet be -1.
-            facts.requireAtMost(0, length, "a size is not negative");
-            facts.equate(result[axis], length, "the box's size is given");
-            facts.requireAtMost(start + length, data[axis], "the box must fit in the tensor");
-        }
-    }
-    facts.movesContents({0});
-}
-
-LayoutAnswer BoxSlice::under(const LayoutQuestion& question) const {
-    BoxSlice moved = *this;
-    for (Operand* list : {&moved.starts, &moved.sizes}) {
-        if (!question.change.changes()) break;
-        const auto entries = question.integers(*list);
-        if (!entries || entries->size() != question.rank())
-            return LayoutAnswer::refusal("takes a box that is not known before it runs");
-        *list = Operand(question.permutation().apply(*entries));
-    }
-    return question.dataFollows(makeOperator(std::move(moved)), "slices the same axes, wherever they are");
-}
-
-void BoxSlice::run(Execution& io) const {
-    const Ints strides = stridesOf(io.input(0).extents());
-    const Ints from = io.operand(starts).integers();
-    moveBox(io, io.outputExtents(), std::inner_product(from.begin(), from.end(), strides.begin(), std::int64_t{0}),
-            strides);
 }
 
 void Reverse::infer(Inference& facts) const {

@@ -17,25 +17,13 @@ struct Slice {
     Operand axes;
     /// Absent means all 1.
     Operand steps;
-
-    void infer(Inference& facts) const;
-    LayoutAnswer under(const LayoutQuestion& question) const;
-    void run(Execution& io) const;
-    bool operator==(const Slice&) const = default;
-};
-
-/// Takes a box, given by its first position and its size on every axis. The size -1 runs to the end.
-struct BoxSlice {
-    static constexpr std::string_view family = "BoxSlice";
-    static constexpr Category category = Category::Shape;
-
-    Operand starts;
+    /// In place of `ends`, for every axis. Nothing is then clamped: the slice must fit, and -1 runs to the end.
     Operand sizes;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
     void run(Execution& io) const;
-    bool operator==(const BoxSlice&) const = default;
+    bool operator==(const Slice&) const = default;
 };
 
 /// Reverses the order of the elements along some axes.

@@ -5,17 +5,13 @@
 #include <fmt/format.h>
 
 namespace graphstep {
-namespace {
-
-Transpose transposeOf(const SwapAxes& swap, int rank) {
-    Ints order = firstIntegers(rank);
-    std::swap(order[swap.first.resolve(rank)], order[swap.second.resolve(rank)]);
-    return {order};
-}
-
-}  // namespace
 
 Permutation Transpose::permutation(int rank) const {
+    if (swapped) {
+        Ints axes = firstIntegers(rank);
+        std::swap(axes[swapped->first.resolve(rank)], axes[swapped->second.resolve(rank)]);
+        return Permutation(axes);
+    }
     if (order.empty()) return Permutation::reversal(rank);
     if (order.size() != rank) throw Error("the order names {} axes, but the tensor has {}", order.size(), rank);
     return Permutation(order);
@@ -36,7 +32,7 @@ LayoutAnswer Transpose::under(const LayoutQuestion& question) const {
     const Permutation written = permutation(question.rank());
     const Layout result = question.change.from.permuted(written);
     Transpose absorbed = *this;
-    if (question.change.changes()) absorbed.order = question.permutation().inverse().then(written).integers();
+    if (question.change.changes()) absorbed = {question.permutation().inverse().then(written).integers()};
     return {makeOperator(std::move(absorbed)),
             {question.change},
             {{result, result}},
@@ -54,16 +50,6 @@ void Transpose::run(Execution& io) const {
 
 std::string Transpose::summary(const PortFacts&) const {
     return fmt::format("{}", fmt::join(order, ","));
-}
-
-void SwapAxes::infer(Inference& facts) const {
-    facts.sameType({facts.input(0), facts.output()});
-    if (const auto rank = facts.commonRank({facts.input(0), facts.output()}, "transposing keeps the rank"))
-        transposeOf(*this, *rank).infer(facts);
-}
-
-void SwapAxes::run(Execution& io) const {
-    transposeOf(*this, io.input(0).rank()).run(io);
 }
 
 }  // namespace graphstep

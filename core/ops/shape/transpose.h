@@ -11,6 +11,8 @@ struct Transpose {
 
     /// Output axis i is input axis order[i]. Empty reverses them.
     Ints order;
+    /// In place of `order`: two axes that change places, at any rank.
+    std::optional<std::pair<Axis, Axis>> swapped;
 
     void infer(Inference& facts) const;
     Permutation permutation(int rank) const;
@@ -18,19 +20,6 @@ struct Transpose {
     void run(Execution& io) const;
     std::string summary(const PortFacts& ports) const;
     bool operator==(const Transpose&) const = default;
-};
-
-/// Exchanges two axes.
-struct SwapAxes {
-    static constexpr std::string_view family = "SwapAxes";
-    static constexpr Category category = Category::Shape;
-
-    Axis first;
-    Axis second;
-
-    void infer(Inference& facts) const;
-    void run(Execution& io) const;
-    bool operator==(const SwapAxes&) const = default;
 };
 
 }  // namespace graphstep

@@ -142,10 +142,4 @@ void NgramCounts::run(Execution& io) const {
     }
 }
 
-void ImageDecode::infer(Inference& facts) const {
-    facts.setType(facts.output(), DType::UInt8, "pixels are bytes");
-    facts.setShape(facts.output(), {facts.dataDependent("height"), facts.dataDependent("width"), channels},
-                   "the image file gives the size");
-}
-
 }  // namespace graphstep

@@ -76,15 +76,4 @@ struct NgramCounts {
     bool operator==(const NgramCounts&) const = default;
 };
 
-/// From the bytes of an image file to (height, width, channels). Inferred only.
-struct ImageDecode {
-    static constexpr std::string_view family = "ImageDecode";
-    static constexpr Category category = Category::Other;
-
-    int channels = 3;
-
-    void infer(Inference& facts) const;
-    bool operator==(const ImageDecode&) const = default;
-};
-
 }  // namespace graphstep

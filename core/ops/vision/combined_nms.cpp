@@ -36,7 +36,7 @@ void CombinedNms::run(Execution& io) const {
     const auto number = [&](const Operand& operand) {
         return static_cast<float>(requireOneElement(io.operand(operand), "a threshold").reals()[0]);
     };
-    const kernels::Suppression rule{
+    const kernels::NmsOptions options{
         requireOneElement(io.operand(mostPerClass), "the most boxes of a class").integers()[0],
         number(overlapThreshold), number(scoreThreshold)};
     const Tensor boxes = transposed(io.input(0).cast(DType::Float32), {0, 2, 1, 3});
@@ -54,8 +54,8 @@ void CombinedNms::run(Execution& io) const {
         for (std::int64_t label = 0; label < classes; ++label) {
             const float* corners = boxes.elements<float>().data() + (image * variants + label % variants) * count * 4;
             const auto own = scores.elements<float>().subspan((image * classes + label) * count, count);
-            for (const std::int64_t box : kernels::suppressOverlaps(corners, own, rule))
-                found.push_back({own[box], label, corners + 4 * box});
+            for (const kernels::KeptBox& box : kernels::nonMaxSuppression(corners, own, options))
+                found.push_back({box.score, label, corners + 4 * box.index});
         }
         std::ranges::stable_sort(found, std::greater(), &ScoredBox::score);
         found.resize(std::min(std::ssize(found), length));

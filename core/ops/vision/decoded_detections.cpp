@@ -77,22 +77,22 @@ void DecodedDetections::run(Execution& io) const {
     const auto survivors = [&](int limit, const std::function<float(std::int64_t)>& scoreOf) {
         std::vector<float> list(boxes);
         for (std::int64_t box = 0; box < boxes; ++box) list[box] = scoreOf(box);
-        return kernels::suppressOverlaps(corners.data(), list,
-                                         {limit, overlap, std::nextafter(leastScore, -HUGE_VALF)});
+        return kernels::nonMaxSuppression(corners.data(), list,
+                                          {limit, overlap, std::nextafter(leastScore, -HUGE_VALF)});
     };
 
     std::vector<std::vector<LabelledBox>> found;
     if (byClass) {
         std::vector<LabelledBox> all;
         for (int label = 0; boxes > 0 && label < classes; ++label)
-            for (const std::int64_t box :
+            for (const kernels::KeptBox& box :
                  survivors(mostOfClass, [&](std::int64_t at) { return scored(at, label).score; }))
-                all.push_back(scored(box, label));
+                all.push_back(scored(box.index, label));
         keepBestBoxes(all, most);
         for (const LabelledBox& box : all) found.push_back({box});
     } else {
-        for (const std::int64_t box : survivors(most, [&](std::int64_t at) { return bestClasses(at)[0].score; }))
-            found.push_back(bestClasses(box));
+        for (const kernels::KeptBox& box : survivors(most, [&](std::int64_t at) { return bestClasses(at)[0].score; }))
+            found.push_back(bestClasses(box.index));
     }
 
     for (const int output : {0, 1, 2}) io.setOutput(output, Tensor::zeros(DType::Float32, io.outputExtents(output)));

@@ -1,5 +1,6 @@
 #include "core/ops/vision/detection.h"
 
+#include "core/kernels/ranking.h"
 #include "core/ops/layers.h"
 
 #include <array>
@@ -54,14 +55,24 @@ struct BoxCandidate {
     bool dropped = false;
 };
 
-/// Keeps the best `most`, in order, and marks those that overlap a better one by more than `overlap`.
-void suppressOverlaps(std::vector<BoxCandidate>& candidates, std::int64_t most, double overlap, bool acrossClasses) {
+/// Keeps the `limit` highest scores, in order, and marks those that non-maximum suppression drops.
+void markSuppressed(std::vector<BoxCandidate>& candidates, std::int64_t limit, float iouThreshold, bool acrossClasses) {
     std::ranges::stable_sort(candidates, std::greater(), &BoxCandidate::score);
-    if (most >= 0 && most < std::ssize(candidates)) candidates.resize(most);
-    for (auto better = candidates.begin(); better != candidates.end(); ++better)
-        for (auto worse = better + 1; !better->dropped && worse != candidates.end(); ++worse)
-            if ((acrossClasses || worse->label == better->label) && better->box.overlap(worse->box) > overlap)
-                worse->dropped = true;
+    if (limit >= 0 && limit < std::ssize(candidates)) candidates.resize(limit);
+    std::vector<float> corners;
+    Reals classes;
+    for (BoxCandidate& candidate : candidates) {
+        // In MXNet a box whose corners are reversed is empty.
+        const DetectedBox& box = candidate.box;
+        for (const double corner : {box.left, box.top, std::max(box.left, box.right), std::max(box.top, box.bottom)})
+            corners.push_back(static_cast<float>(corner));
+        classes.push_back(acrossClasses ? 0 : candidate.label);
+        candidate.dropped = true;
+    }
+    const std::vector<float> equalScores(candidates.size(), 1);
+    for (const kernels::KeptBox& kept : kernels::nonMaxSuppression(
+             corners.data(), equalScores, {.maxBoxes = INT64_MAX, .iouThreshold = iouThreshold, .classes = classes}))
+        candidates[kept.index].dropped = false;
 }
 
 void requireFourVariances(const Reals& variances) {
@@ -154,7 +165,8 @@ void AnchorDetections::run(Execution& io) const {
             storeRow(found.size() - 1, best);
         }
         if (overlap > 0 && overlap <= 1)
-            suppressOverlaps(found, most > 0 ? most : -1, std::nextafter(overlap, 0), acrossClasses);
+            markSuppressed(found, most > 0 ? most : -1, std::nextafter(static_cast<float>(overlap), 0.0F),
+                           acrossClasses);
         for (std::size_t row = 0; row < found.size(); ++row) storeRow(row, found[row]);
     }
     deliver(io, result);
@@ -198,7 +210,7 @@ void BoxSuppression::run(Execution& io) const {
                 candidates.push_back(
                     {row, data[row + scoreColumn], label, DetectedBox::at(&data[row + boxColumn], readsCentred)});
         }
-        suppressOverlaps(candidates, most, overlap, acrossClasses);
+        markSuppressed(candidates, most, static_cast<float>(overlap), acrossClasses);
         double* next = &result.writable<double>()[start];
         for (const BoxCandidate& candidate : candidates) {
             if (candidate.dropped) continue;

@@ -104,7 +104,6 @@ void CropBoxes::run(Execution& io) const {
 }
 
 void DecodeImage::infer(Inference& facts) const {
-    facts.setType(facts.input(0), DType::String, "a file's contents are a string");
     facts.setType(facts.output(), dtype, "pixels have this type");
     facts.setShape(facts.output(),
                    {facts.dataDependent("height", 1), facts.dataDependent("width", 1),

@@ -33,7 +33,7 @@ struct CropBoxes {
     bool operator==(const CropBoxes&) const = default;
 };
 
-/// Makes (height, width, channels) of an image file that is held in a string. It has no kernel.
+/// Decodes an image file, held in a string or a list of bytes, to (height, width, channels). It has no kernel.
 struct DecodeImage {
     static constexpr std::string_view family = "DecodeImage";
     static constexpr Category category = Category::Other;

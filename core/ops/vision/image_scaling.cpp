@@ -6,7 +6,6 @@
 #include "core/ops/shape/concat.h"
 #include "core/ops/shape/rearrange.h"
 #include "core/ops/vision/resize.h"
-#include "core/ops/vision/sampling.h"
 
 namespace graphstep {
 namespace {
@@ -88,18 +87,6 @@ void ResizeLike::run(Execution& io) const {
         alignsCorners ? kernels::ResizeCoordinates::AlignCorners : kernels::ResizeCoordinates::HalfPixelOrZero;
     resize.sizes = Operand(io.outputExtents());
     io.setOutput(0, compute(resize, {io.input(0)}));
-}
-
-void PlanarSampling::infer(Inference& facts) const {
-    const Port grid = facts.input(1);
-    facts.setRank(grid, 4, imageAxes);
-    resizesImage(facts, grid[2], grid[3], "each channel is read at each position");
-    facts.equate(grid[0], facts.input(0)[0], "each image has its positions");
-    facts.equate(grid[1], 2, "a position is an x and a y");
-}
-
-void PlanarSampling::run(Execution& io) const {
-    io.setOutput(0, compute(GridSample{{.alignCorners = true}}, {io.input(0), transposed(io.input(1), {0, 2, 3, 1})}));
 }
 
 }  // namespace graphstep

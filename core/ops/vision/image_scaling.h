@@ -48,14 +48,4 @@ struct ResizeLike {
     bool operator==(const ResizeLike&) const = default;
 };
 
-/// Reads input 0 bilinearly at the positions in input 1, which is a plane of x and a plane of y, from -1 to 1.
-struct PlanarSampling {
-    static constexpr std::string_view family = "PlanarSampling";
-    static constexpr Category category = Category::Layer;
-
-    void infer(Inference& facts) const;
-    void run(Execution& io) const;
-    bool operator==(const PlanarSampling&) const = default;
-};
-
 }  // namespace graphstep

@@ -28,15 +28,21 @@ void GridSample::infer(Inference& facts) const {
     if (!rank) return;
     if (*rank < 3) throw Error("the data needs a batch axis, a channel axis and at least one spatial axis");
     facts.equate(grid[0], data[0], "each image has a grid");
-    facts.equate(grid[-1], *rank - 2, "a position has a coordinate for each spatial axis");
+    facts.equate(grid[coordinatesFirst ? 1 : -1], *rank - 2, "a position has a coordinate for each spatial axis");
     Sizes result{data[0], data[1]};
-    for (int axis = 1; axis + 1 < *rank; ++axis) result.push_back(grid[axis]);
+    for (int axis = 1; axis + 1 < *rank; ++axis) result.push_back(grid[coordinatesFirst ? axis + 1 : axis]);
     facts.setShape(facts.output(), result, "each channel is read at each point of the grid");
 }
 
 void GridSample::run(Execution& io) const {
     Tensor result = workspaceFor(io, DType::Float64, io.outputExtents());
-    kernels::sampleGrid(sampledImage(io).view(), io.input(1).cast(DType::Float64).view(), *this, result.target());
+    Tensor grid = io.input(1).cast(DType::Float64);
+    if (coordinatesFirst) {
+        Extents extents = grid.extents();
+        std::rotate(extents.begin() + 1, extents.begin() + 2, extents.end());
+        grid = transposed(asLines(grid, 1, 2), {0, 2, 1}).reshaped(extents);
+    }
+    kernels::sampleGrid(sampledImage(io).view(), grid.view(), *this, result.target());
     deliver(io, result);
 }
 

@@ -10,6 +10,9 @@ struct GridSample : kernels::GridOptions {
     static constexpr std::string_view family = "GridSample";
     static constexpr Category category = Category::Pooling;
 
+    /// The grid is (batch, coordinates, output pixels...) instead.
+    bool coordinatesFirst = false;
+
     void infer(Inference& facts) const;
     void run(Execution& io) const;
     bool operator==(const GridSample&) const = default;

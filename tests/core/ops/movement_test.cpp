@@ -118,7 +118,7 @@ private slots:
             {makeOperator(Range{listed({7}), listed({0}), listed({-3})}), {}, "3: 7 4 1"},
             {makeOperator(OneHot{listed({2}), listed({5, 6})}), {Tensor::list(Ints{-1, 2})}, "2×2: 5 6 5 5"},
             {makeOperator(EyeLike{1}), {matrix}, "2×3: 0 1 0 0 0 1"},
-            {makeOperator(Triangle{{}, false}), {matrix}, "2×3: 0 0 0 3 4 0"},
+            {makeOperator(Band{.last = listed({0})}), {matrix}, "2×3: 0 0 0 3 4 0"},
             {makeOperator(DepthSpace{.blockSize = 2}), {counting({1, 8, 1, 1})}, "1×2×2×2: 0 2 4 6 1 3 5 7"},
             {makeOperator(Col2Im{listed({3}), listed({2})}), {counting({1, 2, 2})}, "1×1×3: 0 3 3"},
             {makeOperator(ReverseSequence{Axis(0), Axis(1)}), {matrix, Tensor::list(Ints{2, 3})}, "2×3: 1 0 2 5 4 3"},

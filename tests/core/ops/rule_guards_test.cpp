@@ -102,7 +102,7 @@ private slots:
 
     void aFractionIsNotTakenForAnUnknown() {
         const auto boxFrom = [](const Tensor& start) {
-            const BoxSlice box{Operand::fromInput(1), Operand(Ints{2})};
+            const Slice box{.starts = Operand::fromInput(1), .sizes = Operand(Ints{2})};
             return checkAndRun(FamilyOperator(box), {Tensor::list(Ints{4, 5, 6}), start}, {0}, 0, {true}, nullptr)[0];
         };
         QCOMPARE(boxFrom(Tensor::list(Reals{1})).integers(), (Ints{5, 6}));

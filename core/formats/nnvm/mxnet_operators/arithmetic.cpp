@@ -146,27 +146,30 @@ void bindMxnetReductions(Dialect& mxnet) {
         .field(&Reduce::axes, attribute("axis").optional(), tupleOperandCodec())
         .field(&Reduce::keepDims, attribute("keepdims").orDefault(0));
 
-    const auto sorting = [&](const char* name, Sort preset) {
-        return mxnet.bind(name, preset)
-            .field(&Sort::axis, attribute("axis").optional())
-            .field(&Sort::ascending, attribute("is_ascend").optional())
-            .field(&Sort::indexType, attribute("dtype").optional());
-    };
     // With the axis None they work on the flattened data, which no row covers.
     static constexpr auto alongAxis = [](NodeReader& reader) {
         return !reader.node().source->find("axis") || reader.attribute("axis");
     };
-    const std::initializer_list<PortSpec> withWorkspace{"output", hiddenPort("indices")};
-    sorting("sort", {}).when(alongAxis).outputs(withWorkspace);
-    sorting("argsort", {.result = Sort::Result::Indices}).when(alongAxis);
-    const std::pair<std::string, Sort::Result> results[] = {
-        {"indices", Sort::Result::Indices}, {"value", Sort::Result::Values}, {"both", Sort::Result::Both}};
-    for (const auto& result : results) {
-        auto row = sorting("topk", {.count = 1, .ascending = false, .result = result.second});
-        row.field(&Sort::count, attribute("k").optional()).when([name = result.first](NodeReader& reader) {
-            return wordAt(reader, "ret_typ", "indices") == name && alongAxis(reader);
+    const auto sorting = [&](const char* name, const TopK& preset) {
+        return mxnet.bind(name, preset)
+            .when(alongAxis)
+            .field(&TopK::axis, attribute("axis").optional())
+            .field(&TopK::largest, attribute("is_ascend").optional(),
+                   Codec<bool>{[](const AttributeValue& value) { return !toBool(value); },
+                               [](const bool& largest) { return plainCodec<bool>().encode(!largest); }})
+            .field(&TopK::indexType, attribute("dtype").optional());
+    };
+    sorting("sort", {.largest = false, .indexType = DType::Int32}).outputs({"output", hiddenPort("indices")});
+    sorting("argsort", {.largest = false, .indexType = DType::Float32, .givesValues = false});
+    for (const std::string_view result : {"indices", "value", "both"}) {
+        auto row = sorting("topk", {.indexType = DType::Float32, .givesValues = result != "indices"});
+        row.when([result](NodeReader& reader) {
+            return wordAt(reader, "ret_typ", "indices") == result && alongAxis(reader);
         });
-        if (result.second == Sort::Result::Both) row.outputs({"output0", "output1"});
+        row.custom([](NodeReader& reader, TopK& op) {
+            if (const std::int64_t k = integerAt(reader, "k", 1); k > 0) op.count = Operand(Ints{k});
+        });
+        if (result == "both") row.outputs({"output0", "output1"});
     }
 }
 

@@ -237,11 +237,13 @@ void bindMxnetLayers(Dialect& mxnet) {
             .field(&Dense::units, attribute("num_hidden"))
             .field(&Dense::flattens, attribute("flatten").orDefault(1));
     }
-    mxnet.bind<Embedding>("Embedding")
+    mxnet.bind("Embedding", Gather{.outOfRange = Gather::OutOfRange::Clip})
         .inputs({"data", weightPort("weight")})
-        .field(&Embedding::rows, attribute("input_dim"))
-        .field(&Embedding::width, attribute("output_dim"))
-        .field(&Embedding::dtype, attribute("dtype").orDefault("float32"))
+        .dataOrder({"weight", "data"})
+        .field(&Gather::tableType, attribute("dtype").orDefault("float32"))
+        .custom([](NodeReader& reader, Gather& op) {
+            op.tableShape = Shape{integerAt(reader, "input_dim"), integerAt(reader, "output_dim")};
+        })
         .ignore({"sparse_grad", "deterministic"});
     bindMxnetPooling(mxnet);
     bindMxnetNormalization(mxnet);

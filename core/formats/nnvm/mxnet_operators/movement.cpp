@@ -40,23 +40,19 @@ void bindMxnetReshapes(Dialect& mxnet) {
     mxnet.bind<Reshape>("_np_reshape")
         .where("order", "C", true)
         .field(&Reshape::shape, attribute("newshape"), tupleOperandCodec());
-    mxnet.bind<ReshapeLike>("reshape_like").inputs({"lhs", "rhs"}).when([](NodeReader& reader) {
-        return std::ranges::none_of(std::array{"lhs_begin", "lhs_end", "rhs_begin", "rhs_end"},
-                                    [&](const char* bound) { return reader.attribute(bound) != nullptr; });
-    });
-    mxnet.bind<ReshapePartLike>("reshape_like")
+    mxnet.bind<ReshapeLike>("reshape_like")
         .inputs({"lhs", "rhs"})
-        .field(&ReshapePartLike::begin, attribute("lhs_begin").optional())
-        .field(&ReshapePartLike::end, attribute("lhs_end").optional())
-        .field(&ReshapePartLike::likeBegin, attribute("rhs_begin").optional())
-        .field(&ReshapePartLike::likeEnd, attribute("rhs_end").optional());
+        .field(&ReshapeLike::begin, attribute("lhs_begin").optional())
+        .field(&ReshapeLike::end, attribute("lhs_end").optional())
+        .field(&ReshapeLike::likeBegin, attribute("rhs_begin").optional())
+        .field(&ReshapeLike::likeEnd, attribute("rhs_end").optional());
     mxnet.bind<Flatten>("Flatten");
     mxnet.bind<Unsqueeze>("expand_dims").custom([](NodeReader& reader, Unsqueeze& op) {
         op.axes = Operand(Ints{integerAt(reader, "axis")});
     });
-    mxnet.bind<SwapAxes>("SwapAxis")
-        .field(&SwapAxes::first, attribute("dim1").optional())
-        .field(&SwapAxes::second, attribute("dim2").optional());
+    mxnet.bind<Transpose>("SwapAxis").custom([](NodeReader& reader, Transpose& op) {
+        op.swapped = std::pair(Axis(integerAt(reader, "dim1", 0)), Axis(integerAt(reader, "dim2", 0)));
+    });
     mxnet.bind("depth_to_space", DepthSpace{DepthSpace::Direction::ToSpace})
         .field(&DepthSpace::blockSize, attribute("block_size"));
     mxnet.bind("space_to_depth", DepthSpace{DepthSpace::Direction::ToDepth})
@@ -142,7 +138,8 @@ void bindMxnetIndexing(Dialect& mxnet) {
         .inputs({"data", "index"})
         .field(&Pick::axis, attribute("axis").optional())
         .field(&Pick::keepsAxis, attribute("keepdims").optional())
-        .field(&Pick::wraps, attribute("mode").optional(), names<bool>({{"clip", false}, {"wrap", true}}));
+        .field(&Pick::outOfRange, attribute("mode").optional(),
+               names<Gather::OutOfRange>({{"clip", Clip}, {"wrap", Wrap}}));
     mxnet.bind<Pick>("batch_take").inputs({"a", "indices"});
     mxnet.bind("one_hot", OneHot{.negativeCountsFromEnd = false})
         .inputs({"indices"})

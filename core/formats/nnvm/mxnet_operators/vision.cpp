@@ -57,7 +57,7 @@ void bindMxnetScaling(Dialect& mxnet) {
         .inputs({"data", "like"})
         .field(&ResizeLike::alignsCorners, attribute("align_corners").optional())
         .ignore({"height", "width", "scale_height", "scale_width"});
-    mxnet.bind<PlanarSampling>("BilinearSampler").inputs({"data", "grid"});
+    mxnet.bind("BilinearSampler", GridSample{{.alignCorners = true}, true}).inputs({"data", "grid"});
     mxnet.bind<AdaptivePooling>("_contrib_AdaptiveAvgPooling2D")
         .field(&AdaptivePooling::size, attribute("output_size").optional(), tupleCodec());
 }

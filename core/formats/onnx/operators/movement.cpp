@@ -198,12 +198,15 @@ void bindMaking(Dialect& onnx) {
         .outputs({"output"})
         .field(&EyeLike::diagonal, attribute("k").optional())
         .field(&EyeLike::dtype, attribute("dtype").optional(), onnxTypeCodec());
-    onnx.bind<Triangle>("Trilu")
+    onnx.bind<Band>("Trilu")
         .since(14)
         .inputs({"input", "k?"})
         .outputs({"output"})
-        .field(&Triangle::diagonal, input("k"))
-        .field(&Triangle::upper, attribute("upper").optional());
+        .custom([](NodeReader& reader, Band& op) {
+            const AttributeValue* upper = reader.attribute("upper");
+            const Operand k = reader.operand("k");
+            (!upper || toBool(*upper) ? op.first : op.last) = k.present() ? k : Operand(Ints{0});
+        });
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "core/ops/text/text.h"
 #include "core/formats/onnx/dialect.h"
+#include "core/ops/vision/image_parts.h"
 
 namespace graphstep {
 
@@ -26,11 +27,11 @@ void bindOnnxText(Dialect& onnx) {
         .field(&NgramCounts::weights, attribute("weights").optional())
         .field(&NgramCounts::weighting, attribute("mode"),
                names<NgramCounts::Weighting>({{"TF", Count}, {"IDF", Presence}, {"TFIDF", WeightedCount}}));
-    onnx.bind<ImageDecode>("ImageDecoder")
+    onnx.bind<DecodeImage>("ImageDecoder", {.channels = 3})
         .inputs({"encoded_stream"})
         .outputs({"image"})
-        .field(&ImageDecode::channels, attribute("pixel_format").optional(),
-               names<int>({{"RGB", 3}, {"BGR", 3}, {"Grayscale", 1}}));
+        .field(&DecodeImage::channels, attribute("pixel_format").optional(),
+               names<std::int64_t>({{"RGB", 3}, {"BGR", 3}, {"Grayscale", 1}}));
 }
 
 }  // namespace graphstep

@@ -88,10 +88,10 @@ void bindJoinsAndCuts(Dialect& dialect) {
         .inputs({"value", "size_splits:Tlen", "split_dim:int32"})
         .field(&Split::sizes, input("size_splits"));
     split("Unpack", "num", attribute("axis").optional(), {.dropAxis = Split::DropAxis::Always}).inputs({"value"});
-    dialect.bind<BoxSlice>("Slice")
+    dialect.bind<Slice>("Slice")
         .inputs({"input", "begin:Index", "size:Index"})
-        .field(&BoxSlice::starts, input("begin"))
-        .field(&BoxSlice::sizes, input("size"));
+        .field(&Slice::starts, input("begin"))
+        .field(&Slice::sizes, input("size"));
     withStridedSliceFields(
         dialect.bind<StridedSlice>("StridedSlice").inputs({"input", "begin:Index", "end:Index", "strides:Index"}));
 }
@@ -152,10 +152,10 @@ void bindRearrangements(Dialect& dialect) {
         .inputs({"input", "seq_lengths:Tlen"})
         .field(&ReverseSequence::timeAxis, attribute("seq_dim"))
         .field(&ReverseSequence::batchAxis, attribute("batch_dim").orDefault(0));
-    dialect.bind<Band>("MatrixBandPart")
+    dialect.bind<Band>("MatrixBandPart", {.boundsAreDistances = true})
         .inputs({"input", "num_lower:Tindex", "num_upper:Tindex"})
-        .field(&Band::below, input("num_lower"))
-        .field(&Band::above, input("num_upper"));
+        .field(&Band::first, input("num_lower"))
+        .field(&Band::last, input("num_upper"));
 }
 
 /// Newer files can ask for indices that are out of range to be ignored.

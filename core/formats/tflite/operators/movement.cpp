@@ -93,10 +93,10 @@ void bindJoinsAndSplits(Dialect& tflite) {
 }
 
 void bindSlicesAndPads(Dialect& tflite) {
-    tflite.bind<BoxSlice>("SLICE")
+    tflite.bind<Slice>("SLICE")
         .inputs({"input", "begin", "size"})
-        .field(&BoxSlice::starts, input("begin"))
-        .field(&BoxSlice::sizes, input("size"));
+        .field(&Slice::starts, input("begin"))
+        .field(&Slice::sizes, input("size"));
     tensorflow::withStridedSliceFields(
         tflite.bind<StridedSlice>("STRIDED_SLICE").inputs({"input", "begin", "end", "strides"}))
         .field(&StridedSlice::relativeEnds, attribute("offset").optional());
