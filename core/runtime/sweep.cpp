@@ -3,7 +3,7 @@
 #include "core/base/mapping.h"
 #include "core/kernels/threads.h"
 #include "core/ops/control/check.h"
-#include "core/ops/control/dataflow.h"
+#include "core/ops/control/switch_merge.h"
 #include "core/ops/math/elementwise.h"
 #include "core/ops/shape/identity.h"
 

@@ -3,7 +3,7 @@
 #include "core/ir/error.h"
 #include "core/ir/input_default.h"
 #include "core/ir/topology.h"
-#include "core/ops/control/dataflow.h"
+#include "core/ops/control/switch_merge.h"
 #include "passes/export/unstorable_sizes.h"
 #include "passes/rewritten_model.h"
 

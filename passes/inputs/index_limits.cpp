@@ -2,7 +2,7 @@
 
 #include "core/ir/topology.h"
 #include "core/ops/control/call.h"
-#include "core/ops/generate/fill.h"
+#include "core/ops/generate/one_hot.h"
 #include "core/ops/index/gather.h"
 #include "core/ops/math/cast.h"
 #include "core/ops/math/elementwise.h"

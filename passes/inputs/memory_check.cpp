@@ -2,7 +2,7 @@
 
 #include "core/ir/error.h"
 #include "core/ir/topology.h"
-#include "core/ops/control/dataflow.h"
+#include "core/ops/control/switch_merge.h"
 #include "passes/analysis/lookup.h"
 
 namespace graphstep {

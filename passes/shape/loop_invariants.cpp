@@ -1,6 +1,6 @@
 #include "passes/shape/loop_invariants.h"
 
-#include "core/ops/control/dataflow.h"
+#include "core/ops/control/switch_merge.h"
 #include "passes/shape/step_words.h"
 
 namespace graphstep {

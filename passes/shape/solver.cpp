@@ -3,7 +3,7 @@
 #include "core/base/mapping.h"
 #include "core/ir/dim/parser.h"
 #include "core/ops/control/call.h"
-#include "core/ops/control/control_flow.h"
+#include "core/ops/control/if.h"
 #include "core/ops/generate/constant.h"
 #include "passes/shape/step_words.h"
 

@@ -3,7 +3,7 @@
 #include "core/formats/tensorflow/dialect.h"
 #include "core/formats/tensorflow/graph_reader.h"
 #include "core/formats/tensorflow/values.h"
-#include "core/ops/control/dataflow.h"
+#include "core/ops/control/switch_merge.h"
 #include "core/ops/inference.h"
 
 #include <unordered_map>

@@ -1,6 +1,6 @@
 #include "core/ops/control/tensor_list.h"
 
-#include "core/ops/control/control_flow.h"
+#include "core/ops/control/subgraphs.h"
 #include "core/ops/movement.h"
 #include "core/ops/pieces.h"
 

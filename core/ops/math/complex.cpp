@@ -6,7 +6,7 @@
 #include "core/ops/pointwise.h"
 #include "core/ops/shape/expand.h"
 #include "core/ops/shape/rearrange.h"
-#include "core/ops/signal/fourier.h"
+#include "core/ops/signal/dft.h"
 
 namespace graphstep {
 namespace {

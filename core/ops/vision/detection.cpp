@@ -1,6 +1,6 @@
 #include "core/ops/vision/detection.h"
 
-#include "core/kernels/ranking.h"
+#include "core/kernels/non_max_suppression.h"
 #include "core/ops/layers.h"
 
 #include <array>

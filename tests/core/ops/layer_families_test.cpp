@@ -7,8 +7,10 @@
 #include "core/ops/nn/pooling.h"
 #include "core/ops/nn/recurrent.h"
 #include "core/ops/quantization/quantized_layers.h"
+#include "core/ops/vision/deformable_convolution.h"
+#include "core/ops/vision/grid_sample.h"
 #include "core/ops/vision/resize.h"
-#include "core/ops/vision/sampling.h"
+#include "core/ops/vision/roi_pool.h"
 #include "tests/support/suite.h"
 
 #include <cmath>

@@ -1,9 +1,13 @@
 #include "core/ops/generate/fill.h"
+#include "core/ops/generate/one_hot.h"
+#include "core/ops/generate/range.h"
+#include "core/ops/index/compress.h"
 #include "core/ops/index/gather.h"
+#include "core/ops/index/non_zero.h"
 #include "core/ops/index/scatter.h"
-#include "core/ops/index/selection.h"
+#include "core/ops/index/unique.h"
 #include "core/ops/layers.h"
-#include "core/ops/math/ranking.h"
+#include "core/ops/math/top_k.h"
 #include "core/ops/movement.h"
 #include "core/ops/nn/col2im.h"
 #include "core/ops/shape/concat.h"
@@ -20,6 +24,7 @@
 #include "core/ops/shape/split.h"
 #include "core/ops/shape/squeeze.h"
 #include "core/ops/shape/transpose.h"
+#include "core/ops/vision/non_max_suppression.h"
 #include "tests/support/suite.h"
 
 #include <fmt/format.h>

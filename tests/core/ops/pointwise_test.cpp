@@ -7,8 +7,10 @@
 #include "core/ops/nn/loss.h"
 #include "core/ops/quantization/quantize.h"
 #include "core/ops/shape/identity.h"
-#include "core/ops/signal/fourier.h"
-#include "core/ops/text/text.h"
+#include "core/ops/signal/cosine_window.h"
+#include "core/ops/signal/dft.h"
+#include "core/ops/text/strings.h"
+#include "core/ops/text/tf_idf_vectorizer.h"
 #include "core/runtime/compare.h"
 #include "tests/support/suite.h"
 

@@ -2,8 +2,8 @@
 
 #include "core/ir/graph.h"
 #include "core/ir/topology.h"
+#include "core/ops/index/compress.h"
 #include "core/ops/index/gather.h"
-#include "core/ops/index/selection.h"
 #include "core/ops/math/einsum.h"
 #include "core/ops/math/elementwise.h"
 #include "core/ops/math/matmul.h"
@@ -16,7 +16,8 @@
 #include "core/ops/shape/reshape.h"
 #include "core/ops/shape/slice.h"
 #include "core/ops/vision/detection.h"
-#include "core/ops/vision/sampling.h"
+#include "core/ops/vision/grid_sample.h"
+#include "core/ops/vision/roi_pool.h"
 #include "tests/support/refusal.h"
 #include "tests/support/suite.h"
 

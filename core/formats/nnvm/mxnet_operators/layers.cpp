@@ -8,7 +8,7 @@
 #include "core/ops/nn/pooling.h"
 #include "core/ops/nn/softmax.h"
 #include "core/ops/nn/stacked_recurrent.h"
-#include "core/ops/vision/bounded_deformation.h"
+#include "core/ops/vision/deformable_convolution.h"
 
 namespace graphstep {
 namespace {

@@ -1,9 +1,11 @@
 #include "core/formats/nnvm/mxnet_dialect.h"
 #include "core/formats/nnvm/spelling.h"
+#include "core/ops/vision/adaptive_average_pool.h"
 #include "core/ops/vision/detection.h"
-#include "core/ops/vision/image_scaling.h"
+#include "core/ops/vision/grid_sample.h"
 #include "core/ops/vision/resize.h"
-#include "core/ops/vision/sampling.h"
+#include "core/ops/vision/roi_pool.h"
+#include "core/ops/vision/upsampling.h"
 
 namespace graphstep {
 namespace {

@@ -1,7 +1,9 @@
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/type_codes.h"
-#include "core/ops/control/control_flow.h"
+#include "core/ops/control/if.h"
+#include "core/ops/control/loop.h"
 #include "core/ops/control/optional_value.h"
+#include "core/ops/control/scan.h"
 #include "core/ops/control/sequence.h"
 #include "core/ops/generate/constant.h"
 

@@ -1,11 +1,14 @@
 // The operators that pick or place elements by index or by value.
 #include "core/formats/onnx/dialect.h"
+#include "core/ops/index/compress.h"
 #include "core/ops/index/gather.h"
+#include "core/ops/index/non_zero.h"
 #include "core/ops/index/scatter.h"
 #include "core/ops/index/scatter_mean.h"
-#include "core/ops/index/selection.h"
-#include "core/ops/math/ranking.h"
+#include "core/ops/index/unique.h"
+#include "core/ops/math/top_k.h"
 #include "core/ops/shape/reverse_sequence.h"
+#include "core/ops/vision/non_max_suppression.h"
 
 namespace graphstep {
 namespace {

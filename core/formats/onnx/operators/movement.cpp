@@ -2,6 +2,8 @@
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/type_codes.h"
 #include "core/ops/generate/fill.h"
+#include "core/ops/generate/one_hot.h"
+#include "core/ops/generate/range.h"
 #include "core/ops/nn/col2im.h"
 #include "core/ops/shape/concat.h"
 #include "core/ops/shape/crop.h"

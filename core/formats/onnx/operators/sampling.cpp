@@ -1,7 +1,9 @@
 // Operators that read images between their pixels.
 
-#include "core/ops/vision/sampling.h"
 #include "core/formats/onnx/operators/layer_fields.h"
+#include "core/ops/vision/deformable_convolution.h"
+#include "core/ops/vision/grid_sample.h"
+#include "core/ops/vision/roi_pool.h"
 
 namespace graphstep {
 namespace {

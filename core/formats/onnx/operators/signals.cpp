@@ -1,6 +1,8 @@
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/type_codes.h"
-#include "core/ops/signal/fourier.h"
+#include "core/ops/signal/cosine_window.h"
+#include "core/ops/signal/dft.h"
+#include "core/ops/signal/mel_weight_matrix.h"
 
 namespace graphstep {
 namespace {

@@ -1,6 +1,7 @@
-#include "core/ops/text/text.h"
 #include "core/formats/onnx/dialect.h"
-#include "core/ops/vision/image_parts.h"
+#include "core/ops/text/strings.h"
+#include "core/ops/text/tf_idf_vectorizer.h"
+#include "core/ops/vision/decode_image.h"
 
 namespace graphstep {
 

@@ -2,7 +2,7 @@
 
 #include "core/formats/onnx/validity/violations.h"
 #include "core/ops/attention/attention.h"
-#include "core/ops/generate/fill.h"
+#include "core/ops/generate/range.h"
 #include "core/ops/inference.h"
 #include "core/ops/math/cast.h"
 #include "core/ops/math/elementwise.h"
@@ -12,7 +12,7 @@
 #include "core/ops/quantization/quantized_layers.h"
 #include "core/ops/shape/identity.h"
 #include "core/ops/vision/resize.h"
-#include "core/ops/vision/sampling.h"
+#include "core/ops/vision/roi_pool.h"
 
 #include <fmt/format.h>
 

@@ -2,12 +2,13 @@
 #include "core/ops/math/einsum.h"
 #include "core/ops/math/elementwise.h"
 #include "core/ops/math/matmul.h"
-#include "core/ops/math/ranking.h"
 #include "core/ops/nn/convolution.h"
 #include "core/ops/nn/normalization.h"
 #include "core/ops/nn/pooling.h"
-#include "core/ops/vision/combined_nms.h"
-#include "core/ops/vision/image_parts.h"
+#include "core/ops/vision/crop_and_resize.h"
+#include "core/ops/vision/decode_image.h"
+#include "core/ops/vision/extract_image_patches.h"
+#include "core/ops/vision/non_max_suppression.h"
 #include "core/ops/vision/resize.h"
 
 namespace graphstep::tensorflow {

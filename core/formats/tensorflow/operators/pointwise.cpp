@@ -4,9 +4,9 @@
 #include "core/ops/math/cast.h"
 #include "core/ops/math/complex.h"
 #include "core/ops/math/elementwise.h"
-#include "core/ops/math/ranking.h"
 #include "core/ops/math/reduce.h"
 #include "core/ops/math/segments.h"
+#include "core/ops/math/top_k.h"
 #include "core/ops/quantization/range_quantize.h"
 
 namespace graphstep::tensorflow {

@@ -1,6 +1,8 @@
 #include "core/formats/tensorflow/dialect.h"
 #include "core/ops/math/complex.h"
-#include "core/ops/signal/audio.h"
+#include "core/ops/signal/decode_wav.h"
+#include "core/ops/signal/mfcc.h"
+#include "core/ops/signal/spectrogram.h"
 
 namespace graphstep::tensorflow {
 namespace {

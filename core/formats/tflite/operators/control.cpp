@@ -1,6 +1,7 @@
 #include "core/formats/tflite/operators/rows.h"
 #include "core/ops/control/call.h"
-#include "core/ops/control/control_flow.h"
+#include "core/ops/control/if.h"
+#include "core/ops/control/loop.h"
 #include "core/ops/nn/stateful_layers.h"
 #include "core/ops/shape/identity.h"
 

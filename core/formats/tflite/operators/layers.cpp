@@ -1,11 +1,11 @@
 #include "core/formats/tflite/operators/rows.h"
 #include "core/ops/index/gather.h"
 #include "core/ops/math/matmul.h"
-#include "core/ops/math/ranking.h"
 #include "core/ops/nn/convolution.h"
 #include "core/ops/nn/normalization.h"
 #include "core/ops/nn/pooling.h"
-#include "core/ops/vision/decoded_detections.h"
+#include "core/ops/vision/detection_postprocess.h"
+#include "core/ops/vision/non_max_suppression.h"
 #include "core/ops/vision/resize.h"
 
 namespace graphstep::tflite {

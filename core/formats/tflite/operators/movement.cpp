@@ -1,9 +1,12 @@
 #include "core/formats/tensorflow/operators/slices.h"
 #include "core/formats/tflite/operators/rows.h"
 #include "core/ops/generate/fill.h"
+#include "core/ops/generate/one_hot.h"
+#include "core/ops/generate/range.h"
+#include "core/ops/index/dynamic_update_slice.h"
 #include "core/ops/index/gather.h"
+#include "core/ops/index/non_zero.h"
 #include "core/ops/index/scatter.h"
-#include "core/ops/index/selection.h"
 #include "core/ops/shape/batch_space.h"
 #include "core/ops/shape/concat.h"
 #include "core/ops/shape/depth_space.h"
@@ -18,7 +21,6 @@
 #include "core/ops/shape/split.h"
 #include "core/ops/shape/squeeze.h"
 #include "core/ops/shape/transpose.h"
-#include "core/ops/vision/box_update.h"
 
 namespace graphstep::tflite {
 namespace {

@@ -1,7 +1,8 @@
 #include "core/formats/tflite/operators/rows.h"
 #include "core/ops/math/complex.h"
 #include "core/ops/nn/stateful_layers.h"
-#include "core/ops/signal/audio.h"
+#include "core/ops/signal/mfcc.h"
+#include "core/ops/signal/spectrogram.h"
 
 namespace graphstep::tflite {
 namespace {

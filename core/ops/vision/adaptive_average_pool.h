@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/ops/operator.h"
+
+namespace graphstep {
+
+/// Averages over as many windows, spread evenly and perhaps overlapping, as the result has pixels.
+struct AdaptivePooling {
+    static constexpr std::string_view family = "AdaptivePooling";
+    static constexpr Category category = Category::Pooling;
+
+    /// Height and width; one entry for both; none for 1.
+    Ints size;
+
+    void infer(Inference& facts) const;
+    void run(Execution& io) const;
+    Layout writtenLayout(const PortFacts&) const { return Layout("NCHW"); }
+    bool operator==(const AdaptivePooling&) const = default;
+};
+
+}  // namespace graphstep

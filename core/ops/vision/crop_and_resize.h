@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/kernels/resize.h"
+#include "core/ops/operator.h"
+
+namespace graphstep {
+
+/// Resamples boxes to one size. Inputs: the images, the boxes (y1, x1, y2, x2) as fractions, and each box's image.
+struct CropBoxes {
+    static constexpr std::string_view family = "CropBoxes";
+    static constexpr Category category = Category::Pooling;
+
+    Operand size;
+    kernels::Interpolation interpolation = kernels::Interpolation::Linear;
+    double outsideValue = 0;
+
+    void infer(Inference& facts) const;
+    Layout writtenLayout(const PortFacts&) const { return Layout("NHWC"); }
+    void run(Execution& io) const;
+    bool operator==(const CropBoxes&) const = default;
+};
+
+}  // namespace graphstep
