@@ -12,8 +12,8 @@ struct Rectangle {
     float area() const { return (bottom - top) * (right - left); }
 };
 
-Rectangle rectangleOf(const float* box, bool centred) {
-    if (centred) return {box[1] - box[3] / 2, box[0] - box[2] / 2, box[1] + box[3] / 2, box[0] + box[2] / 2};
+Rectangle rectangleOf(const float* box, bool centered) {
+    if (centered) return {box[1] - box[3] / 2, box[0] - box[2] / 2, box[1] + box[3] / 2, box[0] + box[2] / 2};
     return {std::min(box[0], box[2]), std::min(box[1], box[3]), std::max(box[0], box[2]), std::max(box[1], box[3])};
 }
 

@@ -302,7 +302,7 @@ void ShapeSolver::noteOutcomes(const GraphPtr& graph, const ShapeSolver& inner) 
     for (const auto& [attribute, region] : node.source->regions())
         if (region.graph == graph) name = attribute;
     SubgraphOutcome own{m_current, fmt::format("{}:{}/", m_current.index(), name), "its " + name,
-                        node.meaning.op->as<Branch>() != nullptr};
+                        node.meaning.op->as<If>() != nullptr};
     const std::vector<Problem>& problems = inner.m_history->problems();
     const auto conflict = std::ranges::find(problems, Problem::Kind::Conflict, &Problem::kind);
     if (conflict != problems.end()) {

@@ -48,7 +48,7 @@ private slots:
         row("short loop", growingLoop("two", R"(["y", null])"), "3 * n, 2", {1, 2});
         row("long loop", growingLoop("many", R"(["y", null])"), "loop_out0_dim0, 2", {1, 2});
         row("counted turns", growingLoop("many", R"([null, "y"])"), "100", {0, 1, 2});
-        row("open turns", growingLoop("count", R"([null, "y"])"), "loop_turns", {0, 1, 2});
+        row("open turns", growingLoop("count", R"([null, "y"])"), "loop_iterations", {0, 1, 2});
         row("scan backward",
             R"([{"op": "Scan", "inputs": ["zeros", "x"], "outputs": ["sum", "y"], "attrs": {"num_scan_inputs": 1,
             "scan_input_directions": [1], "scan_output_axes": [1], "body": {"graph": {"inputs": {"s": {}, "item": {}},

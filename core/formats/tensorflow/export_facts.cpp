@@ -111,7 +111,7 @@ std::vector<NodeId> loopAnchors(const Graph& graph, const Topology& topology) {
                             value.name);
         }
         const auto* edge = node.meaning.op ? node.meaning.op->as<LoopEdge>() : nullptr;
-        const bool leaves = edge && edge->role == LoopEdge::Role::Leave;
+        const bool leaves = edge && edge->role == LoopEdge::Role::Exit;
         if (leaves && depth == 0)
             throw Error("the node '{}' leaves a loop that the graph does not enter", node.label());
         depths[id.index()] = depth + (leaves ? -1 : edge && edge->role == LoopEdge::Role::Enter ? 1 : 0);

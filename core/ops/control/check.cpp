@@ -18,8 +18,8 @@ std::string printedElement(const Tensor& element) {
 }
 
 std::string printedStart(const Tensor& tensor, std::int64_t wanted) {
-    constexpr std::int64_t mostPrinted = 100;
-    const std::int64_t count = std::min({tensor.count(), wanted < 0 ? mostPrinted : wanted, mostPrinted});
+    constexpr std::int64_t maxPrinted = 100;
+    const std::int64_t count = std::min({tensor.count(), wanted < 0 ? maxPrinted : wanted, maxPrinted});
     if (tensor.dtype() != DType::String && !kernels::canCast(tensor.dtype(), DType::Float64))
         return std::string(nameOf(tensor.dtype()));
     Strings words;

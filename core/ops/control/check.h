@@ -27,7 +27,7 @@ struct Check {
     bool operator==(const Check&) const = default;
 };
 
-/// Whether the node, or a node in one of its subgraphs, exists to fail a run.
+/// Whether the node, or a node in one of its subgraphs, is an assertion.
 bool holdsCheck(const Node& node);
 
 }  // namespace graphstep

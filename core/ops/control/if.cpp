@@ -4,9 +4,9 @@
 
 namespace graphstep {
 
-void Branch::infer(Inference& facts) const {
+void If::infer(Inference& facts) const {
     facts.acceptSequences();
-    for (const Region* branch : {&whenTrue, &whenFalse})
+    for (const Region* branch : {&thenBranch, &elseBranch})
         if (branch->graph->outputs.size() != facts.outputCount())
             throw Error("it has {} outputs, but a branch gives {}", facts.outputCount(), branch->graph->outputs.size());
     Facts arguments = firstState(facts, facts.inputCount());
@@ -19,13 +19,13 @@ void Branch::infer(Inference& facts) const {
             facts.assign(facts.output(index), (*results)[index], reason);
     };
     if (const auto truth = truthOf(condition.fact()))
-        return follow(resultsOf(facts, *truth ? whenTrue : whenFalse, arguments, Certainty::Runs),
+        return follow(resultsOf(facts, *truth ? thenBranch : elseBranch, arguments, Certainty::Runs),
                       *truth ? "the condition is true, and that branch gives it"
                              : "the condition is false, and that branch gives it");
 
-    const auto yes = resultsOf(facts, whenTrue, arguments, Certainty::MayRun);
-    const auto no = resultsOf(facts, whenFalse, arguments, Certainty::MayRun);
-    if (!yes && !no) facts.inferRegion(whenTrue, arguments, Certainty::Runs);  // Neither can work, so report why.
+    const auto yes = resultsOf(facts, thenBranch, arguments, Certainty::MayRun);
+    const auto no = resultsOf(facts, elseBranch, arguments, Certainty::MayRun);
+    if (!yes && !no) facts.inferRegion(thenBranch, arguments, Certainty::Runs);  // Neither can work, so report why.
     if (!yes || !no) return follow(yes ? yes : no, "only one of the branches can work with these inputs");
     for (int index = 0; index < facts.outputCount(); ++index) {
         facts.assign(facts.output(index), agreement((*yes)[index], (*no)[index]), "both branches give it");
@@ -33,10 +33,10 @@ void Branch::infer(Inference& facts) const {
     }
 }
 
-void Branch::run(Execution& io) const {
+void If::run(Execution& io) const {
     std::vector<Tensor> arguments;
     for (int index = 1; index < io.inputCount(); ++index) arguments.push_back(io.input(index));
-    std::vector<Tensor> results = io.runRegion(isTrue(io.input(0)) ? whenTrue : whenFalse, std::move(arguments));
+    std::vector<Tensor> results = io.runRegion(isTrue(io.input(0)) ? thenBranch : elseBranch, std::move(arguments));
     for (int index = 0; index < results.size(); ++index) io.setOutput(index, std::move(results[index]));
 }
 

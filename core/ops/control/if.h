@@ -6,16 +6,16 @@
 namespace graphstep {
 
 /// Runs one of two graphs. Input 0 is the condition, and any others are the graphs' arguments.
-struct Branch {
-    static constexpr std::string_view family = "Branch";
+struct If {
+    static constexpr std::string_view family = "If";
     static constexpr Category category = Category::Control;
 
-    Region whenTrue;
-    Region whenFalse;
+    Region thenBranch;
+    Region elseBranch;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const Branch&) const = default;
+    bool operator==(const If&) const = default;
 };
 
 }  // namespace graphstep

@@ -6,7 +6,7 @@
 namespace graphstep {
 
 /// Repeats a graph while a condition holds, at most a number of times. The inputs are the first state. The body takes
-/// the turn, the condition and the state, and gives the condition, the next state and values to stack.
+/// the iteration, the condition and the state, and gives the condition, the next state and values to stack.
 struct Loop {
     static constexpr std::string_view family = "Loop";
     static constexpr Category category = Category::Control;
@@ -20,7 +20,7 @@ struct Loop {
     bool operator==(const Loop&) const = default;
 };
 
-/// Replaces the state with what `body` makes of it, for as long as `condition` holds for it.
+/// Applies `body` to the state for as long as `condition` holds for the state.
 struct While {
     static constexpr std::string_view family = "While";
     static constexpr Category category = Category::Control;

@@ -7,7 +7,7 @@ namespace graphstep {
 void OptionalValue::infer(Inference& facts) const {
     facts.acceptSequences();
     if (action == Action::Test)
-        facts.assign(facts.output(), Fact::of(DType::Bool, {}), "it answers yes or no");
+        facts.assign(facts.output(), Fact::of(DType::Bool, {}), "the result is one boolean");
     else
         facts.assign(facts.output(), facts.input(0).fact(), "it passes its element on");
 }

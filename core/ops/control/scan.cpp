@@ -37,13 +37,14 @@ std::vector<Tensor> scanOnce(const Scan& scan, Execution& io, const std::vector<
         return Axis(entryOrZero(scan.inputAxes, index)).resolve(inputs[stateCount + index].rank());
     };
     const std::int64_t length = inputs[stateCount].extents()[axisOf(0)];
-    if (length > maxLoopIterations) throw Error("it would take {} turns; the limit is {}", length, maxLoopIterations);
+    if (length > maxLoopIterations)
+        throw Error("it would take {} iterations; the limit is {}", length, maxLoopIterations);
     std::vector<Tensor> state(inputs.begin(), inputs.begin() + stateCount);
     std::vector<std::vector<Tensor>> stacks(scan.body.graph->outputs.size() - stateCount);
-    for (std::int64_t turn = 0; turn < length; ++turn) {
+    for (std::int64_t iteration = 0; iteration < length; ++iteration) {
         for (int index = 0; index < scan.scannedInputs; ++index)
             state.push_back(pieceAt(inputs[stateCount + index], axisOf(index),
-                                    entryOrZero(scan.inputsReversed, index) != 0 ? length - 1 - turn : turn));
+                                    entryOrZero(scan.inputsReversed, index) != 0 ? length - 1 - iteration : iteration));
         state = io.runRegion(scan.body, std::move(state));
         for (std::size_t index = 0; index < stacks.size(); ++index) stacks[index].push_back(state[stateCount + index]);
         state.resize(stateCount);
@@ -88,7 +89,7 @@ void Scan::infer(Inference& facts) const {
     facts.equateAll(lengthsFound, "the scanned inputs have the same length");
     const Size length = lengthsFound.front();
 
-    const auto invariant = widened(initial, 0, [&](Facts arguments, bool first) {
+    const auto invariant = loopInvariant(initial, 0, [&](Facts arguments, bool first) {
         arguments.insert(arguments.end(), items.begin(), items.end());
         return resultsOf(facts, body, std::move(arguments),
                          first && length.dim().lowerBound() >= 1 ? Certainty::Runs : Certainty::MayRun);
@@ -99,7 +100,7 @@ void Scan::infer(Inference& facts) const {
                 ? invariant->state[index]
                 : withAxis(invariant->any[index], Axis(entryOrZero(outputAxes, index - stateCount)), length.dim());
         facts.assign(facts.output(index), batched ? withAxis(member, Axis(0), batches.front().dim()) : member,
-                     index < stateCount ? "it holds after every turn" : "each turn adds one entry");
+                     index < stateCount ? "it holds after every iteration" : "each iteration adds one entry");
     }
 }
 

@@ -8,10 +8,10 @@ namespace graphstep {
 namespace {
 
 /// Longer sequences are known only by their length and what their items share.
-constexpr std::int64_t mostListedItems = 1024;
+constexpr std::int64_t maxListedItems = 1024;
 
 Fact sequenceWith(Dim length, Fact common, std::vector<Fact> items = {}) {
-    if (items.size() > mostListedItems) items.clear();
+    if (items.size() > maxListedItems) items.clear();
     const DType dtype = common.dtype;
     return {.dtype = dtype,
             .sequence = std::make_shared<const SequenceFact>(
@@ -61,7 +61,7 @@ std::optional<std::vector<Element>> joinedElements(const std::vector<Fact>& item
 
 }  // namespace
 
-void MakeSequence::infer(Inference& facts) const {
+void SequenceConstruct::infer(Inference& facts) const {
     facts.setType(facts.output(), dtype, "the attribute names the items' type");
     facts.sameType(facts.ports());
     std::vector<Fact> items;
@@ -69,7 +69,7 @@ void MakeSequence::infer(Inference& facts) const {
     facts.assign(facts.output(), sequenceOfItems(std::move(items), facts.output().dtype()), "its inputs are the items");
 }
 
-void MakeSequence::run(Execution& io) const {
+void SequenceConstruct::run(Execution& io) const {
     std::vector<Tensor> items;
     items.reserve(io.inputCount());
     for (int index = 0; index < io.inputCount(); ++index) items.push_back(io.input(index));
@@ -152,7 +152,7 @@ void SplitToSequence::infer(Inference& facts) const {
         return facts.assign(facts.output(), sequenceWith(length, part({})), reason);
     }
     if (given.rank() == 1) {
-        facts.equate(input[cut], sum(*numbers), "the parts make up the whole");
+        facts.equate(input[cut], sum(*numbers), "the parts add up to the size of the axis");
         for (const Size& size : *numbers) {
             if (size.constant().value_or(0) < 0) throw Error("a part cannot have the size {}", size.dim().text());
             items.push_back(part(size.dim()));
@@ -164,7 +164,7 @@ void SplitToSequence::infer(Inference& facts) const {
     if (step.constant().value_or(1) < 1) throw Error("parts cannot have the size {}", step.text());
     const Dim length = ceilDiv(whole, step);
     const auto count = length.constant();
-    if (!count || *count > mostListedItems) {
+    if (!count || *count > maxListedItems) {
         const bool even = step == Dim(1) || floorMod(whole, step) == Dim(0);
         return facts.assign(facts.output(), sequenceWith(length, part(even ? step : Dim())), reason);
     }
@@ -174,7 +174,7 @@ void SplitToSequence::infer(Inference& facts) const {
 }
 
 void SplitToSequence::run(Execution& io) const {
-    constexpr std::int64_t mostParts = 1 << 20;
+    constexpr std::int64_t maxParts = 1 << 20;
     const Tensor& input = io.input(0);
     const Tensor& given = io.operand(sizes);
     const int cut = axis.resolve(input.rank());
@@ -186,7 +186,7 @@ void SplitToSequence::run(Execution& io) const {
     while (listed ? items.size() < numbers.size() : start < whole) {
         const std::int64_t size = listed ? numbers[items.size()] : std::min(numbers.front(), whole - start);
         if (size < 0 || size > whole - start) break;
-        if (items.size() == mostParts) throw Error("it would make more than {} parts", mostParts);
+        if (items.size() == maxParts) throw Error("it would make more than {} parts", maxParts);
         items.push_back(given || keepAxis ? pieceOf(input, cut, start, size) : pieceAt(input, cut, start));
         start += size;
     }
@@ -195,7 +195,7 @@ void SplitToSequence::run(Execution& io) const {
     io.setOutput(0, Tensor::sequence(input.dtype(), std::move(items)));
 }
 
-void JoinSequence::infer(Inference& facts) const {
+void ConcatFromSequence::infer(Inference& facts) const {
     facts.acceptSequences();
     constexpr std::string_view reason = "the items are joined";
     const Port output = facts.output();
@@ -207,9 +207,9 @@ void JoinSequence::infer(Inference& facts) const {
 
     Dim total = 0;
     for (const Fact& item : sequence.items) {
-        Fact widened = newAxis ? withAxis(item, axis, 1) : Fact{item.dtype, item.shape};
-        total = total + (widened.shape ? std::exchange((*widened.shape)[axis.resolve(*widened.rank())], {}) : Dim());
-        facts.assign(output, widened, "the extents that are not joined must agree");
+        Fact joined = newAxis ? withAxis(item, axis, 1) : Fact{item.dtype, item.shape};
+        total = total + (joined.shape ? std::exchange((*joined.shape)[axis.resolve(*joined.rank())], {}) : Dim());
+        facts.assign(output, joined, "the extents that are not joined must agree");
     }
     if (!output.rank()) return;
     if (!listed) total = total * sequence.length;
@@ -221,32 +221,32 @@ void JoinSequence::infer(Inference& facts) const {
             facts.setContents(output, *elements, reason);
 }
 
-void JoinSequence::run(Execution& io) const {
+void ConcatFromSequence::run(Execution& io) const {
     io.setOutput(0, newAxis ? stackedPieces(io.input(0).items(), axis) : joinedPieces(io.input(0).items(), axis));
 }
 
-void MapSequence::infer(Inference& facts) const {
+void SequenceMap::infer(Inference& facts) const {
     facts.acceptSequences();
-    constexpr std::int64_t mostMappedItems = 32;
+    constexpr std::int64_t maxMappedItems = 32;
     if (facts.inputCount() != body.graph->inputs.size() || facts.outputCount() > body.graph->outputs.size())
         throw Error("its body has {} inputs and {} outputs, but the node has {} and {}", body.graph->inputs.size(),
                     body.graph->outputs.size(), facts.inputCount(), facts.outputCount());
     const Dim length = sequenceAt(facts.input(0)).length;
     for (const Port& input : facts.inputs())
         if (input.fact().sequence)
-            facts.equate(length, input.fact().sequence->length, "the sequences run side by side");
+            facts.equate(length, input.fact().sequence->length, "the sequences have the same length");
     const std::int64_t count = length.constant().value_or(0);
-    const bool oneByOne = count > 0 && count <= mostMappedItems;
+    const bool oneByOne = count > 0 && count <= maxMappedItems;
 
-    // Otherwise two turns stand for all: a size that depends on the data differs between them.
+    // Otherwise two iterations are enough to show which sizes depend on the data: those differ between them.
     std::vector<std::vector<Fact>> results(facts.outputCount());
-    for (std::int64_t turn = 0; turn < (oneByOne ? count : 2); ++turn) {
+    for (std::int64_t iteration = 0; iteration < (oneByOne ? count : 2); ++iteration) {
         std::vector<Fact> arguments;
         for (int index = 0; index < facts.inputCount(); ++index) {
             const Fact& given = facts.input(index).fact();
             const auto& sequence = given.sequence;
             arguments.push_back(!sequence                                     ? given
-                                : oneByOne && sequence->items.size() == count ? sequence->items[turn]
+                                : oneByOne && sequence->items.size() == count ? sequence->items[iteration]
                                                                               : sequence->common);
         }
         const auto outputs = facts.inferRegion(body, std::move(arguments),
@@ -263,13 +263,13 @@ void MapSequence::infer(Inference& facts) const {
     }
 }
 
-void MapSequence::run(Execution& io) const {
+void SequenceMap::run(Execution& io) const {
     std::vector<std::vector<Tensor>> results(io.outputCount());
-    for (std::size_t turn = 0; turn < io.input(0).items().size(); ++turn) {
+    for (std::size_t iteration = 0; iteration < io.input(0).items().size(); ++iteration) {
         std::vector<Tensor> arguments;
         arguments.reserve(io.inputCount());
         for (int index = 0; index < io.inputCount(); ++index)
-            arguments.push_back(io.input(index).isSequence() ? io.input(index).items()[turn] : io.input(index));
+            arguments.push_back(io.input(index).isSequence() ? io.input(index).items()[iteration] : io.input(index));
         const std::vector<Tensor> outputs = io.runRegion(body, std::move(arguments));
         for (int index = 0; index < io.outputCount(); ++index) results[index].push_back(outputs[index]);
     }

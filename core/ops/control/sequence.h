@@ -6,15 +6,15 @@
 namespace graphstep {
 
 /// A sequence of any number of inputs.
-struct MakeSequence {
-    static constexpr std::string_view family = "MakeSequence";
+struct SequenceConstruct {
+    static constexpr std::string_view family = "SequenceConstruct";
     static constexpr Category category = Category::Shape;
 
     DType dtype = DType::Unknown;  ///< For when there is no input to tell it.
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const MakeSequence&) const = default;
+    bool operator==(const SequenceConstruct&) const = default;
 };
 
 /// Reads, adds or drops one item. Input 0 is the sequence, and input 1 the item to add.
@@ -48,15 +48,15 @@ struct SplitToSequence {
     Axis axis;
     /// A list of sizes, or one size for all parts but the last. Absent means 1.
     Operand sizes;
-    bool keepAxis = true;  ///< Only counts without `sizes`.
+    bool keepAxis = true;  ///< Used only without `sizes`.
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
     bool operator==(const SplitToSequence&) const = default;
 };
 
-struct JoinSequence {
-    static constexpr std::string_view family = "JoinSequence";
+struct ConcatFromSequence {
+    static constexpr std::string_view family = "ConcatFromSequence";
     static constexpr Category category = Category::Shape;
 
     Axis axis;
@@ -64,19 +64,19 @@ struct JoinSequence {
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const JoinSequence&) const = default;
+    bool operator==(const ConcatFromSequence&) const = default;
 };
 
-/// Applies a graph to each item. Further inputs are sequences of the same length, or tensors that every turn gets.
-struct MapSequence {
-    static constexpr std::string_view family = "MapSequence";
+/// Applies a graph to each item. Further inputs are sequences of the same length, or tensors that every iteration gets.
+struct SequenceMap {
+    static constexpr std::string_view family = "SequenceMap";
     static constexpr Category category = Category::Control;
 
     Region body;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const MapSequence&) const = default;
+    bool operator==(const SequenceMap&) const = default;
 };
 
 }  // namespace graphstep

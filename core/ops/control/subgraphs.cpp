@@ -38,17 +38,17 @@ void nameDifferences(Inference& facts, int output, const Fact& a, const Fact& b,
     }
 }
 
-std::optional<Invariant> widened(Facts state, std::size_t firstStateOutput,
-                                 const std::function<std::optional<Facts>(const Facts&, bool first)>& turn) {
-    constexpr int mostRounds = 12;
+std::optional<Invariant> loopInvariant(Facts state, std::size_t firstStateOutput,
+                                       const std::function<std::optional<Facts>(const Facts&, bool first)>& inferBody) {
+    constexpr int maxRounds = 12;
     Invariant invariant{std::move(state)};
     for (int round = 0;; ++round) {
-        auto results = turn(invariant.state, round == 0);
+        auto results = inferBody(invariant.state, round == 0);
         if (!results) return std::nullopt;
         if (round == 0) invariant.first = *results;
         invariant.any = std::move(*results);
         Facts next(invariant.state.size());
-        if (round < mostRounds)
+        if (round < maxRounds)
             for (std::size_t index = 0; index < next.size(); ++index)
                 next[index] = agreement(invariant.state[index], invariant.any[firstStateOutput + index]);
         if (next == invariant.state) return invariant;

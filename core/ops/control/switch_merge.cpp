@@ -6,7 +6,7 @@
 namespace graphstep {
 namespace {
 
-[[noreturn]] void refuseWiredLoop() {
+[[noreturn]] void refuseTf1Loop() {
     throw Error("it belongs to a TensorFlow 1 loop or its arrays, which graphstep does not run; a graph that is frozen "
                 "with lower_control_flow=False has While nodes, which do run");
 }
@@ -62,10 +62,10 @@ void LoopEdge::infer(Inference& facts) const {
 }
 
 void LoopEdge::run(Execution&) const {
-    refuseWiredLoop();
+    refuseTf1Loop();
 }
 
-void LoopArray::infer(Inference& facts) const {
+void TensorArray::infer(Inference& facts) const {
     facts.acceptSequences();
     const Fact flow = Fact::of(DType::Float32, {});
     const auto& array = facts.input(0).fact().sequence;
@@ -92,14 +92,14 @@ void LoopArray::infer(Inference& facts) const {
     }
 }
 
-void LoopArray::run(Execution&) const {
-    refuseWiredLoop();
+void TensorArray::run(Execution&) const {
+    refuseTf1Loop();
 }
 
 bool closesLoop(const Node& producer, const Node& reader) {
     if (producer.inputs.size() != 1 || reader.inputs.size() < 2 || !familyOfNode<Merge>(reader)) return false;
     const auto* edge = familyOfNode<LoopEdge>(producer);
-    return edge && edge->role == LoopEdge::Role::Repeat;
+    return edge && edge->role == LoopEdge::Role::NextIteration;
 }
 
 std::vector<bool> gatedNodes(const Graph& graph, const Topology& topology) {
@@ -122,8 +122,8 @@ std::vector<bool> gatedNodes(const Graph& graph, const Topology& topology) {
         const auto* edge = familyOfNode<LoopEdge>(node);
         if (familyOfNode<Switch>(node) || (edge && edge->role == LoopEdge::Role::Enter)) ++open;
         if (familyOfNode<Merge>(node) && !startsLoop) --open;
-        // The way out of a loop closes its Switch too.
-        if (edge && edge->role == LoopEdge::Role::Leave) open -= 2;
+        // An Exit leaves both the loop's Enter and its Switch.
+        if (edge && edge->role == LoopEdge::Role::Exit) open -= 2;
         gates[id.index()] = std::max(open, 0);
         gated[id.index()] = open > 0;
     }

@@ -5,8 +5,8 @@
 
 namespace graphstep {
 
-// Branches and loops that are wired into the graph itself. What lies on the side of a Switch that is not taken has no
-// tensor, and is skipped up to the next Merge.
+// TensorFlow 1's control flow, which has no subgraphs. The nodes on the side of a Switch that is not taken get no
+// tensors, and are skipped up to the next Merge.
 
 /// Sends input 0 to output 1 if input 1 is true, and otherwise to output 0.
 struct Switch {
@@ -35,7 +35,7 @@ struct LoopEdge {
     static constexpr std::string_view family = "LoopEdge";
     static constexpr Category category = Category::Control;
 
-    enum class Role { Enter, Repeat, Leave };
+    enum class Role { Enter, NextIteration, Exit };
 
     Role role = Role::Enter;
 
@@ -45,8 +45,8 @@ struct LoopEdge {
 };
 
 /// An array of tensors that such a loop changes in place. Its handle is input 0, and a scalar orders the changes.
-struct LoopArray {
-    static constexpr std::string_view family = "LoopArray";
+struct TensorArray {
+    static constexpr std::string_view family = "TensorArray";
     static constexpr Category category = Category::Control;
 
     enum class Action { Create, Change, Read, Gather, Join, Count };
@@ -57,13 +57,13 @@ struct LoopArray {
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const LoopArray&) const = default;
+    bool operator==(const TensorArray&) const = default;
 };
 
 /// Whether an edge goes back to the start of a loop, so that its reader cannot wait for it.
 bool closesLoop(const Node& producer, const Node& reader);
-/// By node index: whether it lies in a loop or on one side of a Switch, and so takes there any node that waits for it.
-/// Empty if no node does.
+/// By node index: whether it lies in a loop or on one side of a Switch. So does any node with a control dependency on
+/// it. Empty if no node does.
 std::vector<bool> gatedNodes(const Graph& graph, const Topology& topology);
 
 }  // namespace graphstep

@@ -7,15 +7,14 @@
 namespace graphstep {
 namespace {
 
-/// A list in which nothing is set yet has one item of which nothing is known, so that the first to be set can say what
-/// all are like.
-Fact listFact(Dim length, Fact common, bool vacant) {
+/// A list with no item set is marked by one empty item fact, so that the first item written decides the common shape.
+Fact listFact(Dim length, Fact common, bool noItemSet) {
     const DType dtype = common.dtype;
-    SequenceFact list{std::move(length), std::move(common), std::vector<Fact>(vacant ? 1 : 0)};
+    SequenceFact list{std::move(length), std::move(common), std::vector<Fact>(noItemSet ? 1 : 0)};
     return {.dtype = dtype, .sequence = std::make_shared<const SequenceFact>(std::move(list))};
 }
 
-bool isVacant(const SequenceFact& list) {
+bool hasNoItemSet(const SequenceFact& list) {
     return list.length == Dim(0) || (list.items.size() == 1 && list.items[0] == Fact());
 }
 
@@ -29,7 +28,7 @@ std::optional<Shape> declaredItemShape(const Port& port) {
     return shape;
 }
 
-/// What the list says of its items, and the operand where the list says nothing.
+/// The items' inferred shape, with its unknown sizes taken from the declared one.
 Fact itemFact(const TensorList& op, Inference& facts, const SequenceFact& list) {
     Fact item{op.dtype, declaredItemShape(facts.operand(op.itemShape))};
     // In a run, items that are not set have no type, and say nothing of the shape.
@@ -40,7 +39,7 @@ Fact itemFact(const TensorList& op, Inference& facts, const SequenceFact& list) 
     return {op.dtype, shape};
 }
 
-/// For an item that was never set: like any that was, or as declared.
+/// Zeros for an item that was never set, shaped like any item that was, or else as declared.
 Tensor zeroItem(const TensorList& op, const Execution& io) {
     const auto items = io.input(0).items();
     const auto set = std::ranges::find_if(items, [](const Tensor& item) { return static_cast<bool>(item); });
@@ -83,7 +82,7 @@ void TensorList::infer(Inference& facts) const {
         const Dim length = !number.present() ? list.length + 1
                            : grows           ? max(list.length, given.dim() + 1)
                                              : list.length;
-        Fact common = isVacant(list) ? item : agreement(list.common, item);
+        Fact common = hasNoItemSet(list) ? item : agreement(list.common, item);
         common.dtype = dtype;
         facts.assign(result, listFact(length, common, false), "an item is set");
     } else if (const Fact item = itemFact(*this, facts, list); action == Action::Read) {

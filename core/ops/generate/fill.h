@@ -14,7 +14,7 @@ struct Fill {
     Operand value;
     /// Unknown means that of input 0 if there is one, else that of `value`, else float32.
     DType dtype = DType::Unknown;
-    /// A 0 in `shape` is a size for the consumers to settle.
+    /// A 0 in `shape` is an unknown size, to be inferred from the consumers.
     bool zeroIsOpen = false;
 
     void infer(Inference& facts) const;

@@ -4,7 +4,7 @@
 
 namespace graphstep {
 
-/// Counts from `start` up to, and without, `limit`.
+/// Counts from `start` up to `limit`, which is excluded.
 struct Range {
     static constexpr std::string_view family = "Range";
     static constexpr Category category = Category::Constant;

@@ -4,17 +4,17 @@
 
 namespace graphstep {
 
-void BoxUpdate::infer(Inference& facts) const {
+void DynamicUpdateSlice::infer(Inference& facts) const {
     facts.sameType(facts.ports());
     facts.sameShape({facts.input(0), facts.output()}, "only elements are replaced");
-    const auto rank = facts.commonRank(facts.ports(), "the update is a box of the data");
+    const auto rank = facts.commonRank(facts.ports(), "the update has the data's rank");
     if (!rank) return;
     facts.setShape(facts.operand(starts), {*rank}, "there is a start for each axis");
     for (int axis = 0; axis < *rank; ++axis)
         facts.requireAtMost(facts.input(1)[axis], facts.input(0)[axis], "the update fits into the data");
 }
 
-void BoxUpdate::run(Execution& io) const {
+void DynamicUpdateSlice::run(Execution& io) const {
     const Tensor& data = io.input(0);
     Ints origin = io.operand(starts).integers();
     for (int axis = 0; axis < data.rank(); ++axis)

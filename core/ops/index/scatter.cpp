@@ -24,7 +24,7 @@ void relateScatteredSlices(Inference& facts, const Port& data, const Port& indic
     requireCoordinatesInside(facts, indices, CoordinateAxis::Last, {extents.begin(), extents.begin() + *depth});
 }
 
-/// Shares the input at `updates` out evenly among the offsets.
+/// Splits the input at `updates` into equal slices, and writes one at each offset.
 void scatterAt(Execution& io, int updates, const Ints& offsets, kernels::Merge merge) {
     const Tensor& data = io.input(0);
     const std::int64_t length = offsets.empty() ? 0 : io.input(updates).count() / std::ssize(offsets);
@@ -85,7 +85,7 @@ void ScatterIntoZeros::run(Execution& io) const {
     io.setOutput(0, compute(ScatterND{kernels::Merge::Add}, {zeros, io.input(0), io.input(1)}));
 }
 
-void CacheUpdate::infer(Inference& facts) const {
+void TensorScatter::infer(Inference& facts) const {
     const Port cache = facts.input(0);
     const Port update = facts.input(1);
     inferUpdatedCopy(facts, update);
@@ -99,7 +99,7 @@ void CacheUpdate::infer(Inference& facts) const {
         facts.requireAtMost(update[axis] + positions->greatest, cache[axis], "the update must end inside the cache");
 }
 
-void CacheUpdate::run(Execution& io) const {
+void TensorScatter::run(Execution& io) const {
     const Extents& extents = io.input(0).extents();
     const int along = axis.resolve(io.input(0).rank());
     const std::int64_t capacity = extents[along];

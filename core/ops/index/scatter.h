@@ -44,8 +44,8 @@ struct ScatterIntoZeros {
 
 /// Writes input 1 into a copy of the cache in input 0, along one axis, from the position that the optional input 2
 /// gives for each item of the batch.
-struct CacheUpdate {
-    static constexpr std::string_view family = "CacheUpdate";
+struct TensorScatter {
+    static constexpr std::string_view family = "TensorScatter";
     static constexpr Category category = Category::Shape;
 
     Axis axis{-2};
@@ -53,7 +53,7 @@ struct CacheUpdate {
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const CacheUpdate&) const = default;
+    bool operator==(const TensorScatter&) const = default;
 };
 
 }  // namespace graphstep

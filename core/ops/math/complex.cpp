@@ -103,11 +103,11 @@ void ComplexFourier::run(Execution& io) const {
     const Ints given = lengths.present() ? io.operand(lengths).integers() : Ints();
     Tensor parts = partsOf(io.input(0)).cast(DType::Float64);
     // The last axis is the one that is real on the signal's side, so it is transformed next to that side.
-    for (int turn = 0; turn < axes; ++turn) {
-        const int axis = inverse ? turn : axes - 1 - turn;
-        const Fourier step{Operand(Ints{io.input(0).rank() - axes + axis}),
-                           given.empty() ? Operand() : Operand(Ints{given[axis]}), inverse,
-                           !given.empty() && axis == axes - 1};
+    for (int pass = 0; pass < axes; ++pass) {
+        const int axis = inverse ? pass : axes - 1 - pass;
+        const Dft step{Operand(Ints{io.input(0).rank() - axes + axis}),
+                       given.empty() ? Operand() : Operand(Ints{given[axis]}), inverse,
+                       !given.empty() && axis == axes - 1};
         parts = compute(step, {parts});
     }
     deliverParts(io, parts);

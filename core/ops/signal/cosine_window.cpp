@@ -9,7 +9,7 @@
 namespace graphstep {
 
 void CosineWindow::infer(Inference& facts) const {
-    facts.setType(facts.output(), dtype, "it is asked for this type");
+    facts.setType(facts.output(), dtype, "the type is given");
     facts.setShape(facts.output(), {soleInteger(facts.operand(size), "the size")}, "the window has the given size");
 }
 

@@ -5,7 +5,7 @@
 namespace graphstep {
 namespace {
 
-struct Recording {
+struct WavData {
     std::int64_t channels = 0;
     std::int64_t rate = 0;
     std::string_view samples;
@@ -18,21 +18,21 @@ std::int64_t littleEndianAt(std::string_view bytes, std::size_t offset, std::siz
     return number;
 }
 
-Recording recordingIn(std::string_view file) {
+WavData parseWav(std::string_view file) {
     if (file.size() < 12 || !file.starts_with("RIFF") || file.substr(8, 4) != "WAVE")
         throw Error("its input is not a WAV file");
-    Recording recording;
+    WavData wav;
     for (file.remove_prefix(12); !file.empty();) {
         const std::size_t size = littleEndianAt(file, 4, 4);
         const std::string_view chunk = file.substr(8, size);
         if (file.starts_with("fmt ")) {
             if (littleEndianAt(chunk, 0, 2) != 1 || littleEndianAt(chunk, 14, 2) != 16)
                 throw Error("the WAV data is not 16-bit PCM");
-            recording = {littleEndianAt(chunk, 2, 2), littleEndianAt(chunk, 4, 4)};
-        } else if (file.starts_with("data") && recording.channels > 0) {
+            wav = {littleEndianAt(chunk, 2, 2), littleEndianAt(chunk, 4, 4)};
+        } else if (file.starts_with("data") && wav.channels > 0) {
             if (chunk.size() < size) throw Error("the WAV data is cut short");
-            recording.samples = chunk;
-            return recording;
+            wav.samples = chunk;
+            return wav;
         }
         file.remove_prefix(std::min(file.size(), 8 + size + size % 2));
     }
@@ -41,7 +41,7 @@ Recording recordingIn(std::string_view file) {
 
 }  // namespace
 
-void DecodeWave::infer(Inference& facts) const {
+void DecodeWav::infer(Inference& facts) const {
     if (channels < -1 || samples < -1) throw Error("it cannot give {} samples of {} channels", samples, channels);
     facts.setType(facts.input(0), DType::String, "a file's contents are a string");
     facts.setType(facts.output(0), DType::Float32, "samples are reals");
@@ -53,22 +53,21 @@ void DecodeWave::infer(Inference& facts) const {
     facts.setShape(facts.output(1), {}, "the sample rate is one number");
 }
 
-void DecodeWave::run(Execution& io) const {
+void DecodeWav::run(Execution& io) const {
     const Tensor file = requireOneElement(io.input(0), "the file");
-    const Recording recording = recordingIn(file.strings()[0]);
-    const std::int64_t recorded = std::ssize(recording.samples) / (2 * recording.channels);
+    const WavData wav = parseWav(file.strings()[0]);
+    const std::int64_t recorded = std::ssize(wav.samples) / (2 * wav.channels);
     Tensor audio =
-        Tensor::zeros(DType::Float32, {samples < 0 ? recorded : samples, channels < 0 ? recording.channels : channels});
+        Tensor::zeros(DType::Float32, {samples < 0 ? recorded : samples, channels < 0 ? wav.channels : channels});
     auto next = audio.writable<float>().begin();
     for (std::int64_t sample = 0; sample < std::min(recorded, audio.extents()[0]); ++sample) {
         for (std::int64_t channel = 0; channel < audio.extents()[1]; ++channel) {
-            const std::int64_t index = sample * recording.channels + std::min(channel, recording.channels - 1);
-            *next++ =
-                static_cast<float>(static_cast<std::int16_t>(littleEndianAt(recording.samples, 2 * index, 2))) / 32768;
+            const std::int64_t index = sample * wav.channels + std::min(channel, wav.channels - 1);
+            *next++ = static_cast<float>(static_cast<std::int16_t>(littleEndianAt(wav.samples, 2 * index, 2))) / 32768;
         }
     }
     io.setOutput(0, audio);
-    io.setOutput(1, Tensor::scalar(static_cast<std::int32_t>(recording.rate)));
+    io.setOutput(1, Tensor::scalar(static_cast<std::int32_t>(wav.rate)));
 }
 
 }  // namespace graphstep

@@ -27,7 +27,7 @@ void deliverFourier(Execution& io, const Tensor& signal, const kernels::FourierO
 
 }  // namespace
 
-void Fourier::infer(Inference& facts) const {
+void Dft::infer(Inference& facts) const {
     const Port input = facts.input(0);
     const Port output = facts.output();
     facts.sameType({input, output});
@@ -43,14 +43,14 @@ void Fourier::infer(Inference& facts) const {
     const Size points = length.present() ? soleInteger(facts.operand(length), "the length")
                         : givesReals     ? 2 * (input[along] - 1)
                                          : input[along];
-    facts.requireAtMost(1, points, "a transform needs a point");
+    facts.requireAtMost(1, points, "the transform's length must be positive");
     facts.equate(output[along], spectrumPoints(points, oneSided && !inverse),
                  oneSided && !inverse ? "half of the spectrum is kept" : "there is a result for each point");
     for (int other = 0; other < *rank - 1; ++other)
         if (other != along) facts.equate(output[other], input[other], "the other axes stay");
 }
 
-void Fourier::run(Execution& io) const {
+void Dft::run(Execution& io) const {
     const int along = Axis(io.operand(axis).integers()[0]).resolve(io.input(0).rank());
     const std::int64_t points = inverse              ? io.outputExtents()[along]
                                 : io.operand(length) ? io.operand(length).integers()[0]
@@ -58,7 +58,7 @@ void Fourier::run(Execution& io) const {
     deliverFourier(io, io.input(0), {along, points, inverse, inverse && oneSided});
 }
 
-void ShortTimeFourier::infer(Inference& facts) const {
+void Stft::infer(Inference& facts) const {
     const Port signal = facts.input(0);
     const Port window = facts.input(1);
     facts.sameType({signal, window, facts.output()});
@@ -74,15 +74,15 @@ void ShortTimeFourier::infer(Inference& facts) const {
     facts.equate(window[0], points, "the window is as long as a frame");
     if (!points.known()) points = window[0];
     const Size hop = soleInteger(facts.operand(step), "the frame step");
-    facts.requireAtMost(1, hop, "frames must advance");
-    facts.requireAtMost(1, points, "a frame needs a sample");
+    facts.requireAtMost(1, hop, "the frame step must be positive");
+    facts.requireAtMost(1, points, "the frame length must be positive");
     facts.requireAtMost(points, signal[1], "a frame must fit in the signal");
     facts.setShape(facts.output(),
                    {signal[0], floorDiv(signal[1] - points, hop) + 1, spectrumPoints(points, oneSided), 2},
                    "there is a complex spectrum for each whole frame");
 }
 
-void ShortTimeFourier::run(Execution& io) const {
+void Stft::run(Execution& io) const {
     const Tensor signal = io.input(0).cast(DType::Float64);
     const std::int64_t samples = signal.extents()[1];
     const std::int64_t parts = signal.rank() == 3 ? signal.extents()[2] : 1;

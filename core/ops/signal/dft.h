@@ -7,8 +7,8 @@ namespace graphstep {
 // A signal's last axis holds a real part and perhaps an imaginary one.
 
 /// The discrete Fourier transform along one axis.
-struct Fourier {
-    static constexpr std::string_view family = "Fourier";
+struct Dft {
+    static constexpr std::string_view family = "Dft";
     static constexpr Category category = Category::Arithmetic;
 
     Operand axis{Tensor::scalar<std::int64_t>(-2)};
@@ -20,12 +20,13 @@ struct Fourier {
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const Fourier&) const = default;
+    bool operator==(const Dft&) const = default;
 };
 
-/// The spectra of overlapping frames of (batch, samples, parts). Input 1, if present, weights each frame.
-struct ShortTimeFourier {
-    static constexpr std::string_view family = "ShortTimeFourier";
+/// The short-time Fourier transform: the spectra of overlapping frames of (batch, samples, parts). Input 1, if present,
+/// weights each frame.
+struct Stft {
+    static constexpr std::string_view family = "Stft";
     static constexpr Category category = Category::Arithmetic;
 
     Operand step;
@@ -35,7 +36,7 @@ struct ShortTimeFourier {
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const ShortTimeFourier&) const = default;
+    bool operator==(const Stft&) const = default;
 };
 
 }  // namespace graphstep

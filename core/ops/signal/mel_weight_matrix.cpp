@@ -7,16 +7,16 @@
 
 namespace graphstep {
 
-void MelFilters::infer(Inference& facts) const {
+void MelWeightMatrix::infer(Inference& facts) const {
     for (const Port& port : facts.inputs()) facts.equate(port.count(), 1, "each setting is one number");
-    facts.setType(facts.output(), dtype, "it is asked for this type");
+    facts.setType(facts.output(), dtype, "the type is given");
     facts.setShape(facts.output(),
                    {floorDiv(soleInteger(facts.input(1), "the DFT length"), 2) + 1,
                     soleInteger(facts.input(0), "the number of mel bins")},
                    "each filter weights each point of the half spectrum");
 }
 
-void MelFilters::run(Execution& io) const {
+void MelWeightMatrix::run(Execution& io) const {
     Tensor weights = Tensor::zeros(DType::Float64, io.outputExtents());
     const std::int64_t points = weights.extents()[0];
     const std::int64_t filters = weights.extents()[1];

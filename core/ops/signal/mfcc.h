@@ -5,8 +5,8 @@
 namespace graphstep {
 
 /// Mel-frequency cepstral coefficients of a squared Spectrogram. Input 1 is the sample rate.
-struct MelCepstrum {
-    static constexpr std::string_view family = "MelCepstrum";
+struct Mfcc {
+    static constexpr std::string_view family = "Mfcc";
     static constexpr Category category = Category::Arithmetic;
 
     double lowestHertz = 20;
@@ -16,7 +16,7 @@ struct MelCepstrum {
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const MelCepstrum&) const = default;
+    bool operator==(const Mfcc&) const = default;
 };
 
 }  // namespace graphstep

@@ -6,7 +6,7 @@
 namespace graphstep {
 namespace {
 
-Strings piecesOf(std::string_view text, const StringSplit& how) {
+Strings splitString(std::string_view text, const StringSplit& how) {
     constexpr std::string_view spaces = " \t\n\v\f\r";
     const bool atSpaces = how.delimiter.empty();
     if (atSpaces) text = text.substr(0, text.find_last_not_of(spaces) + 1);
@@ -14,7 +14,7 @@ Strings piecesOf(std::string_view text, const StringSplit& how) {
     for (bool more = !text.empty(); more;) {
         if (atSpaces) text.remove_prefix(text.find_first_not_of(spaces));
         const std::size_t cut = atSpaces ? text.find_first_of(spaces) : text.find(how.delimiter);
-        more = cut != std::string_view::npos && std::ssize(pieces) != how.maxCuts;
+        more = cut != std::string_view::npos && std::ssize(pieces) != how.maxSplits;
         pieces.emplace_back(more ? text.substr(0, cut) : text);
         if (more) text.remove_prefix(cut + how.delimiter.size());
     }
@@ -23,12 +23,12 @@ Strings piecesOf(std::string_view text, const StringSplit& how) {
 
 }  // namespace
 
-void StringJoin::infer(Inference& facts) const {
+void StringConcat::infer(Inference& facts) const {
     for (const Port& port : facts.ports()) facts.setType(port, DType::String, "it works on strings");
     inferBroadcast(facts);
 }
 
-void StringJoin::run(Execution& io) const {
+void StringConcat::run(Execution& io) const {
     const Extents extents = io.outputExtents();
     Strings joined(elementCount(extents));
     for (const int index : {0, 1}) {
@@ -53,7 +53,7 @@ void StringSplit::run(Execution& io) const {
     std::vector<Strings> rows;
     Ints counts;
     for (const std::string& text : io.input(0).strings())
-        counts.push_back(std::ssize(rows.emplace_back(piecesOf(text, *this))));
+        counts.push_back(std::ssize(rows.emplace_back(splitString(text, *this))));
     Extents extents = io.input(0).extents();
     io.setOutput(1, Tensor::of(extents, counts));
     extents.push_back(counts.empty() ? 0 : std::ranges::max(counts));
@@ -65,7 +65,7 @@ void StringSplit::run(Execution& io) const {
     io.setOutput(0, Tensor::ofStrings(extents, std::move(padded)));
 }
 
-void StringFilter::infer(Inference& facts) const {
+void StringNormalizer::infer(Inference& facts) const {
     const Port input = facts.input(0);
     for (const Port& port : facts.ports()) facts.setType(port, DType::String, "it works on strings");
     if (input.rank().value_or(0) == 0) return;
@@ -74,7 +74,7 @@ void StringFilter::infer(Inference& facts) const {
     facts.setShape(facts.output(), dims, "the words that are left, or one empty string");
 }
 
-void StringMatch::infer(Inference& facts) const {
+void RegexFullMatch::infer(Inference& facts) const {
     facts.setType(facts.output(), DType::Bool, "a test gives booleans");
     facts.sameShape(facts.ports(), elementByElement);
 }

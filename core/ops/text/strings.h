@@ -5,25 +5,25 @@
 
 namespace graphstep {
 
-/// Joins two broadcast tensors of strings element by element.
-struct StringJoin {
-    static constexpr std::string_view family = "StringJoin";
+/// Concatenates two broadcast tensors of strings element by element.
+struct StringConcat {
+    static constexpr std::string_view family = "StringConcat";
     static constexpr Category category = Category::Other;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const StringJoin&) const = default;
+    bool operator==(const StringConcat&) const = default;
 };
 
-/// Cuts each string into pieces along a new last axis, padded with empty ones. Output 1 counts them.
+/// Splits each string into pieces along a new last axis, padded with empty ones. Output 1 counts them.
 struct StringSplit {
     static constexpr std::string_view family = "StringSplit";
     static constexpr Category category = Category::Other;
 
-    /// Empty cuts at runs of white space.
+    /// Empty splits at runs of white space.
     std::string delimiter;
     /// Negative is no limit.
-    std::int64_t maxCuts = -1;
+    std::int64_t maxSplits = -1;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
@@ -31,23 +31,23 @@ struct StringSplit {
 };
 
 /// Drops stop words from a list of strings and changes the case of the rest. Inferred only.
-struct StringFilter {
-    static constexpr std::string_view family = "StringFilter";
+struct StringNormalizer {
+    static constexpr std::string_view family = "StringNormalizer";
     static constexpr Category category = Category::Other;
 
     Strings stopWords;
 
     void infer(Inference& facts) const;
-    bool operator==(const StringFilter&) const = default;
+    bool operator==(const StringNormalizer&) const = default;
 };
 
 /// Whether each string matches a regular expression. Inferred only.
-struct StringMatch {
-    static constexpr std::string_view family = "StringMatch";
+struct RegexFullMatch {
+    static constexpr std::string_view family = "RegexFullMatch";
     static constexpr Category category = Category::Other;
 
     void infer(Inference& facts) const;
-    bool operator==(const StringMatch&) const = default;
+    bool operator==(const RegexFullMatch&) const = default;
 };
 
 }  // namespace graphstep

@@ -9,7 +9,7 @@ namespace graphstep {
 namespace {
 
 /// Each n-gram's position in the pool, which is the index of its column and of its weight.
-std::map<Ints, std::size_t> positionsByNgram(const NgramCounts& op, const Ints& pool) {
+std::map<Ints, std::size_t> positionsByNgram(const TfIdfVectorizer& op, const Ints& pool) {
     std::map<Ints, std::size_t> positions;
     std::size_t next = 0;
     for (std::int64_t length = 1; length <= std::ssize(op.starts); ++length) {
@@ -27,7 +27,7 @@ std::map<Ints, std::size_t> positionsByNgram(const NgramCounts& op, const Ints& 
 
 }  // namespace
 
-void NgramCounts::infer(Inference& facts) const {
+void TfIdfVectorizer::infer(Inference& facts) const {
     const Port tokens = facts.input(0);
     facts.setType(facts.output(), DType::Float32, "counts are float32");
     if (columns.empty() || std::ranges::min(columns) < 0) throw Error("each n-gram needs a column from 0 up");
@@ -38,7 +38,7 @@ void NgramCounts::infer(Inference& facts) const {
                    "each n-gram has a column");
 }
 
-void NgramCounts::run(Execution& io) const {
+void TfIdfVectorizer::run(Execution& io) const {
     if ((io.input(0).dtype() == DType::String) == stringPool.empty())
         throw Error("the tokens and the pool differ in type");
     StringNumbers strings;

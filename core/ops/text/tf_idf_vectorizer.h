@@ -6,8 +6,8 @@
 namespace graphstep {
 
 /// Counts the known n-grams in each row of tokens, which are integers or strings.
-struct NgramCounts {
-    static constexpr std::string_view family = "NgramCounts";
+struct TfIdfVectorizer {
+    static constexpr std::string_view family = "TfIdfVectorizer";
     static constexpr Category category = Category::Other;
 
     enum class Weighting { Count, Presence, WeightedCount };
@@ -28,7 +28,7 @@ struct NgramCounts {
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const NgramCounts&) const = default;
+    bool operator==(const TfIdfVectorizer&) const = default;
 };
 
 }  // namespace graphstep

@@ -20,7 +20,7 @@ Tensor averagingMatrix(std::int64_t windows, std::int64_t extent, DType type) {
 
 }  // namespace
 
-void AdaptivePooling::infer(Inference& facts) const {
+void AdaptiveAveragePool::infer(Inference& facts) const {
     if (size.size() > 2 || std::ranges::any_of(size, [](std::int64_t extent) { return extent < 1; }))
         throw Error("its size must be one or two positive numbers");
     const Port image = facts.input(0);
@@ -31,7 +31,7 @@ void AdaptivePooling::infer(Inference& facts) const {
                    "each channel is pooled to the given size");
 }
 
-void AdaptivePooling::run(Execution& io) const {
+void AdaptiveAveragePool::run(Execution& io) const {
     const Tensor image = io.input(0).cast(realTypeFor(io.input(0).dtype()));
     const auto along = [&](int axis) {
         return averagingMatrix(io.outputExtents()[axis], image.extents()[axis], image.dtype());

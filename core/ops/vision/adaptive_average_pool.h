@@ -5,8 +5,8 @@
 namespace graphstep {
 
 /// Averages over as many windows, spread evenly and perhaps overlapping, as the result has pixels.
-struct AdaptivePooling {
-    static constexpr std::string_view family = "AdaptivePooling";
+struct AdaptiveAveragePool {
+    static constexpr std::string_view family = "AdaptiveAveragePool";
     static constexpr Category category = Category::Pooling;
 
     /// Height and width; one entry for both; none for 1.
@@ -15,7 +15,7 @@ struct AdaptivePooling {
     void infer(Inference& facts) const;
     void run(Execution& io) const;
     Layout writtenLayout(const PortFacts&) const { return Layout("NCHW"); }
-    bool operator==(const AdaptivePooling&) const = default;
+    bool operator==(const AdaptiveAveragePool&) const = default;
 };
 
 }  // namespace graphstep

@@ -7,16 +7,16 @@
 namespace graphstep {
 namespace {
 
-/// Two neighbours along an axis, and the second one's share.
-struct Neighbours {
+/// Two neighbors along an axis, and the second one's weight.
+struct Neighbors {
     std::int64_t first = 0;
     std::int64_t second = 0;
     float share = 0;
     bool inside = false;
 };
 
-Neighbours neighboursAt(const CropBoxes& op, float start, float end, std::int64_t extent, std::int64_t index,
-                        std::int64_t count) {
+Neighbors neighborsAt(const CropAndResize& op, float start, float end, std::int64_t extent, std::int64_t index,
+                      std::int64_t count) {
     const auto last = static_cast<float>(extent - 1);
     const float position =
         count > 1 ? start * last + static_cast<float>(index) * ((end - start) * last / static_cast<float>(count - 1))
@@ -30,7 +30,7 @@ Neighbours neighboursAt(const CropBoxes& op, float start, float end, std::int64_
 
 }  // namespace
 
-void CropBoxes::infer(Inference& facts) const {
+void CropAndResize::infer(Inference& facts) const {
     const Port boxes = facts.input(1);
     facts.setType(facts.output(), DType::Float32, "resampling gives this type");
     facts.setRank(facts.input(0), 4, "an image is batch, height, width and channels");
@@ -42,7 +42,7 @@ void CropBoxes::infer(Inference& facts) const {
                    "each box is resampled to the size");
 }
 
-void CropBoxes::run(Execution& io) const {
+void CropAndResize::run(Execution& io) const {
     const Tensor images = io.input(0).cast(DType::Float32);
     const Tensor boxes = io.input(1).cast(DType::Float32);
     const Ints owners = io.input(2).integers();
@@ -54,10 +54,10 @@ void CropBoxes::run(Execution& io) const {
         const auto image =
             images.elements<float>().subspan(checkedIndex(owners[box], images.extents()[0]) * strides[0]);
         for (std::int64_t pixel = 0; pixel < extents[1] * extents[2]; ++pixel) {
-            const Neighbours y =
-                neighboursAt(*this, corners[0], corners[2], images.extents()[1], pixel / extents[2], extents[1]);
-            const Neighbours x =
-                neighboursAt(*this, corners[1], corners[3], images.extents()[2], pixel % extents[2], extents[2]);
+            const Neighbors y =
+                neighborsAt(*this, corners[0], corners[2], images.extents()[1], pixel / extents[2], extents[1]);
+            const Neighbors x =
+                neighborsAt(*this, corners[1], corners[3], images.extents()[2], pixel % extents[2], extents[2]);
             for (std::int64_t channel = 0; channel < extents[3]; ++channel) {
                 const auto inRow = [&](std::int64_t row) {
                     const std::int64_t start = row * strides[1] + channel;
@@ -65,7 +65,7 @@ void CropBoxes::run(Execution& io) const {
                                      x.share);
                 };
                 *next++ = x.inside && y.inside ? std::lerp(inRow(y.first), inRow(y.second), y.share)
-                                               : static_cast<float>(outsideValue);
+                                               : static_cast<float>(extrapolationValue);
             }
         }
     }

@@ -37,7 +37,7 @@ void DeformableConvolution::run(Execution& io) const {
                         {asLines(patches, 1, 3), weights, castIfPresent(io.input(2), DType::Float64)}));
 }
 
-void BoundedDeformableConvolution::run(Execution& io) const {
+void DeformableConvolutionV1::run(Execution& io) const {
     if (size.size() != 2) throw Error("there is a kernel only for two spatial axes");
     const Extents& extents = io.input(3).extents();
     const std::int64_t pixels = io.outputExtents()[2] * io.outputExtents()[3];

@@ -18,14 +18,14 @@ struct DetectedBox {
     static DetectedBox around(double x, double y, double width, double height) {
         return {x - width / 2, y - height / 2, x + width / 2, y + height / 2};
     }
-    static DetectedBox at(const double* numbers, bool centred) {
-        return centred ? around(numbers[0], numbers[1], numbers[2], numbers[3])
-                       : DetectedBox{numbers[0], numbers[1], numbers[2], numbers[3]};
+    static DetectedBox at(const double* numbers, bool centered) {
+        return centered ? around(numbers[0], numbers[1], numbers[2], numbers[3])
+                        : DetectedBox{numbers[0], numbers[1], numbers[2], numbers[3]};
     }
 
     double width() const { return right - left; }
     double height() const { return bottom - top; }
-    double overlap(const DetectedBox& other) const {
+    double iou(const DetectedBox& other) const {
         const double shared = std::max(0.0, std::min(right, other.right) - std::max(left, other.left)) *
                               std::max(0.0, std::min(bottom, other.bottom) - std::max(top, other.top));
         return shared > 0 ? shared / (width() * height() + other.width() * other.height() - shared) : 0;
@@ -39,14 +39,14 @@ struct DetectedBox {
                       (top + bottom) / 2 + offsets[1] * variances[1] * height(), growth(2) * width(),
                       growth(3) * height());
     }
-    void store(double* numbers, bool centred = false, bool clips = false) const {
-        const auto own = centred ? std::array{(left + right) / 2, (top + bottom) / 2, width(), height()}
-                                 : std::array{left, top, right, bottom};
+    void store(double* numbers, bool centered = false, bool clips = false) const {
+        const auto own = centered ? std::array{(left + right) / 2, (top + bottom) / 2, width(), height()}
+                                  : std::array{left, top, right, bottom};
         for (int index = 0; index < 4; ++index) numbers[index] = clips ? std::clamp(own[index], 0.0, 1.0) : own[index];
     }
 };
 
-/// One row in the running.
+/// A row that non-maximum suppression may keep.
 struct BoxCandidate {
     std::int64_t row = 0;
     double score = 0;
@@ -94,7 +94,7 @@ Tensor filledLikeOutput(const Execution& io, double value) {
 
 }  // namespace
 
-void AnchorBoxes::infer(Inference& facts) const {
+void MultiBoxPrior::infer(Inference& facts) const {
     if (sizes.empty() || ratios.empty()) throw Error("it needs a size and a ratio");
     if (steps.size() != 2 || offsets.size() != 2) throw Error("its steps and its offsets must be pairs");
     const Port image = facts.input(0);
@@ -104,7 +104,7 @@ void AnchorBoxes::infer(Inference& facts) const {
                    "each pixel has a box for each size and each further ratio");
 }
 
-void AnchorBoxes::run(Execution& io) const {
+void MultiBoxPrior::run(Execution& io) const {
     const auto height = static_cast<double>(io.input(0).extents()[2]);
     const auto width = static_cast<double>(io.input(0).extents()[3]);
     const bool stepsGiven = steps[0] > 0 && steps[1] > 0;
@@ -123,7 +123,7 @@ void AnchorBoxes::run(Execution& io) const {
     deliver(io, result);
 }
 
-void AnchorDetections::infer(Inference& facts) const {
+void MultiBoxDetection::infer(Inference& facts) const {
     requireFourVariances(variances);
     const Port scores = facts.input(0);
     facts.sameType(facts.ports());
@@ -133,7 +133,7 @@ void AnchorDetections::infer(Inference& facts) const {
     facts.setShape(facts.output(), {scores[0], scores[2], 6}, "each anchor may give a class, a score and a box");
 }
 
-void AnchorDetections::run(Execution& io) const {
+void MultiBoxDetection::run(Execution& io) const {
     const std::int64_t classes = io.input(0).extents()[1];
     const std::int64_t count = io.input(0).extents()[2];
     const Reals scores = io.input(0).reals();
@@ -153,26 +153,26 @@ void AnchorDetections::run(Execution& io) const {
             for (std::int64_t label = 1; label < classes; ++label)
                 if (const double score = scores[(image * classes + label) * count + anchor]; score > best.score)
                     best = {anchor, score, static_cast<double>(label - 1)};
-            if (best.label < 0 || best.score < leastScore) continue;
+            if (best.label < 0 || best.score < scoreThreshold) continue;
             std::array<double, 4> corners{};
             DetectedBox::at(&anchors[4 * anchor], false)
                 .moved(&offsets[(image * count + anchor) * 4], variances)
                 .store(corners.data(), false, clips);
             best.box = DetectedBox::at(corners.data(), false);
             found.push_back(best);
-            // A row past `most` keeps what it held before sorting.
+            // A row past `maxBoxes` keeps what it held before sorting.
             best.dropped = true;
             storeRow(found.size() - 1, best);
         }
-        if (overlap > 0 && overlap <= 1)
-            markSuppressed(found, most > 0 ? most : -1, std::nextafter(static_cast<float>(overlap), 0.0F),
+        if (iouThreshold > 0 && iouThreshold <= 1)
+            markSuppressed(found, maxBoxes > 0 ? maxBoxes : -1, std::nextafter(static_cast<float>(iouThreshold), 0.0F),
                            acrossClasses);
         for (std::size_t row = 0; row < found.size(); ++row) storeRow(row, found[row]);
     }
     deliver(io, result);
 }
 
-void AnchorTargets::infer(Inference& facts) const {
+void MultiBoxTarget::infer(Inference& facts) const {
     const Size count = anchorCount(facts, facts.input(0));
     const Port scores = facts.input(2);
     facts.setRank(facts.input(1), 3, "the labels are batch, objects and fields");
@@ -186,7 +186,7 @@ void AnchorTargets::infer(Inference& facts) const {
     }
 }
 
-void BoxSuppression::infer(Inference& facts) const {
+void BoxNms::infer(Inference& facts) const {
     if (boxColumn < 0 || scoreColumn < 0) throw Error("a column cannot be negative");
     const Ports ports{facts.input(0), facts.output()};
     facts.sameType(ports);
@@ -196,7 +196,7 @@ void BoxSuppression::infer(Inference& facts) const {
         facts.requireAtMost(end, ports[0][-1], "a row must hold the box, the score and the class");
 }
 
-void BoxSuppression::run(Execution& io) const {
+void BoxNms::run(Execution& io) const {
     const Reals data = io.input(0).reals();
     const std::int64_t width = io.input(0).extents().back();
     const std::int64_t matrix = width * io.input(0).extents().end()[-2];
@@ -206,25 +206,25 @@ void BoxSuppression::run(Execution& io) const {
         for (std::int64_t row = start; row < start + matrix; row += width) {
             const double label = classColumn < 0 ? 0 : std::trunc(data[row + classColumn]);
             const bool isBackground = classColumn >= 0 && label == static_cast<double>(background);
-            if (data[row + scoreColumn] > static_cast<float>(leastScore) && !isBackground)
+            if (data[row + scoreColumn] > static_cast<float>(scoreThreshold) && !isBackground)
                 candidates.push_back(
-                    {row, data[row + scoreColumn], label, DetectedBox::at(&data[row + boxColumn], readsCentred)});
+                    {row, data[row + scoreColumn], label, DetectedBox::at(&data[row + boxColumn], inputCentered)});
         }
-        markSuppressed(candidates, most, static_cast<float>(overlap), acrossClasses);
+        markSuppressed(candidates, maxBoxes, static_cast<float>(iouThreshold), acrossClasses);
         double* next = &result.writable<double>()[start];
         for (const BoxCandidate& candidate : candidates) {
             if (candidate.dropped) continue;
             std::copy_n(&data[candidate.row], width, next);
             // MXNet takes a negative first coordinate for a filler, and does not convert its row.
-            if (readsCentred != writesCentred && next[boxColumn] >= 0)
-                candidate.box.store(next + boxColumn, writesCentred);
+            if (inputCentered != outputCentered && next[boxColumn] >= 0)
+                candidate.box.store(next + boxColumn, outputCentered);
             next += width;
         }
     }
     deliver(io, result);
 }
 
-void BoxOverlap::infer(Inference& facts) const {
+void BoxIou::infer(Inference& facts) const {
     facts.sameType(facts.ports());
     Sizes dims;
     for (const Port& boxes : facts.inputs()) {
@@ -232,21 +232,21 @@ void BoxOverlap::infer(Inference& facts) const {
         facts.equate(boxes[-1], 4, "a box has four numbers");
         for (int axis = 0; axis + 1 < *boxes.rank(); ++axis) dims.push_back(boxes[axis]);
     }
-    facts.setShape(facts.output(), dims, "every box meets every other");
+    facts.setShape(facts.output(), dims, "there is a result for each pair of boxes");
 }
 
-void BoxOverlap::run(Execution& io) const {
+void BoxIou::run(Execution& io) const {
     const Reals left = io.input(0).reals();
     const Reals right = io.input(1).reals();
     Tensor result = filledLikeOutput(io, 0);
     double* next = result.writable<double>().data();
     for (std::size_t a = 0; a < left.size(); a += 4)
         for (std::size_t b = 0; b < right.size(); b += 4)
-            *next++ = DetectedBox::at(&left[a], centred).overlap(DetectedBox::at(&right[b], centred));
+            *next++ = DetectedBox::at(&left[a], centered).iou(DetectedBox::at(&right[b], centered));
     deliver(io, result);
 }
 
-void BoxDecoding::infer(Inference& facts) const {
+void BoxDecode::infer(Inference& facts) const {
     requireFourVariances(variances);
     const Port offsets = facts.input(0);
     facts.sameType(facts.ports());
@@ -255,18 +255,18 @@ void BoxDecoding::infer(Inference& facts) const {
     facts.sameShape({offsets, facts.output()}, "four offsets give a box");
 }
 
-void BoxDecoding::run(Execution& io) const {
+void BoxDecode::run(Execution& io) const {
     const Reals offsets = io.input(0).reals();
     const Reals anchors = io.input(1).reals();
     Tensor result = filledLikeOutput(io, 0);
     for (std::size_t at = 0; at < offsets.size(); at += 4)
-        DetectedBox::at(&anchors[at % anchors.size()], centredAnchors)
+        DetectedBox::at(&anchors[at % anchors.size()], centeredAnchors)
             .moved(&offsets[at], variances, limit)
             .store(&result.writable<double>()[at]);
     deliver(io, result);
 }
 
-void RegionProposals::infer(Inference& facts) const {
+void RegionProposal::infer(Inference& facts) const {
     const Port scores = facts.input(0);
     facts.sameType(facts.ports());
     facts.setRank(scores, 4, "the scores are a channels-first image");

@@ -7,7 +7,7 @@
 
 namespace graphstep {
 
-void ImagePatches::infer(Inference& facts) const {
+void ExtractImagePatches::infer(Inference& facts) const {
     const Port image = facts.input(0);
     check(2);
     if (size.empty()) throw Error("the window has no size");
@@ -19,7 +19,7 @@ void ImagePatches::infer(Inference& facts) const {
                    "each window's pixels become channels");
 }
 
-void ImagePatches::run(Execution& io) const {
+void ExtractImagePatches::run(Execution& io) const {
     const Extents extents = io.outputExtents();
     if (elementCount(extents) == 0) return deliver(io, io.output());
     const auto axes = resolved(std::span(io.input(0).extents()).subspan(1, 2), size);

@@ -5,14 +5,14 @@
 namespace graphstep {
 
 /// Gives each window's pixels as the channels of one pixel.
-struct ImagePatches : SlidingWindow {
-    static constexpr std::string_view family = "ImagePatches";
+struct ExtractImagePatches : SlidingWindow {
+    static constexpr std::string_view family = "ExtractImagePatches";
     static constexpr Category category = Category::Shape;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
     std::string summary(const PortFacts&) const { return windowText({}); }
-    bool operator==(const ImagePatches&) const = default;
+    bool operator==(const ExtractImagePatches&) const = default;
 };
 
 }  // namespace graphstep

@@ -18,7 +18,7 @@ struct GridSample : kernels::GridOptions {
     bool operator==(const GridSample&) const = default;
 };
 
-/// Makes such a grid from a batch of affine matrices.
+/// Makes a grid for GridSample from a batch of affine matrices.
 struct AffineGrid {
     static constexpr std::string_view family = "AffineGrid";
     static constexpr Category category = Category::Arithmetic;

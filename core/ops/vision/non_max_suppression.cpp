@@ -41,12 +41,12 @@ void NonMaxSuppression::run(Execution& io) const {
     const Tensor scores = io.input(1).cast(DType::Float32);
     const std::int64_t classes = scores.extents()[1];
     const std::int64_t count = scores.extents()[2];
-    const double most = number(mostPerClass, "the most boxes for each class", 0);
+    const double maxBoxes = number(maxBoxesPerClass, "the limit on boxes per class", 0);
     const kernels::NmsOptions options{
-        most > 0 ? static_cast<std::int64_t>(std::min<double>(most, count)) : 0,
-        static_cast<float>(number(overlapThreshold, "the overlap threshold", 0)),
+        maxBoxes > 0 ? static_cast<std::int64_t>(std::min<double>(maxBoxes, count)) : 0,
+        static_cast<float>(number(iouThreshold, "the IoU threshold", 0)),
         static_cast<float>(number(scoreThreshold, "the score threshold", -std::numeric_limits<double>::infinity())),
-        centred};
+        centered};
     Ints picks;
     for (std::int64_t line = 0; line * count < scores.count(); ++line) {
         const float* itemBoxes = boxes.elements<float>().data() + line / classes * count * 4;
@@ -57,7 +57,7 @@ void NonMaxSuppression::run(Execution& io) const {
     io.setOutput(0, Tensor::of({std::ssize(picks) / 3, 3}, picks));
 }
 
-void BoxSelection::infer(Inference& facts) const {
+void SingleClassNms::infer(Inference& facts) const {
     const Port scores = facts.input(1);
     const Port count = facts.output(givesScores ? 2 : 1);
     facts.setRank(scores, 1, "the scores are a list");
@@ -65,23 +65,24 @@ void BoxSelection::infer(Inference& facts) const {
     for (const Port& port : {facts.output(), count}) facts.setType(port, DType::Int32, "positions are integers");
     facts.setShape(count, {}, "a count is one number");
     if (givesScores) facts.sameType({scores, facts.output(1)});
-    const Size length = padded ? soleInteger(facts.operand(most), "the most boxes") : facts.dataDependent("boxes");
+    const Size length =
+        padded ? soleInteger(facts.operand(maxBoxes), "the limit on boxes") : facts.dataDependent("boxes");
     for (const Port& list : {facts.output(), givesScores ? facts.output(1) : Port()}) {
         facts.setRank(list, 1, "the picks are a list");
         if (padded || !list[0].known())
             facts.equate(list[0], length,
-                         padded ? "the list is filled up" : "the boxes' overlaps decide how many are kept");
+                         padded ? "the list is padded to the limit" : "the boxes' overlaps decide how many are kept");
     }
 }
 
-void BoxSelection::run(Execution& io) const {
+void SingleClassNms::run(Execution& io) const {
     const auto number = [&](const Operand& operand, std::string_view what, double otherwise) {
         return static_cast<float>(operand.present() ? requireOneElement(io.operand(operand), what).reals()[0]
                                                     : otherwise);
     };
-    const std::int64_t limit = requireOneElement(io.operand(most), "the most boxes").integers()[0];
+    const std::int64_t limit = requireOneElement(io.operand(maxBoxes), "the limit on boxes").integers()[0];
     kernels::NmsOptions options{
-        limit, number(overlapThreshold, "the overlap threshold", 0),
+        limit, number(iouThreshold, "the IoU threshold", 0),
         number(scoreThreshold, "the score threshold", -std::numeric_limits<double>::infinity())};
     const Tensor boxes = io.input(0).cast(DType::Float32);
     const Tensor scores = io.input(1).cast(DType::Float32);
@@ -105,12 +106,12 @@ void CombinedNms::infer(Inference& facts) const {
     facts.setRank(scores, 3, "scores come as image × box × class");
     facts.setShape(boxes, {scores[0], scores[1], {}, 4}, "each box is four numbers and has scores");
     facts.requireBroadcastsTo(boxes[2], scores[2], "each class has its own box, or all share one");
-    Size length = soleInteger(facts.operand(most), "the most boxes");
+    Size length = soleInteger(facts.operand(maxBoxes), "the limit on boxes");
     if (limitedByClasses)
-        length = min(length, soleInteger(facts.operand(mostPerClass), "the most boxes of a class") * scores[2]);
+        length = min(length, soleInteger(facts.operand(maxBoxesPerClass), "the limit on boxes per class") * scores[2]);
     for (int index = 0; index < 4; ++index)
         facts.setType(facts.output(index), index < 3 ? DType::Float32 : DType::Int32, "the results have fixed types");
-    constexpr std::string_view reason = "each image's list is filled up";
+    constexpr std::string_view reason = "each image's list is padded to the limit";
     facts.setShape(facts.output(0), {scores[0], length, 4}, reason);
     for (const int index : {1, 2}) facts.setShape(facts.output(index), {scores[0], length}, reason);
     facts.setShape(facts.output(3), {scores[0]}, "each image has a count");
@@ -121,8 +122,8 @@ void CombinedNms::run(Execution& io) const {
         return static_cast<float>(requireOneElement(io.operand(operand), "a threshold").reals()[0]);
     };
     const kernels::NmsOptions options{
-        requireOneElement(io.operand(mostPerClass), "the most boxes of a class").integers()[0],
-        number(overlapThreshold), number(scoreThreshold)};
+        requireOneElement(io.operand(maxBoxesPerClass), "the limit on boxes per class").integers()[0],
+        number(iouThreshold), number(scoreThreshold)};
     const Tensor boxes = transposed(io.input(0).cast(DType::Float32), {0, 2, 1, 3});
     const Tensor scores = transposed(io.input(1).cast(DType::Float32), {0, 2, 1});
     const std::int64_t classes = scores.extents()[1];

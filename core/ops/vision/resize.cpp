@@ -195,7 +195,7 @@ void Resize::run(Execution& io) const {
     }
     if (crops || interpolation != kernels::Interpolation::Nearest || data.dtype() == DType::String)
         data = data.cast(realTypeFor(data.dtype()));
-    // The last axes go first, while there is least to copy an element at a time.
+    // The last axes are resized one element at a time, so they go first, before the tensor has grown.
     for (int axis = data.rank() - 1; axis >= 0; --axis) {
         const std::size_t index = std::ranges::find(resized, axis) - resized.begin();
         if (index == resized.size() || (factors[index] == 1 && bounds.empty())) continue;

@@ -22,7 +22,7 @@ struct Resize : kernels::Sampling {
     Operand sizes;
     /// All the starts and then all the ends, for ResizeCoordinates::Region.
     Operand region;
-    /// Those that the operands speak of. Empty means all, or with a `layout` its spatial ones in the order D, H, W.
+    /// The axes that the operands apply to. Empty means all, or with a `layout` its spatial ones in the order D, H, W.
     Ints axes;
     Layout layout;
     AspectPolicy aspect = AspectPolicy::Stretch;

@@ -9,13 +9,13 @@ namespace graphstep {
 namespace {
 
 /// More samples along one side of a bin could only be a mistake, and would take hours.
-constexpr std::int64_t mostRegionSamples = 64;
+constexpr std::int64_t maxSamplingRatio = 64;
 /// In pixels. The kernel passes over the rows that lie outside the image.
-constexpr std::int64_t longestRegionBin = 4096;
+constexpr std::int64_t maxBinSize = 4096;
 
 }  // namespace
 
-void RegionPool::infer(Inference& facts) const {
+void RoiPool::infer(Inference& facts) const {
     const Port boxes = facts.input(1);
     facts.sameType({facts.input(0), boxes, facts.output()});
     if (height < 1 || width < 1) throw Error("a box cannot be pooled to {}×{}", height, width);
@@ -27,12 +27,12 @@ void RegionPool::infer(Inference& facts) const {
                    "each box is pooled to the given size");
 }
 
-void RegionPool::run(Execution& io) const {
-    if (samples > mostRegionSamples) throw Error("{} samples along a bin are too many", samples);
+void RoiPool::run(Execution& io) const {
+    if (samples > maxSamplingRatio) throw Error("{} samples along a bin are too many", samples);
     Reals corners;
     Ints images = io.input(2) ? io.input(2).integers() : Ints();
     const Reals rows = io.input(1).reals();
-    const double farthest = 0.5 * longestRegionBin * static_cast<double>(std::min(height, width));
+    const double farthest = 0.5 * maxBinSize * static_cast<double>(std::min(height, width));
     for (std::size_t index = 0; index < rows.size(); ++index) {
         const bool isImage = !io.input(2) && index % 5 == 0;
         if (!(std::abs(rows[index] * (isImage ? 1 : scale)) <= (isImage ? 1e15 : farthest)))

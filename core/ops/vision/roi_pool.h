@@ -5,10 +5,10 @@
 
 namespace graphstep {
 
-/// Pools boxes of NCHW data to one size. Inputs: data, boxes (x1, y1, x2, y2) and each box's image. Without the third
-/// input, each box starts with its image.
-struct RegionPool : kernels::RegionOptions {
-    static constexpr std::string_view family = "RegionPool";
+/// ROI pooling and ROI align: pools boxes of NCHW data to one size. Inputs: data, boxes (x1, y1, x2, y2) and each box's
+/// image. Without the third input, each box starts with its image.
+struct RoiPool : kernels::RegionOptions {
+    static constexpr std::string_view family = "RoiPool";
     static constexpr Category category = Category::Pooling;
 
     std::int64_t height = 1;
@@ -16,7 +16,7 @@ struct RegionPool : kernels::RegionOptions {
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;
-    bool operator==(const RegionPool&) const = default;
+    bool operator==(const RoiPool&) const = default;
 };
 
 }  // namespace graphstep

@@ -13,7 +13,7 @@ constexpr std::string_view imageAxes = "an image is batch, channels, height and 
 
 }  // namespace
 
-void JoinedUpsampling::infer(Inference& facts) const {
+void NearestUpsampling::infer(Inference& facts) const {
     const Ports images = facts.inputs();
     const Port result = facts.output();
     if (images.empty() || scale < 1) throw Error("it needs an image and a positive scale");
@@ -31,7 +31,7 @@ void JoinedUpsampling::infer(Inference& facts) const {
     if (!adds) facts.equate(result[1], sum(channels), "the channels are listed one after another");
 }
 
-void JoinedUpsampling::run(Execution& io) const {
+void NearestUpsampling::run(Execution& io) const {
     std::vector<Tensor> scaled;
     for (int index = 0; index < io.inputCount(); ++index) {
         const std::int64_t times = io.outputExtents()[2] / std::max<std::int64_t>(1, io.input(index).extents()[2]);

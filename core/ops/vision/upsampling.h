@@ -5,8 +5,8 @@
 namespace graphstep {
 
 /// Repeats the pixels of the first image `scale` times, those of the others until they are as large, and joins them.
-struct JoinedUpsampling {
-    static constexpr std::string_view family = "JoinedUpsampling";
+struct NearestUpsampling {
+    static constexpr std::string_view family = "NearestUpsampling";
     static constexpr Category category = Category::Layer;
 
     std::int64_t scale = 1;
@@ -16,7 +16,7 @@ struct JoinedUpsampling {
     void infer(Inference& facts) const;
     void run(Execution& io) const;
     Layout writtenLayout(const PortFacts&) const { return Layout("NCHW"); }
-    bool operator==(const JoinedUpsampling&) const = default;
+    bool operator==(const NearestUpsampling&) const = default;
 };
 
 /// Resamples input 0 bilinearly to the height and width of input 1.

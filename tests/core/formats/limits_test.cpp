@@ -195,7 +195,7 @@ private slots:
             m_folder.describe(R"("inputs": {"x": {"dtype": "float32", "shape": [1000001, 0]}}, "outputs": ["y"],
             "nodes": [{"name": "y", "op": "Scan", "inputs": ["x"], "attrs": {"num_scan_inputs": 1,
                        "body": {"graph": {"inputs": {"a": {}}, "nodes": [], "outputs": ["a"]}}}}])");
-        VERIFY_REFUSED("turns; the limit is 1000000", outputOf(scan, {}));
+        VERIFY_REFUSED("iterations; the limit is 1000000", outputOf(scan, {}));
     }
 };
 

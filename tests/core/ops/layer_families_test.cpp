@@ -266,7 +266,7 @@ private slots:
             compute(AffineGrid{Operand(Ints{1, 1, 2, 2})}, {layerFloats({1, 2, 3}, {-1, 0, 0, 0, 1, 0})});
         QVERIFY(layerHolds(compute(GridSample{}, {image, mirror}), {1, 1, 2, 2}, {2, 1, 4, 3}));
         const auto pooled = [&](int index) {
-            return compute(RegionPool{}, {image, layerFloats({1, 4}, {0, 0, 1, 1}), Tensor::list<int>({index})});
+            return compute(RoiPool{}, {image, layerFloats({1, 4}, {0, 0, 1, 1}), Tensor::list<int>({index})});
         };
         QVERIFY(layerHolds(pooled(0), {1, 1, 1, 1}, {2.5}));
         QVERIFY_THROWS_EXCEPTION(Error, pooled(1));

@@ -75,7 +75,7 @@ private slots:
     void aSequenceIsNoTensor() {
         const Tensor sequence = Tensor::sequence(DType::Float32, {floatsOf({2})});
         VERIFY_REFUSED("not sequences", compute(Concat{Axis(2)}, {floatsOf({1, 2, 3}), sequence}));
-        VERIFY_REFUSED("not sequences", compute(AnchorBoxes{}, {sequence}));
+        VERIFY_REFUSED("not sequences", compute(MultiBoxPrior{}, {sequence}));
         VERIFY_REFUSED("not sequences", compute(Reshape{Operand(Ints{1, 1})}, {sequence}));
         const RuleOutcome inferred = ruleOutcome(Gemm{}, {Fact::of(DType::Float32, {2, 3}), Fact::of(sequence)});
         VERIFY_CONTAINS(inferred.conflict(), "not sequences");
@@ -163,8 +163,8 @@ private slots:
         QVERIFY(std::abs(compute(cubic, {floatsOf(image, 3), floatsOf(grid, 0.3F)}).reals()[0] - 3) < 1e-5);
 
         const Tensor box = Tensor::of<float>({1, 5}, {0, 100, 100, 60000, 60000});
-        QCOMPARE(compute(RegionPool{{}, 32, 32}, {floatsOf({1, 1, 1, 1}, NAN), box}), floatsOf({1, 1, 32, 32}));
-        VERIFY_REFUSED("too many", compute(RegionPool{{.samples = 4000}}, {floatsOf({1, 1, 1, 1}), box}));
+        QCOMPARE(compute(RoiPool{{}, 32, 32}, {floatsOf({1, 1, 1, 1}, NAN), box}), floatsOf({1, 1, 32, 32}));
+        VERIFY_REFUSED("too many", compute(RoiPool{{.samples = 4000}}, {floatsOf({1, 1, 1, 1}), box}));
 
         const Unpooling spread{{.size = {1, 1}, .strides = {1 << 24, 1 << 24}}, Operand(Ints{1, 1, 2, 2})};
         VERIFY_REFUSED("lies outside", compute(spread, {floatsOf({1, 1, 1, 2}), Tensor::of({1, 1, 1, 2}, Ints{0, 4})}));

@@ -58,7 +58,7 @@ void bindMxnetDeformation(Dialect& mxnet, const char* type, bool biased, std::in
 void bindMxnetConvolutions(Dialect& mxnet, bool biased) {
     bindMxnetConvolution<Convolution>(mxnet, "Convolution", biased, true);
     bindMxnetConvolution<TransposedConvolution>(mxnet, "Deconvolution", biased, false).custom(readDeconvolutionSize);
-    bindMxnetDeformation<BoundedDeformableConvolution>(mxnet, "_contrib_DeformableConvolution", biased, {"offset"});
+    bindMxnetDeformation<DeformableConvolutionV1>(mxnet, "_contrib_DeformableConvolution", biased, {"offset"});
     bindMxnetDeformation<DeformableConvolution>(mxnet, "_contrib_ModulatedDeformableConvolution", biased,
                                                 {"offset", "mask"});
 }

@@ -1,5 +1,6 @@
 #include "core/formats/nnvm/mxnet_dialect.h"
 #include "core/formats/nnvm/spelling.h"
+#include "core/ops/nn/convolution.h"
 #include "core/ops/vision/adaptive_average_pool.h"
 #include "core/ops/vision/detection.h"
 #include "core/ops/vision/grid_sample.h"
@@ -32,11 +33,11 @@ void readBilinearSize(NodeReader& reader, Resize& op) {
 
 void bindMxnetScaling(Dialect& mxnet) {
     static constexpr auto repeatsPixels = [](NodeReader& reader) { return wordAt(reader, "sample_type") == "nearest"; };
-    mxnet.bind<JoinedUpsampling>("UpSampling")
+    mxnet.bind<NearestUpsampling>("UpSampling")
         .when(repeatsPixels)
         .inputs({PortSpec("data*").countedBy("num_args")})
-        .field(&JoinedUpsampling::scale, attribute("scale"))
-        .field(&JoinedUpsampling::adds, attribute("multi_input_mode").optional(),
+        .field(&NearestUpsampling::scale, attribute("scale"))
+        .field(&NearestUpsampling::adds, attribute("multi_input_mode").optional(),
                names<bool>({{"concat", false}, {"sum", true}}))
         .ignore({"num_filter"});
     mxnet.bind<TransposedConvolution>("UpSampling")
@@ -60,16 +61,16 @@ void bindMxnetScaling(Dialect& mxnet) {
         .field(&ResizeLike::alignsCorners, attribute("align_corners").optional())
         .ignore({"height", "width", "scale_height", "scale_width"});
     mxnet.bind("BilinearSampler", GridSample{{.alignCorners = true}, true}).inputs({"data", "grid"});
-    mxnet.bind<AdaptivePooling>("_contrib_AdaptiveAvgPooling2D")
-        .field(&AdaptivePooling::size, attribute("output_size").optional(), tupleCodec());
+    mxnet.bind<AdaptiveAveragePool>("_contrib_AdaptiveAvgPooling2D")
+        .field(&AdaptiveAveragePool::size, attribute("output_size").optional(), tupleCodec());
 }
 
 void bindMxnetRegions(Dialect& mxnet) {
     const auto pooling = [&](const char* name, kernels::RegionPooling kind) {
-        return mxnet.bind(name, RegionPool{{kind}})
+        return mxnet.bind(name, RoiPool{{kind}})
             .inputs({"data", "rois"})
-            .field(&RegionPool::scale, attribute("spatial_scale"))
-            .custom([](NodeReader& reader, RegionPool& op) {
+            .field(&RoiPool::scale, attribute("spatial_scale"))
+            .custom([](NodeReader& reader, RoiPool& op) {
                 const Ints size = tupleAt(reader, "pooled_size");
                 if (size.size() != 2) throw Error("the attribute 'pooled_size' must be a height and a width");
                 op.height = size[0];
@@ -80,57 +81,57 @@ void bindMxnetRegions(Dialect& mxnet) {
     pooling("ROIPooling", kernels::RegionPooling::WholePixelMax);
     pooling("_contrib_ROIAlign", kernels::RegionPooling::AlignedAverage)
         .when(flagIs("position_sensitive", false))
-        .field(&RegionPool::halfPixel, attribute("aligned").optional());
-    mxnet.bind<RegionProposals>("_contrib_Proposal")
+        .field(&RoiPool::halfPixel, attribute("aligned").optional());
+    mxnet.bind<RegionProposal>("_contrib_Proposal")
         .inputs({"cls_prob", "bbox_pred", "im_info"})
         .outputs({"output", hiddenPort("score")})
-        .field(&RegionProposals::count, attribute("rpn_post_nms_top_n").optional())
+        .field(&RegionProposal::count, attribute("rpn_post_nms_top_n").optional())
         .ignore({"rpn_pre_nms_top_n", "threshold", "rpn_min_size", "scales", "ratios", "feature_stride", "output_score",
                  "iou_loss"});
 }
 
 void bindMxnetBoxes(Dialect& mxnet) {
-    const Codec<bool> centred = names<bool>({{"corner", false}, {"center", true}});
-    mxnet.bind<AnchorBoxes>("_contrib_MultiBoxPrior")
-        .field(&AnchorBoxes::sizes, attribute("sizes").optional())
-        .field(&AnchorBoxes::ratios, attribute("ratios").optional())
-        .field(&AnchorBoxes::steps, attribute("steps").optional())
-        .field(&AnchorBoxes::offsets, attribute("offsets").optional())
-        .field(&AnchorBoxes::clips, attribute("clip").optional());
-    mxnet.bind<AnchorDetections>("_contrib_MultiBoxDetection")
+    const Codec<bool> centered = names<bool>({{"corner", false}, {"center", true}});
+    mxnet.bind<MultiBoxPrior>("_contrib_MultiBoxPrior")
+        .field(&MultiBoxPrior::sizes, attribute("sizes").optional())
+        .field(&MultiBoxPrior::ratios, attribute("ratios").optional())
+        .field(&MultiBoxPrior::steps, attribute("steps").optional())
+        .field(&MultiBoxPrior::offsets, attribute("offsets").optional())
+        .field(&MultiBoxPrior::clips, attribute("clip").optional());
+    mxnet.bind<MultiBoxDetection>("_contrib_MultiBoxDetection")
         .inputs({"cls_prob", "loc_pred", "anchor"})
-        .field(&AnchorDetections::leastScore, attribute("threshold").optional())
-        .field(&AnchorDetections::overlap, attribute("nms_threshold").optional())
-        .field(&AnchorDetections::most, attribute("nms_topk").optional())
-        .field(&AnchorDetections::acrossClasses, attribute("force_suppress").optional())
-        .field(&AnchorDetections::clips, attribute("clip").optional())
-        .field(&AnchorDetections::variances, attribute("variances").optional())
+        .field(&MultiBoxDetection::scoreThreshold, attribute("threshold").optional())
+        .field(&MultiBoxDetection::iouThreshold, attribute("nms_threshold").optional())
+        .field(&MultiBoxDetection::maxBoxes, attribute("nms_topk").optional())
+        .field(&MultiBoxDetection::acrossClasses, attribute("force_suppress").optional())
+        .field(&MultiBoxDetection::clips, attribute("clip").optional())
+        .field(&MultiBoxDetection::variances, attribute("variances").optional())
         .ignore({"background_id"});  // So does MXNet.
-    mxnet.bind<AnchorTargets>("_contrib_MultiBoxTarget")
+    mxnet.bind<MultiBoxTarget>("_contrib_MultiBoxTarget")
         .inputs({"anchor", "label", "cls_pred"})
         .outputs({"loc_target", "loc_mask", "cls_target"})
         .ignore({"overlap_threshold", "ignore_label", "negative_mining_ratio", "negative_mining_thresh",
                  "minimum_negative_samples", "variances"});
-    mxnet.bind<BoxSuppression>("_contrib_box_nms")
+    mxnet.bind<BoxNms>("_contrib_box_nms")
         .outputs({"output", hiddenPort("record")})
-        .field(&BoxSuppression::overlap, attribute("overlap_thresh").optional())
-        .field(&BoxSuppression::leastScore, attribute("valid_thresh").optional())
-        .field(&BoxSuppression::most, attribute("topk").optional())
-        .field(&BoxSuppression::boxColumn, attribute("coord_start").optional())
-        .field(&BoxSuppression::scoreColumn, attribute("score_index").optional())
-        .field(&BoxSuppression::classColumn, attribute("id_index").optional())
-        .field(&BoxSuppression::background, attribute("background_id").optional())
-        .field(&BoxSuppression::acrossClasses, attribute("force_suppress").optional())
-        .field(&BoxSuppression::readsCentred, attribute("in_format").optional(), centred)
-        .field(&BoxSuppression::writesCentred, attribute("out_format").optional(), centred);
-    mxnet.bind<BoxOverlap>("_contrib_box_iou")
+        .field(&BoxNms::iouThreshold, attribute("overlap_thresh").optional())
+        .field(&BoxNms::scoreThreshold, attribute("valid_thresh").optional())
+        .field(&BoxNms::maxBoxes, attribute("topk").optional())
+        .field(&BoxNms::boxColumn, attribute("coord_start").optional())
+        .field(&BoxNms::scoreColumn, attribute("score_index").optional())
+        .field(&BoxNms::classColumn, attribute("id_index").optional())
+        .field(&BoxNms::background, attribute("background_id").optional())
+        .field(&BoxNms::acrossClasses, attribute("force_suppress").optional())
+        .field(&BoxNms::inputCentered, attribute("in_format").optional(), centered)
+        .field(&BoxNms::outputCentered, attribute("out_format").optional(), centered);
+    mxnet.bind<BoxIou>("_contrib_box_iou")
         .inputs({"lhs", "rhs"})
-        .field(&BoxOverlap::centred, attribute("format").optional(), centred);
-    mxnet.bind<BoxDecoding>("_contrib_box_decode")
+        .field(&BoxIou::centered, attribute("format").optional(), centered);
+    mxnet.bind<BoxDecode>("_contrib_box_decode")
         .inputs({"data", "anchors"})
-        .field(&BoxDecoding::limit, attribute("clip").optional())
-        .field(&BoxDecoding::centredAnchors, attribute("format").optional(), centred)
-        .custom([](NodeReader& reader, BoxDecoding& op) {
+        .field(&BoxDecode::limit, attribute("clip").optional())
+        .field(&BoxDecode::centeredAnchors, attribute("format").optional(), centered)
+        .custom([](NodeReader& reader, BoxDecode& op) {
             op.variances = {realAt(reader, "std0", 1), realAt(reader, "std1", 1), realAt(reader, "std2", 1),
                             realAt(reader, "std3", 1)};
         });

@@ -71,12 +71,12 @@ void bindOnnxLoops(Dialect& onnx) {
 
 void bindOnnxSequences(Dialect& onnx) {
     using enum SequenceAccess::Action;
-    onnx.bind<MakeSequence>("SequenceConstruct").since(11).inputs({"inputs*"}).outputs({"output_sequence"});
-    onnx.bind<MakeSequence>("SequenceEmpty", {DType::Float32})
+    onnx.bind<SequenceConstruct>("SequenceConstruct").since(11).inputs({"inputs*"}).outputs({"output_sequence"});
+    onnx.bind<SequenceConstruct>("SequenceEmpty", {DType::Float32})
         .since(11)
         .inputs({})
         .outputs({"output"})
-        .field(&MakeSequence::dtype, attribute("dtype").optional(), onnxTypeCodec());
+        .field(&SequenceConstruct::dtype, attribute("dtype").optional(), onnxTypeCodec());
     const auto access = [&](const char* type, SequenceAccess::Action action) {
         return onnx.bind<SequenceAccess>(type, {action})
             .since(11)
@@ -94,17 +94,17 @@ void bindOnnxSequences(Dialect& onnx) {
         .field(&SplitToSequence::axis, attribute("axis").orDefault(0))
         .field(&SplitToSequence::sizes, input("split"))
         .field(&SplitToSequence::keepAxis, attribute("keepdims").orDefault(1));
-    onnx.bind<JoinSequence>("ConcatFromSequence")
+    onnx.bind<ConcatFromSequence>("ConcatFromSequence")
         .since(11)
         .inputs({"input_sequence"})
         .outputs({"concat_result"})
-        .field(&JoinSequence::axis, attribute("axis"))
-        .field(&JoinSequence::newAxis, attribute("new_axis").orDefault(0));
-    onnx.bind<MapSequence>("SequenceMap")
+        .field(&ConcatFromSequence::axis, attribute("axis"))
+        .field(&ConcatFromSequence::newAxis, attribute("new_axis").orDefault(0));
+    onnx.bind<SequenceMap>("SequenceMap")
         .since(17)
         .inputs({"input_sequence", "additional_inputs*"})
         .outputs({"out_sequence*"})
-        .field(&MapSequence::body, attribute("body"));
+        .field(&SequenceMap::body, attribute("body"));
 }
 
 }  // namespace
@@ -112,11 +112,11 @@ void bindOnnxSequences(Dialect& onnx) {
 void bindOnnxControl(Dialect& onnx) {
     using enum OptionalValue::Action;
     onnx.bind<Constant>("Constant").inputs({}).outputs({"output"}).custom(readConstant, writeConstant);
-    onnx.bind<Branch>("If")
+    onnx.bind<If>("If")
         .inputs({"cond"})
         .outputs({"outputs*"})
-        .field(&Branch::whenTrue, attribute("then_branch"))
-        .field(&Branch::whenFalse, attribute("else_branch"));
+        .field(&If::thenBranch, attribute("then_branch"))
+        .field(&If::elseBranch, attribute("else_branch"));
     bindOnnxLoops(onnx);
     bindOnnxSequences(onnx);
     onnx.bind<OptionalValue>("Optional", {Make}).since(15).inputs({"input?"}).outputs({"output"}).ignore({"type"});

@@ -61,12 +61,12 @@ void bindScattering(Dialect& onnx) {
         .inputs({"data", "indices", "updates"})
         .outputs({"output"})
         .field(&ScatterND::merge, attribute("reduction").optional(), merges);
-    onnx.bind<CacheUpdate>("TensorScatter")
+    onnx.bind<TensorScatter>("TensorScatter")
         .since(24)
         .inputs({"past_cache", "update", "write_indices?"})
         .outputs({"present_cache"})
-        .field(&CacheUpdate::axis, attribute("axis").optional())
-        .field(&CacheUpdate::circular, attribute("mode").optional(),
+        .field(&TensorScatter::axis, attribute("axis").optional())
+        .field(&TensorScatter::circular, attribute("mode").optional(),
                names<bool>({{"linear", false}, {"circular", true}}));
 }
 
@@ -98,10 +98,10 @@ void bindSelecting(Dialect& onnx) {
         .since(10)
         .inputs({"boxes", "scores", "max_output_boxes_per_class?", "iou_threshold?", "score_threshold?"})
         .outputs({"selected_indices"})
-        .field(&NonMaxSuppression::mostPerClass, input("max_output_boxes_per_class"))
-        .field(&NonMaxSuppression::overlapThreshold, input("iou_threshold"))
+        .field(&NonMaxSuppression::maxBoxesPerClass, input("max_output_boxes_per_class"))
+        .field(&NonMaxSuppression::iouThreshold, input("iou_threshold"))
         .field(&NonMaxSuppression::scoreThreshold, input("score_threshold"))
-        .field(&NonMaxSuppression::centred, attribute("center_point_box").optional());
+        .field(&NonMaxSuppression::centered, attribute("center_point_box").optional());
 }
 
 }  // namespace

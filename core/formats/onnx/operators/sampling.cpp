@@ -8,7 +8,7 @@
 namespace graphstep {
 namespace {
 
-void readPooledShape(NodeReader& reader, RegionPool& op) {
+void readPooledShape(NodeReader& reader, RoiPool& op) {
     const Ints shape = toIntegers(detail::spellingAt(reader, attribute("pooled_shape")));
     if (shape.size() != 2) throw Error("the attribute 'pooled_shape' must be a height and a width");
     op.height = shape[0];
@@ -39,22 +39,22 @@ void bindOnnxSampling(Dialect& onnx) {
         .field(&AffineGrid::alignCorners, attribute("align_corners").optional());
 
     const auto align = [&] {
-        return onnx.bind<RegionPool>("RoiAlign")
+        return onnx.bind<RoiPool>("RoiAlign")
             .inputs({"X", "rois", "batch_indices"})
-            .field(&RegionPool::pooling, attribute("mode").optional(),
+            .field(&RoiPool::pooling, attribute("mode").optional(),
                    names<kernels::RegionPooling>({{"avg", AlignedAverage}, {"max", AlignedMax}}))
-            .field(&RegionPool::height, attribute("output_height").optional())
-            .field(&RegionPool::width, attribute("output_width").optional())
-            .field(&RegionPool::samples, attribute("sampling_ratio").optional())
-            .field(&RegionPool::scale, attribute("spatial_scale").optional());
+            .field(&RoiPool::height, attribute("output_height").optional())
+            .field(&RoiPool::width, attribute("output_width").optional())
+            .field(&RoiPool::samples, attribute("sampling_ratio").optional())
+            .field(&RoiPool::scale, attribute("spatial_scale").optional());
     };
     align().since(10).until(16);
-    align().since(16).field(&RegionPool::halfPixel, attribute("coordinate_transformation_mode").orDefault("half_pixel"),
+    align().since(16).field(&RoiPool::halfPixel, attribute("coordinate_transformation_mode").orDefault("half_pixel"),
                             names<bool>({{"half_pixel", true}, {"output_half_pixel", false}}));
-    onnx.bind("MaxRoiPool", RegionPool{{WholePixelMax}})
+    onnx.bind("MaxRoiPool", RoiPool{{WholePixelMax}})
         .inputs({"X", "rois"})
         .custom(readPooledShape)
-        .field(&RegionPool::scale, attribute("spatial_scale").optional());
+        .field(&RoiPool::scale, attribute("spatial_scale").optional());
 
     withOnnxConvolution(onnx.bind<DeformableConvolution>("DeformConv"))
         .since(19)

@@ -38,27 +38,27 @@ void bindOnnxCosineWindows(Dialect& onnx) {
 
 void bindOnnxSignals(Dialect& onnx) {
     const auto bindFourier = [&](const Location& axis) {
-        return onnx.bind<Fourier>("DFT")
+        return onnx.bind<Dft>("DFT")
             .outputs({"output"})
-            .field(&Fourier::axis, axis)
-            .field(&Fourier::length, input("dft_length"))
-            .field(&Fourier::inverse, attribute("inverse").optional())
-            .field(&Fourier::oneSided, attribute("onesided").optional());
+            .field(&Dft::axis, axis)
+            .field(&Dft::length, input("dft_length"))
+            .field(&Dft::inverse, attribute("inverse").optional())
+            .field(&Dft::oneSided, attribute("onesided").optional());
     };
     bindFourier(attribute("axis").orDefault(1)).until(20).inputs({"input", "dft_length?"});
     bindFourier(input("axis")).since(20).inputs({"input", "dft_length?", "axis?"});
-    onnx.bind<ShortTimeFourier>("STFT")
+    onnx.bind<Stft>("STFT")
         .inputs({"signal", "frame_step", "window?", "frame_length?"})
         .outputs({"output"})
-        .field(&ShortTimeFourier::step, input("frame_step"))
-        .field(&ShortTimeFourier::frameLength, input("frame_length"))
-        .field(&ShortTimeFourier::oneSided, attribute("onesided").optional());
+        .field(&Stft::step, input("frame_step"))
+        .field(&Stft::frameLength, input("frame_length"))
+        .field(&Stft::oneSided, attribute("onesided").optional());
 
     bindOnnxCosineWindows(onnx);
-    onnx.bind<MelFilters>("MelWeightMatrix")
+    onnx.bind<MelWeightMatrix>("MelWeightMatrix")
         .inputs({"num_mel_bins", "dft_length", "sample_rate", "lower_edge_hertz", "upper_edge_hertz"})
         .outputs({"output"})
-        .field(&MelFilters::dtype, attribute("output_datatype").optional(), onnxTypeCodec());
+        .field(&MelWeightMatrix::dtype, attribute("output_datatype").optional(), onnxTypeCodec());
 }
 
 }  // namespace graphstep

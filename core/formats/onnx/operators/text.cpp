@@ -6,28 +6,28 @@
 namespace graphstep {
 
 void bindOnnxText(Dialect& onnx) {
-    onnx.bind<StringJoin>("StringConcat").inputs({"X", "Y"}).outputs({"Z"});
+    onnx.bind<StringConcat>("StringConcat").inputs({"X", "Y"}).outputs({"Z"});
     onnx.bind<StringSplit>("StringSplit")
         .outputs({"Y", "Z"})
         .field(&StringSplit::delimiter, attribute("delimiter").optional())
-        .field(&StringSplit::maxCuts, attribute("maxsplit").optional());
-    onnx.bind<StringFilter>("StringNormalizer")
-        .field(&StringFilter::stopWords, attribute("stopwords").optional())
+        .field(&StringSplit::maxSplits, attribute("maxsplit").optional());
+    onnx.bind<StringNormalizer>("StringNormalizer")
+        .field(&StringNormalizer::stopWords, attribute("stopwords").optional())
         .ignore({"case_change_action", "is_case_sensitive", "locale"});
-    onnx.bind<StringMatch>("RegexFullMatch").ignore({"pattern"});
+    onnx.bind<RegexFullMatch>("RegexFullMatch").ignore({"pattern"});
 
-    using enum NgramCounts::Weighting;
-    onnx.bind<NgramCounts>("TfIdfVectorizer")
-        .field(&NgramCounts::integerPool, attribute("pool_int64s").optional())
-        .field(&NgramCounts::stringPool, attribute("pool_strings").optional())
-        .field(&NgramCounts::starts, attribute("ngram_counts"))
-        .field(&NgramCounts::columns, attribute("ngram_indexes"))
-        .field(&NgramCounts::minLength, attribute("min_gram_length"))
-        .field(&NgramCounts::maxLength, attribute("max_gram_length"))
-        .field(&NgramCounts::maxSkip, attribute("max_skip_count"))
-        .field(&NgramCounts::weights, attribute("weights").optional())
-        .field(&NgramCounts::weighting, attribute("mode"),
-               names<NgramCounts::Weighting>({{"TF", Count}, {"IDF", Presence}, {"TFIDF", WeightedCount}}));
+    using enum TfIdfVectorizer::Weighting;
+    onnx.bind<TfIdfVectorizer>("TfIdfVectorizer")
+        .field(&TfIdfVectorizer::integerPool, attribute("pool_int64s").optional())
+        .field(&TfIdfVectorizer::stringPool, attribute("pool_strings").optional())
+        .field(&TfIdfVectorizer::starts, attribute("ngram_counts"))
+        .field(&TfIdfVectorizer::columns, attribute("ngram_indexes"))
+        .field(&TfIdfVectorizer::minLength, attribute("min_gram_length"))
+        .field(&TfIdfVectorizer::maxLength, attribute("max_gram_length"))
+        .field(&TfIdfVectorizer::maxSkip, attribute("max_skip_count"))
+        .field(&TfIdfVectorizer::weights, attribute("weights").optional())
+        .field(&TfIdfVectorizer::weighting, attribute("mode"),
+               names<TfIdfVectorizer::Weighting>({{"TF", Count}, {"IDF", Presence}, {"TFIDF", WeightedCount}}));
     onnx.bind<DecodeImage>("ImageDecoder", {.channels = 3})
         .inputs({"encoded_stream"})
         .outputs({"image"})

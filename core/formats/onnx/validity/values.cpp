@@ -156,7 +156,7 @@ void addOnnxValueViolations(const Node& node, int opset, Inference& facts, Viola
     } else if (type == "Cast") {
         if (op.as<Cast>()->to == DType::Unknown) found.emplace_back("the attribute 'to' names no element type");
     } else if (type == "RoiAlign") {
-        if (op.as<RegionPool>()->samples < 0) found.emplace_back("the attribute 'sampling_ratio' must not be negative");
+        if (op.as<RoiPool>()->samples < 0) found.emplace_back("the attribute 'sampling_ratio' must not be negative");
     } else if (type == "Mod" && opset < 28) {
         if (isFloat(data.dtype) && op.as<Elementwise>()->function == BinaryFunction::Mod)
             found.emplace_back("before opset 28 the attribute 'fmod' must be 1 for floating-point inputs");

@@ -87,7 +87,7 @@ void bindFunctions(Dialect& dialect) {
         .ignore({"Tin", "Tout", "config", "config_proto", "executor_type"})
         .field(&Call::body, attribute("f"));
     dialect.alias("StatefulPartitionedCall", "PartitionedCall");
-    dialect.bind<Branch>("If")
+    dialect.bind<If>("If")
         .inputs({"cond:Tcond", "input:*"})
         .outputs({"output*"})
         .when([](NodeReader& reader) {
@@ -95,8 +95,8 @@ void bindFunctions(Dialect& dialect) {
             return canRead({"then_branch", "else_branch"})(reader) && (!type || elementType(type) == DType::Bool);
         })
         .ignore({"Tin", "Tout", "output_shapes"})
-        .field(&Branch::whenTrue, attribute("then_branch"))
-        .field(&Branch::whenFalse, attribute("else_branch"));
+        .field(&If::thenBranch, attribute("then_branch"))
+        .field(&If::elseBranch, attribute("else_branch"));
     dialect.alias("StatelessIf", "If");
     dialect.bind<While>("While")
         .inputs({"input:*"})
@@ -154,14 +154,14 @@ void bindWiredControl(Dialect& dialect) {
     dialect.bind<LoopEdge>("Enter", {Enter})
         .inputs({"data"})
         .ignore({"frame_name", "is_constant", "parallel_iterations"});
-    dialect.bind<LoopEdge>("NextIteration", {Repeat}).inputs({"data"});
-    dialect.bind<LoopEdge>("Exit", {Leave}).inputs({"data"});
+    dialect.bind<LoopEdge>("NextIteration", {NextIteration}).inputs({"data"});
+    dialect.bind<LoopEdge>("Exit", {Exit}).inputs({"data"});
     for (const std::string type : {"Identity", "Switch", "Merge", "Enter", "NextIteration", "Exit"})
         dialect.alias("Ref" + type, type);
 
-    using enum LoopArray::Action;
-    const auto array = [&](const char* type, LoopArray::Action action) {
-        return dialect.bind<LoopArray>(type, {action}).custom([](NodeReader& reader, LoopArray& op) {
+    using enum TensorArray::Action;
+    const auto array = [&](const char* type, TensorArray::Action action) {
+        return dialect.bind<TensorArray>(type, {action}).custom([](NodeReader& reader, TensorArray& op) {
             op.item = declaredFact(reader, op.action == Join ? "element_shape_except0" : "element_shape");
         });
     };

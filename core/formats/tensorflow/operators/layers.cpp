@@ -251,16 +251,16 @@ void bindImages(Dialect& dialect) {
             .custom(readResizeOptions)
             .field(&Resize::sizes, input("size"));
     }
-    dialect.bind<CropBoxes>("CropAndResize")
+    dialect.bind<CropAndResize>("CropAndResize")
         .inputs({"image", "boxes:float32", "box_ind:int32", "crop_size:int32"})
-        .field(&CropBoxes::size, input("crop_size"))
-        .field(&CropBoxes::interpolation, attribute("method").optional(),
+        .field(&CropAndResize::size, input("crop_size"))
+        .field(&CropAndResize::interpolation, attribute("method").optional(),
                names<kernels::Interpolation>({{"bilinear", Linear}, {"nearest", Nearest}}))
-        .field(&CropBoxes::outsideValue, attribute("extrapolation_value").optional());
-    dialect.bind<ImagePatches>("ExtractImagePatches")
+        .field(&CropAndResize::extrapolationValue, attribute("extrapolation_value").optional());
+    dialect.bind<ExtractImagePatches>("ExtractImagePatches")
         .inputs({"images"})
-        .field(&ImagePatches::padding, attribute("padding"), paddingNames())
-        .custom([](NodeReader& reader, ImagePatches& op) {
+        .field(&ExtractImagePatches::padding, attribute("padding"), paddingNames())
+        .custom([](NodeReader& reader, ExtractImagePatches& op) {
             op.layout = Layout("NHWC");
             op.size = AllAxesList{"ksizes"}.read(reader, op.layout, true);
             op.strides = windowStrides.read(reader, op.layout, true);
@@ -275,10 +275,10 @@ void bindImages(Dialect& dialect) {
 }
 
 void bindSuppressions(Dialect& dialect) {
-    const auto row = [&](const char* type, const Location& overlap, BoxSelection preset = {}) {
-        return dialect.bind<BoxSelection>(type, std::move(preset))
-            .field(&BoxSelection::most, input("max_output_size"))
-            .field(&BoxSelection::overlapThreshold, overlap);
+    const auto row = [&](const char* type, const Location& overlap, SingleClassNms preset = {}) {
+        return dialect.bind<SingleClassNms>(type, std::move(preset))
+            .field(&SingleClassNms::maxBoxes, input("max_output_size"))
+            .field(&SingleClassNms::iouThreshold, overlap);
     };
     const PortSpec most = "max_output_size:int32";
     const Location overlap = input("iou_threshold");
@@ -288,25 +288,25 @@ void bindSuppressions(Dialect& dialect) {
         .inputs({"boxes:float32", "scores:float32", most});
     row("NonMaxSuppressionV2", overlap).inputs({"boxes", "scores", most, "iou_threshold:T_threshold"});
     const PortList thresholded{{"boxes", "scores", most, "iou_threshold:T_threshold", "score_threshold:T_threshold"}};
-    row("NonMaxSuppressionV3", overlap).inputs(thresholded).field(&BoxSelection::scoreThreshold, score);
+    row("NonMaxSuppressionV3", overlap).inputs(thresholded).field(&SingleClassNms::scoreThreshold, score);
     row("NonMaxSuppressionV4", overlap)
         .inputs(thresholded)
         .outputs({"selected_indices", "valid_outputs"})
-        .field(&BoxSelection::scoreThreshold, score)
-        .field(&BoxSelection::padded, padded);
+        .field(&SingleClassNms::scoreThreshold, score)
+        .field(&SingleClassNms::padded, padded);
     row("NonMaxSuppressionV5", overlap, {.givesScores = true})
         .inputs({"boxes", "scores", most, "iou_threshold", "score_threshold", "soft_nms_sigma"})
         .outputs({"selected_indices", "selected_scores", "valid_outputs"})
-        .field(&BoxSelection::scoreThreshold, score)
-        .field(&BoxSelection::sigma, input("soft_nms_sigma"))
-        .field(&BoxSelection::padded, padded);
+        .field(&SingleClassNms::scoreThreshold, score)
+        .field(&SingleClassNms::sigma, input("soft_nms_sigma"))
+        .field(&SingleClassNms::padded, padded);
     dialect.bind<CombinedNms>("CombinedNonMaxSuppression")
         .inputs({"boxes:float32", "scores:float32", "max_output_size_per_class:int32", "max_total_size:int32",
                  "iou_threshold:float32", "score_threshold:float32"})
         .outputs({"nmsed_boxes", "nmsed_scores", "nmsed_classes", "valid_detections"})
-        .field(&CombinedNms::mostPerClass, input("max_output_size_per_class"))
-        .field(&CombinedNms::most, input("max_total_size"))
-        .field(&CombinedNms::overlapThreshold, overlap)
+        .field(&CombinedNms::maxBoxesPerClass, input("max_output_size_per_class"))
+        .field(&CombinedNms::maxBoxes, input("max_total_size"))
+        .field(&CombinedNms::iouThreshold, overlap)
         .field(&CombinedNms::scoreThreshold, score)
         .field(&CombinedNms::limitedByClasses, attribute("pad_per_class").optional())
         .field(&CombinedNms::clips, attribute("clip_boxes").optional());

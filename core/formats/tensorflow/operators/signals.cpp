@@ -32,22 +32,22 @@ void bindComplexNumbers(Dialect& dialect) {
 
 void bindSignals(Dialect& dialect) {
     bindComplexNumbers(dialect);
-    dialect.bind<DecodeWave>("DecodeWav")
+    dialect.bind<DecodeWav>("DecodeWav")
         .inputs({"contents:string"})
         .outputs({"audio", "sample_rate"})
-        .field(&DecodeWave::channels, attribute("desired_channels").optional())
-        .field(&DecodeWave::samples, attribute("desired_samples").optional());
+        .field(&DecodeWav::channels, attribute("desired_channels").optional())
+        .field(&DecodeWav::samples, attribute("desired_samples").optional());
     dialect.bind<Spectrogram>("AudioSpectrogram")
         .inputs({"input:float32"})
         .field(&Spectrogram::window, attribute("window_size"))
         .field(&Spectrogram::stride, attribute("stride"))
         .field(&Spectrogram::squared, attribute("magnitude_squared").optional());
-    dialect.bind<MelCepstrum>("Mfcc")
+    dialect.bind<Mfcc>("Mfcc")
         .inputs({"spectrogram:float32", "sample_rate:int32"})
-        .field(&MelCepstrum::lowestHertz, attribute("lower_frequency_limit").optional())
-        .field(&MelCepstrum::highestHertz, attribute("upper_frequency_limit").optional())
-        .field(&MelCepstrum::filters, attribute("filterbank_channel_count").optional())
-        .field(&MelCepstrum::coefficients, attribute("dct_coefficient_count").optional());
+        .field(&Mfcc::lowestHertz, attribute("lower_frequency_limit").optional())
+        .field(&Mfcc::highestHertz, attribute("upper_frequency_limit").optional())
+        .field(&Mfcc::filters, attribute("filterbank_channel_count").optional())
+        .field(&Mfcc::coefficients, attribute("dct_coefficient_count").optional());
 }
 
 }  // namespace graphstep::tensorflow

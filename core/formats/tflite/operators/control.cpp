@@ -8,11 +8,11 @@
 namespace graphstep::tflite {
 
 void bindControl(Dialect& tflite) {
-    tflite.bind<Branch>("IF")
+    tflite.bind<If>("IF")
         .inputs({"condition", "inputs*"})
         .outputs({"outputs*"})
-        .field(&Branch::whenTrue, attribute("then_subgraph"))
-        .field(&Branch::whenFalse, attribute("else_subgraph"));
+        .field(&If::thenBranch, attribute("then_subgraph"))
+        .field(&If::elseBranch, attribute("else_subgraph"));
     for (const char* type : {"WHILE", "STABLEHLO_WHILE"})
         tflite.bind<While>(type)
             .inputs({"inputs*"})

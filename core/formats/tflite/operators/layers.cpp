@@ -155,27 +155,27 @@ void bindResizes(Dialect& tflite) {
 void bindDetection(Dialect& tflite) {
     for (const bool soft : {false, true})
         tflite
-            .bind<BoxSelection>(soft ? "NON_MAX_SUPPRESSION_V5" : "NON_MAX_SUPPRESSION_V4",
-                                {.givesScores = soft, .padded = true, .dropsWhenSoft = true})
+            .bind<SingleClassNms>(soft ? "NON_MAX_SUPPRESSION_V5" : "NON_MAX_SUPPRESSION_V4",
+                                  {.givesScores = soft, .padded = true, .dropsWhenSoft = true})
             .inputs({"boxes", "scores", "max_output_size", "iou_threshold", "score_threshold", "soft_nms_sigma?"})
             .outputs({"outputs*"})
-            .field(&BoxSelection::most, input("max_output_size"))
-            .field(&BoxSelection::overlapThreshold, input("iou_threshold"))
-            .field(&BoxSelection::scoreThreshold, input("score_threshold"))
-            .field(&BoxSelection::sigma, input("soft_nms_sigma"));
+            .field(&SingleClassNms::maxBoxes, input("max_output_size"))
+            .field(&SingleClassNms::iouThreshold, input("iou_threshold"))
+            .field(&SingleClassNms::scoreThreshold, input("score_threshold"))
+            .field(&SingleClassNms::sigma, input("soft_nms_sigma"));
     // A custom operator that the runtime itself provides.
-    using Detections = DecodedDetections;
+    using Detections = DetectionPostProcess;
     tflite.bind<Detections>("TFLite_Detection_PostProcess")
         .inputs({"box_encodings", "class_predictions", "anchors"})
         .outputs({"boxes", "classes", "scores", "count"})
         .ignore({"_output_quantized", "_output_shapes", "_output_types", "_support_output_type_float_in_quantized_op"})
         .field(&Detections::classes, attribute("num_classes"))
-        .field(&Detections::most, attribute("max_detections"))
-        .field(&Detections::classesOfBox, attribute("max_classes_per_detection"))
-        .field(&Detections::leastScore, attribute("nms_score_threshold"))
-        .field(&Detections::overlap, attribute("nms_iou_threshold"))
-        .field(&Detections::byClass, attribute("use_regular_nms").optional())
-        .field(&Detections::mostOfClass, attribute("detections_per_class").optional())
+        .field(&Detections::maxBoxes, attribute("max_detections"))
+        .field(&Detections::maxClassesPerBox, attribute("max_classes_per_detection"))
+        .field(&Detections::scoreThreshold, attribute("nms_score_threshold"))
+        .field(&Detections::iouThreshold, attribute("nms_iou_threshold"))
+        .field(&Detections::perClass, attribute("use_regular_nms").optional())
+        .field(&Detections::maxBoxesPerClass, attribute("detections_per_class").optional())
         .custom([](NodeReader& reader, Detections& op) {
             op.divisors.clear();
             for (const char* name : {"y_scale", "x_scale", "h_scale", "w_scale"})

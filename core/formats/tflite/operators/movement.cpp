@@ -128,9 +128,9 @@ void bindIndexing(Dialect& tflite) {
     tflite.bind<ScatterIntoZeros>("SCATTER_ND")
         .inputs({"indices", "updates", "shape"})
         .field(&ScatterIntoZeros::shape, input("shape"));
-    tflite.bind<BoxUpdate>("DYNAMIC_UPDATE_SLICE")
+    tflite.bind<DynamicUpdateSlice>("DYNAMIC_UPDATE_SLICE")
         .inputs({"operand", "update", "start_indices"})
-        .field(&BoxUpdate::starts, input("start_indices"));
+        .field(&DynamicUpdateSlice::starts, input("start_indices"));
     tflite.bind<NonZero>("WHERE", {.rowPerElement = true}).inputs({"condition"});
     tflite.bind<OneHot>("ONE_HOT", {.negativeCountsFromEnd = false})
         .inputs({"indices", "depth", "on_value", "off_value"})

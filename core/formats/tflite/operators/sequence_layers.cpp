@@ -84,12 +84,12 @@ void bindSignals(Dialect& tflite) {
         .field(&Spectrogram::window, attribute("window_size"))
         .field(&Spectrogram::stride, attribute("stride"))
         .field(&Spectrogram::squared, attribute("magnitude_squared").optional());
-    tflite.bind<MelCepstrum>("Mfcc")
+    tflite.bind<Mfcc>("Mfcc")
         .inputs({"spectrogram", "sample_rate"})
-        .field(&MelCepstrum::lowestHertz, attribute("lower_frequency_limit"))
-        .field(&MelCepstrum::highestHertz, attribute("upper_frequency_limit"))
-        .field(&MelCepstrum::filters, attribute("filterbank_channel_count"))
-        .field(&MelCepstrum::coefficients, attribute("dct_coefficient_count"));
+        .field(&Mfcc::lowestHertz, attribute("lower_frequency_limit"))
+        .field(&Mfcc::highestHertz, attribute("upper_frequency_limit"))
+        .field(&Mfcc::filters, attribute("filterbank_channel_count"))
+        .field(&Mfcc::coefficients, attribute("dct_coefficient_count"));
 }
 
 }  // namespace
