@@ -2,7 +2,6 @@
 
 #include "core/base/mapping.h"
 #include "core/kernels/threads.h"
-#include "core/ops/control/check.h"
 #include "core/ops/control/switch_merge.h"
 #include "core/ops/math/elementwise.h"
 #include "core/ops/shape/identity.h"
@@ -44,23 +43,19 @@ bool worksInPlace(const Node& node) {
 PreparedGraph::PreparedGraph(GraphPtr source)
     : graph(std::move(source)), topology(*graph), isConstant(constantValues(*graph, topology)),
       constants(graph->valueCount()), fusions(findFusions(*graph, topology)),
-      calls(graph->nodeCount() + fusions.size()), isGated(gatedNodes(*graph, topology)) {
+      calls(graph->nodeCount() + fusions.size()), isGated(gatedNodes(*graph, topology)), isCheck(checkingNodes(*graph)) {
     // Whether a constant on one side of a Switch has a tensor depends on the run.
     if (!isGated.empty()) isConstant.assign(isConstant.size(), false);
-    for (const NodeId id : topology.order()) {
-        if (!holdsCheck(graph->node(id))) continue;
-        isCheck.resize(graph->nodeCount());
-        isCheck[id.index()] = true;
-    }
 }
 
 Sweep::Sweep(PreparedGraph& prepared, RunMemory& workspace, const Progress& progress, Options options)
     : m_prepared(prepared), m_graph(*prepared.graph), m_workspace(workspace), m_progress(progress),
       m_options(std::move(options)), m_slots(m_graph.valueCount()), m_runs(m_graph.nodeCount()),
-      m_untaken(m_graph.nodeCount()) {}
+      m_untaken(m_graph.nodeCount()), m_checks(m_graph, prepared.topology, prepared.isCheck) {}
 
 void Sweep::give(ValueId value, Tensor tensor) {
     m_slots[value.index()] = {.tensor = std::move(tensor), .ready = true, .given = true};
+    m_checks.noteGiven(value);
 }
 
 void Sweep::run(std::span<const ValueId> wanted, bool everyNode) {
@@ -99,7 +94,7 @@ std::vector<const Fusion*> Sweep::fusionsByMember() const {
 }
 
 void Sweep::stepFused(const Fusion& fusion) {
-    if (!m_failedCheck.empty()) {
+    if (m_checks.anyFailed()) {
         for (const NodeId member : fusion.members) step(member);
         return;
     }
@@ -138,11 +133,10 @@ void Sweep::schedule(std::span<const ValueId> wanted, bool everyNode) {
     }
     const bool everyCheck =
         std::ranges::all_of(m_graph.outputs, [&](ValueId output) { return output && m_slots[output.index()].wanted; });
-    std::vector<bool> awaited(m_prepared.isCheck.size());
     const auto& order = m_prepared.topology.order();
     for (std::size_t place = order.size(); place-- > 0;) {
         const NodeId id = order[place];
-        if (!awaited.empty()) scheduleCheck(id, everyCheck, awaited);
+        m_scheduled[id.index()] = m_checks.mustRun(id, m_scheduled[id.index()], everyCheck);
         if (!m_scheduled[id.index()]) continue;
         m_order.push_back(id);
         for (const ValueId input : inputsToRead(m_graph.node(id)))
@@ -162,7 +156,7 @@ void Sweep::step(NodeId id) {
     for (const NodeId gate : gatesOf(node))
         if (!run.culprit && m_runs[gate.index()].state == NodeRun::State::Skipped)
             run.culprit = m_runs[gate.index()].culprit;
-    if (!run.culprit) run.culprit = failedCheckBefore(id);
+    if (!run.culprit) run.culprit = m_checks.failureBefore(id);
     if (run.culprit) {
         run.state = NodeRun::State::Skipped;
         run.message = fmt::format("it depends on {}, which failed", m_graph.node(run.culprit).label());
@@ -181,8 +175,7 @@ void Sweep::step(NodeId id) {
         } catch (const std::logic_error& error) {
             fail(fmt::format("an internal error: {}", error.what()));
         }
-        if (run.culprit && !m_prepared.isCheck.empty() && m_prepared.isCheck[id.index()])
-            m_failedCheck.resize(m_graph.nodeCount());
+        if (run.culprit) m_checks.noteFailure(id);
     }
     releaseInputs(id);
 }
@@ -301,6 +294,12 @@ Tensor Sweep::result(ValueId value) {
         if (const NodeId culprit = m_runs[producer.index()].culprit) throw Error("{}", failureOf(culprit));
     fetch(value);
     return m_slots[value.index()].tensor;
+}
+
+void Sweep::requireChecksPassed() const {
+    for (const NodeId id : m_order)
+        if (const NodeId culprit = m_runs[id.index()].culprit; culprit && m_checks.isCheck(id))
+            throw Error("{}", failureOf(culprit));
 }
 
 std::vector<Tensor> sweepRegion(const GraphPtr& graph, std::vector<Tensor> inputs, std::vector<Tensor> captures,

@@ -8,6 +8,7 @@
 #include "core/runtime/repeated_call.h"
 
 #include <map>
+#include "core/runtime/run_checks.h"
 
 namespace graphstep {
 
@@ -28,7 +29,7 @@ struct PreparedGraph {
     std::vector<RepeatedCall> calls;
     /// See gatedNodes().
     std::vector<bool> isGated;
-    /// By node: see holdsCheck(). Empty if no node does.
+    /// See checkingNodes().
     std::vector<bool> isCheck;
 };
 
@@ -82,13 +83,6 @@ private:
     };
 
     void schedule(std::span<const ValueId> wanted, bool everyNode);
-    /// Schedules the node if it is a check that must run, and marks what it waits for.
-    void scheduleCheck(NodeId id, bool everyCheck, std::vector<bool>& awaited);
-    /// The nodes that give it an input or that it waits for.
-    std::vector<NodeId> predecessorsOf(NodeId id) const;
-    /// A failed check that comes before the node, even by way of nodes that do not run. Call it in the order of the
-    /// run.
-    NodeId failedCheckBefore(NodeId id);
     std::vector<const Fusion*> fusionsByMember() const;
     void stepFused(const Fusion& fusion);
     void step(NodeId id);
@@ -118,10 +112,7 @@ private:
     std::vector<NodeId> m_order;
     std::vector<NodeRun> m_runs;
     std::vector<bool> m_untaken;  ///< By node.
-    /// By node, for the first `m_checksTraced` in topological order. Empty until a check fails.
-    std::vector<NodeId> m_failedCheck;
-    std::vector<bool> m_isTraced;  ///< By node.
-    std::size_t m_checksTraced = 0;
+    RunChecks m_checks;
     NodeId m_current;
     const void* m_lastAllocation = nullptr;
 };
