@@ -131,7 +131,7 @@ std::optional<ElementRange> elementRangeOf(const Port& port) {
 std::optional<ElementRange> resultRangeOf(const Operator& op, Inference& facts) {
     if (const auto* range = op.as<Range>()) return rangeOfSteps(*range, facts);
     if (const auto* arithmetic = op.as<Elementwise>()) return rangeOfArithmetic(*arithmetic, facts);
-    if (op.as<Concat>()) return rangeOfJoined(facts);
+    if (const auto* concat = op.as<Concat>(); concat && !concat->activation) return rangeOfJoined(facts);
     const auto* cast = op.as<Cast>();
     const bool keepsEveryValue =
         (cast && !cast->reinterprets) ||

@@ -39,6 +39,9 @@ public:
     const Tensor& input(int index) const;
     const Tensor& operand(const Operand& operand) const;
     std::vector<kernels::View> inputViews() const;
+    /// As the constructor takes them.
+    const std::vector<Tensor>& inputsByPosition() const { return m_inputs; }
+    const std::vector<int>& dataInputs() const { return m_dataInputs; }
     /// See ExecutionHost::memo.
     std::shared_ptr<void>* memo(int input) const;
 

@@ -78,19 +78,6 @@ Tensor derivedFrom(const Execution& io, int input, const std::function<Tensor()>
     return *static_cast<const Tensor*>(memo->get());
 }
 
-kernels::Clamp clampFor(const std::optional<kernels::Activation>& activation) {
-    if (activation && activation->function == kernels::UnaryFunction::Relu) return {.low = 0};
-    if (activation && activation->function == kernels::UnaryFunction::Clip)
-        return {activation->alpha, activation->beta};
-    return {};
-}
-
-void activate(const std::optional<kernels::Activation>& activation, bool clamped, Tensor& result) {
-    using enum kernels::UnaryFunction;
-    if (!activation || (clamped && (activation->function == Relu || activation->function == Clip))) return;
-    kernels::unary(activation->function, result.view(), result.target(), activation->alpha, activation->beta);
-}
-
 void requireBroadcastsTo(Inference& facts, const Port& operand, const Sizes& dims) {
     const int rank = operand.rank().value_or(0);
     if (rank > dims.size())

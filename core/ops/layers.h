@@ -2,7 +2,7 @@
 
 // What the families of network layers share.
 
-#include "core/kernels/recurrent.h"
+#include "core/ops/activation.h"
 #include "core/ops/rules.h"
 
 #include <functional>
@@ -30,11 +30,6 @@ Tensor workspaceFor(Execution& io, DType dtype, Extents extents, int output = 0)
 void deliver(Execution& io, const Tensor& result, int output = 0);
 /// What `derive` makes of an input, kept between runs if the input is a constant.
 Tensor derivedFrom(const Execution& io, int input, const std::function<Tensor()>& derive);
-
-/// The bounds that a kernel can apply in place of the activation; none for other functions.
-kernels::Clamp clampFor(const std::optional<kernels::Activation>& activation);
-/// Applies the activation in place, unless the kernel was given `clampFor` it and that was all of it.
-void activate(const std::optional<kernels::Activation>& activation, bool clamped, Tensor& result);
 
 /// Checks that an operand can be broadcast to these dims without widening them.
 void requireBroadcastsTo(Inference& facts, const Port& operand, const Sizes& dims);

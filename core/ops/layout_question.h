@@ -36,6 +36,8 @@ public:
     LayoutChange change;
     /// The dialect orders a kernel's axes like the data's (OHWI for NHWC), instead of leaving them as written.
     bool weightsFollow = false;
+    /// If defined, the order that a kernel's axes would come in, such as HWIO.
+    Layout weightLayout;
 };
 
 /// Asks, and turns a thrown Error into a refusal. An acceptance has an entry for every port.

@@ -14,6 +14,7 @@ namespace graphstep {
 class Execution;
 class Inference;
 class LayoutQuestion;
+class Lowering;
 class Operator;
 class PortFacts;
 
@@ -57,6 +58,10 @@ public:
     /// The layout that the operator itself says its data has. Undefined for most.
     virtual Layout writtenLayout(const PortFacts& ports) const = 0;
     virtual LayoutAnswer under(const LayoutQuestion& question) const = 0;
+    /// See canonicalForm(). Null if the family has no rule for it.
+    virtual OperatorPtr canonical(const PortFacts& ports) const = 0;
+    /// Computes the outputs from simpler operators. Sets none if the family offers no such way.
+    virtual void lower(Lowering& lowering) const = 0;
     virtual void run(Execution& io) const = 0;
     virtual bool hasKernel() const = 0;
     /// False if the result is random, so that inference may not compute it.
@@ -75,10 +80,27 @@ public:
     virtual const void* parameters(const std::type_info& family) const = 0;
 };
 
+/// One control block serves every family, which spares the compiler a shared_ptr for each.
+OperatorPtr adoptOperator(const Operator* op);
+
+/// The one form that all spellings of an operator share, for inputs with these facts. It takes the same inputs, and may
+/// be of another family. It rests on the inputs' facts and on which outputs are present, never on the outputs' facts.
+OperatorPtr canonicalForm(const OperatorPtr& op, const PortFacts& ports);
+
+/// The kernel of a family that has `lower` and no `run`.
+void runLowered(const Operator& op, Execution& io);
+
 /// Adapts a family: a plain struct of parameters with `family`, `category`, `infer` and `==`. It may add any other
 /// function of Operator, under the same name.
 template <class Family>
 class FamilyOperator final : public Operator {
+    // These two are not inherited, since a base's rule would drop the parameters that a derived family adds.
+    static constexpr bool hasCanonical = requires {
+        requires std::is_same_v<decltype(&Family::canonical), OperatorPtr (Family::*)(const PortFacts&) const>;
+    };
+    static constexpr bool hasLowering =
+        requires { requires std::is_same_v<decltype(&Family::lower), void (Family::*)(Lowering&) const>; };
+
 public:
     explicit FamilyOperator(Family family) : m_family(std::move(family)) {}
 
@@ -98,11 +120,21 @@ public:
         if constexpr (requires { &Family::under; }) return m_family.under(question);
         return LayoutAnswer::refusal("has no rule for other layouts");
     }
+    OperatorPtr canonical(const PortFacts& ports) const override {
+        if constexpr (hasCanonical) return m_family.canonical(ports);
+        return nullptr;
+    }
+    void lower(Lowering& lowering) const override {
+        if constexpr (hasLowering) m_family.lower(lowering);
+    }
     void run(Execution& io) const override {
-        if constexpr (requires { &Family::run; }) m_family.run(io);
+        if constexpr (requires { &Family::run; })
+            m_family.run(io);
+        else if constexpr (hasLowering)
+            runLowered(*this, io);
     }
     bool hasKernel() const override {
-        return requires { &Family::run; };
+        return hasLowering || requires { &Family::run; };
     }
     bool deterministic() const override {
         if constexpr (requires { &Family::deterministic; }) return m_family.deterministic();
@@ -127,9 +159,6 @@ public:
 private:
     Family m_family;
 };
-
-/// One control block serves every family, which spares the compiler a shared_ptr for each.
-OperatorPtr adoptOperator(const Operator* op);
 
 template <class Family>
 OperatorPtr makeOperator(Family family) {

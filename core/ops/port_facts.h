@@ -32,6 +32,10 @@ public:
     Tensor value(const Operand& operand) const;
     std::optional<Ints> integers(const Operand& operand) const;
 
+    /// As the constructor takes them.
+    const std::vector<std::optional<Fact>>& inputsByPosition() const { return m_inputs; }
+    const std::vector<int>& dataInputs() const { return m_dataInputs; }
+
 private:
     std::vector<std::optional<Fact>> m_inputs;
     std::vector<int> m_dataInputs;

@@ -33,7 +33,8 @@ std::vector<NodeId> RunChecks::predecessorsOf(NodeId id) const {
 bool RunChecks::mustRun(NodeId id, bool isNeeded, bool everyCheck) {
     if (m_isCheck.empty()) return isNeeded;
     const Node& node = m_graph.node(id);
-    const bool replaced = std::ranges::any_of(node.outputs, [&](ValueId output) { return output && m_given[output.index()]; });
+    const bool replaced =
+        std::ranges::any_of(node.outputs, [&](ValueId output) { return output && m_given[output.index()]; });
     const bool runs = isNeeded || (isCheck(id) && !replaced && (everyCheck || m_awaited[id.index()]));
     // Any other node that is only waited for changes no result, and may have no kernel.
     if (runs || m_awaited[id.index()])

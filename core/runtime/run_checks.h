@@ -33,7 +33,7 @@ private:
     const Graph& m_graph;
     const Topology& m_topology;
     const std::vector<bool>& m_isCheck;
-    std::vector<bool> m_given;  ///< By value.
+    std::vector<bool> m_given;    ///< By value.
     std::vector<bool> m_awaited;  ///< By node.
     std::vector<bool> m_failed;   ///< By node. Empty until a check fails.
     /// By node, for the first `m_traced` in topological order.

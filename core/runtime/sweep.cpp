@@ -43,7 +43,8 @@ bool worksInPlace(const Node& node) {
 PreparedGraph::PreparedGraph(GraphPtr source)
     : graph(std::move(source)), topology(*graph), isConstant(constantValues(*graph, topology)),
       constants(graph->valueCount()), fusions(findFusions(*graph, topology)),
-      calls(graph->nodeCount() + fusions.size()), isGated(gatedNodes(*graph, topology)), isCheck(checkingNodes(*graph)) {
+      calls(graph->nodeCount() + fusions.size()), isGated(gatedNodes(*graph, topology)),
+      isCheck(checkingNodes(*graph)) {
     // Whether a constant on one side of a Switch has a tensor depends on the run.
     if (!isGated.empty()) isConstant.assign(isConstant.size(), false);
 }

@@ -7,8 +7,8 @@
 #include "core/runtime/fusion.h"
 #include "core/runtime/repeated_call.h"
 
-#include <map>
 #include "core/runtime/run_checks.h"
+#include <map>
 
 namespace graphstep {
 

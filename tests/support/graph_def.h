@@ -19,20 +19,21 @@ public:
         using namespace tensorflow;
         return {std::move(attribute),
                 {},
-                wire::Message().message(value_field::Function, wire::Message().bytes(reference_field::Name, name))};
+                wire::Message().message(tensorflow::value_field::Function,
+                                        wire::Message().bytes(reference_field::Name, name))};
     }
 
     GraphDef& node(std::string_view name, std::string_view type, const Strings& inputs = {},
                    const std::vector<Setting>& settings = {}) {
         using namespace tensorflow;
         wire::Message& node = m_nodes.emplace_back();
-        node.bytes(node_field::Name, name).bytes(node_field::Type, type);
-        for (const std::string& input : inputs) node.bytes(node_field::Input, input);
+        node.bytes(tensorflow::node_field::Name, name).bytes(tensorflow::node_field::Type, type);
+        for (const std::string& input : inputs) node.bytes(tensorflow::node_field::Input, input);
         for (const Setting& setting : settings)
-            node.message(node_field::Attribute,
+            node.message(tensorflow::node_field::Attribute,
                          wire::Message()
-                             .bytes(entry_field::Key, setting.name)
-                             .message(entry_field::Value,
+                             .bytes(tensorflow::entry_field::Key, setting.name)
+                             .message(tensorflow::entry_field::Value,
                                       setting.value.index() == 0 ? setting.spelled : valueMessage(setting.value)));
         node.bytes(unknownField, "kept");
         return *this;
@@ -45,7 +46,8 @@ public:
         using namespace tensorflow;
         const wire::Message value = tensorMessage(tensor, codeOfType(tensor.dtype()).value());
         return node(name, "Const", awaited,
-                    {{"dtype", tensor.dtype()}, {"value", {}, wire::Message().message(value_field::Tensor, value)}});
+                    {{"dtype", tensor.dtype()},
+                     {"value", {}, wire::Message().message(tensorflow::value_field::Tensor, value)}});
     }
     GraphDef& integers(std::string_view name, const std::vector<std::int32_t>& list) {
         return constant(name, Tensor::list(list));
@@ -66,21 +68,25 @@ public:
             signature.message(
                 signature_field::Output,
                 wire::Message().bytes(argument_field::Name, result).integer(argument_field::Type, resultType));
-            definition.message(
-                function_field::Result,
-                wire::Message().bytes(entry_field::Key, result).bytes(entry_field::Value, results[index]));
+            definition.message(tensorflow::function_field::Result,
+                               wire::Message()
+                                   .bytes(tensorflow::entry_field::Key, result)
+                                   .bytes(tensorflow::entry_field::Value, results[index]));
         }
-        for (const wire::Message& node : body.m_nodes) definition.message(function_field::Node, node);
-        m_library.message(library_field::Function, definition.message(function_field::Signature, signature));
+        for (const wire::Message& node : body.m_nodes) definition.message(tensorflow::function_field::Node, node);
+        m_library.message(library_field::Function,
+                          definition.message(tensorflow::function_field::Signature, signature));
         return *this;
     }
 
     std::string bytes(int producer = 1000) const {
         using namespace tensorflow;
         wire::Message graph;
-        for (const wire::Message& node : m_nodes) graph.message(graph_field::Node, node);
-        graph.message(graph_field::Library, m_library).bytes(unknownField, "kept too");
-        return graph.message(graph_field::Versions, wire::Message().integer(version_field::Producer, producer)).text();
+        for (const wire::Message& node : m_nodes) graph.message(tensorflow::graph_field::Node, node);
+        graph.message(tensorflow::graph_field::Library, m_library).bytes(unknownField, "kept too");
+        return graph
+            .message(tensorflow::graph_field::Versions, wire::Message().integer(version_field::Producer, producer))
+            .text();
     }
 
     static constexpr std::uint32_t unknownField = 99;

@@ -4,6 +4,7 @@
 #include "core/ir/graph.h"
 #include "core/ops/operator.h"
 
+#include "core/ops/port_facts.h"
 #include <climits>
 #include <functional>
 #include <map>
@@ -99,6 +100,8 @@ public:
         std::function<void(NodeReader&, void*)> read;
         /// `before` is what the record says now, or null for a new node. Empty if the field cannot be written.
         std::function<void(const void* now, const void* before, Spelling&)> write;
+        /// Set if the parameter is an Operand.
+        std::function<Operand&(void*)> operand;
     };
 
     std::string domain;
@@ -107,6 +110,8 @@ public:
     int until = INT_MAX;  ///< The first version that it no longer covers.
     std::shared_ptr<Signature> signature = std::make_shared<Signature>();
     std::vector<Field> fields;
+    /// See Row::whenNew.
+    std::vector<std::function<void(const void*, const PortFacts&, Source&)>> completions;
     /// Picks among rows of the same type. Empty accepts every node.
     std::function<bool(NodeReader&)> applies;
     /// Attributes that such a pick rests on, which a new node must have.
@@ -156,7 +161,9 @@ Binding::Field makeField(std::ptrdiff_t offset, const Location& location, const 
     const auto write = [=](const void* now, const void* before, Spelling& spelling) {
         if (!before || !(member(now) == member(before))) spellAt(spelling, location, codec.encode(member(now)));
     };
-    return {location, read, codec.encode ? decltype(Binding::Field::write)(write) : nullptr};
+    Binding::Field field{location, read, codec.encode ? decltype(Binding::Field::write)(write) : nullptr};
+    if constexpr (std::is_same_v<T, Operand>) field.operand = member;
+    return field;
 }
 
 template <class T>
@@ -222,6 +229,14 @@ public:
             };
         return *this;
     }
+    /// Runs after the fields have written a new node. It sets what the format requires and reading does not, or throws
+    /// Error for what graphstep would read but the format's runtime refuses.
+    Row& whenNew(void (*complete)(const Family&, const PortFacts&, Source&)) {
+        m_binding.completions.emplace_back([complete](const void* family, const PortFacts& ports, Source& source) {
+            complete(*static_cast<const Family*>(family), ports, source);
+        });
+        return *this;
+    }
     /// The row covers only nodes for which this holds. The first row that covers a node is taken.
     Row& when(std::function<bool(NodeReader&)> applies) { return m_binding.applies = std::move(applies), *this; }
     /// The row covers only nodes whose attribute has this text, or lacks it if `isDefault`.
@@ -276,6 +291,10 @@ public:
     bool wraps = false;
     /// See LayoutQuestion::weightsFollow.
     bool weightsFollow = false;
+    /// The layout of images that its runtimes take on any processor, by rank.
+    Layout (*imageLayout)(int rank) = Layout::channelsFirst;
+    /// The orders of a kernel's axes that its rows take, the preferred ones first.
+    std::vector<Layout> weightLayouts{Layout("OIW"), Layout("OIHW"), Layout("OIDHW")};
 
 private:
     std::vector<std::unique_ptr<Binding>> m_bindings;

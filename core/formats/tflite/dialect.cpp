@@ -48,22 +48,14 @@ bool ignoresScales(const Source& source, const Operator& op) {
            category == Category::Control || !source.regions().empty();
 }
 
-/// The runtime applies no other function than these in an operator that is not recurrent.
-std::vector<std::pair<std::string, FusedActivation>> clampNames() {
-    return {{"NONE", FusedActivation::None},
-            {"RELU", FusedActivation::Relu},
-            {"RELU_N1_TO_1", FusedActivation::ReluMinus1To1},
-            {"RELU6", FusedActivation::Relu6}};
-}
-
-FusedActivation clampingActivation(NodeReader& reader) {
-    static const auto codec = names<FusedActivation>(clampNames());
-    const AttributeValue* value = reader.attribute(fusedOption);
-    try {
-        return value ? codec.decode(*value) : FusedActivation::None;
-    } catch (const Error& error) {
-        detail::rethrowAt(attribute(fusedOption), error);
-    }
+std::vector<std::pair<std::string, FusedActivation>> activationNames(bool recurrent) {
+    using enum kernels::UnaryFunction;
+    std::vector<std::pair<std::string, FusedActivation>> table{{"NONE", std::nullopt},
+                                                               {"RELU", kernels::Activation{Relu}},
+                                                               {"RELU_N1_TO_1", kernels::Activation{Clip, -1, 1}},
+                                                               {"RELU6", kernels::Activation{Clip, 0, 6}}};
+    if (recurrent) table.emplace_back("TANH", kernels::Activation{Tanh});
+    return table;
 }
 
 Dialect makeTfliteDialect() {
@@ -79,14 +71,23 @@ Dialect makeTfliteDialect() {
 
 }  // namespace
 
-FusedActivation ownActivation(NodeReader& reader) {
-    return isQuantized(*reader.node().source) ? FusedActivation::None : clampingActivation(reader);
+FusedActivation fusedActivation(NodeReader& reader, bool recurrent) {
+    try {
+        return names(activationNames(recurrent))
+            .decode(detail::spellingAt(reader, attribute(fusedOption).orDefault("NONE")));
+    } catch (const Error& error) {
+        detail::rethrowAt(attribute(fusedOption), error);
+    }
 }
 
-void writeActivation(const std::optional<kernels::Activation>& activation, Spelling& spelling) {
+FusedActivation ownActivation(NodeReader& reader) {
+    return isQuantized(*reader.node().source) ? std::nullopt : fusedActivation(reader);
+}
+
+void writeActivation(const FusedActivation& activation, Spelling& spelling) {
     if (isQuantized(spelling.source)) return;
-    for (const auto& [name, fused] : clampNames())
-        if (activationOf(fused) == activation) return spelling.source.set(fusedOption, name);
+    for (const auto& [name, named] : activationNames(false))
+        if (named == activation) return spelling.source.set(fusedOption, name);
     throw Error("TFLite cannot fuse this activation");
 }
 
@@ -154,7 +155,7 @@ OperatorPtr withTfliteQuantization(NodeReader& reader, const Meaning& meaning) {
     if (source.type == "ADD" || source.type == "SUB")
         op.shiftsOperands = integerOption(reader, "pot_scale_int16", 0) != 0;
     // A recurrent layer's activation is a part of its cell.
-    if (op.multiplies() || meaning.op->category() != Category::Layer) op.fused = clampingActivation(reader);
+    if (op.multiplies() || meaning.op->category() != Category::Layer) op.activation = fusedActivation(reader);
     return makeOperator(std::move(op));
 }
 

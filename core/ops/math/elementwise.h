@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/kernels/binary.h"
+#include "core/ops/activation.h"
 #include "core/ops/math/unary.h"
 
 namespace graphstep {
@@ -30,8 +31,7 @@ struct Elementwise {
     bool numericTruth = false;
     /// Divides the result by the number of operands.
     bool average = false;
-    /// Applied to the result.
-    std::optional<Unary> activation;
+    FusedActivation activation;
     /// An `axis` that a change of layout makes the last one is spelled -1, whatever the rank.
     bool lastAxisFromEnd = false;
     /// The count of a shift is clamped to 0 and to one less than the type's bits.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels/recurrent.h"
+#include "core/ops/activation.h"
 #include "core/ops/operator.h"
 
 namespace graphstep {
@@ -36,7 +36,7 @@ struct Gemm {
     bool transposeRight = false;
     double alpha = 1;
     double beta = 1;
-    std::optional<kernels::Activation> activation;
+    FusedActivation activation;
     /// Whether the left side may be a vector, or have leading axes that the result keeps.
     bool leftOfAnyRank = false;
 
@@ -56,7 +56,7 @@ struct Dense {
     std::optional<std::int64_t> units;
     /// Whether the features are all axes after the first, which gives a matrix, or only the last axis.
     bool flattens = false;
-    std::optional<kernels::Activation> activation;
+    FusedActivation activation;
     /// Data of any shape is read as a matrix whose rows are as long as the weights'.
     bool cutsIntoRows = false;
 

@@ -149,6 +149,7 @@ LayoutAnswer Convolution::follow(const LayoutQuestion& question) {
     before = withNamedLayouts(before);
     layout = layoutUnder(question);
     if (question.weightsFollow && change.changes()) weightLayout = Layout(layout.primals()).renamed("NC", "OI");
+    if (question.weightLayout.defined()) weightLayout = question.weightLayout;
     const LayoutChange result = outputLayout.defined() ? LayoutChange{outputLayout, outputLayout} : change;
     return {.inputs = {change,
                        {before.weightLayout, weightLayout.defined() ? weightLayout : before.weightLayout},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels/recurrent.h"
+#include "core/ops/activation.h"
 #include "core/ops/nn/window.h"
 
 namespace graphstep {
@@ -21,7 +21,7 @@ struct Convolution : SlidingWindow {
     Layout outputLayout;
     /// Whether the bias is split into blocks as the output's channels are.
     bool blockedBias = false;
-    std::optional<kernels::Activation> activation;
+    FusedActivation activation;
     /// Each channel is a group. The weights' I axis then lists the channels, and their O axis the filters of each.
     bool depthwise = false;
 

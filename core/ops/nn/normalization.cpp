@@ -236,14 +236,16 @@ void LpNormalization::infer(Inference& facts) const {
 }
 
 LayoutAnswer LpNormalization::under(const LayoutQuestion& question) const {
-    return question.dataFollows(makeOperator(LpNormalization{movedUnder(question, false), power, epsilon, leastNorm}),
-                                "normalizes the same elements, wherever they lie");
+    return question.dataFollows(
+        makeOperator(LpNormalization{movedUnder(question, false), power, epsilon, leastNorm, activation}),
+        "normalizes the same elements, wherever they lie");
 }
 
 void LpNormalization::run(Execution& io) const {
     const Tensor lines = linesOf(realData(io));
     Tensor result = workspaceFor(io, lines.dtype(), lines.extents());
     kernels::divideByNorm(lines.view(), power, epsilon, result.target(), leastNorm);
+    activate(activation, false, result);
     deliver(io, result);
 }
 

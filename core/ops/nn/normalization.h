@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ops/activation.h"
 #include "core/ops/nn/softmax.h"
 
 namespace graphstep {
@@ -82,6 +83,7 @@ struct LpNormalization : AxisRun {
     double epsilon = 0;
     /// A smaller norm is raised to this.
     double leastNorm = 0;
+    FusedActivation activation;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;

@@ -76,6 +76,7 @@ void Pooling::run(Execution& io) const {
     if (startsFromLowest) options.initialMax = lowestFinite(io.input(0).dtype());
     kernels::pool(data.view(), options, result.target(),
                   givesIndices && io.hasOutput(1) ? io.output(1).target() : kernels::Target());
+    activate(activation, false, result);
     deliver(io, relaid(result, {kernel.order, actual}));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/kernels/pooling.h"
+#include "core/ops/activation.h"
 #include "core/ops/nn/window.h"
 
 namespace graphstep {
@@ -26,6 +27,7 @@ struct Pooling : SlidingWindow {
     bool keepsSigns = false;
     /// A max starts from the type's lowest finite number, which an empty window gives, and skips NaN.
     bool startsFromLowest = false;
+    FusedActivation activation;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;

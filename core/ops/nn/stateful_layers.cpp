@@ -109,11 +109,10 @@ Tensor runLstmDirection(const Lstm& layer, const Execution& io, int first) {
         };
         const Tensor kept = opened(1);
         const Tensor admitted = input(Lstm::Weights) ? opened(0) : compute(Unary{UnaryFunction::Affine, -1, 1}, {kept});
-        const Tensor candidate = activate(summed(2, {}), layer.activation);
+        const Tensor candidate = activated(summed(2, {}), layer.activation);
         cell = clippedTo(stepSum(stepProduct(kept, cell), stepProduct(admitted, candidate)), layer.cellClip);
         // With no activation, the runtime leaves the candidate in the buffer that would receive the activated cell.
-        const bool activates = layer.activation != FusedActivation::None;
-        state = stepProduct(opened(3), activates ? activate(cell, layer.activation) : candidate);
+        state = stepProduct(opened(3), layer.activation ? activated(cell, layer.activation) : candidate);
         if (const Tensor& projection = input(Lstm::Projection))
             state = clippedTo(stepSum(weighted(layer, state, projection), input(Lstm::ProjectionBias)),
                               layer.projectionClip);
@@ -177,7 +176,7 @@ void PlainRecurrence::run(Execution& io) const {
     io.setOutput(0, eachStep(*this, io.input(0), false, [&](const Tensor& data) {
                      const Tensor sum =
                          stepSum(weighted(*this, data, io.input(1)), weighted(*this, state, io.input(2)));
-                     return state = activate(stepSum(sum, io.input(3)), activation);
+                     return state = activated(stepSum(sum, io.input(3)), activation);
                  }));
 }
 
@@ -209,7 +208,7 @@ void Svdf::run(Execution& io) const {
     const Tensor terms = stepProduct(compute(Concat{Axis(2)}, {older, newest}), io.input(2));
     const Tensor sums = compute(Reduce{Reduction::Sum, Operand(Ints{2}), false},
                                 {terms.reshaped({batch, filters / rank, rank * memory})});
-    io.setOutput(0, activate(stepSum(sums, io.input(3)), activation));
+    io.setOutput(0, activated(stepSum(sums, io.input(3)), activation));
 }
 
 Dim Svdf::operations(const PortFacts& ports) const {

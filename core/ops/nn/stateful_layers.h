@@ -10,7 +10,7 @@ namespace graphstep {
 struct SteppedLayer {
     static constexpr Category category = Category::Layer;
 
-    FusedActivation activation = FusedActivation::Tanh;
+    FusedActivation activation = kernels::Activation{kernels::UnaryFunction::Tanh};
     /// The steps are the first axis.
     bool timeMajor = false;
     /// Applies to whatever is multiplied with a weight matrix.

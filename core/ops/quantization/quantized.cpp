@@ -140,14 +140,15 @@ void Quantized::run(Execution& io) const {
     const std::vector<Tensor> reals = resultsOnReals(*this, io);
     for (int index = 0; index < std::min(reals.size(), results.size()); ++index) {
         if (!reals[index]) continue;
-        const Tensor result = index == 0 ? activate(reals[index], fused) : reals[index];
+        const Tensor result = index == 0 ? activated(reals[index], activation) : reals[index];
         io.setOutput(index, results[index].levels ? nearestLevels(result, results[index]) : result);
     }
 }
 
 bool Quantized::operator==(const Quantized& other) const {
-    return inner->equals(*other.inner) && inputs == other.inputs && results == other.results && fused == other.fused &&
-           dataRange == other.dataRange && shiftsOperands == other.shiftsOperands && obstacle == other.obstacle;
+    return inner->equals(*other.inner) && inputs == other.inputs && results == other.results &&
+           activation == other.activation && dataRange == other.dataRange && shiftsOperands == other.shiftsOperands &&
+           obstacle == other.obstacle;
 }
 
 const Operator& withoutQuantization(const Operator& op) {

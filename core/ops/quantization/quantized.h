@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/ops/activated.h"
+#include "core/ops/activation.h"
+#include "core/ops/execution.h"
+#include "core/ops/layout_question.h"
 #include "core/ops/quantization/quantization.h"
 
 namespace graphstep {
@@ -29,7 +31,7 @@ struct Quantized {
     std::vector<std::optional<Quantization>> inputs;
     std::vector<int> dataInputs;
     std::vector<Result> results;
-    FusedActivation fused = FusedActivation::None;
+    FusedActivation activation;
     OwnRange dataRange = OwnRange::None;
     /// A 16-bit sum or difference whose scales are all powers of two rounds each operand to the result's scale first.
     bool shiftsOperands = false;

@@ -88,9 +88,9 @@ public:
         if (const auto* softmax = inner.as<Softmax>()) return shares(*softmax);
         if (const auto* resize = inner.as<Resize>()) return resized(*resize);
         if (const auto* pad = inner.as<Pad>()) return padded(*pad);
-        if (const auto* norm = inner.as<Activated<LpNormalization>>()) return normalized(*norm);
-        if (inner.as<Activated<Concat>>()) return joined();
-        if (inner.as<Activated<Pooling>>()) return averaged();
+        if (const auto* norm = inner.as<LpNormalization>()) return normalized(*norm);
+        if (inner.as<Concat>()) return joined();
+        if (inner.as<Pooling>()) return averaged();
         return {};
     }
 
@@ -130,7 +130,7 @@ private:
 
     Tensor finished(const Tensor& centredResult, std::optional<kernels::Clamp> bounds = {}) const {
         return clampedLevels(combinedLevels(BinaryFunction::Add, centredResult, Tensor::scalar(m_resultZero)),
-                             rangeWithin(bounds.value_or(clampFor(activationOf(m_op.fused)))), m_result.dtype);
+                             rangeWithin(bounds.value_or(clampFor(m_op.activation))), m_result.dtype);
     }
 
     Tensor product() const {
@@ -298,7 +298,7 @@ private:
 
     /// A 16-bit part is copied whatever its scale. An 8-bit one with another scale is converted in float32.
     Tensor joined() const {
-        if (m_op.fused != FusedActivation::None) return {};
+        if (m_op.activation) return {};
         std::vector<Tensor> inputs = inputsByPosition(m_op, m_io);
         for (int input = 0; input < m_io.inputCount(); ++input) {
             const Quantization* own = m_op.levelsOf(input);
@@ -333,7 +333,7 @@ private:
         const Tensor means = runInside(m_op, *m_op.inner, m_io, std::move(inputs), DType::Float64)[0];
         // An exact half may have come out just short of it.
         const Tensor nudged = compute(Unary{UnaryFunction::Affine, 1 + 1e-12}, {means});
-        return clampedLevels(roundedAway(nudged), rangeWithin(clampFor(activationOf(m_op.fused))), m_result.dtype);
+        return clampedLevels(roundedAway(nudged), rangeWithin(clampFor(m_op.activation)), m_result.dtype);
     }
 
     const Quantized& m_op;

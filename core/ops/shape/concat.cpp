@@ -21,7 +21,7 @@ void Concat::infer(Inference& facts) const {
     for (int other = 0; other < *rank; ++other)
         if (other != joined) facts.equateAll(along(ports, other), "the extents that are not joined must agree");
     facts.equate(facts.output()[joined], sum(along(facts.inputs(), joined)), "joined extents add up");
-    facts.movesContents();
+    if (!activation) facts.movesContents();
 }
 
 LayoutAnswer Concat::under(const LayoutQuestion& question) const {
@@ -29,7 +29,7 @@ LayoutAnswer Concat::under(const LayoutQuestion& question) const {
     const char letter = question.letter(axis);
     const bool inBlocks = question.change.to.blockOf(letter) != question.change.from.blockOf(letter);
     const Axis moved = inBlocks ? Axis(*question.change.to.find(letter)) : question.moved(axis);
-    return question.allPortsFollow(makeOperator(Concat{moved}),
+    return question.allPortsFollow(makeOperator(Concat{moved, activation}),
                                    fmt::format("joins along {}, wherever that is", letter));
 }
 
@@ -38,6 +38,7 @@ void Concat::run(Execution& io) const {
     moveElements(io, [&](std::span<const kernels::View> inputs, const kernels::Target& output) {
         kernels::concat(inputs, joined, output);
     });
+    if (activation) io.setOutput(0, activated(io.output(), activation));
 }
 
 std::string Concat::summary(const PortFacts&) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ops/activation.h"
 #include "core/ops/operator.h"
 
 namespace graphstep {
@@ -10,6 +11,7 @@ struct Concat {
     static constexpr Category category = Category::Shape;
 
     Axis axis;
+    FusedActivation activation;
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;

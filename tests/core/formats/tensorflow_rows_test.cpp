@@ -1,7 +1,7 @@
 #include "core/formats/binding/respell.h"
 #include "core/formats/dialects.h"
 #include "core/ir/node_builder.h"
-#include "core/ops/activated.h"
+#include "core/ops/execution.h"
 #include "core/ops/nn/convolution.h"
 #include "core/ops/shape/concat.h"
 #include "core/ops/shape/reshape.h"

@@ -16,8 +16,7 @@ void understandOnly(NodeReader& reader, std::string_view name, std::initializer_
         if (attribute.name == name && std::ranges::count(harmless, textOf(attribute.value)) > 0) reader.attribute(name);
 }
 
-std::optional<kernels::Activation> fusedActivation(NodeReader& reader,
-                                                   const std::function<double(int, double)>& parameter) {
+FusedActivation fusedActivation(NodeReader& reader, const std::function<double(int, double)>& parameter) {
     const AttributeValue* name = reader.attribute("activation");
     return name ? std::optional(onnxActivation(toText(*name), parameter)) : std::nullopt;
 }

@@ -92,11 +92,13 @@ void bindOnnxFunctions(Dialect& onnx) {
     onnx.bind<GatedActivation>("SwiGLU").inputs({"A", "B"}).field(&GatedActivation::alpha, floatAttribute("alpha", 1));
 
     onnx.bind("Gelu", Unary{Gelu}).domain("com.microsoft");
-    onnx.bind("BiasGelu", Elementwise{.activation = Unary{Gelu}})
+    onnx.bind("BiasGelu", Elementwise{.activation = kernels::Activation{Gelu}})
         .domain("com.microsoft")
         .inputs({"A", "B"})
         .outputs({"C"});
-    onnx.bind("FastGelu", Elementwise{.activation = Unary{GeluTanh}}).domain("com.microsoft").inputs({"X", "bias?"});
+    onnx.bind("FastGelu", Elementwise{.activation = kernels::Activation{GeluTanh}})
+        .domain("com.microsoft")
+        .inputs({"X", "bias?"});
 }
 
 void bindOnnxBinary(Dialect& onnx) {

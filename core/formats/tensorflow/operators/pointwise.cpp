@@ -78,7 +78,7 @@ void bindBinaryFunctions(Dialect& dialect) {
     row("Pow", {.function = Pow, .refusesNegativeExponents = true});
     row("LeftShift", {.function = ShiftLeft, .clampsShift = true});
     row("RightShift", {.function = ShiftRight, .clampsShift = true});
-    row("TruncateDiv", {.function = Div, .activation = Unary{UnaryFunction::Trunc}});
+    row("TruncateDiv", {.function = Div, .activation = kernels::Activation{UnaryFunction::Trunc}});
     for (const auto& [type, function] : {std::pair{"Equal", Equal}, {"NotEqual", NotEqual}})
         row(type, {function}).ignore({"incompatible_shape_error"});
     row("LogicalAnd", {And}).inputs({"x:bool", "y:bool"});

@@ -47,21 +47,7 @@ void bindUnaries(Dialect& tflite) {
 void bindBinaries(Dialect& tflite) {
     using enum BinaryFunction;
     for (const auto& [type, function] : {std::pair{"ADD", Add}, {"SUB", Sub}, {"MUL", Mul}, {"DIV", Div}})
-        tflite.bind<Elementwise>(type, {function})
-            .inputs({"lhs", "rhs"})
-            .ignore({"pot_scale_int16"})
-            .custom(
-                [](NodeReader& reader, Elementwise& op) {
-                    if (const auto fused = activationOf(ownActivation(reader)))
-                        op.activation = Unary{fused->function, fused->alpha, fused->beta};
-                },
-                [](const Elementwise& op, Spelling& spelling) {
-                    const Unary unary = op.activation.value_or(Unary());
-                    writeActivation(op.activation
-                                        ? std::optional(kernels::Activation{unary.function, unary.alpha, unary.beta})
-                                        : std::nullopt,
-                                    spelling);
-                });
+        withActivation(tflite.bind<Elementwise>(type, {function})).inputs({"lhs", "rhs"}).ignore({"pot_scale_int16"});
     const std::pair<const char*, BinaryFunction> rows[] = {
         {"FLOOR_MOD", Mod},
         {"MAXIMUM", Max},

@@ -45,19 +45,11 @@ Row<Family> bindConvolution(Dialect& tflite, const char* type, const char* weigh
     preset.weightLayout = Layout(weightLayout);
     preset.layout = Layout::channelsLast(preset.weightLayout.rank());
     if constexpr (std::is_same_v<Family, Convolution>) preset.groups = std::nullopt;
-    auto row = tflite.bind<Family>(type, std::move(preset));
     // The bias tells its own type, and the filter the depth multiplier.
-    row.ignore({"quantized_bias_type", "depth_multiplier"})
-        .custom(
-            [](NodeReader& reader, Family& op) {
-                readWindowOptions(reader, op, true);
-                op.activation = activationOf(ownActivation(reader));
-            },
-            [](const Family& op, Spelling& spelling) {
-                writeWindowOptions(op, spelling);
-                writeActivation(op.activation, spelling);
-            });
-    return row;
+    return withActivation(tflite.bind<Family>(type, std::move(preset)))
+        .ignore({"quantized_bias_type", "depth_multiplier"})
+        .custom([](NodeReader& reader, Family& op) { readWindowOptions(reader, op, true); },
+                [](const Family& op, Spelling& spelling) { writeWindowOptions(op, spelling); });
 }
 
 void bindConvolutions(Dialect& tflite) {
@@ -74,29 +66,27 @@ void bindConvolutions(Dialect& tflite) {
 void bindPools(Dialect& tflite) {
     using enum kernels::PoolKind;
     for (const auto& [type, kind] : {std::pair{"AVERAGE_POOL_2D", Average}, {"MAX_POOL_2D", Max}}) {
-        Activated<Pooling> preset;
+        Pooling preset;
         preset.kind = kind;
         preset.startsFromLowest = true;
         preset.layout = Layout("NHWC");
-        tflite.bind(type, preset)
+        withActivation(tflite.bind(type, preset))
             .custom(
-                [](NodeReader& reader, Activated<Pooling>& op) {
+                [](NodeReader& reader, Pooling& op) {
                     readWindowOptions(reader, op, false);
                     op.size = {integerOption(reader, "filter_height", 0), integerOption(reader, "filter_width", 0)};
-                    op.fused = ownActivation(reader);
                 },
-                [](const Activated<Pooling>& op, Spelling& spelling) {
+                [](const Pooling& op, Spelling& spelling) {
                     if (op.size.size() != 2) throw Error("it pools over two axes");
                     writeWindowOptions(op, spelling);
                     spelling.source.set("filter_height", op.size[0]);
                     spelling.source.set("filter_width", op.size[1]);
-                    writeActivation(activationOf(op.fused), spelling);
                 });
     }
 }
 
 void bindProducts(Dialect& tflite) {
-    tflite.bind<Dense>("FULLY_CONNECTED")
+    withActivation(tflite.bind<Dense>("FULLY_CONNECTED"))
         .inputs({"input", weightPort("weights"), weightPort("bias?")})
         .where("weights_format", "DEFAULT", true)
         .ignore({"asymmetric_quantize_inputs", "quantized_bias_type"})
@@ -107,12 +97,8 @@ void bindProducts(Dialect& tflite) {
                     spec && *spec && (*spec)->extents == Extents{0})
                     reader.attribute("quant_spec");
                 op.cutsIntoRows = integerOption(reader, "keep_num_dims", 0) == 0;
-                op.activation = activationOf(ownActivation(reader));
             },
-            [](const Dense& op, Spelling& spelling) {
-                spelling.source.set("keep_num_dims", !op.cutsIntoRows);
-                writeActivation(op.activation, spelling);
-            });
+            [](const Dense& op, Spelling& spelling) { spelling.source.set("keep_num_dims", !op.cutsIntoRows); });
     tflite.bind<MatMul>("BATCH_MATMUL")
         .inputs({"x", "y"})
         .ignore({"asymmetric_quantize_inputs"})
@@ -127,8 +113,7 @@ void bindNormalizations(Dialect& tflite) {
         Codec<double>{[](const AttributeValue& beta) { return 1 / toReal(beta); },
                       [](const double& temperature) { return AttributeValue(1 / temperature); }});
     tflite.bind<Softmax>("LOG_SOFTMAX", {.kind = kernels::SoftmaxKind::Log});
-    tflite.bind<Activated<LpNormalization>>("L2_NORMALIZATION", {{.leastNorm = 1e-6F}})
-        .custom([](NodeReader& reader, Activated<LpNormalization>& op) { op.fused = ownActivation(reader); });
+    withActivation(tflite.bind<LpNormalization>("L2_NORMALIZATION", {.leastNorm = 1e-6F}));
     using Response = LocalResponseNormalization;
     tflite.bind<Response>("LOCAL_RESPONSE_NORMALIZATION", {.axis = Axis(3)})
         .field(&Response::bias, attribute("bias").orDefault(0.0))

@@ -68,12 +68,9 @@ void bindReshapes(Dialect& tflite) {
 }
 
 void bindJoinsAndSplits(Dialect& tflite) {
-    tflite.bind<Activated<Concat>>("CONCATENATION")
+    withActivation(tflite.bind<Concat>("CONCATENATION"))
         .inputs({"values*"})
-        .field(&Activated<Concat>::axis, attribute("axis").orDefault(0))
-        .custom(
-            [](NodeReader& reader, Activated<Concat>& op) { op.fused = ownActivation(reader); },
-            [](const Activated<Concat>& op, Spelling& spelling) { writeActivation(activationOf(op.fused), spelling); });
+        .field(&Concat::axis, attribute("axis").orDefault(0));
     tflite.bind<Stack>("PACK")
         .inputs({PortSpec("values*").countedBy("values_count")})
         .field(&Stack::axis, attribute("axis").orDefault(0));

@@ -13,10 +13,17 @@ void bindControl(Dialect& tflite);
 
 constexpr const char* fusedOption = "fused_activation_function";
 
+/// Only a recurrent operator may apply anything but a clamp.
+FusedActivation fusedActivation(NodeReader& reader, bool recurrent = false);
 /// None for a quantized node, where the operator around the row's takes the activation.
 FusedActivation ownActivation(NodeReader& reader);
 /// Leaves a quantized node's as it is. Throws Error for a function that cannot be fused.
-void writeActivation(const std::optional<kernels::Activation>& activation, Spelling& spelling);
+void writeActivation(const FusedActivation& activation, Spelling& spelling);
+template <class Family>
+Row<Family> withActivation(Row<Family> row) {
+    return row.custom([](NodeReader& reader, Family& op) { op.activation = ownActivation(reader); },
+                      [](const Family& op, Spelling& spelling) { writeActivation(op.activation, spelling); });
+}
 /// How a layer with real data and quantized weights rounds its data. None for any other.
 OwnRange hybridRange(NodeReader& reader);
 /// The type that the file gives an output. Throws Error if it gives none.

@@ -8,12 +8,7 @@ namespace graphstep::tflite {
 namespace {
 
 void readStepOptions(NodeReader& reader, SteppedLayer& op) {
-    static const auto codec = names<FusedActivation>({{"NONE", FusedActivation::None},
-                                                      {"RELU", FusedActivation::Relu},
-                                                      {"RELU_N1_TO_1", FusedActivation::ReluMinus1To1},
-                                                      {"RELU6", FusedActivation::Relu6},
-                                                      {"TANH", FusedActivation::Tanh}});
-    op.activation = codec.decode(detail::spellingAt(reader, attribute(fusedOption).orDefault("NONE")));
+    op.activation = fusedActivation(reader, true);
     op.timeMajor = integerOption(reader, "time_major", 0) != 0;
     op.dataRange = hybridRange(reader);
 }

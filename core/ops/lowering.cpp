@@ -1,0 +1,168 @@
+#include "core/ops/lowering.h"
+
+#include "core/ops/execution.h"
+#include "core/ops/math/cast.h"
+#include "core/ops/regrouping.h"
+#include "core/ops/shape/reshape.h"
+#include "core/ops/shape/slice.h"
+#include "core/ops/shape/transpose.h"
+
+#include <deque>
+
+namespace graphstep {
+namespace {
+
+/// Runs each operator as it is added.
+class EagerLoweringHost final : public LoweringHost {
+public:
+    const Tensor& tensor(ValueId value) const { return m_tensors[value.index()]; }
+    const Fact& fact(ValueId value) const override { return m_facts[value.index()]; }
+
+    ValueId constant(Tensor tensor) override {
+        if (!tensor) return {};
+        m_facts.push_back(Fact::of(tensor));
+        m_tensors.push_back(std::move(tensor));
+        return ValueId(m_tensors.size() - 1);
+    }
+
+    std::vector<ValueId> apply(const Application& application) override {
+        std::vector<Tensor> inputs;
+        for (const ValueId input : application.inputs) inputs.push_back(input ? tensor(input) : Tensor());
+        std::vector<ValueId> outputs;
+        for (Tensor& output :
+             checkAndRun(*application.op, std::move(inputs), application.dataInputs, 0, application.outputs, nullptr))
+            outputs.push_back(constant(std::move(output)));
+        return outputs;
+    }
+
+private:
+    std::vector<Tensor> m_tensors;
+    std::deque<Fact> m_facts;
+};
+
+}  // namespace
+
+void runLowered(const Operator& op, Execution& io) {
+    EagerLoweringHost host;
+    Application application{.dataInputs = io.dataInputs(), .outputs = std::vector<bool>(io.outputCount())};
+    for (const Tensor& input : io.inputsByPosition()) application.inputs.push_back(host.constant(input));
+    for (int index = 0; index < io.outputCount(); ++index) application.outputs[index] = io.hasOutput(index);
+    Lowering lowering(host, std::move(application));
+    op.lower(lowering);
+    for (int index = 0; index < io.outputCount(); ++index)
+        if (const ValueId output = lowering.outputs()[index]) io.setOutput(index, host.tensor(output));
+}
+
+PortFacts LoweringHost::portsOf(const Application& application) const {
+    std::vector<std::optional<Fact>> inputs;
+    std::vector<std::optional<Fact>> outputs;
+    for (const ValueId input : application.inputs) inputs.push_back(input ? std::optional(fact(input)) : std::nullopt);
+    for (const bool wanted : application.outputs) outputs.push_back(wanted ? std::optional(Fact()) : std::nullopt);
+    return {std::move(inputs), application.dataInputs, std::move(outputs)};
+}
+
+Lowering::Lowering(LoweringHost& host, Application lowered, int choice)
+    : m_host(host), m_lowered(std::move(lowered)), m_ports(host.portsOf(m_lowered)), m_operands(m_lowered.inputs),
+      m_outputs(m_lowered.outputs.size()), m_choice(choice) {
+    for (const int position : m_lowered.dataInputs)
+        if (position >= 0) m_operands[position] = {};
+    while (!m_operands.empty() && !m_operands.back()) m_operands.pop_back();
+}
+
+ValueId Lowering::input(int index) const {
+    return m_ports.hasInput(index) ? m_lowered.inputs[m_lowered.dataInputs[index]] : ValueId();
+}
+
+std::vector<ValueId> Lowering::inputs() const {
+    std::vector<ValueId> data(m_ports.inputCount());
+    for (int index = 0; index < m_ports.inputCount(); ++index) data[index] = input(index);
+    return data;
+}
+
+ValueId Lowering::operand(const Operand& operand) {
+    if (operand.literal()) return constant(operand.literal());
+    return operand.present() ? m_operands.at(operand.input()) : ValueId();
+}
+
+Operand Lowering::asOperand(ValueId value) {
+    m_operands.push_back(value);
+    return Operand::fromInput(static_cast<int>(m_operands.size()) - 1);
+}
+
+void Lowering::setOutput(int index, ValueId value) {
+    if (m_ports.hasOutput(index)) m_outputs[index] = value;
+}
+
+const Shape& Lowering::shape(ValueId value) const {
+    if (!fact(value).shape) throw Error("the rank of an input is not known");
+    return *fact(value).shape;
+}
+
+std::int64_t Lowering::extent(ValueId value, Axis axis) const {
+    const Dim& size = shape(value)[axis.resolve(rank(value))];
+    if (!size.constant()) throw Error("the size {} is not a fixed number", size.text());
+    return *size.constant();
+}
+
+std::vector<ValueId> Lowering::addAll(OperatorPtr op, const std::vector<ValueId>& data, std::vector<bool> outputs) {
+    Application added{std::move(op), m_operands, {}, std::move(outputs)};
+    for (const ValueId value : data) {
+        added.dataInputs.push_back(value ? static_cast<int>(added.inputs.size()) : -1);
+        if (value) added.inputs.push_back(value);
+    }
+    while (!added.dataInputs.empty() && added.dataInputs.back() < 0) added.dataInputs.pop_back();
+    return m_host.apply(added);
+}
+
+void Lowering::replaceWith(OperatorPtr op, const FusedActivation& activation) {
+    m_outputs = addAll(std::move(op), inputs(), m_lowered.outputs);
+    if (activation && m_outputs[0])
+        m_outputs[0] = unary(activation->function, m_outputs[0], activation->alpha, activation->beta);
+}
+
+ValueId Lowering::number(double value, ValueId like) {
+    if (dtype(like) == DType::Unknown) throw Error("the element type of an input is not known");
+    return constant(Tensor::scalar(value).cast(dtype(like)));
+}
+
+ValueId Lowering::unary(UnaryFunction function, ValueId x, double alpha, double beta) {
+    return add(Unary{function, alpha, beta}, {x});
+}
+
+ValueId Lowering::binary(BinaryFunction function, ValueId a, ValueId b) {
+    return add(Elementwise{function}, {a, b});
+}
+
+ValueId Lowering::scale(ValueId x, double factor) {
+    return factor == 1 ? x : unary(UnaryFunction::Affine, x, factor);
+}
+
+ValueId Lowering::cast(ValueId x, DType dtype) {
+    return fact(x).dtype == dtype ? x : add(Cast{dtype}, {x});
+}
+
+ValueId Lowering::transpose(ValueId x, const Ints& order) {
+    return Permutation(order).isIdentity() ? x : add(Transpose{order}, {x});
+}
+
+ValueId Lowering::reshape(ValueId x, const Shape& shape) {
+    if (fact(x).shapeKnown() && fact(x).shape == shape) return x;
+    const Fact result{.shape = shape};
+    if (const auto extents = result.extents()) return add(Reshape{Operand(*extents)}, {x});
+    const auto target = reshapeTarget(fact(x).shape.value_or(Shape()), shape);
+    if (!target) throw Error("the shape {} has too many open sizes to be a constant", result.shapeText());
+    return add(Reshape{Operand(*target), Reshape::Codes::ZeroCopies}, {x});
+}
+
+ValueId Lowering::extend(ValueId x, int axes) {
+    if (axes == 0) return x;
+    Shape extended = shape(x);
+    extended.resize(extended.size() + axes, 1);
+    return reshape(x, extended);
+}
+
+ValueId Lowering::slice(ValueId x, Axis axis, std::int64_t begin, std::int64_t end) {
+    return add(Slice{Operand(Ints{begin}), Operand(Ints{end}), Operand(Ints{axis.resolve(rank(x))})}, {x});
+}
+
+}  // namespace graphstep
