@@ -2,8 +2,8 @@
 
 #include "core/formats/tflite/port_notes.h"
 #include "core/ir/error.h"
-#include "core/ops/quantization/quantize.h"
-#include "core/ops/quantization/quantized_layers.h"
+#include "core/ops/quantization/qlinear_conv_matmul.h"
+#include "core/ops/quantization/quantize_linear.h"
 
 namespace graphstep {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/ops/math/elementwise.h"
 #include "core/ops/math/unary.h"
 #include "core/ops/nn/fused_normalization.h"
-#include "core/ops/quantization/quantized.h"
+#include "core/ops/quantization/quantized_operator.h"
 #include "core/ops/shape/identity.h"
 #include "core/ops/shape/shape_of.h"
 

@@ -2,9 +2,9 @@
 
 #include "core/ir/topology.h"
 #include "core/ops/math/cast.h"
-#include "core/ops/quantization/quantize.h"
-#include "core/ops/quantization/quantized.h"
-#include "core/ops/quantization/range_quantize.h"
+#include "core/ops/quantization/min_max_quantize.h"
+#include "core/ops/quantization/quantize_linear.h"
+#include "core/ops/quantization/quantized_operator.h"
 #include "core/ops/shape/identity.h"
 #include "core/ops/shape/shape_of.h"
 #include "passes/export/stored_shapes.h"

@@ -3,7 +3,7 @@
 #include "core/formats/binding/binding.h"
 #include "core/formats/dialects.h"
 #include "core/ir/node_builder.h"
-#include "core/ops/quantization/quantized.h"
+#include "core/ops/quantization/quantized_operator.h"
 
 namespace graphstep {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ops/quantization/quantized.h"
+#include "core/ops/quantization/quantized_operator.h"
 
 // Layers whose first state is an input that a runtime updates in place, so that they give no last state.
 

@@ -1,7 +1,7 @@
 #include "core/ops/quantization/quantization.h"
 
 #include "core/ops/execution.h"
-#include "core/ops/quantization/quantize.h"
+#include "core/ops/quantization/quantize_linear.h"
 
 namespace graphstep {
 

@@ -6,7 +6,7 @@
 #include "core/ops/nn/normalization.h"
 #include "core/ops/nn/pooling.h"
 #include "core/ops/nn/recurrent.h"
-#include "core/ops/quantization/quantized_layers.h"
+#include "core/ops/quantization/qlinear_conv_matmul.h"
 #include "core/ops/vision/deformable_convolution.h"
 #include "core/ops/vision/grid_sample.h"
 #include "core/ops/vision/resize.h"

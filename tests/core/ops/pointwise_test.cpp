@@ -5,7 +5,7 @@
 #include "core/ops/math/elementwise.h"
 #include "core/ops/math/reduce.h"
 #include "core/ops/nn/loss.h"
-#include "core/ops/quantization/quantize.h"
+#include "core/ops/quantization/quantize_linear.h"
 #include "core/ops/shape/identity.h"
 #include "core/ops/signal/cosine_window.h"
 #include "core/ops/signal/dft.h"

@@ -3,7 +3,7 @@
 #include "core/ops/math/elementwise.h"
 #include "core/ops/math/reduce.h"
 #include "core/ops/nn/softmax.h"
-#include "core/ops/quantization/quantize.h"
+#include "core/ops/quantization/quantize_linear.h"
 #include "core/ops/shape/concat.h"
 
 namespace graphstep {

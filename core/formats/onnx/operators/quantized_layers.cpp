@@ -1,9 +1,9 @@
 // Convolutions, matrix products and pools on quantized data, ONNX Runtime's own included.
 
-#include "core/ops/quantization/quantized_layers.h"
 #include "core/formats/onnx/operators/layer_fields.h"
 #include "core/ops/nn/pooling.h"
-#include "core/ops/quantization/quantize.h"
+#include "core/ops/quantization/qlinear_conv_matmul.h"
+#include "core/ops/quantization/quantize_linear.h"
 
 namespace graphstep {
 namespace {

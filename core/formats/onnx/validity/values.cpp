@@ -9,7 +9,7 @@
 #include "core/ops/nn/convolution.h"
 #include "core/ops/nn/normalization.h"
 #include "core/ops/nn/pooling.h"
-#include "core/ops/quantization/quantized_layers.h"
+#include "core/ops/quantization/qlinear_conv_matmul.h"
 #include "core/ops/shape/identity.h"
 #include "core/ops/vision/resize.h"
 #include "core/ops/vision/roi_pool.h"

@@ -6,7 +6,7 @@
 #include "core/ops/math/reduce.h"
 #include "core/ops/math/segments.h"
 #include "core/ops/math/top_k.h"
-#include "core/ops/quantization/range_quantize.h"
+#include "core/ops/quantization/min_max_quantize.h"
 
 namespace graphstep::tflite {
 namespace {

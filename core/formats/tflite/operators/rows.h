@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/formats/binding/binding.h"
-#include "core/ops/quantization/quantized.h"
+#include "core/ops/quantization/quantized_operator.h"
 
 namespace graphstep::tflite {
 

@@ -1,4 +1,4 @@
-#include "core/ops/quantization/range_quantize.h"
+#include "core/ops/quantization/min_max_quantize.h"
 
 #include "core/ops/layers.h"
 #include "core/ops/pointwise.h"

@@ -1,4 +1,4 @@
-#include "core/ops/quantization/quantized.h"
+#include "core/ops/quantization/quantized_operator.h"
 
 #include "core/kernels/fixed_point.h"
 #include "core/ops/index/gather.h"
@@ -6,7 +6,7 @@
 #include "core/ops/math/cast.h"
 #include "core/ops/math/matmul.h"
 #include "core/ops/nn/convolution.h"
-#include "core/ops/quantization/quantized_arithmetic.h"
+#include "core/ops/quantization/integer_arithmetic.h"
 
 #include <cmath>
 

@@ -1,9 +1,9 @@
-#include "core/ops/quantization/quantized_layers.h"
+#include "core/ops/quantization/qlinear_conv_matmul.h"
 
 #include "core/kernels/binary.h"
 #include "core/kernels/quantize.h"
 #include "core/ops/layers.h"
-#include "core/ops/quantization/quantize.h"
+#include "core/ops/quantization/quantize_linear.h"
 
 namespace graphstep {
 namespace {

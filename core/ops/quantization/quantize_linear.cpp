@@ -1,4 +1,4 @@
-#include "core/ops/quantization/quantize.h"
+#include "core/ops/quantization/quantize_linear.h"
 
 #include "core/kernels/binary.h"
 #include "core/kernels/copy.h"

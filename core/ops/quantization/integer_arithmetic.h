@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ops/quantization/quantized.h"
+#include "core/ops/quantization/quantized_operator.h"
 
 // How a Quantized operator computes.
 

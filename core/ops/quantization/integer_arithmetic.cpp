@@ -1,4 +1,4 @@
-#include "core/ops/quantization/quantized_arithmetic.h"
+#include "core/ops/quantization/integer_arithmetic.h"
 
 #include "core/kernels/fixed_point.h"
 #include "core/ops/index/gather.h"
@@ -11,7 +11,7 @@
 #include "core/ops/nn/normalization.h"
 #include "core/ops/nn/pooling.h"
 #include "core/ops/nn/softmax.h"
-#include "core/ops/quantization/quantized_resize.h"
+#include "core/ops/quantization/integer_resize.h"
 #include "core/ops/shape/concat.h"
 #include "core/ops/shape/pad.h"
 #include "core/ops/vision/resize.h"

@@ -1,4 +1,4 @@
-#include "core/ops/quantization/quantized_resize.h"
+#include "core/ops/quantization/integer_resize.h"
 
 #include "core/kernels/fixed_point.h"
 
