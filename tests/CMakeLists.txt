@@ -60,6 +60,7 @@ set_property(SOURCE passes/classic_planner_test.cpp
 set_property(SOURCE passes/golden_test.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_GOLDEN="${CMAKE_CURRENT_SOURCE_DIR}/golden")
 set_property(SOURCE passes/stored_files_test.cpp app/window/stored_state_test.cpp
+                    app/window/scale_editing_test.cpp core/formats/quantization_migration_test.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 
 # The manual's C++ examples are tested as they stand there.

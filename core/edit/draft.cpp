@@ -31,7 +31,7 @@ void ModelDraft::changed(const std::vector<NodeId>& nodes) {
         if (!affected[id.index()]) continue;
         Node& reader = graph.node(id);
         // A node that was bound with C++ rules, which the model does not carry, keeps its meaning.
-        Meaning meaning = meaningOf(reader, constantInputs(graph, reader), model.rules.get());
+        Meaning meaning = meaningOf(graph, reader, model.rules.get());
         if (meaning.status != Meaning::Status::Unknown || !reader.meaning.op) reader.meaning = std::move(meaning);
         const auto* constant = reader.meaning.op ? reader.meaning.op->as<Constant>() : nullptr;
         for (const ValueId output : reader.outputs) {
@@ -74,6 +74,7 @@ void ModelDraft::replaceConstants(const std::vector<NewConstant>& constants) {
         const std::string name =
             old ? graph.value(old).name : graph.node(node).label() + "_" + graph.node(node).inputName(position);
         input = graph.addWeight(names.fresh(name), Weight::holding(tensor));
+        if (old) graph.value(input).quantization = graph.value(old).quantization;
         if (!old || !successors.emplace(old, std::pair(input, tensor)).second) continue;
         if (graph.value(old).removed && isInputDefault(graph.value(old)))
             graph.value(input).source = graph.value(old).source;

@@ -25,6 +25,10 @@ std::optional<std::string> constantText(const Value& value);
 /// its own and the constant's other readers are left alone.
 Model withConstant(const Model& model, ValueId constant, const std::string& text, NodeId onlyFor = {});
 
+/// Changes a quantized tensor's scale and zero point, for its producer and all its readers. The stored integers of a
+/// weight stay. Each text is one number, or as many as the tensor has scales: "0.5, 0.25". Empty text changes nothing.
+Model withQuantization(const Model& model, ValueId value, const std::string& scale, const std::string& zeroPoint);
+
 /// In dialects that name a tensor after its node, each of these renames both.
 Model withNodeName(const Model& model, NodeId node, const std::string& name);
 Model withTensorName(const Model& model, ValueId value, const std::string& name);

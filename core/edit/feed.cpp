@@ -26,7 +26,7 @@ void moveToVersionOf(Model& model, const Graph& from, Node& node) {
     Source versioned = source;
     versioned.version = version;
     moved.source = std::make_shared<const Source>(std::move(versioned));
-    const Meaning meaning = meaningOf(moved, constantInputs(from, node), model.rules.get());
+    const Meaning meaning = meaningOf(from, moved, model.rules.get());
     if (node.meaning.status != Meaning::Status::Whole || meaning.status != Meaning::Status::Whole ||
         !source.regions().empty() || !meaning.op->equals(*node.meaning.op))
         throw Error("{} ({}) is written for opset {} and is not known to mean the same in this model's opset {}",
@@ -81,6 +81,7 @@ Model withInputFrom(const Model& model, ValueId input, const Model& feeder, Valu
     source.graph.outputs = {output};
     const ValueId fed = appendPart(draft, Symbol::fromGraph(source.graph, feeder.rules)[0].toGraph());
 
+    if (!draft.value(fed).quantization) draft.value(fed).quantization = draft.value(input).quantization;
     const std::vector<NodeId> readers = draft.readersOf(input);
     for (const NodeId reader : readers) std::ranges::replace(draft.node(reader).inputs, input, fed);
     std::ranges::replace(draft.graph.outputs, input, fed);

@@ -5,6 +5,7 @@
 #include "core/formats/dialects.h"
 #include "core/ops/generate/constant.h"
 
+#include "core/edit/quantization.h"
 #include <fmt/format.h>
 
 namespace graphstep {
@@ -68,7 +69,7 @@ AttributeValue asItsRowSpellsIt(const ModelDraft& draft, Node node, const std::s
     node.source = std::make_shared<const Source>(std::move(trial));
     const std::vector<WeightPtr> constants = constantInputs(draft.graph, node);
     const Binding* row = bindingOf(node, constants, draft.model.rules.get());
-    const OperatorPtr op = meaningOf(node, constants, draft.model.rules.get()).op;
+    const OperatorPtr op = meaningOf(draft.graph, node, draft.model.rules.get()).op;
     const void* parameters = row && op ? op->parameters(*row->familyType) : nullptr;
     if (!parameters) return typed;
     Spelling spelling;
@@ -86,6 +87,7 @@ void requireStillUnderstood(const Node& before, const Node& after) {
 }  // namespace
 
 Model withAttribute(const Model& model, NodeId node, const std::string& name, const std::string& text) {
+    if (auto requantized = withQuantizationAttribute(model, node, name, text)) return std::move(*requantized);
     ModelDraft draft(model);
     Node& edited = draft.node(node);
     if (name.empty()) throw Error("an attribute needs a name");

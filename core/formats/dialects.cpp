@@ -100,6 +100,7 @@ std::vector<int> dataInputsOf(const Binding& row, const NodeReader& reader) {
     if (row.dataOrder.empty())
         for (const PortSpec& spec : ports.specs())
             if (!reader.isParameter(spec.name)) add(spec.name);
+    if (row.dataOrder.empty()) std::erase_if(positions, [&](int position) { return reader.isParameterAt(position); });
     while (!positions.empty() && positions.back() < 0) positions.pop_back();
     return positions;
 }
@@ -225,7 +226,11 @@ const Binding* bindingOf(const Node& node, const std::vector<WeightPtr>& constan
     return closest ? builtIn(*closest) : nullptr;
 }
 
-Meaning meaningOf(const Node& node, std::vector<WeightPtr> constants, const Dialect* rules) {
+Meaning meaningOf(const Graph& graph, const Node& node, const Dialect* rules) {
+    return meaningOf(node, constantInputs(graph, node), graph.portValues(node), rules);
+}
+
+Meaning meaningOf(const Node& node, std::vector<WeightPtr> constants, PortValues values, const Dialect* rules) {
     if (node.source->body) return meaningOfCall(node);
     const Binding* row = bindingOf(node, constants, rules);
     if (!row) return {.problem = whyUnknown(*node.source)};
@@ -234,7 +239,7 @@ Meaning meaningOf(const Node& node, std::vector<WeightPtr> constants, const Dial
     // A node that does not fit the row of another version is somebody's own operator under a standard name.
     const bool borrowed = !row->covers(node.source->version == 0 ? INT_MAX : node.source->version);
     Meaning meaning{.status = Meaning::Status::Whole, .signature = row->signature};
-    NodeReader reader(node, *row->signature, std::move(constants));
+    NodeReader reader(node, *row->signature, std::move(constants), std::move(values));
     try {
         if (row->applies) row->applies(reader);
         checkInputPorts(reader, row->signature->inputs);
@@ -282,7 +287,7 @@ void bindGraph(Graph& graph, const Dialect* rules) {
             Node& node = graph.node(id);
             if (node.inputs.empty() != sourcesOnly) continue;
             requireWithinLimits(node);
-            node.meaning = meaningOf(node, constantInputs(graph, node), rules);
+            node.meaning = meaningOf(graph, node, rules);
             const auto* constant = node.meaning.op ? node.meaning.op->as<Constant>() : nullptr;
             if (constant && !node.outputs.empty() && node.outputs[0])
                 graph.value(node.outputs[0]).weight = constant->value;

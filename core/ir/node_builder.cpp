@@ -201,7 +201,7 @@ std::vector<ValueId> NodeBuilder::buildAll() {
             node.source = std::make_shared<const Source>(inDialectForm(std::move(counted)));
         }
     }
-    node.meaning = meaningOf(node, constantInputs(m_graph, node), m_rules);
+    node.meaning = meaningOf(m_graph, node, m_rules);
     if (row && node.meaning.status != Meaning::Status::Whole) reject(node.meaning.problem);
     if (row) types = checkedOutputTypes(node, m_outputCount.value_or(usualOutputCount(*row->signature, m_source)));
 

@@ -49,7 +49,11 @@ std::vector<WeightPtr> SymbolNode::constants() const {
 
 void SymbolNode::bind() {
     if (kind != Kind::Operator && kind != Kind::Functor) return;
-    Meaning meaning = meaningOf(asNode(), constants(), rules.get());
+    PortValues values;
+    for (const Symbol::Entry& input : inputs)
+        values.inputs.push_back(input.node ? &input.node->outputs[input.index].value : nullptr);
+    for (const Output& output : outputs) values.outputs.push_back(output.present ? &output.value : nullptr);
+    Meaning meaning = meaningOf(asNode(), constants(), std::move(values), rules.get());
     // A node that was bound with rules that we were not given keeps its meaning.
     if (meaning.status != Meaning::Status::Unknown || !node.meaning.op) node.meaning = std::move(meaning);
     const auto* constant = node.meaning.op ? node.meaning.op->as<Constant>() : nullptr;

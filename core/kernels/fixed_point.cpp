@@ -82,7 +82,7 @@ std::int64_t roundedShift(std::int64_t number, int bits) {
 }
 
 std::int64_t Multiplier::times(std::int64_t number) const {
-    // What does not fit 32 bits is far outside any range of levels, and stays so.
+    // What does not fit 32 bits is far outside any quantized range, and stays so.
     const auto narrowed = [](std::int64_t wide) { return std::clamp(wide, -fixedOne, fixedOne - 1); };
     return roundedShift(fractionProduct(narrowed(narrowed(number) << std::max(shift, 0)), fraction), -shift);
 }
@@ -114,7 +114,7 @@ void normalizeQuantizedRows(const Target& rows, bool scalesFirst) {
     }
 }
 
-void softmaxOfLevels(const Target& rows, double step) {
+void quantizedSoftmax(const Target& rows, double step) {
     const Multiplier toExponent(std::min(std::ldexp(step, 26), fixedOne - 1.0));
     const double farthest = std::ldexp(31, 26 - toExponent.shift);
     std::int64_t powers[256];
@@ -125,16 +125,16 @@ void softmaxOfLevels(const Target& rows, double step) {
         const std::span row(rows.as<std::int64_t>() + start, length);
         const std::int64_t highest = std::ranges::max(row);
         std::uint64_t sum = 0;
-        for (const std::int64_t level : row) sum += roundedShift(powers[highest - level], 12);
+        for (const std::int64_t value : row) sum += roundedShift(powers[highest - value], 12);
         const int bits = static_cast<int>(std::bit_width(sum));
         const std::int64_t inverse =
             fixedReciprocal(static_cast<std::int64_t>(bits > 31 ? sum >> (bits - 31) : sum << (31 - bits)));
-        for (std::int64_t& level : row)
-            level = roundedShift(fractionProduct(inverse, powers[highest - level]), bits + 3);
+        for (std::int64_t& value : row)
+            value = roundedShift(fractionProduct(inverse, powers[highest - value]), bits + 3);
     }
 }
 
-void roundToOwnRange(const View& rows, bool symmetric, const Target& output) {
+void roundToDynamicRange(const View& rows, bool symmetric, const Target& output) {
     const std::int64_t length = rows.extents[1];
     for (std::int64_t start = 0; start < rows.count(); start += length) {
         const std::span row(rows.as<float>() + start, length);

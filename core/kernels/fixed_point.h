@@ -30,12 +30,12 @@ void normalizeQuantizedRows(const Target& rows, bool scalesFirst);
 /// Multiplies int64 elements in place. The multipliers repeat along the elements, so they are those of the last axis.
 void multiply(const Target& numbers, std::span<const Multiplier> multipliers, bool wide);
 
-/// The softmax of each row of int64 levels that lie within 255 of each other, in 256ths. `step` is what one level adds
+/// The softmax of each row of int64 values that lie within 255 of each other, in 256ths. `step` is what one unit adds
 /// to the exponent, and is positive.
-void softmaxOfLevels(const Target& rows, double step);
+void quantizedSoftmax(const Target& rows, double step);
 
-/// Rounds each row of a float32 matrix to 8-bit levels that span the row's own range, and gives what they stand for.
-/// Symmetric levels have 0 in their middle.
-void roundToOwnRange(const View& rows, bool symmetric, const Target& output);
+/// Rounds each row of a float32 matrix to 8-bit values that span the row's own range, and gives what they stand for.
+/// A symmetric range has 0 in its middle.
+void roundToDynamicRange(const View& rows, bool symmetric, const Target& output);
 
 }  // namespace graphstep::kernels

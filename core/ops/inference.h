@@ -136,9 +136,9 @@ public:
     /// Once the rule returns, the operator's own kernel is run on stand-ins to see where each element goes.
     void movesContents(std::vector<int> inputs = {});
 
-    /// Applies another operator's rule as though `levels` held float32, so that it tells their shapes but neither
+    /// Applies another operator's rule as though `ports` held float32, so that it tells their shapes but neither
     /// their types nor their elements.
-    void relateAsReals(const Operator& op, const Ports& levels);
+    void relateAsReals(const Operator& op, const Ports& ports);
 
     enum class Certainty { Runs, MayRun };
     /// The facts of a region's outputs. If it has a conflict, nothing; and if it surely runs, this node has one too.

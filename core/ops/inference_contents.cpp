@@ -116,10 +116,10 @@ void Inference::movesContents(std::vector<int> inputs) {
     m_movedInputs = std::move(inputs);
 }
 
-void Inference::relateAsReals(const Operator& op, const Ports& levels) {
+void Inference::relateAsReals(const Operator& op, const Ports& ports) {
     std::vector<Fact> before;
-    for (const Port& port : levels) before.push_back(port.fact());
-    for (const Port& port : levels)
+    for (const Port& port : ports) before.push_back(port.fact());
+    for (const Port& port : ports)
         if (port.present()) *port.m_fact = {DType::Float32, port.fact().shape};
     InferenceHost* host = std::exchange(m_host, nullptr);
     try {
@@ -128,10 +128,11 @@ void Inference::relateAsReals(const Operator& op, const Ports& levels) {
         addConflict(error.what());
     }
     m_host = host;
-    for (std::size_t index = 0; index < levels.size(); ++index) {
-        if (!levels[index].present()) continue;
-        levels[index].m_fact->dtype = before[index].dtype;
-        levels[index].m_fact->contents = before[index].contents;
+    m_movedInputs.reset();  // Elements that are rescaled are not only moved.
+    for (std::size_t index = 0; index < ports.size(); ++index) {
+        if (!ports[index].present()) continue;
+        ports[index].m_fact->dtype = before[index].dtype;
+        ports[index].m_fact->contents = before[index].contents;
     }
 }
 

@@ -92,7 +92,7 @@ NumericDiff diffRuns(Executor& first, const GraphPtr& second, const Tolerance& t
 /// The same against tensors that another runtime saved.
 NumericDiff diffRuns(Executor& first, const std::vector<NamedTensor>& saved, const Tolerance& tolerance = {},
                      const Progress& progress = {});
-/// completeInputs() for `first`, drawing only what `second` can take too: its sizes, and its levels if it is quantized.
+/// completeInputs() for `first`, drawing only what `second` can take too: its sizes, and its range if it is quantized.
 CompletedInputs inputsForBoth(const GraphPtr& first, std::vector<NamedTensor> given, const GraphPtr& second);
 /// Whether the name of a file is that of saved tensors, and not of a model.
 bool holdsSavedTensors(const std::filesystem::path& path);

@@ -1,9 +1,9 @@
 #include "core/ops/operator.h"
-#include "core/runtime/quantization.h"
 #include "passes/compare/diff.h"
 
 #include <fmt/format.h>
 
+#include "core/ir/quantization.h"
 #include <unordered_map>
 
 namespace graphstep {
@@ -85,9 +85,18 @@ Strings recordChanges(const Source& before, const Source& after, const Progress&
     return changes;
 }
 
-/// TFLite keeps scales with the tensors, where no attribute or weight shows them.
-bool requantized(const Value* before, const Value* after) {
-    return before && after && recordedQuantization(*before) != recordedQuantization(*after);
+/// Empty if they are the same.
+std::string quantizationChange(const Value& before, const Value& after) {
+    if (sameQuantization(before.quantization, after.quantization)) return {};
+    const auto describe = [](const QuantizationPtr& quantization) {
+        constexpr std::size_t mostShown = 3;
+        if (!quantization) return std::string("not quantized");
+        return fmt::format("scale {} and zero point {}", scaleText(*quantization, mostShown),
+                           zeroPointText(*quantization, mostShown));
+    };
+    const std::string was = describe(before.quantization);
+    const std::string now = describe(after.quantization);
+    return was == now ? "another scale, zero point or quantized axis" : fmt::format("{} → {}", was, now);
 }
 
 Strings nodeChanges(const Graph& first, const Node& before, const Graph& second, const Node& after,
@@ -104,7 +113,7 @@ Strings nodeChanges(const Graph& first, const Node& before, const Graph& second,
             was && now && was->weight && now->weight && was->weight->available() && now->weight->available();
         if (change.empty() && !sameData && (was ? was->name : "") != (now ? now->name : ""))
             change = fmt::format("{} → {}", was ? was->name : "absent", now ? now->name : "absent");
-        if (change.empty() && was && !was->producer && requantized(was, now)) change = "another scale or zero point";
+        if (change.empty() && was && now && !was->producer) change = quantizationChange(*was, *now);
         if (!change.empty())
             changes.push_back(fmt::format("input {}: {}", (was ? before : after).inputName(position), change));
     }
@@ -112,7 +121,8 @@ Strings nodeChanges(const Graph& first, const Node& before, const Graph& second,
         if (!before.outputs[port] || !after.outputs[port]) continue;
         const Value& was = first.value(before.outputs[port]);
         const Value& now = second.value(after.outputs[port]);
-        if (requantized(&was, &now)) changes.push_back(fmt::format("output {}: another scale or zero point", port));
+        if (const std::string change = quantizationChange(was, now); !change.empty())
+            changes.push_back(fmt::format("output {}: {}", port, change));
     }
     if (changes.empty() && before.source->version != after.source->version && before.meaning.op && after.meaning.op &&
         before.source->regions().empty() && !before.inputs.empty() && !before.meaning.op->equals(*after.meaning.op))

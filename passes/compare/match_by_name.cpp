@@ -1,8 +1,8 @@
 #include "passes/compare/match_by_name.h"
 
-#include "core/runtime/quantization.h"
 #include "passes/compare/arrangements.h"
 
+#include "core/ops/quantization/quantize_linear.h"
 #include <cmath>
 #include <ranges>
 #include <unordered_map>
@@ -28,7 +28,7 @@ void bringToOneScale(Tensor& own, const std::optional<Quantization>& ownScale, C
     if (!rescaled && isFloat(own.dtype()) == isFloat(other.tensor.dtype())) return;
     for (const auto& [tensor, scale] : {std::pair(&own, &ownScale), std::pair(&other.tensor, &otherScale)}) {
         if (!*scale) continue;
-        *tensor = (*scale)->realValues(*tensor);
+        *tensor = dequantizedValues(*tensor, **scale);
         tolerance.absolute += observe((*scale)->scale).statistics.max;
     }
 }
@@ -173,7 +173,7 @@ bool namesCorrespond(const Graph& first, const Graph& second) {
         const Value& own = first.value(pair.first);
         const Value& other = second.value(pair.second);
         // Quantizing is a conversion too, after which numbered names have shifted.
-        const bool requantized = recordedQuantization(own).has_value() != recordedQuantization(other).has_value();
+        const bool requantized = !own.quantization != !other.quantization;
         return own.producer && other.producer && !requantized;
     });
     return 2 * shared >= std::min(computedIn(first), computedIn(second));

@@ -104,7 +104,7 @@ private:
     Tolerance toleranceFor(ValueId first, ValueId second) const {
         Tolerance tolerance = m_tolerance;
         // Rounding to a quantized value is no fault of one node.
-        tolerance.absolute += std::max(m_first.side.levelStep(first), m_second.side.levelStep(second));
+        tolerance.absolute += std::max(m_first.side.quantizationStep(first), m_second.side.quantizationStep(second));
         return tolerance;
     }
 

@@ -2,6 +2,7 @@
 
 #include "core/ir/error.h"
 #include "core/ops/layers.h"
+#include "core/ops/quantization/quantize_linear.h"
 #include "core/runtime/inputs.h"
 #include "core/runtime/quantization.h"
 #include "passes/compare/arrangements.h"
@@ -135,8 +136,8 @@ CompletedInputs inputsForBoth(const GraphPtr& first, std::vector<NamedTensor> gi
             !isFloat(drawn->tensor.dtype()))
             continue;
         const DType stored = second->value(link.second).stored.dtype;
-        drawn->tensor =
-            quantization->realValues(quantization->levels(drawn->tensor, stored)).cast(drawn->tensor.dtype());
+        drawn->tensor = dequantizedValues(quantizedValues(drawn->tensor, *quantization, stored), *quantization)
+                            .cast(drawn->tensor.dtype());
     }
     return inputs;
 }
@@ -158,15 +159,15 @@ SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progre
         }
         Strings how;
         if (link.guessed) how.emplace_back("going by their order alone");
-        if (const auto quantization = own.quantization(link.first)) tensor = quantization->realValues(tensor);
+        if (const auto quantization = own.quantization(link.first)) tensor = dequantizedValues(tensor, *quantization);
         if (const auto change = changeAlong(link, shapeOfTensor(tensor), own, other); change && change->changes()) {
             tensor = relaid(tensor, *change);
             result.changes.push_back(*change);
             how.push_back("as " + change->to.text());
         }
         if (const auto quantization = other.quantization(link.second); quantization && isFloat(tensor.dtype())) {
-            const Tensor reals = std::exchange(tensor, quantization->levels(tensor, input.stored.dtype));
-            const bool fits = compareTensors(quantization->realValues(tensor), reals,
+            const Tensor reals = std::exchange(tensor, quantizedValues(tensor, *quantization, input.stored.dtype));
+            const bool fits = compareTensors(dequantizedValues(tensor, *quantization), reals,
                                              {0, observe(quantization->scale).statistics.max})
                                   .agrees();
             how.emplace_back(fits ? "quantized" : "quantized, which cuts off values beyond its range");

@@ -15,7 +15,7 @@ struct SecondInputs {
     std::vector<Layout> secondLayouts;
 };
 
-/// The inputs of `first`'s run, under the names, in the layouts and on the levels that `second` takes.
+/// The inputs of `first`'s run, under the names, in the layouts and with the quantization that `second` takes.
 /// Throws Error if one of `second`'s has no counterpart, or if there are too many.
 SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progress& progress);
 

@@ -4,6 +4,7 @@
 #include "core/ops/shape/identity.h"
 #include "core/runtime/quantization.h"
 
+#include "core/ops/quantization/quantize_linear.h"
 #include <ranges>
 
 namespace graphstep {
@@ -53,10 +54,10 @@ const std::optional<Quantization>& ComparedSide::quantization(ValueId id) const 
 
 Tensor ComparedSide::realTensor(ValueId id) const {
     const Tensor stored = tensor(id);
-    return !stored.isSequence() && quantization(id) ? quantization(id)->realValues(stored) : stored;
+    return !stored.isSequence() && quantization(id) ? dequantizedValues(stored, *quantization(id)) : stored;
 }
 
-double ComparedSide::levelStep(ValueId id) const {
+double ComparedSide::quantizationStep(ValueId id) const {
     return quantization(id) ? observe(quantization(id)->scale).statistics.max : 0;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/ir/quantization.h"
 #include "core/ir/topology.h"
-#include "core/ops/quantization/quantization.h"
 #include "core/runtime/compare.h"
 #include "core/runtime/executor.h"
 
@@ -34,12 +34,13 @@ public:
     const Observation& seen(ValueId id) const { return *m_record.values[id.index()]; }
     bool computed(ValueId id) const { return id && m_record.values[id.index()]; }
 
-    /// Floats, or levels that stand for them: not sizes and indices, which converters compute in their own ways.
+    /// Floats, or quantized values that stand for them: not sizes and indices, which converters compute in their own
+    /// ways.
     bool holdsReals(ValueId id) const { return m_holdsReals[id.index()]; }
-    /// With levels turned into what they stand for.
+    /// Dequantized, if it is quantized.
     Tensor realTensor(ValueId id) const;
-    /// The distance between two neighbouring levels, or 0 if the tensor is not quantized.
-    double levelStep(ValueId id) const;
+    /// The largest scale, or 0 if the tensor is not quantized.
+    double quantizationStep(ValueId id) const;
     /// The tensor whose elements this one only moves, converts or passes on. None if its node computes.
     ValueId copiedFrom(ValueId id) const { return m_copiedFrom[id.index()]; }
 

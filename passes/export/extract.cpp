@@ -14,7 +14,10 @@ void makeInput(Graph& graph, ValueId id, NameSupply& names) {
     if (graph.value(id).kind == Value::Kind::Input) return;
     if (const NodeId producer = graph.value(id).producer) {
         // The node may still be needed for another output, and then this one needs a name of its own.
-        const ValueId spare = graph.addValue({.name = names.fresh(graph.value(id).name), .producer = producer});
+        const ValueId spare = graph.addValue({.name = names.fresh(graph.value(id).name),
+                                              .producer = producer,
+                                              .stored = {graph.value(id).stored.dtype},
+                                              .quantization = graph.value(id).quantization});
         std::ranges::replace(graph.node(producer).outputs, id, spare);
     }
     Value& value = graph.value(id);

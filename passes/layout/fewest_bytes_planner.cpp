@@ -6,6 +6,7 @@
 #include "passes/layout/candidates.h"
 #include "passes/layout/two_layout_cut.h"
 
+#include "core/ir/quantization.h"
 #include "passes/inputs/example_sizes.h"
 #include <set>
 
@@ -79,6 +80,9 @@ private:
         const auto* transpose = node.meaning.op->as<Transpose>();
         const auto* transform = node.meaning.op->as<LayoutTransform>();
         if ((!transpose && !transform) || m_choices.isPinned(node) || !node.controlInputs.empty()) return false;
+        // Between two scales it also changes what the elements stand for.
+        if (!sameScales(m_graph->value(dataOf(node)).quantization, m_graph->value(node.outputs[0]).quantization))
+            return false;
         const LayoutChange change{m_written[dataOf(node).index()], m_written[node.outputs[0].index()]};
         if (m_constant[dataOf(node).index()] || !change.from.convertibleTo(change.to) || m_topology.cycle())
             return false;

@@ -40,7 +40,7 @@ std::optional<Respelled> wrapped(const Graph& graph, const Node& node, const Ope
     source.wrapping = wrapping.change.changes() ? std::optional(std::move(wrapping)) : std::nullopt;
     Node result = node;
     result.source = std::make_shared<const Source>(std::move(source));
-    result.meaning = meaningOf(result, constantInputs(graph, node), rules);
+    result.meaning = meaningOf(graph, result, rules);
     if (result.meaning.status != Meaning::Status::Whole) return std::nullopt;
     // Back in the record's own layout the operator may leave unsaid what the answer spells out, so they need not be
     // equal.

@@ -1,6 +1,7 @@
 #include "passes/layout/rewriter.h"
 
 #include "core/ir/error.h"
+#include "core/ir/quantization.h"
 #include "core/ir/topology.h"
 #include "core/ops/generate/constant.h"
 #include "core/ops/inference.h"
@@ -81,6 +82,7 @@ private:
         Value value = m_now.value(id);
         value.change = {value.origin ? value.change.from : change.from, change.to};
         if (!value.origin) value.origin = id;
+        value.quantization = quantizationAfter(id, change);
         m_history->setValue(id, std::move(value));
         m_history->setFact(id, changedFact(m_now.fact(id), change));
     }
@@ -88,6 +90,16 @@ private:
     /// The value of the original graph that holds the same elements. None for a new constant.
     ValueId baseOf(ValueId value) const {
         return value.index() < m_graph.valueCount() ? value : m_now.value(value).origin;
+    }
+
+    /// Starts from the original value, since a blocked layout on the way cannot hold a scale for each channel.
+    QuantizationPtr quantizationAfter(ValueId value, const LayoutChange& change) const {
+        const ValueId base = baseOf(value);
+        if (!base || !m_graph.value(base).quantization) return nullptr;
+        const Value& original = m_graph.value(base);
+        const Value& now = m_now.value(value);
+        const Layout& written = original.origin ? original.change.to : now.origin ? now.change.from : change.from;
+        return relaidQuantization(original.quantization, {written, change.to});
     }
 
     ValueId tensorOf(ValueId value) const { return m_tensorOf.contains(value) ? m_tensorOf.at(value) : value; }
@@ -200,6 +212,7 @@ private:
         const ValueId result =
             m_history->addValue({.name = name,
                                  .producer = NodeId(m_history->nodeCount()),
+                                 .quantization = quantizationAfter(input, change),
                                  .origin = arriving.origin ? arriving.origin : input,
                                  .change = {arriving.origin ? arriving.change.from : change.from, change.to}});
         added.node.outputs = {result};

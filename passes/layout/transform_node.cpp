@@ -24,7 +24,7 @@ Respelled spelledAsInNnvm(ValueId input, const LayoutChange& change) {
     source.set("src_layout", change.from.text());
     source.set("dst_layout", change.to.text());
     Node node{.inputs = {input}, .source = std::make_shared<const Source>(std::move(source))};
-    node.meaning = meaningOf(node, {nullptr});
+    node.meaning = meaningOf(node, {nullptr}, {});
     return {std::move(node)};
 }
 

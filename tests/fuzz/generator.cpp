@@ -7,6 +7,7 @@
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/row_survey.h"
 
+#include "core/ir/quantization.h"
 #include <random>
 
 namespace graphstep::fuzz {
@@ -166,24 +167,22 @@ private:
         return port.arity == PortSpec::Arity::One || m_choices.flag() ? 1 : 0;
     }
 
-    /// In TFLite a node repeats its ports' types and quantization.
-    void notePorts(const Node& node, Source& source) {
+    /// In TFLite an operator's meaning depends on its ports' types and quantization.
+    void describePorts(const Node& node, Source& source) {
         const bool quantized = m_choices.flag();
-        const auto note = [&](const std::string& prefix, DType dtype) {
-            if (!quantized || !isInteger(dtype)) return;
-            source.set(prefix + "scale", reals(m_choices.among<std::int64_t>({1, 1, 1, m_size})));
-            source.set(prefix + "zero_point", integer(0));
-            source.set(prefix + "axis", integer(0));
+        const auto quantize = [&](Value& value) {
+            if (!quantized || !isInteger(value.weight ? value.weight->dtype : value.stored.dtype)) return;
+            const Reals scales = reals(m_choices.among<std::int64_t>({1, 1, 1, m_size}));
+            const std::int64_t zeroPoint = integer(0);
+            value.quantization = makeQuantization(scales, {zeroPoint}, Axis(integer(0)));
         };
-        for (std::size_t port = 0; port < node.inputs.size(); ++port) {
-            if (!node.inputs[port]) continue;
-            const Value& value = m_graph.value(node.inputs[port]);
-            note(tflite::inputPrefix(port), value.weight ? value.weight->dtype : value.stored.dtype);
-        }
+        for (const ValueId input : node.inputs)
+            if (input) quantize(m_graph.value(input));
         for (std::size_t port = 0; port < node.outputs.size(); ++port) {
-            const DType dtype = m_choices.flag() ? anyType() : m_dtype;
-            source.set(tflite::outputPrefix(port) + "dtype", dtype);
-            note(tflite::outputPrefix(port), dtype);
+            Value& output = m_graph.value(node.outputs[port]);
+            output.stored.dtype = m_choices.flag() ? anyType() : m_dtype;
+            source.set(tflite::outputPrefix(port) + "dtype", output.stored.dtype);
+            quantize(output);
         }
     }
 
@@ -210,7 +209,7 @@ private:
             for (int member = memberCount(port); member > 0; --member)
                 node.outputs.push_back(m_graph.addValue({fmt::format("v{}", m_graph.valueCount())}));
         m_graph.outputs.insert(m_graph.outputs.end(), node.outputs.begin(), node.outputs.end());
-        if (dialect.name == "tflite") notePorts(node, source);
+        if (dialect.name == "tflite") describePorts(node, source);
         // A file may name fewer or more outputs than the operator has.
         const int oddity = m_choices.below(32);
         if (oddity == 31) node.outputs.emplace(node.outputs.begin());

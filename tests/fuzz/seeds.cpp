@@ -99,7 +99,9 @@ constexpr const char* describedGraphs[] = {
     "nodes": [{"name": "q", "op": "QUANTIZE", "inputs": ["x"], "attrs": {"output0.dtype": "int8", "output0.scale": 0.5}},
               {"name": "c", "op": "CONV_2D", "inputs": ["q", "w", "b"], "attrs": {"padding": "SAME", "stride_w": 1, "stride_h": 1,
                "input0.scale": 0.5, "input1.scale": [0.1, 0.2], "input1.zero_point": [0, 0], "input2.scale": [0.05, 0.1],
-               "input2.zero_point": [0, 0], "output0.dtype": "int8", "output0.scale": 0.25, "output0.zero_point": 3}}], "outputs": ["c"])",
+               "input2.zero_point": [0, 0], "output0.dtype": "int8", "output0.scale": 0.25, "output0.zero_point": 3}},
+              {"name": "r", "op": "RELU", "inputs": ["c"]}], "outputs": ["r"],
+    "tensors": {"r": {"dtype": "int8", "quantization": {"scale": 0.125, "zero_point": -128}}})",
 };
 
 std::string takeFile(const std::filesystem::path& path) {

@@ -230,11 +230,11 @@ private slots:
     void quantizesToEvenAndSaturates() {
         const Array<float> scale({}, 2.0F);
         const Array<std::uint8_t> zero({}, std::uint8_t{128});
-        Array<std::uint8_t> levels({4});
-        quantize(listOf<float>({1, 3, 1000, -1000}).view(), scale.view(), zero.view(), levels.target());
-        QCOMPARE(levels.elements, (std::vector<std::uint8_t>{128, 130, 255, 0}));
+        Array<std::uint8_t> quantized({4});
+        quantize(listOf<float>({1, 3, 1000, -1000}).view(), scale.view(), zero.view(), quantized.target());
+        QCOMPARE(quantized.elements, (std::vector<std::uint8_t>{128, 130, 255, 0}));
         Array<float> reals({4});
-        dequantize(levels.view(), scale.view(), zero.view(), reals.target());
+        dequantize(quantized.view(), scale.view(), zero.view(), reals.target());
         QCOMPARE(reals.elements, (std::vector<float>{0, 4, 254, -256}));
     }
 

@@ -60,8 +60,8 @@ struct FoldableBlocks {
             if (block != 2 || middleRelu) x = network.add("Relu", {x}, {}, name("relu"));
             if (!quantized) continue;
             const ValueId step = network.constant(Tensor::scalar(0.1F));
-            const ValueId levels = network.add("QuantizeLinear", {x, step}, {}, name("levels"));
-            x = network.add("DequantizeLinear", {levels, step}, {}, name("real"));
+            const ValueId quantized = network.add("QuantizeLinear", {x, step}, {}, name("quantized"));
+            x = network.add("DequantizeLinear", {quantized, step}, {}, name("real"));
         }
         return network.model({x});
     }
@@ -206,12 +206,12 @@ private slots:
                              : network.add("Identity", {x}, {}, "y")})
                 .graph;
         };
-        Executor levels = test::drawnRun(modelOf(0.01F));
+        Executor quantized = test::drawnRun(modelOf(0.01F));
         for (const GraphPtr& other : {modelOf({}), modelOf(0.02F), modelOf(0.01F)}) {
-            const NumericDiff diff = diffRuns(levels, other);
+            const NumericDiff diff = diffRuns(quantized, other);
             QVERIFY(!diff.matchedByValue && diff.tensors.size() == 2 && !diff.firstDivergence());
         }
-        QVERIFY(diffRuns(levels, modelOf(0.001F)).firstDivergence());  // Its levels end at 0.255.
+        QVERIFY(diffRuns(quantized, modelOf(0.001F)).firstDivergence());  // Its range ends at 0.255.
     }
 
     void aTransposedOutputIsNotTheSame() {

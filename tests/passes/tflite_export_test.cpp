@@ -1,4 +1,6 @@
+#include "core/edit/edit.h"
 #include "core/runtime/quantization.h"
+#include "passes/compare/diff.h"
 #include "passes/correct_layout.h"
 #include "passes/export/extract.h"
 #include "passes/infer_shape.h"
@@ -12,17 +14,14 @@ using namespace graphstep::test;
 namespace {
 
 constexpr const char* quantizedTfliteNet = R"("dialect": "tflite",
-    "inputs": {"image": {"dtype": "int8", "shape": [null, 2, 2, 2]}},
-    "weights": {"filter": {"dtype": "int8", "shape": [2, 1, 1, 2], "data": [1, 0, 1, 1]},
+    "inputs": {"image": {"dtype": "int8", "shape": [null, 2, 2, 2], "quantization": {"scale": 0.5, "zero_point": 1}}},
+    "weights": {"filter": {"dtype": "int8", "shape": [2, 1, 1, 2], "data": [1, 0, 1, 1], "quantization": {"scale": [1, 2]}},
                 "bias": {"dtype": "int32", "data": [0, 2]},
                 "pads": {"dtype": "int32", "data": [[0, 0], [0, 0], [1, 0], [0, 0]]}},
-    "nodes": [
-        {"name": "conv", "op": "CONV_2D", "inputs": ["image", "filter", "bias"],
-         "attrs": {"stride_h": 1, "stride_w": 1, "input0.scale": 0.5, "input0.zero_point": 1, "input1.scale": [1.0, 2.0],
-                   "output0.dtype": "int8", "output0.scale": 0.25, "output0.zero_point": -3}},
-        {"name": "padded", "op": "PAD", "inputs": ["conv", "pads"],
-         "attrs": {"input0.scale": 0.25, "input0.zero_point": -3,
-                   "output0.dtype": "int8", "output0.scale": 0.25, "output0.zero_point": -3}}],
+    "nodes": [{"name": "conv", "op": "CONV_2D", "inputs": ["image", "filter", "bias"], "attrs": {"stride_h": 1, "stride_w": 1}},
+              {"name": "padded", "op": "PAD", "inputs": ["conv", "pads"]}],
+    "tensors": {"conv": {"dtype": "int8", "quantization": {"scale": 0.25, "zero_point": -3}},
+                "padded": {"dtype": "int8", "quantization": {"scale": 0.25, "zero_point": -3}}},
     "outputs": ["padded"])";
 
 }  // namespace
@@ -54,8 +53,8 @@ private slots:
             QCOMPARE(graph.value(first.inputs[1]).weight->dtype, DType::Int32);
             QCOMPARE(graph.value(graph.inputs[0]).storedLayout, Layout("NCHW"));
             QCOMPARE(graph.value(graph.outputs[0]).stored.shapeText(), "?×2×2×3");
-            QCOMPARE(recordedQuantization(graph.value(graph.outputs[0])).value().realValues(planes).reals()[0], 1.0);
-            QCOMPARE(recordedQuantization(graph.value(graph.inputs[0])).value().scale.reals(), Reals{0.5});
+            QVERIFY(sameQuantization(graph.value(graph.outputs[0]).quantization, makeQuantization({0.25}, {-3}, {})));
+            QVERIFY(sameQuantization(graph.value(graph.inputs[0]).quantization, makeQuantization({0.5}, {1}, {})));
         }
     }
 
@@ -67,6 +66,44 @@ private slots:
         }
         VERIFY_REFUSED("'conv' (CONV_2D): it runs in NCHW",
                        previewExport(laidOut({.to = Layout("NCHW")}), "moved.tflite"));
+    }
+
+    void theQuantizedAxisMovesWithTheLayout() {
+        const Model model = m_folder.describe(R"("dialect": "tflite", "outputs": ["real"],
+            "inputs": {"x": {"dtype": "int8", "shape": [1, 2, 2, 2], "layout": "NHWC",
+                             "quantization": {"scale": [1, 10], "axis": 3}}},
+            "nodes": [{"name": "real", "op": "DEQUANTIZE", "inputs": ["x"]}])");
+        const auto withInputIn = [&](const char* layout) {
+            const Revision inferred(inferShape(model.graph));
+            return rewrittenModel(model, Revision(correctLayout(inferred, {.inputs = {{"x", Layout(layout)}}})));
+        };
+        const Reals reals{1, 20, 3, 40, 5, 60, 7, 80};
+        const Model planar = m_folder.reopened(withInputIn("NCHW"), "planar.tflite");
+        QCOMPARE(planar.graph->value(planar.graph->inputs[0]).quantization->axis, Axis(1));
+        QCOMPARE(outputOf(planar, {{"x", Tensor::of<std::int8_t>({1, 2, 2, 2}, {1, 3, 5, 7, 2, 4, 6, 8})}}).reals(),
+                 reals);
+        const Model blocked = m_folder.reopened(withInputIn("NCHW2c"), "blocked.graph.json");
+        QVERIFY(!blocked.graph->value(blocked.graph->inputs[0]).quantization);
+        QCOMPARE(outputOf(blocked, {{"x", m_image.reshaped({1, 1, 2, 2, 2})}}).reals(), reals);
+    }
+
+    void aTransposeBetweenTwoScalesStays() {
+        const Model model = m_folder.describe(R"("dialect": "tflite", "outputs": ["real"],
+            "inputs": {"x": {"dtype": "int8", "shape": [1, 2, 2, 2], "layout": "NCHW", "quantization": {"scale": 1}}},
+            "weights": {"order": {"dtype": "int32", "data": [0, 2, 3, 1]}},
+            "nodes": [{"name": "moved", "op": "TRANSPOSE", "inputs": ["x", "order"]},
+                      {"name": "real", "op": "DEQUANTIZE", "inputs": ["moved"]}],
+            "tensors": {"moved": {"dtype": "int8", "quantization": {"scale": 2}}})");
+        const Revision corrected(correctLayout(Revision(inferShape(model.graph)), {.inputs = {{"x", Layout("NHWC")}}}));
+        QCOMPARE(outputOf(m_folder.reopened(rewrittenModel(model, corrected), "kept.tflite"), {{"x", m_image}}).reals(),
+                 (Reals{2, 4, 6, 8, 10, 12, 14, 16}));
+    }
+
+    void diffNamesAChangedScaleOnce() {
+        const Model edited = withQuantization(m_model, m_model.graph->findValue("conv"), "0.5", "");
+        const auto changes = diffGraphs(*m_model.graph, *edited.graph);
+        QCOMPARE(changes.size(), 1);
+        QCOMPARE(changes[0].detail, "output 0: scale 0.25 and zero point -3 → scale 0.5 and zero point -3");
     }
 
     void aCutKeepsTheScalesAtItsEnds() {

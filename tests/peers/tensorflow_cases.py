@@ -206,16 +206,16 @@ def movement() -> Iterator[OperatorCase]:
 
 def quantization() -> Iterator[OperatorCase]:
     for mode, kind, narrow in product(("MIN_COMBINED", "MIN_FIRST", "SCALED"), (tf.quint8, tf.qint8), (False, True)):
-        levels = np.arange(256).astype(np.uint8)
-        yield case(f"Dequantize {mode} {kind.name} {narrow}", partial(dequantized, mode, kind, narrow), levels)
+        quantized = np.arange(256).astype(np.uint8)
+        yield case(f"Dequantize {mode} {kind.name} {narrow}", partial(dequantized, mode, kind, narrow), quantized)
     for (low, high), narrow in product(((-1.1, 2.0), (0.3, 1.0), (-2.0, -0.5)), (False, True)):
         yield raw("FakeQuantWithMinMaxArgs", reals(99), min=low, max=high, num_bits=5, narrow_range=narrow)
     yield raw("FakeQuantWithMinMaxVars", reals(99), min=-0.7, max=1.3)
     yield raw("FakeQuantWithMinMaxVarsPerChannel", reals(9, 2), min=[-0.7, -2.0], max=[1.3, 0.4])
 
 
-def dequantized(mode: str, kind: tf.DType, narrow: bool, levels: tf.Tensor) -> tf.Tensor:
-    return tf.quantization.dequantize(tf.bitcast(levels, kind), -1.3, 0.9, mode, narrow_range=narrow)
+def dequantized(mode: str, kind: tf.DType, narrow: bool, quantized: tf.Tensor) -> tf.Tensor:
+    return tf.quantization.dequantize(tf.bitcast(quantized, kind), -1.3, 0.9, mode, narrow_range=narrow)
 
 
 def signals() -> Iterator[OperatorCase]:

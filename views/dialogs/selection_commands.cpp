@@ -6,6 +6,7 @@
 #include "views/dialogs/prompts.h"
 #include "views/dialogs/rule_dialog.h"
 
+#include "views/dialogs/quantization_prompt.h"
 #include <QAction>
 #include <QWidget>
 
@@ -22,6 +23,7 @@ SelectionCommands::SelectionCommands(const Workspace& workspace, QWidget* window
         return isKind(Value::Kind::Computed) &&
                std::ranges::count(m_workspace.document.analysis().model->graph->outputs, value()) == 0;
     };
+    const auto isQuantized = [this] { return canEditQuantization(m_workspace, value()); };
     m_edits = {
         command(
             tr("Re&name…"), Qt::Key_F2, [this] { return node() || value(); },
@@ -30,6 +32,10 @@ SelectionCommands::SelectionCommands(const Workspace& workspace, QWidget* window
         command(
             tr("Edit the &Constant…"), {}, [this] { return canEditConstant(m_workspace, value()); },
             [this] { promptConstant(m_workspace, m_window, value(), {}); }),
+        command(tr("Edit the Sca&le…"), {}, isQuantized,
+                [this] { promptQuantization(m_workspace, m_window, value(), QuantizationField::Scale); }),
+        command(tr("Edit the &Zero Point…"), {}, isQuantized,
+                [this] { promptQuantization(m_workspace, m_window, value(), QuantizationField::ZeroPoint); }),
         command(tr("Make It an &Output"), {}, isInternal, [this] { makeOutput(); }),
         command(
             tr("&Feed It from Another Model…"), {}, [isKind] { return isKind(Value::Kind::Input); },

@@ -5,6 +5,7 @@
 #include "views/common/text_pane.h"
 #include "views/dialogs/prompts.h"
 
+#include "views/panels/quantization_rows.h"
 #include <QBoxLayout>
 
 namespace graphstep {
@@ -88,6 +89,7 @@ void Inspector::describeValue(Page& page, ValueId id) {
     addShape(page, id);
     page.row().text(tr("type"), Tone::Muted).cell().text(qtText(nameOf(fact.dtype)));
     if (fact.byteCount().known()) page.text(", " + shortened(bytesText(fact.byteCount())));
+    addQuantizationRows(page, m_workspace, this, id, value);
     if (!fact.shapeKnown() && value.producer && value.stored.shape)
         page.row().text(tr("file says"), Tone::Muted).cell().text(shortened(value.stored.shapeText()));
     if (fact.contents) addContents(page.row().text(tr("holds"), Tone::Muted).cell(), id, {});

@@ -24,6 +24,7 @@ struct Edit {
         ControlDependency,  ///< The word is the lastingName() of what `node` is to wait for.
         Rules,              ///< The word is their JSON.
         FreeSymbol,         ///< The word is a symbol of `sizes`, which become the chosen ones.
+        Quantization,       ///< The words are the scale and the zero point of `tensor`. An empty one stays.
     };
 
     /// A node or a tensor. Names need not be unique, so the index decides for as long as it has that name.

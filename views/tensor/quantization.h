@@ -1,12 +1,18 @@
 #pragma once
 
-#include "core/ops/quantization/quantization.h"
+#include "core/ir/quantization.h"
 #include "views/tensor/origin.h"
 
 namespace graphstep {
 
-/// From the node that makes these levels, or else one that reads them, or the tensor's record. None if
-/// nothing tells, or if its scale needs a run. Looks at every node, so not for the GUI thread.
-std::optional<Quantization> quantizationOf(const TensorOrigin& origin, const Tensor& levels, const Progress& progress);
+struct ShownQuantization {
+    Quantization quantization;
+    NodeId node;  ///< The one that takes the scale as an input. None if the tensor has its own.
+};
+
+/// The tensor's own, or else from the node that makes it or one that reads it. None if nothing tells, or if the scale
+/// needs a run. Looks at every node, so not for the GUI thread.
+std::optional<ShownQuantization> quantizationOf(const TensorOrigin& origin, const Tensor& tensor,
+                                                const Progress& progress);
 
 }  // namespace graphstep

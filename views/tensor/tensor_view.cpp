@@ -10,6 +10,7 @@
 #include "views/tensor/plots.h"
 #include "views/tensor/watch_list.h"
 
+#include "core/ops/quantization/quantize_linear.h"
 #include <QBoxLayout>
 
 namespace graphstep {
@@ -65,7 +66,7 @@ void TensorView::loadOrigin() {
         Loaded loaded{.quantization = quantizationOf(origin, tensor, progress)};
         try {
             if (loaded.quantization && wantsReal) {
-                tensor = loaded.quantization->realValues(tensor);
+                tensor = dequantizedValues(tensor, loaded.quantization->quantization);
                 loaded.isReal = true;
             }
         } catch (const Error& error) {
@@ -125,9 +126,10 @@ void TensorView::describe() {
     m_statistics->setPage(below);
 }
 
-void TensorView::addQuantization(Page& page, const Quantization& quantization) {
+void TensorView::addQuantization(Page& page, const ShownQuantization& shown) {
+    const Quantization& quantization = shown.quantization;
     page.paragraph();
-    for (const auto& [real, name] : {std::pair{false, tr("Raw levels")}, {true, tr("Real values")}}) {
+    for (const auto& [real, name] : {std::pair{false, tr("Quantized values")}, {true, tr("Real values")}}) {
         if (real == m_loaded.isReal)
             page.text(name, Tone::Strong);
         else
@@ -145,7 +147,7 @@ void TensorView::addQuantization(Page& page, const Quantization& quantization) {
         tr("%1 and %2, from ")
             .arg(parameterText(quantization.scale, "scale"), parameterText(quantization.zeroPoint, "zero point")),
         Tone::Muted);
-    page.link(quantization.node ? m_origin.revision.link(quantization.node) : m_origin.revision.link(m_origin.value));
+    page.link(shown.node ? m_origin.revision.link(shown.node) : m_origin.revision.link(m_origin.value));
 }
 
 void TensorView::addItems(Page& page) {

@@ -21,8 +21,8 @@ public:
 private:
     struct Loaded {
         TensorSummary summary;
-        std::optional<Quantization> quantization;
-        bool isReal = false;  ///< The summary is of what the levels stand for.
+        std::optional<ShownQuantization> quantization;
+        bool isReal = false;  ///< The summary is of the dequantized values.
         QString failure;
     };
     using Writer = std::function<void(const std::filesystem::path&, const Progress&)>;
@@ -33,7 +33,7 @@ private:
     void load(std::function<Loaded(const Progress&)> fetch);
     void setLoaded(Loaded loaded);
     void describe();
-    void addQuantization(Page& page, const Quantization& quantization);
+    void addQuantization(Page& page, const ShownQuantization& shown);
     void addStatistics(Page& page);
     void addLargest(Page& page);
     void addItems(Page& page);

@@ -6,8 +6,10 @@
 
 namespace graphstep {
 
-NodeReader::NodeReader(const Node& node, const Signature& signature, std::vector<WeightPtr> constants)
-    : m_node(node), m_signature(signature), m_constants(std::move(constants)), m_read(node.source->attributes.size()) {}
+NodeReader::NodeReader(const Node& node, const Signature& signature, std::vector<WeightPtr> constants,
+                       PortValues values)
+    : m_node(node), m_signature(signature), m_constants(std::move(constants)), m_values(std::move(values)),
+      m_read(node.source->attributes.size()) {}
 
 int NodeReader::version() const {
     return m_node.source->version == 0 ? INT_MAX : m_node.source->version;
@@ -35,8 +37,14 @@ Operand NodeReader::operand(std::string_view port) {
     const auto spec = std::ranges::find(specs, port, &PortSpec::name);
     if (spec == specs.end()) throw std::logic_error(fmt::format("{} has no port {}", m_node.source->type, port));
     m_parameterPorts.emplace_back(spec->name);
-    const int at = position(port);
-    if (at < 0) return {};
+    return operandAt(position(port));
+}
+
+Operand NodeReader::operandAt(int at) {
+    if (at < 0 || at >= m_node.portCount()) return {};
+    m_parameterPositions.resize(m_node.portCount());
+    m_parameterPositions[at] = true;
+    if (!m_node.inputs[at]) return {};
     return Operand::fromInput(at, constant(at) ? constant(at)->loadIfSmall(maxSymbolicElements) : Tensor());
 }
 
@@ -49,6 +57,10 @@ std::vector<std::string> NodeReader::unreadAttributes() const {
 
 bool NodeReader::isParameter(std::string_view port) const {
     return std::ranges::find(m_parameterPorts, port) != m_parameterPorts.end();
+}
+
+bool NodeReader::isParameterAt(int position) const {
+    return position >= 0 && position < std::ssize(m_parameterPositions) && m_parameterPositions[position];
 }
 
 Location Location::optional() const {

@@ -18,7 +18,7 @@ namespace graphstep {
 class NodeReader {
 public:
     /// `constants` has the weight of each input that is a constant, and null for the others.
-    NodeReader(const Node& node, const Signature& signature, std::vector<WeightPtr> constants);
+    NodeReader(const Node& node, const Signature& signature, std::vector<WeightPtr> constants, PortValues values = {});
 
     const Node& node() const { return m_node; }
     /// The operator set version, with "newest" as INT_MAX.
@@ -30,16 +30,23 @@ public:
     const WeightPtr& constant(int position) const { return m_constants.at(position); }
     /// Marks the port as a parameter, so that it is none of the operator's data inputs.
     Operand operand(std::string_view port);
+    /// The same by position, which also reaches a member of a dynamic group.
+    Operand operandAt(int at);
+    /// For a dialect in which the meaning depends on the ports' types and quantization. Empty if they are not known.
+    const PortValues& values() const { return m_values; }
 
     std::vector<std::string> unreadAttributes() const;
     bool isParameter(std::string_view port) const;
+    bool isParameterAt(int position) const;
 
 private:
     const Node& m_node;
     const Signature& m_signature;
     std::vector<WeightPtr> m_constants;
+    PortValues m_values;
     std::vector<bool> m_read;
     std::vector<std::string_view> m_parameterPorts;
+    std::vector<bool> m_parameterPositions;
 };
 
 /// A node's record as a binding rewrites it.
@@ -47,6 +54,8 @@ struct Spelling {
     Source source;
     /// New constants for input ports, by port name. No tensor leaves the port absent.
     std::vector<NamedTensor> constants;
+    /// The row writes the operator inside a Quantized one.
+    bool quantized = false;
 };
 
 /// Where a parameter lives in a node.
@@ -295,6 +304,8 @@ public:
     Layout (*imageLayout)(int rank) = Layout::channelsFirst;
     /// The orders of a kernel's axes that its rows take, the preferred ones first.
     std::vector<Layout> weightLayouts{Layout("OIW"), Layout("OIHW"), Layout("OIDHW")};
+    /// Its operators take scales and zero points from Value::quantization, and not from inputs.
+    bool quantizesValues = false;
 
 private:
     std::vector<std::unique_ptr<Binding>> m_bindings;

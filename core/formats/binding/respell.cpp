@@ -8,16 +8,21 @@
 namespace graphstep {
 namespace {
 
+/// A row spells either the operator itself or the one inside a Quantized.
+const void* parametersFor(const Binding& row, const Operator& op) {
+    const void* own = op.parameters(*row.familyType);
+    return own ? own : withoutQuantization(op).parameters(*row.familyType);
+}
+
 /// Writes `op` with a row, over what `draft` has, and keeps the result only if it reads back as `op`.
 std::optional<Respelled> writtenWith(const Binding& row, const Operator& op, const Operator* before, Node draft,
-                                     std::vector<WeightPtr> constants, const Dialect* rules) {
-    const void* now = withoutQuantization(op).parameters(*row.familyType);
+                                     std::vector<WeightPtr> constants, PortValues values, const Dialect* rules) {
+    const void* now = parametersFor(row, op);
     if (!row.writable || !now) return std::nullopt;
-    Spelling spelling{*draft.source};
+    Spelling spelling{.source = *draft.source, .quantized = op.as<Quantized>() != nullptr};
     try {
         for (const Binding::Field& field : row.fields)
-            if (field.write)
-                field.write(now, before ? withoutQuantization(*before).parameters(*row.familyType) : nullptr, spelling);
+            if (field.write) field.write(now, before ? parametersFor(row, *before) : nullptr, spelling);
     } catch (const Error&) {
         return std::nullopt;
     }
@@ -42,7 +47,7 @@ std::optional<Respelled> writtenWith(const Binding& row, const Operator& op, con
     Node trial = draft;
     for (const auto& constant : result.constants)
         trial.inputs[constant.first] = ValueId(0);  // Only its presence is read.
-    draft.meaning = meaningOf(trial, std::move(constants), rules);
+    draft.meaning = meaningOf(trial, std::move(constants), std::move(values), rules);
     if (draft.meaning.status != Meaning::Status::Whole || !draft.meaning.op->equals(op)) return std::nullopt;
     result.node = std::move(draft);
     return result;
@@ -85,7 +90,7 @@ std::optional<Respelled> respell(const Graph& graph, const Node& node, const Ope
     std::vector<WeightPtr> constants = constantInputs(graph, node);
     const Binding* row = bindingOf(node, constants, rules);
     if (!row || node.source->wrapping) return std::nullopt;
-    return writtenWith(*row, *op, node.meaning.op.get(), node, std::move(constants), rules);
+    return writtenWith(*row, *op, node.meaning.op.get(), node, std::move(constants), graph.portValues(node), rules);
 }
 
 std::optional<Respelled> spell(const Graph& graph, const OperatorPtr& op, const std::vector<ValueId>& data) {
@@ -101,7 +106,8 @@ std::optional<Respelled> spell(const Graph& graph, const OperatorPtr& op, const 
         if (!placeData(*row, data, node, source)) continue;
         node.source = std::make_shared<const Source>(std::move(source));
         const std::size_t inputCount = node.inputs.size();
-        if (auto result = writtenWith(*row, *op, nullptr, std::move(node), std::vector<WeightPtr>(inputCount), nullptr))
+        if (auto result =
+                writtenWith(*row, *op, nullptr, std::move(node), std::vector<WeightPtr>(inputCount), {}, nullptr))
             return result;
     }
     return std::nullopt;

@@ -8,6 +8,7 @@
 #include "core/ir/block.h"
 #include "core/ir/node_builder.h"
 
+#include "core/formats/tflite/quantization_migration.h"
 #include <set>
 
 namespace graphstep::graph_json {
@@ -49,10 +50,11 @@ public:
         addNodes(json["nodes"], scope, m_depth == 0 && !json.find("weights"));
         for (const Json& output : json["outputs"].items()) m_graph.outputs.push_back(fetch(scope, output));
         for (const Json& entry : json.membersAt("tensors")) {
-            entry.allowOnly("dtype, shape, items, layout, name, variable");
+            entry.allowOnly("dtype, shape, items, layout, name, quantization, variable");
             describe(entry.blamed([&] { return scope.fetch(entry.key()); }), entry);
         }
         for (const Json& entry : json.itemsAt("instances")) addRecordedInstance(entry, scope);
+        json.blamed([&] { tflite::migrateQuantization(m_graph); });
         bindGraph(m_graph, m_reading.model.rules.get());
         return std::move(m_graph);
     }
@@ -82,6 +84,7 @@ private:
         value.name = entry.textAt("name", value.name);
         value.stored = readFact(entry);
         if (const Json* layout = entry.find("layout")) value.storedLayout = readLayout(*layout);
+        if (const Json* quantization = entry.find("quantization")) value.quantization = readQuantization(*quantization);
         const Json* variable = entry.find("variable");
         if (!variable) return;
         variable->allowOnly("op, dialect, domain, version, attrs, metadata, record");
@@ -94,12 +97,12 @@ private:
 
     void addVariables(const Json& json, BlockScope& scope) {
         for (const Json& entry : inOrderOfPosition(json.membersAt("inputs"))) {
-            entry.allowOnly("dtype, shape, items, layout, position, name, variable");
+            entry.allowOnly("dtype, shape, items, layout, position, name, quantization, variable");
             m_graph.inputs.push_back(define(scope, entry, entry.key(), Value::Kind::Input));
             describe(m_graph.inputs.back(), entry);
         }
         for (const Json& entry : json.membersAt("weights")) {
-            entry.allowOnly("dtype, shape, data, tensor, missing, layout, name, variable");
+            entry.allowOnly("dtype, shape, data, tensor, missing, layout, name, quantization, variable");
             const ValueId id = define(scope, entry, entry.key(), Value::Kind::Weight);
             describe(id, entry);
             m_graph.value(id).weight = readWeight(m_reading, entry);

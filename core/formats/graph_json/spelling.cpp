@@ -139,6 +139,29 @@ Json jsonOf(const Wrapping& wrapping) {
         .add("outputs", listOf(wrapping.outputs));
 }
 
+QuantizationPtr readQuantization(const Json& json) {
+    json.allowOnly("scale, zero_point, axis");
+    const Json* zeroPoint = json.find("zero_point");
+    const Json* axis = json.find("axis");
+    QuantizationPtr quantization =
+        makeQuantization(readElements(json["scale"], DType::Float32, std::nullopt).reals(),
+                         zeroPoint ? readElements(*zeroPoint, DType::Int64, std::nullopt).integers() : Ints(),
+                         Axis(axis ? axis->integer() : 0));
+    if (!quantization) throw json["scale"].expected("one or more scales");
+    return quantization;
+}
+
+Json jsonOf(const Quantization& quantization) {
+    const auto oneOrList = [](const Tensor& numbers) {
+        const Json list = jsonOfElements(numbers);
+        return numbers.count() == 1 ? list.items().front() : list;
+    };
+    Json json(Json::Kind::Object);
+    json.add("scale", oneOrList(quantization.scale)).add("zero_point", oneOrList(quantization.zeroPoint));
+    if (quantization.scale.count() > 1) json.add("axis", quantization.axis.value());
+    return json;
+}
+
 std::vector<std::reference_wrapper<const Json>> inOrderOfPosition(const std::vector<Json>& members) {
     std::map<std::int64_t, const Json*> placed;
     for (const Json& member : members)

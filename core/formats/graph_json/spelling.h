@@ -2,6 +2,7 @@
 
 #include "core/formats/graph_json/json.h"
 #include "core/ir/fact.h"
+#include "core/ir/quantization.h"
 #include "core/ir/source.h"
 
 /// How the small things in a graph are spelled, both ways.
@@ -21,6 +22,8 @@ LayoutChange readChange(const Json& json);
 Json jsonOf(const LayoutChange& change);
 Wrapping readWrapping(const Json& json);
 Json jsonOf(const Wrapping& wrapping);
+QuantizationPtr readQuantization(const Json& json);
+Json jsonOf(const Quantization& quantization);
 Metadata readMetadata(const Json* json);
 Json jsonOf(const Metadata& metadata);
 

@@ -115,6 +115,7 @@ private:
             addFact(entry, value.stored);
         if (value.kind == Value::Kind::Weight && !value.weight) entry.add("data", Json());
         if (value.storedLayout.defined()) entry.add("layout", value.storedLayout.text());
+        if (value.quantization) entry.add("quantization", jsonOf(*value.quantization));
         if (!value.source) return entry;
 
         const Source& source = *value.source;

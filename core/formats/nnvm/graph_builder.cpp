@@ -104,7 +104,7 @@ private:
         const bool read = next != m_used.begin() && std::prev(next)->first == m_outputs.size();
         std::int64_t declared = 1;
         if (row) declared = std::ranges::count(row->signature->outputs.specs(), PortSpec::Arity::One, &PortSpec::arity);
-        const Meaning meaning = meaningOf(node, std::vector<WeightPtr>(node.inputs.size()), m_reading.rules);
+        const Meaning meaning = meaningOf(node, std::vector<WeightPtr>(node.inputs.size()), {}, m_reading.rules);
         if (const auto* split = meaning.op ? meaning.op->as<Split>() : nullptr)
             declared = split->parts.value_or(std::ssize(split->cuts) + 1);
         return std::max<std::size_t>(std::max<std::int64_t>(declared, 1), read ? std::prev(next)->second + 1 : 0);

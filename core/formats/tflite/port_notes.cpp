@@ -1,6 +1,7 @@
 #include "core/formats/tflite/port_notes.h"
 
 #include "core/ir/error.h"
+#include <set>
 
 namespace graphstep::tflite {
 
@@ -24,32 +25,29 @@ bool isPortNote(std::string_view attribute) {
            (side == "input" || side == "output" || side == "intermediate");
 }
 
-std::optional<Quantization> notedQuantization(const Source& source, const std::string& prefix) {
-    const AttributeValue* scale = source.find(prefix + "scale");
-    if (!scale) return std::nullopt;
-    const auto asList = [](const AttributeValue& value, DType dtype) {
-        const Tensor tensor = toTensor(value).cast(dtype);
-        return tensor.reshaped({tensor.count()});
-    };
-    const AttributeValue* zeroPoint = source.find(prefix + "zero_point");
-    const AttributeValue* axis = source.find(prefix + "axis");
-    Quantization noted{.scale = asList(*scale, DType::Float32),
-                       .zeroPoint = asList(zeroPoint ? *zeroPoint : AttributeValue(std::int64_t{0}), DType::Int64),
-                       .axis = Axis(axis ? toInteger(*axis) : 0)};
-    const std::int64_t count = noted.scale.count();
-    if (count == 0 || (noted.zeroPoint.count() != 1 && noted.zeroPoint.count() != count))
-        throw Error("'{0}scale' has {1} entries, but '{0}zero_point' has {2}", prefix, count, noted.zeroPoint.count());
-    if (count == 1) noted.axis = Axis();
-    return noted;
+bool takesTypeFromOutput(const std::string& type) {
+    static const std::set<std::string> types{"BITCAST",        "CAST",     "DEQUANTIZE",
+                                             "MULTINOMIAL",    "QUANTIZE", "RANDOM_STANDARD_NORMAL",
+                                             "RANDOM_UNIFORM", "TOPK_V2"};
+    return types.contains(type);
 }
 
-std::optional<Quantization> notedQuantization(const Node& node, ValueId value) {
-    if (node.source->dialect != "tflite") return std::nullopt;
-    if (const auto found = std::ranges::find(node.outputs, value); found != node.outputs.end())
-        return notedQuantization(*node.source, outputPrefix(found - node.outputs.begin()));
-    const auto found = std::ranges::find(node.inputs, value);
-    if (found == node.inputs.end()) return std::nullopt;
-    return notedQuantization(*node.source, inputPrefix(found - node.inputs.begin()));
+QuantizationPtr notedQuantization(const Source& source, const std::string& prefix) {
+    const AttributeValue* scale = source.find(prefix + "scale");
+    if (!scale) return nullptr;
+    const AttributeValue* zeroPoint = source.find(prefix + "zero_point");
+    const AttributeValue* axis = source.find(prefix + "axis");
+    return makeQuantization(toTensor(*scale).reals(), zeroPoint ? toTensor(*zeroPoint).integers() : Ints(),
+                            Axis(axis ? toInteger(*axis) : 0));
+}
+
+void noteQuantization(const Quantization& quantization, Source& source, const std::string& prefix) {
+    const bool perAxis = quantization.scale.count() > 1;
+    const Ints zeroPoints = quantization.zeroPoint.integers();
+    source.set(prefix + "scale",
+               perAxis ? quantization.scale.reals() : AttributeValue(toReal(scaleText(quantization))));
+    source.set(prefix + "zero_point", zeroPoints.size() > 1 ? zeroPoints : AttributeValue(zeroPoints[0]));
+    if (perAxis) source.set(prefix + "axis", quantization.axis.value());
 }
 
 DType notedType(const Source& source, const std::string& prefix) {

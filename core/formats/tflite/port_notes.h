@@ -1,11 +1,10 @@
 #pragma once
 
 #include "core/ir/graph.h"
-#include "core/ops/quantization/quantization.h"
+#include "core/ir/quantization.h"
 
-// A TFLite file keeps types and quantization with the tensors, but an operator's meaning depends on them. So a node
-// repeats them for its ports, in attributes such as `input1.scale` and `output0.dtype`. A tensor's own record has the
-// same attributes without the prefix.
+// Attributes of a node that are about tensors, and are none of its operator's options: `output0.dtype` where only the
+// output tells what type to make, and `intermediate0.scale` and the like.
 
 namespace graphstep::tflite {
 
@@ -13,13 +12,13 @@ std::string inputPrefix(std::size_t position);
 std::string outputPrefix(std::size_t position);
 /// For a tensor that is no port, and tells how a kernel quantizes what it computes on the way.
 std::string intermediatePrefix(std::size_t position);
-/// Whether an attribute is about a port, and so is none of the operator's options.
 bool isPortNote(std::string_view attribute);
+/// Whether nodes of this operator have `output0.dtype`.
+bool takesTypeFromOutput(const std::string& type);
 
-/// Nothing if the record has no scale under the prefix. Throws Error if what it has is not usable.
-std::optional<Quantization> notedQuantization(const Source& source, const std::string& prefix);
-/// The same for a tensor at one of the node's ports.
-std::optional<Quantization> notedQuantization(const Node& node, ValueId value);
+/// From `scale`, `zero_point` and `axis` under the prefix. Null without a scale. Throws Error unless they are numbers.
+QuantizationPtr notedQuantization(const Source& source, const std::string& prefix);
+void noteQuantization(const Quantization& quantization, Source& source, const std::string& prefix);
 /// Unknown if the record does not say.
 DType notedType(const Source& source, const std::string& prefix);
 

@@ -16,51 +16,11 @@
 namespace graphstep::tflite {
 namespace {
 
-/// Operators for which only the output tensor tells what type to make.
-bool takesTypeFromOutput(const std::string& type) {
-    static const std::set<std::string> types{"BITCAST",        "CAST",     "DEQUANTIZE",
-                                             "MULTINOMIAL",    "QUANTIZE", "RANDOM_STANDARD_NORMAL",
-                                             "RANDOM_UNIFORM", "TOPK_V2"};
-    return types.contains(type);
-}
-
-/// The runtime goes by the type, and pays no heed to a scale on a float or an index.
-bool holdsLevels(const Value& value) {
-    return isInteger(value.stored.dtype) && byteSize(value.stored.dtype) <= 2 &&
-           (noteOf(value, "scale") || noteOf(value, detailsNote));
-}
-
-/// Whether the node joins or splits so many tensors, all with the same levels, that to repeat those would be noise.
-bool isWideAndUniform(const Graph& graph, const Node& node) {
-    constexpr std::size_t manyPorts = 512;
-    if (node.inputs.size() + node.outputs.size() < manyPorts) return false;
-    std::optional<Quantization> common;
-    for (const auto* ports : {&node.inputs, &node.outputs})
-        for (const ValueId id : *ports) {
-            if (!id || !holdsLevels(graph.value(id))) continue;
-            const auto levels = notedQuantization(*graph.value(id).source, "");
-            if (common && common != levels) return false;
-            common = levels;
-        }
-    return true;
-}
-
-void notePorts(const Graph& graph, const Node& node, Source& source) {
-    if (isWideAndUniform(graph, node)) return;
-    const auto anyLevels = [&](const std::vector<ValueId>& ports) {
-        return std::ranges::any_of(ports, [&](ValueId id) { return id && holdsLevels(graph.value(id)); });
-    };
-    if (!anyLevels(node.inputs) && !anyLevels(node.outputs) && !takesTypeFromOutput(source.type)) return;
-    for (std::size_t port = 0; port < node.inputs.size(); ++port)
-        if (node.inputs[port] && isInteger(graph.value(node.inputs[port]).stored.dtype))
-            copyQuantization(graph.value(node.inputs[port]), source, inputPrefix(port));
-    for (std::size_t port = 0; port < node.outputs.size(); ++port) {
-        if (!node.outputs[port]) continue;
-        const Value& output = graph.value(node.outputs[port]);
-        if (output.stored.dtype != DType::Unknown)
-            source.attributes.push_back({outputPrefix(port) + "dtype", output.stored.dtype});
-        if (isInteger(output.stored.dtype)) copyQuantization(output, source, outputPrefix(port));
-    }
+void noteOutputTypes(const Graph& graph, const Node& node, Source& source) {
+    if (!takesTypeFromOutput(source.type)) return;
+    for (std::size_t port = 0; port < node.outputs.size(); ++port)
+        if (const ValueId output = node.outputs[port]; output && graph.value(output).stored.dtype != DType::Unknown)
+            source.attributes.push_back({outputPrefix(port) + "dtype", graph.value(output).stored.dtype});
 }
 
 /// A converter names a tensor after all the operators that it fused, each with its scopes, and the last one first.
@@ -253,12 +213,15 @@ private:
         requireAtMost(node.inputs.size(), "inputs", maxPorts);
         requireAtMost(node.outputs.size(), "outputs", maxPorts);
         Source source = readOperator(op);
-        notePorts(graph, node, source);
+        noteOutputTypes(graph, node, source);
         int serial = 0;
         for (const std::int64_t index : op.integers(operator_field::Intermediates, DType::Int32)) {
             const std::string prefix = intermediatePrefix(serial++);
             source.attributes.push_back({prefix + "dtype", tensors.at(index).stored.dtype});
-            copyQuantization(tensors.at(index), source, prefix);
+            if (const QuantizationPtr& quantization = tensors.at(index).quantization) {
+                op.charge(quantization->scale.byteCount());
+                noteQuantization(*quantization, source, prefix);
+            }
             requireAtMost(source.attributes.size(), "attributes", maxAttributes);
         }
 

@@ -48,37 +48,6 @@ std::vector<Fact> factsToWrite(const Graph& graph, const Topology& topology) {
     return facts;
 }
 
-/// By value index. Each node notes it for its own ports, but the file has it once, so they must agree.
-std::vector<std::optional<Quantization>> quantizationsToWrite(const Graph& graph, const Topology& topology) {
-    std::vector<std::optional<Quantization>> all(graph.valueCount());
-    for (const NodeId id : topology.order()) {
-        const Node& node = graph.node(id);
-        const auto take = [&](ValueId value, const std::string& prefix) {
-            const auto noted = value ? notedQuantization(*node.source, prefix) : std::nullopt;
-            if (!noted) return;
-            if (all[value.index()] && all[value.index()] != noted)
-                throw Error("it gives '{}' another scale or zero point than an earlier node does",
-                            graph.value(value).name);
-            all[value.index()] = noted;
-        };
-        try {
-            for (std::size_t port = 0; port < node.inputs.size(); ++port) take(node.inputs[port], inputPrefix(port));
-            for (std::size_t port = 0; port < node.outputs.size(); ++port) take(node.outputs[port], outputPrefix(port));
-        } catch (const Error& error) {
-            throw refusalOf(graph, node, error.what());
-        }
-    }
-    for (const ValueId id : graph.values())
-        if (!all[id.index()] && noteOf(graph.value(id), "scale"))
-            all[id.index()] = notedQuantization(*graph.value(id).source, "");
-    for (const NodeId id : topology.order())
-        if (const Node& node = graph.node(id); node.transform && !node.inputs.empty() && node.inputs[0] &&
-                                               !node.outputs.empty() && node.outputs[0] &&
-                                               !all[node.outputs[0].index()])
-            all[node.outputs[0].index()] = all[node.inputs[0].index()];
-    return all;
-}
-
 /// By value index: the number that the value's subgraph had in the file. What is new goes with what it is joined to.
 Ints subgraphsOfValues(const Graph& graph) {
     std::vector<std::size_t> parents(graph.valueCount());
@@ -124,8 +93,7 @@ struct SubgraphList {
 /// A graph with what has been worked out about all its values.
 struct GraphToWrite {
     explicit GraphToWrite(const Graph& source)
-        : graph(source), topology(source), facts(factsToWrite(source, topology)),
-          quantizations(quantizationsToWrite(source, topology)) {
+        : graph(source), topology(source), facts(factsToWrite(source, topology)) {
         if (const NodeId node = topology.cycle()) throw refusalOf(graph, graph.node(node), "it lies on a cycle");
         if (const NodeId read = firstUnfaithfulRead(graph, topology.order()))
             throw refusalOf(graph, graph.node(read), "the assignment that it reads is no longer part of the model");
@@ -134,7 +102,6 @@ struct GraphToWrite {
     const Graph& graph;
     Topology topology;
     std::vector<Fact> facts;
-    std::vector<std::optional<Quantization>> quantizations;
 };
 
 /// The nodes and values of a graph that make one subgraph.
@@ -194,7 +161,6 @@ private:
         const auto densifies = [&](const Use& use) { return m_graph.node(use.node).source->type == "DENSIFY"; };
         try {
             m_tensors.push_back(writeTensor(m_list.file, value, m_source.facts[id.index()],
-                                            m_source.quantizations[id.index()],
                                             std::ranges::any_of(m_source.topology.uses(id), densifies)));
         } catch (const Error& error) {
             throw Error("TFLite cannot hold the tensor '{}': {}. Export it as .graph.json instead", value.name,
@@ -216,9 +182,9 @@ private:
         Ints indices;
         for (std::string prefix; source.find((prefix = intermediatePrefix(indices.size())) + "dtype");) {
             indices.push_back(std::ssize(m_tensors));
-            m_tensors.push_back(writeTensor(m_list.file, {.name = fmt::format("intermediate_{}", indices.back())},
-                                            Fact::of(notedType(source, prefix), {0}),
-                                            notedQuantization(source, prefix)));
+            const Value value{.name = fmt::format("intermediate_{}", indices.back()),
+                              .quantization = notedQuantization(source, prefix)};
+            m_tensors.push_back(writeTensor(m_list.file, value, Fact::of(notedType(source, prefix), {0})));
         }
         return indices.empty() ? FlatWriter::Ref() : m_out.integers(indices, DType::Int32);
     }

@@ -6,6 +6,7 @@
 #include "core/formats/tflite/schema.h"
 #include "core/formats/tflite/sparse.h"
 #include "core/ir/error.h"
+#include "core/ir/quantization.h"
 
 namespace graphstep::tflite {
 namespace {
@@ -46,41 +47,29 @@ Tensor decodeElements(DType dtype, const Extents& extents, const SharedBytes& da
     return fromPacked(dtype, extents, data.part(0, std::min(data.bytes.size(), packedSize(dtype, extents))));
 }
 
-/// Zero points that are all the same become one.
-AttributeValue noteOfNumbers(const Tensor& numbers) {
-    if (isFloat(numbers.dtype()))
-        return numbers.count() == 1 ? AttributeValue(toReal(fmt::format("{}", numbers.elements<float>()[0])))
-                                    : numbers.reals();
-    const Ints integers = numbers.integers();
-    const bool same = std::ranges::count(integers, integers[0]) == numbers.count();
-    return same ? AttributeValue(integers[0]) : integers;
-}
-
-void noteQuantization(const FlatTable& table, const Extents& extents, Source& record) {
+/// Notes in the record what a Quantization does not hold.
+QuantizationPtr readQuantization(const FlatTable& table, const Extents& extents, Source& record) {
     using namespace quantization_field;
-    const auto note = [&](const char* name, int field, DType type) {
-        const Tensor numbers = table.list(field, type);
-        if (numbers.count() > 0) record.set(name, noteOfNumbers(numbers));
-        return numbers.count();
-    };
-    const std::int64_t scales = note("scale", Scale, DType::Float32);
-    if (scales > 0) note("zero_point", ZeroPoint, DType::Int64);
-    // Early converters gave a bias the axis of its filter.
-    if (scales > 1) record.set("axis", extents.size() == 1 ? 0 : table.integer(quantization_field::Axis, DType::Int32));
-    note("min", Min, DType::Float32);
-    note("max", Max, DType::Float32);
+    for (const auto& [name, field] : {std::pair{"min", Min}, {"max", Max}}) {
+        const Tensor bounds = table.list(field, DType::Float32);
+        if (bounds.count() == 1) record.set(name, toReal(fmt::format("{}", bounds.elements<float>()[0])));
+        if (bounds.count() > 1) record.set(name, bounds.reals());
+    }
     if (const std::int64_t kind = table.integer(DetailsKind, DType::UInt8); kind != 0) record.set(detailsNote, kind);
+    // Early converters gave a bias the axis of its filter.
+    const graphstep::Axis axis(extents.size() == 1 ? 0 : table.integer(quantization_field::Axis, DType::Int32));
+    return makeQuantization(table.list(Scale, DType::Float32).reals(), table.integers(ZeroPoint, DType::Int64), axis);
 }
 
-FlatWriter::Ref writeQuantization(FlatWriter& out, const Value& value,
-                                  const std::optional<Quantization>& quantization) {
+FlatWriter::Ref writeQuantization(FlatWriter& out, const Value& value) {
     using namespace quantization_field;
     if (noteOf(value, detailsNote)) throw Error("it is quantized in blocks or in a custom way");
     std::vector<FlatWriter::Field> fields;
     for (const auto& [name, field] : {std::pair{"min", Min}, {"max", Max}})
         if (const AttributeValue* bound = noteOf(value, name))
             fields.emplace_back(field, out.list(toTensor(*bound).cast(DType::Float32)));
-    if (quantization) {
+    if (const QuantizationPtr& quantization = value.quantization) {
+        requireMatchingCounts(*quantization);
         Ints zeroPoints = quantization->zeroPoint.integers();
         zeroPoints.resize(quantization->scale.count(), zeroPoints.front());
         fields.emplace_back(Scale, out.list(quantization->scale));
@@ -122,7 +111,7 @@ void addShape(FlatWriter& out, std::vector<FlatWriter::Field>& fields, const Val
 
 /// Empty for a tensor that has no data of its own.
 std::function<Tensor()> loaderOf(const FlatTable& table, const SharedBytes& data, DType dtype, const Extents& extents,
-                                 Source& record) {
+                                 const QuantizationPtr& quantization, Source& record) {
     if (const FlatTable sparse = table.table(tensor_field::Sparsity); sparse && byteSize(dtype) > 0) {
         requireModestGrowth(data.bytes.size(), elementCount(extents) * byteSize(dtype));
         const Sparsity sparsity(sparse);
@@ -134,11 +123,10 @@ std::function<Tensor()> loaderOf(const FlatTable& table, const SharedBytes& data
     if (table.integer(tensor_field::IsVariable, DType::Bool) != 0) {
         requireModestGrowth(0, elementCount(extents) * byteSize(dtype));
         record.set(variableNote, true);
-        const AttributeValue* zeroPoint = dtype == DType::Int8 ? record.find("zero_point") : nullptr;
-        const std::int64_t level = zeroPoint ? toTensor(*zeroPoint).integers().front() : 0;
+        const std::int64_t zero = quantization && dtype == DType::Int8 ? quantization->zeroPoint.integers()[0] : 0;
         return [=] {
             Tensor zeros = Tensor::allocate(dtype, extents);
-            std::ranges::fill(zeros.writableBytes(), static_cast<std::byte>(level));
+            std::ranges::fill(zeros.writableBytes(), static_cast<std::byte>(zero));
             return zeros;
         };
     }
@@ -155,14 +143,15 @@ Value readTensor(const FlatTable& table, const Buffers& buffers, bool fileTellsR
     if (dtype == DType::Unknown) record.set(typeCodeNote, code);
     const Extents extents = table.integers(tensor_field::Shape, DType::Int32);
     if (extents.size() > maxRank) throw Error("it has {} axes; the limit is {}", extents.size(), maxRank);
-    noteQuantization(table.table(tensor_field::Quantization), extents, record);
 
     Value value{.name = table.text(tensor_field::Name), .stored = {dtype}};
+    value.quantization = readQuantization(table.table(tensor_field::Quantization), extents, record);
     if (!extents.empty() || table.integer(tensor_field::HasRank, DType::Bool) != 0 || (isInput && !fileTellsRanks))
         value.stored.shape = readShape(table, extents, record);
 
     const SharedBytes data = buffers.at(table.integer(tensor_field::Buffer, DType::UInt32));
-    Weight weight{dtype, extents, isInput ? nullptr : loaderOf(table, data, dtype, extents, record)};
+    Weight weight{dtype, extents,
+                  isInput ? nullptr : loaderOf(table, data, dtype, extents, value.quantization, record)};
     if (!isInput && table.integer(tensor_field::ExternalBuffer, DType::UInt32) != 0)
         weight.missing = "it lies in an external buffer, which graphstep does not read";
     if (weight.loader && dtype == DType::Unknown) weight = {dtype, extents, nullptr, "its type is not known"};
@@ -186,24 +175,7 @@ const AttributeValue* noteOf(const Value& value, std::string_view name) {
     return value.source && value.source->dialect == "tflite" ? value.source->find(name) : nullptr;
 }
 
-void copyQuantization(const Value& value, Source& node, const std::string& prefix) {
-    for (const char* name : {"scale", "zero_point", "axis", detailsNote}) {
-        const AttributeValue* note = noteOf(value, name);
-        if (!note) continue;
-        const bool isList = std::holds_alternative<Reals>(*note) || std::holds_alternative<Ints>(*note);
-        const DType type = std::holds_alternative<Reals>(*note) ? DType::Float32 : DType::Int64;
-        // A long list is shown by its size, and is copied only when it is read.
-        const auto load = [record = value.source, note, type] { return toTensor(*note).cast(type); };
-        const auto count = [&] {
-            return type == DType::Float32 ? std::ssize(std::get<Reals>(*note)) : std::ssize(std::get<Ints>(*note));
-        };
-        node.attributes.push_back(
-            {prefix + name, isList ? std::make_shared<const Weight>(Weight{type, {count()}, load}) : *note});
-    }
-}
-
-FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact,
-                            const std::optional<Quantization>& quantization, bool mustBeSparse) {
+FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact, bool mustBeSparse) {
     FlatWriter& out = file.out;
     const AttributeValue* typeCode = noteOf(value, typeCodeNote);
     const auto code = typeCode ? toInteger(*typeCode) : codeOfDType(fact.dtype);
@@ -213,7 +185,7 @@ FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& 
 
     std::vector<FlatWriter::Field> fields{{tensor_field::Type, DType::Int8, *code},
                                           {tensor_field::Name, out.text(value.name)},
-                                          {tensor_field::Quantization, writeQuantization(out, value, quantization)},
+                                          {tensor_field::Quantization, writeQuantization(out, value)},
                                           {tensor_field::HasRank, DType::Bool, fact.shape.has_value()}};
     addShape(out, fields, value, fact.shape.value_or(Shape()));
     if (value.kind != Value::Kind::Weight) return out.table(fields);

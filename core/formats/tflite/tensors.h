@@ -2,9 +2,9 @@
 
 #include "core/formats/tflite/envelope.h"
 #include "core/ir/graph.h"
-#include "core/ops/quantization/quantization.h"
 
-// What a tensor's table says beyond its name, type, shape and data is kept in the attributes of its value's record.
+// What a tensor's table says beyond its name, type, shape, quantization and data is kept in the attributes of its
+// value's record.
 
 namespace graphstep::tflite {
 
@@ -20,11 +20,8 @@ constexpr const char* detailsNote = "quantization_details";
 Value readTensor(const FlatTable& table, const Buffers& buffers, bool fileTellsRanks, bool isInput);
 void addNote(Value& value, const std::string& name, AttributeValue content);
 const AttributeValue* noteOf(const Value& value, std::string_view name);
-/// Repeats a tensor's quantization in the record of a node.
-void copyQuantization(const Value& value, Source& node, const std::string& prefix);
 
 /// `fact` has at least the type. Throws Error for what the format cannot hold.
-FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact,
-                            const std::optional<Quantization>& quantization, bool mustBeSparse = false);
+FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact, bool mustBeSparse = false);
 
 }  // namespace graphstep::tflite

@@ -36,7 +36,7 @@ void Fused::run(Execution& io) const {
     for (int index = 0; index < outputs.size(); ++index) io.setOutput(index, outputs[index]);
 }
 
-void RangedLevels::infer(Inference& facts) const {
+void MinMaxQuantize::infer(Inference& facts) const {
     facts.setType(facts.output(), to, "the type is given");
     facts.sameShape({facts.input(0), facts.output()}, "each element is converted");
     for (int index = 1; index < facts.inputCount(); ++index)

@@ -13,7 +13,7 @@ struct Fused {
     static constexpr Category category = Category::Layer;
 
     Region body;
-    /// The data is integer levels. Further inputs and outputs are then the ends of their ranges.
+    /// The data is quantized. Further inputs and outputs are then the ends of their ranges.
     bool quantized = false;
 
     void infer(Inference& facts) const;
@@ -33,16 +33,16 @@ struct Compiled {
     bool operator==(const Compiled&) const = default;
 };
 
-/// Converts between real numbers and integer levels that travel with the two ends of their range, which are the further
+/// Quantizes, requantizes or dequantizes values that travel with the two ends of their range, which are the further
 /// inputs and outputs.
-struct RangedLevels {
-    static constexpr std::string_view family = "RangedLevels";
+struct MinMaxQuantize {
+    static constexpr std::string_view family = "MinMaxQuantize";
     static constexpr Category category = Category::Quantization;
 
     DType to = DType::Unknown;
 
     void infer(Inference& facts) const;
-    bool operator==(const RangedLevels&) const = default;
+    bool operator==(const MinMaxQuantize&) const = default;
 };
 
 }  // namespace graphstep

@@ -7,6 +7,7 @@
 #include "core/ops/math/reduce.h"
 #include "core/ops/nn/normalization.h"
 #include "core/ops/pieces.h"
+#include "core/ops/rules.h"
 #include "core/ops/shape/concat.h"
 #include "core/ops/shape/slice.h"
 
@@ -72,7 +73,7 @@ Tensor clippedTo(const Tensor& tensor, double bound) {
 }
 
 Tensor weighted(const SteppedLayer& layer, const Tensor& rows, const Tensor& weights) {
-    return compute(Dense{}, {roundedToOwnRange(rows, rows.extents().back(), layer.dataRange), weights});
+    return compute(Dense{}, {roundedToDynamicRange(rows, rows.extents().back(), layer.dataRange), weights});
 }
 
 /// Calls `step` on each step's (batch, features), and stacks what it gives as the data is stacked.

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/ops/quantization/quantized_operator.h"
+#include "core/ops/activation.h"
+#include "core/ops/operator.h"
+#include "core/ops/quantization/dynamic_range.h"
 
 // Layers whose first state is an input that a runtime updates in place, so that they give no last state.
 
@@ -14,7 +16,7 @@ struct SteppedLayer {
     /// The steps are the first axis.
     bool timeMajor = false;
     /// Applies to whatever is multiplied with a weight matrix.
-    OwnRange dataRange = OwnRange::None;
+    DynamicRange dataRange = DynamicRange::None;
 
     bool operator==(const SteppedLayer&) const = default;
 };

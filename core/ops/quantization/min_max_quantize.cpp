@@ -71,10 +71,10 @@ void FakeQuantize::run(Execution& io) const {
 }
 
 void RangeDequantize::infer(Inference& facts) const {
-    const DType levels = facts.input(0).dtype();
-    if (levels != DType::Unknown && (!isInteger(levels) || bitSize(levels) > 32))
-        throw Error("levels must be integers of at most 32 bits, not {}", nameOf(levels));
-    facts.setType(facts.output(), resultType, "levels become reals");
+    const DType quantized = facts.input(0).dtype();
+    if (quantized != DType::Unknown && (!isInteger(quantized) || bitSize(quantized) > 32))
+        throw Error("quantized values must be integers of at most 32 bits, not {}", nameOf(quantized));
+    facts.setType(facts.output(), resultType, "dequantized values are reals");
     inferRangeBounds(facts, {facts.input(1), facts.input(2)}, axis);
 }
 
@@ -93,7 +93,7 @@ void RangeDequantize::run(Execution& io) const {
         } else if (mapping == Mapping::ShiftedEnds && step != 0) {
             low = std::round(low / step) * step;
         }
-        return [=](float level) { return low + (level - origin) * step; };
+        return [=](float value) { return low + (value - origin) * step; };
     });
 }
 

@@ -6,7 +6,7 @@ namespace graphstep {
 
 // Quantization that is described by the lowest and highest real, and not by a scale and a zero point.
 
-/// Rounds reals to the nearest of 2^bits levels, over a range that is shifted until 0 is one of them. The bounds are
+/// Rounds reals to the nearest of 2^bits values, over a range that is shifted until 0 is one of them. The bounds are
 /// single numbers, or lists along the last axis.
 struct FakeQuantize {
     static constexpr std::string_view family = "FakeQuantize";
@@ -15,7 +15,7 @@ struct FakeQuantize {
     Operand min;
     Operand max;
     int bits = 8;
-    /// Leaves out the lowest level.
+    /// Leaves out the lowest quantized value.
     bool narrow = false;
 
     void infer(Inference& facts) const;
@@ -24,19 +24,19 @@ struct FakeQuantize {
     bool operator==(const FakeQuantize&) const = default;
 };
 
-/// From levels to reals. Inputs 1 and 2 are the bounds: single numbers, or lists along `axis`.
+/// Dequantizes. Inputs 1 and 2 are the bounds: single numbers, or lists along `axis`.
 struct RangeDequantize {
     static constexpr std::string_view family = "RangeDequantize";
     static constexpr Category category = Category::Quantization;
 
     enum class Mapping {
-        Ends,         ///< The lowest and highest level stand for the bounds.
+        Ends,         ///< The ends of the quantized range stand for the bounds.
         ShiftedEnds,  ///< The same, with the lower bound rounded to a whole number of steps.
-        Symmetric,    ///< Level 0 is 0, and the levels reach both bounds.
+        Symmetric,    ///< 0 stands for 0, and the quantized range reaches both bounds.
     };
 
     Mapping mapping = Mapping::Ends;
-    /// A Symmetric mapping leaves out the lowest level.
+    /// A Symmetric mapping leaves out the lowest quantized value.
     bool narrow = false;
     std::optional<Axis> axis;
     DType resultType = DType::Float32;

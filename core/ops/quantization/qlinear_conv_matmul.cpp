@@ -8,19 +8,27 @@
 namespace graphstep {
 namespace {
 
-enum LevelsInput : std::uint8_t { LevelsBias = 2, LeftScale, LeftZero, RightScale, RightZero, ResultScale, ResultZero };
+enum QLinearInput : std::uint8_t {
+    ProductBias = 2,
+    LeftScale,
+    LeftZero,
+    RightScale,
+    RightZero,
+    ResultScale,
+    ResultZero
+};
 
-void inferLevelTypes(Inference& facts) {
+void inferQLinearTypes(Inference& facts) {
     for (const Port& input : facts.inputs())
         if (const DType type = input.dtype(); type != DType::Unknown && !isInteger(type) && !isFloat(type))
             throw Error("it cannot compute with {}", nameOf(type));
     if (facts.input(ResultScale).present())
         facts.sameType({facts.input(facts.input(ResultZero).present() ? ResultZero : 0), facts.output()},
-                       "levels have their zero point's type");
+                       "quantized values have their zero point's type");
     else if (facts.input(RightScale).present())
         facts.sameType({facts.input(RightScale), facts.output()}, "reals have their scale's type");
     else
-        facts.setType(facts.output(), DType::Int32, "products of levels are summed in 32 bits");
+        facts.setType(facts.output(), DType::Int32, "products of quantized values are summed in 32 bits");
 }
 
 /// A scale or zero point, shaped to broadcast to `data`. A vector runs along `axis`.
@@ -37,11 +45,11 @@ Tensor alongAxis(const Tensor& parameter, const Tensor& data, int axis) {
 }
 
 /// In float64, where sums of such products are exact.
-Tensor centredLevels(const Tensor& levels, const Tensor& zeroPoint, int axis) {
-    if (!zeroPoint) return levels.cast(DType::Float64);
-    Tensor result = Tensor::allocate(DType::Float64, levels.extents());
-    kernels::binary(kernels::BinaryFunction::Sub, levels.cast(DType::Float64).view(),
-                    alongAxis(zeroPoint, levels, axis).cast(DType::Float64).view(), result.target());
+Tensor lessZeroPoint(const Tensor& quantized, const Tensor& zeroPoint, int axis) {
+    if (!zeroPoint) return quantized.cast(DType::Float64);
+    Tensor result = Tensor::allocate(DType::Float64, quantized.extents());
+    kernels::binary(kernels::BinaryFunction::Sub, quantized.cast(DType::Float64).view(),
+                    alongAxis(zeroPoint, quantized, axis).cast(DType::Float64).view(), result.target());
     return result;
 }
 
@@ -57,17 +65,17 @@ Tensor rescaledSums(const Execution& io, const Tensor& sums, const Tensor& leftS
     Tensor reals = Tensor::allocate(DType::Float32, sums.extents());
     kernels::binary(Mul, sums.cast(DType::Float32).view(), factor.cast(DType::Float32).view(), reals.target());
     if (!resultScale) return reals;
-    Tensor levels = Tensor::allocate(io.outputType(), sums.extents());
+    Tensor quantized = Tensor::allocate(io.outputType(), sums.extents());
     const Tensor zeroPoint = io.input(ResultZero) ? io.input(ResultZero).reshaped({}) : Tensor();
-    kernels::quantize(reals.view(), Tensor::scalar(1.0F).view(), zeroPoint.view(), levels.target());
-    return levels;
+    kernels::quantize(reals.view(), Tensor::scalar(1.0F).view(), zeroPoint.view(), quantized.target());
+    return quantized;
 }
 
 }  // namespace
 
 void QuantizedConvolution::infer(Inference& facts) const {
-    inferLevelTypes(facts);
-    relate(facts, facts.input(1), facts.input(LevelsBias));
+    inferQLinearTypes(facts);
+    relate(facts, facts.input(1), facts.input(ProductBias));
 }
 
 LayoutAnswer QuantizedConvolution::under(const LayoutQuestion& question) const {
@@ -83,17 +91,17 @@ void QuantizedConvolution::run(Execution& io) const {
     Convolution plain = *this;
     plain.layout = plain.weightLayout = {};
     const Tensor weights = relaid(io.input(1), {weightLayout, plainLayout(weightLayout, "OI")});
-    const Tensor sums = compute(plain, {centredLevels(relaid(io.input(0), toPlain), io.input(LeftZero), 1),
-                                        centredLevels(weights, io.input(RightZero), 0),
-                                        castIfPresent(io.input(LevelsBias), DType::Float64)});
+    const Tensor sums = compute(plain, {lessZeroPoint(relaid(io.input(0), toPlain), io.input(LeftZero), 1),
+                                        lessZeroPoint(weights, io.input(RightZero), 0),
+                                        castIfPresent(io.input(ProductBias), DType::Float64)});
     const Tensor dataScale = io.input(LeftScale) ? io.input(LeftScale).reshaped({}) : Tensor();
     deliver(io, relaid(rescaledSums(io, sums, dataScale, alongAxis(io.input(RightScale), sums, 1)), toPlain.inverse()));
 }
 
 void QuantizedMatMul::infer(Inference& facts) const {
-    inferLevelTypes(facts);
+    inferQLinearTypes(facts);
     relate(facts);
-    if (facts.output().rank()) requireBroadcastsTo(facts, facts.input(LevelsBias), facts.output().dims());
+    if (facts.output().rank()) requireBroadcastsTo(facts, facts.input(ProductBias), facts.output().dims());
 }
 
 LayoutAnswer QuantizedMatMul::under(const LayoutQuestion&) const {
@@ -105,9 +113,9 @@ void QuantizedMatMul::run(Execution& io) const {
     if (quantizesLeft) left = evaluate(FamilyOperator(DynamicQuantize{}), {io.input(0)}, 3);
     const Tensor& right = io.input(1);
     Tensor result = compute(MatMul{transposeLeft, transposeRight},
-                            {centredLevels(left[0], left[2], left[0].rank() - (transposeLeft ? 1 : 2)),
-                             centredLevels(right, io.input(RightZero), right.rank() - (transposeRight ? 2 : 1))});
-    const Tensor& bias = io.input(LevelsBias);
+                            {lessZeroPoint(left[0], left[2], left[0].rank() - (transposeLeft ? 1 : 2)),
+                             lessZeroPoint(right, io.input(RightZero), right.rank() - (transposeRight ? 2 : 1))});
+    const Tensor& bias = io.input(ProductBias);
     const auto addBias = [&] {
         kernels::binary(kernels::BinaryFunction::Add, result.view(), bias.view(), result.target());
     };
@@ -147,7 +155,7 @@ void PackedMatMul::run(Execution& io) const {
     const auto unpacked = [&](std::span<const std::uint8_t> bytes, std::int64_t index) {
         return static_cast<float>(bytes[index * bits / 8] >> (index * bits % 8) & ((1 << bits) - 1));
     };
-    const auto levels = io.input(1).elements<std::uint8_t>();
+    const auto quantized = io.input(1).elements<std::uint8_t>();
     const Reals scales = io.input(2).reals();
     const Tensor& zeros = io.input(3);
     const Reals realZeros = zeros && isFloat(zeros.dtype()) ? zeros.reals() : Reals();
@@ -160,7 +168,7 @@ void PackedMatMul::run(Execution& io) const {
                                                 : realZeros[block];
         const std::int64_t count = std::min<std::int64_t>(blockSize, features - block % blocks * blockSize);
         for (std::int64_t index = 0; index < count; ++index)
-            *to++ = static_cast<float>((unpacked(levels, block * blockSize + index) - zero) * scales[block]);
+            *to++ = static_cast<float>((unpacked(quantized, block * blockSize + index) - zero) * scales[block]);
     }
     deliver(io,
             compute(Dense{}, {io.input(0).cast(DType::Float32), weights, castIfPresent(io.input(5), DType::Float32)}));

@@ -3,9 +3,10 @@
 #include "core/ops/math/matmul.h"
 #include "core/ops/nn/convolution.h"
 
-// Products of integer levels, summed exactly. The inputs are the two operands and a bias, then a scale and a zero point
-// for each operand and for the result; all but the operands may be absent. The result is levels if it has a scale,
-// otherwise reals if the operands have scales, and otherwise the int32 sums. An integer bias is added to the sums.
+// Products of quantized values, summed exactly. The inputs are the two operands and a bias, then a scale and a zero
+// point for each operand and for the result; all but the operands may be absent. The result is quantized if it has a
+// scale, otherwise reals if the operands have scales, and otherwise the int32 sums. An integer bias is added to the
+// sums.
 
 namespace graphstep {
 

@@ -1,45 +1,54 @@
 #pragma once
 
 #include "core/ops/activation.h"
-#include "core/ops/execution.h"
-#include "core/ops/layout_question.h"
-#include "core/ops/quantization/quantization.h"
+#include "core/ops/operator.h"
+#include "core/ops/quantization/dynamic_range.h"
 
 namespace graphstep {
 
-/// How real data is rounded to 8 bits over its own range, before it meets weights that are levels.
-enum class OwnRange : std::uint8_t { None, Symmetric, Asymmetric };
+/// The scale and zero point of one port: literals where the tensor has them, and inputs where the node takes them.
+struct QuantizationOperands {
+    Operand scale;             ///< Absent if the port is not quantized.
+    Operand zeroPoint;         ///< Absent stands for 0.
+    std::optional<Axis> axis;  ///< None for a single scale.
 
-/// Rows are runs of `length` elements.
-Tensor roundedToOwnRange(const Tensor& reals, std::int64_t length, OwnRange range);
+    bool present() const { return scale.present(); }
+    bool operator==(const QuantizationOperands&) const = default;
+};
 
-/// Another operator, on levels whose scales and zero points are fixed and are not inputs. Its rules give the shapes and
-/// layouts. Where integer-only runtimes have arithmetic of their own for it, a run repeats that; otherwise it runs on
-/// the real values, and its results are rounded to levels.
+/// Another operator on quantized values, such as QLinearAdd or an int8 CONV_2D. Its rules give the shapes and layouts.
 struct Quantized {
     static constexpr std::string_view family = "Quantized";
 
+    enum class Arithmetic : std::uint8_t {
+        /// Dequantizes, runs the operator and quantizes, with ties to even.
+        Float,
+        /// Repeats the fixed-point arithmetic of integer-only runtimes. An operator that has none runs in float, with
+        /// ties away from zero.
+        FixedPoint,
+    };
     struct Result {
+        QuantizationOperands quantization;
+        /// If unknown, a quantized result has the type of the first quantized input.
         DType dtype = DType::Unknown;
-        std::optional<Quantization> levels;
 
         bool operator==(const Result&) const = default;
     };
 
     OperatorPtr inner;
-    /// In the node's order, since an operand may be levels too.
-    std::vector<std::optional<Quantization>> inputs;
+    /// One for each of the node's inputs, since an operand of `inner` may be quantized too.
+    std::vector<QuantizationOperands> inputs;
+    /// As in the node's Meaning.
     std::vector<int> dataInputs;
     std::vector<Result> results;
+    Arithmetic arithmetic = Arithmetic::Float;
     FusedActivation activation;
-    OwnRange dataRange = OwnRange::None;
+    DynamicRange dataRange = DynamicRange::None;
     /// A 16-bit sum or difference whose scales are all powers of two rounds each operand to the result's scale first.
     bool shiftsOperands = false;
     /// Why it cannot run, if it cannot.
     std::string obstacle;
 
-    /// Of a data input. Null if it holds no levels.
-    const Quantization* levelsOf(int input) const;
     /// Whether it sums products of its first two inputs, and adds any third.
     bool multiplies() const;
 

@@ -19,21 +19,21 @@ class InspectingTest : public QObject {
         return file.open(QFile::ReadOnly) ? file.readAll() : QByteArray();
     }
 
-    /// Its levels are [[1, 2, 3], [14, 16, 12]], and stand for [[0, 0.5, 1], [8, 12, 4]].
+    /// Its quantized values are [[1, 2, 3], [14, 16, 12]], and stand for [[0, 0.5, 1], [8, 12, 4]].
     static void openQuantized(Driver& user) {
-        const std::vector<NamedTensor> weights{{"levels", Tensor::of<std::int8_t>({2, 3}, {1, 2, 3, 14, 16, 12})},
+        const std::vector<NamedTensor> weights{{"stored", Tensor::of<std::int8_t>({2, 3}, {1, 2, 3, 14, 16, 12})},
                                                {"step", Tensor::list<float>({0.5, 2})},
                                                {"zero", Tensor::list<std::int8_t>({1, 10})},
                                                {"coarse", Tensor::scalar(4.0F)}};
         writeTensors(pathOf(user.path("q.safetensors")), weights);
         user.open(user.write("q.graph.json", R"({"graphstep": 1, "inputs": {},
-            "nodes": [{"name": "reals", "op": "DequantizeLinear", "inputs": ["levels", "step", "zero"], "attrs": {"axis": 0}},
+            "nodes": [{"name": "reals", "op": "DequantizeLinear", "inputs": ["stored", "step", "zero"], "attrs": {"axis": 0}},
                       {"name": "again", "op": "QuantizeLinear", "inputs": ["reals", "coarse"]}], "outputs": ["again"]})"));
-        user.type("Search", "levels");
+        user.type("Search", "stored");
     }
 
 private slots:
-    void levelsAreShownRawAndReal() {
+    void valuesAreShownQuantizedAndReal() {
         Driver user;
         openQuantized(user);
         VERIFY_SAYS(user.textOf("Tensor"), "2 scales and 2 zero points, from reals");
@@ -48,7 +48,7 @@ private slots:
         user.settle();
         VERIFY_SAYS(user.textOf("Tensor"), "scale 4 and zero point 0, from again");
         QCOMPARE(user.column("Values", 1), QStringList({"0", "12"}));
-        user.clickLink("Tensor", "Raw levels");
+        user.clickLink("Tensor", "Quantized values");
         QCOMPARE(user.column("Values", 1), QStringList({"0", "3"}));
     }
 
@@ -87,9 +87,9 @@ private slots:
         user.click("First step");
         VERIFY_SAYS(user.textOf("Watch list"), "Not computed at this step");
 
-        user.clickLink("Watch list", "levels");
+        user.clickLink("Watch list", "stored");
         user.clickLink("Tensor", "Stop watching");
-        QVERIFY(!user.textOf("Watch list").contains("levels"));
+        QVERIFY(!user.textOf("Watch list").contains("stored"));
         user.open(user.writeNetwork());
         QVERIFY(!user.find("Watch list"));
     }

@@ -56,7 +56,7 @@ class BindingsTest : public QObject {
             if (field.location.kind == Location::Kind::Attribute && !field.location.name.empty())
                 if (const auto value = valueFor(row, field, source)) source.set(field.location.name, *value);
         Node node = nodeFor(graph, row, source, 1 + static_cast<std::int64_t>(m_random() % 3));
-        node.meaning = meaningOf(node, constantInputs(graph, node));
+        node.meaning = meaningOf(graph, node);
         if (node.meaning.status != Meaning::Status::Whole || bindingOf(node, constantInputs(graph, node)) != &row)
             return std::nullopt;
         return node;

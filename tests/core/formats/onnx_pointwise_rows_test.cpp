@@ -20,7 +20,7 @@ Reals resultOf(const VersionedCase& example) {
     source.attributes = example.attributes;
     Node node{.outputs = {ValueId(example.inputs.size())}, .source = std::make_shared<Source>(source)};
     for (std::size_t index = 0; index < example.inputs.size(); ++index) node.inputs.emplace_back(index);
-    node.meaning = meaningOf(node, std::vector<WeightPtr>(node.inputs.size()));
+    node.meaning = meaningOf(node, std::vector<WeightPtr>(node.inputs.size()), {});
     try {
         return runNode(node, example.inputs, nullptr)[0].reals();
     } catch (const Error&) {
@@ -37,8 +37,8 @@ private slots:
         const Tensor x = Tensor::of<float>({1, 2, 2}, {1, -2, -3, 4});
         const Tensor pair = Tensor::list<float>({10, 20});
         const Tensor half = Tensor::scalar(0.5F);
-        const Tensor zeroLevel = Tensor::scalar<std::uint8_t>(2);
-        const Tensor levels = Tensor::list<std::uint8_t>({4, 8});
+        const Tensor zeroPoint = Tensor::scalar<std::uint8_t>(2);
+        const Tensor quantized = Tensor::list<std::uint8_t>({4, 8});
         const AttributeValue one = std::int64_t{1};
         const std::vector<VersionedCase> cases{
             {"Add", 6, {}, {x, pair}, {}},
@@ -59,7 +59,7 @@ private slots:
             {"com.microsoft.QLinearMul",
              1,
              {},
-             {levels, half, zeroLevel, levels, half, zeroLevel, half, zeroLevel},
+             {quantized, half, zeroPoint, quantized, half, zeroPoint, half, zeroPoint},
              {4, 20}},
         };
         for (const VersionedCase& example : cases)

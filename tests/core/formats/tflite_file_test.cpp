@@ -223,10 +223,6 @@ private slots:
                        exportNodes(R"({"name": "y", "op": "NEG", "inputs": ["x"], "attrs": {"speed": 1}})"));
         VERIFY_REFUSED("does not fit",
                        exportNodes(R"({"name": "y", "op": "PACK", "inputs": ["x"], "attrs": {"axis": 9999999999}})"));
-        VERIFY_REFUSED(
-            "gives 'x' another scale",
-            exportNodes(R"({"name": "y", "op": "DEQUANTIZE", "inputs": ["x"], "attrs": {"input0.scale": 0.5}},
-                                      {"name": "z", "op": "DEQUANTIZE", "inputs": ["x"], "attrs": {"input0.scale": 0.6}})"));
     }
 
     void namesWhatIsWrongWithAFile() {

@@ -2,6 +2,7 @@
 #include "tests/support/suite.h"
 
 #include <cmath>
+#include <fmt/format.h>
 
 using namespace graphstep;
 using namespace graphstep::test;
@@ -14,6 +15,8 @@ struct TfliteSample {
     std::string inputs;
     std::string attributes;
     Reals result;
+    /// Entries from quantizedTensor().
+    Strings tensors;
 };
 
 constexpr const char* sampleWeights = R"(
@@ -33,8 +36,9 @@ constexpr const char* sampleWeights = R"(
     "anchors": {"dtype": "float32", "data": [[1, 1, 2, 2], [1, 1.1, 2, 2], [5, 5, 2, 4]]},
     "offsets": {"dtype": "float32", "data": [[[0, 0, 0, 0], [0, 0, 0, 0], [1, 0, 0, 0]]]})";
 
-std::string levelNotes(const std::string& port, const std::string& scale, int zeroPoint) {
-    return fmt::format(R"("{0}.scale": {1}, "{0}.zero_point": {2})", port, scale, zeroPoint);
+std::string quantizedTensor(const std::string& name, const std::string& scale, int zeroPoint = 0, int axis = 0) {
+    return fmt::format(R"("{}": {{"dtype": "int8", "quantization": {{"scale": {}, "zero_point": {}, "axis": {}}}}})",
+                       name, scale, zeroPoint, axis);
 }
 
 }  // namespace
@@ -46,8 +50,10 @@ class TfliteRowsTest : public QObject {
     Model modelOf(const TfliteSample& sample, const Tensor& x, int outputs = 1) const {
         return m_folder.describe(fmt::format(
             R"("dialect": "tflite", "inputs": {{"x": {{"dtype": "{}"}}}}, "weights": {{{}}}, "outputs": ["out"],
-               "nodes": [{{"name": "out", "op": "{}", "inputs": [{}], "outputs": {}, "attrs": {{{}}}}}])",
-            nameOf(x.dtype()), sampleWeights, sample.op, sample.inputs, outputs, sample.attributes));
+               "nodes": [{{"name": "out", "op": "{}", "inputs": [{}], "outputs": {}, "attrs": {{{}}}}}],
+               "tensors": {{{}}})",
+            nameOf(x.dtype()), sampleWeights, sample.op, sample.inputs, outputs, sample.attributes,
+            fmt::join(sample.tensors, ", ")));
     }
 
     /// As described, and again from a .tflite file.
@@ -62,59 +68,62 @@ class TfliteRowsTest : public QObject {
 
 private slots:
     /// The results are those of LiteRT's reference kernels.
-    void roundsLevelsAsTheReferenceKernelsDo() {
-        const std::string result = R"("output0.dtype": "int8", )" + levelNotes("input0", "0.03", 3) + ", ";
-        const std::string unary = result + levelNotes("output0", "0.04", -5);
-        const std::string binary = unary + ", " + levelNotes("input1", "0.011", -9);
-        const std::string same = result + levelNotes("output0", "0.03", 3);
+    void roundsAsTheReferenceKernelsDo() {
+        const std::string data = quantizedTensor("x", "0.03", 3);
+        const Strings rescaled{data, quantizedTensor("y", "0.011", -9), quantizedTensor("out", "0.04", -5)};
+        const Strings same{data, quantizedTensor("out", "0.03", 3)};
         const std::string x = R"("x")";
         const std::string both = R"("x", "y")";
         const TfliteSample samples[] = {
-            {"ADD", both, binary + R"(, "fused_activation_function": "RELU")", {-5, -5, -5, -5, 18, -4, 34, 55}},
-            {"SUB", both, binary, {-127, -50, -18, 22, -29, 2, 26, 121}},
-            {"MUL", both, binary, {-98, 1, -6, 2, -6, -5, 0, -127}},
-            {"SQUARED_DIFFERENCE", both, binary, {127, 76, 2, 25, 19, -3, 34, 127}},
-            {"PRELU", both, binary, {-98, 1, -6, 2, -6, -1, 30, 88}},
-            {"HARD_SWISH", x, unary, {-5, -14, -9, -7, -5, -3, 21, 88}},
-            {"LEAKY_RELU", x, unary + R"(, "alpha": 0.2)", {-25, -15, -7, -6, -5, -1, 30, 88}},
-            {"RELU_N1_TO_1", x, unary, {-30, -30, -14, -10, -6, -1, 20, 20}},
-            {"QUANTIZE", x, unary, {-103, -53, -14, -10, -6, -1, 30, 88}},
-            {"GELU", x, unary, {-5, -6, -8, -7, -5, -3, 27, 88}},
-            {"MEAN", R"("x", "axis")", unary, {-45, 28}},
+            {"ADD", both, R"("fused_activation_function": "RELU")", {-5, -5, -5, -5, 18, -4, 34, 55}, rescaled},
+            {"SUB", both, "", {-127, -50, -18, 22, -29, 2, 26, 121}, rescaled},
+            {"MUL", both, "", {-98, 1, -6, 2, -6, -5, 0, -127}, rescaled},
+            {"SQUARED_DIFFERENCE", both, "", {127, 76, 2, 25, 19, -3, 34, 127}, rescaled},
+            {"PRELU", both, "", {-98, 1, -6, 2, -6, -1, 30, 88}, rescaled},
+            {"HARD_SWISH", x, "", {-5, -14, -9, -7, -5, -3, 21, 88}, rescaled},
+            {"LEAKY_RELU", x, R"("alpha": 0.2)", {-25, -15, -7, -6, -5, -1, 30, 88}, rescaled},
+            {"RELU_N1_TO_1", x, "", {-30, -30, -14, -10, -6, -1, 20, 20}, rescaled},
+            {"QUANTIZE", x, "", {-103, -53, -14, -10, -6, -1, 30, 88}, rescaled},
+            {"GELU", x, "", {-5, -6, -8, -7, -5, -3, 27, 88}, rescaled},
+            {"MEAN", R"("x", "axis")", "", {-45, 28}, rescaled},
             {"AVERAGE_POOL_2D",
              x,
-             same + R"(, "stride_h": 1, "stride_w": 2, "filter_width": 2, "filter_height": 1)",
-             {-95, -7, 5, 89}},
-            {"PAD", R"("x", "pads")", same, {3, -128, -61, -9, -4, 3, 2, 8, 50, 127}},
+             R"("stride_h": 1, "stride_w": 2, "filter_width": 2, "filter_height": 1)",
+             {-95, -7, 5, 89},
+             same},
+            {"PAD", R"("x", "pads")", "", {3, -128, -61, -9, -4, 3, 2, 8, 50, 127}, same},
         };
-        const Tensor levels = Tensor::of<std::int8_t>({1, 2, 4, 1}, {-128, -61, -9, -4, 2, 8, 50, 127});
-        for (const TfliteSample& sample : samples) verify(sample, levels);
+        const Tensor quantized = Tensor::of<std::int8_t>({1, 2, 4, 1}, {-128, -61, -9, -4, 2, 8, 50, 127});
+        for (const TfliteSample& sample : samples) verify(sample, quantized);
         verify({"SOFTMAX",
                 x,
-                result + levelNotes("output0", "0.00390625", -128) + R"(, "beta": 0.5)",
-                {-125, -120, -111, -110, -108, -106, -87, 1}},
-               levels.reshaped({1, 8}));
+                R"("beta": 0.5)",
+                {-125, -120, -111, -110, -108, -106, -87, 1},
+                {data, quantizedTensor("out", "0.00390625", -128)}},
+               quantized.reshaped({1, 8}));
     }
 
     /// A quarter of 1 and of 5 round up in two steps, and down in one.
     void aConvolutionRoundsTwiceAndADenseLayerOnce() {
-        const std::string notes = R"("output0.dtype": "int8", "input0.scale": 1.0, "output0.scale": 4.0, )";
+        const Strings tensors{quantizedTensor("x", "1"), quantizedTensor("out", "4"), quantizedTensor("one", "1"),
+                              quantizedTensor("filters", "[1, 2]"), quantizedTensor("depths", "[1, 2]", 0, 3)};
         const Tensor x = Tensor::of<std::int8_t>({1, 1, 4, 1}, {1, -1, 5, -6});
-        const std::string window = notes + R"("stride_h": 1, "stride_w": 1, "input1.scale": [1.0, 2.0])";
+        const std::string window = R"("stride_h": 1, "stride_w": 1)";
         const Reals twice{1, 2, 0, 0, 2, 6, -2, -5};
-        verify({"CONV_2D", R"("x", "filters", "biases")", window, twice}, x);
-        verify({"DEPTHWISE_CONV_2D", R"("x", "depths", "biases")", window + R"(, "input1.axis": 3)", twice}, x);
-        verify({"FULLY_CONNECTED", R"("x", "one")", notes + R"("input1.scale": 1.0)", {0, 0, 1, -2}}, x);
+        verify({"CONV_2D", R"("x", "filters", "biases")", window, twice, tensors}, x);
+        verify({"DEPTHWISE_CONV_2D", R"("x", "depths", "biases")", window, twice, tensors}, x);
+        verify({"FULLY_CONNECTED", R"("x", "one")", "", {0, 0, 1, -2}, tensors}, x);
     }
 
     void realDataIsRoundedBeforeItMeetsQuantizedWeights() {
-        // With 127 the largest, the levels are whole numbers.
-        verify({"FULLY_CONNECTED", R"("x", "row")", R"("input1.scale": 0.5)", {(2 * 127 - 3 * 10) * 0.5}},
+        // With 127 the largest, the scale is 1.
+        verify({"FULLY_CONNECTED", R"("x", "row")", "", {(2 * 127 - 3 * 10) * 0.5}, {quantizedTensor("row", "0.5")}},
                Tensor::of<float>({1, 2}, {127, 10.4}));
         verify({"EMBEDDING_LOOKUP",
                 R"("ids", "y")",
-                R"("input1.scale": [1.0, 2.0, 3.0, 0.5], "output0.dtype": "float32")",
-                {-64, 77}},
+                "",
+                {-64, 77},
+                {quantizedTensor("y", "[1, 2, 3, 0.5]"), R"("out": {"dtype": "float32"})"}},
                Tensor::scalar(0.0F));
     }
 
@@ -147,17 +156,18 @@ private slots:
 
     void saysWhatItCannotRun() {
         const Tensor x = Tensor::of<std::int8_t>({1, 1}, {1});
-        const auto run = [&](const std::string& notes) {
-            outputOf(modelOf({"FULLY_CONNECTED", R"("x", "one")",
-                              R"("output0.dtype": "int8", "output0.scale": 1.0, )" + notes},
-                             x),
-                     {{"x", x}});
+        const auto run = [&](const char* scale, const std::string& weights, const char* attributes = "") {
+            const Strings tensors{quantizedTensor("x", scale), weights, quantizedTensor("out", "1")};
+            outputOf(modelOf({"FULLY_CONNECTED", R"("x", "one")", attributes, {}, tensors}, x), {{"x", x}});
         };
-        VERIFY_REFUSED("must be a positive number", run(R"("input0.scale": 0.0, "input1.scale": 1.0)"));
-        VERIFY_REFUSED("in blocks", run(R"("input0.scale": 1.0, "input1.quantization_details": 2)"));
-        VERIFY_REFUSED("a scale for each position", run(R"("input0.scale": 1.0, "input1.scale": [1.0, 2.0])"));
-        VERIFY_REFUSED("not 'TANH'",
-                       run(R"("input0.scale": 1.0, "input1.scale": 1.0, "fused_activation_function": "TANH")"));
+        const std::string plain = quantizedTensor("one", "1");
+        VERIFY_REFUSED("must be a positive number", run("0", plain));
+        VERIFY_REFUSED("in blocks",
+                       run("1", R"("one": {"variable": {"op": "", "attrs": {"quantization_details": 2}}})"));
+        VERIFY_REFUSED("a scale for each position", run("1", quantizedTensor("one", "[1, 2]")));
+        VERIFY_REFUSED("the zero point has 2",
+                       run("1", R"("one": {"quantization": {"scale": 1, "zero_point": [0, 1]}})"));
+        VERIFY_REFUSED("not 'TANH'", run("1", plain, R"("fused_activation_function": "TANH")"));
     }
 };
 

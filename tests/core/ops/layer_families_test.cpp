@@ -176,21 +176,21 @@ private slots:
                  Tensor::of<int>({2, 2}, {7, 10, 15, 22}));
     }
 
-    void multipliesLevels() {
-        const auto level = [](std::uint8_t value) { return Tensor::scalar(value); };
+    void multipliesQuantizedValues() {
+        const auto zeroPoint = [](std::uint8_t value) { return Tensor::scalar(value); };
         const Tensor data = Tensor::of<std::uint8_t>({1, 1, 3}, {10, 14, 250});
         const Tensor weights = Tensor::of<std::uint8_t>({2, 1, 1}, {3, 0});
         QCOMPARE(compute(QuantizedConvolution{}, {data,
                                                   weights,
                                                   {},
                                                   Tensor::scalar(0.5F),
-                                                  level(10),
+                                                  zeroPoint(10),
                                                   layerFloats({2}, {2, 1}),
-                                                  level(1),
+                                                  zeroPoint(1),
                                                   Tensor::scalar(1.0F),
-                                                  level(100)}),
+                                                  zeroPoint(100)}),
                  Tensor::of<std::uint8_t>({1, 2, 3}, {100, 108, 255, 100, 98, 0}));
-        QCOMPARE(compute(QuantizedMatMul{}, {data, data.reshaped({3, 1}), {}, {}, level(10)}),
+        QCOMPARE(compute(QuantizedMatMul{}, {data, data.reshaped({3, 1}), {}, {}, zeroPoint(10)}),
                  Tensor::of<int>({1, 1, 1}, {60056}));
         const Tensor packed = Tensor::of<std::uint8_t>({1, 1, 4}, {0x9A, 0x07, 0, 0});
         QVERIFY(layerHolds(

@@ -14,6 +14,7 @@
 #include "core/runtime/compare.h"
 #include "tests/support/suite.h"
 
+#include "core/ops/quantization/quantized_operator.h"
 #include <cmath>
 #include <numeric>
 
@@ -104,9 +105,12 @@ std::vector<OperatorCase> workedExamples() {
          bytes({2, 4, 3})},
         {"too few scales", makeOperator(Quantize{.axis = Axis(0)}), {floats({4, 8, 30}), floats({2, 10})}},
         {"own range", makeOperator(DynamicQuantize{}), {floats({-55, 0, 200})}, bytes({0, 55, 255})},
-        {"on levels",
-         makeOperator(OnLevels{makeOperator(Unary{UnaryFunction::Square})}),
-         {floats({0.5F}), bytes({1}), bytes({6, 16}), floats({0.5F}), bytes({10})},
+        {"quantized",
+         makeOperator(Quantized{.inner = makeOperator(Unary{UnaryFunction::Square}),
+                                .inputs = {{Operand(floats({0.5F})), Operand(bytes({10}))}},
+                                .dataInputs = {0},
+                                .results = {{{Operand(floats({0.5F})), Operand(bytes({1}))}}}}),
+         {bytes({6, 16})},
          bytes({9, 19})},
         {"determinant", makeOperator(Determinant{}), {matrix}, Tensor::scalar(-2.0F)},
         {"spectrum",

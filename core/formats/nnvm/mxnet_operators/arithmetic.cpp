@@ -190,23 +190,23 @@ void bindMxnetProducts(Dialect& mxnet) {
 }
 
 void bindMxnetQuantization(Dialect& mxnet) {
-    static constexpr auto readLevels = [](NodeReader& reader, RangedLevels& op) {
+    static constexpr auto readOutputType = [](NodeReader& reader, MinMaxQuantize& op) {
         const std::string type = wordAt(reader, "out_type");
         const bool neverNegative = realAt(reader, "min_calib_range", -1) >= 0;
         if (!type.empty())
             op.to = type != "auto" ? plainCodec<DType>().decode(type) : neverNegative ? DType::UInt8 : DType::Int8;
     };
-    const auto levels = [&](const char* name, DType usual) {
-        return mxnet.bind(name, RangedLevels{usual})
+    const auto bindConversion = [&](const char* name, DType usual) {
+        return mxnet.bind(name, MinMaxQuantize{usual})
             .inputs({"data", "min_range", "max_range"})
             .outputs({"output", "min_output", "max_output"})
-            .custom(readLevels)
+            .custom(readOutputType)
             .ignore({"max_calib_range"});
     };
-    levels("_contrib_quantize", DType::UInt8);
-    levels("_contrib_quantize_v2", DType::Int8).inputs({"data"});
-    levels("_contrib_requantize", DType::Int8);
-    levels("_contrib_dequantize", DType::Float32).outputs({"output"});
+    bindConversion("_contrib_quantize", DType::UInt8);
+    bindConversion("_contrib_quantize_v2", DType::Int8).inputs({"data"});
+    bindConversion("_contrib_requantize", DType::Int8);
+    bindConversion("_contrib_dequantize", DType::Float32).outputs({"output"});
     for (const char* name : {"_sg_mkldnn_conv", "_sg_mkldnn_fully_connected", "_CachedOp"})
         mxnet.bind<Fused>(name)
             .inputs({"data*"})

@@ -1,4 +1,5 @@
 #include "core/formats/onnx/dialect.h"
+#include "core/formats/onnx/operators/qlinear_ports.h"
 #include "core/formats/onnx/type_codes.h"
 #include "core/ops/math/elementwise.h"
 #include "core/ops/math/reduce.h"
@@ -15,50 +16,50 @@ const AttributeValue& requiredAttribute(NodeReader& reader, const char* name) {
     return *value;
 }
 
-void bindOnnxOnLevels(Dialect& onnx) {
+void bindQLinearOperators(Dialect& onnx) {
     const auto bindOne = [&](const char* type, OperatorPtr inner) {
-        return onnx.bind(type, OnLevels{std::move(inner)})
+        return onnx.bind(type, Quantized{std::move(inner)})
             .domain("com.microsoft")
             .inputs({"X", "X_scale", "X_zero_point?", "Y_scale", "Y_zero_point?"})
-            .dataOrder({"Y_scale", "Y_zero_point", "X", "X_scale", "X_zero_point"});
+            .custom([](NodeReader& reader, Quantized& op) { readQLinearPorts(reader, op); });
     };
     bindOne("QLinearSigmoid", makeOperator(Unary{UnaryFunction::Sigmoid}));
-    bindOne("QLinearLeakyRelu", nullptr).custom([](NodeReader& reader, OnLevels& op) {
+    bindOne("QLinearLeakyRelu", makeOperator(Unary{})).custom([](NodeReader& reader, Quantized& op) {
         const AttributeValue* alpha = reader.attribute("alpha");
         op.inner = makeOperator(Unary{UnaryFunction::LeakyRelu, alpha ? toReal(*alpha) : 0.01});
     });
-    bindOne("QLinearSoftmax", nullptr).custom([](NodeReader& reader, OnLevels& op) {
+    bindOne("QLinearSoftmax", makeOperator(Softmax{})).custom([](NodeReader& reader, Quantized& op) {
         const AttributeValue* axis = reader.attribute("axis");
         op.inner = makeOperator(
             Softmax{{Axis(axis ? toInteger(*axis) : -1), toInteger(requiredAttribute(reader, "opset")) < 13}});
     });
-    bindOne("QLinearReduceMean", nullptr).custom([](NodeReader& reader, OnLevels& op) {
+    bindOne("QLinearReduceMean", makeOperator(Reduce{})).custom([](NodeReader& reader, Quantized& op) {
         op.inner = makeOperator(Reduce{Reduction::Mean, Operand(toIntegers(requiredAttribute(reader, "axes"))),
                                        toBool(requiredAttribute(reader, "keepdims"))});
     });
 
     for (const BinaryFunction function : {BinaryFunction::Add, BinaryFunction::Mul})
         onnx.bind(function == BinaryFunction::Add ? "QLinearAdd" : "QLinearMul",
-                  OnLevels{makeOperator(Elementwise{function})})
+                  Quantized{makeOperator(Elementwise{function})})
             .domain("com.microsoft")
             .inputs({"A", "A_scale", "A_zero_point?", "B", "B_scale", "B_zero_point?", "C_scale", "C_zero_point?"})
             .outputs({"C"})
-            .dataOrder({"C_scale", "C_zero_point", "A", "A_scale", "A_zero_point", "B", "B_scale", "B_zero_point"});
-    onnx.bind("QLinearWhere", OnLevels{makeOperator(Where{}), 1})
+            .custom([](NodeReader& reader, Quantized& op) { readQLinearPorts(reader, op); });
+    onnx.bind("QLinearWhere", Quantized{makeOperator(Where{})})
         .domain("com.microsoft")
         .inputs(
             {"condition", "X", "x_scale", "x_zero_point", "Y", "y_scale", "y_zero_point", "z_scale", "z_zero_point"})
         .outputs({"Z"})
-        .dataOrder(
-            {"condition", "z_scale", "z_zero_point", "X", "x_scale", "x_zero_point", "Y", "y_scale", "y_zero_point"});
-    onnx.bind<OnLevels>("QLinearConcat")
+        .custom([](NodeReader& reader, Quantized& op) { readQLinearPorts(reader, op, 1); });
+    onnx.bind("QLinearConcat", Quantized{makeOperator(Concat{})})
         .domain("com.microsoft")
         .inputs({"Y_scale", "Y_zero_point", "inputs*"})
+        .custom(readQLinearConcatPorts)
         .custom(
-            [](NodeReader& reader, OnLevels& op) {
+            [](NodeReader& reader, Quantized& op) {
                 op.inner = makeOperator(Concat{Axis(toInteger(requiredAttribute(reader, "axis")))});
             },
-            [](const OnLevels& op, Spelling& spelling) {
+            [](const Quantized& op, Spelling& spelling) {
                 if (const auto* concat = op.inner->as<Concat>()) spelling.source.set("axis", concat->axis.value());
             });
 }
@@ -84,7 +85,7 @@ void bindOnnxQuantization(Dialect& onnx) {
         bindQuantize("DequantizeLinear", true).inputs({"x", "x_scale", "x_zero_point?"});
     }
     onnx.bind<DynamicQuantize>("DynamicQuantizeLinear").inputs({"x"}).outputs({"y", "y_scale", "y_zero_point"});
-    bindOnnxOnLevels(onnx);
+    bindQLinearOperators(onnx);
 }
 
 }  // namespace graphstep

@@ -1,9 +1,9 @@
 // Convolutions, matrix products and pools on quantized data, ONNX Runtime's own included.
 
 #include "core/formats/onnx/operators/layer_fields.h"
+#include "core/formats/onnx/operators/qlinear_ports.h"
 #include "core/ops/nn/pooling.h"
 #include "core/ops/quantization/qlinear_conv_matmul.h"
-#include "core/ops/quantization/quantize_linear.h"
 
 namespace graphstep {
 namespace {
@@ -20,7 +20,8 @@ void readConvolutionOrder(NodeReader& reader, QuantizedConvolution& op) {
     readChannelsLast(reader, op, weights ? static_cast<int>(weights->extents.size()) : 4);
 }
 
-void readAverageOnLevels(NodeReader& reader, OnLevels& op) {
+void readQLinearAverage(NodeReader& reader, Quantized& op) {
+    readQLinearPorts(reader, op);
     Pooling pool = *op.inner->as<Pooling>();
     if (!pool.global) {
         // A row of its own reads the attributes, since the pool is not this row's family.
@@ -55,11 +56,10 @@ void bindQuantizedConvolutions(Dialect& onnx) {
         .dataOrder({"x", "w", "", "", "x_zero_point", "", "w_zero_point"});
     for (const bool global : {false, true})
         onnx.bind(global ? "QLinearGlobalAveragePool" : "QLinearAveragePool",
-                  OnLevels{makeOperator(Pooling{.kind = kernels::PoolKind::Average, .global = global})})
+                  Quantized{makeOperator(Pooling{.kind = kernels::PoolKind::Average, .global = global})})
             .domain(microsoftDomain)
             .inputs({"X", "x_scale", "x_zero_point?", "y_scale", "y_zero_point?"})
-            .dataOrder({"y_scale", "y_zero_point", "X", "x_scale", "x_zero_point"})
-            .custom(readAverageOnLevels);
+            .custom(readQLinearAverage);
 }
 
 void bindQuantizedProducts(Dialect& onnx) {

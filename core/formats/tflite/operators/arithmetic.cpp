@@ -124,7 +124,7 @@ void bindConversions(Dialect& tflite) {
     // These two pass the real values on, and their ports tell the rest.
     tflite.bind<Cast>("DEQUANTIZE", {DType::Float32}).readOnly();
     tflite.bind<Cast>("QUANTIZE", {DType::Float32}).readOnly().custom([](NodeReader& reader, Cast&) {
-        if (!reader.attribute(outputPrefix(0) + "scale")) throw Error("its result has no scale");
+        if (!hasQuantizedResult(reader)) throw Error("its result has no scale");
     });
     tflite.bind<FakeQuantize>("FAKE_QUANT")
         .field(&FakeQuantize::min, attribute("min"))

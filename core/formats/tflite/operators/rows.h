@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/formats/binding/binding.h"
-#include "core/ops/quantization/quantized_operator.h"
+#include "core/formats/tflite/quantized_nodes.h"
+#include "core/ops/activation.h"
 
 namespace graphstep::tflite {
 
@@ -24,10 +25,6 @@ Row<Family> withActivation(Row<Family> row) {
     return row.custom([](NodeReader& reader, Family& op) { op.activation = ownActivation(reader); },
                       [](const Family& op, Spelling& spelling) { writeActivation(op.activation, spelling); });
 }
-/// How a layer with real data and quantized weights rounds its data. None for any other.
-OwnRange hybridRange(NodeReader& reader);
-/// The type that the file gives an output. Throws Error if it gives none.
-DType resultType(const NodeReader& reader, int output = 0);
 std::int64_t integerOption(NodeReader& reader, const char* name, std::int64_t fallback);
 
 inline PortSpec weightPort(const char* spelling) {
