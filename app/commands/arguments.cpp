@@ -1,6 +1,6 @@
 #include "app/commands/invocation.h"
 #include "app/commands/reference.h"
-#include "core/formats/io/size_names.h"
+#include "core/formats/size_names.h"
 #include "core/ir/dim/parser.h"
 #include "core/ir/error.h"
 #include "core/runtime/typed_values.h"

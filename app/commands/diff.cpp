@@ -1,10 +1,10 @@
 #include "passes/compare/diff.h"
 #include "app/commands/common.h"
-#include "app/commands/input_files.h"
 #include "app/commands/subcommands.h"
 #include "core/ir/error.h"
 #include "passes/analysis/lookup.h"
 #include "passes/compare/diff_text.h"
+#include "passes/jobs/input_files.h"
 
 #include <cmath>
 

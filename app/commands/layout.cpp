@@ -1,9 +1,9 @@
 #include "app/commands/common.h"
-#include "app/commands/input_files.h"
 #include "app/commands/subcommands.h"
 #include "passes/compare/running.h"
 #include "passes/compare/verify.h"
 #include "passes/export/size_notes.h"
+#include "passes/jobs/input_files.h"
 #include "passes/layout/transforms.h"
 #include "passes/rewritten_model.h"
 

@@ -1,11 +1,11 @@
 #include "app/commands/common.h"
-#include "app/commands/input_files.h"
 #include "app/commands/subcommands.h"
-#include "core/formats/io/destination.h"
+#include "core/formats/destination.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
 #include "core/runtime/diagnosis.h"
 #include "passes/analysis/lookup.h"
+#include "passes/jobs/input_files.h"
 
 #include <chrono>
 #include <unordered_set>

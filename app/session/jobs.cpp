@@ -1,6 +1,5 @@
 #include "app/session/jobs.h"
 
-#include "app/commands/input_files.h"
 #include "core/ir/error.h"
 #include "core/ops/layers.h"
 #include "core/runtime/diagnosis.h"
@@ -8,6 +7,7 @@
 #include "passes/compare/arrangements.h"
 #include "passes/compare/verify.h"
 #include "passes/inputs/complete_inputs.h"
+#include "passes/jobs/input_files.h"
 #include "passes/rewritten_model.h"
 #include "views/common/format.h"
 #include "views/state/options.h"

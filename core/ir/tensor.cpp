@@ -2,7 +2,7 @@
 
 #include "core/base/mapping.h"
 #include "core/ir/error.h"
-#include "core/ir/memory.h"
+#include "core/ir/memory_claim.h"
 #include "core/kernels/cast.h"
 
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 #include "core/runtime/buffer_pool.h"
 
 #include "core/ir/error.h"
-#include "core/ir/memory.h"
+#include "core/ir/memory_claim.h"
 
 #include <sys/mman.h>
 

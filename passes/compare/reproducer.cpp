@@ -1,4 +1,4 @@
-#include "core/formats/io/destination.h"
+#include "core/formats/destination.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/topology.h"
 #include "passes/compare/diff.h"

@@ -1,6 +1,6 @@
 #include "core/edit/edit.h"
-#include "core/formats/io/size_names.h"
 #include "core/formats/onnx/schema.h"
+#include "core/formats/size_names.h"
 #include "core/ir/input_default.h"
 #include "core/ops/execution.h"
 #include "core/ops/shape/transpose.h"

@@ -1,7 +1,7 @@
 #include "views/dialogs/rule_dialog.h"
 
 #include "core/base/files.h"
-#include "core/formats/binding/rules.h"
+#include "core/formats/rules.h"
 #include "core/ir/error.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"

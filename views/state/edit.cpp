@@ -1,7 +1,7 @@
 #include "views/state/edit.h"
 
 #include "core/edit/edit.h"
-#include "core/formats/binding/rules.h"
+#include "core/formats/rules.h"
 #include "core/ir/dim/parser.h"
 #include "core/ir/error.h"
 #include "passes/export/free_symbol.h"

@@ -1,6 +1,6 @@
 #include "views/tensor/tensor_view.h"
 
-#include "core/formats/io/destination.h"
+#include "core/formats/destination.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
 #include "views/common/controls.h"

@@ -1,8 +1,8 @@
 #include "core/base/files.h"
-#include "core/formats/binding/rules.h"
 #include "core/formats/graph_json/graph_json.h"
 #include "core/formats/graph_json/graph_reader.h"
 #include "core/formats/graph_json/spelling.h"
+#include "core/formats/rules.h"
 #include "core/formats/tensors/tensor_files.h"
 
 #include <climits>

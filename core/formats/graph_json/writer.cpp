@@ -1,7 +1,7 @@
+#include "core/formats/destination.h"
 #include "core/formats/graph_json/graph_json.h"
 #include "core/formats/graph_json/graph_reader.h"
 #include "core/formats/graph_json/spelling.h"
-#include "core/formats/io/destination.h"
 #include "core/formats/io/source_files.h"
 #include "core/formats/tensors/safetensors.h"
 #include "core/formats/tflite/tflite.h"

@@ -1,6 +1,6 @@
 #include "core/formats/nnvm/weight_files.h"
 
-#include "core/formats/io/mistakes.h"
+#include "core/formats/mistakes.h"
 #include "core/formats/nnvm/mxnet_params.h"
 #include "core/formats/nnvm/tvm_params.h"
 #include "core/formats/tensors/npz.h"

@@ -1,5 +1,5 @@
+#include "core/formats/destination.h"
 #include "core/formats/dialects.h"
-#include "core/formats/io/destination.h"
 #include "core/formats/io/source_files.h"
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/graph_writer.h"

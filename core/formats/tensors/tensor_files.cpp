@@ -1,6 +1,6 @@
 #include "core/formats/tensors/tensor_files.h"
 
-#include "core/formats/io/mistakes.h"
+#include "core/formats/mistakes.h"
 #include "core/formats/onnx/tensor_reader.h"
 #include "core/formats/tensors/npy.h"
 #include "core/formats/tensors/npz.h"

@@ -1,4 +1,4 @@
-#include "core/formats/binding/rules.h"
+#include "core/formats/rules.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ops/inference.h"
 #include "tests/support/model_folder.h"

@@ -1,6 +1,6 @@
 #include "core/base/limits.h"
 #include "core/formats/tensors/tensor_files.h"
-#include "core/ir/memory.h"
+#include "core/ir/memory_claim.h"
 #include "tests/support/model_folder.h"
 #include "tests/support/onnx_messages.h"
 #include "tests/support/suite.h"

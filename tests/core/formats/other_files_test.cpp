@@ -1,6 +1,6 @@
 // Which files a load may read and an export may replace.
 
-#include "core/formats/io/destination.h"
+#include "core/formats/destination.h"
 #include "tests/support/model_folder.h"
 #include "tests/support/onnx_messages.h"
 #include "tests/support/suite.h"

@@ -1,4 +1,4 @@
-#include "core/formats/io/mistakes.h"
+#include "core/formats/mistakes.h"
 
 #include "core/formats/tensorflow/tensorflow.h"
 #include "core/formats/tensors/safetensors.h"

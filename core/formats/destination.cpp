@@ -1,4 +1,4 @@
-#include "core/formats/io/destination.h"
+#include "core/formats/destination.h"
 
 #include "core/base/files.h"
 #include "core/formats/format_names.h"

@@ -1,4 +1,4 @@
-#include "core/formats/io/size_names.h"
+#include "core/formats/size_names.h"
 
 #include "core/formats/onnx/types.h"
 #include "core/ir/dim/parser.h"

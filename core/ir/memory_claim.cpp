@@ -1,4 +1,4 @@
-#include "core/ir/memory.h"
+#include "core/ir/memory_claim.h"
 
 #include "core/ir/error.h"
 #include "core/ir/tensor.h"

@@ -1,4 +1,4 @@
-#include "core/formats/binding/rules.h"
+#include "core/formats/rules.h"
 
 #include "core/formats/binding/binding.h"
 #include "core/formats/dialects.h"

@@ -1,6 +1,6 @@
-#include "core/runtime/region_entry.h"
+#include "core/runtime/subgraph_entry.h"
 
-#include "core/ir/memory.h"
+#include "core/ir/memory_claim.h"
 #include "core/runtime/sweep.h"
 
 namespace graphstep {

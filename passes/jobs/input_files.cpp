@@ -1,4 +1,4 @@
-#include "app/commands/input_files.h"
+#include "passes/jobs/input_files.h"
 
 #include "core/formats/tensors/tensor_files.h"
 
