@@ -25,23 +25,23 @@ void choosePlatform(const Invocation& call) {
 }
 
 ExitStatus render(const Invocation& call) {
-    const InferredModel opened(call.setup);
-    const Revision corrected = correctLayoutOf(opened, call.setup.layout);
+    const Analysis analysis = analyzeFor(call, lastPass());
 
     int argumentCount = 1;
     std::string program = "graphstep";
     char* arguments[] = {program.data(), nullptr};
     const QGuiApplication application(argumentCount, arguments);
     ExportReport written{{call.output}};
-    const bool showsInference = call.setup.pass == WindowOptions::Pass::InferShape;
-    Revision shown = showsInference ? opened.inferred : corrected;
+    const PassId pass = call.setup.pass.value_or(lastPass()).pass();
+    Revision shown = analysis.after(pass);
     if (call.setup.step) shown = shown.at(StepId(std::min(*call.setup.step, shown.step().index())));
-    const PictureOptions options{.folded = call.folded, .problems = showsInference ? Revision() : opened.inferred};
+    const PictureOptions options{.folded = call.folded,
+                                 .problems = pass == shapePass() ? Revision() : analysis.inferred()};
     if (std::string note = writePicture(call.output, shown, options); !note.empty())
         written.notes.push_back(std::move(note));
 
     Report report;
-    const ExitStatus status = reportProblems(call, report, opened.model, {opened.inferred, corrected});
+    const ExitStatus status = reportProblems(call, report, analysis);
     reportExport(call, report, written);
     std::cout << report.text();
     return status;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/formats/model.h"
-#include "passes/correct_layout.h"
-#include "passes/infer_shape.h"
+#include "passes/jobs/input_files.h"
+#include "passes/stage.h"
 
 #include <filesystem>
 #include <optional>
@@ -12,22 +12,14 @@
 
 namespace graphstep {
 
-/// Files that hold a run's inputs.
-struct InputFiles {
-    std::filesystem::path archive;                                     ///< --inputs
-    std::vector<std::pair<std::string, std::filesystem::path>> named;  ///< --input NAME=FILE
-};
-
 /// What the command line says about the window's state. The subcommands start from the same flags.
 struct WindowOptions {
-    enum class Pass { InferShape, CorrectLayout, Run };
-
     std::filesystem::path model;  ///< Empty shows the start page.
     LoadOptions load;
     InferOptions infer;
-    LayoutOptions layout;  ///< Its `rules` are yet to be set from the loaded model.
+    LayoutOptions layout;
     InputFiles inputs;
-    std::optional<Pass> pass;
+    std::optional<Stage> pass;
     std::optional<std::size_t> step;
     std::string select;  ///< A node or a tensor.
     std::filesystem::path screenshot;

@@ -30,7 +30,8 @@ struct LayoutOptions {
 };
 
 /// CorrectLayout: gives every tensor a layout and inserts a transform wherever what arrives is not what is needed.
-/// `inferred` is the end of InferShape. Ids carry over. Throws Error only for options that do not fit the graph.
+/// `inferred` is the end of InferShape. Ids carry over. Subgraphs are rewritten too, and take and give their tensors as
+/// written. Throws Error only for options that do not fit the graph.
 HistoryPtr correctLayout(const Revision& inferred, const LayoutOptions& options = {}, const Progress& progress = {});
 
 }  // namespace graphstep

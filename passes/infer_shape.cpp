@@ -5,6 +5,7 @@
 #include "passes/shape/solver.h"
 #include "passes/shape/step_words.h"
 
+#include "passes/shape/subgraph_shapes.h"
 #include <fmt/format.h>
 
 namespace graphstep {
@@ -188,11 +189,7 @@ void solveWholeGraph(const GraphPtr& graph, SolverContext& context, GivenShapes&
         solver.solve();
     }
     giveLoopInvariants(graph, context, solver);
-    // Past a conflict or an unknown operator, an open size may be our ignorance and not the data's doing.
-    const auto hidesSizes = [](const Problem& problem) { return problem.kind != Problem::Kind::Warning; };
-    const auto sized = [&](ValueId input) { return solver.now().fact(input).shapeKnown(); };
-    if (std::ranges::none_of(solver.history().problems(), hidesSizes) && std::ranges::all_of(graph->inputs, sized))
-        solver.nameDataDependentSizes();
+    if (solver.knowsAllButData()) solver.nameDataDependentSizes();
 }
 
 /// Whether a subgraph fails at every size shows only in an inference that is given none.
@@ -228,6 +225,7 @@ HistoryPtr inferShape(const GraphPtr& graph, const InferOptions& options, const 
     given.requireSymbolsUsed();
     noteFailingSubgraphs(graph, options, given, solver, progress);
     noteStaleShapes(*graph, given, solver);
+    inferSubgraphs(solver, context);
     return solver.now().sharedHistory();
 }
 

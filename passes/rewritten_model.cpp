@@ -1,42 +1,15 @@
 #include "passes/rewritten_model.h"
 
+#include "core/ir/dialect.h"
 #include "core/ir/input_default.h"
 #include "core/ir/topology.h"
 #include "core/ops/execution.h"
 #include "core/ops/shape/layout_transform.h"
 #include "passes/export/unstorable_sizes.h"
-#include "passes/layout/rewriter.h"
 #include "passes/layout/transform_node.h"
 
 namespace graphstep {
 namespace {
-
-/// In the middle of CorrectLayout, the nodes still to come expect their inputs as written. A plan that asks for just
-/// that gives them their transforms.
-Revision withFrontierClosed(const Revision& revision) {
-    const History& history = revision.history();
-    if (revision.step() == history.lastStep()) return revision;
-    const Graph& base = *history.base();
-    const Revision start = revision.at(StepId(0));
-    const auto written = [&](ValueId value) {
-        if (!value) return Layout();
-        const Value& now = revision.value(value);
-        return start.layout(value).defined() || now.origin != value ? start.layout(value) : now.change.from;
-    };
-
-    std::vector<bool> waiting(base.nodeCount());
-    for (std::size_t step = revision.step().index() + 1; step <= history.lastStep().index(); ++step)
-        if (const NodeId node = history.step(StepId(step)).node) waiting[node.index()] = true;
-    LayoutPlan plan;
-    const Topology topology(base);
-    for (const NodeId id : topology.order()) {
-        if (!waiting[id.index()]) continue;
-        NodePlan& own = plan.nodes.emplace_back(NodePlan{id});
-        for (const ValueId input : base.node(id).inputs) own.inputs.push_back({written(input)});
-    }
-    for (const ValueId output : base.outputs) plan.outputs.push_back({written(output)});
-    return Revision(rewriteLayouts(revision, plan));
-}
 
 void foldConstantTransforms(Graph& graph, const Revision& revision) {
     for (const NodeId id : graph.nodes()) {
@@ -125,25 +98,46 @@ void keepDeclaredSizes(Fact& fact, const Value& value, bool storedStillHolds) {
     }
 }
 
-}  // namespace
+Graph rewrittenGraph(const Revision& revision, const Dialect* rules, bool storedStillHolds);
 
-Model rewrittenModel(const Model& original, const Revision& revision) {
-    const Revision whole = withFrontierClosed(revision);
-    auto graph = std::make_shared<Graph>(*whole.graph());
-    const std::vector<bool> unstorable = unstorableSizes(whole, *graph);
-    foldConstantTransforms(*graph, whole);
-    dropOrphans(*graph, *revision.history().base());
+/// A subgraph that no pass has edited stays as the file has it.
+void rewriteSubgraphs(Graph& graph, const Revision& revision, const Dialect* rules, bool storedStillHolds) {
+    std::map<NodeId, std::vector<std::pair<int, Graph>>> edited;
+    for (const auto& [site, history] : revision.history().subgraphs())
+        if (const Revision inner = revision.subgraph(site); revision.has(site.owner) && inner.isEdited())
+            edited[site.owner].emplace_back(site.index, rewrittenGraph(inner, rules, storedStillHolds));
+    for (const auto& [id, subgraphs] : edited) {
+        Node& owner = graph.node(id) = withSubgraphs(graph.node(id), subgraphs);
+        owner.meaning = meaningOf(graph, owner, rules);
+    }
+}
 
-    const bool storedStillHolds = !inputsDiffer(revision);
-    for (const ValueId id : graph->values()) {
-        Value& value = graph->value(id);
+Graph rewrittenGraph(const Revision& revision, const Dialect* rules, bool storedStillHolds) {
+    const History& history = revision.history();
+    const bool isHalfDone = history.finishHalfDone && revision.step() < history.lastStep();
+    const Revision whole = isHalfDone ? history.finishHalfDone(revision) : revision;
+    Graph graph = *whole.graph();
+    const std::vector<bool> unstorable = unstorableSizes(whole, graph);
+    rewriteSubgraphs(graph, revision, rules, storedStillHolds);
+    foldConstantTransforms(graph, whole);
+    dropOrphans(graph, *history.original());
+
+    for (const ValueId id : graph.values()) {
+        Value& value = graph.value(id);
         Fact fact = factToStore(value, whole.fact(id), storedStillHolds);
         if (unstorable[id.index()]) keepDeclaredSizes(fact, value, storedStillHolds);
         value.stored = std::move(fact);
         if (whole.layout(id).defined()) value.storedLayout = whole.layout(id);
     }
+    return graph;
+}
+
+}  // namespace
+
+Model rewrittenModel(const Model& original, const Revision& revision) {
     Model model = original;
-    model.graph = std::move(graph);
+    model.graph =
+        std::make_shared<const Graph>(rewrittenGraph(revision, original.rules.get(), !inputsDiffer(revision)));
     return model;
 }
 

@@ -57,25 +57,32 @@ endif()
 
 set_property(SOURCE passes/classic_planner_test.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_EXAMPLES="${PROJECT_SOURCE_DIR}/resources/examples")
+set_property(SOURCE core/include_direction_test.cpp
+             PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_SOURCES="${PROJECT_SOURCE_DIR}")
 set_property(SOURCE passes/golden_test.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_GOLDEN="${CMAKE_CURRENT_SOURCE_DIR}/golden")
 set_property(SOURCE passes/stored_files_test.cpp app/window/stored_state_test.cpp
                     app/window/scale_editing_test.cpp core/formats/quantization_migration_test.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_STORED="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 
-# The manual's C++ examples are tested as they stand there.
-set(manual ${PROJECT_SOURCE_DIR}/docs/library.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
-file(READ ${manual} rest)
-set(examples "")
-while(rest MATCHES "```cpp\n(.*)")
-  set(rest "${CMAKE_MATCH_1}")
-  string(FIND "${rest}" "\n```" length)
-  string(SUBSTRING "${rest}" 0 ${length} example)
-  string(APPEND examples "${example}\n")
-endwhile()
-file(CONFIGURE OUTPUT library_examples.inc CONTENT "@examples@" @ONLY)
-target_include_directories(passes_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+# The manual's C++ examples are tested as they stand there. This takes the blocks of a page that start with `opening`.
+function(graphstep_examples target page opening)
+  set(manual ${PROJECT_SOURCE_DIR}/docs/${page}.md)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
+  file(READ ${manual} rest)
+  set(examples "")
+  while(rest MATCHES "```cpp\n(${opening}.*)")
+    set(rest "${CMAKE_MATCH_1}")
+    string(FIND "${rest}" "\n```" length)
+    string(SUBSTRING "${rest}" 0 ${length} example)
+    string(APPEND examples "${example}\n")
+  endwhile()
+  file(CONFIGURE OUTPUT ${page}_examples.inc CONTENT "@examples@" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+graphstep_examples(passes_tests library "")
+graphstep_examples(app_tests extending "#include")
 
 add_subdirectory(install)
 

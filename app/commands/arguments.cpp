@@ -52,11 +52,18 @@ Layout layoutIn(std::string text) {
     return Layout(text);
 }
 
-WindowOptions::Pass passNamed(const std::string& name, bool mayRun) {
-    if (name == "infer-shape") return WindowOptions::Pass::InferShape;
-    if (name == "correct-layout") return WindowOptions::Pass::CorrectLayout;
-    if (name == "run" && mayRun) return WindowOptions::Pass::Run;
-    throw Error("expected {}", mayRun ? "infer-shape, correct-layout or run" : "infer-shape or correct-layout");
+/// "infer-shape, correct-layout or run"
+std::string choicesText(Strings choices) {
+    const std::string last = choices.back();
+    choices.pop_back();
+    return fmt::format("{} or {}", fmt::join(choices, ", "), last);
+}
+
+Strings passChoices(bool mayRun) {
+    Strings ids;
+    for (const Stage stage : Stage::all())
+        if (stage.pass() || (mayRun && stage == Stage::run())) ids.emplace_back(stage.id());
+    return ids;
 }
 
 /// Declares the flags of one command. All values pass through text, which spares the compiler CLI11's conversions.
@@ -64,7 +71,7 @@ class Flags {
 public:
     Flags(CLI::App& parser, Invocation& call) : m_parser(parser), m_call(call), m_setup(call.setup) {}
 
-    CLI::Option* option(const std::string& name, const char* value, const char* help, const Setter& set) {
+    CLI::Option* option(const std::string& name, const char* value, const std::string& help, const Setter& set) {
         const auto take = [name, set](const CLI::results_t& texts) {
             for (const std::string& text : texts) {
                 try {
@@ -124,6 +131,19 @@ public:
             "--classic", [&layout] { layout.planner = Planner::Classic; },
             "Plan with NNVM's single sweep instead of for the fewest bytes");
     }
+    void pass(std::string_view help, bool mayRun) {
+        const Strings choices = passChoices(mayRun);
+        option("--pass", "PASS", fmt::format("{}: {}", help, choicesText(choices)),
+               [choices, &setup = m_setup](const std::string& text) {
+                   if (std::ranges::count(choices, text) == 0) throw Error("expected {}", choicesText(choices));
+                   setup.pass = Stage::named(text);
+               });
+    }
+    void verification() {
+        toggle("--verify", "Run both graphs and compare every tensor", m_call.verify);
+        inputs();
+        tolerances();
+    }
     void inputs() {
         InputFiles& files = m_setup.inputs;
         path("--inputs", "Inputs by name, in an .npz or .safetensors file; the rest are drawn from a fixed seed",
@@ -134,7 +154,7 @@ public:
         });
     }
     void tolerances() {
-        option("--rtol", "X", "Allowed error as a share of a tensor's largest value",
+        option("--rtol", "X", "Allowed error as a share of the values around an element",
                [&call = m_call](const std::string& text) { call.tolerance.relative = numberIn(text, 0.0); });
         option("--atol", "X", "Allowed error on top of that",
                [&call = m_call](const std::string& text) { call.tolerance.absolute = numberIn(text, 0.0); });
@@ -156,8 +176,7 @@ private:
 void declareWindowFlags(Flags& flags, WindowOptions& setup) {
     flags.layouts();
     flags.inputs();
-    flags.option("--pass", "PASS", "Open at infer-shape, correct-layout or run",
-                 [&](const std::string& text) { setup.pass = passNamed(text, true); });
+    flags.pass("Where to open", true);
     flags.option("--step", "N", "Open at this step of the pass",
                  [&](const std::string& text) { setup.step = numberIn<std::int64_t>(text, 0); });
     flags.option("--select", "NAME", "Select a node or tensor", [&](const std::string& text) { setup.select = text; });
@@ -168,6 +187,8 @@ void declareRunFlags(Flags& flags, Invocation& call) {
     flags.inputs();
     flags.names("--tensor", "Report this tensor instead of the outputs", call.tensors);
     flags.toggle("--all", "Report every node's outputs", call.all);
+    flags.option("--iteration", "N", "Report the tensors in a loop body from this iteration; the first is 0",
+                 [&](const std::string& text) { call.iteration = numberIn<std::int64_t>(text, 0); });
     flags.toggle("--stop-on-nan", "Report the first tensor that holds a NaN, with exit status 1", call.stopOnNan);
     flags.option("--repeat", "N", "Execute N times", [&](const std::string& text) { call.repeat = numberIn(text, 1); });
     flags.option("--memory", "SIZE", "Keep at most this much of the activations, such as 512M",
@@ -189,15 +210,12 @@ void declareFlags(CLI::App& parser, Invocation& call) {
                      [&](const std::string& text) { call.axis = numberIn<std::int64_t>(text, -maxRank); });
         break;
     case Command::Trace:
-        flags.option("--pass", "PASS", "infer-shape (the default) or correct-layout",
-                     [&](const std::string& text) { call.setup.pass = passNamed(text, false); });
+        flags.pass("The pass to list, by default the first", false);
         flags.layouts();
         break;
     case Command::Layout:
         flags.layouts();
-        flags.toggle("--verify", "Run both graphs and compare every tensor", call.verify);
-        flags.inputs();
-        flags.tolerances();
+        flags.verification();
         flags.output("Write the rewritten model");
         break;
     case Command::Run: declareRunFlags(flags, call); break;
@@ -210,7 +228,7 @@ void declareFlags(CLI::App& parser, Invocation& call) {
                          if (text != "names" && text != "values") throw Error("expected names or values");
                          call.matching = text == "names" ? Matching::Names : Matching::Values;
                      });
-        flags.output("Write the nodes where the models part as a model, with their inputs beside it");
+        flags.output("Write the nodes where the models diverge as a model, with their inputs beside it");
         break;
     case Command::Export:
         flags.output("The file to write: the model's own format, or .graph.json")->required();
@@ -218,11 +236,13 @@ void declareFlags(CLI::App& parser, Invocation& call) {
         flags.names("--until", "Make this tensor an output, and drop what follows", call.until);
         flags.repeatable("--free", "SYMBOL", "Edit the Reshapes that freeze this size, such as batch",
                          [&](const std::string& text) { call.freed.push_back(text); });
+        flags.pass("Write the graph as this pass leaves it", false);
+        flags.layouts();
+        flags.verification();
         break;
     case Command::Render:
         flags.layouts();
-        flags.option("--pass", "PASS", "infer-shape or correct-layout (the default)",
-                     [&](const std::string& text) { call.setup.pass = passNamed(text, false); });
+        flags.pass("The pass to draw, by default the last", false);
         flags.option("--step", "N", "Draw this step of the pass instead of its end",
                      [&](const std::string& text) { call.setup.step = numberIn<std::int64_t>(text, 0); });
         flags.toggle("--folded", "Fold a large model's groups as the window does", call.folded);
@@ -247,7 +267,7 @@ constexpr SubcommandEntry allSubcommands[] = {
     {Command::Layout, "layout", "Convert between layouts such as NCHW and NHWC"},
     {Command::Run, "run", "Execute a model and summarize or save its tensors"},
     {Command::Diff, "diff", "Compare a model with another, or with saved tensors"},
-    {Command::Export, "export", "Write a model, or a part of it"},
+    {Command::Export, "export", "Write a model, or a subgraph of it"},
     {Command::Render, "render", "Draw the graph with its shapes and layouts"},
     {Command::Operators, "operators", "List the known operators as Markdown"},
 };

@@ -4,6 +4,7 @@
 #include "core/ir/error.h"
 #include "core/kernels/threads.h"
 
+#include "core/base/mapping.h"
 #include <csignal>
 #include <ostream>
 
@@ -32,6 +33,7 @@ ExitStatus dispatch(const Invocation& call, Report& report) {
 int runCommandLine(std::vector<std::string> words, std::ostream& out, std::ostream& errors,
                    const std::function<int(const Invocation&)>& draw) {
     std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails like one to a full disk.
+    surviveTruncatedFiles();
     Report report;
     std::string failure;
     auto status = ExitStatus::Failed;

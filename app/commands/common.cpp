@@ -1,6 +1,7 @@
 #include "app/commands/common.h"
 
 #include "passes/compare/running.h"
+#include "passes/jobs/verify.h"
 
 namespace graphstep {
 namespace {
@@ -10,9 +11,10 @@ std::string culpritOf(const Revision& revision, const Problem& problem) {
     return problem.value ? revision.value(problem.value).name : std::string();
 }
 
-void reportProblem(const Invocation& call, Report& report, const Revision& pass, const Problem& problem) {
+void reportProblem(const Invocation& call, Report& report, const Revision& pass, const std::string& prefix,
+                   const Problem& problem) {
     constexpr std::size_t mostLinksOfASide = 8;
-    const std::string culprit = culpritOf(pass, problem);
+    const std::string culprit = prefix + culpritOf(pass, problem);
     const std::vector<Derivation> sides = explainSides(pass, problem.node, problem.sides);
     if (!call.json) {
         report.line("  {}{}{}", culprit, culprit.empty() ? "" : ": ", problem.message);
@@ -24,7 +26,7 @@ void reportProblem(const Invocation& call, Report& report, const Revision& pass,
     if (!sides.empty()) {
         json.key("sides").beginArray();
         for (const Derivation& side : sides) {
-            writeLinks(json.beginArray(), pass, side);
+            writeLinks(json.beginArray(), side);
             json.end();
         }
         json.end();
@@ -46,24 +48,15 @@ constexpr ProblemSection problemSections[] = {
 
 }  // namespace
 
-InferredModel::InferredModel(const WindowOptions& setup)
-    : model(loadModel(setup.model, setup.load)), inferred(inferShape(model.graph, setup.infer)) {
+Analysis analyzeFor(const Invocation& call, PassId last) {
+    const WindowOptions& setup = call.setup;
     // The process ends with the command, so the last model is never freed: for a large one that is a sixth of the time.
-    static auto& keptUntilExit = *new std::pair<Model, Revision>;
-    keptUntilExit = {model, inferred};
+    static auto& keptUntilExit = *new Analysis;
+    return keptUntilExit = analyze(std::make_shared<const Model>(loadModel(setup.model, setup.load)),
+                                   {setup.infer, setup.layout}, last);
 }
 
-Revision correctLayoutOf(const InferredModel& opened, LayoutOptions options) {
-    options.rules = opened.model.rules;
-    return Revision(correctLayout(opened.inferred, options));
-}
-
-GraphPtr sizedGraph(const Model& model, const InferOptions& sizes) {
-    if (sizes.shapes.empty() && sizes.symbols.empty()) return model.graph;
-    return graphTakingInferredInputs(Revision(inferShape(model.graph, sizes)));
-}
-
-std::vector<NamedTensor> reportSeededInputs(const Invocation& call, Report& report, CompletedInputs inputs) {
+void reportSeededInputs(const Invocation& call, Report& report, const CompletedInputs& inputs) {
     if (call.json) report.json.field("seeded_inputs", inputs.seeded);
     Strings drawn;
     for (const NamedTensor& input : std::span(inputs.tensors).last(inputs.seeded.size()))
@@ -71,7 +64,24 @@ std::vector<NamedTensor> reportSeededInputs(const Invocation& call, Report& repo
     if (!drawn.empty()) report.heading(fmt::format("Drawn from a fixed seed: {}", fmt::join(drawn, ", ")));
     if (!inputs.note.empty()) report.line("  {}", inputs.note);
     if (call.json && !inputs.note.empty()) report.json.field("seeded_note", inputs.note);
-    return std::move(inputs.tensors);
+}
+
+bool reportVerification(const Invocation& call, Report& report, const Analysis& analysis) {
+    const GraphPtr original = graphTakingInferredInputs(analysis.inferred());
+    const CompletedInputs inputs = completeInputs(original, readInputs(call.setup.inputs, *original));
+    reportSeededInputs(call, report, inputs);
+    const PassVerification result = verifyAnalysis(analysis, inputs.tensors, call.tolerance);
+    const bool mismatch = result.outcome == Verification::Outcome::Mismatch;
+    report.heading(mismatch ? "Mismatch: " + result.message : result.message);
+    if (!call.json) return mismatch;
+    const char* outcome = mismatch                                         ? "mismatch"
+                          : result.outcome == Verification::Outcome::Equal ? "equal"
+                                                                           : "unverified";
+    report.json.key("verification").beginObject().field("outcome", outcome).field("message", result.message);
+    report.json.field("compared", result.compared);
+    if (result.pass) report.json.field("pass", passAt(result.pass).id).field("step", result.step.index());
+    report.json.end();
+    return mismatch;
 }
 
 std::string DistinctKeys::operator()(const std::string& name) {
@@ -104,18 +114,18 @@ void writeFact(JsonWriter& json, const Fact& fact) {
     json.end();
 }
 
-void writeNode(JsonWriter& json, const Revision& revision, NodeId node) {
+void writeNode(JsonWriter& json, const Revision& revision, NodeId node, const std::string& prefix) {
     if (node)
-        json.value(revision.link(node).text);
+        json.value(prefix + revision.link(node).text);
     else
         json.null();
 }
 
-void writeLinks(JsonWriter& json, const Revision& inferred, const Derivation& derivation, std::optional<int> axis) {
+void writeLinks(JsonWriter& json, const Derivation& derivation, std::optional<int> axis) {
     for (const DerivationLink& link : derivation.links) {
         json.beginObject();
         if (axis) json.field("axis", *axis);
-        writeNode(json.key("node"), inferred, link.node);
+        link.node ? json.field("node", link.nodeName) : json.key("node").null();
         json.field("depth", link.depth).field("text", link.text()).field("reason", link.reason).end();
     }
 }
@@ -134,22 +144,27 @@ void printLinks(Report& report, const Derivation& derivation, int indent, std::s
     }
 }
 
-ExitStatus reportProblems(const Invocation& call, Report& report, const Model& model,
-                          const std::vector<Revision>& passes) {
+ExitStatus reportProblems(const Invocation& call, Report& report, const Analysis& analysis) {
+    bool found = false;
     for (const ProblemSection& section : problemSections) {
         bool titled = call.json;
-        const auto add = [&](const Revision& pass, const Problem& problem) {
+        const auto add = [&](const Revision& pass, const std::string& prefix, const Problem& problem) {
             if (problem.kind != section.kind) return;
             if (!std::exchange(titled, true)) report.heading(section.title);
-            reportProblem(call, report, pass, problem);
+            found = found || problem.kind == Problem::Kind::Conflict;
+            reportProblem(call, report, pass, prefix, problem);
         };
         if (call.json) report.json.key(section.key).beginArray();
-        for (const std::string& warning : model.warnings) add({}, {.kind = Problem::Kind::Warning, .message = warning});
-        for (const Revision& pass : passes)
-            for (const Problem& problem : pass.history().problems()) add(pass, problem);
+        for (const std::string& warning : analysis.model->warnings)
+            add({}, {}, {.kind = Problem::Kind::Warning, .message = warning});
+        // InferShape reports what it finds in a subgraph at the subgraph's node.
+        for (const Problem& problem : analysis.inferred().history().problems()) add(analysis.inferred(), {}, problem);
+        for (const HistoryPtr& history : std::span(analysis.histories).subspan(1))
+            forEachGraph(Revision(history), [&](const Revision& graph, const SubgraphPath&, const std::string& prefix) {
+                for (const Problem& problem : graph.history().problems()) add(graph, prefix, problem);
+            });
         if (call.json) report.json.end();
     }
-    const bool found = std::ranges::any_of(passes, [](const Revision& pass) { return pass.history().hasConflict(); });
     return found ? ExitStatus::Finding : ExitStatus::Done;
 }
 

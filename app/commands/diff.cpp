@@ -1,11 +1,10 @@
-#include "passes/compare/diff.h"
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
 #include "core/ir/error.h"
 #include "passes/analysis/lookup.h"
 #include "passes/compare/diff_text.h"
-#include "passes/jobs/input_files.h"
 
+#include "passes/jobs/compare.h"
 #include <cmath>
 
 namespace graphstep {
@@ -41,19 +40,26 @@ const char* verdictName(NumericDiff::Verdict verdict) {
 
 void writeDifferences(JsonWriter& json, const Graph& graph, const NumericDiff& diff) {
     DistinctKeys distinct;
-    json.key("tensors").beginObject();
-    for (const TensorDifference& tensor : diff.tensors) {
-        json.key(distinct(graph.value(tensor.value).name)).beginObject().field("agrees", tensor.comparison.agrees());
+    const auto write = [&](const TensorDifference& tensor, const std::string& name) {
+        json.key(distinct(name)).beginObject().field("agrees", tensor.comparison.agrees());
         if (const auto& difference = tensor.comparison.difference)
             json.field("largest", difference->largest)
                 .field("rms", difference->rootMeanSquare)
                 .field("cosine", difference->cosine);
         if (tensor.change.changes()) json.field("layout", tensor.change.to.text());
         json.field("counterpart", tensor.counterpart).field("matched_by", matchName(tensor.match)).end();
-    }
+    };
+    json.key("tensors").beginObject();
+    for (const TensorDifference& tensor : diff.tensors) write(tensor, graph.value(tensor.value).name);
+    for (const SubgraphDiff& inner : diff.subgraphs)
+        for (const TensorDifference& tensor : inner.diff.tensors)
+            write(tensor, inner.prefix + inner.graph->value(tensor.value).name);
     json.end().key("first_divergence");
     const TensorDifference* first = diff.firstDivergence();
-    (first ? json.value(graph.value(first->value).name) : json.null()).key("not_compared");
+    (first ? json.value(graph.value(first->value).name) : json.null()).key("first_nested_divergence");
+    const SubgraphDiff* inner = diff.divergingSubgraph(graph);
+    (inner ? json.value(inner->prefix + inner->graph->value(inner->diff.firstDivergence()->value).name) : json.null())
+        .key("not_compared");
     (diff.obstacle.empty() ? json.null() : json.value(diff.obstacle)).field("input_notes", diff.notes);
     json.field("verdict", verdictName(diff.verdict())).field("missing_outputs", diff.missingOutputs);
     json.field("unmatched_saved", diff.unmatchedSaved).field("reused_names", diff.reusedNames);
@@ -89,34 +95,32 @@ Report::Table differingRows(const Graph& graph, const NumericDiff& diff) {
 void printDifferences(Report& report, const Graph& graph, const NumericDiff& diff) {
     for (const DiffSentence& sentence : diffSentences(graph, diff)) {
         report.heading(sentence.text);
-        if (sentence.kind == DiffSentence::Kind::Count) report.table(differingRows(graph, diff));
+        if (sentence.kind == DiffSentence::Kind::Count && diff.firstDivergence())
+            report.table(differingRows(graph, diff));
     }
 }
 
 }  // namespace
 
 ExitStatus diffCommand(const Invocation& call, Report& report) {
-    const InferredModel opened(call.setup);
-    const GraphPtr graph = sizedGraph(opened.model, call.setup.infer);
+    const Analysis analysis = analyzeFor(call);
     const DiffTarget other(call.other, {.rules = call.setup.load.rules});
-    std::vector<NamedTensor> given = readInputs(call.setup.inputs, *graph);
-
-    const auto changes = other.graph ? diffGraphs(*opened.model.graph, *other.graph) : std::vector<GraphChange>();
-    if (other.graph && changes.empty()) report.heading(unchangedGraphsText(*opened.model.graph, *other.graph));
-    reportChanges(call, report, changes);
-    Executor run(graph, reportSeededInputs(call, report, other.inputsFor(graph, std::move(given))));
-    const NumericDiff diff = other.compare(run, call.tolerance, {}, call.matching);
+    const ModelComparison comparison = compareModel(
+        analysis, other,
+        {readInputs(call.setup.inputs, *analysis.model->graph), call.tolerance, call.matching, !call.output.empty()});
+    const NumericDiff& diff = comparison.numbers.value();
+    if (!comparison.unchangedText.empty()) report.heading(comparison.unchangedText);
+    reportChanges(call, report, comparison.changes);
+    reportSeededInputs(call, report, comparison.inputs);
     if (call.json)
-        writeDifferences(report.json, *graph, diff);
+        writeDifferences(report.json, *comparison.graph, diff);
     else
-        printDifferences(report, *graph, diff);
+        printDifferences(report, *comparison.graph, diff);
 
     if (diff.verdict() == NumericDiff::Verdict::Incomplete)
         throw Error("cannot compare with {}: {}", call.other.string(), diff.obstacle);
-    if (!diff.divergence.first.empty() && !call.output.empty())
-        reportExport(
-            call, report,
-            writeReproducer(call.output, reproducerFor(opened.model, opened.inferred, run, diff.divergence.first)));
+    if (comparison.reproducer) reportExport(call, report, writeReproducer(call.output, *comparison.reproducer));
+    if (!comparison.noReproducer.empty() && !diff.divergence.first.empty()) throw Error("{}", comparison.noReproducer);
     return diff.verdict() == NumericDiff::Verdict::Differ ? ExitStatus::Finding : ExitStatus::Done;
 }
 

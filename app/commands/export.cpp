@@ -1,11 +1,9 @@
+#include "passes/jobs/export.h"
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
 #include "core/ir/error.h"
 #include "passes/analysis/lookup.h"
-#include "passes/export/extract.h"
 #include "passes/export/free_symbol.h"
-#include "passes/export/size_notes.h"
-#include "passes/rewritten_model.h"
 
 namespace graphstep {
 namespace {
@@ -26,34 +24,37 @@ FreedModel freedOrRefused(const Model& model, const std::string& symbol, const I
 ExitStatus exportCommand(const Invocation& call, Report& report) {
     const InferOptions& sizes = call.setup.infer;
     Model model = loadModel(call.setup.model, call.setup.load);
-    const bool cuts = !call.from.empty() || !call.until.empty();
-    const bool edits = cuts || !call.freed.empty() || !sizes.shapes.empty() || !sizes.symbols.empty();
-    // Other formats want the types and shapes that .graph.json leaves to inference.
-    const bool needsShapes = model.format == "graphstep" && !call.output.string().ends_with(".graph.json");
-    if (!edits && !needsShapes) {
+    const bool edits = !call.from.empty() || !call.until.empty() || !call.freed.empty() || choosesSizes(sizes);
+    if (!call.setup.pass && (call.verify || choosesLayouts(call.setup.layout)))
+        throw Error("{} --pass", call.verify ? "--verify needs" : "the layout flags need");
+    if (!edits && !call.setup.pass && !exportNeedsShapes(model, call.output)) {
         reportExport(call, report, exportModel(model, call.output));
         return ExitStatus::Done;
     }
 
-    Strings notes = chosenSizeNotes(*model.graph, sizes);
+    Strings freeing;
     for (const std::string& symbol : call.freed) {
         FreedModel freed = freedOrRefused(model, symbol, sizes);
         model = std::move(freed.model);
-        std::ranges::move(freed.edits, std::back_inserter(notes));
-        notes.push_back(std::move(freed.check));
+        std::ranges::move(freed.edits, std::back_inserter(freeing));
+        freeing.push_back(std::move(freed.check));
     }
-    Revision inferred(inferShape(model.graph, sizes));
-    if (cuts) {
-        model =
-            extractPart(model, inferred, tensorsNamed(*model.graph, call.from), tensorsNamed(*model.graph, call.until));
-        inferred = Revision(inferShape(model.graph));  // A conflict in what was cut off is no finding.
-    } else {
-        model = rewrittenModel(model, inferred);
-    }
-    ExportReport written = exportModel(model, call.output);
-    written.notes.insert(written.notes.begin(), notes.begin(), notes.end());
+    const PassId pass = call.setup.pass.value_or(shapePass()).pass();
+    const ExportPlan plan{.analysis = analyze(std::make_shared<const Model>(model), {sizes, call.setup.layout}, pass),
+                          .pass = pass,
+                          .from = tensorsNamed(*model.graph, call.from),
+                          .until = tensorsNamed(*model.graph, call.until),
+                          .path = call.output};
+    const bool differs = call.verify && reportVerification(call, report, plan.analysis);
+    const auto exported = std::make_shared<const Model>(plan.model());
+    ExportReport written = exportModel(*exported, call.output);
+    for (const Strings& notes : {freeing, plan.sizeNotes()})
+        written.notes.insert(written.notes.begin(), notes.begin(), notes.end());
     reportExport(call, report, written);
-    return reportProblems(call, report, model, {inferred});
+    // A conflict in what was cut off is no finding.
+    const ExitStatus status =
+        reportProblems(call, report, plan.cuts() ? analyze(exported, {}, shapePass()) : plan.analysis);
+    return differs ? ExitStatus::Finding : status;
 }
 
 }  // namespace graphstep

@@ -9,17 +9,33 @@ namespace {
 
 struct OperatorCensus {
     std::map<std::string, int> counts;
+    std::map<std::string, int> nested;  ///< In the subgraphs, at any depth.
+    std::size_t nestedNodes = 0;
     std::set<std::string> unknown;
 };
 
-OperatorCensus censusOf(const Graph& graph) {
+OperatorCensus censusOf(const Graph& main) {
     OperatorCensus census;
-    for (const NodeId id : graph.nodes()) {
-        const Node& node = graph.node(id);
-        ++census.counts[node.source->type];
-        if (node.meaning.status == Meaning::Status::Unknown) census.unknown.insert(node.source->type);
-    }
+    const auto count = [&](const Graph& graph, const SubgraphPath& path, const std::string&) {
+        for (const NodeId id : graph.nodes()) {
+            const Node& node = graph.node(id);
+            ++(path.empty() ? census.counts : census.nested)[node.source->type];
+            census.nestedNodes += path.empty() ? 0 : 1;
+            if (node.meaning.status == Meaning::Status::Unknown) census.unknown.insert(node.source->type);
+        }
+    };
+    count(main, {}, {});
+    forEachSubgraph(main, count);
     return census;
+}
+
+Report::Table operatorRows(const std::map<std::string, int>& counts, const std::set<std::string>& unknown) {
+    std::vector<std::pair<std::string, int>> commonestFirst(counts.begin(), counts.end());
+    std::ranges::stable_sort(commonestFirst, [](const auto& a, const auto& b) { return a.second > b.second; });
+    Report::Table rows;
+    for (const auto& [type, count] : commonestFirst)
+        rows.push_back({type, std::to_string(count), unknown.contains(type) ? "unknown" : ""});
+    return rows;
 }
 
 void writeEnds(JsonWriter& json, std::string_view key, const Revision& inferred, const std::vector<ValueId>& values) {
@@ -39,51 +55,50 @@ Report::Table endRows(const Revision& inferred, const std::vector<ValueId>& valu
     return rows;
 }
 
-void writeSummary(JsonWriter& json, const InferredModel& opened, const OperatorCensus& census) {
-    const Graph& graph = *opened.model.graph;
-    json.field("format", opened.model.format).field("dialect", graph.dialect).field("nodes", graph.nodes().size());
+void writeSummary(JsonWriter& json, const Analysis& analysis, const OperatorCensus& census) {
+    const Graph& graph = *analysis.model->graph;
+    json.field("format", analysis.model->format).field("dialect", graph.dialect).field("nodes", graph.nodes().size());
     DistinctKeys distinct;
     json.key("metadata").beginObject();
-    for (const auto& [name, text] : opened.model.metadata) json.field(distinct(name), text);
+    for (const auto& [name, text] : analysis.model->metadata) json.field(distinct(name), text);
     json.end();
-    writeEnds(json, "inputs", opened.inferred, graph.inputs);
-    writeEnds(json, "outputs", opened.inferred, graph.outputs);
+    writeEnds(json, "inputs", analysis.inferred(), graph.inputs);
+    writeEnds(json, "outputs", analysis.inferred(), graph.outputs);
     json.key("operators").beginObject();
     for (const auto& [type, count] : census.counts) json.field(type, count);
+    json.end().key("nested_operators").beginObject();
+    for (const auto& [type, count] : census.nested) json.field(type, count);
     json.end().field("unknown_operators", Strings(census.unknown.begin(), census.unknown.end()));
 }
 
-void printSummary(Report& report, const InferredModel& opened, const OperatorCensus& census) {
-    const Graph& graph = *opened.model.graph;
-    report.line("{}: {}, {}", opened.model.path.string(), opened.model.format, counted(graph.nodes().size(), "node"));
+void printSummary(Report& report, const Analysis& analysis, const OperatorCensus& census) {
+    const Graph& graph = *analysis.model->graph;
+    report.line("{}: {}, {}{}", analysis.model->path.string(), analysis.model->format,
+                counted(graph.nodes().size(), "node"),
+                census.nestedNodes > 0 ? fmt::format(", and {} in subgraphs", census.nestedNodes) : "");
     Report::Table rows;
     constexpr std::size_t longestNote = 200;
-    for (const auto& [name, text] : opened.model.metadata)
+    for (const auto& [name, text] : analysis.model->metadata)
         rows.push_back({name, text.size() <= longestNote ? text : fmt::format("({} bytes)", text.size())});
     report.table(rows);
-    report.section("Inputs", endRows(opened.inferred, graph.inputs));
-    report.section("Outputs", endRows(opened.inferred, graph.outputs));
-
-    std::vector<std::pair<std::string, int>> commonestFirst(census.counts.begin(), census.counts.end());
-    std::ranges::stable_sort(commonestFirst, [](const auto& a, const auto& b) { return a.second > b.second; });
-    rows.clear();
-    for (const auto& [type, count] : commonestFirst)
-        rows.push_back({type, std::to_string(count), census.unknown.contains(type) ? "unknown" : ""});
-    report.section("Operators", rows);
+    report.section("Inputs", endRows(analysis.inferred(), graph.inputs));
+    report.section("Outputs", endRows(analysis.inferred(), graph.outputs));
+    report.section("Operators", operatorRows(census.counts, census.unknown));
+    report.section("Operators in subgraphs", operatorRows(census.nested, census.unknown));
 }
 
 }  // namespace
 
 ExitStatus infoCommand(const Invocation& call, Report& report) {
-    const InferredModel opened(call.setup);
-    const OperatorCensus census = censusOf(*opened.model.graph);
+    const Analysis analysis = analyzeFor(call);
+    const OperatorCensus census = censusOf(*analysis.model->graph);
     if (call.json)
-        writeSummary(report.json, opened, census);
+        writeSummary(report.json, analysis, census);
     else
-        printSummary(report, opened, census);
-    reportCost(call, report, opened.inferred);
+        printSummary(report, analysis, census);
+    reportCost(call, report, analysis.inferred());
     // A summary checks nothing, so conflicts are listed without being a finding.
-    reportProblems(call, report, opened.model, {opened.inferred});
+    reportProblems(call, report, analysis);
     return ExitStatus::Done;
 }
 

@@ -84,11 +84,15 @@ void printCosts(Report& report, std::string_view title, const NamedCosts& costs)
 void reportCost(const Invocation& call, Report& report, const Revision& inferred) {
     const Graph& graph = *inferred.history().base();
     std::string title = "Cost of one run";
-    const ModelCost cost =
-        costOf(call.json ? inferred : atExampleSizes(inferred, call.setup.infer, title).value_or(inferred));
+    const Revision sized = call.json ? inferred : atExampleSizes(inferred, call.setup.infer, title).value_or(inferred);
+    const ModelCost cost = costOf(sized);
     NamedCosts nodes;
     if (call.costByNode)
-        for (const NodeId id : graph.nodes()) nodes.emplace_back(inferred.link(id).text, cost.nodes[id.index()]);
+        forEachGraph(sized, [&](const Revision& each, const SubgraphPath& path, const std::string& prefix) {
+            const ModelCost own = path.empty() ? cost : costOf(each);
+            for (const NodeId id : each.history().base()->nodes())
+                nodes.emplace_back(prefix + each.link(id).text, own.nodes[id.index()]);
+        });
     if (call.json) {
         writeCost(report.json.key("cost").beginObject(), cost.total);
         writeDim(report.json.key("peak_bytes"), cost.peakBytes);

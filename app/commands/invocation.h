@@ -32,6 +32,7 @@ struct Invocation {
     bool folded = false;
     bool stopOnNan = false;
     int repeat = 1;
+    std::int64_t iteration = 0;          ///< Of each loop that `run` reports tensors from.
     std::optional<std::int64_t> memory;  ///< Bytes of activations that `run` may keep.
     std::vector<std::string> from;
     std::vector<std::string> until;

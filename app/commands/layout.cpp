@@ -1,11 +1,7 @@
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
-#include "passes/compare/running.h"
-#include "passes/compare/verify.h"
-#include "passes/export/size_notes.h"
-#include "passes/jobs/input_files.h"
+#include "passes/jobs/export.h"
 #include "passes/layout/transforms.h"
-#include "passes/rewritten_model.h"
 
 namespace graphstep {
 namespace {
@@ -17,17 +13,45 @@ void writeTotals(JsonWriter& json, std::string_view key, const TransposeTotals& 
     json.end();
 }
 
+struct NamedLayout {
+    std::string tensor;
+    Layout layout;
+    const Fact* fact = nullptr;
+};
+
+struct NamedTransform {
+    std::string name;
+    std::string reason;
+    TransformInfo info;
+};
+
+/// The tensors and transforms of all graphs, under their full names.
+struct LayoutListing {
+    explicit LayoutListing(const Revision& corrected) {
+        forEachGraph(corrected, [&](const Revision& at, const SubgraphPath&, const std::string& prefix) {
+            const GraphPtr graph = at.graph();
+            for (const ValueId id : ownValues(*graph))
+                layouts.push_back({prefix + graph->value(id).name, at.layout(id), &at.fact(id)});
+            for (const TransformInfo& transform : listTransforms(at))
+                transforms.push_back(
+                    {prefix + at.link(transform.node).text, at.at(transform.step).describe().detail.text(), transform});
+        });
+    }
+
+    std::vector<NamedLayout> layouts;
+    std::vector<NamedTransform> transforms;
+};
+
 void writeLayouts(JsonWriter& json, const Revision& inferred, const Revision& corrected) {
-    const GraphPtr graph = corrected.graph();
+    const LayoutListing listing(corrected);
     DistinctKeys distinct;
     json.key("layouts").beginObject();
-    for (const ValueId id : graph->values()) json.field(distinct(graph->value(id).name), corrected.layout(id).text());
+    for (const NamedLayout& each : listing.layouts) json.field(distinct(each.tensor), each.layout.text());
     json.end().key("transforms").beginArray();
-    for (const TransformInfo& transform : listTransforms(corrected)) {
-        json.beginObject().field("name", corrected.link(transform.node).text);
+    for (const auto& [name, reason, transform] : listing.transforms) {
+        json.beginObject().field("name", name);
         json.field("from", transform.change.from.text()).field("to", transform.change.to.text());
-        json.field("reason", corrected.at(transform.step).describe().detail.text())
-            .field("step", transform.step.index());
+        json.field("reason", reason).field("step", transform.step.index());
         writeDim(json.key("bytes"), transform.bytes);
         json.end();
     }
@@ -41,59 +65,36 @@ std::vector<std::string> totalsRow(std::string title, const TransposeTotals& tot
 }
 
 void printLayouts(Report& report, const Revision& inferred, const Revision& corrected) {
-    const GraphPtr graph = corrected.graph();
+    LayoutListing listing(corrected);
     Report::Table rows;
-    for (const ValueId id : graph->values())
-        if (corrected.layout(id).defined())
-            rows.push_back({graph->value(id).name, corrected.layout(id).text(), corrected.fact(id).shapeText()});
+    for (const auto& [tensor, layout, fact] : listing.layouts)
+        if (layout.defined()) rows.push_back({tensor, layout.text(), fact->shapeText()});
     report.section("Layouts", rows);
 
-    const std::vector<TransformInfo> transforms = listTransforms(corrected);
-    report.heading(transforms.empty() ? "No transform is needed." : "Transforms");
-    for (const TransformInfo& transform : transforms) {
-        std::string reason = corrected.at(transform.step).describe().detail.text();
+    report.heading(listing.transforms.empty() ? "No transform is needed." : "Transforms");
+    for (auto& [name, reason, transform] : listing.transforms) {
         std::ranges::replace(reason, '\n', ' ');
-        report.line("  {}  {}", corrected.link(transform.node).text, transform.change.text());
+        report.line("  {}  {}", name, transform.change.text());
         report.line("      {}", reason);
     }
     report.section("Activations reordered in one run",
                    {totalsRow("before", transposeTotals(inferred)), totalsRow("after", transposeTotals(corrected))});
 }
 
-/// Whether a tensor differs.
-bool reportVerification(const Invocation& call, Report& report, const InferredModel& opened,
-                        const Revision& corrected) {
-    const GraphPtr original = graphTakingInferredInputs(opened.inferred);
-    const auto inputs =
-        reportSeededInputs(call, report, completeInputs(original, readInputs(call.setup.inputs, *original)));
-    const Verification result = verifyLayout(opened.model, corrected, inputs, call.tolerance);
-    const bool mismatch = result.outcome == Verification::Outcome::Mismatch;
-    report.heading(mismatch ? "Mismatch: " + result.message : result.message);
-    if (!call.json) return mismatch;
-    const char* outcome = mismatch                                         ? "mismatch"
-                          : result.outcome == Verification::Outcome::Equal ? "equal"
-                                                                           : "unverified";
-    report.json.key("verification").beginObject().field("outcome", outcome).field("message", result.message);
-    report.json.field("compared", result.compared);
-    if (result.step) report.json.field("step", result.step.index());
-    report.json.end();
-    return mismatch;
-}
-
 }  // namespace
 
 ExitStatus layoutCommand(const Invocation& call, Report& report) {
-    const InferredModel opened(call.setup);
-    const Revision corrected = correctLayoutOf(opened, call.setup.layout);
+    const Analysis analysis = analyzeFor(call, layoutPass());
     if (call.json)
-        writeLayouts(report.json, opened.inferred, corrected);
+        writeLayouts(report.json, analysis.inferred(), analysis.end());
     else
-        printLayouts(report, opened.inferred, corrected);
-    ExitStatus status = reportProblems(call, report, opened.model, {opened.inferred, corrected});
-    if (call.verify && reportVerification(call, report, opened, corrected)) status = ExitStatus::Finding;
+        printLayouts(report, analysis.inferred(), analysis.end());
+    ExitStatus status = reportProblems(call, report, analysis);
+    if (call.verify && reportVerification(call, report, analysis)) status = ExitStatus::Finding;
     if (call.output.empty()) return status;
-    ExportReport written = exportModel(rewrittenModel(opened.model, corrected), call.output);
-    std::ranges::move(chosenSizeNotes(*opened.model.graph, call.setup.infer), std::back_inserter(written.notes));
+    const ExportPlan plan{.analysis = analysis, .pass = layoutPass(), .path = call.output};
+    ExportReport written = exportModel(plan.model(), call.output);
+    std::ranges::move(plan.sizeNotes(), std::back_inserter(written.notes));
     reportExport(call, report, written);
     return status;
 }

@@ -29,10 +29,6 @@ std::string printable(std::string_view text) {
     return result;
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void Report::addLine(std::string_view text) {
     m_text += printable(text.substr(0, text.find_last_not_of(' ') + 1));
     m_text += '\n';

@@ -2,15 +2,13 @@
 
 #include "app/commands/json_writer.h"
 
+#include "core/ir/dim/quantity_text.h"
 #include <fmt/format.h>
 
 namespace graphstep {
 
 /// Spells out control characters, so that a model's text cannot steer the terminal.
 std::string printable(std::string_view text);
-
-/// Such as "1 node" and "3 nodes".
-std::string counted(std::size_t count, std::string_view noun);
 
 /// What a subcommand prints: lines and tables for people, or `json` for programs.
 class Report {

@@ -3,27 +3,34 @@
 #include "core/formats/destination.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
-#include "core/runtime/diagnosis.h"
 #include "passes/analysis/lookup.h"
-#include "passes/jobs/input_files.h"
 
-#include <chrono>
+#include "passes/jobs/nan_origin.h"
+#include "passes/jobs/run.h"
 #include <unordered_set>
 
 namespace graphstep {
 namespace {
 
 struct ReportedTensor {
-    ValueId value;
+    std::string name;
     Observation seen;
     Tensor tensor;  ///< Only if it is to be saved.
 };
 
-std::vector<ValueId> wantedValues(const Invocation& call, const Graph& graph) {
-    std::vector<ValueId> wanted = tensorsNamed(graph, call.tensors);
-    if (call.all)
-        for (const NodeId id : graph.nodes()) std::ranges::copy(graph.node(id).outputs, std::back_inserter(wanted));
-    if (call.tensors.empty()) std::ranges::copy(graph.outputs, std::back_inserter(wanted));
+std::vector<ValueId> nodeOutputs(const Graph& graph) {
+    std::vector<ValueId> outputs;
+    for (const NodeId id : graph.nodes()) std::ranges::copy(graph.node(id).outputs, std::back_inserter(outputs));
+    return outputs;
+}
+
+/// Those of the main graph.
+std::vector<ValueId> wantedValues(const Invocation& call, const Graph& graph, const std::vector<ValueAddress>& named) {
+    std::vector<ValueId> wanted;
+    for (const ValueAddress& address : named)
+        if (address.path.empty()) wanted.push_back(address.id);
+    if (call.all) std::ranges::copy(nodeOutputs(graph), std::back_inserter(wanted));
+    if (named.empty()) std::ranges::copy(graph.outputs, std::back_inserter(wanted));
     std::unordered_set<ValueId> seen;
     std::erase_if(wanted, [&](ValueId id) { return !id || !seen.insert(id).second; });
     return wanted;
@@ -32,66 +39,63 @@ std::vector<ValueId> wantedValues(const Invocation& call, const Graph& graph) {
 /// One or more runs of a model, and what they leave to report.
 class RunSession {
 public:
-    RunSession(const Invocation& call, const GraphPtr& graph, std::vector<NamedTensor> inputs)
-        : m_call(call), m_graph(*graph), m_wanted(wantedValues(call, m_graph)) {
+    RunSession(const Invocation& call, const GraphPtr& graph) : m_call(call), m_graph(*graph) {
+        for (const std::string& name : call.tensors) m_named.push_back(tensorNamed(m_graph, name));
+        m_wanted = wantedValues(call, m_graph, m_named);
         // Summarizing every tensor costs time, so it is done only for a report that needs it.
         const bool watch = call.all || call.stopOnNan || call.json;
         const bool keep = !watch || !call.output.empty();
-        Executor executor(graph, inputs, {keep ? call.memory : std::optional<std::int64_t>(0), watch});
-        for (int round = 0; round < call.repeat; ++round) {
-            const auto start = std::chrono::steady_clock::now();
-            m_record = executor.run(call.all ? std::vector<ValueId>() : m_wanted);
-            m_seconds =
-                std::min(m_seconds, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-        }
+        m_run = runGraph(graph, {.inputs = readInputs(call.setup.inputs, m_graph),
+                                 .wanted = call.all ? std::vector<ValueId>() : neededValues(),
+                                 .options = {keep ? call.memory : std::optional<std::int64_t>(0), watch},
+                                 .looksForNan = call.stopOnNan,
+                                 .repeat = call.repeat});
         if (stopped()) stopAtNan();
-        collect(executor);
-        const auto hasNan = [](const ReportedTensor& item) { return item.seen.statistics.nans > 0; };
-        if (!watch && std::ranges::any_of(m_tensors, hasNan))
-            m_record = Executor(graph, std::move(inputs), {0, true}).run(m_wanted);
-        if (m_record.firstNan && !call.json) observeSuspectWeights(executor, m_record);
+        collect(m_run, {}, m_wanted);
+        collectInSubgraphs(m_run, {}, {});
     }
 
-    bool stopped() const { return m_call.stopOnNan && m_record.firstNan; }
+    const CompletedInputs& inputs() const { return m_run.inputs; }
+    bool stopped() const { return m_call.stopOnNan && m_run.record.firstNan; }
 
     void write(JsonWriter& json) const {
         DistinctKeys distinct;
         json.key("tensors").beginObject();
-        for (const auto& [value, seen, tensor] : m_tensors) {
+        for (const auto& [name, seen, tensor] : m_tensors) {
             const kernels::Statistics& numbers = seen.statistics;
-            writeFact(json.key(distinct(m_graph.value(value).name)).beginObject(), Fact::of(seen.dtype, seen.extents));
+            writeFact(json.key(distinct(name)).beginObject(), Fact::of(seen.dtype, seen.extents));
             json.field("min", numbers.min).field("max", numbers.max).field("mean", numbers.mean);
             json.field("nan", numbers.nans).field("inf", numbers.infinities()).end();
         }
         json.end().key("first_nan");
-        (m_record.firstNan ? json.value(m_graph.value(m_record.firstNan).name) : json.null());
-        json.field("seconds", m_seconds).field("failures", failures());
+        (m_run.record.firstNan ? json.value(m_graph.value(m_run.record.firstNan).name) : json.null());
+        json.field("seconds", m_run.seconds).field("failures", failures());
     }
 
     void print(Report& report) const {
         Report::Table rows{{"tensor", "type", "shape", "min", "max", "mean"}};
-        for (const auto& [value, seen, tensor] : m_tensors) {
+        for (const auto& [name, seen, tensor] : m_tensors) {
             const kernels::Statistics& numbers = seen.statistics;
             const auto shown = [&](double number) {
                 return numbers.finite() > 0 ? fmt::format("{:.6g}", number) : "-";
             };
-            rows.push_back({m_graph.value(value).name, std::string(nameOf(seen.dtype)), extentsText(seen.extents),
-                            shown(numbers.min), shown(numbers.max), shown(numbers.mean),
+            rows.push_back({name, std::string(nameOf(seen.dtype)), extentsText(seen.extents), shown(numbers.min),
+                            shown(numbers.max), shown(numbers.mean),
                             numbers.nans > 0 ? fmt::format("{} NaN", numbers.nans) : "",
                             numbers.infinities() > 0 ? fmt::format("{} Inf", numbers.infinities()) : ""});
         }
-        report.heading(fmt::format("Ran {} in {:.2f} ms{}", counted(m_record.order.size(), "node"), m_seconds * 1000,
+        report.heading(fmt::format("Ran {} in {:.2f} ms{}", counted(m_run.record.order.size(), "node"),
+                                   m_run.seconds * 1000,
                                    m_call.repeat > 1 ? fmt::format(" (the best of {})", m_call.repeat) : ""));
         if (!m_tensors.empty()) report.table(rows);
-        if (m_record.firstNan) report.heading(nanOrigin());
+        if (m_run.record.firstNan) report.heading(nanOrigin());
     }
 
     ExportReport save() const {
         std::vector<NamedTensor> named;
         DistinctKeys distinct;
         named.reserve(m_tensors.size());
-        for (const ReportedTensor& item : m_tensors)
-            named.push_back({distinct(m_graph.value(item.value).name), item.tensor});
+        for (const ReportedTensor& item : m_tensors) named.push_back({distinct(item.name), item.tensor});
         writeTensors(m_call.output, named);
         return {{m_call.output}};
     }
@@ -100,7 +104,7 @@ public:
     Strings failures() const {
         Strings messages = m_unavailable;
         for (const NodeId id : m_graph.nodes())
-            if (const NodeRun& outcome = m_record.nodes[id.index()];
+            if (const NodeRun& outcome = m_run.record.nodes[id.index()];
                 outcome.state == NodeRun::State::Failed && !stopped())
                 messages.push_back(fmt::format("{}: {}", nodeTitle(m_graph, id), outcome.message));
         return messages;
@@ -109,27 +113,41 @@ public:
 private:
     /// What was computed after the first NaN is not reported.
     void stopAtNan() {
-        const NodeId culprit = m_graph.value(m_record.firstNan).producer;
-        const auto last = std::ranges::find(m_record.order, culprit);
-        if (last != m_record.order.end()) m_record.order.erase(last + 1, m_record.order.end());
-        const std::unordered_set<NodeId> ran(m_record.order.begin(), m_record.order.end());
+        const NodeId culprit = m_graph.value(m_run.record.firstNan).producer;
+        const auto last = std::ranges::find(m_run.record.order, culprit);
+        if (last != m_run.record.order.end()) m_run.record.order.erase(last + 1, m_run.record.order.end());
+        const std::unordered_set<NodeId> ran(m_run.record.order.begin(), m_run.record.order.end());
         std::erase_if(m_wanted, [&](ValueId id) {
-            return id == m_record.firstNan || (m_graph.value(id).producer && !ran.contains(m_graph.value(id).producer));
+            return id == m_run.record.firstNan ||
+                   (m_graph.value(id).producer && !ran.contains(m_graph.value(id).producer));
         });
-        m_wanted.push_back(m_record.firstNan);
+        m_wanted.push_back(m_run.record.firstNan);
     }
 
-    void collect(Executor& executor) {
-        for (const ValueId id : m_wanted) {
-            const NodeId producer = m_graph.value(id).producer;
-            const NodeRun::State state = producer ? m_record.nodes[producer.index()].state : NodeRun::State::Done;
-            if (state == NodeRun::State::Failed || state == NodeRun::State::Skipped) continue;
-            const std::optional<Observation>& seen = m_record.values[id.index()];
+    /// A tensor in a subgraph needs the operands of its node.
+    std::vector<ValueId> neededValues() const {
+        std::vector<ValueId> needed = m_wanted;
+        for (const ValueAddress& address : m_named)
+            if (!address.path.empty())
+                std::ranges::copy_if(m_graph.node(address.path.front().owner).inputs, std::back_inserter(needed),
+                                     [](ValueId id) { return bool(id); });
+        return needed;
+    }
+
+    void collect(const RunResult& run, const std::string& prefix, const std::vector<ValueId>& wanted) {
+        const Graph& graph = *run.executor->graph();
+        for (const ValueId id : wanted) {
+            const NodeId producer = graph.value(id).producer;
+            const NodeRun::State state = producer ? run.record.nodes[producer.index()].state : NodeRun::State::Done;
+            // failures() names the main graph's nodes. In a subgraph, asking for the tensor tells the cause.
+            if ((prefix.empty() || m_call.all) && (state == NodeRun::State::Failed || state == NodeRun::State::Skipped))
+                continue;
+            const std::optional<Observation>& seen = run.record.values[id.index()];
             try {
-                const Tensor tensor = seen && m_call.output.empty() ? Tensor() : executor.tensor(id);
+                const Tensor tensor = seen && m_call.output.empty() ? Tensor() : run.executor->tensor(id);
                 if (seen || tensor)
-                    m_tensors.push_back(
-                        {id, seen ? *seen : observe(tensor), m_call.output.empty() ? Tensor() : tensor});
+                    m_tensors.push_back({prefix + graph.value(id).name, seen ? *seen : observe(tensor),
+                                         m_call.output.empty() ? Tensor() : tensor});
             } catch (const Error& error) {
                 // --all passes over outputs that only training computes.
                 if (!m_call.all || state != NodeRun::State::Done || !producer) m_unavailable.emplace_back(error.what());
@@ -137,26 +155,49 @@ private:
         }
     }
 
-    std::string nanOrigin() const {
-        const Diagnosis diagnosis(m_graph, m_record);
-        const Value& first = m_graph.value(m_record.firstNan);
-        std::string how = "makes it from finite operands";
-        for (const ValueId id : m_graph.node(first.producer).inputs) {
-            const ValueId began = id ? diagnosis.infinity(id).first : ValueId();
-            if (!began) continue;
-            how = "makes it, and reads an infinity in " + m_graph.value(id).name;
-            if (began != id) how += " that began in " + m_graph.value(began).name;
+    void collectInSubgraphs(const RunResult& outer, const SubgraphPath& outerPath, const std::string& outerPrefix) {
+        const Graph& graph = *outer.executor->graph();
+        const std::unordered_set<NodeId> ran(outer.record.order.begin(), outer.record.order.end());
+        for (const SubgraphSite site : subgraphSites(graph)) {
+            const SubgraphPath path = extended(outerPath, site);
+            const auto liesInside = [&](const ValueAddress& address) {
+                return std::ranges::mismatch(path, address.path).in1 == path.end();
+            };
+            const bool isAskedFor = std::ranges::any_of(m_named, liesInside);
+            if (!isAskedFor && !(m_call.all && ran.contains(site.owner))) continue;
+            RunResult inner;
+            try {
+                inner = runSubgraph(outer, site, m_call.iteration,
+                                    {m_call.output.empty() ? std::optional<std::int64_t>(0) : m_call.memory});
+            } catch (const Error& error) {
+                if (isAskedFor) m_unavailable.emplace_back(error.what());
+                continue;
+            }
+            std::vector<ValueId> wanted = m_call.all ? nodeOutputs(*inner.executor->graph()) : std::vector<ValueId>();
+            std::erase(wanted, ValueId());
+            for (const ValueAddress& address : m_named)
+                if (address.path == path && std::ranges::count(wanted, address.id) == 0) wanted.push_back(address.id);
+            const std::string prefix = outerPrefix + subgraphPrefix(graph, site);
+            collect(inner, prefix, wanted);
+            collectInSubgraphs(inner, path, prefix);
         }
-        if (const ValueId source = diagnosis.nan(m_record.firstNan).first; source && source != m_record.firstNan)
-            how = "inherits it from " + m_graph.value(source).name;
-        return fmt::format("The first NaN is in {}: {} {}.", first.name, nodeTitle(m_graph, first.producer), how);
+    }
+
+    std::string nanOrigin() const {
+        const Value& first = m_graph.value(m_run.record.firstNan);
+        std::string text =
+            fmt::format("The first NaN is in {}, from {}.", first.name, nodeTitle(m_graph, first.producer));
+        for (const Sentence& sentence :
+             nanOriginOf(m_graph, m_run.record, Diagnosis(m_graph, m_run.record), m_run.record.firstNan).sentences)
+            text += ' ' + sentence.text();
+        return text;
     }
 
     const Invocation& m_call;
     const Graph& m_graph;
+    std::vector<ValueAddress> m_named;
     std::vector<ValueId> m_wanted;
-    RunRecord m_record;
-    double m_seconds = std::numeric_limits<double>::infinity();
+    RunResult m_run;
     std::vector<ReportedTensor> m_tensors;
     Strings m_unavailable;
 };
@@ -164,13 +205,11 @@ private:
 }  // namespace
 
 ExitStatus runCommand(const Invocation& call, Report& report) {
-    const Model model = loadModel(call.setup.model, call.setup.load);
-    requireNotPartOf(model, call.output);
-    const GraphPtr graph = sizedGraph(model, call.setup.infer);
-    const DrawOptions drawing{call.all ? std::vector<ValueId>() : wantedValues(call, *graph), !call.stopOnNan};
-    const RunSession session(
-        call, graph,
-        reportSeededInputs(call, report, completeInputs(graph, readInputs(call.setup.inputs, *graph), drawing)));
+    const Analysis analysis = analyzeFor(call);
+    requireNotPartOf(*analysis.model, call.output);
+    const GraphPtr graph = analysis.graphToRun();
+    const RunSession session(call, graph);
+    reportSeededInputs(call, report, session.inputs());
     if (call.json)
         session.write(report.json);
     else

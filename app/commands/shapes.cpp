@@ -9,32 +9,40 @@
 namespace graphstep {
 namespace {
 
-void writeTensorFacts(JsonWriter& json, const Revision& inferred, const StoredShapes& stored) {
+/// `isStored` says that the fact is the file's, where inference did not get that far.
+void forEachTensor(const Revision& inferred,
+                   const std::function<void(const std::string& name, const Fact&, bool isStored)>& visit) {
+    forEachGraph(inferred, [&](const Revision& graph, const SubgraphPath& path, const std::string& prefix) {
+        const auto stored = path.empty() ? std::make_optional<StoredShapes>(graph) : std::nullopt;
+        for (const ValueId id : ownValues(*graph.history().base())) {
+            const std::optional<Fact> completed = stored ? stored->completed(id) : std::nullopt;
+            visit(prefix + graph.value(id).name, completed ? *completed : graph.fact(id), completed.has_value());
+        }
+    });
+}
+
+void writeTensorFacts(JsonWriter& json, const Revision& inferred) {
     DistinctKeys distinct;
     json.key("tensors").beginObject();
-    for (const ValueId id : inferred.history().base()->values()) {
-        const std::optional<Fact> completed = stored.completed(id);
-        writeFact(json.key(distinct(inferred.value(id).name)).beginObject(),
-                  completed ? *completed : inferred.fact(id));
-        if (completed) json.field("stored", true);
+    forEachTensor(inferred, [&](const std::string& name, const Fact& fact, bool isStored) {
+        writeFact(json.key(distinct(name)).beginObject(), fact);
+        if (isStored) json.field("stored", true);
         json.end();
-    }
+    });
     json.end();
 }
 
 /// Returns the closing line.
-std::string printTensorFacts(Report& report, const Revision& inferred, const StoredShapes& stored) {
+std::string printTensorFacts(Report& report, const Revision& inferred) {
     Report::Table rows;
     std::size_t known = 0;
-    for (const ValueId id : inferred.history().base()->values()) {
-        const std::optional<Fact> completed = stored.completed(id);
-        const Fact& fact = completed ? *completed : inferred.fact(id);
+    forEachTensor(inferred, [&](const std::string& name, const Fact& fact, bool isStored) {
         std::string shape = fact.shapeText();
-        if (completed) shape += "  (stored in the file, not inferred)";
+        if (isStored) shape += "  (stored in the file, not inferred)";
         if (fact.contents && isInteger(fact.dtype)) shape += "  = " + fact.contents->text();
-        rows.push_back({inferred.value(id).name, std::string(nameOf(fact.dtype)), std::move(shape)});
-        known += inferred.fact(id).shapeKnown() || fact.sequence;
-    }
+        rows.push_back({name, std::string(nameOf(fact.dtype)), std::move(shape)});
+        known += (fact.shapeKnown() && !isStored) || fact.sequence ? 1 : 0;
+    });
     report.section("Tensors", rows);
     return fmt::format("Inferred {} of {}.", known, counted(rows.size(), "shape"));
 }
@@ -52,16 +60,17 @@ void writeAssumptions(JsonWriter& json, const Revision& inferred) {
     json.end();
 }
 
-void printAssumptions(Report& report, const InferredModel& opened, const InferOptions& options) {
-    const std::vector<InputRule> rules = inputRules(opened.inferred);
+void printAssumptions(Report& report, const Analysis& analysis) {
+    const std::vector<InputRule> rules = inputRules(analysis.inferred());
     if (!rules.empty()) report.heading("Assumptions");
     for (const InputRule& rule : rules) {
         const std::size_t others = rule.assumptions.size() - 1;
         report.line("  {}", rule.text);
-        report.line("      at {}{}: {}", opened.inferred.link(rule.node).text,
+        report.line("      at {}{}: {}", analysis.inferred().link(rule.node).text,
                     others > 0 ? fmt::format(" and {} more", others) : "",
-                    opened.inferred.history().assumptions()[rule.assumptions.front()].reason);
-        const std::string advice = rule.fixes ? freeingAdvice(opened.model, rule.fixes->first, options) : "";
+                    analysis.inferred().history().assumptions()[rule.assumptions.front()].reason);
+        const std::string advice =
+            rule.fixes ? freeingAdvice(*analysis.model, rule.fixes->first, analysis.options.infer) : "";
         if (!advice.empty()) report.line("      {}", advice);
     }
 }
@@ -69,17 +78,16 @@ void printAssumptions(Report& report, const InferredModel& opened, const InferOp
 }  // namespace
 
 ExitStatus shapesCommand(const Invocation& call, Report& report) {
-    const InferredModel opened(call.setup);
-    const StoredShapes stored(opened.inferred);
+    const Analysis analysis = analyzeFor(call);
     std::string closing;
     if (call.json) {
-        writeTensorFacts(report.json, opened.inferred, stored);
-        writeAssumptions(report.json, opened.inferred);
+        writeTensorFacts(report.json, analysis.inferred());
+        writeAssumptions(report.json, analysis.inferred());
     } else {
-        closing = printTensorFacts(report, opened.inferred, stored);
-        printAssumptions(report, opened, call.setup.infer);
+        closing = printTensorFacts(report, analysis.inferred());
+        printAssumptions(report, analysis);
     }
-    const ExitStatus status = reportProblems(call, report, opened.model, {opened.inferred});
+    const ExitStatus status = reportProblems(call, report, analysis);
     report.heading(closing);
     return status;
 }

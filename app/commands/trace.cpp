@@ -17,10 +17,36 @@ std::string_view stepKindName(Step::Kind kind) {
     return {};
 }
 
-void writeStep(JsonWriter& json, const Revision& after) {
+/// The subgraphs that are listed under each step: under the last that concerns their node, or else under the last of
+/// all.
+std::multimap<StepId, SubgraphSite> subgraphsByStep(const History& history) {
+    std::map<NodeId, StepId> lastVisits;
+    for (std::size_t step = 1; !history.subgraphs().empty() && step <= history.lastStep().index(); ++step)
+        lastVisits[history.step(StepId(step)).node] = StepId(step);
+    std::multimap<StepId, SubgraphSite> sites;
+    for (const auto& [site, inner] : history.subgraphs())
+        if (inner->lastStep() != StepId(0) || !inner->subgraphs().empty())
+            sites.emplace(lastVisits.contains(site.owner) ? lastVisits[site.owner] : history.lastStep(), site);
+    return sites;
+}
+
+/// Visits the steps of a graph, with those of each subgraph after its node's.
+void forEachStep(const Revision& end, const std::string& prefix,
+                 const std::function<void(const Revision&, const std::string&)>& visit) {
+    const std::multimap<StepId, SubgraphSite> subgraphs = subgraphsByStep(end.history());
+    for (std::size_t index = 0; index <= end.step().index(); ++index) {
+        if (index > 0) visit(end.at(StepId(index)), prefix);
+        for (auto [next, last] = subgraphs.equal_range(StepId(index)); next != last; ++next)
+            forEachStep(end.subgraph(next->second), prefix + subgraphPrefix(*end.history().original(), next->second),
+                        visit);
+    }
+}
+
+void writeStep(JsonWriter& json, const Revision& after, const std::string& prefix) {
     const Step& step = after.history().step(after.step());
     const StepText words = after.describe();
-    writeNode(json.beginObject().field("step", after.step().index()).key("node"), after, step.node);
+    writeNode(json.beginObject().field("step", after.step().index()).key("node"), after, step.node, prefix);
+    if (!prefix.empty()) json.field("subgraph", prefix.substr(0, prefix.size() - 1));
     json.field("kind", stepKindName(step.kind)).field("text", words.title.text()).field("detail", words.detail.text());
     if (!words.ports.empty()) {
         json.key("ports").beginArray();
@@ -34,9 +60,10 @@ void writeStep(JsonWriter& json, const Revision& after) {
     json.end();
 }
 
-void printStep(Report& report, const Revision& after) {
+void printStep(Report& report, const Revision& after, const std::string& prefix) {
     const StepText words = after.describe();
-    report.line("{:>5}  {}", after.step().index(), words.title.text());
+    report.line("{:>5}  {}{}", after.step().index(),
+                prefix.empty() ? "" : fmt::format("In {}: ", prefix.substr(0, prefix.size() - 1)), words.title.text());
     std::istringstream detail(words.detail.text());
     for (std::string line; std::getline(detail, line);) report.line("         {}", line);
 }
@@ -44,20 +71,19 @@ void printStep(Report& report, const Revision& after) {
 }  // namespace
 
 ExitStatus traceCommand(const Invocation& call, Report& report) {
-    const InferredModel opened(call.setup);
-    std::vector<Revision> passes{opened.inferred};
-    if (call.setup.pass == WindowOptions::Pass::CorrectLayout)
-        passes.push_back(correctLayoutOf(opened, call.setup.layout));
-    if (call.json) report.json.key("steps").beginArray();
-    for (std::size_t step = 1; step <= passes.back().step().index(); ++step) {
-        const Revision after = passes.back().at(StepId(step));
-        if (call.json)
-            writeStep(report.json, after);
-        else
-            printStep(report, after);
+    const Analysis analysis = analyzeFor(call, call.setup.pass.value_or(shapePass()).pass());
+    if (!call.json) {
+        forEachStep(analysis.end(), {}, std::bind_front(printStep, std::ref(report)));
+        return reportProblems(call, report, analysis);
     }
-    if (call.json) report.json.end();
-    return reportProblems(call, report, opened.model, passes);
+    for (const bool nested : {false, true}) {
+        report.json.key(nested ? "nested_steps" : "steps").beginArray();
+        forEachStep(analysis.end(), {}, [&](const Revision& after, const std::string& prefix) {
+            if (prefix.empty() != nested) writeStep(report.json, after, prefix);
+        });
+        report.json.end();
+    }
+    return reportProblems(call, report, analysis);
 }
 
 }  // namespace graphstep

@@ -20,9 +20,15 @@ std::vector<int> axesAskedAbout(const Invocation& call, const Fact& fact) {
 }  // namespace
 
 ExitStatus whyCommand(const Invocation& call, Report& report) {
-    const InferredModel opened(call.setup);
-    const Revision& inferred = opened.inferred;
-    const ValueId value = tensorsNamed(*opened.model.graph, call.tensors).front();
+    const Analysis analysis = analyzeFor(call);
+    const ValueAddress address = tensorNamed(*analysis.model->graph, call.tensors.front());
+    const std::string prefix = subgraphPrefix(*analysis.model->graph, address.path);
+    const Revision inferred = analysis.inferred().subgraph(address.path);
+    if (!inferred)
+        throw Error("'{}' lies past the limit on nodes in subgraphs, so its shape was not inferred",
+                    call.tensors.front());
+    const ValueId value = address.id;
+    const auto derivationOf = [&](int axis) { return explainDim(analysis.inferred(), address, Axis(axis)); };
     const Fact& fact = inferred.fact(value);
     const std::vector<int> axes = axesAskedAbout(call, fact);
     const bool allKnown =
@@ -30,24 +36,24 @@ ExitStatus whyCommand(const Invocation& call, Report& report) {
     const std::optional<Obstacle> obstacle = allKnown ? std::nullopt : explainUnknown(inferred, value);
 
     if (call.json) {
-        JsonWriter& json = report.json.field("tensor", inferred.value(value).name);
+        JsonWriter& json = report.json.field("tensor", prefix + inferred.value(value).name);
         writeFact(json, fact);
         json.key("steps").beginArray();
-        for (const int axis : axes) writeLinks(json, inferred, explainDim(inferred, value, Axis(axis)), axis);
+        for (const int axis : axes) writeLinks(json, derivationOf(axis), axis);
         if (obstacle) {
-            writeNode(json.beginObject().key("node"), inferred, obstacle->node);
+            writeNode(json.beginObject().key("node"), inferred, obstacle->node, prefix);
             json.field("text", obstacle->cause.text()).field("remedy", obstacle->remedy).end();
         }
         json.end();
     } else {
-        report.line("{} is {} {}", inferred.value(value).name, nameOf(fact.dtype), fact.shapeText());
+        report.line("{} is {} {}", prefix + inferred.value(value).name, nameOf(fact.dtype), fact.shapeText());
         for (const int axis : axes) {
             report.heading(fmt::format("Axis {}{}", axis, (*fact.shape)[axis].known() ? "" : " is not known"));
-            printLinks(report, explainDim(inferred, value, Axis(axis)), 2);
+            printLinks(report, derivationOf(axis), 2);
         }
         if (obstacle) report.section("Where knowledge stopped", {{obstacle->cause.text()}, {obstacle->remedy}});
     }
-    return inferred.history().hasConflict() ? reportProblems(call, report, opened.model, {inferred}) : ExitStatus::Done;
+    return analysis.inferred().history().hasConflict() ? reportProblems(call, report, analysis) : ExitStatus::Done;
 }
 
 }  // namespace graphstep

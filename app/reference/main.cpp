@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "passes/pipeline.h"
 #include <iostream>
 
 namespace {
@@ -30,7 +31,9 @@ bool takesFile(const ArgumentReference& argument) {
 std::string choicesOf(const ArgumentReference& argument) {
     if (argument.value == "LAYOUT") return "NCHW NHWC";
     if (argument.value != "PASS") return "";
-    return argument.help.ends_with("run") ? "infer-shape correct-layout run" : "infer-shape correct-layout";
+    std::string ids;
+    for (const Pass& pass : pipeline()) ids.append(ids.empty() ? "" : " ").append(pass.id);
+    return argument.help.ends_with("run") ? ids + " run" : ids;
 }
 
 std::string troff(std::string_view text) {

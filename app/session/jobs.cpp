@@ -2,13 +2,10 @@
 
 #include "core/ir/error.h"
 #include "core/ops/layers.h"
-#include "core/runtime/diagnosis.h"
 #include "core/runtime/inputs.h"
 #include "passes/compare/arrangements.h"
-#include "passes/compare/verify.h"
-#include "passes/inputs/complete_inputs.h"
 #include "passes/jobs/input_files.h"
-#include "passes/rewritten_model.h"
+#include "passes/jobs/verify.h"
 #include "views/common/format.h"
 #include "views/state/options.h"
 
@@ -24,7 +21,7 @@ std::vector<NamedTensor> inputsOfUser(const InputFiles& files, const RunSetup& s
 
 /// A run takes its inputs in their new layouts, and verification as the original does.
 std::vector<NamedTensor> inputsOfOriginal(const Analysis& analysis, const InputFiles& files, const RunSetup& setup) {
-    const GraphPtr graph = Revision(analysis.layouts).graph();
+    const GraphPtr graph = analysis.end().graph();
     std::vector<NamedTensor> given = inputsOfUser(files, setup, *graph);
     for (NamedTensor& input : given) {
         const ValueId id = findInput(*graph, input.name);
@@ -39,48 +36,36 @@ std::vector<NamedTensor> inputsOfOriginal(const Analysis& analysis, const InputF
     return given;
 }
 
-}  // namespace
-
-Analysis analyseModel(std::shared_ptr<const Model> model, PassOptions options, const Analysis& earlier,
-                      const Progress& progress) {
-    const bool sameShapes = model == earlier.model && options.infer.shapes == earlier.options.infer.shapes &&
-                            options.infer.symbols == earlier.options.infer.symbols;
-    options.layout.rules = model->rules;
-    HistoryPtr shapes = sameShapes ? earlier.shapes : inferShape(model->graph, options.infer, progress);
-    HistoryPtr layouts = correctLayout(Revision(shapes), options.layout, progress);
-    ExampleSizes sizes{Revision(shapes)};
-    return {std::move(model), std::move(shapes), std::move(layouts), std::move(options), std::move(sizes)};
+RunOptions optionsFor(const SubgraphPath& graph, const RunSetup& setup) {
+    RunOptions options{.cacheBytes = setup.memory};
+    for (const auto& [value, tensor] : setup.overrides)
+        if (value.path == graph) options.overrides.emplace_back(value.id, tensor);
+    return options;
 }
 
-Analysis analyseAsLeft(std::shared_ptr<const Model> model, const PassOptions& asked, PassOptions left,
+}  // namespace
+
+Analysis analyzeAsLeft(const std::shared_ptr<const Model>& model, const PassOptions& asked, PassOptions left,
                        const Progress& progress) {
     forgetUnusedNames(left, *model->graph);
-    Analysis analysis{.model = std::move(model), .options = asked};
-    const auto infer = [&](const InferOptions& sizes) {
-        analysis.shapes = inferShape(analysis.model->graph, sizes, progress);
-        analysis.options.infer = sizes;
-    };
-    const auto layOut = [&](LayoutOptions layout) {
-        layout.rules = analysis.model->rules;
-        analysis.layouts = correctLayout(Revision(analysis.shapes), layout, progress);
-        analysis.options.layout = std::move(layout);
-    };
-    const auto fits = [](const auto& pass, const auto& options) {
+    // Each of the remembered options is tried before the asked ones, whose failure is an error.
+    Analysis analysis;
+    const auto fits = [&](const PassOptions& options, PassId last) {
         try {
-            pass(options);
+            analysis = analyze(model, options, last, progress, &analysis);
             return true;
         } catch (const Error&) {
             return false;
         }
     };
     InferOptions fewer = left.infer;
-    forgetUnusedSymbols(fewer, *analysis.model->graph);
-    if (choosesSizes(asked.infer) || !choosesSizes(left.infer) || !(fits(infer, left.infer) || fits(infer, fewer)))
-        infer(asked.infer);
-    if (choosesLayouts(asked.layout) || !choosesLayouts(left.layout) || !fits(layOut, left.layout))
-        layOut(asked.layout);
-    analysis.sizes = ExampleSizes(Revision(analysis.shapes));
-    return analysis;
+    forgetUnusedSymbols(fewer, *model->graph);
+    const bool keepsSizes = !choosesSizes(asked.infer) && choosesSizes(left.infer) &&
+                            (fits({left.infer}, shapePass()) || fits({fewer}, shapePass()));
+    const InferOptions sizes = keepsSizes ? analysis.options.infer : asked.infer;
+    if (!choosesLayouts(asked.layout) && choosesLayouts(left.layout) && fits({sizes, left.layout}, lastPass()))
+        return analysis;
+    return analyze(model, {sizes, asked.layout}, lastPass(), progress, &analysis);
 }
 
 AppliedDraft readDraft(const std::filesystem::path& path, const Draft& draft, const Progress& progress) {
@@ -95,45 +80,47 @@ AppliedDraft readDraft(const std::filesystem::path& path, const Draft& draft, co
             reading.failedEdits << edit.title + ": " + shortened(error.what());
         }
     }
-    reading.analysis = analyseAsLeft(std::move(model), {}, draft.options, progress);
+    reading.analysis = analyzeAsLeft(model, {}, draft.options, progress);
     return reading;
 }
 
 std::shared_ptr<const RunResult> runAnalysis(const Analysis& analysis, const InputFiles& inputs,
                                              const std::filesystem::path& sampleInputs, const RunSetup& setup,
                                              const Progress& progress) {
-    const GraphPtr graph = rewrittenModel(*analysis.model, Revision(analysis.layouts)).graph;
-    CompletedInputs completed;
+    const GraphPtr graph = analysis.graphToRun();
+    RunRequest request{.options = optionsFor({}, setup)};
     try {
-        std::vector<NamedTensor> given =
-            inputsOfUser(sampleInputs.empty() ? inputs : InputFiles{sampleInputs}, setup, *graph);
-        completed = completeInputs(graph, std::move(given), {}, progress);
+        request.inputs =
+            checkInputs(*graph, inputsOfUser(sampleInputs.empty() ? inputs : InputFiles{sampleInputs}, setup, *graph))
+                .tensors;
     } catch (const Error&) {
         if (sampleInputs.empty()) throw;
-        completed = completeInputs(graph, {}, {}, progress);
     }
-    auto executor = std::make_shared<Executor>(graph, std::move(completed.tensors),
-                                               RunOptions{.cacheBytes = setup.memory, .overrides = setup.overrides});
-    RunRecord record = executor->run({}, progress);
-    observeSuspectWeights(*executor, record, progress);
-    return std::make_shared<RunResult>(
-        RunResult{std::move(executor), std::move(record), std::move(completed.seeded), std::move(completed.note)});
+    return std::make_shared<RunResult>(runGraph(graph, std::move(request), progress));
 }
 
-bool changesGraph(const History& layouts) {
-    for (std::size_t index = 0; index < layouts.nodeCount(); ++index)
-        if (!layouts.nodeEdits(NodeId(index)).versions().empty()) return true;
-    return false;
+SubgraphRun runInside(const RunResult& main, const SubgraphPath& path, const Ints& iterations, const RunSetup& setup,
+                      const Progress& progress) {
+    try {
+        std::shared_ptr<const RunResult> run;
+        SubgraphPath reached;
+        for (const SubgraphSite site : path) {
+            reached.push_back(site);
+            run = std::make_shared<RunResult>(runSubgraph(run ? *run : main, site, iterations[reached.size() - 1],
+                                                          optionsFor(reached, setup), progress));
+        }
+        return {path, std::move(run)};
+    } catch (const Error& error) {
+        return {path, nullptr, shortened(error.what(), 400)};
+    }
 }
 
-Verdict verifyAnalysis(const Analysis& analysis, const InputFiles& inputs, const RunSetup& setup,
-                       const Progress& progress) {
-    Verification found = verifyLayout(*analysis.model, Revision(analysis.layouts),
-                                      inputsOfOriginal(analysis, inputs, setup), {}, progress);
+Verdict verdictOn(const Analysis& analysis, const InputFiles& inputs, const RunSetup& setup, const Progress& progress) {
+    PassVerification found = verifyAnalysis(analysis, inputsOfOriginal(analysis, inputs, setup), {}, progress);
     const Verdict::State state = found.outcome == Verification::Outcome::Equal      ? Verdict::State::Equal
                                  : found.outcome == Verification::Outcome::Mismatch ? Verdict::State::Mismatch
                                                                                     : Verdict::State::Unverified;
-    return {state, std::move(found.message), found.step, std::move(found.differences)};
+    return {state, std::move(found.message), found.pass, found.path, found.step, std::move(found.differences)};
 }
 
 }  // namespace graphstep

@@ -10,7 +10,8 @@ namespace graphstep {
 /// What a run takes besides input files.
 struct RunSetup {
     std::vector<NamedTensor> tensors;  ///< For the inputs that no file gives.
-    std::vector<std::pair<ValueId, Tensor>> overrides;
+    /// One in a subgraph changes only what is shown inside it.
+    std::vector<std::pair<ValueAddress, Tensor>> overrides;
     std::optional<std::int64_t> memory;  ///< See RunOptions::cacheBytes.
 };
 
@@ -29,23 +30,19 @@ struct AppliedDraft {
     QStringList failedEdits;  ///< The others, each with its cause.
 };
 
-/// Runs both passes. InferShape's history is taken from `earlier` if it would come out the same.
-Analysis analyseModel(std::shared_ptr<const Model> model, PassOptions options, const Analysis& earlier,
-                      const Progress& progress);
-
 /// Where `asked` chooses no sizes, or no layouts, those of `left` are taken as far as they fit the model.
-Analysis analyseAsLeft(std::shared_ptr<const Model> model, const PassOptions& asked, PassOptions left,
+Analysis analyzeAsLeft(const std::shared_ptr<const Model>& model, const PassOptions& asked, PassOptions left,
                        const Progress& progress);
 AppliedDraft readDraft(const std::filesystem::path& path, const Draft& draft, const Progress& progress);
 
 std::shared_ptr<const RunResult> runAnalysis(const Analysis& analysis, const InputFiles& inputs,
                                              const std::filesystem::path& sampleInputs, const RunSetup& setup,
                                              const Progress& progress);
+/// Follows a run of the main graph into a subgraph.
+SubgraphRun runInside(const RunResult& main, const SubgraphPath& path, const Ints& iterations, const RunSetup& setup,
+                      const Progress& progress);
 
-/// Whether CorrectLayout left a graph that differs from the original.
-bool changesGraph(const History& layouts);
 /// On the inputs that the user gave for runs, and otherwise on drawn ones.
-Verdict verifyAnalysis(const Analysis& analysis, const InputFiles& inputs, const RunSetup& setup,
-                       const Progress& progress);
+Verdict verdictOn(const Analysis& analysis, const InputFiles& inputs, const RunSetup& setup, const Progress& progress);
 
 }  // namespace graphstep

@@ -14,14 +14,14 @@
 namespace graphstep {
 namespace {
 
-constexpr int recollectionVersion = 1;
+constexpr int rememberedStateVersion = 1;
 constexpr int mostRememberedModels = 50;
 constexpr qsizetype mostRecentFiles = 8;
 
 /// The latest comes first.
 QVariantList rememberedModels() {
     const QSettings settings;
-    const bool isReadable = settings.value("models/version").toInt() == recollectionVersion;
+    const bool isReadable = settings.value("models/version").toInt() == rememberedStateVersion;
     return isReadable ? settings.value("models/list").toList() : QVariantList();
 }
 
@@ -44,12 +44,20 @@ QVariantMap recordOf(const QString& path, const RememberedState& left) {
             {"symbols", symbols},
             {"layouts", recordOfLayouts(left.layout)},
             {"folds", left.folds},
-            {"stage", static_cast<int>(left.stage)},
+            {"stage", qtText(left.stage.id())},
             {"node", left.view.node},
             {"folded", left.view.isFolded},
             {"offset", left.view.offset},
             {"zoom", left.view.zoom},
             {"breakpoints", left.breakpoints}};
+}
+
+/// Release 0.1.0 stored the stage's number.
+Stage stageIn(const QString& stored) {
+    const QStringList byNumber{"model", "infer-shape", "correct-layout", "run"};
+    bool isNumber = false;
+    const int number = stored.toInt(&isNumber);
+    return Stage::named((isNumber ? byNumber.value(number) : stored).toStdString()).value_or(shapePass());
 }
 
 RememberedState rememberedStateIn(const QVariantMap& record) {
@@ -64,7 +72,7 @@ RememberedState rememberedStateIn(const QVariantMap& record) {
     }
     for (const auto& [name, size] : record["symbols"].toMap().toStdMap())
         left.symbols[name.toStdString()] = size.toLongLong();
-    left.stage = static_cast<Stage>(std::clamp(record["stage"].toInt(), 0, static_cast<int>(Stage::Run)));
+    left.stage = stageIn(record["stage"].toString());
     const RememberedState::View view{record["node"].toString(), record["folded"].toBool(), record["offset"].toPointF(),
                                      record["zoom"].toDouble()};
     if (std::isnormal(view.zoom) && view.zoom > 0 && std::isfinite(view.offset.manhattanLength())) left.view = view;
@@ -106,7 +114,7 @@ void remember(const std::filesystem::path& model, const RememberedState& state) 
     records.removeIf([&](const QVariant& record) { return record.toMap().value("path").toString() == path; });
     records.prepend(recordOf(path, state));
     QSettings settings;
-    settings.setValue("models/version", recollectionVersion);
+    settings.setValue("models/version", rememberedStateVersion);
     settings.setValue("models/list", records.mid(0, mostRememberedModels));
 }
 

@@ -25,10 +25,10 @@ struct RememberedState {
     std::map<std::string, Input> inputs;
     std::map<std::string, std::int64_t> symbols;
     LayoutOptions layout;
-    Stage stage = Stage::InferShape;
+    Stage stage = shapePass();
     View view;
     QStringList folds;        ///< As the canvas names them.
-    QStringList breakpoints;  ///< Each a lastingName().
+    QStringList breakpoints;  ///< Each a lastingName(), after its subgraphPrefix().
 
     void setSizes(const InferOptions& options, const Graph& graph);
     /// The symbols, and the shapes of the inputs that the graph still declares as it did.

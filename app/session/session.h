@@ -9,7 +9,7 @@
 
 namespace graphstep {
 
-/// Owns the open model. Loads, edits, analyses, runs and verifies it in background jobs, and publishes what they make.
+/// Owns the open model. Loads, edits, analyzes, runs and verifies it in background jobs, and publishes what they make.
 /// A job that fails or is cancelled leaves the document as it was.
 class Session final : public QObject {
     Q_OBJECT
@@ -46,8 +46,6 @@ public:
     void recallOptions() { m_recallsOptions = true; }
     /// `sampleInputs` are used for as long as they fit the model and the user supplies none.
     void open(const WindowOptions& options, const std::filesystem::path& sampleInputs = {});
-    /// Opens a nested graph of another session's model, at the start of a run.
-    void openBody(Model body, const RunSetup& setup);
     /// Reads the file again and carries out the draft, keeping the stage and the selection. `then` follows a success.
     void reload(const Draft& draft, const std::function<void()>& then = {});
     /// Goes to the Run stage and runs afresh.
@@ -82,20 +80,18 @@ signals:
     void movedOn();
 
 private:
-    // session_opening.cpp
     void adopt(const AppliedDraft& reading, const WindowOptions& options, Arrival arrival);
     void adoptAgain(const AppliedDraft& reading, const LoadOptions& load);
-
-    // session.cpp
     void pushEdits(std::vector<Edit> edits, EditCommand::Snapshot before, EditCommand::Snapshot after);
-    void dropStaleMarks();
+    void dropStaleMarks(const Analysis& next);
     void changeOptions(const std::function<void(PassOptions&)>& change);
-    void analyse();
+    void analyze();
     void withdraw();
     void publish(const Analysis& analysis);
     void followUp();
     Selection firstConflict() const;
     void startRun(const InputFiles& inputs, const std::filesystem::path& sampleInputs, const RunSetup& setup);
+    void runSubgraphAtCursor();
     void verifyAfresh();
     void verifyIfShown();
     LatestJob::Failed reportAs(const QString& attempt);
@@ -108,7 +104,6 @@ private:
     InputFiles m_inputs;
     std::filesystem::path m_sampleInputs;
     RunSetup m_setup;
-    bool m_showsBody = false;
     bool m_recallsOptions = false;
 
     // What the next analysis is to be made of, which is ahead of the document while one is under way.
@@ -119,8 +114,9 @@ private:
 
     Stage m_stage = m_cursor.stage();
     LatestJob m_opening;
-    LatestJob m_analysing;
+    LatestJob m_analyzing;
     LatestJob m_running;
+    LatestJob m_entering;
     LatestJob m_verifying;
     LatestJob m_writing;
 };

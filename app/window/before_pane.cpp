@@ -34,8 +34,8 @@ BeforePane::BeforePane(const Workspace& workspace, Canvas& after, QWidget* paren
     // The end of InferShape is the graph as written, and it is placed just as the main canvas is.
     const auto copy = [this, workspace](bool another) { m_document.publish(workspace.document.analysis(), another); };
     connect(&workspace.document, &Document::analysisChanged, this, copy);
-    m_cursor.select(workspace.cursor.selection());
     copy(true);
+    m_cursor.reveal(workspace.cursor.subgraph(), workspace.cursor.selection());
     link(workspace.cursor, m_cursor);
     link(m_cursor, workspace.cursor);
     connect(&workspace.cursor, &Cursor::moved, this, [this, workspace] {
@@ -65,13 +65,13 @@ void BeforePane::link(const Cursor& from, Cursor& to) {
         const QScopedValueRollback linking(m_linking, true);
         Selection counterpart = from.selection();
         // An inserted node or tensor maps to the original tensor whose layout it changes.
-        const Revision before(m_document.analysis().shapes);
-        const Revision after(m_document.analysis().layouts);
+        const Revision before = m_document.analysisAt(from).inferred();
+        const Revision after = m_document.analysisAt(from).end();
         if (!before.has(counterpart.node) && after.has(counterpart.node))
             counterpart = {.value = after.node(counterpart.node).outputs.front()};
         if (!before.has(counterpart.value) && after.has(counterpart.value))
             counterpart = {.value = after.value(counterpart.value).origin};
-        to.reveal(counterpart);
+        to.reveal(from.subgraph(), counterpart);
     });
 }
 

@@ -2,7 +2,7 @@
 
 #include "app/session/session.h"
 #include "app/window/notices.h"
-#include "core/formats/format_names.h"
+#include "core/formats/format.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
 #include "views/compare/compare_view.h"
@@ -15,7 +15,7 @@ Comparing::Comparing(Session& session, Banner& banner, QWidget& window)
 
 void Comparing::chooseFile() {
     askFileToOpen(&m_window, tr("Compare with"),
-                  {tr("Models and saved tensors (%1 *.npz *.npy *.safetensors)").arg(modelFilePatterns)},
+                  {tr("Models and saved tensors (%1 *.npz *.npy *.safetensors)").arg(qtText(modelFilePatterns()))},
                   [this](const QString& path) { compareWith(pathOf(path)); });
 }
 

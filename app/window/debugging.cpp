@@ -1,12 +1,10 @@
 #include "app/window/debugging.h"
 
 #include "app/session/session.h"
-#include "app/window/main_window.h"
+#include "core/base/memory.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/dim/quantity_text.h"
 #include "core/ir/error.h"
-#include "core/ir/memory_claim.h"
-#include "core/ops/operator.h"
 #include "core/runtime/subgraph_entry.h"
 #include "core/runtime/typed_values.h"
 #include "views/common/controls.h"
@@ -17,17 +15,10 @@
 #include "views/timeline/stepper.h"
 
 #include <QAction>
-#include <QLabel>
-#include <QPushButton>
-#include <QStatusBar>
+#include <QMainWindow>
 
 namespace graphstep {
 namespace {
-
-/// A branch or a call runs one nested graph once, so there is no iteration to ask for.
-bool repeatsItsBody(const Node& node) {
-    return !node.source->body && node.source->find("body");
-}
 
 Fact observedFact(const RunResult& run, ValueId value) {
     if (const std::optional<Observation>& seen = run.record.values[value.index()])
@@ -43,10 +34,9 @@ Debugging::Debugging(Session& session, Stepper& stepper, QMainWindow* window)
       setInputs(makeCommand(this, tr("Set In&puts…"), Qt::CTRL | Qt::SHIFT | Qt::Key_I, [this] { askInputs(); })),
       breakOn(makeCommand(this, tr("Break &On…"), Qt::SHIFT | Qt::Key_F9,
                           [this] {
-                              askBreakConditions(m_window, *Revision(m_workspace.document.analysis().layouts).graph(),
-                                                 m_view->conditions(), [this](const BreakConditions& chosen) {
-                                                     m_view->setConditions(chosen);
-                                                 });
+                              askBreakConditions(
+                                  m_window, *m_workspace.analysis().end().graph(), m_view->conditions(),
+                                  [this](const BreakConditions& chosen) { m_view->setConditions(chosen); });
                           })),
       overrideTensor(makeCommand(this, tr("O&verride…"), Qt::Key_F4, [this] { askOverride(); })),
       overrideFromFile(
@@ -57,18 +47,23 @@ Debugging::Debugging(Session& session, Stepper& stepper, QMainWindow* window)
                                      setup.overrides.clear();
                                      m_session.runWith(setup);
                                  })),
-      enter(makeCommand(this, tr("&Enter the Body"), Qt::Key_F11, [this] { askIteration(); })),
+      enter(makeCommand(this, tr("St&ep Into"), Qt::Key_F11, [this] { stepInto(); })),
+      leave(makeCommand(this, tr("Step O&ut"), Qt::SHIFT | Qt::Key_F11,
+                        [this] { m_workspace.cursor.leaveTo(m_workspace.cursor.subgraph().size() - 1); })),
+      setIteration(
+          makeCommand(this, tr("Choose the I&teration…"), Qt::CTRL | Qt::Key_F11, [this] { changeIteration(); })),
       setMemory(makeCommand(this, tr("&Memory for Activations…"), {}, [this] { askMemory(); })), m_session(session),
       m_workspace(session.workspace()), m_window(window), m_view(new DebugView(m_workspace, window)) {
-    m_view->offer({enter, breakOn, overrideTensor, clearOverrides, setInputs});
+    m_view->offer({enter, leave, setIteration, breakOn, overrideTensor, clearOverrides, setInputs});
     stepper.setBreakTest([view = m_view](const Steps& steps, StepId step) { return view->stopsAt(steps, step); });
 
     connect(&m_workspace.cursor, &Cursor::moved, this, &Debugging::updateCommands);
     connect(&m_workspace.cursor, &Cursor::selectionChanged, this, &Debugging::updateCommands);
-    connect(&m_workspace.document, &Document::runChanged, this, [this] {
+    connect(&m_workspace.document, &Document::shownRunChanged, this, [this] {
         m_job.cancel();
         std::vector<ValueId> overridden;
-        for (const auto& [value, tensor] : m_session.setup().overrides) overridden.push_back(value);
+        for (const auto& [value, tensor] : m_session.setup().overrides)
+            if (value.path == m_workspace.cursor.subgraph()) overridden.push_back(value.id);
         m_view->setOverridden(std::move(overridden));
         updateCommands();
     });
@@ -86,18 +81,17 @@ QWidget* Debugging::view() const {
 }
 
 NodeId Debugging::chosenNode() const {
-    const auto& run = m_workspace.document.run();
-    if (!run || m_workspace.cursor.stage() != Stage::Run) return {};
-    const Graph& graph = *run->executor->graph();
+    const Revision shown = m_workspace.revision();
     const Selection& selection = m_workspace.cursor.selection();
+    if (!shown) return {};
     NodeId node = selection.empty() ? m_workspace.document.currentNode(m_workspace.cursor) : selection.node;
-    if (selection.value.index() < graph.valueCount()) node = graph.value(selection.value).producer;
-    return node.index() < graph.nodeCount() && !graph.node(node).removed ? node : NodeId();
+    if (shown.has(selection.value)) node = shown.value(selection.value).producer;
+    return shown.has(node) ? node : NodeId();
 }
 
 ValueId Debugging::chosenValue() const {
-    const auto& run = m_workspace.document.run();
-    if (!run || m_workspace.cursor.stage() != Stage::Run) return {};
+    const auto& run = m_workspace.run();
+    if (!run || m_workspace.cursor.stage() != Stage::run()) return {};
     const Graph& graph = *run->executor->graph();
     ValueId value = m_workspace.cursor.selection().value;
     if (const NodeId node = chosenNode(); !value && node && !graph.node(node).outputs.empty())
@@ -112,8 +106,9 @@ void Debugging::updateCommands() {
     for (QAction* action : {setInputs, breakOn, setMemory}) action->setEnabled(m_workspace.document.isOpen());
     for (QAction* action : {overrideTensor, overrideFromFile}) action->setEnabled(bool(chosenValue()));
     clearOverrides->setEnabled(run && !m_session.setup().overrides.empty());
-    const NodeId node = chosenNode();
-    enter->setEnabled(node && !run->executor->graph()->node(node).source->regions().empty());
+    enter->setEnabled(m_workspace.document.subgraphToEnter(m_workspace.cursor, chosenNode()).has_value());
+    leave->setEnabled(!m_workspace.cursor.subgraph().empty());
+    setIteration->setEnabled(m_workspace.document.run() && graphAroundLoop());
 }
 
 void Debugging::askInputs() {
@@ -131,21 +126,22 @@ void Debugging::askInputsWithImage(const std::string& input, const QString& path
 
 void Debugging::askOverride() {
     const ValueId value = chosenValue();
-    const auto run = m_workspace.document.run();
+    const auto run = m_workspace.run();
     const Fact fact = observedFact(*run, value);
     askText(m_window, tr("Override"),
-            tr("%1 is %2 %3. Type one number to fill it, or every element. What follows is computed again.")
+            tr("%1 is %2 %3. Type one number to fill it, or every element. What follows%4 is computed again.")
                 .arg(shortened(run->executor->graph()->value(value).name, 60), qtText(nameOf(fact.dtype)),
-                     shortened(fact.shapeText(), 60)),
+                     shortened(fact.shapeText(), 60),
+                     m_workspace.cursor.subgraph().empty() ? QString() : tr(" in this subgraph")),
             "0", [this, run, value, fact](const QString& text) {
-                if (run != m_workspace.document.run()) throw Error("the model has been run again since this opened");
+                if (run != m_workspace.run()) throw Error("the model has been run again since this opened");
                 applyOverride(value, typedTensor(text.toStdString(), fact));
             });
 }
 
 void Debugging::askOverrideFile() {
-    const auto load = [this, run = m_workspace.document.run(), value = chosenValue()](const QString& path) {
-        if (run != m_workspace.document.run()) return;
+    const auto load = [this, run = m_workspace.run(), value = chosenValue()](const QString& path) {
+        if (run != m_workspace.run()) return;
         m_job.replace(
             [run, value, path](const Progress&) {
                 const std::string& name = run->executor->graph()->value(value).name;
@@ -166,8 +162,9 @@ void Debugging::askOverrideFile() {
 
 void Debugging::applyOverride(ValueId value, const Tensor& tensor) {
     RunSetup setup = m_session.setup();
-    std::erase_if(setup.overrides, [&](const auto& earlier) { return earlier.first == value; });
-    setup.overrides.emplace_back(value, tensor);
+    const ValueAddress address{m_workspace.cursor.subgraph(), value};
+    std::erase_if(setup.overrides, [&](const auto& earlier) { return earlier.first == address; });
+    setup.overrides.emplace_back(address, tensor);
     m_session.runWith(setup);
 }
 
@@ -185,60 +182,48 @@ void Debugging::askMemory() {
             });
 }
 
-void Debugging::askIteration() {
-    const NodeId node = chosenNode();
-    const auto run = m_workspace.document.run();
-    const Node& entered = run->executor->graph()->node(node);
-    if (!repeatsItsBody(entered)) return enterIteration(node, 0, false);
-    askText(m_window, tr("Iteration"), tr("Which iteration of %1? The first is 0.").arg(shortened(entered.label(), 60)),
-            "0", [this, run, node](const QString& text) {
+void Debugging::stepInto() {
+    const auto site = m_workspace.document.subgraphToEnter(m_workspace.cursor, chosenNode());
+    if (!site) return;
+    const auto goIn = [&cursor = m_workspace.cursor, entered = *site](std::int64_t iteration) {
+        cursor.enter(entered, iteration);
+        cursor.setStep(StepId(0));
+    };
+    const Revision shown = m_workspace.revision();
+    if (m_workspace.cursor.stage() == Stage::run() && repeatsSubgraphs(shown.node(site->owner)))
+        askIteration(site->owner, shown, 0, goIn);
+    else
+        goIn(0);
+}
+
+Revision Debugging::graphAroundLoop() const {
+    SubgraphPath around = m_workspace.cursor.subgraph();
+    if (around.empty()) return {};
+    const NodeId owner = around.back().owner;
+    around.pop_back();
+    Revision outer = m_workspace.document.analysis().inferred().subgraph(around);
+    return repeatsSubgraphs(outer.node(owner)) ? outer : Revision();
+}
+
+void Debugging::changeIteration() {
+    Cursor& cursor = m_workspace.cursor;
+    askIteration(cursor.subgraph().back().owner, graphAroundLoop(), cursor.iterations().back(),
+                 [&cursor](std::int64_t iteration) { cursor.setIteration(iteration); });
+}
+
+void Debugging::askIteration(NodeId loop, const Revision& graph, std::int64_t proposed,
+                             std::function<void(std::int64_t)> take) {
+    askText(m_window, tr("Iteration"),
+            tr("Which iteration of %1? The first is 0.").arg(shortened(graph.link(loop).text, 60)),
+            QString::number(proposed),
+            [this, model = m_workspace.document.analysis().model, take = std::move(take)](const QString& text) {
                 bool isNumber = false;
                 const std::int64_t iteration = text.toLongLong(&isNumber);
                 if (!isNumber || iteration < 0) throw Error("an iteration is a whole number of at least 0");
-                if (run != m_workspace.document.run()) throw Error("the model has been run again since this opened");
-                enterIteration(node, iteration, true);
+                if (model != m_workspace.document.analysis().model)
+                    throw Error("the model has changed since this opened");
+                take(iteration);
             });
-}
-
-void Debugging::enterIteration(NodeId node, std::int64_t iteration, bool repeats) {
-    const auto run = m_workspace.document.run();
-    const QString label = shortened(run->executor->graph()->node(node).label(), 60);
-    m_job.replace([run, node, iteration](
-                      const Progress& progress) { return enterRegion(*run->executor, node, iteration, progress); },
-                  [this, label, iteration, repeats](const RegionEntry& entry) {
-                      const QString body = repeats ? tr("iteration %1").arg(iteration) : shortened(entry.name, 40);
-                      openRegion(entry, tr("%1 of %2").arg(body, label));
-                  },
-                  [this, label](const QString& cause) {
-                      emit m_workspace.requests.reportFailure(tr("Could not enter %1").arg(label), cause);
-                  });
-}
-
-void Debugging::openRegion(const RegionEntry& entry, const QString& place) {
-    auto owned = std::make_unique<Session>();
-    Session* session = owned.get();
-    MainWindow* inner = MainWindow::owning(std::move(owned), m_window);
-
-    QLabel* where = plainLabel(tr("Inside %1").arg(place), "strong");
-    where->setAccessibleName(tr("Inside"));
-    inner->statusBar()->setContentsMargins(12, 0, 0, 2);
-    inner->statusBar()->addWidget(where, 1);
-    auto* leave = new QAction(inner);
-    leave->setShortcut(Qt::SHIFT | Qt::Key_F11);
-    inner->addAction(leave);
-    connect(leave, &QAction::triggered, m_window, [inner, outer = m_window] {
-        if (inner->close()) outer->activateWindow();
-    });
-    inner->statusBar()->addPermanentWidget(pushButton(tr("Back out (Shift+F11)"), [leave] { leave->trigger(); }));
-    connect(session, &Session::opened, inner, [inner, place, isFirst = true]() mutable {
-        if (std::exchange(isFirst, false)) return inner->setWindowTitle(place + "[*] – graphstep");
-        inner->statusBar()->hide();  // Another model has taken the body's place.
-    });
-
-    Model body = *m_workspace.document.analysis().model;
-    body.graph = entry.graph;
-    session->openBody(std::move(body), {.tensors = entry.inputs, .memory = m_session.setup().memory});
-    inner->showOver(*m_window);
 }
 
 }  // namespace graphstep

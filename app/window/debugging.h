@@ -14,9 +14,8 @@ class DebugView;
 class InputsDialog;
 class Session;
 class Stepper;
-struct RegionEntry;
 
-/// The commands that change what a run computes or where it stops, and those that look inside a node.
+/// The commands that change what a run computes or where it stops, and those that step into a subgraph.
 class Debugging final : public QObject {
 public:
     /// The window is to place view().
@@ -32,10 +31,12 @@ public:
     QAction* const overrideFromFile;
     QAction* const clearOverrides;
     QAction* const enter;
+    QAction* const leave;
+    QAction* const setIteration;
     QAction* const setMemory;
 
 private:
-    /// The selection, or with none the current step, as far as the run has it.
+    /// The selection, or with none the current step.
     NodeId chosenNode() const;
     ValueId chosenValue() const;
     void updateCommands();
@@ -45,9 +46,12 @@ private:
     void askOverrideFile();
     void applyOverride(ValueId value, const Tensor& tensor);
     void askMemory();
-    void askIteration();
-    void enterIteration(NodeId node, std::int64_t iteration, bool repeats);
-    void openRegion(const RegionEntry& entry, const QString& place);
+    void stepInto();
+    void askIteration(NodeId loop, const Revision& graph, std::int64_t proposed,
+                      std::function<void(std::int64_t)> take);
+    void changeIteration();
+    /// The graph around the cursor's subgraph, if that is a loop's.
+    Revision graphAroundLoop() const;
 
     Session& m_session;
     const Workspace m_workspace;

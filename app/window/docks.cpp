@@ -20,6 +20,7 @@
 #include "views/timeline/timeline.h"
 #include "views/timeline/transport.h"
 
+#include "views/state/steps.h"
 #include <QBoxLayout>
 #include <QDockWidget>
 #include <QMainWindow>
@@ -145,8 +146,8 @@ void Docks::reset() {
 
 void Docks::fitLists() {
     if (!m_workspace.document.isOpen()) return;
-    const bool showsAlgorithm = m_lists->currentIndex() == 0 && m_workspace.cursor.stage() == Stage::CorrectLayout &&
-                                !m_workspace.document.analysis().layouts->algorithm.empty();
+    const bool showsAlgorithm =
+        m_lists->currentIndex() == 0 && !Steps(m_workspace.document, m_workspace.cursor).algorithm().empty();
     setListsTall(showsAlgorithm || m_lists->currentWidget() == m_compare);
 }
 

@@ -1,7 +1,7 @@
 #include "app/window/export_dialog.h"
 
 #include "app/window/examples.h"
-#include "core/formats/format_names.h"
+#include "core/formats/format.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
 #include "views/state/options.h"
@@ -30,9 +30,7 @@ QLayout* fieldWithButton(QWidget* field, QWidget* button) {
 }
 
 bool canLeaveSymbolsOpen(const ExportPlan& plan) {
-    const Revision& revision = plan.revision;
-    return !plan.analysis.options.infer.symbols.empty() &&
-           (revision ? revision.step() == revision.history().lastStep() : !plan.cut.empty());
+    return !plan.analysis.options.infer.symbols.empty() && (plan.pass ? !plan.step : plan.cuts());
 }
 
 }  // namespace
@@ -44,7 +42,9 @@ ExportDialog::ExportDialog(const Workspace& workspace, Draft draft, QWidget* par
       m_path(new QLineEdit), m_notes(messageLabel()), m_failure(messageLabel("error")), m_command(new QLineEdit),
       m_progress(new QProgressBar), m_write(pushButton(tr("Export"), [this] { write(); })) {
     setWindowTitle(tr("Export"));
-    m_whole.cut = workspace.cursor.cut();
+    const CutMarks& cut = workspace.cursor.cut();
+    m_whole.from.assign(cut.from.begin(), cut.from.end());
+    m_whole.until.assign(cut.until.begin(), cut.until.end());
     m_cut->setChecked(!workspace.cursor.cut().empty());
     offerRevisions(workspace);
     offerSymbols();
@@ -76,22 +76,23 @@ ExportDialog::ExportDialog(const Workspace& workspace, Draft draft, QWidget* par
 void ExportDialog::offerRevisions(const Workspace& workspace) {
     const Analysis& analysis = m_whole.analysis;
     const Stage stage = workspace.cursor.stage();
-    const auto offer = [this](const QString& text, Revision revision, bool preferred) {
+    const auto offer = [this](const QString& text, PassId pass, StepId step, bool preferred) {
         m_revision->addItem(text);
-        m_revisions.push_back(std::move(revision));
+        m_revisions.emplace_back(pass, step);
         if (preferred) m_revision->setCurrentIndex(m_revision->count() - 1);
     };
-    offer(m_draft.edits.empty() ? tr("The model as it was opened") : tr("The model with your edits"), {}, true);
-    offer(tr("The end of InferShape, with the chosen sizes"), Revision(analysis.shapes),
-          choosesSizes(analysis.options.infer));
-    offer(tr("The end of CorrectLayout"), Revision(analysis.layouts),
-          stage == Stage::CorrectLayout || (stage == Stage::Run && choosesLayouts(analysis.options.layout)));
+    offer(m_draft.edits.empty() ? tr("The model as it was opened") : tr("The model with your edits"), {}, {}, true);
+    offer(tr("The end of InferShape, with the chosen sizes"), shapePass(), {}, choosesSizes(analysis.options.infer));
+    for (std::size_t index = 1; index < pipeline().size(); ++index) {
+        const Pass& pass = pipeline()[index];
+        const bool isRequested = pass.isRequested && pass.isRequested(analysis.options);
+        offer(tr("The end of %1").arg(qtText(pass.title)), PassId(index), {},
+              stage == PassId(index) || (stage == Stage::run() && isRequested));
+    }
     const Revision current = workspace.revision();
-    if (stage != Stage::Model && current.step() < current.history().lastStep())
-        offer(tr("The current step (%1 of %2)")
-                  .arg(current.step().index())
-                  .arg(stage == Stage::InferShape ? "InferShape" : "CorrectLayout"),
-              current, false);
+    if (stage.pass() && workspace.cursor.subgraph().empty() && current.step() < current.history().lastStep())
+        offer(tr("The current step (%1 of %2)").arg(current.step().index()).arg(qtText(stage.title())), stage.pass(),
+              current.step(), false);
 }
 
 void ExportDialog::offerSymbols() {
@@ -106,7 +107,7 @@ void ExportDialog::offerSymbols() {
 
 void ExportDialog::offerFormats() {
     const std::string& dialect = m_whole.analysis.model->graph->dialect;
-    if (const FormatName* own = formatNamed(dialect)) m_format->addItem(own->title, own->suffix);
+    if (const Format* own = formatNamed(dialect)) m_format->addItem(own->title, own->suffix);
     m_format->addItem(tr("graphstep (.graph.json), which holds any operator in any layout"), ".graph.json");
 }
 
@@ -161,7 +162,7 @@ void ExportDialog::arrange() {
 
 ExportPlan ExportDialog::plan() const {
     ExportPlan chosen = m_cut->isChecked() ? m_whole : ExportPlan{m_whole.analysis};
-    chosen.revision = m_revisions[m_revision->currentIndex()];
+    std::tie(chosen.pass, chosen.step) = m_revisions[m_revision->currentIndex()];
     chosen.leavesSymbolsOpen = canLeaveSymbolsOpen(chosen) && !m_fixSymbols->isChecked();
     const QString typed = m_path->text().trimmed();
     chosen.path = pathOf(typed.startsWith("~/") ? QDir::homePath() + typed.mid(1) : typed);
@@ -171,7 +172,7 @@ ExportPlan ExportDialog::plan() const {
 QString ExportDialog::suggestedPath() const {
     const QFileInfo source(pathText(m_whole.analysis.model->path));
     const Layout& to = m_whole.analysis.options.layout.to;
-    const bool laidOut = plan().revision.sharedHistory() == m_whole.analysis.layouts;
+    const bool laidOut = plan().pass && plan().pass >= layoutPass();
     const QString tag = m_cut->isChecked() ? "part" : laidOut && to.defined() ? qtText(to.text()).toLower() : "export";
     const QString stem = source.fileName().chopped(formatSuffix(source.fileName()).size());
     const QDir folder = isExample(m_whole.analysis.model->path) ? QDir::home() : source.absoluteDir();
@@ -181,11 +182,11 @@ QString ExportDialog::suggestedPath() const {
 QStringList ExportDialog::cautions(const ExportPlan& chosen) const {
     QStringList lines;
     for (const std::string& note : chosen.sizeNotes()) lines << shortened(note, 400);
-    if (chosen.analysis.shapes->hasConflict()) lines << tr("The model has conflicts, so runtimes may reject it.");
+    if (chosen.analysis.inferred().history().hasConflict())
+        lines << tr("The model has conflicts, so runtimes may reject it.");
     const bool isDoubtful =
         m_verdict.state == Verdict::State::Mismatch || m_verdict.state == Verdict::State::Unverified;
-    if (isDoubtful && chosen.revision.sharedHistory() == chosen.analysis.layouts)
-        lines << shortened(m_verdict.message, 400);
+    if (isDoubtful && chosen.pass && chosen.pass != shapePass()) lines << shortened(m_verdict.message, 400);
     if (isSameFile(chosen.path, chosen.analysis.model->path))
         lines << tr("This replaces the open file, which is then read again. That cannot be undone.");
     return lines;
@@ -196,7 +197,7 @@ void ExportDialog::preview() {
     const QString path = pathText(chosen.path);
     m_format->setCurrentIndex(path.endsWith(".graph.json") ? m_format->count() - 1 : 0);
     m_fixSymbols->setEnabled(canLeaveSymbolsOpen(chosen));
-    m_command->setText(chosen.commandLine(m_draft));
+    m_command->setText(exportCommandLine(chosen, m_draft));
     m_command->setCursorPosition(0);
     m_write->setEnabled(!path.isEmpty());
     m_write->setText(QFileInfo(path).isFile() ? tr("Replace") : tr("Export"));

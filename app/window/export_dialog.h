@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/window/export_plan.h"
+#include "app/window/export_command.h"
 #include "views/state/latest_job.h"
 #include "views/state/workspace.h"
 
@@ -41,7 +41,7 @@ private:
     ExportPlan m_whole;
     Draft m_draft;
     Verdict m_verdict;
-    std::vector<Revision> m_revisions;
+    std::vector<std::pair<PassId, StepId>> m_revisions;
     QWidget* m_choices = new QWidget;
     QComboBox* m_revision;
     QCheckBox* m_fixSymbols;

@@ -4,7 +4,7 @@
 #include "app/window/export_dialog.h"
 #include "app/window/notices.h"
 #include "app/window/unsaved_edits.h"
-#include "core/formats/format_names.h"
+#include "core/formats/format.h"
 #include "core/ir/error.h"
 #include "views/canvas/canvas.h"
 #include "views/common/controls.h"
@@ -17,7 +17,8 @@ namespace graphstep {
 namespace {
 
 void askModelToOpen(QWidget* parent, const std::function<void(const QString&)>& accepted) {
-    askFileToOpen(parent, QObject::tr("Open a model"), {QObject::tr("Models (%1)").arg(modelFilePatterns)}, accepted);
+    askFileToOpen(parent, QObject::tr("Open a model"), {QObject::tr("Models (%1)").arg(qtText(modelFilePatterns()))},
+                  accepted);
 }
 
 }  // namespace

@@ -72,11 +72,9 @@ MainWindow::~MainWindow() {
     disconnect(&m_session, nullptr, this, nullptr);
 }
 
-MainWindow* MainWindow::owning(std::unique_ptr<Session> session, QWidget* outer) {
-    auto* window = new MainWindow(*session, outer);
+MainWindow* MainWindow::owning(std::unique_ptr<Session> session) {
+    auto* window = new MainWindow(*session);
     window->setAttribute(Qt::WA_DeleteOnClose);
-    // Children are deleted in the order they were added, so the session outlives its window.
-    session->setParent(outer);
     connect(window, &QObject::destroyed, session.release(), &QObject::deleteLater);
     return window;
 }
@@ -174,7 +172,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    if (!m_edits.confirmClose() || !m_windows.closeChildWindows()) return event->ignore();
+    if (!m_edits.confirmClose()) return event->ignore();
     m_edits.removeRecoveryFile();
     m_docks.setListsTall(false);  // The extra height is not the user's choice, so it is not saved.
     m_persistence.save();

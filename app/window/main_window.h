@@ -29,16 +29,14 @@ public:
     /// The session must outlive the window.
     explicit MainWindow(Session& session, QWidget* parent = nullptr);
     ~MainWindow() override;
-    /// A window that deletes itself and the session when it is closed, or along with `outer`.
-    static MainWindow* owning(std::unique_ptr<Session> session, QWidget* outer = nullptr);
+    /// A window that deletes itself and the session when it is closed.
+    static MainWindow* owning(std::unique_ptr<Session> session);
     /// The oldest comes first.
     static QList<MainWindow*> openWindows();
 
-    /// Shows it at the size of `other`, slightly offset.
-    void showOver(const QWidget& other);
     /// No job is under way whose result would change what is shown.
     bool isSettled() const;
-    /// Enables Persistence, AutoReload and the recovery of edits. A screenshot or a body's window has none of them.
+    /// Enables Persistence, AutoReload and the recovery of edits. A screenshot has none of them.
     void keepArrangement();
 
 protected:
@@ -51,6 +49,8 @@ protected:
 private:
     void addBars();
     void showOpened();
+    /// Shows it at the size of `other`, slightly offset.
+    void showOver(const QWidget& other);
     /// An empty `path` shows the start page.
     void openNewWindow(const QString& path);
 

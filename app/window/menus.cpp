@@ -171,9 +171,11 @@ void Menus::addRunMenu(FileCommands& files, const Debugging& debugging, const St
     menu->addAction(debugging.setInputs);
     addModelCommand(menu, tr("Use &Seeded Inputs"), {}, [this] { m_session.runOn({}); });
     menu->addSeparator();
-    menu->addActions({stepper.resume, stepper.runToSelection, debugging.enter, stepper.breakpoint, debugging.breakOn});
+    menu->addActions({stepper.resume, stepper.runToSelection, debugging.enter, debugging.leave, debugging.setIteration,
+                      stepper.breakpoint, debugging.breakOn});
     addModelCommand(menu, tr("Clear &Breakpoints"), Qt::CTRL | Qt::SHIFT | Qt::Key_F9, [this] {
-        for (const NodeId node : std::set(m_workspace.cursor.breakpoints())) m_workspace.cursor.toggleBreakpoint(node);
+        for (const NodeAddress& node : std::set(m_workspace.cursor.breakpoints()))
+            m_workspace.cursor.toggleBreakpoint(node);
     });
     menu->addSeparator();
     menu->addActions(

@@ -50,10 +50,12 @@ void Persistence::saveModelState() const {
     RememberedState state{
         .layout = analysis.options.layout, .stage = m_workspace.cursor.stage(), .folds = m_canvas.foldState()};
     state.setSizes(analysis.options.infer, graph);
-    if (const auto view = m_canvas.viewpoint(); view && view->node.index() < graph.nodeCount())
+    if (const auto view = m_canvas.viewpoint();
+        view && m_workspace.cursor.subgraph().empty() && view->node.index() < graph.nodeCount())
         state.view = {lastingName(graph, view->node), view->isFolded, view->offset, view->zoom};
-    for (const NodeId node : m_workspace.cursor.breakpoints())
-        if (node.index() < graph.nodeCount()) state.breakpoints << lastingName(graph, node);
+    for (const auto& [path, node] : m_workspace.cursor.breakpoints())
+        if (const Revision holder = analysis.inferred().subgraph(path); holder.has(node))
+            state.breakpoints << qtText(subgraphPrefix(graph, path)) + lastingName(*holder.history().base(), node);
     remember(m_session.origin().model, state);
 }
 
@@ -63,10 +65,17 @@ void Persistence::restoreModelState(Session::Arrival arrival) {
     const RememberedState state = recall(asked.model);
     const Graph& graph = *m_workspace.document.analysis().model->graph;
     Cursor& cursor = m_workspace.cursor;
-    for (const QString& name : state.breakpoints)
-        if (const NodeId node = nodeWithLastingName(graph, name); node && !cursor.breakpoints().contains(node))
-            cursor.toggleBreakpoint(node);
-    if (!asked.pass && !asked.step && cursor.stage() == Stage::InferShape) cursor.setStage(state.stage);
+    if (!state.breakpoints.isEmpty())
+        forEachGraph(m_workspace.document.analysis().inferred(),
+                     [&](const Revision& each, const SubgraphPath& path, const std::string& prefix) {
+                         for (const QString& name : state.breakpoints) {
+                             if (!name.startsWith(qtText(prefix))) continue;
+                             const NodeAddress node{
+                                 path, nodeWithLastingName(*each.history().base(), name.mid(qtText(prefix).size()))};
+                             if (node && !cursor.breakpoints().contains(node)) cursor.toggleBreakpoint(node);
+                         }
+                     });
+    if (!asked.pass && !asked.step && cursor.stage() == shapePass()) cursor.setStage(state.stage);
     m_canvas.restoreFolds(state.folds);
     // A conflict or a --select name is selected by now, and takes priority over the remembered view.
     if (const NodeId node = nodeWithLastingName(graph, state.view.node);

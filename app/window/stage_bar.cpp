@@ -2,6 +2,7 @@
 
 #include "views/common/controls.h"
 
+#include "views/common/format.h"
 #include <QActionGroup>
 #include <QBoxLayout>
 #include <QComboBox>
@@ -12,7 +13,6 @@ namespace {
 
 /// A tick, or how many conflicts a pass met.
 QString outcomeMark(const HistoryPtr& history, const char* ifNone) {
-    if (!history) return {};
     const auto conflicts = std::ranges::count(history->problems(), Problem::Kind::Conflict, &Problem::kind);
     return conflicts > 0 ? QString(" ✕ %1").arg(conflicts) : history->problems().empty() ? ifNone : "";
 }
@@ -29,13 +29,13 @@ StageBar::StageBar(const Workspace& workspace, QWidget* parent)
     row->setContentsMargins(10, 0, 0, 0);
     row->setSpacing(4);
     auto* group = new QActionGroup(this);
-    const std::array<QString, 4> names{tr("Model"), "InferShape", "CorrectLayout", tr("Run")};
-    for (int index = 0; index < names.size(); ++index) {
-        QAction* stage = m_stages[index] = group->addAction(names[index]);
+    for (const Stage each : Stage::all()) {
+        const int index = static_cast<int>(m_stages.size());
+        QAction* stage = m_stages.emplace_back(group->addAction(qtText(each.title())));
         stage->setCheckable(true);
         stage->setShortcut(Qt::CTRL | Qt::Key(Qt::Key_1 + index));
-        stage->setToolTip(QString("%1 (%2)").arg(names[index], stage->shortcut().toString(QKeySequence::NativeText)));
-        connect(stage, &QAction::triggered, this, [this, index] { m_workspace.cursor.setStage(Stage(index)); });
+        stage->setToolTip(QString("%1 (%2)").arg(stage->text(), stage->shortcut().toString(QKeySequence::NativeText)));
+        connect(stage, &QAction::triggered, this, [this, each] { m_workspace.cursor.setStage(each); });
         if (index > 0) row->addWidget(plainLabel("›", "muted"));
         row->addWidget(actionButton(stage));
     }
@@ -54,7 +54,7 @@ StageBar::StageBar(const Workspace& workspace, QWidget* parent)
         row->addWidget(box);
     }
     connect(&workspace.cursor, &Cursor::moved, this,
-            [this] { m_stages[int(m_workspace.cursor.stage())]->setChecked(true); });
+            [this] { actionOf(m_workspace.cursor.stage())->setChecked(true); });
     connect(&workspace.document, &Document::analysisChanged, this, &StageBar::showState);
     connect(&workspace.requests, &Requests::withdrawn, this, &StageBar::showState);
     showState();
@@ -72,7 +72,12 @@ QList<QAction*> StageBar::choicesOf(QComboBox* box) {
 
 void StageBar::requestLayouts(const std::function<void(LayoutOptions&)>& change) {
     emit m_workspace.requests.changeOptions([&](PassOptions& options) { change(options.layout); });
-    if (m_workspace.cursor.stage() != Stage::Run) m_workspace.cursor.setStage(Stage::CorrectLayout);
+    if (m_workspace.cursor.stage() != Stage::run()) m_workspace.cursor.setStage(layoutPass());
+}
+
+QAction* StageBar::actionOf(Stage stage) const {
+    const std::vector<Stage> all = Stage::all();
+    return m_stages[std::ranges::find(all, stage) - all.begin()];
 }
 
 void StageBar::showState() {
@@ -80,9 +85,12 @@ void StageBar::showState() {
     const bool isOpen = m_workspace.document.isOpen();
     setEnabled(isOpen);
     for (QAction* stage : m_stages) stage->setEnabled(isOpen);
-    m_stages[int(m_workspace.cursor.stage())]->setChecked(true);
-    m_stages[int(Stage::InferShape)]->setIconText("InferShape" + outcomeMark(analysis.shapes, " ✓"));
-    m_stages[int(Stage::CorrectLayout)]->setIconText("CorrectLayout" + outcomeMark(analysis.layouts, ""));
+    actionOf(m_workspace.cursor.stage())->setChecked(true);
+    for (std::size_t index = 0; index < analysis.histories.size(); ++index) {
+        QAction* stage = actionOf(PassId(index));
+        stage->setIconText(stage->text() +
+                           outcomeMark(analysis.histories[index], PassId(index) == shapePass() ? " ✓" : ""));
+    }
     showLayout(*m_layout, analysis.options.layout.to);
     m_planner->setCurrentIndex(analysis.options.layout.planner == Planner::FewestBytes ? 0 : 1);
 }

@@ -16,7 +16,7 @@ class StageBar final : public QWidget {
 public:
     explicit StageBar(const Workspace& workspace, QWidget* parent = nullptr);
 
-    QList<QAction*> stages() const { return {m_stages.begin(), m_stages.end()}; }
+    QList<QAction*> stages() const { return m_stages; }
     /// One action for each layout or planner on offer, for a menu.
     QList<QAction*> layoutChoices() { return choicesOf(m_layout); }
     QList<QAction*> plannerChoices() { return choicesOf(m_planner); }
@@ -24,10 +24,11 @@ public:
 private:
     QList<QAction*> choicesOf(QComboBox* box);
     void requestLayouts(const std::function<void(LayoutOptions&)>& change);
+    QAction* actionOf(Stage stage) const;
     void showState();
 
     const Workspace m_workspace;
-    std::array<QAction*, 4> m_stages{};
+    QList<QAction*> m_stages;
     QComboBox* m_layout;
     QComboBox* m_planner;
 };

@@ -19,7 +19,7 @@ Trail::Trail(const Workspace& workspace, Canvas& canvas, QObject* parent)
     connect(forward, &QAction::triggered, this, [this] { travel(m_ahead, m_behind); });
     connect(&canvas, &Canvas::aboutToJump, this, &Trail::leavePlace);
     connect(&workspace.cursor, &Cursor::selectionChanged, this, [this] {
-        if (m_selection != m_workspace.cursor.selection()) leavePlace();
+        if (m_graph != m_workspace.cursor.subgraph() || m_selection != m_workspace.cursor.selection()) leavePlace();
     });
     connect(&workspace.document, &Document::analysisChanged, this, &Trail::dropStalePlaces);
     updateCommands();
@@ -36,8 +36,10 @@ bool Trail::eventFilter(QObject* /*watched*/, QEvent* event) {
 }
 
 void Trail::leavePlace() {
-    const Place left{std::exchange(m_selection, m_workspace.cursor.selection()), m_canvas.viewpoint()};
-    if (left.selection.empty() && !left.view) return;
+    const bool stays = m_graph == m_workspace.cursor.subgraph();
+    const Place left{std::exchange(m_graph, m_workspace.cursor.subgraph()),
+                     std::exchange(m_selection, m_workspace.cursor.selection()), m_canvas.viewpoint()};
+    if (stays && left.selection.empty() && !left.view) return;
     if (m_behind.size() == longestTrail) m_behind.erase(m_behind.begin());
     m_behind.push_back(left);
     m_ahead.clear();
@@ -48,23 +50,24 @@ void Trail::travel(std::vector<Place>& from, std::vector<Place>& to) {
     if (from.empty()) return;
     const Place place = from.back();
     from.pop_back();
-    to.push_back({std::exchange(m_selection, place.selection), m_canvas.viewpoint()});
+    to.push_back(
+        {std::exchange(m_graph, place.graph), std::exchange(m_selection, place.selection), m_canvas.viewpoint()});
     if (place.view) {
+        if (place.graph != m_workspace.cursor.subgraph()) m_workspace.cursor.reveal(place.graph, place.selection);
         m_workspace.cursor.select(place.selection);
         m_canvas.returnTo(*place.view);
     } else {
-        m_workspace.cursor.reveal(place.selection);
+        m_workspace.cursor.reveal(place.graph, place.selection);
     }
     updateCommands();
 }
 
-/// Ids past the model's own belong to one run of CorrectLayout.
+/// Ids past the model's own belong to one run of the passes.
 void Trail::dropStalePlaces(bool all) {
-    const Graph& graph = *m_workspace.document.analysis().model->graph;
-    const auto isGone = [&](NodeId node) { return node && node.index() >= graph.nodeCount(); };
     const auto isStale = [&](const Place& place) {
-        const ValueId value = place.selection.value;
-        return all || isGone(place.selection.node) || (value && value.index() >= graph.valueCount()) ||
+        const Revision graph = m_workspace.document.analysis().inferred().subgraph(place.graph);
+        const auto isGone = [&](auto id) { return id && !graph.has(id); };
+        return all || !graph || isGone(place.selection.node) || isGone(place.selection.value) ||
                (place.view && isGone(place.view->node));
     };
     std::erase_if(m_behind, isStale);

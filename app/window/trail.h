@@ -18,6 +18,7 @@ public:
 
 private:
     struct Place {
+        SubgraphPath graph;
         Selection selection;
         std::optional<canvas::Viewpoint> view;
     };
@@ -29,6 +30,7 @@ private:
 
     const Workspace m_workspace;
     Canvas& m_canvas;
+    SubgraphPath m_graph;
     Selection m_selection;
     std::vector<Place> m_behind;
     std::vector<Place> m_ahead;

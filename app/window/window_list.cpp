@@ -49,12 +49,6 @@ void WindowList::confirmAndQuit(const QList<WindowList*>& confirmed) {
     for (WindowList* entry : visible) entry->m_window.close();
 }
 
-bool WindowList::closeChildWindows() {
-    for (QWidget* window : visibleWindows())
-        if (window->parentWidget() == &m_window && !window->close()) return false;
-    return true;
-}
-
 void WindowList::activateNeighbour(int offset) {
     const QList<QWidget*> windows = visibleWindows();
     if (windows.isEmpty()) return;

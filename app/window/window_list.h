@@ -22,8 +22,6 @@ public:
     static void quit() { confirmAndQuit({}); }
 
     void fillMenu(QMenu* menu);
-    /// Closes the windows of this model's bodies. Returns false if one stays open.
-    bool closeChildWindows();
 
 private:
     static QList<WindowList*> visibleEntries();

@@ -1,7 +1,7 @@
 #include "core/base/files.h"
 
 #include "core/base/mapping.h"
-#include "core/formats/io/source_files.h"
+#include "core/base/source_file_log.h"
 #include "core/ir/error.h"
 
 #include <fcntl.h>
@@ -191,6 +191,12 @@ void AtomicFile::write(std::span<const std::byte> bytes) {
         }
     }
     requireUnchanged(bytes.data());
+}
+
+std::int64_t AtomicFile::seek(std::int64_t offset, int whence) {
+    const std::int64_t position = ::lseek(m_descriptor, offset, whence);
+    if (position < 0) throwSystemError();
+    return position;
 }
 
 bool AtomicFile::prepare() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/ir/tensor.h"
+#include "core/base/shared_bytes.h"
 
 #include <filesystem>
 
@@ -30,8 +30,8 @@ public:
 
     void write(std::span<const std::byte> bytes);
     void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
-    /// For a library that must seek, in place of write().
-    int descriptor() const { return m_descriptor; }
+    /// As std::fseek. Returns the new position.
+    std::int64_t seek(std::int64_t offset, int whence);
     void commit();
     /// Commits both files or neither, even if the program is killed meanwhile.
     void commitWith(AtomicFile& companion);

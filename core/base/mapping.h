@@ -1,11 +1,14 @@
 #pragma once
 
-#include "core/ir/tensor.h"
+#include "core/base/shared_bytes.h"
 
 namespace graphstep {
 
-/// Maps `size` bytes of an open file. If the file is later cut short, what is gone reads as zeros instead of killing
-/// the process, and requireUnchanged() tells. Gives no bytes, with errno set, if the system refuses.
+/// Reading a mapped file that was cut short raises SIGBUS. This installs a handler after which what is gone reads as
+/// zeros, and requireUnchanged() tells. Other faults go to the handler from before. It is for a program's main().
+void surviveTruncatedFiles();
+
+/// Maps `size` bytes of an open file. Gives no bytes, with errno set, if the system refuses.
 SharedBytes mapDescriptor(int descriptor, std::size_t size, const std::string& path);
 
 /// Throws Error, naming the file, if `address` lies in a mapped file that has been written to since it was mapped.

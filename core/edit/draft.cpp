@@ -4,7 +4,6 @@
 #include "core/ir/error.h"
 #include "core/ir/input_default.h"
 #include "core/ir/topology.h"
-#include "core/ops/generate/constant.h"
 
 #include <unordered_set>
 
@@ -33,11 +32,11 @@ void ModelDraft::changed(const std::vector<NodeId>& nodes) {
         // A node that was bound with C++ rules, which the model does not carry, keeps its meaning.
         Meaning meaning = meaningOf(graph, reader, model.rules.get());
         if (meaning.status != Meaning::Status::Unknown || !reader.meaning.op) reader.meaning = std::move(meaning);
-        const auto* constant = reader.meaning.op ? reader.meaning.op->as<Constant>() : nullptr;
+        const WeightPtr constant = constantOf(reader.meaning);
         for (const ValueId output : reader.outputs) {
             if (!output) continue;
             Value& result = graph.value(output);
-            result.weight = constant ? constant->value : nullptr;
+            result.weight = constant;
             // ONNX wants a rank for each output of the graph.
             const auto rank = outputs.contains(output) ? result.stored.rank() : std::nullopt;
             result.stored.shape = rank ? std::optional(Shape(*rank)) : std::nullopt;
@@ -84,10 +83,6 @@ void ModelDraft::replaceConstants(const std::vector<NewConstant>& constants) {
 Model ModelDraft::finish() {
     model.graph = std::make_shared<const Graph>(std::move(graph));
     return std::move(model);
-}
-
-bool namesTensorsAfterNodes(const Graph& graph) {
-    return graph.dialect != "onnx" && graph.dialect != "tflite";
 }
 
 }  // namespace graphstep

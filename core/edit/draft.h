@@ -32,7 +32,4 @@ public:
     Graph graph;
 };
 
-/// Whether a tensor goes by the name of the node that makes it.
-bool namesTensorsAfterNodes(const Graph& graph);
-
 }  // namespace graphstep

@@ -2,6 +2,7 @@
 #include "core/edit/edit.h"
 #include "core/formats/binding/binding.h"
 #include "core/formats/dialects.h"
+#include "core/ir/dialect.h"
 #include "core/ir/symbol.h"
 #include "core/ir/topology.h"
 
@@ -19,7 +20,7 @@ void requireFits(const Value& input, const Value& output) {
 /// One file has one version of each operator set, so a node that moves in must mean the same under the model's.
 void moveToVersionOf(Model& model, const Graph& from, Node& node) {
     const Source& source = *node.source;
-    if (source.dialect != "onnx" || model.graph->dialect != "onnx") return;
+    if (source.dialect != model.graph->dialect || !traitsOf(source.dialect).hasOpsets) return;
     const int version = model.opsets.emplace(source.domain, source.version).first->second;
     if (version == source.version) return;
     Node moved = node;
@@ -54,7 +55,7 @@ ValueId appendPart(ModelDraft& draft, const Graph& part) {
         for (ValueId& input : node.inputs) input = shifted(input);
         for (ValueId& output : node.outputs) output = shifted(output);
         for (NodeId& awaited : node.controlInputs) awaited = NodeId(firstNode + awaited.index());
-        if (namesTensorsAfterNodes(part) && !node.outputs.empty() && node.outputs[0]) {
+        if (traitsOf(part.dialect).namesTensorsAfterNodes && !node.outputs.empty() && node.outputs[0]) {
             node.name = draft.graph.value(node.outputs[0]).name;
             for (std::size_t index = 1; index < node.outputs.size(); ++index)
                 if (node.outputs[index]) draft.graph.value(node.outputs[index]).name = tensorNameOf(node.name, index);

@@ -6,6 +6,7 @@
 #include "core/ops/generate/constant.h"
 
 #include "core/edit/quantization.h"
+#include "core/ir/dialect.h"
 #include <fmt/format.h>
 
 namespace graphstep {
@@ -77,7 +78,9 @@ AttributeValue asItsRowSpellsIt(const ModelDraft& draft, Node node, const std::s
         if (field.write && field.location.name == name) field.write(parameters, nullptr, spelling);
     if (const Dialect* dialect = dialectNamed(node.source->dialect); dialect && dialect->normalize) return typed;
     const AttributeValue* spelled = spelling.source.find(name);
-    return spelled && (node.source->dialect != "onnx" || !std::holds_alternative<bool>(*spelled)) ? *spelled : typed;
+    return spelled && (traitsOf(node.source->dialect).hasBooleanAttributes || !std::holds_alternative<bool>(*spelled))
+               ? *spelled
+               : typed;
 }
 
 void requireStillUnderstood(const Node& before, const Node& after) {

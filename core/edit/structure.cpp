@@ -1,5 +1,6 @@
 #include "core/edit/draft.h"
 #include "core/edit/edit.h"
+#include "core/ir/dialect.h"
 #include "core/ir/error.h"
 #include "core/ir/topology.h"
 
@@ -11,7 +12,8 @@ void requireFreeName(const Graph& graph, const std::string& name, bool forTensor
     // ONNX keeps the names of nodes and of tensors apart.
     const bool taken = NameSupply(graph).fresh(name) != name;
     const bool onlyByOtherKind = forTensor ? graph.findNode(name) && !graph.findValue(name) : !graph.findNode(name);
-    if (taken && (namesTensorsAfterNodes(graph) || !onlyByOtherKind)) throw Error("the name '{}' is taken", name);
+    if (taken && (traitsOf(graph.dialect).namesTensorsAfterNodes || !onlyByOtherKind))
+        throw Error("the name '{}' is taken", name);
 }
 
 }  // namespace
@@ -22,7 +24,7 @@ Model withNodeName(const Model& model, NodeId node, const std::string& name) {
     requireFreeName(draft.graph, name, false);
     draft.node(node).name = name;
     const std::vector<ValueId>& outputs = draft.node(node).outputs;
-    for (std::size_t index = 0; namesTensorsAfterNodes(draft.graph) && index < outputs.size(); ++index)
+    for (std::size_t index = 0; traitsOf(draft.graph.dialect).namesTensorsAfterNodes && index < outputs.size(); ++index)
         if (outputs[index]) draft.value(outputs[index]).name = tensorNameOf(name, index);
     return draft.finish();
 }
@@ -31,7 +33,7 @@ Model withTensorName(const Model& model, ValueId value, const std::string& name)
     ModelDraft draft(model);
     const Value old = draft.value(value);
     if (old.name == name) return model;
-    if (old.producer && namesTensorsAfterNodes(draft.graph)) {
+    if (old.producer && traitsOf(draft.graph.dialect).namesTensorsAfterNodes) {
         if (draft.node(old.producer).outputs.front() != value)
             throw Error("'{}' is named after its node, so rename {}", old.name, draft.node(old.producer).label());
         return withNodeName(model, old.producer, name);

@@ -1,7 +1,7 @@
 #include "core/formats/destination.h"
 
 #include "core/base/files.h"
-#include "core/formats/format_names.h"
+#include "core/formats/format.h"
 #include "core/formats/graph_json/graph_json.h"
 #include "core/ir/error.h"
 
@@ -55,13 +55,13 @@ void Destination::requireSuitable() const {
 }
 
 void Destination::requireOwnSuffix() const {
-    const FormatName* own = formatNamed(m_model.graph->dialect);
+    const Format* own = formatNamed(m_model.graph->dialect);
     const std::string extension = lowercaseExtension(m_path);
     const std::string_view expected = formatWithExtension(extension);
     if (!own || expected.empty() || expected == formatWithExtension(lowercaseExtension(std::string("a") + own->suffix)))
         return;
     // Some exporters name ONNX files .pb, and such a model may be saved under the same kind of name.
-    if (m_model.format == own->dialect && extension == lowercaseExtension(m_model.path)) return;
+    if (m_model.format == own->name && extension == lowercaseExtension(m_model.path)) return;
     throw Error("{}: {} is a suffix for {}, and graphstep cannot convert {} models to that; end the name in {} or "
                 ".graph.json",
                 m_path.string(), extension, expected, own->title, own->suffix);

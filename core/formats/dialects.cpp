@@ -2,49 +2,24 @@
 
 #include "core/base/limits.h"
 #include "core/formats/binding/binding.h"
-#include "core/formats/nnvm/dialect.h"
-#include "core/formats/nnvm/mxnet_dialect.h"
-#include "core/formats/onnx/dialect.h"
-#include "core/formats/onnx/validity/violations.h"
-#include "core/formats/tensorflow/dialect.h"
-#include "core/formats/tflite/dialect.h"
 #include "core/ops/control/call.h"
-#include "core/ops/generate/constant.h"
 #include "core/ops/late_bound.h"
 #include "core/ops/layout_question.h"
 
+#include "core/formats/binding/validity.h"
+#include "core/formats/format.h"
 #include <fmt/format.h>
 
 namespace graphstep {
 namespace {
 
-struct DialectEntry {
-    std::string_view name;
-    const Dialect& (*table)();
-    /// For a dialect in which a node's meaning also depends on what its ports hold. Null keeps the row's operator.
-    OperatorPtr (*complete)(NodeReader& reader, const Meaning& meaning) = nullptr;
-    /// Says why a record's version is newer than the rows, if it is.
-    std::string (*whyTooNew)(const Source& source) = nullptr;
-    /// The version whose rows read an operator that the record's own version lacks. `violations` then reports it.
-    std::optional<int> (*closestVersion)(const Source& source) = nullptr;
-    std::vector<std::string> (*violations)(const Node& node, Inference& facts) = nullptr;
-};
-
-constexpr DialectEntry allDialects[] = {
-    {"onnx", onnxDialect, nullptr, whyOnnxOpsetIsUnknown, closestOnnxOpset, onnxViolations},
-    {"mxnet", mxnetDialect},
-    {"nnvm", nnvmDialect},
-    {"tensorflow", tensorflowDialect},
-    {"tflite", tfliteDialect, withTfliteQuantization},
-};
-
-const DialectEntry* entryFor(std::string_view dialect) {
-    const auto* found = std::ranges::find(allDialects, dialect, &DialectEntry::name);
-    return found == std::end(allDialects) ? nullptr : found;
+const Format* entryFor(std::string_view dialect) {
+    const Format* format = formatNamed(dialect);
+    return format && format->dialect ? format : nullptr;
 }
 
 std::string whyTooNew(const Source& source) {
-    const DialectEntry* entry = entryFor(source.dialect);
+    const Format* entry = entryFor(source.dialect);
     return entry && entry->whyTooNew ? entry->whyTooNew(source) : std::string();
 }
 
@@ -201,22 +176,23 @@ std::string whyUnknown(const Source& source) {
 }  // namespace
 
 const Dialect* dialectNamed(std::string_view name) {
-    const DialectEntry* entry = entryFor(name);
-    return entry ? &entry->table() : nullptr;
+    const Format* entry = entryFor(name);
+    return entry ? &entry->dialect() : nullptr;
 }
 
 std::vector<std::string_view> dialectNames() {
     std::vector<std::string_view> result;
-    for (const DialectEntry& entry : allDialects) result.push_back(entry.name);
+    for (const Format& format : formats())
+        if (format.dialect) result.push_back(format.name);
     return result;
 }
 
 const Binding* bindingOf(const Node& node, const std::vector<WeightPtr>& constants, const Dialect* rules) {
     const Source& source = *node.source;
     const int version = source.version == 0 ? INT_MAX : source.version;
-    const DialectEntry* entry = whyTooNew(source).empty() ? entryFor(source.dialect) : nullptr;
+    const Format* entry = whyTooNew(source).empty() ? entryFor(source.dialect) : nullptr;
     const auto builtIn = [&](int at) {
-        return firstCovering(entry->table().bindingsOf(source.type), node, at, constants, false);
+        return firstCovering(entry->dialect().bindingsOf(source.type), node, at, constants, false);
     };
     const Binding* row = entry ? builtIn(version) : nullptr;
     if (!row && rules) row = firstCovering(rules->bindingsOf(source.qualifiedType()), node, version, constants, true);
@@ -224,6 +200,18 @@ const Binding* bindingOf(const Node& node, const std::vector<WeightPtr>& constan
     if (row || !entry || !entry->closestVersion) return row;
     const std::optional<int> closest = entry->closestVersion(source);
     return closest ? builtIn(*closest) : nullptr;
+}
+
+Source inDialectForm(Source source) {
+    if (const Dialect* dialect = dialectNamed(source.dialect); dialect && dialect->normalize)
+        for (Attribute& attribute : source.attributes)
+            if (attribute.record.bytes.empty()) attribute.value = dialect->normalize(attribute.value);
+    return source;
+}
+
+const Signature* signatureOf(const Node& node, const std::vector<WeightPtr>& constants, const Dialect* rules) {
+    const Binding* row = bindingOf(node, constants, rules);
+    return row ? row->signature.get() : nullptr;
 }
 
 Meaning meaningOf(const Graph& graph, const Node& node, const Dialect* rules) {
@@ -246,7 +234,7 @@ Meaning meaningOf(const Node& node, std::vector<WeightPtr> constants, PortValues
         meaning.op = boundLate(*row, reader);
         if (!meaning.op) meaning.op = operatorOf(*row, reader);
         meaning.dataInputs = dataInputsOf(*row, reader);
-        const DialectEntry* entry = entryFor(node.source->dialect);
+        const Format* entry = entryFor(node.source->dialect);
         if (dialect && entry->complete && std::ranges::count(dialect->bindingsOf(row->type), row) > 0)
             meaning.op = entry->complete(reader, meaning);
         if (node.source->wrapping && dialect) meaning.op = unwrapped(node, meaning, *dialect);
@@ -269,7 +257,7 @@ Meaning meaningOf(const Node& node, std::vector<WeightPtr> constants, PortValues
 }
 
 std::vector<std::string> violationsOf(const Node& node, Inference& facts) {
-    const DialectEntry* entry = entryFor(node.source->dialect);
+    const Format* entry = entryFor(node.source->dialect);
     return entry && entry->violations ? entry->violations(node, facts) : std::vector<std::string>();
 }
 
@@ -288,9 +276,8 @@ void bindGraph(Graph& graph, const Dialect* rules) {
             if (node.inputs.empty() != sourcesOnly) continue;
             requireWithinLimits(node);
             node.meaning = meaningOf(graph, node, rules);
-            const auto* constant = node.meaning.op ? node.meaning.op->as<Constant>() : nullptr;
-            if (constant && !node.outputs.empty() && node.outputs[0])
-                graph.value(node.outputs[0]).weight = constant->value;
+            if (WeightPtr constant = constantOf(node.meaning); constant && !node.outputs.empty() && node.outputs[0])
+                graph.value(node.outputs[0]).weight = std::move(constant);
         }
     }
 }

@@ -2,49 +2,21 @@
 
 #include "core/base/mapping.h"
 #include "core/formats/destination.h"
+#include "core/formats/format.h"
 #include "core/formats/graph_json/graph_json.h"
 #include "core/formats/io/source_files.h"
 #include "core/formats/mistakes.h"
-#include "core/formats/nnvm/nnvm.h"
-#include "core/formats/nnvm/symbol_json.h"
-#include "core/formats/onnx/onnx.h"
 #include "core/formats/rules.h"
-#include "core/formats/tensorflow/tensorflow.h"
-#include "core/formats/tflite/tflite.h"
 #include "core/ir/error.h"
 
 namespace graphstep {
 namespace {
 
-struct ModelFormat {
-    /// The dialects whose graphs it writes.
-    std::vector<std::string_view> dialects;
-    bool (*recognizes)(std::string_view bytes);
-    /// Fills in a model that has its path, record and rules. Its errors need not name the file.
-    void (*read)(Model& model, const LoadOptions& options, const Progress& progress);
-    /// A preview gives the notes and refusals, and writes nothing.
-    ExportReport (*write)(const Model& model, const std::filesystem::path& path, bool preview,
-                          const Progress& progress);
-};
-
-const std::vector<ModelFormat>& modelFormats() {
-    static const std::vector<ModelFormat> formats = {
-        {{"tflite"}, looksLikeTflite, readTflite, writeTflite},
-        {{}, looksLikeGraphJson, readGraphJson, writeGraphJson},
-        {{"mxnet", "nnvm"}, looksLikeSymbolJson, readNnvm, writeNnvm},
-        {{"tensorflow"}, looksLikeGraphDef, readGraphDef, writeGraphDef},
-        {{"onnx"}, looksLikeOnnx, readOnnx, writeOnnx},
-    };
-    return formats;
-}
-
 ExportReport writeModel(const Model& model, const std::filesystem::path& path, bool preview, const Progress& progress) {
     requireUnchanged(model);
     Destination(model, path).requireSuitable();
     if (isGraphJsonPath(path)) return writeGraphJson(model, path, preview, progress);
-    for (const ModelFormat& format : modelFormats())
-        if (std::ranges::count(format.dialects, model.graph->dialect) > 0)
-            return format.write(model, path, preview, progress);
+    if (const Format* format = formatNamed(model.graph->dialect)) return format->write(model, path, preview, progress);
     throw Error("{}: a graph of the dialect '{}' can be written only as .graph.json", path.string(),
                 model.graph->dialect);
 }
@@ -55,7 +27,7 @@ Model loadModel(const std::filesystem::path& path, const LoadOptions& options, c
     if (std::error_code ignored; is_directory(path, ignored))
         if (const auto relative = whyNotAFrozenGraph(path, {})) throw Error("{}: {}", path.string(), *relative);
     Model model{.path = path};
-    const SourceFileLog log(model);
+    const SourceFileLog log(model.files);
     model.record = mapFile(path);
     const std::string_view bytes = model.record.text();
     if (!options.rules.empty()) {
@@ -67,11 +39,10 @@ Model loadModel(const std::filesystem::path& path, const LoadOptions& options, c
         }
     }
     try {
-        for (const ModelFormat& format : modelFormats()) {
-            if (!format.recognizes(bytes)) continue;
+        if (const Format* format = formatOfBytes(bytes)) {
             {
                 const BurstOfReads burst;
-                format.read(model, options, progress);
+                format->read(model, options, progress);
             }
             requireUnchanged(model);
             model.loadedGraph = model.graph;

@@ -24,19 +24,69 @@ void appendUnlessLast(std::vector<IdType>& ids, IdType id) {
     if (ids.empty() || ids.back() != id) ids.push_back(id);
 }
 
+template <class T>
+void appendVersions(Slot<T>& slot, const Slot<T>& later, std::size_t offset) {
+    for (const auto& version : later.versions()) slot.set(StepId(offset + version.since.index()), version.value);
+}
+
+template <class T>
+void appendVersions(std::vector<Slot<T>>& slots, const std::vector<Slot<T>>& later, std::size_t offset) {
+    slots.resize(later.size());
+    for (std::size_t index = 0; index < later.size(); ++index) appendVersions(slots[index], later[index], offset);
+}
+
+using GraphVisitor = std::function<void(const Revision&, const SubgraphPath&, const std::string&)>;
+
+void visitGraphs(const Revision& at, const SubgraphPath& path, const std::string& prefix, const GraphVisitor& visit) {
+    visit(at, path, prefix);
+    for (const auto& [site, history] : at.history().subgraphs())
+        if (at.has(site.owner))
+            visitGraphs(at.subgraph(site), extended(path, site),
+                        prefix + subgraphPrefix(*at.history().original(), site), visit);
+}
+
 }  // namespace
 
 History::History(GraphPtr graph)
-    : m_base(std::move(graph)), m_nodes(m_base->nodeCount()), m_values(m_base->valueCount()),
+    : m_base(std::move(graph)), m_original(m_base), m_nodes(m_base->nodeCount()), m_values(m_base->valueCount()),
       m_facts(m_base->valueCount()), m_layouts(m_base->valueCount()), m_firstVisits(m_base->nodeCount()) {
     m_steps.reserve(m_base->nodeCount());
 }
 
 History::History(const Revision& start) : History(start.graph()) {
+    m_original = start.history().m_original;
     for (const ValueId id : m_base->values()) {
         setFact(id, start.fact(id));
         if (start.layout(id).defined()) setLayout(id, start.layout(id));
     }
+}
+
+HistoryPtr History::joined(std::span<const HistoryPtr> passes) {
+    if (passes.size() == 1) return passes.front();
+    auto all = std::make_shared<History>(passes.front()->m_base);
+    all->m_original = passes.front()->m_original;
+    for (const HistoryPtr& pass : passes) all->append(*pass);
+    for (const auto& [site, first] : passes.front()->m_subgraphs) {
+        std::vector<HistoryPtr> inside;
+        for (const HistoryPtr& pass : passes)
+            if (pass->m_subgraphs.contains(site)) inside.push_back(pass->m_subgraphs.at(site));
+        all->setSubgraph(site, joined(inside));
+    }
+    return all;
+}
+
+void History::append(const History& next) {
+    const std::size_t offset = m_steps.size();
+    appendVersions(m_nodes, next.m_nodes, offset);
+    appendVersions(m_values, next.m_values, offset);
+    appendVersions(m_facts, next.m_facts, offset);
+    appendVersions(m_layouts, next.m_layouts, offset);
+    appendVersions(m_outputs, next.m_outputs, offset);
+    m_firstVisits.resize(m_nodes.size());
+    for (std::size_t index = 0; index < m_nodes.size(); ++index)
+        if (!m_firstVisits[index] && next.m_firstVisits[index])
+            m_firstVisits[index] = StepId(offset + next.m_firstVisits[index].index());
+    for (const Step& step : next.m_steps) m_steps.push_back({step.kind, step.node});
 }
 
 void History::beginStep(Step step) {
@@ -163,12 +213,36 @@ bool Revision::reached(NodeId id) const {
     return !visit || visit <= m_step;
 }
 
+Revision Revision::subgraph(SubgraphSite site) const {
+    const auto found = m_history->m_subgraphs.find(site);
+    if (found == m_history->m_subgraphs.end()) return {};
+    const StepId visit = m_history->firstVisit(site.owner);
+    const bool isDone = m_step != StepId(0) && m_step >= (visit ? visit : m_history->lastStep());
+    return {found->second, isDone ? StepId() : StepId(0)};
+}
+
+Revision Revision::subgraph(const SubgraphPath& path) const {
+    Revision inner = *this;
+    for (const SubgraphSite site : path)
+        if (inner) inner = inner.subgraph(site);
+    return inner;
+}
+
+bool Revision::hasOwnEdits() const {
+    const auto edited = [&](const auto& slot) { return slot.at(m_step) != nullptr; };
+    return std::ranges::any_of(m_history->m_nodes, edited) || std::ranges::any_of(m_history->m_values, edited) ||
+           edited(m_history->m_outputs);
+}
+
+bool Revision::isEdited() const {
+    return m_history->m_base != m_history->m_original || hasOwnEdits() ||
+           std::ranges::any_of(m_history->m_subgraphs,
+                               [&](const auto& inner) { return subgraph(inner.first).isEdited(); });
+}
+
 GraphPtr Revision::graph() const {
     const History& history = *m_history;
-    const auto edited = [&](const auto& slot) { return slot.at(m_step) != nullptr; };
-    if (std::ranges::none_of(history.m_nodes, edited) && std::ranges::none_of(history.m_values, edited) &&
-        !edited(history.m_outputs))
-        return history.m_base;
+    if (!hasOwnEdits()) return history.m_base;
 
     auto graph = std::make_shared<Graph>(*history.m_base);
     graph->outputs = outputs();
@@ -201,6 +275,10 @@ Sentence::Part Revision::link(NodeId id) const {
 
 Sentence::Part Revision::link(ValueId id) const {
     return {.text = value(id).name, .value = id};
+}
+
+void forEachGraph(const Revision& main, const GraphVisitor& visit) {
+    visitGraphs(main, {}, {}, visit);
 }
 
 }  // namespace graphstep

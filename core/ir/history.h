@@ -3,6 +3,9 @@
 #include "core/ir/graph.h"
 #include "core/ir/step.h"
 
+#include "core/ir/subgraph.h"
+#include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -34,13 +37,19 @@ private:
     std::vector<Version> m_versions;
 };
 
+class History;
+using HistoryPtr = std::shared_ptr<const History>;
+
 /// Everything that a pass did to a graph. The pass fills it and publishes it as a pointer to const; from then on any
 /// thread may read any step. Ids are those of the graph that it started from, plus what the pass appended.
+/// Each subgraph has a history of its own, whose graph is a detachedSubgraph().
 class History {
 public:
     explicit History(GraphPtr graph);
     /// Starts from another pass's graph, facts and layouts.
     explicit History(const Revision& start);
+    /// The edits of passes that ran one after the other, as one history. It has no problems and no explanations.
+    static HistoryPtr joined(std::span<const HistoryPtr> passes);
 
     /// Opens a step. Every edit until the next one belongs to it; edits before the first belong to step 0.
     void beginStep(Step step);
@@ -53,8 +62,12 @@ public:
     void setOutputs(std::vector<ValueId> outputs);
     void addProblem(Problem problem);
     void addAssumption(Assumption assumption);
+    void setSubgraph(SubgraphSite site, HistoryPtr history) { m_subgraphs[site] = std::move(history); }
 
     const GraphPtr& base() const { return m_base; }
+    /// The graph before any pass.
+    const GraphPtr& original() const { return m_original; }
+    const std::map<SubgraphSite, HistoryPtr>& subgraphs() const { return m_subgraphs; }
     /// These count what exists at any step.
     std::size_t nodeCount() const { return m_nodes.size(); }
     std::size_t valueCount() const { return m_values.size(); }
@@ -72,6 +85,8 @@ public:
 
     /// The pass as a few plain lines, to which StepText::line points.
     std::vector<std::string> algorithm;
+    /// For a pass whose graph is not whole between two steps: makes it so, in a history of its own.
+    Revision (*finishHalfDone)(const Revision& halfDone) = nullptr;
 
 private:
     friend class Revision;
@@ -79,7 +94,11 @@ private:
     void touch(NodeId id);
     void touch(ValueId id);
 
+    void append(const History& next);
+
     GraphPtr m_base;
+    GraphPtr m_original;
+    std::map<SubgraphSite, HistoryPtr> m_subgraphs;
     std::vector<Step> m_steps;
     std::vector<Slot<Node>> m_nodes;
     std::vector<Slot<Value>> m_values;
@@ -90,8 +109,6 @@ private:
     std::vector<Problem> m_problems;
     std::vector<Assumption> m_assumptions;
 };
-
-using HistoryPtr = std::shared_ptr<const History>;
 
 /// A history as it stood after one step. Stepping back is only a read. Cheap to copy.
 class Revision {
@@ -120,7 +137,15 @@ public:
     /// False while the pass has yet to come to the node.
     bool reached(NodeId id) const;
 
-    /// The graph of this moment, under the same ids. Takes time in proportion to its size if the pass edited it.
+    /// A subgraph's history: at its end once this pass has come to its node, and before that at its start. Null if
+    /// there is none.
+    Revision subgraph(SubgraphSite site) const;
+    Revision subgraph(const SubgraphPath& path) const;
+    /// Whether this pass or an earlier one has edited the graph, or one of its subgraphs.
+    bool isEdited() const;
+
+    /// The graph of this moment, under the same ids, but with the subgraphs as the file has them. Takes time in
+    /// proportion to its size if the pass edited it.
     GraphPtr graph() const;
     /// This revision's own step in words. Empty at step 0.
     StepText describe() const;
@@ -133,8 +158,14 @@ public:
     }
 
 private:
+    bool hasOwnEdits() const;
+
     HistoryPtr m_history;
     StepId m_step;
 };
+
+/// Visits the main graph and then the subgraphs at any depth. `prefix` is the subgraphPrefix() of the path.
+void forEachGraph(const Revision& main,
+                  const std::function<void(const Revision&, const SubgraphPath&, const std::string& prefix)>& visit);
 
 }  // namespace graphstep

@@ -1,12 +1,9 @@
 #include "core/ir/node_builder.h"
 
-#include "core/formats/binding/binding.h"
-#include "core/formats/dialects.h"
 #include "core/ir/block.h"
 #include "core/ir/topology.h"
-#include "core/ops/generate/constant.h"
-#include "core/ops/inference.h"
 
+#include "core/ir/error.h"
 #include <fmt/format.h>
 
 namespace graphstep {
@@ -21,24 +18,17 @@ DType declaredType(const Value& value) {
 /// The outputs' types when only the first `typed` inputs have theirs, or the conflict that they cause.
 std::variant<std::vector<DType>, std::string> typesFollowing(const Graph& graph, const Node& node, int typed,
                                                              int outputCount) {
-    std::vector<Inference::Entry> inputs;
-    for (const ValueId id : node.inputs)
-        inputs.push_back({id, {id && inputs.size() < typed ? declaredType(graph.value(id)) : DType::Unknown}});
-    std::vector<Inference::Entry> outputs(outputCount);
-    for (int index = 0; index < outputCount; ++index) outputs[index].value = ValueId(graph.valueCount() + index);
-    Inference facts(std::move(inputs), node.meaning.dataInputs, 0, std::move(outputs), nullptr);
-    if (const auto findings = facts.apply(*node.meaning.op); !findings.conflicts.empty())
-        return findings.conflicts.front().message;
     std::vector<DType> types;
-    for (const Inference::Entry& entry : facts.outputEntries()) types.push_back(entry.fact.dtype);
-    return types;
+    for (const ValueId id : node.inputs)
+        types.push_back(id && types.size() < typed ? declaredType(graph.value(id)) : DType::Unknown);
+    return outputTypesOf(node, types, outputCount);
 }
 
 }  // namespace
 
 Source sourceFor(std::string_view op, std::string_view dialect, int version) {
     Source source{.dialect = std::string(dialect), .version = version};
-    if (const std::size_t dot = op.find('.'); dot != std::string_view::npos && dialectNamed(op.substr(0, dot))) {
+    if (const std::size_t dot = op.find('.'); dot != std::string_view::npos && isDialectName(op.substr(0, dot))) {
         source.dialect = op.substr(0, dot);
         op.remove_prefix(dot + 1);
     }
@@ -48,13 +38,6 @@ Source sourceFor(std::string_view op, std::string_view dialect, int version) {
     }
     if (source.dialect != dialect || !source.domain.empty()) source.version = 0;
     source.type = op;
-    return source;
-}
-
-Source inDialectForm(Source source) {
-    if (const Dialect* dialect = dialectNamed(source.dialect); dialect && dialect->normalize)
-        for (Attribute& attribute : source.attributes)
-            if (attribute.record.bytes.empty()) attribute.value = dialect->normalize(attribute.value);
     return source;
 }
 
@@ -191,10 +174,10 @@ std::vector<ValueId> NodeBuilder::buildAll() {
     Node node{.name = m_name, .scope = m_scope, .inputs = inputsInOrderGiven()};
     node.source = std::make_shared<const Source>(inDialectForm(m_source));
     std::vector<DType> types(m_outputCount.value_or(1));
-    const Binding* row = bindingOf(node, constantInputs(m_graph, node), m_rules);
-    if (row) {
-        node.inputs = inputsAsDeclared(row->signature->inputs);
-        const PortSpec* declared = row->signature->inputs.group();
+    const Signature* ports = signatureOf(node, constantInputs(m_graph, node), m_rules);
+    if (ports) {
+        node.inputs = inputsAsDeclared(ports->inputs);
+        const PortSpec* declared = ports->inputs.group();
         if (declared && !declared->countAttribute.empty() && !m_source.find(declared->countAttribute)) {
             Source counted = m_source;
             counted.set(declared->countAttribute, static_cast<std::int64_t>(m_group->members.size()));
@@ -202,14 +185,12 @@ std::vector<ValueId> NodeBuilder::buildAll() {
         }
     }
     node.meaning = meaningOf(m_graph, node, m_rules);
-    if (row && node.meaning.status != Meaning::Status::Whole) reject(node.meaning.problem);
-    if (row) types = checkedOutputTypes(node, m_outputCount.value_or(usualOutputCount(*row->signature, m_source)));
+    if (ports && node.meaning.status != Meaning::Status::Whole) reject(node.meaning.problem);
+    if (ports) types = checkedOutputTypes(node, m_outputCount.value_or(usualOutputCount(*ports, m_source)));
 
-    const auto* constant = node.meaning.op ? node.meaning.op->as<Constant>() : nullptr;
     for (std::size_t index = 0; index < types.size(); ++index)
-        node.outputs.push_back(m_graph.addValue({.name = tensorNameOf(m_name, index),
-                                                 .weight = constant ? constant->value : nullptr,
-                                                 .stored = {types[index]}}));
+        node.outputs.push_back(m_graph.addValue(
+            {.name = tensorNameOf(m_name, index), .weight = constantOf(node.meaning), .stored = {types[index]}}));
     if (m_graph.dialect.empty()) m_graph.dialect = m_source.dialect;
     return m_graph.node(m_graph.addNode(std::move(node))).outputs;
 }

@@ -1,18 +1,14 @@
 #pragma once
 
-#include "core/ir/graph.h"
+#include "core/ir/dialect.h"
 
 namespace graphstep {
 
 class BlockScope;
-class Dialect;
 
 /// The record of a new node. `op` is "Conv" or "com.microsoft.Gelu" in the given dialect and version, or names another
 /// dialect first: "tensorflow.AddN".
 Source sourceFor(std::string_view op, std::string_view dialect = "onnx", int version = 0);
-
-/// Turns new attributes into the dialect's own form, such as MXNet's text.
-Source inDialectForm(Source source);
 
 /// How many outputs a new node has unless it is told: its required ones, and the members of a counted group.
 int usualOutputCount(const Signature& signature, const Source& source);

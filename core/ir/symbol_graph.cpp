@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "core/ir/dialect.h"
 #include <unordered_map>
 #include <unordered_set>
 
@@ -153,7 +154,7 @@ private:
     /// ONNX tells tensors apart by name alone, and two copies of a symbol have the same names.
     std::string distinct(const std::string& wanted) {
         std::string name = wanted;
-        while (graph.dialect == "onnx" && !m_tensorNames.insert(name).second)
+        while (traitsOf(graph.dialect).requiresUniqueTensorNames && !m_tensorNames.insert(name).second)
             name = fmt::format("{}_{}", wanted, ++m_suffixes[wanted] + 1);
         return name;
     }

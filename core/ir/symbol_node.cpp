@@ -1,7 +1,6 @@
 #include "core/ir/symbol_node.h"
 
-#include "core/formats/dialects.h"
-#include "core/ops/generate/constant.h"
+#include "core/ir/dialect.h"
 
 #include <unordered_set>
 
@@ -56,8 +55,8 @@ void SymbolNode::bind() {
     Meaning meaning = meaningOf(asNode(), constants(), std::move(values), rules.get());
     // A node that was bound with rules that we were not given keeps its meaning.
     if (meaning.status != Meaning::Status::Unknown || !node.meaning.op) node.meaning = std::move(meaning);
-    const auto* constant = node.meaning.op ? node.meaning.op->as<Constant>() : nullptr;
-    if (constant && !outputs.empty()) outputs.front().value.weight = constant->value;
+    if (WeightPtr constant = constantOf(node.meaning); constant && !outputs.empty())
+        outputs.front().value.weight = std::move(constant);
 }
 
 std::vector<SymbolNodePtr> depthFirst(const std::vector<SymbolNodePtr>& roots) {

@@ -31,17 +31,6 @@ std::string extentsText(std::span<const std::int64_t> extents) {
     return extents.empty() ? "scalar" : fmt::format("{}", fmt::join(extents, "×"));
 }
 
-SharedBytes SharedBytes::part(std::uint64_t offset, std::uint64_t size) const {
-    if (offset > bytes.size() || size > bytes.size() - offset)
-        throw Error("truncated: {} bytes are wanted at offset {}, but it ends at {}", size, offset, bytes.size());
-    return {bytes.subspan(offset, size), owner};
-}
-
-SharedBytes SharedBytes::holding(std::string text) {
-    const auto held = std::make_shared<const std::string>(std::move(text));
-    return {std::as_bytes(std::span(*held)), held};
-}
-
 Tensor::Tensor(DType dtype, Extents extents)
     : m_extents(std::move(extents)), m_count(elementCount(m_extents)), m_dtype(dtype) {}
 

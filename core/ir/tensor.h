@@ -3,6 +3,7 @@
 #include "core/base/dtype.h"
 #include "core/kernels/view.h"
 
+#include "core/base/shared_bytes.h"
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -24,17 +25,6 @@ constexpr int maxRank = 32;
 std::int64_t elementCount(std::span<const std::int64_t> extents);
 /// Such as "1×3×224×224", or "scalar".
 std::string extentsText(std::span<const std::int64_t> extents);
-
-/// Bytes that stay valid as long as any copy of this does, such as a part of a mapped file.
-struct SharedBytes {
-    std::span<const std::byte> bytes;
-    std::shared_ptr<const void> owner;
-
-    std::string_view text() const { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
-    /// Throws Error if the part does not lie inside.
-    SharedBytes part(std::uint64_t offset, std::uint64_t size) const;
-    static SharedBytes holding(std::string text);
-};
 
 /// A dense row-major array, or a sequence of them. Copies share the elements, so write only to one just allocated.
 class Tensor {

@@ -1,6 +1,6 @@
 #include "core/ir/topology.h"
 
-#include "core/ops/control/switch_merge.h"
+#include "core/ir/dialect.h"
 
 #include <fmt/format.h>
 

@@ -3,8 +3,7 @@
 #include "core/ir/error.h"
 #include "core/ir/memory_claim.h"
 
-#include <sys/mman.h>
-
+#include "core/base/memory.h"
 #include <cstdlib>
 #include <mutex>
 
@@ -36,13 +35,8 @@ public:
                 return block;
             }
         }
-        // Huge pages take one fault where small ones take 512.
-        constexpr std::size_t hugePage = std::size_t{2} << 20;
-        const std::size_t alignment = size >= hugePage ? hugePage : 64;
-        void* memory = nullptr;
-        if (::posix_memalign(&memory, alignment, size) != 0) return {};
-        if (size >= hugePage) ::madvise(memory, size, MADV_HUGEPAGE);
-        return {memory, size};
+        void* memory = allocateAligned(size);
+        return {memory, memory ? size : 0};
     }
 
     void give(const Block& block) {

@@ -1,7 +1,7 @@
 #include "core/runtime/executor.h"
 
 #include "core/base/mapping.h"
-#include "core/ir/memory_claim.h"
+#include "core/base/memory.h"
 #include "core/kernels/cast.h"
 #include "core/runtime/inputs.h"
 #include "core/runtime/open_sizes.h"

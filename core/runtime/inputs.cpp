@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/ir/dialect.h"
 #include <unordered_map>
 
 namespace graphstep {
@@ -40,10 +41,10 @@ ValueId findInput(const Graph& graph, std::string_view name) {
     for (const ValueId id : graph.inputs)
         if (graph.value(id).name == name) return id;
     const ValueId id = graph.findValue(name);
-    // TensorFlow's users know a node's first output as "name:0".
     if (!id)
-        return graph.dialect == "tensorflow" && name.ends_with(":0") ? findInput(graph, name.substr(0, name.find(':')))
-                                                                     : id;
+        return traitsOf(graph.dialect).numbersFirstOutputs && name.ends_with(":0")
+                   ? findInput(graph, name.substr(0, name.find(':')))
+                   : id;
     const NodeId producer = graph.value(id).producer;
     const Operator* op = producer ? graph.node(producer).meaning.op.get() : nullptr;
     return graph.value(id).kind == Value::Kind::Weight || (op && op->as<DefaultedInput>()) ? id : ValueId();
@@ -76,9 +77,7 @@ CheckedInputs checkInputs(const Graph& graph, std::vector<NamedTensor> given) {
         isGiven[id.index()] = true;
         if (!tensor) continue;
         const Fact fact = expected(id);
-        // In these dialects a variable's shape is only a default, often that of training.
-        const bool anyShape = graph.dialect == "mxnet" || graph.dialect == "nnvm";
-        if (!fitsShape(tensor, fact, symbols) && !anyShape)
+        if (!fitsShape(tensor, fact, symbols) && !traitsOf(graph.dialect).inputShapesAreDefaults)
             throw Error("the input '{}' is given as {}; {}", name, extentsText(tensor.extents()),
                         describeInputs(graph));
         try {

@@ -1,92 +1,99 @@
 #include "core/runtime/subgraph_entry.h"
 
-#include "core/ir/memory_claim.h"
+#include "core/base/memory.h"
+#include "core/ops/control/call.h"
+#include "core/ops/control/if.h"
 #include "core/runtime/sweep.h"
 
 namespace graphstep {
 namespace {
 
-/// Thrown through the node's kernel, which has nothing more to do once the wanted turn comes.
-struct ReachedIteration : std::exception {
-    ReachedIteration(GraphPtr body, std::vector<Tensor> arguments, std::vector<Tensor> captured)
-        : graph(std::move(body)), inputs(std::move(arguments)), captures(std::move(captured)) {}
+/// Thrown through the owner's kernel, which has nothing more to do once the arguments are known.
+struct ReachedSubgraph : std::exception {
+    ReachedSubgraph(GraphPtr reached, std::vector<Tensor> given)
+        : graph(std::move(reached)), arguments(std::move(given)) {}
 
     GraphPtr graph;
-    std::vector<Tensor> inputs;
-    std::vector<Tensor> captures;
+    std::vector<Tensor> arguments;
 };
 
 class IterationCatcher final : public ExecutionHost {
 public:
-    IterationCatcher(std::int64_t wanted, const Progress& progress) : m_wanted(wanted), m_quiet{progress.stop} {
+    /// A null graph stops at the first subgraph.
+    IterationCatcher(GraphPtr wanted, std::int64_t iteration, const Progress& progress)
+        : m_wanted(std::move(wanted)), m_iteration(iteration), m_quiet{progress.stop} {
         m_workspace.constantAllowance = usableMemory() / 4;
     }
 
-    std::int64_t turns() const { return m_turns; }
+    std::int64_t iterations() const { return m_count; }
 
     std::vector<Tensor> runRegion(const GraphPtr& graph, std::vector<Tensor> inputs,
                                   std::vector<Tensor> captures) override {
-        if (m_turns++ != m_wanted)
-            return sweepRegion(graph, std::move(inputs), std::move(captures), m_workspace, m_quiet);
-        inputs.resize(graph->inputs.size());
-        captures.resize(graph->captures.size());
-        throw ReachedIteration(graph, std::move(inputs), std::move(captures));
+        if (!m_wanted || (graph == m_wanted && m_count++ == m_iteration))
+            throw ReachedSubgraph(graph, std::move(inputs));
+        return sweepRegion(graph, std::move(inputs), std::move(captures), m_workspace, m_quiet);
     }
 
 private:
-    std::int64_t m_wanted;
-    std::int64_t m_turns = 0;
+    GraphPtr m_wanted;
+    std::int64_t m_iteration;
+    std::int64_t m_count = 0;
     Progress m_quiet;
     RunMemory m_workspace;
 };
 
-RegionEntry standingAlone(const Graph& outer, const Node& node, const ReachedIteration& reached) {
-    RegionEntry entry;
-    std::vector<WeightPtr> weights(reached.captures.size());
-    for (const auto& [name, region] : node.source->regions()) {
-        if (region.graph != reached.graph) continue;
-        entry.name = name;
-        for (std::size_t index = 0; index < std::min(weights.size(), region.captures.size()); ++index)
-            if (const ValueId captured = node.inputs[node.portCount() + region.captures[index]])
-                weights[index] = outer.value(captured).weight;
-    }
-
-    auto graph = std::make_shared<Graph>(*reached.graph);
-    const std::vector<ValueId> inputs = std::exchange(graph->inputs, {});
-    const std::vector<ValueId> captures = std::exchange(graph->captures, {});
-    const auto supply = [&](ValueId id, const Tensor& tensor, const WeightPtr& weight) {
-        Value& value = graph->value(id);
-        value.kind = weight ? Value::Kind::Weight : Value::Kind::Input;
-        value.weight = weight;
-        if (tensor) value.stored = tensor.isSequence() ? Fact::of(tensor) : Fact::of(tensor.dtype(), tensor.extents());
-        if (weight) return;
-        graph->inputs.push_back(id);
-        entry.inputs.push_back({value.name, tensor});
+SubgraphEntry entryWith(const Graph& outer, SubgraphSite site, const std::vector<Tensor>& operands,
+                        const std::vector<Tensor>& arguments) {
+    const Node& owner = outer.node(site.owner);
+    const Region region = regionOf(owner, site.index);
+    auto graph = std::make_shared<Graph>(*detachedSubgraph(outer, site));
+    SubgraphEntry entry{graph};
+    const auto supply = [&](ValueId id, const Tensor& tensor) {
+        if (tensor)
+            graph->value(id).stored =
+                tensor.isSequence() ? Fact::of(tensor) : Fact::of(tensor.dtype(), tensor.extents());
+        entry.operands.emplace_back(id, tensor);
     };
-    for (std::size_t index = 0; index < inputs.size(); ++index) supply(inputs[index], reached.inputs[index], nullptr);
-    for (std::size_t index = 0; index < captures.size(); ++index)
-        supply(captures[index], reached.captures[index], weights[index]);
-    entry.graph = std::move(graph);
+    for (std::size_t index = 0; index < region.graph->inputs.size(); ++index)
+        supply(region.graph->inputs[index], index < arguments.size() ? arguments[index] : Tensor());
+    for (std::size_t index = 0; index < region.captures.size(); ++index)
+        supply(region.graph->captures[index], operands[owner.portCount() + region.captures[index]]);
     return entry;
+}
+
+SubgraphEntry enterAt(Executor& outer, SubgraphSite site, std::int64_t iteration, bool forced,
+                      const Progress& progress) {
+    const Graph& graph = *outer.graph();
+    const Node& owner = graph.node(site.owner);
+    if (owner.meaning.status != Meaning::Status::Whole) throw Error("{}", owner.meaning.problem);
+    std::vector<Tensor> operands;
+    operands.reserve(owner.inputs.size());
+    for (const ValueId input : owner.inputs) operands.push_back(input ? outer.tensor(input, progress) : Tensor());
+
+    const GraphPtr wanted = regionOf(owner, site.index).graph;
+    IterationCatcher catcher(repeatsSubgraphs(owner) ? wanted : nullptr, iteration, progress);
+    try {
+        runNode(owner, operands, &catcher);
+    } catch (const ReachedSubgraph& reached) {
+        if (forced || reached.graph == wanted) return entryWith(graph, site, operands, reached.arguments);
+    }
+    if (catcher.iterations() == 0)
+        throw Error("{} does not run its {} on these inputs", owner.label(), subgraphName(owner, site.index));
+    throw Error("the last iteration of {} on these inputs is number {}", owner.label(), catcher.iterations() - 1);
 }
 
 }  // namespace
 
-RegionEntry enterRegion(Executor& executor, NodeId node, std::int64_t turn, const Progress& progress) {
-    const Graph& graph = *executor.graph();
-    const Node& entered = graph.node(node);
-    if (entered.meaning.status != Meaning::Status::Whole) throw Error("{}", entered.meaning.problem);
-    std::vector<Tensor> operands;
-    operands.reserve(entered.inputs.size());
-    for (const ValueId input : entered.inputs) operands.push_back(input ? executor.tensor(input, progress) : Tensor());
-    IterationCatcher catcher(turn, progress);
-    try {
-        runNode(entered, std::move(operands), &catcher);
-    } catch (const ReachedIteration& reached) {
-        return standingAlone(graph, entered, reached);
-    }
-    if (catcher.turns() == 0) throw Error("{} does not run its body on these inputs", entered.label());
-    throw Error("the last iteration of {} on these inputs is number {}", entered.label(), catcher.turns() - 1);
+bool repeatsSubgraphs(const Node& owner) {
+    return owner.meaning.op && !owner.meaning.op->as<If>() && !owner.meaning.op->as<Call>();
+}
+
+SubgraphEntry enterSubgraph(Executor& outer, SubgraphSite site, std::int64_t iteration, const Progress& progress) {
+    return enterAt(outer, site, iteration, false, progress);
+}
+
+SubgraphEntry forceSubgraph(Executor& outer, SubgraphSite site, const Progress& progress) {
+    return enterAt(outer, site, 0, true, progress);
 }
 
 }  // namespace graphstep

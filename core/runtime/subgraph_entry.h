@@ -1,18 +1,24 @@
 #pragma once
 
+#include "core/ir/subgraph.h"
 #include "core/runtime/executor.h"
 
 namespace graphstep {
 
-/// One run of a node's nested graph, as a graph that stands alone.
-struct RegionEntry {
-    std::string name;  ///< Of the attribute that holds it, such as "then_branch".
-    GraphPtr graph;    ///< What it captured is now an input or a weight.
-    std::vector<NamedTensor> inputs;
+/// One run of a subgraph, ready for an Executor of its own.
+struct SubgraphEntry {
+    GraphPtr graph;  ///< A detachedSubgraph(), whose inputs declare the shapes of this run.
+    /// Its arguments and captures, for RunOptions::overrides.
+    std::vector<std::pair<ValueId, Tensor>> operands;
 };
 
-/// Runs the node on its real operands until it is about to run a nested graph for the time numbered `turn`, from 0.
-/// Throws Error if it never does, saying how many times it did.
-RegionEntry enterRegion(Executor& executor, NodeId node, std::int64_t turn, const Progress& progress = {});
+/// Whether the node is a loop, as opposed to a branch or a call.
+bool repeatsSubgraphs(const Node& owner);
+
+/// Runs the owner on its real operands until it is about to run the subgraph for the time numbered `iteration`, from 0.
+/// Throws Error if it never does, saying why.
+SubgraphEntry enterSubgraph(Executor& outer, SubgraphSite site, std::int64_t iteration, const Progress& progress = {});
+/// The same for the first time. A branch that is not taken gets the operands that it would have had.
+SubgraphEntry forceSubgraph(Executor& outer, SubgraphSite site, const Progress& progress = {});
 
 }  // namespace graphstep

@@ -12,7 +12,7 @@ struct Cost {
     Dim parameters = 0;
     Dim parameterBytes = 0;
     Dim activationBytes = 0;  ///< Of the outputs.
-    /// Nodes of which something is left out, because a shape or the operator is unknown or it holds a nested graph.
+    /// Nodes of which something is left out, because a shape or the operator is unknown or it is a loop.
     int incomplete = 0;
 
     Cost& operator+=(const Cost& other);
@@ -30,7 +30,8 @@ struct ModelCost {
     Cost sum(std::span<const NodeId> members) const;
 };
 
-/// At any step of either pass.
+/// At any step of any pass. A node includes its subgraphs: the branch that is taken, or else the costlier one, and one
+/// iteration of a loop. The parameters are those of all branches.
 ModelCost costOf(const Revision& revision);
 
 }  // namespace graphstep

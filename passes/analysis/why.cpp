@@ -1,6 +1,7 @@
 #include "passes/analysis/why.h"
 
-#include "core/ops/operator.h"
+#include "core/ops/math/cast.h"
+#include "core/ops/math/elementwise.h"
 
 #include <fmt/format.h>
 
@@ -46,6 +47,8 @@ private:
             m_pending.pop_back();
             derive(place, depth);
         }
+        for (DerivationLink& link : m_result.links)
+            if (link.node) link.nodeName = m_at.link(link.node).text;
         return std::move(m_result);
     }
 
@@ -124,8 +127,8 @@ private:
         if (read.aspect != PlaceAspect::Contents) return read;
         const Fact& operand = m_at.fact(read.value);
         if (operand.count().constant() == 1) return {read.value, PlaceAspect::Element, 0};
-        const std::string_view family = m_at.node(m_at.history().step(step).node).meaning.op->family();
-        const bool oneByOne = family == "Elementwise" || family == "Unary" || family == "Cast" || family == "Where";
+        const Operator& op = *m_at.node(m_at.history().step(step).node).meaning.op;
+        const bool oneByOne = op.as<Elementwise>() || op.as<Unary>() || op.as<Cast>() || op.as<Where>();
         if (oneByOne && result.aspect == PlaceAspect::Element && operand.shape == m_at.fact(result.value).shape)
             return {read.value, PlaceAspect::Element, result.index};
         return read;
@@ -168,7 +171,10 @@ private:
         if (place.aspect == PlaceAspect::Dim) words << fmt::format("axis {} of ", place.index);
         if (place.aspect == PlaceAspect::Element && m_at.fact(place.value).rank() != 0)
             words << fmt::format("element {} of ", place.index);
-        words << (value.kind == Value::Kind::Input                      ? "the input "
+        const bool isCaptured =
+            value.kind == Value::Kind::Input && std::ranges::count(m_at.history().base()->captures, place.value) > 0;
+        words << (isCaptured                                            ? "the outer graph's "
+                  : value.kind == Value::Kind::Input                    ? "the input "
                   : place.aspect == PlaceAspect::Dim && !value.producer ? "the weight "
                                                                         : "the constant ");
         return words << m_at.link(place.value);
@@ -204,6 +210,37 @@ std::string DerivationLink::text() const {
 Derivation explainDim(const Revision& inferred, ValueId value, Axis axis) {
     const auto rank = inferred.fact(value).rank();
     return rank ? Deriver(inferred).from({value, Place::Aspect::Dim, axis.resolve(*rank)}) : Derivation();
+}
+
+std::vector<OuterSize> outerSizesOf(const Derivation& derivation, const Node& owner, int subgraph) {
+    std::vector<OuterSize> sizes;
+    for (std::size_t index = 0; index < derivation.links.size(); ++index) {
+        const DerivationLink& link = derivation.links[index];
+        if (link.node || link.step != StepId(0) || link.place.aspect != PlaceAspect::Dim) continue;
+        if (const ValueId outer = outerValueOf(owner, subgraph, link.place.value))
+            sizes.push_back({index, outer, Axis(link.place.index)});
+    }
+    return sizes;
+}
+
+Derivation explainDim(const Revision& inferred, const ValueAddress& value, Axis axis) {
+    Derivation derivation = explainDim(inferred.subgraph(value.path), value.id, axis);
+    if (value.path.empty()) return derivation;
+    const std::string prefix = subgraphPrefix(*inferred.history().base(), value.path);
+    for (DerivationLink& link : derivation.links)
+        if (link.node) link.nodeName.insert(0, prefix);
+    const SubgraphPath around(value.path.begin(), value.path.end() - 1);
+    const Revision outer = inferred.subgraph(around);
+    const auto sizes = outerSizesOf(derivation, outer.node(value.path.back().owner), value.path.back().index);
+    for (const OuterSize& size : std::views::reverse(sizes)) {
+        // An input's size ends the derivation, and has just been told.
+        if (around.empty() && !outer.value(size.value).producer) continue;
+        std::vector<DerivationLink> more = explainDim(inferred, {around, size.value}, size.axis).links;
+        for (DerivationLink& link : more) link.depth += derivation.links[size.link].depth + 1;
+        derivation.links.insert(derivation.links.begin() + static_cast<std::ptrdiff_t>(size.link) + 1, more.begin(),
+                                more.end());
+    }
+    return derivation;
 }
 
 std::vector<Derivation> explainSides(const Revision& inferred, NodeId node, const std::vector<FormulaPtr>& sides) {

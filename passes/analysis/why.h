@@ -17,6 +17,7 @@ struct DerivationLink {
     Sentence origin;
     /// The rule's reason, and the weights' sizes that it read. May be empty.
     std::string reason;
+    std::string nodeName;
 
     std::string text() const;
 };
@@ -31,6 +32,18 @@ struct Derivation {
 
 /// Throws Error if the rank is known and there is no such axis.
 Derivation explainDim(const Revision& inferred, ValueId value, Axis axis);
+/// A size in a subgraph that comes from the graph around it.
+struct OuterSize {
+    std::size_t link = 0;  ///< Where the inner derivation ends with it.
+    ValueId value;         ///< In the outer graph.
+    Axis axis;
+};
+
+/// Where a derivation in one of `owner`'s subgraphs goes on outside it.
+std::vector<OuterSize> outerSizesOf(const Derivation& derivation, const Node& owner, int subgraph);
+/// explainDim() at any depth, going on through the outer graphs. Its links name nodes of several graphs, so it is only
+/// for printing: each has the node's full name in `nodeName`.
+Derivation explainDim(const Revision& inferred, const ValueAddress& value, Axis axis);
 /// One derivation for each of a Problem's or an Assumption's `sides`. `node` is the one that has them.
 std::vector<Derivation> explainSides(const Revision& inferred, NodeId node, const std::vector<FormulaPtr>& sides);
 

@@ -50,6 +50,8 @@ struct Divergence {
     std::vector<std::string> second;  ///< Their titles. Only where tensors were matched by value.
 };
 
+struct SubgraphDiff;
+
 struct NumericDiff {
     enum class Verdict {
         Agree,
@@ -73,10 +75,22 @@ struct NumericDiff {
     std::vector<std::string> unmatchedSaved;
     /// Names under which the models hold different tensors, with no effect on the outputs.
     std::vector<std::string> reusedNames;
+    /// The first entry into each subgraph that both sides ran, at any depth. Between two models these only locate a
+    /// difference: one is listed with a difference only if its node's outputs differ too.
+    std::vector<SubgraphDiff> subgraphs;
 
     Verdict verdict() const;
     /// Null if all agree.
     const TensorDifference* firstDivergence() const;
+    /// The innermost subgraph in which the first divergence arises. Null if it arises in this graph.
+    const SubgraphDiff* divergingSubgraph(const Graph& first) const;
+};
+
+struct SubgraphDiff {
+    SubgraphPath path;
+    std::string prefix;
+    GraphPtr graph;
+    NumericDiff diff;  ///< With no subgraphs of its own.
 };
 
 enum class Matching {

@@ -1,12 +1,14 @@
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
 #include "core/runtime/inputs.h"
+#include "core/runtime/subgraph_entry.h"
 #include "passes/compare/diff.h"
 #include "passes/compare/diff_text.h"
 #include "passes/compare/match_by_name.h"
 #include "passes/compare/match_by_value.h"
 #include "passes/compare/running.h"
 #include "passes/compare/same_inputs.h"
+#include <set>
 
 namespace graphstep {
 namespace {
@@ -70,34 +72,87 @@ std::vector<ValueId> outputsLeftOut(const NumericDiff& diff, const Graph& graph)
     return ids;
 }
 
-}  // namespace
-
-const TensorDifference* NumericDiff::firstDivergence() const {
-    const auto found =
-        std::ranges::find_if(tensors, [](const TensorDifference& each) { return !each.comparison.agrees(); });
-    return found == tensors.end() ? nullptr : &*found;
-}
-
-NumericDiff::Verdict NumericDiff::verdict() const {
-    if (firstDivergence() || !missingOutputs.empty()) return Verdict::Differ;
-    return obstacle.empty() && !tensors.empty() ? Verdict::Agree : Verdict::Incomplete;
-}
-
-NumericDiff diffRuns(Executor& first, const GraphPtr& second, const Tolerance& tolerance, const Progress& progress,
-                     Matching matching) {
-    const Graph& graph = *first.graph();
-    SecondInputs inputs;
-    std::optional<Executor> executor;
+std::optional<Executor> firstEntryInto(Executor& outer, SubgraphSite site, const Progress& progress) {
     try {
-        inputs = sameInputsFor(second, first, progress);
-        executor.emplace(second, std::move(inputs.tensors));
-    } catch (const Error& error) {
-        return {.obstacle = fmt::format("the second model cannot take the same inputs: {}", error.what())};
+        SubgraphEntry entry = enterSubgraph(outer, site, 0, progress);
+        return std::optional<Executor>(std::in_place, entry.graph, std::vector<NamedTensor>(),
+                                       RunOptions{.overrides = std::move(entry.operands)});
+    } catch (const Error&) {
+        return std::nullopt;  // It is not entered, or its node fails, which the outer comparison reports.
     }
+}
+
+void addSubgraphDiff(NumericDiff& diff, const Graph& outer, SubgraphSite site, const GraphPtr& graph,
+                     NumericDiff inner) {
+    const std::string prefix = subgraphPrefix(outer, site);
+    std::vector<SubgraphDiff> deeper = std::exchange(inner.subgraphs, {});
+    diff.subgraphs.push_back({{site}, prefix, graph, std::move(inner)});
+    for (SubgraphDiff& each : deeper) {
+        each.path.insert(each.path.begin(), site);
+        each.prefix.insert(0, prefix);
+        diff.subgraphs.push_back(std::move(each));
+    }
+}
+
+NumericDiff diffExecutors(Executor& first, Executor& otherRun, SecondInputs inputs, const Tolerance& tolerance,
+                          const Progress& progress, Matching matching);
+
+void diffSubgraphsOfModels(NumericDiff& diff, Executor& first, Executor& second, const Tolerance& tolerance,
+                           const Progress& progress, Matching matching) {
+    const Graph& graph = *first.graph();
+    std::map<std::string, SubgraphSite> others;
+    for (const SubgraphSite site : subgraphSites(*second.graph()))
+        others.emplace(subgraphPrefix(*second.graph(), site), site);
+    std::set<NodeId> differing;
+    for (const TensorDifference& tensor : diff.tensors)
+        if (!tensor.comparison.agrees()) differing.insert(graph.value(tensor.value).producer);
+    for (const SubgraphSite site : subgraphSites(graph)) {
+        const auto counterpart = others.find(subgraphPrefix(graph, site));
+        if (counterpart == others.end()) continue;
+        std::optional<Executor> own = firstEntryInto(first, site, progress);
+        std::optional<Executor> other = own ? firstEntryInto(second, counterpart->second, progress) : std::nullopt;
+        if (!own || !other) continue;
+        SecondInputs layouts{.firstLayouts = layoutsAsWritten(own->graph(), progress),
+                             .secondLayouts = layoutsAsWritten(other->graph(), progress)};
+        NumericDiff inner = diffExecutors(*own, *other, std::move(layouts), tolerance, progress, matching);
+        if (!inner.firstDivergence() || differing.contains(site.owner))
+            addSubgraphDiff(diff, graph, site, own->graph(), std::move(inner));
+    }
+}
+
+/// Compares the saved tensors that have a nested tensor's full name, and takes them off the unmatched ones.
+void diffSavedInSubgraphs(NumericDiff& diff, Executor& first, const std::vector<NamedTensor>& saved,
+                          const Tolerance& tolerance, const Progress& progress) {
+    if (diff.unmatchedSaved.empty()) return;
+    for (const SubgraphSite site : subgraphSites(*first.graph())) {
+        const std::string prefix = subgraphPrefix(*first.graph(), site);
+        std::vector<NamedTensor> inside;
+        for (const auto& [name, tensor] : saved)
+            if (name.starts_with(prefix)) inside.push_back({name.substr(prefix.size()), tensor});
+        std::optional<Executor> own = inside.empty() ? std::nullopt : firstEntryInto(first, site, progress);
+        if (!own) continue;
+        NumericDiff inner = diffRuns(*own, inside, tolerance, progress);
+        const std::set<std::string> unmatched(inner.unmatchedSaved.begin(), inner.unmatchedSaved.end());
+        std::erase_if(diff.unmatchedSaved, [&](const std::string& name) {
+            return name.starts_with(prefix) && !unmatched.contains(name.substr(prefix.size()));
+        });
+        addSubgraphDiff(diff, *first.graph(), site, own->graph(), std::move(inner));
+    }
+}
+
+bool comparedNothing(const NumericDiff& diff) {
+    return diff.tensors.empty() &&
+           std::ranges::all_of(diff.subgraphs, [](const SubgraphDiff& inner) { return inner.diff.tensors.empty(); });
+}
+
+NumericDiff diffExecutors(Executor& first, Executor& otherRun, SecondInputs inputs, const Tolerance& tolerance,
+                          const Progress& progress, Matching matching) {
+    const Graph& graph = *first.graph();
+    const GraphPtr& second = otherRun.graph();
     const RunRecord ownRecord = runForComparison(first, progress);
-    const RunRecord otherRecord = runForComparison(*executor, progress);
+    const RunRecord otherRecord = runForComparison(otherRun, progress);
     const ComparedSide own(first, ownRecord, std::move(inputs.firstLayouts), progress);
-    const ComparedSide other(*executor, otherRecord, std::move(inputs.secondLayouts), progress);
+    const ComparedSide other(otherRun, otherRecord, std::move(inputs.secondLayouts), progress);
     const bool byName = matching == Matching::Automatic ? namesCorrespond(graph, *second) : matching == Matching::Names;
     const OutputPairs outputs =
         inputs.startsInside && byName ? OutputPairs() : pairOutputs(own, other, !byName, progress);
@@ -123,7 +178,50 @@ NumericDiff diffRuns(Executor& first, const GraphPtr& second, const Tolerance& t
     if (diff.tensors.empty() && diff.obstacle.empty())
         diff.obstacle = byName ? "the models have no tensor of the same name that holds numbers"
                                : "no tensor of one model resembles one of the other";
+    if (byName) diffSubgraphsOfModels(diff, first, otherRun, tolerance, progress, matching);
     return diff;
+}
+
+}  // namespace
+
+const TensorDifference* NumericDiff::firstDivergence() const {
+    const auto found =
+        std::ranges::find_if(tensors, [](const TensorDifference& each) { return !each.comparison.agrees(); });
+    return found == tensors.end() ? nullptr : &*found;
+}
+
+const SubgraphDiff* NumericDiff::divergingSubgraph(const Graph& first) const {
+    const SubgraphDiff* found = nullptr;
+    // Each subgraph comes before those inside it.
+    for (const SubgraphDiff& inner : subgraphs) {
+        const SubgraphPath around = found ? found->path : SubgraphPath();
+        if (!inner.diff.firstDivergence() || inner.path.size() <= around.size() ||
+            !std::equal(around.begin(), around.end(), inner.path.begin()))
+            continue;
+        const TensorDifference* outer = found ? found->diff.firstDivergence() : firstDivergence();
+        if (!outer || (found ? *found->graph : first).value(outer->value).producer == inner.path[around.size()].owner)
+            found = &inner;
+    }
+    return found;
+}
+
+NumericDiff::Verdict NumericDiff::verdict() const {
+    const auto differs = [](const SubgraphDiff& inner) { return inner.diff.firstDivergence() != nullptr; };
+    if (firstDivergence() || !missingOutputs.empty() || std::ranges::any_of(subgraphs, differs)) return Verdict::Differ;
+    return obstacle.empty() && !comparedNothing(*this) ? Verdict::Agree : Verdict::Incomplete;
+}
+
+NumericDiff diffRuns(Executor& first, const GraphPtr& second, const Tolerance& tolerance, const Progress& progress,
+                     Matching matching) {
+    SecondInputs inputs;
+    std::optional<Executor> executor;
+    try {
+        inputs = sameInputsFor(second, first, progress);
+        executor.emplace(second, std::move(inputs.tensors));
+    } catch (const Error& error) {
+        return {.obstacle = fmt::format("the second model cannot take the same inputs: {}", error.what())};
+    }
+    return diffExecutors(first, *executor, std::move(inputs), tolerance, progress, matching);
 }
 
 NumericDiff diffRuns(Executor& first, const std::vector<NamedTensor>& saved, const Tolerance& tolerance,
@@ -132,6 +230,7 @@ NumericDiff diffRuns(Executor& first, const std::vector<NamedTensor>& saved, con
     const RunRecord record = runForComparison(first, progress);
     const ComparedSide own(first, record, layoutsAsWritten(first.graph(), progress), progress);
     NumericDiff diff = matchSaved(own, saved, tolerance, progress);
+    diffSavedInSubgraphs(diff, first, saved, tolerance, progress);
     noteOutputLayouts(diff, own);
 
     const std::vector<const NamedTensor*> held = savedNamesakes(graph, saved);
@@ -148,14 +247,14 @@ NumericDiff diffRuns(Executor& first, const std::vector<NamedTensor>& saved, con
     const Strings left = valueNames(graph, outputsLeftOut(diff, graph));
     if (const auto failure = firstFailure(graph, record))
         diff.obstacle = *failure;
-    else if (diff.tensors.empty())
+    else if (comparedNothing(diff))
         diff.obstacle = "none of the saved tensors has the name of one that the model computes";
     else if (!left.empty() && !diff.unmatchedSaved.empty())  // It may have been saved under another name.
         diff.obstacle = fmt::format("no saved tensor has the name of the {}", namedAs("output", left));
     else if (!left.empty())
         diff.notes.push_back(fmt::format("Not in the file, and so not compared: the {}.", namedAs("output", left)));
     dropInconclusive(diff, own);
-    if (diff.tensors.empty() && diff.obstacle.empty())
+    if (comparedNothing(diff) && diff.obstacle.empty())
         diff.obstacle = "the saved tensors are empty or hold no finite numbers, as are this model's";
     return diff;
 }

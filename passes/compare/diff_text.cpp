@@ -2,6 +2,7 @@
 
 #include "passes/analysis/lookup.h"
 
+#include "core/ir/dim/quantity_text.h"
 #include <fmt/format.h>
 
 namespace graphstep {
@@ -16,7 +17,7 @@ std::string abridgedList(Strings titles) {
     return fmt::format("{}", fmt::join(titles, ", "));
 }
 
-std::string divergenceText(const Graph& graph, const TensorDifference& divergence) {
+std::string divergenceText(std::string_view opening, const Graph& graph, const TensorDifference& divergence) {
     const Value& value = graph.value(divergence.value);
     std::string subject = value.name;
     if (value.producer) {
@@ -25,26 +26,31 @@ std::string divergenceText(const Graph& graph, const TensorDifference& divergenc
         subject = oneName ? fmt::format("{} ({})", value.name, graph.node(value.producer).source->type)
                           : fmt::format("{}, from {}", value.name, nodeTitle(graph, value.producer));
     }
-    return fmt::format("{}{}: {}.", divergenceOpening, subject, divergence.comparison.problem);
+    return fmt::format("{}{}: {}.", opening, subject, divergence.comparison.problem);
 }
 
 DiffSentence countSentence(const NumericDiff& diff) {
     double largest = 0;
     std::size_t differing = 0;
-    for (const TensorDifference& tensor : diff.tensors) {
-        if (tensor.comparison.difference) largest = std::max(largest, tensor.comparison.difference->largest);
-        differing += tensor.comparison.agrees() ? 0 : 1;
-    }
+    std::size_t total = 0;
+    const auto count = [&](const NumericDiff& each) {
+        total += each.tensors.size();
+        for (const TensorDifference& tensor : each.tensors) {
+            if (tensor.comparison.difference) largest = std::max(largest, tensor.comparison.difference->largest);
+            differing += tensor.comparison.agrees() ? 0 : 1;
+        }
+    };
+    count(diff);
+    for (const SubgraphDiff& inner : diff.subgraphs) count(inner.diff);
     const std::string compared =
-        tensorCountText(diff.tensors.size()) + (diff.matchedByValue ? " matched by value and position" : "");
+        counted(total, "tensor") + (diff.matchedByValue ? " matched by value and position" : "");
     using enum DiffSentence::Kind;
     if (differing > 0)
         return {Count,
                 fmt::format("Compared {}, of which {} differ{}.", compared, differing, differing == 1 ? "s" : "")};
     if (diff.verdict() == NumericDiff::Verdict::Agree)
         return {Agreement, fmt::format("Compared {}: they agree within {:.2g}.", compared, largest)};
-    return {Note, fmt::format("No difference was found in the {} that could be compared.",
-                              tensorCountText(diff.tensors.size()))};
+    return {Note, fmt::format("No difference was found in the {} that could be compared.", counted(total, "tensor"))};
 }
 
 }  // namespace
@@ -54,8 +60,15 @@ std::vector<DiffSentence> diffSentences(const Graph& first, const NumericDiff& d
     std::vector<DiffSentence> sentences;
     const TensorDifference* divergence = diff.firstDivergence();
     if (divergence) {
-        sentences = {countSentence(diff), {Divergence, divergenceText(first, *divergence)}};
+        sentences = {countSentence(diff), {Divergence, divergenceText(divergenceOpening, first, *divergence)}};
         if (diff.matchedByValue) sentences.push_back({DivergingNodes, divergingNodesText(first, diff)});
+    }
+    const SubgraphDiff* inner = diff.divergingSubgraph(first);
+    if (inner) {
+        if (!divergence) sentences = {countSentence(diff)};
+        const std::string opening =
+            fmt::format("{}It arises at {}", divergence ? "" : "A subgraph's tensor differs. ", inner->prefix);
+        sentences.push_back({InnerDivergence, divergenceText(opening, *inner->graph, *inner->diff.firstDivergence())});
     }
     if (!diff.missingOutputs.empty())
         sentences.push_back(
@@ -64,7 +77,8 @@ std::vector<DiffSentence> diffSentences(const Graph& first, const NumericDiff& d
         sentences.push_back(
             {NotCompared, fmt::format("{} compared: {}.",
                                       diff.tensors.empty() ? "No numbers were" : "Not everything was", diff.obstacle)});
-    if (!divergence && !diff.tensors.empty()) sentences.push_back(countSentence(diff));
+    if (!divergence && !inner && (!diff.tensors.empty() || !diff.subgraphs.empty()))
+        sentences.push_back(countSentence(diff));
     if (!diff.unmatchedSaved.empty())
         sentences.push_back({NotCompared, fmt::format("The model computes no tensor with the name of the saved {}.",
                                                       namedAs("tensor", diff.unmatchedSaved))});
@@ -114,10 +128,6 @@ std::string quotedNames(Strings names) {
 
 std::string namedAs(std::string_view noun, const Strings& names) {
     return fmt::format("{}{} {}", noun, names.size() == 1 ? "" : "s", quotedNames(names));
-}
-
-std::string tensorCountText(std::size_t count) {
-    return fmt::format("{} tensor{}", count, count == 1 ? "" : "s");
 }
 
 }  // namespace graphstep

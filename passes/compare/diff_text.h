@@ -12,6 +12,7 @@ struct DiffSentence {
         Count,       ///< How many tensors differ.
         Divergence,  ///< Which is the first, and how.
         DivergingNodes,
+        InnerDivergence,  ///< Where it arises in NumericDiff::divergingSubgraph().
         MissingOutput,
         NotCompared,
         Note,
@@ -40,7 +41,5 @@ std::string inconclusiveOutputText(const std::string& name, const TensorComparis
 std::string quotedNames(Strings names);
 /// "output 'y'" or "outputs 'y', 'z'".
 std::string namedAs(std::string_view noun, const Strings& names);
-/// "1 tensor" or "3 tensors".
-std::string tensorCountText(std::size_t count);
 
 }  // namespace graphstep

@@ -2,6 +2,7 @@
 
 #include "passes/compare/arrangements.h"
 
+#include "core/ir/dialect.h"
 #include "core/ops/quantization/quantize_linear.h"
 #include <cmath>
 #include <ranges>
@@ -209,7 +210,7 @@ NumericDiff matchByName(const ComparedSide& first, const ComparedSide& second, c
 std::vector<const NamedTensor*> savedNamesakes(const Graph& graph, const std::vector<NamedTensor>& saved) {
     std::unordered_map<std::string_view, const NamedTensor*> byName;
     for (const NamedTensor& each : saved) byName.emplace(each.name, &each);
-    if (graph.dialect == "tensorflow")
+    if (traitsOf(graph.dialect).numbersFirstOutputs)
         for (const NamedTensor& each : saved) byName.emplace(bareName(each.name), &each);
     std::vector<const NamedTensor*> found(graph.valueCount());
     for (const ValueId id : graph.values())

@@ -1,9 +1,11 @@
 #include "passes/compare/verify.h"
 
+#include "core/ir/dim/quantity_text.h"
 #include "core/ir/error.h"
 #include "core/ir/topology.h"
 #include "core/ops/layers.h"
 #include "core/runtime/inputs.h"
+#include "core/runtime/subgraph_entry.h"
 #include "passes/analysis/lookup.h"
 #include "passes/compare/diff_text.h"
 #include "passes/compare/running.h"
@@ -13,15 +15,16 @@
 namespace graphstep {
 namespace {
 
-class LayoutVerifier {
+using GivenTensors = std::vector<std::pair<ValueId, Tensor>>;
+
+/// Compares one graph, after its edited subgraphs.
+class RewriteVerifier {
 public:
-    LayoutVerifier(const Model& original, const Revision& corrected, std::vector<NamedTensor> inputs,
-                   const Tolerance& tolerance, const Progress& progress)
-        : m_corrected(corrected), m_tolerance(tolerance), m_progress(progress),
-          m_original(graphTakingInferredInputs(corrected.at(StepId(0)))),
-          m_rewritten(rewrittenModel(original, corrected).graph),
-          m_inputs(completeInputs(m_original, std::move(inputs), {}, progress).tensors),
-          m_before(m_original, m_inputs) {
+    RewriteVerifier(GraphPtr original, GraphPtr rewritten, Revision corrected, GivenTensors given,
+                    const Tolerance& tolerance, const Progress& progress, std::string prefix = {})
+        : m_corrected(std::move(corrected)), m_tolerance(tolerance), m_progress(progress), m_prefix(std::move(prefix)),
+          m_original(std::move(original)), m_rewritten(std::move(rewritten)), m_given(std::move(given)),
+          m_before(m_original, {}, {.overrides = m_given}) {
         m_result.differences.resize(m_rewritten->valueCount());
     }
 
@@ -29,18 +32,21 @@ public:
         m_recordBefore = runForComparison(m_before, m_progress);
         const auto obstacle = firstFailure(*m_original, m_recordBefore);
         try {
-            for (NamedTensor& input : m_inputs)
-                if (const ValueId id = findInput(*m_rewritten, input.name))
-                    input.tensor = relaid(input.tensor, m_rewritten->value(id).change);
-            Executor after(m_rewritten, m_inputs);
+            if (!obstacle) compareSubgraphs();
+            if (m_result.outcome == Verification::Outcome::Mismatch) return std::move(m_result);
+            for (auto& [id, tensor] : m_given)
+                if (tensor) tensor = relaid(tensor, m_rewritten->value(id).change);
+            Executor after(m_rewritten, {}, {.overrides = m_given});
             compareAll(after);
             if (m_result.outcome != Verification::Outcome::Mismatch) compareOutputs(after);
         } catch (const Error& error) {
-            m_result.message = fmt::format("Unverified: {}", obstacle.value_or(error.what()));
+            m_inconclusive = obstacle.value_or(error.what());
+            m_result.message = "Unverified: " + m_inconclusive;
             return std::move(m_result);
         }
         if (m_result.outcome == Verification::Outcome::Mismatch) return std::move(m_result);
         if (obstacle) {
+            m_inconclusive = *obstacle;
             m_result.message = fmt::format("Unverified, since the original does not run: {}.", *obstacle);
             if (m_result.compared > 0)
                 m_result.message += fmt::format(" The {} tensors that it can compute agree.", m_result.compared);
@@ -68,6 +74,41 @@ public:
     }
 
 private:
+    void compareSubgraphs() {
+        for (const auto& [site, history] : m_corrected.history().subgraphs()) {
+            const Revision inner = m_corrected.subgraph(site);
+            if (!m_corrected.has(site.owner) || !inner.isEdited()) continue;
+            Verification found = verifySubgraph(site, inner);
+            if (found.outcome == Verification::Outcome::Mismatch) {
+                found.path.insert(found.path.begin(), site);
+                found.differences = std::move(m_result.differences);
+                m_result = std::move(found);
+                return;
+            }
+            m_result.compared += found.compared;
+        }
+    }
+
+    Verification verifySubgraph(SubgraphSite site, const Revision& inner) {
+        const std::string prefix = m_prefix + subgraphPrefix(*m_original, site);
+        std::string cause;
+        Verification found;
+        try {
+            SubgraphEntry entry = forceSubgraph(m_before, site, m_progress);
+            RewriteVerifier verifier(entry.graph, detachedSubgraph(*m_rewritten, site), inner,
+                                     std::move(entry.operands), m_tolerance, m_progress, prefix);
+            found = verifier.verify();
+            m_largest = std::max(m_largest, verifier.m_largest);
+            cause = verifier.m_inconclusive;
+        } catch (const Error& error) {
+            cause = error.what();
+        }
+        if (found.outcome == Verification::Outcome::Unverified && m_inconclusive.empty())
+            m_inconclusive = fmt::format("the subgraph {} could not be compared on these inputs: {}",
+                                         prefix.substr(0, prefix.size() - 1), cause);
+        return found;
+    }
+
     void compareAll(Executor& after) {
         const RunRecord record = after.run({}, m_progress);
         const Topology topology(*m_rewritten);
@@ -144,11 +185,11 @@ private:
         const LayoutChange& change = m_rewritten->value(output).change;
         TensorComparison comparison = compareTensors(after.tensor(output, m_progress), expected, m_tolerance, change);
         if (!comparison.agrees()) {
-            RunOptions alone{.watchAll = false};
+            RunOptions alone{.watchAll = false, .overrides = m_given};
             for (const ValueId input : m_rewritten->node(node).inputs)
                 if (const Tensor operand = input && m_rewritten->value(input).producer ? originalOf(input) : Tensor())
                     alone.overrides.emplace_back(input, relaid(operand, m_rewritten->value(input).change));
-            const Tensor again = Executor(m_rewritten, m_inputs, alone).tensor(output, m_progress);
+            const Tensor again = Executor(m_rewritten, {}, alone).tensor(output, m_progress);
             comparison = compareTensors(again, expected, m_tolerance, change);
             m_drifted += comparison.agrees();
         }
@@ -165,23 +206,23 @@ private:
         const History& history = m_corrected.history();
         m_result.outcome = Verification::Outcome::Mismatch;
         m_result.value = value;
-        m_result.message = fmt::format("{} {}.", m_rewritten->value(value).name, problem);
+        m_result.message = fmt::format("{}{} {}.", m_prefix, m_rewritten->value(value).name, problem);
         if (!node) return;
-        m_result.message += " It comes from " + nodeTitle(*m_rewritten, node);
+        m_result.message += fmt::format(" It comes from {}.", nodeTitle(*m_rewritten, node));
         if (node.index() < history.nodeCount()) {
             m_result.step = history.firstVisit(node);
             for (const auto& version : history.nodeEdits(node).versions())
                 if (version.since <= m_corrected.step()) m_result.step = version.since;
         }
-        m_result.message += m_result.step ? fmt::format(", as step {} left it.", m_result.step.index()) : ".";
     }
 
-    const Revision& m_corrected;
+    Revision m_corrected;
     Tolerance m_tolerance;
     const Progress& m_progress;
+    std::string m_prefix;
     GraphPtr m_original;
     GraphPtr m_rewritten;
-    std::vector<NamedTensor> m_inputs;
+    GivenTensors m_given;
     Executor m_before;
     RunRecord m_recordBefore;
     Verification m_result;
@@ -194,9 +235,15 @@ private:
 
 }  // namespace
 
-Verification verifyLayout(const Model& original, const Revision& corrected, std::vector<NamedTensor> inputs,
-                          const Tolerance& tolerance, const Progress& progress) {
-    return LayoutVerifier(original, corrected, std::move(inputs), tolerance, progress).verify();
+Verification verifyRewrite(const Model& original, const Revision& corrected, std::vector<NamedTensor> inputs,
+                           const Tolerance& tolerance, const Progress& progress) {
+    const GraphPtr before = graphTakingInferredInputs(corrected.at(StepId(0)));
+    inputs = completeInputs(before, std::move(inputs), {}, progress).tensors;
+    GivenTensors given;
+    for (const ValueId id : findInputs(*before, inputs)) given.emplace_back(id, inputs[given.size()].tensor);
+    return RewriteVerifier(before, rewrittenModel(original, corrected).graph, corrected, std::move(given), tolerance,
+                           progress)
+        .verify();
 }
 
 }  // namespace graphstep

@@ -14,10 +14,12 @@ struct Verification {
     };
 
     Outcome outcome = Outcome::Unverified;
-    /// One sentence for people: how close the tensors are, what differs and since which step, or why nothing can be
+    /// One sentence for people: how close the tensors are, what differs, or why nothing can be
     /// said.
     std::string message;
-    /// For a mismatch, the first tensor that is wrong and the step of CorrectLayout that last changed its node.
+    /// For a mismatch, the first tensor that is wrong and the step that last changed its node, in the subgraph at
+    /// `path`.
+    SubgraphPath path;
     ValueId value;
     StepId step;
     int compared = 0;
@@ -26,13 +28,14 @@ struct Verification {
     std::vector<std::optional<double>> differences;
 };
 
-/// Runs the graph from before CorrectLayout and the one at `corrected` on the same inputs, and compares every tensor
-/// with its origin through its change of layout. A node is blamed only if it also differs when given the original's own
-/// operands, so rounding that flips a later ranking is no mismatch.
+/// Runs the graph from before a pass and the one at `corrected` on the same inputs, and compares every tensor with its
+/// origin through its change of layout. A node is blamed only if it also differs when given the original's own
+/// operands, so rounding that flips a later ranking is no mismatch. An edited subgraph is compared on the operands of
+/// its first entry, and a branch that is not taken on those that it would have had.
 ///
 /// `inputs` are laid out as the original takes them; those not given are drawn from a fixed seed. Throws Error only if
 /// they do not fit the model.
-Verification verifyLayout(const Model& original, const Revision& corrected, std::vector<NamedTensor> inputs = {},
-                          const Tolerance& tolerance = {}, const Progress& progress = {});
+Verification verifyRewrite(const Model& original, const Revision& corrected, std::vector<NamedTensor> inputs = {},
+                           const Tolerance& tolerance = {}, const Progress& progress = {});
 
 }  // namespace graphstep

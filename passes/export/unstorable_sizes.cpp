@@ -1,5 +1,6 @@
 #include "passes/export/unstorable_sizes.h"
 
+#include "core/ir/dialect.h"
 #include "core/ops/nn/pooling.h"
 #include "passes/export/input_defaults.h"
 
@@ -13,7 +14,7 @@ bool mayCountDroppedWindow(const Node& node, const Fact& data) {
     for (const auto& [name, region] : source.regions())
         for (const NodeId inner : region.graph->nodes())
             if (mayCountDroppedWindow(region.graph->node(inner), {})) return true;
-    if (source.dialect != "onnx" || !source.find("ceil_mode")) return false;
+    if (!traitsOf(source.dialect).hasOpsets || !source.find("ceil_mode")) return false;
     if (source.domain.empty() && (source.version == 0 || source.version >= firstOpsetThatDrops)) return false;
     const auto* pool = node.meaning.op ? node.meaning.op->as<Pooling>() : nullptr;
     if (!pool) return textOf(*source.find("ceil_mode")) != "0";

@@ -1,6 +1,6 @@
 #include "passes/inputs/complete_inputs.h"
 
-#include "core/ir/memory_claim.h"
+#include "core/base/memory.h"
 #include "core/kernels/cast.h"
 #include "core/runtime/executor.h"
 #include "passes/infer_shape.h"

@@ -67,13 +67,6 @@ LayoutChoices::LayoutChoices(const Revision& inferred, const Graph& graph, const
         for (const auto& [value, layout] : *layouts)
             if (options.planner != Planner::Classic)
                 requireReachable(inferred, value, m_written.values[value.index()], layout, layouts == &m_outputs);
-    for (const auto& [name, layout] : options.pins) {
-        const auto named = [&, &pinned = name](NodeId id) {
-            return inferred.link(id).text == pinned || graph.node(id).source->type == pinned;
-        };
-        if (std::ranges::none_of(topology.order(), named))
-            throw Error("the model has no node or operator type '{}' to pin", name);
-    }
     for (const Problem& problem : inferred.history().problems())
         if (problem.kind == Problem::Kind::Conflict && problem.node) m_conflicted[problem.node.index()] = true;
     chooseStyles();

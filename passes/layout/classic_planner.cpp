@@ -10,6 +10,7 @@
 
 #include <fmt/format.h>
 
+#include "core/ir/dialect.h"
 #include <array>
 
 namespace graphstep {
@@ -59,7 +60,7 @@ class ClassicSweep {
 public:
     ClassicSweep(const Revision& inferred, const LayoutOptions& options)
         : m_inferred(inferred), m_graph(inferred.graph()), m_topology(*m_graph), m_options(options),
-          m_native(m_graph->dialect == "nnvm" && !options.to.defined() && options.pins.empty()),
+          m_native(traitsOf(m_graph->dialect).hasLayoutRules && !options.to.defined() && options.pins.empty()),
           m_operatorOptions(operatorOptionsOf(options, m_native)),
           m_choices(inferred, *m_graph, m_topology, m_operatorOptions), m_tensors(m_graph->valueCount()),
           m_planOf(m_graph->nodeCount(), -1) {}

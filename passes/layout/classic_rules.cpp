@@ -14,6 +14,7 @@
 #include "core/ops/shape/transpose.h"
 #include "passes/layout/written_layouts.h"
 
+#include "core/ir/dialect.h"
 #include <array>
 
 namespace graphstep {
@@ -28,8 +29,8 @@ constexpr auto losingOperators =
 class ClassicRules {
 public:
     ClassicRules(const Revision& inferred, const Node& node, const std::vector<Layout>& last, ClassicAnswer& answer)
-        : m_inferred(inferred), m_node(node), m_last(last), m_answer(answer), m_inNnvm(node.source->dialect == "nnvm") {
-    }
+        : m_inferred(inferred), m_node(node), m_last(last), m_answer(answer),
+          m_inNnvm(traitsOf(node.source->dialect).hasLayoutRules) {}
 
     void apply() {
         const Operator* op = m_node.meaning.op.get();

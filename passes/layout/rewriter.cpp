@@ -1,31 +1,55 @@
 #include "passes/layout/rewriter.h"
 
+#include "core/ir/dialect.h"
 #include "core/ir/error.h"
 #include "core/ir/quantization.h"
-#include "core/ir/topology.h"
-#include "core/ops/generate/constant.h"
-#include "core/ops/inference.h"
-#include "core/ops/shape/identity.h"
 #include "passes/export/input_defaults.h"
 #include "passes/layout/step_words.h"
 #include "passes/layout/transform_node.h"
+#include "passes/rewrite/rewriter.h"
 
 namespace graphstep {
 namespace {
 
-/// To be stepped back through, each change of an input records all the node's inputs, and likewise for the outputs.
+/// To be stepped back through, each change of an input records all the node's inputs.
 constexpr std::size_t mostInputsRecorded = 2'000'000;
-constexpr std::size_t mostOutputsRecorded = 100'000'000;
+
+/// In the middle of CorrectLayout, the nodes still to come expect their inputs as written. A plan that asks for just
+/// that gives them their transforms.
+Revision withFrontierClosed(const Revision& revision) {
+    const History& history = revision.history();
+    const Graph& base = *history.base();
+    const Revision start = revision.at(StepId(0));
+    const auto written = [&](ValueId value) {
+        if (!value) return Layout();
+        const Value& now = revision.value(value);
+        return start.layout(value).defined() || now.origin != value ? start.layout(value) : now.change.from;
+    };
+
+    std::vector<bool> waiting(history.nodeCount());
+    for (std::size_t step = revision.step().index() + 1; step <= history.lastStep().index(); ++step)
+        if (const NodeId node = history.step(StepId(step)).node) waiting[node.index()] = true;
+    LayoutPlan plan;
+    const Topology topology(base);
+    for (const NodeId id : topology.order()) {
+        if (!waiting[id.index()]) continue;
+        NodePlan& own = plan.nodes.emplace_back(NodePlan{id});
+        for (const ValueId input : base.node(id).inputs) own.inputs.push_back({written(input)});
+    }
+    for (const ValueId output : base.outputs) plan.outputs.push_back({written(output)});
+    return Revision(rewriteLayouts(revision, plan));
+}
 
 class LayoutRewriter {
 public:
     LayoutRewriter(const Revision& start, const LayoutPlan& plan)
-        : m_plan(plan), m_history(std::make_shared<History>(start)), m_now(m_history), m_graph(*m_history->base()),
-          m_topology(m_graph), m_names(m_graph), m_defaults(start, m_graph, m_topology) {
+        : m_plan(plan), m_edits(start), m_history(m_edits.sharedHistory()), m_now(m_edits.now()),
+          m_graph(m_edits.base()), m_defaults(start, m_graph, m_edits.topology()) {
+        m_history->finishHalfDone = withFrontierClosed;
         m_history->algorithm = plan.algorithm;
     }
 
-    HistoryPtr run(const Progress& progress) {
+    std::shared_ptr<History> run(const Progress& progress) {
         // What needs no step belongs to step 0, so it goes first.
         const auto needsStep = [&](const LayoutPlan::Given& given) {
             return given.change.changes() ||
@@ -42,7 +66,7 @@ public:
         }
         std::size_t changing = 0;
         for (std::size_t index = 0; index < m_plan.outputs.size(); ++index) changing += changeOfOutput(index) ? 1 : 0;
-        requireRoomForOutputs(changing);
+        m_edits.requireRoomForOutputs(changing);
         for (std::size_t index = 0; index < m_plan.outputs.size(); ++index)
             if (const auto change = changeOfOutput(index)) deliver(index, *change);
         return m_history;
@@ -175,7 +199,7 @@ private:
         const ValueId result = insertTransform(plan.node, std::move(words));
         Node reader = m_now.node(plan.node);
         reader.inputs[position] = result;
-        m_history->setNode(plan.node, std::move(reader));
+        m_edits.setNode(plan.node, std::move(reader));
         return result;
     }
 
@@ -191,13 +215,13 @@ private:
         begin(Step::Kind::Inserted, reader, std::move(words));
 
         // NNVM names a transform after the producing node, whichever output it reads, and lets names repeat.
-        const bool asNnvm = !m_plan.shareTransforms && m_graph.dialect == "nnvm";
+        const bool asNnvm = !m_plan.shareTransforms && traitsOf(m_graph.dialect).hasLayoutRules;
         const std::string stem = asNnvm && arriving.producer ? m_now.node(arriving.producer).name : arriving.name;
         const std::string wanted = fmt::format("{}_{}", stem, change.to.text());
         const Fact fact = base && m_defaults.sizesMayVary(base) ? Fact() : m_now.fact(input);
         Respelled transform = transformNode(m_graph, input, fact, change);
         transform.node.transform = change;
-        const ValueId result = append(std::move(transform), input, asNnvm ? wanted : m_names.fresh(wanted), change);
+        const ValueId result = append(std::move(transform), input, asNnvm ? wanted : m_edits.freshName(wanted), change);
         noteCopy(result, input);
         return result;
     }
@@ -208,26 +232,13 @@ private:
         const Fact fact = changedFact(m_now.fact(input), change);
         added.node.name = name;
         if (arriving.producer) added.node.scope = m_now.node(arriving.producer).scope;
-        addConstants(added);
-        const ValueId result =
-            m_history->addValue({.name = name,
-                                 .producer = NodeId(m_history->nodeCount()),
-                                 .quantization = quantizationAfter(input, change),
-                                 .origin = arriving.origin ? arriving.origin : input,
-                                 .change = {arriving.origin ? arriving.change.from : change.from, change.to}});
-        added.node.outputs = {result};
-        m_history->addNode(std::move(added.node));
-        m_history->setFact(result, fact);
+        Value output{.name = name,
+                     .quantization = quantizationAfter(input, change),
+                     .origin = arriving.origin ? arriving.origin : input,
+                     .change = {arriving.origin ? arriving.change.from : change.from, change.to}};
+        const ValueId result = m_edits.addNode(std::move(added), std::move(output), fact, change.to);
         relay(result, change.to, {});
         return result;
-    }
-
-    void addConstants(Respelled& respelled) {
-        Node& node = respelled.node;
-        for (const auto& [position, tensor] : respelled.constants) {
-            const std::string name = m_names.fresh(fmt::format("{}_{}", node.label(), node.inputName(position)));
-            node.inputs[position] = addWeight(name, Weight::holding(tensor));
-        }
     }
 
     void settle(const NodePlan& plan, std::vector<ValueId> inputs, LayoutStep words) {
@@ -258,8 +269,7 @@ private:
             result.node.name = before.name;
             for (std::size_t position = 0; position < inputs.size(); ++position)
                 if (result.node.inputs[position]) result.node.inputs[position] = inputs[position];
-            addConstants(result);
-            m_history->setNode(plan.node, std::move(result.node));
+            m_edits.setNode(plan.node, std::move(result));
         }
         for (std::size_t port = 0; port < plan.outputs.size(); ++port)
             if (before.outputs[port])
@@ -268,32 +278,7 @@ private:
         if (plan.reorders) noteCopy(before.outputs[0], inputs[before.meaning.dataInputs[0]]);
         if (plan.readerWeights)
             reorderFeatures(*plan.readerWeights, inputs[before.meaning.dataInputs[0]], before.outputs[0]);
-        if (plan.infersAgain) inferAgain(plan.node);
-    }
-
-    /// Forgets the shapes of the node's outputs and of the weights that only inference gave one, and asks its rule.
-    void inferAgain(NodeId id) {
-        const Node node = m_now.node(id);
-        const auto entriesOf = [&](const std::vector<ValueId>& values, bool computed) {
-            std::vector<Inference::Entry> entries(values.size());
-            for (std::size_t port = 0; port < values.size(); ++port) {
-                if (!values[port]) continue;
-                const Value& value = m_now.value(values[port]);
-                const bool inferred =
-                    computed || (value.kind == Value::Kind::Weight && !value.weight && !value.stored.shape);
-                entries[port] = {values[port],
-                                 inferred ? Fact{m_now.fact(values[port]).dtype} : m_now.fact(values[port])};
-            }
-            return entries;
-        };
-        Inference facts(entriesOf(node.inputs, false), node.meaning.dataInputs, node.captureCount,
-                        entriesOf(node.outputs, true), nullptr);
-        if (node.meaning.op)
-            for (const Problem& conflict : facts.apply(*node.meaning.op).conflicts)
-                m_history->addProblem({Problem::Kind::Conflict, id, {}, conflict.message});
-        for (const auto* values : {&node.inputs, &node.outputs})
-            for (const ValueId value : *values)
-                if (value && facts.factOf(value) != m_now.fact(value)) m_history->setFact(value, facts.factOf(value));
+        if (plan.infersAgain) m_edits.inferAgain(plan.node);
     }
 
     /// The rows hold the elements of the tensor that was flattened, in its new order.
@@ -306,52 +291,27 @@ private:
 
         Node layer = m_now.node(weights.layer);
         const ValueId old = layer.inputs[weights.position];
-        const std::string name =
-            m_names.fresh(fmt::format("{}_{}", m_now.value(old).name, m_now.layout(flattened).text()));
-        layer.inputs[weights.position] = addWeight(name, weights.weight);
+        const std::string name = fmt::format("{}_{}", m_now.value(old).name, m_now.layout(flattened).text());
+        layer.inputs[weights.position] = m_edits.addConstant(name, weights.weight);
         m_history->setLayout(layer.inputs[weights.position], m_now.layout(old));
-        m_history->setNode(weights.layer, std::move(layer));
-    }
-
-    ValueId addWeight(const std::string& name, const WeightPtr& weight) {
-        const ValueId id = m_history->addValue({.name = name, .kind = Value::Kind::Weight, .weight = weight});
-        m_history->setFact(id, factOfWeight(*weight));
-        return id;
+        m_edits.setNode(weights.layer, std::move(layer));
     }
 
     void cancel(const NodePlan& plan, LayoutStep words) {
-        Node node = m_now.node(plan.node);
+        const Node node = m_now.node(plan.node);
         const ValueId input = words.value = node.inputs[node.meaning.dataInputs[0]];
         const ValueId output = node.outputs[0];
         words.kind = LayoutStep::Kind::Cancelled;
         words.change = {plan.inputs[node.meaning.dataInputs[0]].previous, m_now.layout(output)};
         begin(Step::Kind::Removed, plan.node, std::move(words));
-
-        for (const Use& use : m_topology.uses(output)) {
-            Node reader = m_now.node(use.node);
-            reader.inputs[use.input] = input;
-            m_history->setNode(use.node, std::move(reader));
-        }
-        for (std::size_t index = 0; index < m_now.outputs().size(); ++index)
-            if (m_now.outputs()[index] == output) makeOutput(index, input);
-        Value value = m_now.value(output);
-        value.removed = node.removed = true;
-        m_history->setValue(output, std::move(value));
-        m_history->setNode(plan.node, std::move(node));
+        m_edits.replaceUses(output, input, m_edits.uses(output));
+        m_edits.erase(plan.node);
     }
 
     std::optional<LayoutChange> changeOfOutput(std::size_t index) const {
         LayoutChange change{m_now.layout(m_now.outputs()[index]), m_plan.outputs[index].layout};
         if (!change.from.defined() || !change.to.defined() || !change.changes()) return std::nullopt;
         return change;
-    }
-
-    /// Each change records the whole list of outputs.
-    void requireRoomForOutputs(std::size_t moreChanges) const {
-        const std::size_t changes = m_outputsChanged + moreChanges;
-        if (changes * m_now.outputs().size() > mostOutputsRecorded)
-            throw Error("{} or more of the graph's {} outputs change; the limit for the two multiplied is {}", changes,
-                        m_now.outputs().size(), mostOutputsRecorded);
     }
 
     void deliver(std::size_t index, const LayoutChange& change) {
@@ -361,60 +321,24 @@ private:
             begin(Step::Kind::Changed, {}, {.kind = LayoutStep::Kind::Delivered, .value = result});
         else
             result = insertTransform({}, {.value = output, .change = change});
-        makeOutput(index, result);
-    }
-
-    /// Makes a value an output of the graph, under the name of the one that it replaces.
-    void makeOutput(std::size_t index, ValueId value) {
-        requireRoomForOutputs(1);
-        ++m_outputsChanged;
-        std::vector<ValueId> outputs = m_now.outputs();
-        const ValueId old = outputs[index];
-        const std::string name = m_now.value(old).name;
-        if (m_now.value(value).kind != Value::Kind::Computed || std::ranges::find(outputs, value) != outputs.end()) {
-            auto identity = spell(m_graph, makeOperator(Identity{}), {value});
-            if (!identity) throw Error("the output '{}' would need a copy, which this format cannot spell", name);
-            const Layout layout = m_now.layout(value);
-            value = append(std::move(*identity), value, m_names.fresh(name + "_copy"), {layout, layout});
-        }
-        // An input that is also an output keeps its name, so there the output must make do with the new one.
-        if (m_now.value(old).kind == Value::Kind::Computed) {
-            rename(old, m_names.fresh(fmt::format("{}_{}", name, m_now.layout(old).text())));
-            rename(value, name);
-        }
-        std::ranges::replace(outputs, old, value);
-        m_history->setOutputs(std::move(outputs));
-    }
-
-    /// Where a tensor is named by its node, the two stay alike.
-    void rename(ValueId id, const std::string& name) {
-        Value value = m_now.value(id);
-        if (value.producer && m_now.node(value.producer).name == value.name) {
-            Node node = m_now.node(value.producer);
-            node.name = name;
-            m_history->setNode(value.producer, std::move(node));
-        }
-        value.name = name;
-        m_history->setValue(id, std::move(value));
+        m_edits.setOutput(index, result);
     }
 
     const LayoutPlan& m_plan;
+    Rewriter m_edits;
     std::shared_ptr<History> m_history;
-    Revision m_now;
+    const Revision& m_now;
     const Graph& m_graph;
-    Topology m_topology;
-    NameSupply m_names;
     InputDefaults m_defaults;
     std::unordered_map<ValueId, ValueId>
         m_tensorOf;  ///< For a copy in another layout, the first value with its elements.
     std::unordered_map<ValueId, std::vector<ValueId>> m_copies;
     std::unordered_map<ValueId, StepId> m_settledAt;
-    std::size_t m_outputsChanged = 0;
 };
 
 }  // namespace
 
-HistoryPtr rewriteLayouts(const Revision& start, const LayoutPlan& plan, const Progress& progress) {
+std::shared_ptr<History> rewriteLayouts(const Revision& start, const LayoutPlan& plan, const Progress& progress) {
     return LayoutRewriter(start, plan).run(progress);
 }
 

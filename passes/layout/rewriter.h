@@ -6,6 +6,6 @@
 namespace graphstep {
 
 /// Carries out a plan, node by node, and records each insertion, removal and change as a step.
-HistoryPtr rewriteLayouts(const Revision& start, const LayoutPlan& plan, const Progress& progress = {});
+std::shared_ptr<History> rewriteLayouts(const Revision& start, const LayoutPlan& plan, const Progress& progress = {});
 
 }  // namespace graphstep

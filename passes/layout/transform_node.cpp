@@ -1,6 +1,7 @@
 #include "passes/layout/transform_node.h"
 
 #include "core/formats/dialects.h"
+#include "core/ir/dialect.h"
 #include "core/ir/error.h"
 #include "core/ops/regrouping.h"
 #include "core/ops/shape/reshape.h"
@@ -41,7 +42,7 @@ Fact changedFact(const Fact& fact, const LayoutChange& change) {
 
 Respelled transformNode(const Graph& graph, ValueId input, const Fact& fact, const LayoutChange& change) {
     std::optional<Respelled> node;
-    if (graph.dialect != "nnvm") {
+    if (!traitsOf(graph.dialect).hasLayoutRules) {
         if (const Fact result = changedFact(fact, change); result.shape && !change.movesElements(*fact.shape))
             node = spelledAsReshape(graph, input, *fact.shape, *result.shape);
         if (const auto order = change.permutation(); order && !node)

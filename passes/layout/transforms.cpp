@@ -1,7 +1,8 @@
 #include "passes/layout/transforms.h"
 
 #include "core/ir/topology.h"
-#include "core/ops/operator.h"
+#include "core/ops/shape/layout_transform.h"
+#include "core/ops/shape/transpose.h"
 #include "passes/export/input_defaults.h"
 
 namespace graphstep {
@@ -28,13 +29,18 @@ TransposeTotals transposeTotals(const Revision& revision) {
     TransposeTotals totals;
     for (const NodeId id : graph->nodes()) {
         const Node& node = graph->node(id);
-        const std::string_view family = node.meaning.op ? node.meaning.op->family() : "";
-        if (family != "Transpose" && family != "LayoutTransform") continue;
+        if (!node.meaning.op || (!node.meaning.op->as<Transpose>() && !node.meaning.op->as<LayoutTransform>()))
+            continue;
         const ValueId input = node.inputs[node.meaning.dataInputs[0]];
         if (defaults.isFixed(input)) continue;
         ++totals.count;
         totals.elements = totals.elements + revision.fact(input).count();
         totals.bytes = totals.bytes + revision.fact(input).byteCount();
+    }
+    for (const auto& [site, history] : revision.history().subgraphs()) {
+        const TransposeTotals inner =
+            revision.has(site.owner) ? transposeTotals(revision.subgraph(site)) : TransposeTotals();
+        totals = {totals.count + inner.count, totals.elements + inner.elements, totals.bytes + inner.bytes};
     }
     return totals;
 }

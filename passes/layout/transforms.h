@@ -18,7 +18,7 @@ struct TransformInfo {
 /// In the order inserted.
 std::vector<TransformInfo> listTransforms(const Revision& revision);
 
-/// All that reorder activations: inserted transforms and the model's own transposes.
+/// All that reorder activations: inserted transforms and the model's own transposes. Each subgraph counts once.
 struct TransposeTotals {
     int count = 0;
     Dim elements = 0;

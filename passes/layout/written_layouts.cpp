@@ -4,6 +4,7 @@
 #include "core/ops/layout_question.h"
 #include "core/ops/shape/transpose.h"
 
+#include "core/ir/dialect.h"
 #include <deque>
 
 namespace graphstep {
@@ -49,7 +50,7 @@ public:
 private:
     /// The axes of `supplied` in the order that is usual for the format.
     Layout conventionFor(ValueId input, const Layout& supplied) const {
-        const bool channelsLast = m_graph.dialect == "tensorflow" || m_graph.dialect == "tflite";
+        const bool channelsLast = traitsOf(m_graph.dialect).usuallyChannelsLast;
         const Layout order = channelsLast ? Layout::channelsLast(5) : Layout::channelsFirst(5);
         const Layout usual = order.only(supplied.primals());
         if (!usual.convertibleTo(supplied) && !m_layouts.values[input.index()].defined())

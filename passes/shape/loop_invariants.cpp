@@ -1,5 +1,6 @@
 #include "passes/shape/loop_invariants.h"
 
+#include "core/ir/dialect.h"
 #include "core/ops/control/switch_merge.h"
 #include "passes/shape/step_words.h"
 

@@ -182,6 +182,7 @@ Inference::Findings ShapeSolver::applyRule(const Node& node, Inference& facts) {
         m_regionEntries.clear();
         m_unknownInside.clear();
         m_outcomes.erase(m_current);
+        m_arguments.erase(m_current);
         Inference::Findings found = facts.apply(*node.meaning.op);
         const bool finished = found.deductions.empty() || !found.conflicts.empty() ||
                               (std::ranges::all_of(found.deductions, isOutput) &&
@@ -296,6 +297,21 @@ std::vector<SubgraphOutcome> ShapeSolver::subgraphOutcomes() const {
     return all;
 }
 
+const SubgraphArguments* ShapeSolver::argumentsOf(NodeId owner) const {
+    const auto found = m_arguments.find(owner);
+    return found == m_arguments.end() ? nullptr : &found->second;
+}
+
+std::string ShapeSolver::pathInto(NodeId owner, const Graph& subgraph, int entry) const {
+    return fmt::format("{}/{}@{}#{}", m_path, owner.index(), fmt::ptr(&subgraph), entry);
+}
+
+bool ShapeSolver::knowsAllButData() const {
+    const auto hidesSizes = [](const Problem& problem) { return problem.kind != Problem::Kind::Warning; };
+    const auto sized = [&](ValueId input) { return m_now.fact(input).shapeKnown(); };
+    return std::ranges::none_of(m_history->problems(), hidesSizes) && std::ranges::all_of(m_graph->inputs, sized);
+}
+
 void ShapeSolver::noteOutcomes(const GraphPtr& graph, const ShapeSolver& inner) {
     const Node& node = m_graph->node(m_current);
     std::string name = "subgraph";
@@ -321,14 +337,19 @@ void ShapeSolver::noteOutcomes(const GraphPtr& graph, const ShapeSolver& inner) 
 
 InferenceHost::RegionResult ShapeSolver::inferRegion(const GraphPtr& graph, std::vector<Fact> inputs,
                                                      std::vector<Fact> captures) {
+    SubgraphArguments& arguments = m_arguments[m_current];
+    if (arguments.entries++ == 0) arguments.facts = inputs;
+    arguments.facts.resize(std::min(arguments.facts.size(), inputs.size()));
+    for (std::size_t index = 0; arguments.entries > 1 && index < arguments.facts.size(); ++index)
+        arguments.facts[index] = agreement(arguments.facts[index], inputs[index]);
+
     RegionResult result{std::vector<Fact>(graph->outputs.size())};
     m_context.regionVisitsLeft -= static_cast<std::int64_t>(graph->nodeCount()) + 1;
     if (m_context.regionVisitsLeft < 0) return result;
 
-    // Each entry, such as each turn of an unrolled loop, gets fresh symbols of its own.
+    // Each entry, such as each iteration of an unrolled loop, gets fresh symbols of its own.
     const int entry = m_regionEntries[graph.get()]++;
-    ShapeSolver inner(graph, m_context,
-                      fmt::format("{}/{}@{}#{}", m_path, m_current.index(), fmt::ptr(graph.get()), entry));
+    ShapeSolver inner(graph, m_context, pathInto(m_current, *graph, entry));
     inputs.resize(graph->inputs.size());
     captures.resize(graph->captures.size());
     for (std::size_t index = 0; index < inputs.size(); ++index) {

@@ -21,9 +21,17 @@ struct SolverContext {
     std::map<std::string, Dim> freshSymbols;
     /// Nested loops multiply their visits. Past this many, regions are no longer entered and their results are unknown.
     std::int64_t regionVisitsLeft = 2'000'000;
+    /// How many more nodes of subgraphs get a history of their own.
+    std::int64_t subgraphNodesLeft = 1'000'000;
 
     /// A name that no other symbol has, close to `wanted`.
     std::string uniqueSymbolName(const std::string& wanted);
+};
+
+/// What the last application of a node's rule gave its subgraphs.
+struct SubgraphArguments {
+    std::vector<Fact> facts;  ///< What holds on every entry, such as in every iteration of a loop.
+    int entries = 0;
 };
 
 /// Runs one graph's shape rules to a fixed point and records the steps. The node earliest in topological order always
@@ -46,6 +54,12 @@ public:
     void nameDataDependentSizes();
     /// Of the branches and loop bodies, at any depth, that each node's last visit entered.
     std::vector<SubgraphOutcome> subgraphOutcomes() const;
+    /// Null if the node's rule entered none.
+    const SubgraphArguments* argumentsOf(NodeId owner) const;
+    /// Names one entry into a subgraph. Solvers with the same path get the same fresh symbols.
+    std::string pathInto(NodeId owner, const Graph& subgraph, int entry) const;
+    /// Whether an open size can only be the data's doing, and not a conflict's or an unknown operator's.
+    bool knowsAllButData() const;
 
 private:
     struct NodeState {
@@ -82,6 +96,7 @@ private:
     std::map<const Graph*, int> m_regionEntries;  ///< During one call of the current node's rule.
     std::vector<std::string> m_unknownInside;
     std::map<NodeId, std::vector<SubgraphOutcome>> m_outcomes;
+    std::map<NodeId, SubgraphArguments> m_arguments;
 };
 
 }  // namespace graphstep

@@ -1,44 +1,16 @@
-#include "app/commands/commands.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/symbol.h"
 #include "passes/rewritten_model.h"
+#include "tests/support/command_line.h"
 #include "tests/support/refusal.h"
 #include "tests/support/suite.h"
 
-#include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
 #include <QTemporaryDir>
-
-#include <sstream>
 
 using namespace graphstep;
 
-namespace {
-
-struct CommandOutcome {
-    int status = 0;
-    std::string out;
-    std::string errors;
-
-    QJsonValue operator[](const char* key) const { return QJsonDocument::fromJson(out.c_str())[key]; }
-    /// A part of the JSON report, spelled compactly.
-    static QByteArray spelled(const QJsonValue& list) {
-        return QJsonDocument(list.toArray()).toJson(QJsonDocument::Compact);
-    }
-};
-
-CommandOutcome graphstepWith(Strings words, Invocation* drawn = nullptr) {
-    std::ostringstream out;
-    std::ostringstream errors;
-    const int status = runCommandLine(std::move(words), out, errors, [&](const Invocation& call) {
-        if (drawn) *drawn = call;
-        return 0;
-    });
-    return {status, out.str(), errors.str()};
-}
-
-}  // namespace
+using test::CommandOutcome;
+using test::graphstepWith;
 
 class CommandsTest : public QObject {
     Q_OBJECT
@@ -99,7 +71,7 @@ private slots:
         QCOMPARE(call.setup.infer.shapes.at("a=b").size(), 2U);
         QVERIFY(call.setup.infer.shapes.at("s").empty());
         QCOMPARE(call.setup.layout.pins.at("Conv").text(), "NCHW");
-        QVERIFY(call.setup.pass == WindowOptions::Pass::Run && call.setup.step == 3U);
+        QVERIFY(call.setup.pass == Stage::run() && call.setup.step == 3U);
         VERIFY_CONTAINS(graphstepWith({"--help"}).out, "shapes");
     }
 
@@ -154,7 +126,7 @@ private slots:
         const std::string model = saved("root.onnx", network("Sqrt"));
         const CommandOutcome plain = graphstepWith({"run", model});
         QCOMPARE(plain.status, 0);
-        VERIFY_CONTAINS(plain.out, "The first NaN is in act: act (Sqrt) makes it from finite operands");
+        VERIFY_CONTAINS(plain.out, "The first NaN is in act, from act (Sqrt). The NaN is made here");
         const CommandOutcome stopped = graphstepWith({"run", model, "--all", "--stop-on-nan", "--json"});
         QCOMPARE(stopped.status, 1);
         QCOMPARE(stopped["first_nan"].toString(), "act");

@@ -64,7 +64,7 @@ private slots:
 
     void aRightConversionIsVerified() {
         for (const LayoutOptions& options : {LayoutOptions(), LayoutOptions{.inputs = {{"image", Layout("NHWC")}}}}) {
-            const Verification result = verifyLayout(m_model, channelsLast(options));
+            const Verification result = verifyRewrite(m_model, channelsLast(options));
             QVERIFY2(result.outcome == Verification::Outcome::Equal, result.message.c_str());
             QVERIFY(result.compared >= 4);
             QVERIFY(result.differences[value("leak").index()]);
@@ -79,7 +79,7 @@ private slots:
         wrong.meaning = withAttribute(m_model, leak, "alpha", "0.5").graph->node(leak).meaning;
         broken->beginStep({Step::Kind::Changed, leak});
         broken->setNode(leak, wrong);
-        const Verification result = verifyLayout(m_model, Revision(broken));
+        const Verification result = verifyRewrite(m_model, Revision(broken));
         QVERIFY2(result.outcome == Verification::Outcome::Mismatch, result.message.c_str());
         QVERIFY(result.value == value("leak"));
         QVERIFY(result.step == broken->lastStep());
@@ -90,7 +90,7 @@ private slots:
         const Model model =
             network.model({network.add("Mystery", {network.conv(network.input("x", "1,2,4,5"), 2, 3)}, {}, "odd")});
         const Verification result =
-            verifyLayout(model, Revision(correctLayout(Revision(inferShape(model.graph)), {Layout("NHWC")})));
+            verifyRewrite(model, Revision(correctLayout(Revision(inferShape(model.graph)), {Layout("NHWC")})));
         QVERIFY(result.outcome == Verification::Outcome::Unverified);
         VERIFY_CONTAINS(result.message, "odd (Mystery)");
     }

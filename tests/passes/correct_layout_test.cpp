@@ -56,7 +56,7 @@ class CorrectLayoutTest : public QObject {
         return {};
     }
     static QString verifyProblem(const Model& model, const Revision& revision) {
-        const Verification result = verifyLayout(model, revision);
+        const Verification result = verifyRewrite(model, revision);
         return result.outcome == Verification::Outcome::Equal ? "" : QString::fromStdString(result.message);
     }
 

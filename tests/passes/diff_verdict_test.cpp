@@ -34,7 +34,7 @@ DiffOutcome outcomeOfDiff(const Graph& graph, NumericDiff diff) {
 
 DiffOutcome diffOfModels(const Model& first, const Model& second, Matching matching = Matching::Automatic,
                          std::vector<NamedTensor> inputs = {}) {
-    Executor run(first.graph, std::move(inputs));
+    Executor run(first.graph, completeInputs(first.graph, std::move(inputs)).tensors);
     return outcomeOfDiff(*first.graph, diffRuns(run, second.graph, {}, {}, matching));
 }
 
@@ -161,7 +161,7 @@ private slots:
         }
         Network network;
         const Model model = network.model({network.conv(network.add("Log", {network.input("x", "1,2,4,5")}), 2, 3)});
-        const Verification result = verifyLayout(model, inChannelsLast(model), negativeInput({1, 2, 4, 5}));
+        const Verification result = verifyRewrite(model, inChannelsLast(model), negativeInput({1, 2, 4, 5}));
         QVERIFY(result.outcome == Verification::Outcome::Unverified);
         VERIFY_CONTAINS(result.message, "all NaN on both sides");
     }
@@ -176,9 +176,9 @@ private slots:
             const auto broken = std::make_shared<History>(right.history());
             broken->beginStep({Step::Kind::Changed, model.graph->findNode("a")});
             broken->setOutputs(wrong);
-            QVERIFY(verifyLayout(model, Revision(broken)).outcome == Verification::Outcome::Mismatch);
+            QVERIFY(verifyRewrite(model, Revision(broken)).outcome == Verification::Outcome::Mismatch);
         }
-        VERIFY_CONTAINS(verifyLayout(model, inChannelsLast(model, {.outputs = {{"a", Layout("NHWC")}}})).message,
+        VERIFY_CONTAINS(verifyRewrite(model, inChannelsLast(model, {.outputs = {{"a", Layout("NHWC")}}})).message,
                         "layout NHWC of the output 'a'");
     }
 

@@ -1,4 +1,4 @@
-#include "core/ir/memory_claim.h"
+#include "core/base/memory.h"
 #include "passes/infer_shape.h"
 #include "passes/inputs/example_sizes.h"
 #include "tests/passes/drawn_run.h"

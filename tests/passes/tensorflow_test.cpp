@@ -350,7 +350,7 @@ private slots:
             opened(graph.node("z", "MaxPool", {"scaled"}, {ones, {"ksize", ones.value}, {"padding", "SAME"s}}));
         const Revision corrected(correctLayout(Revision(inferShape(model.graph)), {.to = Layout("NCHW")}));
         QVERIFY(corrected.graph()->findValue("scale_CHW"));
-        VERIFY_CONTAINS(verifyLayout(model, corrected).message, "equal the original");
+        VERIFY_CONTAINS(verifyRewrite(model, corrected).message, "equal the original");
     }
 
     void aCutGetsPlaceholdersAndKeepsItsOutputs() {

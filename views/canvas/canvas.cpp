@@ -10,9 +10,8 @@
 namespace graphstep {
 
 Canvas::Canvas(Document& document, Cursor& cursor, QWidget* parent)
-    : QWidget(parent), m_bodies(document, m_keeper), m_selection(cursor, m_bodies),
-      m_looks(document, cursor, m_keeper, m_selection), m_viewport(m_keeper, m_bodies, m_looks),
-      m_hud(m_keeper, m_bodies, m_viewport, m_faces),
+    : QWidget(parent), m_selection(cursor), m_looks(document, cursor, m_keeper, m_selection),
+      m_viewport(document, cursor, m_keeper, m_looks), m_hud(document, cursor, m_keeper, m_viewport, m_faces),
       m_commands(*this, cursor, m_keeper, m_selection, m_looks, m_viewport),
       m_mouse(*this, m_keeper, m_selection, m_looks, m_viewport, m_hud, m_faces),
       m_keyboard(*this, cursor, m_keeper, m_selection, m_looks.look(), m_viewport) {
@@ -35,6 +34,11 @@ Canvas::Canvas(Document& document, Cursor& cursor, QWidget* parent)
         update();
     });
     connect(&document, &Document::analysisChanged, this, &Canvas::showAnalysis);
+    connect(&cursor, &Cursor::subgraphChanged, this, [this] {
+        m_selection.clearPick();
+        m_viewport.showSubgraph();
+    });
+    connect(&cursor, &Cursor::iterationChanged, this, repaintLater);
     connect(&cursor, &Cursor::revealRequested, this, &Canvas::revealSelection);
     if (document.isOpen()) showAnalysis(true);
 }
@@ -69,13 +73,11 @@ void Canvas::adoptScene(const canvas::ScenePtr& previous) {
     m_viewport.adoptScene(previous, size());
     m_commands.updateActions();
     update();
-    if (m_bodies.empty() && (!previous || !scene() || previous->structure != scene()->structure))
-        emit structureChanged();
+    if (!previous || !scene() || previous->structure != scene()->structure) emit structureChanged();
     if (isSettled()) emit settled();
 }
 
 void Canvas::revealSelection() {
-    m_bodies.leaveTo(0);
     m_selection.clearPick();
     m_looks.updateSelection();
     m_viewport.bringIntoView(m_looks.selectedItem(), false);

@@ -21,15 +21,16 @@ public:
     bool isSettled() const { return !m_keeper.isBusy(); }
     /// Null while there is nothing to show.
     const canvas::ScenePtr& scene() const { return m_keeper.scene(); }
-    /// The items and groups of the open document; null until they are known.
-    canvas::StructurePtr structure() const { return m_viewport.modelStructure(); }
+    /// The items and groups of the cursor's graph; null until they are known.
+    canvas::StructurePtr structure() const { return m_viewport.structure(); }
     const canvas::Camera& camera() const { return m_viewport.camera(); }
     canvas::Camera& camera() { return m_viewport.camera(); }
-    /// None inside a body, and while there is no picture of the open document.
+    /// None while there is no picture of the cursor's graph.
     std::optional<canvas::Viewpoint> viewpoint() const { return m_viewport.viewpoint(); }
     /// Takes effect as soon as the node is placed.
     void returnTo(const canvas::Viewpoint& view) { m_viewport.returnTo(view); }
-    /// Which groups the user has opened or closed, by titles that survive a change to the file. Empty if none.
+    /// Which of the main graph's groups the user has opened or closed, by titles that survive a change to the file.
+    /// Empty if none.
     QStringList foldState() const { return m_viewport.foldState(); }
     /// Takes effect as soon as the open document is placed.
     void restoreFolds(const QStringList& state) { m_viewport.restoreFolds(state); }
@@ -61,7 +62,6 @@ private:
 
     canvas::TypeFaces m_faces;
     canvas::SceneKeeper m_keeper;
-    canvas::BodyStack m_bodies;
     canvas::SceneSelection m_selection;
     canvas::LookKeeper m_looks;
     canvas::Viewport m_viewport;

@@ -59,7 +59,7 @@ void CanvasCommands::addZoomCommands() {
 }
 
 void CanvasCommands::addFoldCommands() {
-    m_needSelection = {add("openGroup", tr("Open Group or Body"), {Qt::Key_Return, Qt::Key_Enter},
+    m_needSelection = {add("openGroup", tr("Open Group or Subgraph"), {Qt::Key_Return, Qt::Key_Enter},
                            [this] {
                                if (const int box = m_looks.look().selectedBox; box >= 0)
                                    m_viewport.activate({Hit::Kind::Box, box});
@@ -104,7 +104,7 @@ void CanvasCommands::updateActions() {
 
 void CanvasCommands::toggleHighlight(Structure::Direction direction) {
     const int start = m_looks.selectedItem();
-    if (start < 0 || m_selection.isInBody()) return;
+    if (start < 0) return;
     const Structure& structure = *m_keeper.scene()->structure;
     const Revision& at = m_looks.look().at;
     const bool goesUp = direction == Structure::Direction::Upstream;

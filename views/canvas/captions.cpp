@@ -1,5 +1,7 @@
 #include "views/canvas/captions.h"
 
+#include "core/ir/dialect.h"
+
 #include "core/ir/error.h"
 #include "core/ops/operator.h"
 #include "core/ops/port_facts.h"
@@ -53,7 +55,7 @@ QString shortName(const Node& node, const Revision& at) {
     std::string_view name = node.name;
     if (name.empty() && !node.outputs.empty() && node.outputs[0]) name = at.value(node.outputs[0]).name;
     // TFLite's converter joins the names of fused operators with ';'. The last component only repeats the operator.
-    const bool isConverted = node.source->dialect == "tflite";
+    const bool isConverted = traitsOf(node.source->dialect).joinsFusedNames;
     QStringList parts =
         oneLine(isConverted ? name.substr(0, name.find(';')) : name, 400).split('/', Qt::SkipEmptyParts);
     if (isConverted && parts.size() > 1) parts.pop_back();

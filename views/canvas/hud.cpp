@@ -1,5 +1,6 @@
 #include "views/canvas/hud.h"
 
+#include "core/runtime/subgraph_entry.h"
 #include "views/canvas/captions.h"
 
 namespace graphstep::canvas {
@@ -33,16 +34,23 @@ std::vector<Breadcrumb::Crumb> Hud::crumbs() {
     const Scene& scene = *m_keeper.scene();
     const Structure& structure = *scene.structure;
     std::vector<Breadcrumb::Crumb> path{{QObject::tr("Model")}};
-    const std::vector<BodyStack::Body>& bodies = m_bodies.entered();
-    for (std::size_t depth = 0; depth < bodies.size(); ++depth) {
-        const BodyStack::Body& body = bodies[depth];
-        const auto regions = body.outer.node(body.owner).source->regions();
-        path.back().follow = [this, depth] { m_bodies.leaveTo(depth); };
-        path.push_back({oneLine(body.outer.link(body.owner).text + ": " + regions[body.index].first)});
-        if (depth + 1 < bodies.size() || regions.size() == 1) continue;
-        const std::size_t next = (body.index + 1) % regions.size();
-        path.push_back(
-            {QObject::tr("switch to %1").arg(oneLine(regions[next].first)), [this, next] { m_bodies.switchTo(next); }});
+    const SubgraphPath& entered = m_cursor.subgraph();
+    Revision outer = m_document.analysis().inferred();
+    for (std::size_t depth = 0; depth < entered.size(); outer = outer.subgraph(entered[depth++])) {
+        const SubgraphSite site = entered[depth];
+        const Node& owner = outer.node(site.owner);
+        QString title = oneLine(outer.link(site.owner).text + ": " + subgraphName(owner, site.index));
+        if (m_document.run() && repeatsSubgraphs(owner))
+            title += QObject::tr(", iteration %1").arg(m_cursor.iterations()[depth]);
+        path.back().follow = [this, depth] { m_cursor.leaveTo(depth); };
+        path.push_back({title});
+        const SubgraphSite next{site.owner,
+                                outer.subgraph(SubgraphSite{site.owner, site.index + 1}) ? site.index + 1 : 0};
+        if (depth + 1 < entered.size() || next == site) continue;
+        SubgraphPath sibling = entered;
+        sibling.back() = next;
+        path.push_back({QObject::tr("switch to %1").arg(oneLine(subgraphName(owner, next.index))),
+                        [this, sibling] { m_cursor.reveal(sibling, {}); }});
         return path;
     }
     if (const int centre = scene.folding.neighbourhoodOf; centre >= 0) {

@@ -9,8 +9,8 @@ namespace graphstep::canvas {
 /// The controls that are drawn over the scene: the minimap and the breadcrumb. Points are in the view's coordinates.
 class Hud {
 public:
-    Hud(const SceneKeeper& keeper, BodyStack& bodies, Viewport& viewport, const TypeFaces& faces)
-        : m_keeper(keeper), m_bodies(bodies), m_viewport(viewport), m_faces(faces) {}
+    Hud(const Document& document, Cursor& cursor, const SceneKeeper& keeper, Viewport& viewport, const TypeFaces& faces)
+        : m_document(document), m_cursor(cursor), m_keeper(keeper), m_viewport(viewport), m_faces(faces) {}
 
     void adoptScene();
     void setViewSize(QSizeF size) { m_viewSize = size; }
@@ -27,8 +27,9 @@ public:
 private:
     std::vector<Breadcrumb::Crumb> crumbs();
 
+    const Document& m_document;
+    Cursor& m_cursor;
     const SceneKeeper& m_keeper;
-    BodyStack& m_bodies;
     Viewport& m_viewport;
     const TypeFaces& m_faces;
     Minimap m_minimap;

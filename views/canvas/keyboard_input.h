@@ -15,7 +15,7 @@ public:
 
 private:
     void walk(Walk way, bool toTensor);
-    /// Clears the highlight, or else steps out of a neighbourhood or a body, or else clears the selection.
+    /// Clears the highlight, or else steps out of a neighbourhood or a subgraph, or else clears the selection.
     void escape();
 
     Cursor& m_cursor;

@@ -20,10 +20,11 @@ LookKeeper::LookKeeper(const Document& document, const Cursor& cursor, const Sce
     m_fadeIn.setEndValue(1.0);
     connect(&m_fadeIn, &QVariantAnimation::valueChanged, this, &LookKeeper::changed);
     connect(&document, &Document::analysisChanged, this, [this] { m_position = cursorPosition(); });
-    connect(&document, &Document::runChanged, this, [this] {
+    connect(&document, &Document::shownRunChanged, this, [this] {
         m_position = cursorPosition();
         updateStep();
     });
+    connect(&cursor, &Cursor::subgraphChanged, this, [this] { m_position = cursorPosition(); });
     connect(&selection, &SceneSelection::changed, this, &LookKeeper::updateSelection);
     connect(&cursor, &Cursor::moved, this, &LookKeeper::followStep);
     connect(&cursor, &Cursor::highlightChanged, this, &LookKeeper::updateHighlight);
@@ -57,7 +58,7 @@ int LookKeeper::itemOf(const Selection& what) const {
 
 int LookKeeper::openingItem() const {
     if (const int selected = itemOf(m_selection.current()); selected >= 0) return selected;
-    if (m_look.currentItem >= 0 && m_document.stepAt(m_cursor) < m_document.lastStep(m_cursor.stage()))
+    if (m_look.currentItem >= 0 && m_document.stepAt(m_cursor) < m_document.lastStep(m_cursor))
         return m_look.currentItem;
     for (const Problem::Kind kind : {Problem::Kind::Conflict, Problem::Kind::UnknownOperator})
         if (const auto first = std::ranges::find(m_look.problems, kind, &Look::ItemProblem::kind);
@@ -81,7 +82,7 @@ QString LookKeeper::selectionText() const {
 
 QString LookKeeper::toolTip(const Hit& hit) const {
     if (hit.kind == Hit::Kind::Nothing) return {};
-    const RunRecord* run = m_document.run() && !m_selection.isInBody() ? &m_document.run()->record : nullptr;
+    const RunRecord* run = m_document.runAt(m_cursor) ? &m_document.runAt(m_cursor)->record : nullptr;
     const QStringList lines = tipOf(hit, *m_keeper.scene(), m_look, run);
     return lines.isEmpty() ? QString() : asToolTip(lines);
 }
@@ -96,35 +97,33 @@ void LookKeeper::rebuild() {
 
 void LookKeeper::followStep() {
     const auto [stage, step] = std::exchange(m_position, cursorPosition());
-    if (!showsModel()) return;
+    if (!m_keeper.isCurrent()) return;
     updateStep();
     const bool hasStepped = stage == m_position.first && step != m_position.second;
     m_fadeIn.stop();
-    if (hasStepped && step < m_position.second && stage == Stage::CorrectLayout) m_fadeIn.start();
-    if (hasStepped || m_position.second < m_document.lastStep(m_position.first)) emit stepped(m_look.currentItem);
+    if (hasStepped && step < m_position.second && stage.pass() && stage != shapePass()) m_fadeIn.start();
+    if (hasStepped || m_position.second < m_document.lastStep(m_cursor)) emit stepped(m_look.currentItem);
 }
 
 void LookKeeper::updateStep() {
     if (!m_keeper.isCurrent()) return;
     const Structure& structure = *m_keeper.scene()->structure;
-    const Analysis& analysis = m_document.analysis();
+    const Analysis& analysis = m_document.analysisAt(m_cursor);
+    // The session answers a move to another graph before the canvas has left this one.
+    if (structure.history != analysis.joined) return;
+    const Stage stage = m_cursor.stage();
     m_look.problems.clear();
     m_look.isPending = nullptr;
-    if (showsModel()) {
-        const Stage stage = m_cursor.stage();
-        m_look.at = m_document.revisionAt(m_cursor);
-        m_look.layoutsAt = stage < Stage::CorrectLayout ? Revision(analysis.layouts, StepId(0)) : m_look.at;
-        m_look.fadesUnreached = stage != Stage::Model;
-        m_look.currentItem = structure.itemOf(m_document.currentNode(m_cursor));
-        if (stage != Stage::InferShape) m_look.addProblems(structure, Revision(analysis.shapes));
-        if (stage != Stage::Model) m_look.addProblems(structure, m_look.at);
-        if (stage == Stage::Run && m_document.run()) {
-            m_look.isPending = [this](NodeId node) { return !m_document.reached(m_cursor, node); };
-            m_look.addFailures(structure, m_document.run()->record);
-        }
-    } else {
-        m_look.at = m_look.layoutsAt = Revision(structure.history);
-        m_look.addProblems(structure, m_look.at);
+    m_look.at = m_document.revisionAt(m_cursor);
+    m_look.layoutsAt = stage < layoutPass() ? analysis.after(layoutPass()).at(StepId(0)) : m_look.at;
+    m_look.fadesUnreached = stage != Stage::model();
+    m_look.currentItem = structure.itemOf(m_document.currentNode(m_cursor));
+    for (std::size_t pass = 0; pass < stage.shownPass().index(); ++pass)
+        m_look.addProblems(structure, analysis.after(PassId(pass)));
+    m_look.addProblems(structure, stage == Stage::model() ? analysis.inferred() : m_look.at);
+    if (stage == Stage::run() && m_document.runAt(m_cursor)) {
+        m_look.isPending = [this](NodeId node) { return !m_document.reached(m_cursor, node); };
+        m_look.addFailures(structure, m_document.runAt(m_cursor)->record);
     }
     updateSelection();
 }
@@ -144,7 +143,7 @@ void LookKeeper::updateSelection() {
 }
 
 void LookKeeper::updateHighlight() {
-    if (!showsModel()) return;
+    if (!m_keeper.isCurrent()) return;
     const Highlight& highlight = m_cursor.highlight();
     const Scene& scene = *m_keeper.scene();
     const Structure& structure = *scene.structure;
@@ -169,7 +168,7 @@ void LookKeeper::updateHighlight() {
 
 /// A closed group takes the largest number among its nodes.
 void LookKeeper::updateOverlay() {
-    if (!showsModel()) return;
+    if (!m_keeper.isCurrent()) return;
     const std::vector<double>& numbers = m_cursor.overlay().byNode;
     const Scene& scene = *m_keeper.scene();
     double largest = 0;
@@ -186,12 +185,20 @@ void LookKeeper::updateOverlay() {
 }
 
 void LookKeeper::updateMarks() {
-    if (!showsModel()) return;
+    if (!m_keeper.isCurrent()) return;
     m_look.breakpointBoxes.clear();
-    for (const NodeId node : m_cursor.breakpoints())
-        m_look.breakpointBoxes.insert(m_keeper.scene()->boxOf(itemOf({.node = node})));
-    m_look.cutValues = m_cursor.cut().from;
-    m_look.cutValues.insert(m_cursor.cut().until.begin(), m_cursor.cut().until.end());
+    const SubgraphPath& shown = m_cursor.subgraph();
+    for (const auto& [path, node] : m_cursor.breakpoints()) {
+        // One in a subgraph is marked on the node that holds it.
+        const auto [outer, inner] = std::ranges::mismatch(shown, path);
+        if (outer == shown.end())
+            m_look.breakpointBoxes.insert(
+                m_keeper.scene()->boxOf(itemOf({.node = inner == path.end() ? node : inner->owner})));
+    }
+    if (shown.empty()) {
+        m_look.cutValues = m_cursor.cut().from;
+        m_look.cutValues.insert(m_cursor.cut().until.begin(), m_cursor.cut().until.end());
+    }
     emit changed();
 }
 

@@ -3,6 +3,8 @@
 #include "views/canvas/look.h"
 #include "views/canvas/scene_selection.h"
 
+#include "views/canvas/scene_keeper.h"
+#include "views/state/document.h"
 #include <QVariantAnimation>
 
 namespace graphstep::canvas {
@@ -44,7 +46,6 @@ signals:
     void stepped(int item);
 
 private:
-    bool showsModel() const { return m_keeper.isCurrent() && !m_selection.isInBody(); }
     std::pair<Stage, StepId> cursorPosition() const { return {m_cursor.stage(), m_document.stepAt(m_cursor)}; }
     void followStep();
     void updateStep();
@@ -58,7 +59,7 @@ private:
     const SceneSelection& m_selection;
     Look m_look;
     QVariantAnimation m_fadeIn;
-    std::pair<Stage, StepId> m_position;
+    std::pair<Stage, StepId> m_position{Stage::model(), {}};
 };
 
 }  // namespace graphstep::canvas

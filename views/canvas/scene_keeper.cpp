@@ -1,7 +1,5 @@
 #include "views/canvas/scene_keeper.h"
 
-#include "passes/infer_shape.h"
-
 namespace graphstep::canvas {
 namespace {
 
@@ -9,24 +7,6 @@ bool haveSameGroups(const Structure& a, const Structure& b) {
     return std::ranges::equal(a.groups, b.groups, [](const Group& x, const Group& y) {
         return x.title == y.title && x.nodeCount == y.nodeCount;
     });
-}
-
-/// A body as a graph of its own, whose inputs include what it captures. A function's inputs are those of its call. A
-/// loop's may differ between iterations, so they stay as declared.
-GraphPtr standaloneGraph(const Revision& outer, const Node& owner, const Region& body) {
-    auto graph = std::make_shared<Graph>(*body.graph);
-    const auto give = [&](ValueId inner, std::size_t input) {
-        if (input < owner.inputs.size() && owner.inputs[input])
-            graph->value(inner).stored = outer.fact(owner.inputs[input]);
-    };
-    for (std::size_t i = 0; owner.source->body == body && i < graph->inputs.size(); ++i) give(graph->inputs[i], i);
-    for (std::size_t i = 0; i < std::min(graph->captures.size(), body.captures.size()); ++i) {
-        give(graph->captures[i], owner.portCount() + body.captures[i]);
-        graph->value(graph->captures[i]).kind = Value::Kind::Input;
-        graph->inputs.push_back(graph->captures[i]);
-    }
-    graph->captures.clear();
-    return graph;
 }
 
 }  // namespace
@@ -49,16 +29,6 @@ void SceneKeeper::show(HistoryPtr history, Revision inferred, bool afresh) {
         const bool keepsFolds = before && haveSameGroups(*before->structure, *structure);
         Folding next{keepsFolds ? folding.folds : initialFolds(*structure), folding.showsOnlyDataPath};
         return std::make_shared<const Scene>(std::move(structure), std::move(next), progress);
-    });
-}
-
-void SceneKeeper::showBody(const Revision& outer, NodeId owner, const Region& body) {
-    m_scene = nullptr;
-    m_temporarilyOpen.clear();
-    build([=](const Progress& progress) {
-        const HistoryPtr history = inferShape(standaloneGraph(outer, outer.node(owner), body), {}, progress);
-        auto structure = std::make_shared<const Structure>(history, progress, Revision(history));
-        return std::make_shared<const Scene>(structure, Folding{initialFolds(*structure)}, progress);
     });
 }
 

@@ -24,8 +24,6 @@ public:
 
     /// Unless `afresh`, the present scene stays until the next is ready, and its folds carry over.
     void show(HistoryPtr history, Revision inferred, bool afresh);
-    /// Shows a node's body afresh, with the shapes that follow from those of the node's inputs.
-    void showBody(const Revision& outer, NodeId owner, const Region& body);
     /// These need a current scene.
     void refold(Folding folding);
     void setFold(int group, Fold fold);

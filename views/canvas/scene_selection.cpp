@@ -2,14 +2,10 @@
 
 namespace graphstep::canvas {
 
-SceneSelection::SceneSelection(Cursor& cursor, const BodyStack& bodies) : m_cursor(cursor), m_bodies(bodies) {
+SceneSelection::SceneSelection(Cursor& cursor) : m_cursor(cursor) {
     connect(&cursor, &Cursor::selectionChanged, this, [this] {
         if (m_pick.with != current()) clearPick();
         emit changed();
-    });
-    connect(&bodies, &BodyStack::moved, this, [this](Selection selected) {
-        m_inBody = selected;
-        clearPick();
     });
 }
 
@@ -17,15 +13,12 @@ void SceneSelection::select(const Scene& scene, const Hit& hit, const Revision& 
     const bool isBox = hit.kind == Hit::Kind::Box;
     const Selection what{isBox ? scene.nodeOf(hit.index) : NodeId(), scene.valueOf(hit, at)};
     m_pick = {what, isBox ? scene.boxes[hit.index].item : -1};
-    if (isInBody())
-        m_inBody = what;
-    else
-        m_cursor.select(what);
+    m_cursor.select(what);
     emit changed();
 }
 
 void SceneSelection::askAbout(int axis) {
-    if (!isInBody()) m_cursor.ask({current().value, axis});
+    m_cursor.ask({current().value, axis});
 }
 
 }  // namespace graphstep::canvas

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "views/canvas/body_stack.h"
+#include "views/canvas/scene.h"
+#include "views/state/cursor.h"
 
 namespace graphstep::canvas {
 
-/// What is selected on the canvas: the cursor's selection, or inside a body one of its own.
+/// What is selected on the canvas: the cursor's selection, and the box by which it was chosen.
 class SceneSelection final : public QObject {
     Q_OBJECT
 public:
-    SceneSelection(Cursor& cursor, const BodyStack& bodies);
+    explicit SceneSelection(Cursor& cursor);
 
-    Selection current() const { return isInBody() ? m_inBody : m_cursor.selection(); }
-    bool isInBody() const { return !m_bodies.empty(); }
+    Selection current() const { return m_cursor.selection(); }
     /// The item whose box was chosen, or -1. A Selection cannot name a group or an output of the graph.
     int pickedItem() const { return m_pick.item; }
 
@@ -30,8 +30,6 @@ private:
     };
 
     Cursor& m_cursor;
-    const BodyStack& m_bodies;
-    Selection m_inBody;
     Pick m_pick;
 };
 

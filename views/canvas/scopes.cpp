@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "core/ir/dialect.h"
 #include <algorithm>
 #include <map>
 
@@ -26,8 +27,8 @@ std::vector<NodeId> orderWithLoopsOpened(const Graph& graph, const Topology& top
 }
 
 bool usesUnderscores(const Node& node) {
-    const bool isNnvm = node.source->dialect == "mxnet" || node.source->dialect == "nnvm";
-    return isNnvm && node.scope.empty() && node.name.find('/') == std::string::npos;
+    return traitsOf(node.source->dialect).scopes == DialectTraits::Scopes::Underscores && node.scope.empty() &&
+           node.name.find('/') == std::string::npos;
 }
 
 ScopePath statedScope(const Node& node) {
@@ -82,8 +83,9 @@ void fillInScopes(const Graph& graph, std::vector<ScopedNode>& nodes) {
             const Node& node = graph.node(nodes[i].id);
             // MXNet makes up a name such as _plus2 for the sum that ends a block.
             if (i > 0 && node.name.starts_with('_')) nodes[i].scope = nodes[i - 1].scope;
-            const bool isOutermost =
-                node.name.starts_with('/') || node.source->dialect == "tensorflow" || !graph.blocks.empty();
+            const bool isOutermost = node.name.starts_with('/') ||
+                                     traitsOf(node.source->dialect).scopes == DialectTraits::Scopes::FullPaths ||
+                                     !graph.blocks.empty();
             if (nodes[i].scope.empty() && !isOutermost) continue;
         }
         const ScopePath* after = i < nodes.size() ? &nodes[i].scope : &outermost;

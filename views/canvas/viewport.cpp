@@ -15,29 +15,29 @@ int counterpartOf(int item, const Structure& from, const Structure& to) {
 
 }  // namespace
 
-Viewport::Viewport(SceneKeeper& keeper, BodyStack& bodies, const LookKeeper& looks)
-    : m_keeper(keeper), m_bodies(bodies), m_looks(looks) {
+Viewport::Viewport(const Document& document, Cursor& cursor, SceneKeeper& keeper, const LookKeeper& looks)
+    : m_document(document), m_cursor(cursor), m_keeper(keeper), m_looks(looks) {
     connect(&looks, &LookKeeper::stepped, this, [this](int item) { bringIntoView(item, true); });
-    connect(&bodies, &BodyStack::aboutToEnter, this, [this] {
-        if (m_bodies.empty()) m_pendingFolds = foldState();  // Restored on returning to the model.
-    });
-    connect(&bodies, &BodyStack::moved, this, [this] {
-        m_anchorItem = m_pendingItem = -1;
-        m_isOpening = true;
-    });
-}
-
-StructurePtr Viewport::modelStructure() const {
-    return m_keeper.isCurrent() && m_bodies.empty() ? m_keeper.scene()->structure : nullptr;
 }
 
 void Viewport::showAnalysis(bool another) {
-    const bool afresh = another || !m_bodies.empty();
+    if (another) m_pendingFolds.clear();
+    show(another);
+}
+
+void Viewport::showSubgraph() {
+    if (structure() && !m_pendingFolds.contains(m_shown))
+        m_pendingFolds[m_shown] = describeFolds(*structure(), m_keeper.permanentFolds());
+    show(true);
+}
+
+void Viewport::show(bool afresh) {
+    m_shown = m_cursor.subgraph();
     m_isOpening = m_isOpening || afresh;
     m_anchorItem = m_pendingItem = -1;
     m_pendingView.reset();
-    if (another) m_pendingFolds.clear();
-    m_bodies.showModel(afresh);
+    const Analysis& analysis = m_document.analysisAt(m_cursor);
+    m_keeper.show(analysis.joined, analysis.inferred(), afresh);
 }
 
 void Viewport::adoptScene(const ScenePtr& previous, QSizeF viewSize) {
@@ -84,7 +84,7 @@ void Viewport::keepInPlace(const Scene& previous) {
 
 std::optional<Viewpoint> Viewport::viewpoint() const {
     if (m_pendingView) return m_pendingView;
-    if (!m_keeper.isCurrent() || m_isOpening || !m_bodies.empty()) return {};
+    if (!m_keeper.isCurrent() || m_isOpening) return {};
     const Scene& scene = *m_keeper.scene();
     const Structure& structure = *scene.structure;
     std::optional<Viewpoint> nearest;
@@ -99,24 +99,24 @@ std::optional<Viewpoint> Viewport::viewpoint() const {
 }
 
 void Viewport::returnTo(const Viewpoint& view) {
-    m_bodies.leaveTo(0);
     m_pendingView = view;
     applyPendingView();
 }
 
 QStringList Viewport::foldState() const {
-    if (!m_pendingFolds.isEmpty() || !modelStructure()) return m_pendingFolds;
-    return describeFolds(*modelStructure(), m_keeper.permanentFolds());
+    if (m_pendingFolds.contains({})) return m_pendingFolds.at({});
+    return m_shown.empty() && structure() ? describeFolds(*structure(), m_keeper.permanentFolds()) : QStringList();
 }
 
 void Viewport::restoreFolds(const QStringList& state) {
-    m_pendingFolds = state;
+    m_pendingFolds[{}] = state;
     applyPendingFolds();
 }
 
 void Viewport::applyPendingFolds() {
-    if (m_pendingFolds.isEmpty() || !modelStructure()) return;
-    setAllFolds(foldsFromDescription(*modelStructure(), std::exchange(m_pendingFolds, {})));
+    if (!structure()) return;
+    if (const auto pending = m_pendingFolds.extract(m_shown); pending && !pending.mapped().isEmpty())
+        setAllFolds(foldsFromDescription(*structure(), pending.mapped()));
 }
 
 void Viewport::applyPendingView() {
@@ -152,7 +152,7 @@ void Viewport::activate(const Hit& hit) {
     } else if (hit.kind == Hit::Kind::Box && scene.boxes[hit.index].group >= 0) {
         setFold(scene.boxes[hit.index].group, Fold::Open);
     } else if (hit.kind == Hit::Kind::Box) {
-        if (const NodeId node = scene.nodeOf(hit.index)) m_bodies.enter(m_looks.look().at, node);
+        if (const auto site = m_document.subgraphToEnter(m_cursor, scene.nodeOf(hit.index))) m_cursor.enter(*site);
     }
 }
 
@@ -177,8 +177,8 @@ void Viewport::closeSelectedGroup() {
     }
     if (innermost >= 0)
         setFold(innermost, Fold::Closed);
-    else if (!m_bodies.empty())
-        m_bodies.leaveTo(m_bodies.entered().size() - 1);
+    else if (!m_shown.empty())
+        m_cursor.leaveTo(m_shown.size() - 1);
 }
 
 void Viewport::showNeighbourhood(int item) {
@@ -190,8 +190,8 @@ void Viewport::showNeighbourhood(int item) {
 bool Viewport::stepOut() {
     if (m_keeper.isCurrent() && m_keeper.folding().neighbourhoodOf >= 0)
         showNeighbourhood(-1);
-    else if (!m_bodies.empty())
-        m_bodies.leaveTo(m_bodies.entered().size() - 1);
+    else if (!m_shown.empty())
+        m_cursor.leaveTo(m_shown.size() - 1);
     else
         return false;
     return true;

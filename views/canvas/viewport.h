@@ -20,17 +20,19 @@ struct Viewpoint {
 class Viewport final : public QObject {
     Q_OBJECT
 public:
-    Viewport(SceneKeeper& keeper, BodyStack& bodies, const LookKeeper& looks);
+    Viewport(const Document& document, Cursor& cursor, SceneKeeper& keeper, const LookKeeper& looks);
 
     const Camera& camera() const { return m_camera; }
     Camera& camera() { return m_camera; }
     /// The camera has yet to be set for this graph.
     bool isOpening() const { return m_isOpening; }
-    /// The model's structure. Null inside a body, and while the scene is not current.
-    StructurePtr modelStructure() const;
+    /// That of the cursor's graph. Null while the scene is not current.
+    StructurePtr structure() const { return m_keeper.isCurrent() ? m_keeper.scene()->structure : nullptr; }
 
-    /// `another` is as in Document::analysisChanged().
+    /// Shows the cursor's graph. `another` is as in Document::analysisChanged().
     void showAnalysis(bool another);
+    /// The cursor has entered or left a subgraph.
+    void showSubgraph();
     /// Sets the camera for a new scene, and carries out the requests that waited for it.
     void adoptScene(const ScenePtr& previous, QSizeF viewSize);
 
@@ -42,7 +44,7 @@ public:
 
     /// See SceneKeeper::uncover() for `temporarily`.
     void bringIntoView(int item, bool temporarily);
-    /// Opens a group, enters a node's body, or goes to the source of a tag.
+    /// Opens a group, enters a node's subgraph, or goes to the source of a tag.
     void activate(const Hit& hit);
     void setFold(int group, Fold fold);
     void setAllFolds(const std::vector<Fold>& folds);
@@ -57,19 +59,23 @@ signals:
     void aboutToJump();
 
 private:
+    void show(bool afresh);
     void keepInPlace(const Scene& previous);
     void applyPendingFolds();
     void applyPendingView();
 
+    const Document& m_document;
+    Cursor& m_cursor;
     SceneKeeper& m_keeper;
-    BodyStack& m_bodies;
     const LookKeeper& m_looks;
     Camera m_camera;
     bool m_isOpening = true;
     int m_anchorItem = -1;   ///< Keeps its place on the screen in the next scene.
     int m_pendingItem = -1;  ///< Is brought into view in the next scene.
     std::optional<Viewpoint> m_pendingView;
-    QStringList m_pendingFolds;
+    SubgraphPath m_shown;
+    /// For the graphs that are not on show, and for this one until it is placed.
+    std::map<SubgraphPath, QStringList> m_pendingFolds;
 };
 
 }  // namespace graphstep::canvas

@@ -37,6 +37,11 @@ void Page::openBlock(int above, int below, int indent) {
     m_closing = "</p>";
 }
 
+Page& Page::within(SubgraphPath graph) {
+    m_graph = std::move(graph);
+    return *this;
+}
+
 Page& Page::heading(const QString& title) {
     openBlock(16, 3, 0);
     m_markup +=
@@ -93,7 +98,7 @@ Page& Page::link(const Sentence::Part& part, Tone tone) {
     const Selection selection = part.node ? Selection{.node = part.node} : Selection{.value = part.value};
     const QString name = briefName(part.text);
     const QString whole = shortened(part.text, longestSentencePart);
-    addLink(name, {.selection = selection}, tone == Tone::Strong ? tone : Tone::Plain,
+    addLink(name, {.selection = selection, .graph = m_graph}, tone == Tone::Strong ? tone : Tone::Plain,
             name == whole ? QString() : plainMarkup(whole));
     return *this;
 }

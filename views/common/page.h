@@ -19,7 +19,11 @@ public:
     struct Target {
         Selection selection;
         std::function<void()> action;
+        std::optional<SubgraphPath> graph;  ///< Nothing for the one that the cursor stands in.
     };
+
+    /// The links that follow are to nodes and tensors of this graph.
+    Page& within(SubgraphPath graph);
 
     /// Each of these ends the block before it.
     Page& heading(const QString& title);
@@ -50,6 +54,7 @@ private:
 
     QString m_markup;
     QString m_closing;
+    std::optional<SubgraphPath> m_graph;
     std::vector<Target> m_targets;
 };
 

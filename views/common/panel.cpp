@@ -15,6 +15,7 @@ Panel::Panel(const Workspace& workspace, QWidget* parent)
     m_timer.setInterval(0);
     connect(&m_timer, &QTimer::timeout, this, &Panel::refreshIfStale);
     refreshOn(workspace.document, &Document::analysisChanged);
+    refreshOn(workspace.cursor, &Cursor::subgraphChanged);
     refreshOn(workspace.requests, &Requests::withdrawn);
 }
 
@@ -30,6 +31,11 @@ LatestJob& Panel::addJob() {
 void Panel::invalidate() {
     m_stale = true;
     if (!m_timer.isActive()) m_timer.start();
+}
+
+void Panel::onGraphChanged(const std::function<void(bool)>& forget) {
+    connect(&m_workspace.document, &Document::analysisChanged, this, forget);
+    connect(&m_workspace.cursor, &Cursor::subgraphChanged, this, [forget] { forget(true); });
 }
 
 void Panel::setCollapsed(bool collapsed) {

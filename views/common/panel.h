@@ -17,7 +17,7 @@ public:
     bool isSettled() const;
 
 protected:
-    /// It follows the analysis and the theme from the start.
+    /// It follows the analysis, the cursor's graph and the theme from the start.
     Panel(const Workspace& workspace, QWidget* parent);
 
     /// Called only while a model is open.
@@ -27,6 +27,9 @@ protected:
         connect(&sender, signal, this, &Panel::invalidate);
     }
     void invalidate();
+    /// Calls `forget` when the ids that the panel holds lose their meaning. It gets whether another model or subgraph
+    /// is shown, as opposed to the same one after an edit.
+    void onGraphChanged(const std::function<void(bool another)>& forget);
     /// For a panel with nothing to say. It goes on refreshing, so that it can come back.
     void setCollapsed(bool collapsed);
     /// Scrolls the column around it, once that has been laid out, to show as much of this panel as fits.

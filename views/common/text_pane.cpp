@@ -28,7 +28,7 @@ TextPane::TextPane(Cursor& cursor, const QString& accessibleName, QWidget* paren
         if (target.action)
             target.action();
         else
-            cursor.reveal(target.selection);
+            cursor.reveal(target.graph.value_or(cursor.subgraph()), target.selection);
     });
 }
 

@@ -1,6 +1,6 @@
 #include "views/compare/compare_view.h"
 
-#include "core/formats/format_names.h"
+#include "core/formats/format.h"
 #include "passes/compare/diff_text.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
@@ -34,7 +34,7 @@ QString errorOverlayTitle() {
 }
 
 /// Colours only the nodes whose outputs differ.
-Overlay errorOverlay(const ModelComparison& comparison, const NumericDiff& numbers) {
+Overlay errorOverlay(const ShownComparison& comparison, const NumericDiff& numbers) {
     double largest = 0;
     for (const TensorDifference& tensor : numbers.tensors)
         if (!tensor.comparison.agrees() && std::isfinite(errorOf(tensor))) largest = std::max(largest, errorOf(tensor));
@@ -67,6 +67,8 @@ CompareView::CompareView(const Workspace& workspace, std::function<void()> choos
     connect(&workspace.document, &Document::analysisChanged, this,
             [this](bool another) { another ? finish() : start(); });
     connect(&workspace.document, &Document::runChanged, this, &CompareView::start);
+    // Queued, so that the colours by cost have been cleared first.
+    connect(&workspace.cursor, &Cursor::subgraphChanged, this, &CompareView::markCanvas, Qt::QueuedConnection);
 }
 
 void CompareView::compareWith(const std::filesystem::path& other, const LoadOptions& load) {
@@ -83,9 +85,9 @@ void CompareView::start() {
     m_job.replace(
         [analysis = m_workspace.document.analysis(), run = m_workspace.document.run(), other = m_other,
          load = m_load](const Progress& progress) {
-            return std::make_shared<const ModelComparison>(compareWithFile(analysis, run.get(), other, load, progress));
+            return std::make_shared<const ShownComparison>(compareWithFile(analysis, run.get(), other, load, progress));
         },
-        [this](std::shared_ptr<const ModelComparison> comparison) {
+        [this](std::shared_ptr<const ShownComparison> comparison) {
             setComparison(std::move(comparison));
             if (m_comparison->numbers && std::exchange(m_stopsWhenDone, false)) stopAtDivergence();
         },
@@ -102,7 +104,7 @@ void CompareView::finish() {
     emit finished();
 }
 
-void CompareView::setComparison(std::shared_ptr<const ModelComparison> comparison) {
+void CompareView::setComparison(std::shared_ptr<const ShownComparison> comparison) {
     m_comparison = std::move(comparison);
     m_exported.clear();
     const bool hasChanges = m_comparison && !m_comparison->changes.empty();
@@ -120,6 +122,7 @@ void CompareView::setComparison(std::shared_ptr<const ModelComparison> compariso
 
 void CompareView::markCanvas() {
     Cursor& cursor = m_workspace.cursor;
+    if (!cursor.subgraph().empty()) return;
     Highlight lit;
     for (std::size_t index = 0; m_comparison && index < m_comparison->places.size(); ++index) {
         const Selection& place = m_comparison->places[index];
@@ -143,7 +146,7 @@ void CompareView::listChanges() {
           {tr("node"), 96, [shown](std::size_t row) { return shortened(shown->changes[row].name); }, {}, true},
           {tr("how"), 100, [shown](std::size_t row) { return shortened(shown->changes[row].detail, 400); }}},
          [this, shown](std::size_t row) {
-             if (!shown->places[row].empty()) m_workspace.cursor.reveal(shown->places[row]);
+             if (!shown->places[row].empty()) m_workspace.cursor.reveal({}, shown->places[row]);
          }});
 }
 
@@ -183,7 +186,7 @@ void CompareView::listNumbers() {
                                              {},
                                              true});
     m_numbers->setSheet({numbers.tensors.size(), std::move(columns),
-                         [this, at](std::size_t row) { m_workspace.cursor.reveal({.value = at(row).value}); }});
+                         [this, at](std::size_t row) { m_workspace.cursor.reveal({}, {.value = at(row).value}); }});
 }
 
 void CompareView::refresh() {
@@ -197,12 +200,12 @@ void CompareView::refresh() {
         page.action(tr("Cancel"), [this] { finish(); });
     } else {
         page.paragraph().text(tr("Against "), Tone::Muted).text(other, Tone::Strong).text("   ");
-        if (m_comparison->againstModel && !m_comparison->acrossFormats)
+        if (m_comparison->second && !m_comparison->acrossFormats)
             page.text(m_comparison->changes.empty() ? qtText(m_comparison->unchangedText)
                                                     : changeCountsText(m_comparison->changes))
                 .text("   ");
-        if (!m_comparison->againstModel && !m_comparison->drawnInputs.empty())
-            page.text(tr("Drawn from a fixed seed: %1.   ").arg(shortened(quotedNames(m_comparison->drawnInputs))),
+        if (!m_comparison->second && !m_comparison->inputs.seeded.empty())
+            page.text(tr("Drawn from a fixed seed: %1.   ").arg(shortened(quotedNames(m_comparison->inputs.seeded))),
                       Tone::Notice);
         if (m_comparison->reproducer)
             page.action(
@@ -229,6 +232,7 @@ void CompareView::describeNumbers(Page& page) {
         case DiffSentence::Kind::MissingOutput: page.line().text(text, Tone::Bad); break;
         case DiffSentence::Kind::Divergence: describeDivergence(page, sentence); break;
         case DiffSentence::Kind::DivergingNodes: describeDivergingNodes(page, sentence); break;
+        case DiffSentence::Kind::InnerDivergence: describeInnerDivergence(page, text); break;
         case DiffSentence::Kind::NotCompared: page.line().text(text, Tone::Notice); break;
         case DiffSentence::Kind::Note: page.line().text(text, Tone::Muted); break;
         }
@@ -252,10 +256,17 @@ void CompareView::describeDivergingNodes(Page& page, const std::string& sentence
     const QString text = shortened(sentence, 600);
     if (text.size() <= longestAtOnce || m_showsDivergingNodes) page.line().text(text);
     if (text.size() <= longestAtOnce) return;
-    page.text("   ").action(m_showsDivergingNodes ? tr("Hide") : tr("Show where they part"), [this] {
+    page.text("   ").action(m_showsDivergingNodes ? tr("Hide") : tr("Show where they diverge"), [this] {
         m_showsDivergingNodes = !m_showsDivergingNodes;
         invalidate();
     });
+}
+
+void CompareView::describeInnerDivergence(Page& page, const QString& sentence) {
+    const SubgraphDiff& inner = *m_comparison->numbers->divergingSubgraph(*m_comparison->graph);
+    page.line().text(sentence + ' ');
+    if (m_workspace.document.analysis().end().subgraph(inner.path))
+        page.within(inner.path).link({.text = "Go there", .value = inner.diff.firstDivergence()->value});
 }
 
 void CompareView::stopAtDivergence() {
@@ -265,15 +276,16 @@ void CompareView::stopAtDivergence() {
     const NodeId node = m_comparison->graph->value(first->value).producer;
     const std::vector<NodeId>& order = run->record.order;
     const auto found = std::ranges::find(order, node);
-    // A node that CorrectLayout removed has no step in the run.
-    m_workspace.cursor.setStage(found == order.end() ? Stage::InferShape : Stage::Run);
+    m_workspace.cursor.leaveTo(0);
+    // A node that a pass removed has no step in the run.
+    m_workspace.cursor.setStage(found == order.end() ? Stage(shapePass()) : Stage::run());
     if (found != order.end()) m_workspace.cursor.setStep(StepId(found - order.begin() + 1));
-    m_workspace.cursor.reveal(node ? Selection{.node = node} : Selection{.value = first->value});
+    m_workspace.cursor.reveal({}, node ? Selection{.node = node} : Selection{.value = first->value});
 }
 
 void CompareView::exportReproducer() {
     if (!m_comparison || !m_comparison->reproducer) return;
-    const FormatName* format = formatNamed(m_workspace.document.analysis().model->format);
+    const Format* format = formatNamed(m_workspace.document.analysis().model->format);
     const QString suffix = format ? format->suffix : ".graph.json";
     const auto write = [this, reproducer = *m_comparison->reproducer](const QString& path) {
         m_exporting.replace([reproducer, path](const Progress&) { return writeReproducer(pathOf(path), reproducer); },
@@ -287,8 +299,8 @@ void CompareView::exportReproducer() {
                                 emit m_workspace.requests.reportFailure(tr("Could not export the reproducer"), cause);
                             });
     };
-    askFileToSave(this, tr("Export a reproducer"), {tr("Models (%1)").arg(modelFilePatterns)}, "reproducer" + suffix,
-                  write);
+    askFileToSave(this, tr("Export a reproducer"), {tr("Models (%1)").arg(qtText(modelFilePatterns()))},
+                  "reproducer" + suffix, write);
 }
 
 }  // namespace graphstep

@@ -10,7 +10,7 @@ class ErrorPlot;
 class Page;
 class SheetView;
 class TextPane;
-struct ModelComparison;
+struct ShownComparison;
 
 /// The open model against a second one, or against saved tensors. It compares again after each edit and each run.
 class CompareView final : public Panel {
@@ -30,20 +30,21 @@ private:
     void refresh() override;
     void start();
     void finish();
-    void setComparison(std::shared_ptr<const ModelComparison> comparison);
+    void setComparison(std::shared_ptr<const ShownComparison> comparison);
     void markCanvas();
     void listChanges();
     void listNumbers();
     void describeNumbers(Page& page);
     void describeDivergence(Page& page, const std::string& sentence);
     void describeDivergingNodes(Page& page, const std::string& sentence);
+    void describeInnerDivergence(Page& page, const QString& sentence);
     void stopAtDivergence();
     void exportReproducer();
 
     std::function<void()> m_chooseFile;
     std::filesystem::path m_other;  ///< Empty while there is nothing to compare with.
     LoadOptions m_load;
-    std::shared_ptr<const ModelComparison> m_comparison;
+    std::shared_ptr<const ShownComparison> m_comparison;
     bool m_stopsWhenDone = false;
     bool m_showsDivergingNodes = false;
     Highlight m_lit;

@@ -1,10 +1,7 @@
 #include "views/compare/comparison.h"
 
-#include "core/ir/error.h"
 #include "core/ir/topology.h"
 #include "core/ops/layers.h"
-#include "passes/compare/diff_text.h"
-#include "passes/compare/running.h"
 
 #include <cmath>
 #include <unordered_map>
@@ -53,50 +50,22 @@ std::vector<NamedTensor> inputsGivenTo(const RunResult& run, const Graph& graph,
     std::vector<NamedTensor> inputs;
     for (const ValueId id : graph.inputs)
         if (const std::string& name = graph.value(id).name;
-            run.record.values[id.index()] && std::ranges::count(run.seededInputs, name) == 0)
+            run.record.values[id.index()] && std::ranges::count(run.inputs.seeded, name) == 0)
             inputs.push_back({name, inputAsWritten(run, id, progress)});
     return inputs;
 }
 
-void addReproducer(ModelComparison& comparison, const Analysis& analysis, Executor& run) {
-    if (comparison.numbers->divergence.first.empty()) {
-        comparison.noReproducer = "no node computes that tensor";
-        return;
-    }
-    try {
-        comparison.reproducer =
-            reproducerFor(*analysis.model, Revision(analysis.shapes), run, comparison.numbers->divergence.first);
-    } catch (const Error& error) {
-        comparison.noReproducer = error.what();
-    }
-}
-
 }  // namespace
 
-ModelComparison compareWithFile(const Analysis& analysis, const RunResult* run, const std::filesystem::path& other,
+ShownComparison compareWithFile(const Analysis& analysis, const RunResult* run, const std::filesystem::path& other,
                                 const LoadOptions& load, const Progress& progress) {
-    const DiffTarget target(other, load, progress);
-    const GraphPtr& second = target.graph;
-    ModelComparison comparison{.graph = graphTakingInferredInputs(Revision(analysis.shapes)),
-                               .againstModel = second != nullptr};
-    if (second && second->dialect != comparison.graph->dialect) {
-        comparison.acrossFormats = true;
-    } else if (second) {
-        comparison.changes = diffGraphs(*analysis.model->graph, *second, progress);
-        comparison.unchangedText = unchangedGraphsText(*analysis.model->graph, *second);
-        comparison.places = placesOfChanges(*comparison.graph, *second, comparison.changes);
-    }
-    if (!run) return comparison;
-    try {
-        CompletedInputs inputs = target.inputsFor(comparison.graph, inputsGivenTo(*run, *comparison.graph, progress));
-        comparison.drawnInputs = std::move(inputs.seeded);
-        Executor first(comparison.graph, std::move(inputs.tensors));
-        comparison.numbers = target.compare(first, {}, progress);
-        if (comparison.numbers->firstDivergence()) addReproducer(comparison, analysis, first);
-    } catch (const Error& error) {
-        comparison.numbers = NumericDiff{.obstacle = error.what()};
-    }
-    return comparison;
+    CompareRequest request;
+    if (run) request.inputs = inputsGivenTo(*run, *analysis.model->graph, progress);
+    ShownComparison shown{compareModel(analysis, DiffTarget(other, load, progress), std::move(request), progress)};
+    shown.acrossFormats = shown.second && shown.second->dialect != shown.graph->dialect;
+    if (shown.acrossFormats) shown.changes.clear();
+    if (shown.second) shown.places = placesOfChanges(*shown.graph, *shown.second, shown.changes);
+    return shown;
 }
 
 double errorOf(const TensorDifference& tensor) {

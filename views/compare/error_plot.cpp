@@ -21,7 +21,7 @@ ErrorPlot::ErrorPlot(Cursor& cursor, QWidget* parent) : QWidget(parent), m_curso
     connect(&cursor, &Cursor::selectionChanged, this, [this] { update(); });
 }
 
-void ErrorPlot::setComparison(std::shared_ptr<const ModelComparison> comparison) {
+void ErrorPlot::setComparison(std::shared_ptr<const ShownComparison> comparison) {
     constexpr double mostPowers = 12;
     m_comparison = std::move(comparison);
     setVisible(m_comparison != nullptr);
@@ -67,7 +67,7 @@ const TensorDifference& ErrorPlot::tensorAt(QPointF point) const {
 }
 
 std::optional<std::size_t> ErrorPlot::selected() const {
-    const Selection& selection = m_cursor.selection();
+    const Selection selection = m_cursor.subgraph().empty() ? m_cursor.selection() : Selection();
     for (std::size_t index = 0; index < tensors().size(); ++index) {
         const ValueId id = tensors()[index].value;
         if (id == selection.value || m_comparison->graph->value(id).producer == selection.node) return index;
@@ -105,7 +105,7 @@ void ErrorPlot::paintEvent(QPaintEvent*) {
 }
 
 void ErrorPlot::mousePressEvent(QMouseEvent* event) {
-    if (m_comparison) m_cursor.reveal({.value = tensorAt(event->position()).value});
+    if (m_comparison) m_cursor.reveal({}, {.value = tensorAt(event->position()).value});
 }
 
 void ErrorPlot::mouseMoveEvent(QMouseEvent* event) {
@@ -122,7 +122,7 @@ void ErrorPlot::keyPressEvent(QKeyEvent* event) {
     if (!m_comparison || (!forward && event->key() != Qt::Key_Left)) return QWidget::keyPressEvent(event);
     std::size_t next = 0;
     if (const auto now = selected()) next = forward ? *now + 1 : std::max<std::size_t>(*now, 1) - 1;
-    if (next < tensors().size()) m_cursor.reveal({.value = tensors()[next].value});
+    if (next < tensors().size()) m_cursor.reveal({}, {.value = tensors()[next].value});
     setFocus();
 }
 

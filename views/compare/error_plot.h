@@ -13,7 +13,7 @@ public:
     explicit ErrorPlot(Cursor& cursor, QWidget* parent = nullptr);
 
     /// Null, or one with at least one compared tensor.
-    void setComparison(std::shared_ptr<const ModelComparison> comparison);
+    void setComparison(std::shared_ptr<const ShownComparison> comparison);
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -38,7 +38,7 @@ private:
     std::optional<std::size_t> selected() const;
 
     Cursor& m_cursor;
-    std::shared_ptr<const ModelComparison> m_comparison;
+    std::shared_ptr<const ShownComparison> m_comparison;
     double m_lowestPower = 0;
     double m_highestPower = 1;
 };

@@ -5,6 +5,7 @@
 #include "views/tensor/planes.h"
 #include "views/tensor/summary.h"
 
+#include "passes/jobs/nan_origin.h"
 #include <QAction>
 #include <QBoxLayout>
 
@@ -13,25 +14,6 @@ namespace {
 
 constexpr std::size_t shownFaultyElements = 4;
 
-QString nanStory(Origin::Kind kind, bool isHere) {
-    if (kind == Origin::Kind::Constant) return QObject::tr("The NaN is stored in the model, in ");
-    if (kind == Origin::Kind::Input) return QObject::tr("The NaN is inherited from the input ");
-    if (!isHere) return QObject::tr("The NaN is inherited. It was made in ");
-    return kind == Origin::Kind::Nested ? QObject::tr("The NaN arises inside this node's body.")
-                                        : QObject::tr("The NaN is made here: no operand holds one.");
-}
-
-QString infinityStory(Origin::Kind kind, bool isHere, bool onlyNegative) {
-    if (kind == Origin::Kind::Constant)
-        return onlyNegative ? QObject::tr("The -Inf is a mask, not an overflow: it comes from the constant ")
-                            : QObject::tr("The infinity is not an overflow: it comes from the constant ");
-    if (kind == Origin::Kind::Input) return QObject::tr("The infinity is inherited from the input ");
-    if (!isHere) return QObject::tr("The infinity is inherited. It was made in ");
-    return kind == Origin::Kind::Nested
-               ? QObject::tr("The infinity arises inside this node's body.")
-               : QObject::tr("The infinity is computed here: an overflow, or a pole such as 1/0 or log 0.");
-}
-
 }  // namespace
 
 DebugView::DebugView(const Workspace& workspace, QWidget* parent)
@@ -39,11 +21,11 @@ DebugView::DebugView(const Workspace& workspace, QWidget* parent)
     column().addWidget(m_text);
     refreshOn(workspace.cursor, &Cursor::moved);
     refreshOn(workspace.cursor, &Cursor::breakpointsChanged);
-    connect(&workspace.document, &Document::runChanged, this, [this] {
+    connect(&workspace.document, &Document::shownRunChanged, this, [this] {
         m_job.cancel();
         m_sampled = {};
         m_diagnosis.reset();
-        m_run = m_workspace.document.run();
+        m_run = m_workspace.run();
         if (m_run) m_diagnosis.emplace(*m_run->executor->graph(), m_run->record);
         invalidate();
     });
@@ -70,7 +52,7 @@ bool DebugView::isOverridden(ValueId value) const {
 
 bool DebugView::stopsAt(const Steps& steps, StepId step) const {
     const NodeId node = steps.node(step);
-    const bool fails = m_workspace.cursor.stage() == Stage::Run
+    const bool fails = m_workspace.cursor.stage() == Stage::run()
                            ? m_run && m_run->record.nodes[node.index()].state == NodeRun::State::Failed
                            : steps.kind(step) == Step::Kind::Problem;
     return fails || !reasonToStop(node).isEmpty();
@@ -78,20 +60,22 @@ bool DebugView::stopsAt(const Steps& steps, StepId step) const {
 
 QString DebugView::reasonToStop(NodeId node) const {
     if (!node) return {};
-    const bool isRun = m_workspace.cursor.stage() == Stage::Run && m_diagnosis;
+    const bool isRun = m_workspace.cursor.stage() == Stage::run() && m_diagnosis;
     if (isRun)
         if (const std::string met = m_diagnosis->conditionMet(node, m_conditions); !met.empty())
             return tr("it %1").arg(qtText(met));
     const Revision revision = m_workspace.revision();
     const std::string& type = (isRun ? m_run->executor->graph()->node(node) : revision.node(node)).source->type;
     if (m_conditions.operators.contains(type)) return tr("there is a breakpoint on every %1").arg(shortened(type, 60));
-    return m_workspace.cursor.breakpoints().contains(node) ? tr("it has a breakpoint") : QString();
+    if (m_workspace.cursor.hasBreakpoint(node)) return tr("it has a breakpoint");
+    return m_workspace.cursor.hasBreakpointInside(node) ? tr("there is a breakpoint inside it, and F11 steps in")
+                                                        : QString();
 }
 
 void DebugView::refresh() {
     const NodeId node = m_workspace.document.currentNode(m_workspace.cursor);
     const QString reason = reasonToStop(node);
-    const bool isRun = m_workspace.cursor.stage() == Stage::Run && m_run;
+    const bool isRun = m_workspace.cursor.stage() == Stage::run() && m_run;
     setCollapsed(!isRun && reason.isEmpty());
     Page page;
     page.heading(tr("Debugger"));
@@ -99,7 +83,7 @@ void DebugView::refresh() {
     if (!isRun) return m_text->setPage(page);
 
     if (node) addOrigins(page, node);
-    const Revision end(m_workspace.document.analysis().layouts);
+    const Revision end = m_workspace.analysis().end();
     for (const ValueId value : m_overridden)
         page.paragraph()
             .link(linkInRun(end, *m_run->executor->graph(), value))
@@ -118,33 +102,12 @@ void DebugView::refresh() {
 void DebugView::addOrigins(Page& page, NodeId node) {
     if (!m_diagnosis) return;
     const Graph& graph = *m_run->executor->graph();
-    const Revision end(m_workspace.document.analysis().layouts);
-    const auto tell = [&](const QString& story, ValueId first) {
-        page.paragraph().text(story);
-        if (story.endsWith(' ')) page.link(linkInRun(end, graph, first)).text(".");
-    };
-    const auto isMadeHere = [&](const Origin& origin) {
-        return origin.kind == Origin::Kind::Computed && graph.value(origin.first).producer == node;
-    };
     for (const ValueId output : graph.node(node).outputs) {
         if (!output || isOverridden(output)) continue;
-        const Origin& nan = m_diagnosis->nan(output);
-        const Origin& infinity = m_diagnosis->infinity(output);
-        const std::optional<Observation>& seen = m_run->record.values[output.index()];
-        if (!seen || (!nan.first && !infinity.first)) continue;
-        if (nan.first) tell(nanStory(nan.kind, nan.first == output), nan.first);
-        if (infinity.first && !isMadeHere(nan))
-            tell(infinityStory(infinity.kind, infinity.first == output, seen->statistics.positiveInfinities == 0),
-                 infinity.first);
-        if (isMadeHere(nan) || isMadeHere(infinity)) addFaultyElements(page, node);
-        // A NaN is most often the end of a story that began with an infinity.
-        for (const ValueId input : graph.node(node).inputs)
-            if (isMadeHere(nan) && input && m_diagnosis->infinity(input).first) {
-                const Origin& read = m_diagnosis->infinity(input);
-                return tell(read.kind == Origin::Kind::Constant ? tr("It reads an infinity from the constant ")
-                                                                : tr("It reads an infinity that began in "),
-                            read.first);
-            }
+        const NanOrigin origin = nanOriginOf(graph, m_run->record, *m_diagnosis, output);
+        if (origin.sentences.empty()) continue;
+        for (const Sentence& sentence : origin.sentences) page.paragraph().sentence(sentence);
+        if (origin.isMadeHere) addFaultyElements(page, node);
         return;
     }
 }
@@ -180,7 +143,7 @@ void DebugView::addFaultyElements(Page& page, NodeId node) {
                       });
     }
     const Graph& graph = *m_run->executor->graph();
-    const Revision end(m_workspace.document.analysis().layouts);
+    const Revision end = m_workspace.analysis().end();
     if (!m_faults.landmarks.empty()) page.headerRow({tr("tensor"), tr("first at"), tr("holds")});
     for (const auto& [tensor, index, number] : m_faults.landmarks)
         page.row().link(linkInRun(end, graph, tensor)).cell().text(index, Tone::Muted).cell().text(number, Tone::Bad);

@@ -4,7 +4,6 @@
 #include "core/ir/error.h"
 #include "core/runtime/inputs.h"
 #include "core/runtime/typed_values.h"
-#include "passes/rewritten_model.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
 #include "views/dialogs/image_tensor.h"
@@ -80,7 +79,7 @@ public:
 
     void follow(const std::shared_ptr<const RunResult>& run) {
         const bool wasGiven =
-            run && run->record.values[m_id.index()] && std::ranges::count(run->seededInputs, m_name) == 0;
+            run && run->record.values[m_id.index()] && std::ranges::count(run->inputs.seeded, m_name) == 0;
         const int unchanged = static_cast<int>(InputKind::Unchanged);
         if (!wasGiven && kind() == InputKind::Unchanged) m_kind->setCurrentIndex(0);
         if (!wasGiven) return m_kind->removeItem(unchanged);
@@ -169,7 +168,7 @@ InputsDialog::InputsDialog(const Workspace& workspace, Chosen chosen, QWidget* p
     auto* rows = new QWidget;
     auto* list = new QVBoxLayout(rows);
     list->setContentsMargins({});
-    const Revision end(workspace.document.analysis().layouts);
+    const Revision end = workspace.document.analysis().end();
     for (const ValueId id : end.inputs())
         list->addWidget(m_rows.emplace_back(new Row(id, end.value(id).name, end.fact(id), end.layout(id))));
     if (m_rows.empty()) list->addWidget(plainLabel(tr("The model takes no inputs."), "muted"));
@@ -218,7 +217,7 @@ void InputsDialog::makeTensors() {
                     throw Error("the input '{}': {}", name, error.what());
                 }
             }
-            checkInputs(*rewrittenModel(*analysis.model, Revision(analysis.layouts)).graph, tensors);
+            checkInputs(*analysis.graphToRun(), tensors);
             return tensors;
         },
         [this](std::vector<NamedTensor> tensors) {

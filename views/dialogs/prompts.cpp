@@ -9,12 +9,17 @@
 namespace graphstep {
 namespace {
 
+/// Edits apply to the main graph only.
+bool showsMainGraph(const Workspace& workspace) {
+    return workspace.document.isOpen() && workspace.cursor.subgraph().empty();
+}
+
 const Graph& writtenGraph(const Workspace& workspace) {
     return *workspace.document.analysis().model->graph;
 }
 
 QString nodeName(const Workspace& workspace, NodeId node) {
-    return shortened(Revision(workspace.document.analysis().shapes).link(node).text, 60);
+    return shortened(workspace.document.analysis().inferred().link(node).text, 60);
 }
 
 void requestAttribute(const Workspace& workspace, NodeId node, const std::string& name, const QString& text) {
@@ -28,12 +33,12 @@ void requestAttribute(const Workspace& workspace, NodeId node, const std::string
 }  // namespace
 
 const Node* writtenNode(const Workspace& workspace, NodeId node) {
-    const bool exists = workspace.document.isOpen() && Revision(workspace.document.analysis().shapes).has(node);
+    const bool exists = showsMainGraph(workspace) && workspace.document.analysis().inferred().has(node);
     return exists ? &writtenGraph(workspace).node(node) : nullptr;
 }
 
 const Value* writtenValue(const Workspace& workspace, ValueId value) {
-    const bool exists = workspace.document.isOpen() && Revision(workspace.document.analysis().shapes).has(value);
+    const bool exists = showsMainGraph(workspace) && workspace.document.analysis().inferred().has(value);
     return exists ? &writtenGraph(workspace).value(value) : nullptr;
 }
 
@@ -104,7 +109,7 @@ void promptName(const Workspace& workspace, QWidget* parent, Selection subject) 
 
 void promptControlDependency(const Workspace& workspace, QWidget* parent, NodeId node) {
     const GraphPtr graph = workspace.document.analysis().model->graph;
-    const Revision written(workspace.document.analysis().shapes);
+    const Revision written = workspace.document.analysis().inferred();
     QStringList names;
     for (const NodeId id : graph->nodes()) names << qtText(written.link(id).text);
     const auto accept = [=](const QString& text) {

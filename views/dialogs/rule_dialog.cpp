@@ -80,7 +80,7 @@ private:
     QString inputName(std::size_t position) const { return rulePortName('X', position, m_node.portCount()); }
 
     void listGivens(QFormLayout& form) const {
-        const Revision end(m_analysis.shapes);
+        const Revision end = m_analysis.inferred();
         for (std::size_t position = 0; position < std::min<std::size_t>(m_node.portCount(), mostFactsListed);
              ++position) {
             const ValueId input = m_node.inputs[position];
@@ -95,7 +95,7 @@ private:
 
     /// It starts as the rule of an operator that keeps its first input's type and shape.
     void addOutputFields(QFormLayout& form, std::size_t position) {
-        const Fact first = Revision(m_analysis.shapes).fact(m_node.portCount() > 0 ? m_node.inputs[0] : ValueId());
+        const Fact first = m_analysis.inferred().fact(m_node.portCount() > 0 ? m_node.inputs[0] : ValueId());
         QStringList sizes;
         for (int axis = 0; axis < first.rank().value_or(0); ++axis)
             sizes << QString("%1[%2]").arg(inputName(0)).arg(axis);
@@ -141,7 +141,7 @@ private:
 
     static Trial tryRule(const Analysis& analysis, NodeId id, const std::string& text, const Progress& progress) {
         const Model ruled = withRules(*analysis.model, text);
-        const Revision before(analysis.shapes);
+        const Revision before = analysis.inferred();
         const Revision after(inferShape(ruled.graph, analysis.options.infer, progress));
         for (const Problem& problem : after.history().problems())
             if (problem.node == id && problem.kind != Problem::Kind::Warning) throw Error("{}", problem.message);

@@ -1,6 +1,6 @@
 #include "views/dialogs/selection_commands.h"
 
-#include "core/formats/format_names.h"
+#include "core/formats/format.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
 #include "views/dialogs/prompts.h"
@@ -96,8 +96,8 @@ void SelectionCommands::makeOutput() {
 }
 
 void SelectionCommands::feedInput() {
-    askFileToOpen(m_window, tr("The model that is to feed this input"), {tr("Models (%1)").arg(modelFilePatterns)},
-                  [this, input = value()](const QString& path) {
+    askFileToOpen(m_window, tr("The model that is to feed this input"),
+                  {tr("Models (%1)").arg(qtText(modelFilePatterns()))}, [this, input = value()](const QString& path) {
                       m_loading.replace(
                           [path](const Progress& progress) { return loadModel(pathOf(path), {}, progress); },
                           [this, input](const Model& feeder) { promptFeed(m_workspace, m_window, input, feeder); },
@@ -114,12 +114,12 @@ void SelectionCommands::toggleCutMark(std::set<ValueId> CutMarks::* side) {
 }
 
 void SelectionCommands::pin(const std::string& name) {
-    const int rank = Revision(m_workspace.document.analysis().shapes).fact(value()).rank().value_or(4);
+    const int rank = m_workspace.document.analysis().inferred().fact(value()).rank().value_or(4);
     const QStringList usual = commonLayouts(rank);
     const auto accept = [this, name](const QString& text) {
         const Layout layout(text.trimmed().toStdString());
         emit m_workspace.requests.changeOptions([&](PassOptions& options) { options.layout.pins[name] = layout; });
-        m_workspace.cursor.setStage(Stage::CorrectLayout);
+        m_workspace.cursor.setStage(layoutPass());
     };
     askText(m_window, tr("Pin"), tr("The layout in which %1 must run:").arg(shortened(name, 60)), usual.value(0),
             accept, usual);

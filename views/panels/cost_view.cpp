@@ -66,7 +66,7 @@ CostView::CostView(const Workspace& workspace, const OverlaySource& overlay, QWi
     column().addLayout(grid);
     connect(m_grouping, &QComboBox::activated, this, [this] { setStructure(m_structure); });
     refreshOn(workspace.cursor, &Cursor::moved);
-    connect(&workspace.document, &Document::analysisChanged, this, [this](bool another) {
+    onGraphChanged([this](bool another) {
         m_job.cancel();
         if (another) present(std::make_shared<const Table>(Table{.totals = tr("Counting…")}));
     });
@@ -110,11 +110,11 @@ CostView::Table CostView::tabulate(const Revision& end, const ExampleSizes& size
 }
 
 void CostView::refresh() {
-    const Analysis& analysis = m_workspace.document.analysis();
-    const Revision end(m_workspace.cursor.stage() < Stage::CorrectLayout ? analysis.shapes : analysis.layouts);
+    const Analysis& analysis = m_workspace.analysis();
+    const Revision end = analysis.after(m_workspace.cursor.stage().shownPass());
     if (std::exchange(m_shown, end) == end) return;
     const canvas::StructurePtr structure =
-        m_structure && m_structure->history == analysis.layouts ? m_structure : nullptr;
+        m_structure && m_structure->history == analysis.joined ? m_structure : nullptr;
     m_job.replace(
         [sizes = analysis.sizes, end, structure, grouping = Grouping(m_grouping->currentIndex())](const Progress&) {
             return std::make_shared<const Table>(tabulate(end, sizes, grouping, structure));

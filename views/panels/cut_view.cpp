@@ -25,7 +25,7 @@ void CutView::refresh() {
     }
     m_job.replace(
         [analysis = m_workspace.document.analysis(), cut](const Progress& progress) {
-            const Revision inferred(analysis.shapes);
+            const Revision inferred = analysis.inferred();
             const Model part = extractPart(*analysis.model, inferred, {cut.from.begin(), cut.from.end()},
                                            {cut.until.begin(), cut.until.end()});
             return Part{{part.graph->nodes(), part.graph->values()},
@@ -37,12 +37,13 @@ void CutView::refresh() {
 }
 
 void CutView::present(const Part* part, const QString& failure) {
-    const Highlight lit = part ? part->members : Highlight();
-    if (std::exchange(m_lit, lit) == m_workspace.cursor.highlight() || part) m_workspace.cursor.setHighlight(lit);
+    const Highlight lit = part && m_workspace.cursor.subgraph().empty() ? part->members : Highlight();
+    if (std::exchange(m_lit, lit) == m_workspace.cursor.highlight() || !lit.empty())
+        m_workspace.cursor.setHighlight(lit);
 
-    const Revision inferred(m_workspace.document.analysis().shapes);
+    const Revision inferred = m_workspace.document.analysis().inferred();
     Page page;
-    page.heading(tr("Cut")).text("   ").action(tr("Clear"), [this] { m_workspace.cursor.setCut({}); });
+    page.within({}).heading(tr("Cut")).text("   ").action(tr("Clear"), [this] { m_workspace.cursor.setCut({}); });
     for (const auto& [word, side] : {std::pair{tr("from"), &CutMarks::from}, {tr("until"), &CutMarks::until}})
         for (const ValueId id : m_workspace.cursor.cut().*side)
             page.row()

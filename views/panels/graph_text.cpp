@@ -23,7 +23,7 @@ GraphText::GraphText(const Workspace& workspace, QWidget* parent)
     column().addWidget(m_text);
     connect(&m_appending, &QTimer::timeout, this, &GraphText::appendSome);
     refreshOn(workspace.cursor, &Cursor::moved);
-    connect(&workspace.document, &Document::analysisChanged, this, [this](bool another) {
+    onGraphChanged([this](bool another) {
         if (!another) return;
         m_job.cancel();
         m_all.clear();
@@ -33,9 +33,8 @@ GraphText::GraphText(const Workspace& workspace, QWidget* parent)
 
 void GraphText::refresh() {
     // InferShape edits no node, so all its steps have one text.
-    const Revision revision = m_workspace.cursor.stage() < Stage::CorrectLayout
-                                  ? Revision(m_workspace.document.analysis().shapes)
-                                  : m_workspace.revision();
+    const Revision revision =
+        m_workspace.cursor.stage() <= shapePass() ? m_workspace.analysis().inferred() : m_workspace.revision();
     if (std::exchange(m_shown, revision) == revision) return;
     const auto present = [this](const QString& text) {
         if (std::exchange(m_all, text) == text) return;
@@ -44,7 +43,7 @@ void GraphText::refresh() {
         m_appending.start();
         appendSome();
     };
-    m_job.replace([revision, rules = m_workspace.document.analysis().model->rules](
+    m_job.replace([revision, rules = m_workspace.analysis().model->rules](
                       const Progress&) { return qtText(Symbol::fromGraph(*revision.graph(), rules).text()); },
                   present, present);
 }

@@ -45,7 +45,7 @@ std::optional<Shape> declaredShape(const Analysis& analysis, ValueId id) {
     const Value& value = analysis.model->graph->value(id);
     const auto& chosen = analysis.options.infer.shapes;
     std::optional<Shape> shape = chosen.contains(value.name) ? chosen.at(value.name) : value.stored.shape;
-    const Fact inferred = Revision(analysis.shapes).fact(id);
+    const Fact inferred = analysis.inferred().fact(id);
     if (!shape || inferred.rank() != shape->size()) return inferred.shape;
     for (std::size_t axis = 0; axis < shape->size(); ++axis)
         if (!(*shape)[axis].known()) (*shape)[axis] = (*inferred.shape)[axis];
@@ -80,7 +80,7 @@ InputsView::InputsView(const Workspace& workspace, QWidget* parent)
 
 void InputsView::refresh() {
     const Analysis& analysis = m_workspace.document.analysis();
-    const Revision end(analysis.shapes);
+    const Revision end = analysis.inferred();
     std::vector<InputKey> inputs;
     std::set<std::string> symbols;
     for (const auto& [symbol, size] : analysis.options.infer.symbols) symbols.insert(symbol);
@@ -171,7 +171,7 @@ void InputsView::showValues() {
         const InputFields& fields = m_inputFields[index];
         const std::optional<Shape> shape = declaredShape(analysis, input.value);
         const auto& layouts = analysis.options.layout.inputs;
-        fields.type->setText(qtText(nameOf(Revision(analysis.shapes).fact(input.value).dtype)));
+        fields.type->setText(qtText(nameOf(analysis.inferred().fact(input.value).dtype)));
         showUnlessTyping(*fields.shape, shape ? typedShape(*shape) : QString());
         showLayout(*fields.layout, layouts.contains(input.name) ? layouts.at(input.name) : Layout());
     }
@@ -183,7 +183,7 @@ void InputsView::showValues() {
 }
 
 void InputsView::showFooter() {
-    const std::size_t count = m_workspace.revision().inputs().size();
+    const std::size_t count = m_workspace.document.analysis().model->graph->inputs.size();
     Page page;
     if (count == 0) page.paragraph().text(tr("The model takes none."), Tone::Muted);
     if (count > m_limit)
@@ -192,7 +192,7 @@ void InputsView::showFooter() {
             invalidate();
         });
     if (const auto& run = m_workspace.document.run(); run && count > 0) {
-        const std::size_t seeded = run->seededInputs.size();
+        const std::size_t seeded = run->inputs.seeded.size();
         const auto isMissing = [&](ValueId input) { return !run->record.values[input.index()]; };
         if (const auto missing = std::ranges::count_if(run->executor->graph()->inputs, isMissing); missing > 0)
             page.paragraph().text(tr("Ran without %1.").arg(quantity(missing, "input")), Tone::Bad);
@@ -203,7 +203,7 @@ void InputsView::showFooter() {
         else
             page.paragraph().text(tr("Ran with %1 drawn from a fixed seed.").arg(quantity(seeded, "input")),
                                   Tone::Notice);
-        if (!run->seededNote.empty()) page.text(' ' + qtText(run->seededNote), Tone::Notice);
+        if (!run->inputs.note.empty()) page.text(' ' + qtText(run->inputs.note), Tone::Notice);
         page.line().action(tr("Load inputs…"), [this] { emit m_workspace.requests.chooseInputs(); });
     }
     m_footer->setPage(page);

@@ -13,6 +13,7 @@ namespace {
 
 QString roleOfValue(const Revision& at, ValueId id) {
     const Value& value = at.value(id);
+    if (std::ranges::count(at.history().base()->captures, id) > 0) return QObject::tr("From the outer graph");
     if (value.kind == Value::Kind::Input) return QObject::tr("Input");
     if (value.kind == Value::Kind::Weight) return QObject::tr("Weight");
     if (std::ranges::find(at.outputs(), id) != at.outputs().end()) return QObject::tr("Output");
@@ -26,7 +27,7 @@ Inspector::Inspector(const Workspace& workspace, QWidget* parent)
     column().addWidget(m_text);
     refreshOn(workspace.cursor, &Cursor::moved);
     refreshOn(workspace.cursor, &Cursor::selectionChanged);
-    refreshOn(workspace.document, &Document::runChanged);
+    refreshOn(workspace.document, &Document::shownRunChanged);
 }
 
 void Inspector::refresh() {
@@ -34,7 +35,7 @@ void Inspector::refresh() {
     const Cursor& cursor = m_workspace.cursor;
     m_at = m_workspace.revision();
     Selection shown = cursor.selection();
-    const bool stepping = cursor.stage() == Stage::Run || document.stepAt(cursor) < document.lastStep(cursor.stage());
+    const bool stepping = cursor.stage() == Stage::run() || document.stepAt(cursor) < document.lastStep(cursor);
     if (shown.empty() && stepping) shown.node = document.currentNode(cursor);
     Page page;
     if (m_at.has(shown.node))
@@ -43,16 +44,20 @@ void Inspector::refresh() {
         describeValue(page, shown.value);
     else if (!shown.empty())
         page.heading(tr("Selection")).paragraph().text(tr("It is not in the graph at this step."), Tone::Muted);
-    else
+    else if (cursor.subgraph().empty())
         describeModel(page);
+    else
+        describeSubgraph(page);
     m_text->setPage(page);
 }
 
 void Inspector::addHeading(Page& page, const QString& title, Selection subject) {
-    page.heading(title).text("   ").action(tr("Edit…"), [this, subject] {
-        m_workspace.cursor.select(subject);
-        emit m_workspace.requests.showCommands();
-    });
+    page.heading(title);
+    if (m_workspace.cursor.subgraph().empty())
+        page.text("   ").action(tr("Edit…"), [this, subject] {
+            m_workspace.cursor.select(subject);
+            emit m_workspace.requests.showCommands();
+        });
     page.paragraph();
 }
 
@@ -95,7 +100,23 @@ void Inspector::describeValue(Page& page, ValueId id) {
     if (fact.contents) addContents(page.row().text(tr("holds"), Tone::Muted).cell(), id, {});
     if (value.change.changes()) page.row().text(tr("changed"), Tone::Muted).cell().text(qtText(value.change.text()));
     if (m_at.has(value.producer)) page.row().text(tr("from"), Tone::Muted).cell().link(m_at.link(value.producer));
+    addOuterValue(page, id);
     addReaders(page, id);
+}
+
+void Inspector::addOuterValue(Page& page, ValueId id) {
+    SubgraphPath around = m_workspace.cursor.subgraph();
+    if (around.empty()) return;
+    const SubgraphSite site = around.back();
+    around.pop_back();
+    const Revision outer = m_workspace.document.analysis().inferred().subgraph(around);
+    if (const ValueId source = outerValueOf(outer.node(site.owner), site.index, id))
+        page.row()
+            .text(tr("outside"), Tone::Muted)
+            .cell()
+            .within(around)
+            .link(outer.link(source))
+            .within(m_workspace.cursor.subgraph());
 }
 
 void Inspector::addReaders(Page& page, ValueId id) {
@@ -111,16 +132,40 @@ void Inspector::addReaders(Page& page, ValueId id) {
 }
 
 void Inspector::describeModel(Page& page) {
-    const Model& model = *m_workspace.document.analysis().model;
+    const Model& model = *m_workspace.analysis().model;
     page.heading(tr("Model")).paragraph().text(pathText(model.path.filename()), Tone::Strong);
     const auto entry = [&](const QString& name, const QString& text) {
         page.row().text(name, Tone::Muted).cell().text(text);
     };
     entry(tr("format"), qtText(model.format));
-    entry(tr("size"), quantity(std::ssize(model.graph->nodes()), "node"));
+    std::size_t nested = 0;
+    forEachGraph(m_at, [&](const Revision& graph, const SubgraphPath& path, const std::string&) {
+        nested += path.empty() ? 0 : graph.history().original()->nodeCount();
+    });
+    entry(tr("size"), quantity(std::ssize(model.graph->nodes()), "node") +
+                          (nested > 0 ? tr(", and %1 in subgraphs").arg(nested) : QString()));
     for (const auto& [name, text] :
          std::span(model.metadata).first(std::min(model.metadata.size(), mostInspectorRows / 4)))
         entry(shortened(name, 24), shortened(text, 120));
+    addOutputs(page);
+}
+
+void Inspector::describeSubgraph(Page& page) {
+    const SubgraphPath& path = m_workspace.cursor.subgraph();
+    const QString name = shortened(subgraphPrefix(*m_workspace.document.analysis().model->graph, path)).chopped(1);
+    page.heading(tr("Subgraph"))
+        .text("   ")
+        .action(
+            tr("Step out"), [this, depth = path.size() - 1] { m_workspace.cursor.leaveTo(depth); }, tr("Shift+F11"));
+    page.paragraph().text(name, Tone::Strong);
+    page.row()
+        .text(tr("size"), Tone::Muted)
+        .cell()
+        .text(quantity(std::ssize(m_workspace.analysis().model->graph->nodes()), "node"));
+    addOutputs(page);
+}
+
+void Inspector::addOutputs(Page& page) {
     page.heading(tr("Outputs"));
     const std::vector<ValueId>& outputs = m_at.outputs();
     for (const ValueId id : std::span(outputs).first(std::min(outputs.size(), mostInspectorRows / 4))) {

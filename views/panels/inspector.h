@@ -19,13 +19,17 @@ private:
     void describeNode(Page& page, NodeId id);
     void addNodeProblems(Page& page, NodeId id);
     void addAttributes(Page& page, NodeId id);
+    void addSubgraphs(Page& page, NodeId id);
     void addPorts(Page& page, NodeId id);
     void addPort(Page& page, const std::string& port, ValueId id, NodeId reader);
 
     // inspector.cpp
     void describeValue(Page& page, ValueId id);
     void addReaders(Page& page, ValueId id);
+    void addOuterValue(Page& page, ValueId id);
     void describeModel(Page& page);
+    void describeSubgraph(Page& page);
+    void addOutputs(Page& page);
     /// With a link to the commands for what it heads.
     void addHeading(Page& page, const QString& title, Selection subject);
     /// A link that edits them, if they are a small constant's. With a `reader`, only that node's copy is edited.

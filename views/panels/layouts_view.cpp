@@ -6,6 +6,7 @@
 #include "views/common/format.h"
 #include "views/common/text_pane.h"
 
+#include "views/panels/verdict_line.h"
 #include <QBoxLayout>
 #include <QMenu>
 
@@ -25,14 +26,14 @@ LayoutsView::LayoutsView(const Workspace& workspace, QWidget* parent)
 }
 
 void LayoutsView::refresh() {
-    const bool wanted = m_workspace.cursor.stage() == Stage::CorrectLayout;
+    const bool wanted = m_workspace.cursor.stage() == layoutPass();
     setCollapsed(!wanted);
     if (!wanted) return;
-    if (m_compared.lock() != m_workspace.document.analysis().layouts) compare();
+    if (m_compared.lock() != m_workspace.document.analysis().joined) compare();
     Page page;
     page.heading(tr("Transposes"));
     addTotals(page);
-    addVerdict(page);
+    addVerdict(page, m_workspace);
     addOutputs(page);
     addPins(page);
     m_text->setPage(page);
@@ -40,17 +41,18 @@ void LayoutsView::refresh() {
 
 void LayoutsView::compare() {
     const Analysis& analysis = m_workspace.document.analysis();
-    m_compared = analysis.layouts;
+    m_compared = analysis.joined;
     m_totals.reset();
     m_job.replace(
         [analysis](const Progress& progress) {
-            Totals totals{transposeTotals(Revision(analysis.layouts, StepId(0)))};
+            const Revision start = analysis.after(PassId(layoutPass().index() - 1));
+            Totals totals{transposeTotals(start)};
             for (const Planner planner : allPlanners) {
                 LayoutOptions options = analysis.options.layout;
                 const bool isShown = std::exchange(options.planner, planner) == planner;
                 try {
-                    const Revision end(isShown ? analysis.layouts
-                                               : correctLayout(Revision(analysis.shapes), options, progress));
+                    const Revision end =
+                        isShown ? analysis.after(layoutPass()) : Revision(correctLayout(start, options, progress));
                     totals.byPlanner[int(planner)] = transposeTotals(end);
                 } catch (const Error&) {
                     totals.byPlanner[int(planner)].reset();
@@ -94,26 +96,9 @@ void LayoutsView::addTotals(Page& page) {
     if (!sizesText(sizes).isEmpty()) page.line().text(sizesText(sizes), Tone::Muted);
 }
 
-void LayoutsView::addVerdict(Page& page) {
-    const Verdict& verdict = m_workspace.document.verdict();
-    const QString message = shortened(verdict.message, 400);
-    page.paragraph();
-    switch (verdict.state) {
-    case Verdict::State::NothingChanged: page.text(tr("The graph is unchanged."), Tone::Muted); break;
-    case Verdict::State::Pending: page.text(tr("Verifying…"), Tone::Muted); break;
-    case Verdict::State::Equal: page.text("✓ " + message, Tone::Good); break;
-    case Verdict::State::Unverified: page.text(message, Tone::Notice); break;
-    case Verdict::State::Mismatch:
-        page.text("✕ " + message + ' ', Tone::Bad);
-        if (verdict.step)
-            page.action(tr("Go to step %1").arg(verdict.step.index()),
-                        [this, step = verdict.step] { m_workspace.cursor.setStep(step); });
-    }
-}
-
 void LayoutsView::addOutputs(Page& page) {
     const Analysis& analysis = m_workspace.document.analysis();
-    const Revision inferred(analysis.shapes);
+    const Revision inferred = analysis.inferred();
     const auto& wanted = analysis.options.layout.outputs;
     std::size_t listed = 0;
     for (const ValueId id : inferred.outputs()) {

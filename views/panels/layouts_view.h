@@ -23,7 +23,6 @@ private:
     void refresh() override;
     void compare();
     void addTotals(Page& page);
-    void addVerdict(Page& page);
     void addOutputs(Page& page);
     void addPins(Page& page);
     void chooseOutputLayout(const std::string& name, int rank);

@@ -20,6 +20,7 @@ void Inspector::describeNode(Page& page, NodeId id) {
             .text(".", Tone::Muted);
     addNodeProblems(page, id);
     addAttributes(page, id);
+    addSubgraphs(page, id);
     addPorts(page, id);
     if (node.controlInputs.empty()) return;
     page.heading(tr("Runs after"));
@@ -29,9 +30,9 @@ void Inspector::describeNode(Page& page, NodeId id) {
 }
 
 void Inspector::addNodeProblems(Page& page, NodeId id) {
-    const Analysis& analysis = m_workspace.document.analysis();
+    const Analysis& analysis = m_workspace.analysis();
     bool explained = false;
-    for (const HistoryPtr& history : {analysis.shapes, analysis.layouts})
+    for (const HistoryPtr& history : analysis.histories)
         for (const Problem& problem : history->problems()) {
             if (problem.node != id) continue;
             page.paragraph().text(shortened(problem.message, 600),
@@ -42,7 +43,7 @@ void Inspector::addNodeProblems(Page& page, NodeId id) {
     if (!explained && !meaning.problem.empty()) page.paragraph().text(shortened(meaning.problem, 600), Tone::Notice);
     if (canDefineShape(m_workspace, id))
         page.paragraph().action(tr("Define its shape…"), [this, id] { promptShapeRule(m_workspace, this, id); });
-    const auto& run = m_workspace.document.run();
+    const auto& run = m_workspace.run();
     if (run && id.index() < run->record.nodes.size() && run->record.nodes[id.index()].state == NodeRun::State::Failed)
         page.paragraph().text(tr("It failed to run: ") + shortened(run->record.nodes[id.index()].message, 600),
                               Tone::Bad);
@@ -52,6 +53,7 @@ void Inspector::addAttributes(Page& page, NodeId id) {
     const Source& source = *m_at.node(id).source;
     for (const Attribute& attribute :
          std::span(source.attributes).first(std::min(source.attributes.size(), mostInspectorRows))) {
+        if (std::holds_alternative<Region>(attribute.value)) continue;
         page.row().text(shortened(attribute.name, 40), Tone::Muted).cell();
         const QString text = shortened(textOf(attribute.value), 160);
         if (!canEditAttribute(m_workspace, id, attribute.name))
@@ -60,6 +62,20 @@ void Inspector::addAttributes(Page& page, NodeId id) {
             page.action(
                 text.isEmpty() ? tr("empty") : text,
                 [this, id, name = attribute.name] { promptAttribute(m_workspace, this, id, name); }, tr("Edit"));
+    }
+}
+
+void Inspector::addSubgraphs(Page& page, NodeId id) {
+    const auto regions = m_at.node(id).source->regions();
+    if (!regions.empty()) page.heading(tr("Subgraphs"));
+    for (int index = 0; index < std::min(regions.size(), mostInspectorRows); ++index) {
+        const SubgraphSite site{id, index};
+        const QString name = shortened(regions[index].first, 40);
+        if (m_workspace.analysis().end().subgraph(site))
+            page.row().action(name, [this, site] { m_workspace.cursor.enter(site); }, tr("Go inside"));
+        else
+            page.row().text(name);
+        page.cell().text(quantity(std::ssize(regions[index].second.graph->nodes()), "node"), Tone::Muted);
     }
 }
 

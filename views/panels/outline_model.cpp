@@ -21,6 +21,8 @@ void OutlineModel::setStructure(canvas::StructurePtr structure) {
             if (groups[nextGroup].holds(item)) open = append({.group = nextGroup, .parent = open});
         if (!m_structure->isInModel(node)) continue;
         m_nodeEntries[node.index()] = append({.node = node, .parent = open});
+        for (SubgraphSite site{node}; m_structure->history->subgraphs().contains(site); ++site.index)
+            append({.node = node, .subgraph = site.index, .parent = m_nodeEntries[node.index()]});
         for (int group = open; group != 0 && !m_entries[group].node; group = m_entries[group].parent)
             m_entries[group].node = node;
     }
@@ -37,6 +39,11 @@ int OutlineModel::append(Entry entry) {
 
 NodeId OutlineModel::nodeAt(const QModelIndex& index) const {
     return entryAt(index).node;
+}
+
+std::optional<SubgraphSite> OutlineModel::subgraphAt(const QModelIndex& index) const {
+    const Entry& entry = entryAt(index);
+    return entry.subgraph < 0 ? std::nullopt : std::optional(SubgraphSite{entry.node, entry.subgraph});
 }
 
 QModelIndex OutlineModel::indexOfEntry(int entry) const {
@@ -66,11 +73,16 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
     const canvas::Group* group = entry.group < 0 ? nullptr : &m_structure->groups[entry.group];
     if (index.column() == 1) {
         if (role == Qt::DisplayRole && group) return group->nodeCount;
+        if (const auto site = subgraphAt(index); site && role == Qt::DisplayRole)
+            return qulonglong{m_structure->history->subgraphs().at(*site)->original()->nodeCount()};
         if (role == Qt::TextAlignmentRole) return int(Qt::AlignRight | Qt::AlignVCenter);
         return role == Qt::ForegroundRole ? QVariant(Theme::current().mutedText) : QVariant();
     }
     if (role != Qt::DisplayRole && role != Qt::ToolTipRole) return {};
     const Revision written(m_structure->history, StepId(0));
+    if (entry.subgraph >= 0)
+        return role == Qt::ToolTipRole ? QObject::tr("Double-click to go inside")
+                                       : shortened(subgraphName(written.node(entry.node), entry.subgraph));
     const QString name = shortened(group ? group->title : written.link(entry.node).text).simplified();
     if (role == Qt::ToolTipRole)
         return plainMarkup(group ? name : name + " · " + shortened(written.node(entry.node).source->type));

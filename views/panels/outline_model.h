@@ -15,6 +15,8 @@ public:
     void setStructure(canvas::StructurePtr structure);
     /// For a group, its first node.
     NodeId nodeAt(const QModelIndex& index) const;
+    /// Set for a row that stands for a subgraph.
+    std::optional<SubgraphSite> subgraphAt(const QModelIndex& index) const;
     QModelIndex indexOf(NodeId node) const;
 
     QModelIndex index(int row, int column, const QModelIndex& parent) const override;
@@ -27,6 +29,7 @@ private:
     struct Entry {
         int group = -1;
         NodeId node;
+        int subgraph = -1;  ///< Of `node`.
         int parent = 0;
         int row = 0;
         std::vector<int> children;

@@ -31,8 +31,13 @@ OutlineView::OutlineView(const Workspace& workspace, QWidget* parent)
         if (!m_following && !rows.isEmpty())
             m_workspace.cursor.reveal({.node = m_model->nodeAt(rows.front().topLeft())});
     });
+    // Queued, since entering replaces the rows.
+    connect(m_tree, &QTreeView::activated, this, [this](const QModelIndex& index) {
+        if (const auto site = m_model->subgraphAt(index))
+            QTimer::singleShot(0, this, [this, entered = *site] { m_workspace.cursor.enter(entered); });
+    });
     refreshOn(workspace.cursor, &Cursor::selectionChanged);
-    connect(&workspace.document, &Document::analysisChanged, this, [this](bool another) {
+    onGraphChanged([this](bool another) {
         if (another) setStructure(nullptr);
     });
 }

@@ -66,7 +66,8 @@ OverlaySource::OverlaySource(const Workspace& workspace, QObject* parent)
         update();
     });
     connect(&workspace.document, &Document::analysisChanged, this, &OverlaySource::update);
-    connect(&workspace.document, &Document::runChanged, this, &OverlaySource::update);
+    connect(&workspace.cursor, &Cursor::subgraphChanged, this, &OverlaySource::update);
+    connect(&workspace.document, &Document::shownRunChanged, this, &OverlaySource::update);
 }
 
 QList<QAction*> OverlaySource::choices() const {
@@ -76,13 +77,13 @@ QList<QAction*> OverlaySource::choices() const {
 void OverlaySource::update() {
     const auto measure = Measure(choices().indexOf(m_choices->checkedAction()));
     const Document& document = m_workspace.document;
-    if (!document.isOpen() || measure == Measure::Nothing || (measure >= Measure::Time && !document.run())) {
+    if (!document.isOpen() || measure == Measure::Nothing || (measure >= Measure::Time && !m_workspace.run())) {
         m_job.cancel();
         return m_workspace.cursor.setOverlay({});
     }
     m_job.replace(
-        [measure, end = Revision(document.analysis().layouts), sizes = document.analysis().sizes,
-         run = document.run()](const Progress&) {
+        [measure, end = m_workspace.analysis().end(), sizes = m_workspace.analysis().sizes,
+         run = m_workspace.run()](const Progress&) {
             return measure >= Measure::Time ? runOverlay(*run, measure) : costOverlay(end, sizes, measure);
         },
         [this](Overlay overlay) {

@@ -18,12 +18,14 @@ constexpr std::size_t problemsAtATime = 40;
 /// Of the nodes' outputs.
 std::pair<std::int64_t, std::int64_t> knownAndAllShapes(const Revision& end) {
     std::pair<std::int64_t, std::int64_t> counts;
-    for (std::size_t index = 0; index < end.history().valueCount(); ++index) {
-        const ValueId id(index);
-        if (!end.has(id) || !end.value(id).producer) continue;
-        counts.first += end.fact(id).shapeKnown() || end.fact(id).sequence ? 1 : 0;
-        ++counts.second;
-    }
+    forEachGraph(end, [&](const Revision& graph, const SubgraphPath&, const std::string&) {
+        for (std::size_t index = 0; index < graph.history().valueCount(); ++index) {
+            const ValueId id(index);
+            if (!graph.has(id) || !graph.value(id).producer) continue;
+            counts.first += graph.fact(id).shapeKnown() || graph.fact(id).sequence ? 1 : 0;
+            ++counts.second;
+        }
+    });
     return counts;
 }
 
@@ -45,7 +47,7 @@ std::map<std::string, InferOptions> frozenSymbols(const Analysis& analysis, cons
     std::map<std::string, InferOptions> symbols;
     for (const InputRule& rule : rules)
         if (rule.fixes) symbols.emplace(rule.fixes->first, analysis.options.infer);
-    if (!analysis.shapes->hasConflict()) return symbols;
+    if (!analysis.inferred().history().hasConflict()) return symbols;
     const InferOptions sizes = withSymbolicBatch(analysis.options.infer, *analysis.model->graph);
     for (const auto& [symbol, size] : sizes.symbols) symbols.emplace(symbol, sizes);
     return symbols;
@@ -56,7 +58,7 @@ std::map<std::string, InferOptions> frozenSymbols(const Analysis& analysis, cons
 ProblemsView::ProblemsView(const Workspace& workspace, QWidget* parent)
     : Panel(workspace, parent), m_text(new TextPane(workspace.cursor, tr("Problems"))), m_limit(problemsAtFirst) {
     column().addWidget(m_text);
-    refreshOn(workspace.document, &Document::runChanged);
+    refreshOn(workspace.document, &Document::shownRunChanged);
     connect(&workspace.document, &Document::analysisChanged, this, [this](bool another) {
         if (another) m_limit = problemsAtFirst;
         m_job.cancel();
@@ -68,9 +70,9 @@ ProblemsView::ProblemsView(const Workspace& workspace, QWidget* parent)
 void ProblemsView::investigate() {
     m_job.replace(
         [analysis = m_workspace.document.analysis(), limit = m_limit](const Progress& progress) {
-            const Revision end(analysis.shapes);
+            const Revision end = analysis.inferred();
             Findings findings{inputRules(end)};
-            for (const Problem& problem : analysis.shapes->problems())
+            for (const Problem& problem : analysis.inferred().history().problems())
                 if (!problem.sides.empty() && findings.sides.size() < limit)
                     findings.sides[&problem] = explainSides(end, problem.node, problem.sides);
             for (const auto& [symbol, sizes] : frozenSymbols(analysis, findings.rules)) {
@@ -95,14 +97,14 @@ void ProblemsView::investigate() {
 void ProblemsView::refresh() {
     if (!std::exchange(m_investigated, true)) investigate();
     Page page;
-    page.heading(tr("Problems"));
+    page.within({}).heading(tr("Problems"));
     // The cure comes first, or a long list would push it out of sight.
     for (const auto& [symbol, cure] : m_findings.cures)
         if (cure.sizes.symbols.contains(symbol)) addCure(page, symbol);
     addProblems(page);
     const bool none = m_entries == 0;
     offerMore(page);
-    const auto [known, all] = knownAndAllShapes(Revision(m_workspace.document.analysis().shapes));
+    const auto [known, all] = knownAndAllShapes(m_workspace.document.analysis().inferred());
     const QString state = known < all ? tr("Shapes known: %1 of %2.").arg(known).arg(all)
                           : all == 1  ? tr("The one shape is known.")
                                       : tr("All %1 are known.").arg(quantity(all, "shape"));
@@ -128,33 +130,58 @@ void ProblemsView::offerMore(Page& page) {
 
 void ProblemsView::addProblems(Page& page) {
     const Analysis& analysis = m_workspace.document.analysis();
-    addRunProblems(page);
+    addRunProblems(page, {}, analysis, m_workspace.document.run().get());
+    if (const SubgraphPath& inside = m_workspace.cursor.subgraph(); !inside.empty())
+        addRunProblems(page, inside, m_workspace.analysis(), m_workspace.run().get());
     for (const Problem::Kind kind : {Problem::Kind::Conflict, Problem::Kind::UnknownOperator, Problem::Kind::Warning})
-        for (const auto& [stage, history] :
-             {std::pair{Stage::InferShape, analysis.shapes}, {Stage::CorrectLayout, analysis.layouts}})
-            for (const Problem& problem : history->problems())
-                if (problem.kind == kind && admit()) addProblem(page, stage, problem);
+        for (const HistoryPtr& history : analysis.histories)
+            forEachGraph(
+                Revision(history), [&](const Revision& graph, const SubgraphPath& path, const std::string& prefix) {
+                    // InferShape reports these at the subgraph's node, where it can tell whether they matter.
+                    if (history == analysis.histories.front() && !path.empty() && kind != Problem::Kind::Warning)
+                        return;
+                    for (const Problem& problem : graph.history().problems())
+                        if (problem.kind == kind && admit()) addProblem(page, graph, path, prefix, problem);
+                });
+    page.within({});
     for (const std::string& warning : analysis.model->warnings)
         if (admit()) page.paragraph().text("! ", Tone::Notice).text(shortened(warning, 400));
 }
 
-void ProblemsView::addProblem(Page& page, Stage stage, const Problem& problem) {
-    const Analysis& analysis = m_workspace.document.analysis();
-    const Revision end(stage == Stage::InferShape ? analysis.shapes : analysis.layouts);
+void ProblemsView::addProblem(Page& page, const Revision& end, const SubgraphPath& path, const std::string& prefix,
+                              const Problem& problem) {
     const bool isConflict = problem.kind == Problem::Kind::Conflict;
-    page.paragraph().text(isConflict ? "✕ " : "! ", isConflict ? Tone::Bad : Tone::Notice);
+    page.within(path)
+        .paragraph()
+        .text(isConflict ? "✕ " : "! ", isConflict ? Tone::Bad : Tone::Notice)
+        .text(shortened(prefix, 60), Tone::Muted);
     if (problem.node || problem.value)
         page.link(problem.node ? end.link(problem.node) : end.link(problem.value), Tone::Strong).line();
     page.text(shortened(problem.message, 400));
     if (m_findings.sides.contains(&problem)) addOrigins(page, m_findings.sides.at(&problem));
+    if (!path.empty()) return;
+    addPlaceInside(page, end, problem);
     if (problem.kind == Problem::Kind::UnknownOperator && canDefineShape(m_workspace, problem.node))
         page.line().action(tr("Define its shape…"),
                            [this, node = problem.node] { promptShapeRule(m_workspace, this, node); });
 }
 
+/// Links to the node in a subgraph that the problem's message names.
+void ProblemsView::addPlaceInside(Page& page, const Revision& end, const Problem& problem) {
+    if (!end.subgraph(SubgraphSite{problem.node})) return;
+    std::optional<NodeAddress> place;
+    forEachGraph(end, [&](const Revision& graph, const SubgraphPath& path, const std::string&) {
+        if (path.empty() || path.front().owner != problem.node) return;
+        for (const Problem& inner : graph.history().problems())
+            if (inner.node && (!place || path.size() > place->path.size()) && problem.message.ends_with(inner.message))
+                place = {path, inner.node};
+    });
+    if (place) page.line().within(place->path).link({.text = "Go there", .node = place->id}).within({});
+}
+
 void ProblemsView::addOrigins(Page& page, const std::vector<Derivation>& sides) {
     constexpr std::size_t mostOrigins = 3;
-    const Revision end(m_workspace.document.analysis().shapes);
+    const Revision end = m_workspace.document.analysis().inferred();
     for (const Derivation& side : sides) {
         if (side.links.empty()) continue;
         std::vector<ValueId> origins;
@@ -192,10 +219,11 @@ void ProblemsView::addCure(Page& page, const std::string& symbol) {
     if (changes.size() > 1) page.text(tr(", and %1").arg(quantity(std::ssize(changes) - 1, "more edit")), Tone::Muted);
 }
 
-void ProblemsView::addRunProblems(Page& page) {
-    const auto& run = m_workspace.document.run();
+void ProblemsView::addRunProblems(Page& page, const SubgraphPath& path, const Analysis& analysis,
+                                  const RunResult* run) {
     if (!run) return;
-    const Revision end(m_workspace.document.analysis().layouts);
+    page.within(path);
+    const Revision end = analysis.end();
     const RunRecord& record = run->record;
     if (end.has(record.firstNan) && admit())
         page.paragraph().text(tr("✕ The first NaN is in "), Tone::Bad).link(end.link(record.firstNan));
@@ -211,7 +239,7 @@ void ProblemsView::addRunProblems(Page& page) {
 }
 
 void ProblemsView::addAssumptions(Page& page) {
-    const Revision end(m_workspace.document.analysis().shapes);
+    const Revision end = m_workspace.document.analysis().inferred();
     if (!m_findings.rules.empty()) page.heading(tr("Assumptions"));
     for (const InputRule& rule : m_findings.rules) {
         if (!admit()) continue;

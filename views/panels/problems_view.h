@@ -33,8 +33,10 @@ private:
     void addOrigins(Page& page, const std::vector<Derivation>& sides);
     void addCure(Page& page, const std::string& symbol);
     void addProblems(Page& page);
-    void addProblem(Page& page, Stage stage, const Problem& problem);
-    void addRunProblems(Page& page);
+    void addProblem(Page& page, const Revision& end, const SubgraphPath& path, const std::string& prefix,
+                    const Problem& problem);
+    static void addPlaceInside(Page& page, const Revision& end, const Problem& problem);
+    void addRunProblems(Page& page, const SubgraphPath& path, const Analysis& analysis, const RunResult* run);
     void addAssumptions(Page& page);
     /// Counts an entry, and says whether there is room for it.
     bool admit();

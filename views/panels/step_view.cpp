@@ -1,11 +1,10 @@
 #include "views/panels/step_view.h"
 
-#include "passes/layout/transforms.h"
 #include "views/common/format.h"
 #include "views/common/text_pane.h"
-#include "views/state/options.h"
 #include "views/state/steps.h"
 
+#include "views/panels/verdict_line.h"
 #include <QBoxLayout>
 
 namespace graphstep {
@@ -43,17 +42,6 @@ StepId weightiestStep(const Steps& steps, NodeId node) {
     return found;
 }
 
-QString layoutOutcome(const Steps& steps, std::int64_t inserted) {
-    std::int64_t removed = 0;
-    for (std::size_t step = 1; step <= steps.count(); ++step)
-        removed += steps.kind(StepId(step)) == Step::Kind::Removed ? 1 : 0;
-    if (inserted + removed == 0) return QObject::tr("CorrectLayout needed no transform");
-    QStringList deeds;
-    if (inserted > 0) deeds << QObject::tr("inserted %1").arg(quantity(inserted, "transform"));
-    if (removed > 0) deeds << QObject::tr("removed %1").arg(quantity(removed, "transpose"));
-    return "CorrectLayout " + deeds.join(QObject::tr(" and "));
-}
-
 }  // namespace
 
 StepView::StepView(const Workspace& workspace, QWidget* parent)
@@ -61,16 +49,18 @@ StepView::StepView(const Workspace& workspace, QWidget* parent)
     column().addWidget(m_text);
     refreshOn(workspace.cursor, &Cursor::moved);
     refreshOn(workspace.cursor, &Cursor::selectionChanged);
-    refreshOn(workspace.document, &Document::runChanged);
+    refreshOn(workspace.document, &Document::verdictChanged);
+    refreshOn(workspace.document, &Document::shownRunChanged);
 }
 
 void StepView::refresh() {
     const Stage stage = m_workspace.cursor.stage();
-    setCollapsed(stage == Stage::Model);
-    if (stage == Stage::Model) return;
-    const Steps steps(m_workspace.document, stage);
+    setCollapsed(stage == Stage::model());
+    if (stage == Stage::model()) return;
+    const Steps steps(m_workspace.document, m_workspace.cursor);
     Page page;
-    if (stage == Stage::Run || m_workspace.cursor.step() || steps.count() == 0)
+    if (stage == Stage::run() || m_workspace.cursor.step() ||
+        (steps.count() == 0 && !m_workspace.revision().isEdited()))
         describeCurrent(page, steps);
     else
         describeResult(page, steps);
@@ -79,10 +69,13 @@ void StepView::refresh() {
 
 void StepView::describeCurrent(Page& page, const Steps& steps) {
     const StepId step = m_workspace.document.stepAt(m_workspace.cursor);
-    const bool isRun = m_workspace.cursor.stage() == Stage::Run;
+    const bool isRun = m_workspace.cursor.stage() == Stage::run();
     addStep(page.heading(tr("This step")), steps, step);
-    const auto& run = m_workspace.document.run();
-    if (isRun && run && run->record.firstNan && (step == StepId(0) || !m_workspace.cursor.step()))
+    if (step != StepId(0)) offerSubgraphs(page, steps.node(step));
+    const auto& run = m_workspace.run();
+    if (const QString why = m_workspace.document.whyNotRunAt(m_workspace.cursor); isRun && !why.isEmpty())
+        page.paragraph().text(tr("There are no values here: %1.").arg(why), Tone::Notice);
+    else if (isRun && run && run->record.firstNan && (step == StepId(0) || !m_workspace.cursor.step()))
         page.paragraph().text(tr("Press F5 to stop where a NaN is made."), Tone::Notice);
     else if (isRun && !run)
         page.paragraph().text(tr("If no run is under way, Ctrl+R starts one."), Tone::Muted);
@@ -94,6 +87,20 @@ void StepView::describeCurrent(Page& page, const Steps& steps) {
         scrollIntoView();
 }
 
+void StepView::offerSubgraphs(Page& page, NodeId node) {
+    const PassId pass = m_workspace.cursor.stage().pass();
+    if (!pass || !node) return;
+    const Revision end = m_workspace.analysis().after(pass);
+    for (SubgraphSite site{node}; const Revision inner = end.subgraph(site); ++site.index) {
+        page.paragraph().action(tr("Step into %1").arg(shortened(subgraphName(end.node(node), site.index), 40)),
+                                [&cursor = m_workspace.cursor, site] {
+                                    cursor.enter(site);
+                                    cursor.setStep(StepId(0));
+                                });
+        page.text("  " + quantity(static_cast<std::int64_t>(inner.step().index()), "step"), Tone::Muted);
+    }
+}
+
 void StepView::describeResult(Page& page, const Steps& steps) {
     m_described = {};
     const Revision end = m_workspace.revision();
@@ -102,20 +109,16 @@ void StepView::describeResult(Page& page, const Steps& steps) {
     if (const StepId step = weightiestStep(steps, node)) {
         page.heading(tr("Step %1").arg(step.index())).text("   ");
         page.action(tr("Go there"), [this, step] { m_workspace.cursor.setStep(step); });
-        return addStep(page, steps, step);
+        addStep(page, steps, step);
+        return offerSubgraphs(page, node);
     }
     page.heading(tr("Result")).paragraph();
-    if (m_workspace.cursor.stage() == Stage::InferShape) {
-        page.text(tr("InferShape took %1").arg(quantity(std::int64_t(steps.count()), "step")), Tone::Strong);
-    } else {
-        const std::vector<TransformInfo> transforms = listTransforms(end);
-        page.text(layoutOutcome(steps, std::ssize(transforms)), Tone::Strong);
-        if (const auto costless = std::ranges::count(transforms, Dim(0), &TransformInfo::bytes); costless > 0)
-            page.paragraph().text(
-                tr("A run moves no bytes for %1, as for any on a constant.").arg(quantity(costless, "transform")));
-        if (!choosesLayouts(m_workspace.document.analysis().options.layout))
-            page.paragraph().text(tr("No layout is asked for. Choose one after “to” in the tool bar."));
-    }
+    const PassId pass = m_workspace.cursor.stage().pass();
+    const PassSummary summary = summaryOf(pass, end, m_workspace.analysis().options);
+    page.text(qtText(summary.headline), Tone::Strong);
+    for (const std::string& note : summary.notes) page.paragraph().text(qtText(note));
+    // CorrectLayout's own panel has the verdict.
+    if (pass != shapePass() && pass != layoutPass()) addVerdict(page, m_workspace);
     page.paragraph().text(tr("Select a node to read what happened to it, or press F10 to step from the start."),
                           Tone::Muted);
 }

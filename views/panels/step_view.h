@@ -17,6 +17,7 @@ private:
     void refresh() override;
     void describeCurrent(Page& page, const Steps& steps);
     void describeResult(Page& page, const Steps& steps);
+    void offerSubgraphs(Page& page, NodeId node);
 
     TextPane* m_text;
     StepId m_described;

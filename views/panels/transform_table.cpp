@@ -36,16 +36,16 @@ TransformTable::TransformTable(const Workspace& workspace, QWidget* parent)
 }
 
 void TransformTable::refresh() {
-    const Revision end(m_workspace.document.analysis().layouts);
-    const auto rows = std::make_shared<const std::vector<TransformInfo>>(
-        insertedAndRemoved(end, m_workspace.document.analysis().sizes));
+    const Revision end = m_workspace.analysis().after(layoutPass());
+    const auto rows =
+        std::make_shared<const std::vector<TransformInfo>>(insertedAndRemoved(end, m_workspace.analysis().sizes));
     const auto change = [rows](std::size_t row) {
         return (*rows)[row].change.changes() ? qtText((*rows)[row].change.text()) : tr("removed");
     };
     const auto moved = [rows](std::size_t row) {
         return (*rows)[row].bytes == Dim(0) ? tr("nothing") : shortened(bytesText((*rows)[row].bytes));
     };
-    const QString note = sizesText(m_workspace.document.analysis().sizes);
+    const QString note = sizesText(m_workspace.analysis().sizes);
     m_table->setSheet(
         {rows->size(),
          {{tr("node"),
@@ -58,12 +58,23 @@ void TransformTable::refresh() {
           {note.isEmpty() ? tr("why") : tr("why (bytes are %1)").arg(note), 200,
            [end, rows](std::size_t row) { return briefText(end.at((*rows)[row].step).describe().detail); }}},
          [this, rows](std::size_t row) {
-             m_workspace.cursor.setStage(Stage::CorrectLayout);
+             m_workspace.cursor.setStage(layoutPass());
              m_workspace.cursor.setStep((*rows)[row].step);
              m_workspace.cursor.reveal({.node = (*rows)[row].node});
          }});
     Page page;
-    if (rows->empty())
+    std::size_t nested = 0;
+    forEachGraph(end, [&](const Revision& graph, const SubgraphPath& path, const std::string& prefix) {
+        constexpr std::size_t mostListed = 4;
+        const std::size_t count = path.empty() ? 0 : listTransforms(graph).size();
+        if (count == 0 || ++nested > mostListed) return;
+        SubgraphPath whole = m_workspace.cursor.subgraph();
+        whole.insert(whole.end(), path.begin(), path.end());
+        page.text(nested == 1 ? tr("In subgraphs: ") : QString(", "), Tone::Muted);
+        page.action(tr("%1 in %2").arg(count).arg(shortened(prefix, 80).chopped(1)),
+                    [this, whole] { m_workspace.cursor.reveal(whole, {}); });
+    });
+    if (rows->empty() && nested == 0)
         page.paragraph().text(tr("No transform is needed. Choose another layout in the tool bar to see some."),
                               Tone::Muted);
     m_none->setPage(page);

@@ -38,7 +38,7 @@ VariableLists::VariableLists(const Workspace& workspace, QWidget* parent)
     column().addWidget(m_failure);
     column().addLayout(row);
     m_failure->hide();
-    connect(&workspace.document, &Document::analysisChanged, this, [this](bool another) {
+    onGraphChanged([this](bool another) {
         m_job.cancel();
         if (!another) return;
         m_arguments->setSheet({});
@@ -53,12 +53,12 @@ void VariableLists::refresh() {
         m_failure->setText(failure);
         m_failure->setVisible(!failure.isEmpty());
     };
-    m_job.replace([model = m_workspace.document.analysis().model](const Progress&) { return variablesOf(*model); },
-                  present, [present](const QString& failure) { present({}, failure); });
+    m_job.replace([model = m_workspace.analysis().model](const Progress&) { return variablesOf(*model); }, present,
+                  [present](const QString& failure) { present({}, failure); });
 }
 
 void VariableLists::list(SheetView& view, const QString& title, std::vector<ValueId> values) {
-    const Revision end(m_workspace.document.analysis().shapes);
+    const Revision end = m_workspace.analysis().inferred();
     const auto ids = std::make_shared<const std::vector<ValueId>>(std::move(values));
     view.setSheet(
         {ids->size(),

@@ -36,7 +36,7 @@ WhyView::WhyView(const Workspace& workspace, QWidget* parent)
         if (std::ranges::count(m_lit.nodes, selection.node) + std::ranges::count(m_lit.values, selection.value) == 0)
             m_workspace.cursor.ask({});
     });
-    connect(&workspace.document, &Document::analysisChanged, this, [this] {
+    onGraphChanged([this](bool) {
         m_job.cancel();
         m_subject = {};
         m_answer = {};
@@ -47,8 +47,7 @@ WhyView::WhyView(const Workspace& workspace, QWidget* parent)
 WhyView::Subject WhyView::subjectAtCursor() const {
     const Cursor& cursor = m_workspace.cursor;
     const Revision shown = m_workspace.revision();
-    const Revision inferred =
-        cursor.stage() == Stage::InferShape ? shown : Revision(m_workspace.document.analysis().shapes);
+    const Revision inferred = cursor.stage() == shapePass() ? shown : m_workspace.analysis().inferred();
     if (shown.has(cursor.question().value))
         if (const DimChoice dim = asWritten(shown, cursor.question()); inferred.has(dim.value)) return {inferred, dim};
     const ValueId value = cursor.selection().value;
@@ -120,7 +119,10 @@ void WhyView::present() {
     if (m_workspace.cursor.question().value)
         page.text("   ").action(tr("Close"), [this] { m_workspace.cursor.ask({}); });
     if (!m_answer.preface.isEmpty()) page.paragraph().text(m_answer.preface);
-    for (const Derivation& derivation : m_answer.derivations) addDerivation(page, derivation);
+    for (const Derivation& derivation : m_answer.derivations) {
+        addDerivation(page, derivation);
+        addOuterSizes(page, derivation);
+    }
     if (const auto& obstacle = m_answer.obstacle) {
         page.paragraph().sentence(obstacle->cause);
         if (canDefineShape(m_workspace, obstacle->node))
@@ -147,6 +149,24 @@ void WhyView::addDerivation(Page& page, const Derivation& derivation) {
         present();
     });
     page.text(tr(", back to "), Tone::Muted).sentence(links.back().origin, Tone::Muted);
+}
+
+/// A derivation in a subgraph ends where a size comes in. Each such size can be asked about in the outer graph.
+void WhyView::addOuterSizes(Page& page, const Derivation& derivation) {
+    SubgraphPath around = m_workspace.cursor.subgraph();
+    if (around.empty()) return;
+    const SubgraphSite site = around.back();
+    around.pop_back();
+    const Revision outer = m_workspace.document.analysis().inferred().subgraph(around);
+    for (const OuterSize& size : outerSizesOf(derivation, outer.node(site.owner), site.index)) {
+        const QString text = tr("Follow axis %1 of %2 in the outer graph")
+                                 .arg(size.axis.value())
+                                 .arg(shortened(outer.value(size.value).name, 60));
+        page.paragraph().action(text, [&cursor = m_workspace.cursor, around, size] {
+            cursor.reveal(around, {.value = size.value});
+            cursor.ask({size.value, static_cast<int>(size.axis.value())});
+        });
+    }
 }
 
 }  // namespace graphstep

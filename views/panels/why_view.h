@@ -35,6 +35,7 @@ private:
     void setAnswer(Answer answer);
     void present();
     void addDerivation(Page& page, const Derivation& derivation);
+    void addOuterSizes(Page& page, const Derivation& derivation);
 
     TextPane* m_text;
     Subject m_subject;

@@ -26,13 +26,25 @@ class MatchRanking {
 public:
     enum Grade { Exact, InName, InDetail };
 
+    explicit MatchRanking(SubgraphPath shown) : m_shown(std::move(shown)) {}
+
+    /// The matches that follow are in this graph.
+    void enter(const SubgraphPath& graph, const std::string& prefix) {
+        m_graph = graph;
+        m_prefix = shortened(prefix);
+    }
     void add(Grade grade, const Selection& selection, const QString& title, const QString& detail) {
         ++m_count;
-        if (selection.node) m_all.nodes.push_back(selection.node);
-        if (selection.value) m_all.values.push_back(selection.value);
-        if (m_grades[grade].size() < mostMatchesListed) m_grades[grade].push_back({title, detail, selection});
+        const auto [outer, inner] = std::ranges::mismatch(m_shown, m_graph);
+        if (outer == m_shown.end() && inner != m_graph.end()) m_all.nodes.push_back(inner->owner);
+        if (selection.node) light(selection.node);
+        if (selection.value && m_graph == m_shown) m_all.values.push_back(selection.value);
+        if (m_grades[grade].size() < mostMatchesListed)
+            m_grades[grade].push_back({m_prefix + title, detail, m_graph, selection});
     }
-    void light(NodeId node) { m_all.nodes.push_back(node); }
+    void light(NodeId node) {
+        if (m_graph == m_shown) m_all.nodes.push_back(node);
+    }
     Matches result() const {
         Matches matches{.all = m_all, .count = m_count};
         for (const std::vector<Match>& grade : m_grades)
@@ -42,13 +54,16 @@ public:
     }
 
 private:
+    SubgraphPath m_shown;
+    SubgraphPath m_graph;
+    QString m_prefix;
     std::array<std::vector<Match>, 3> m_grades;
     Highlight m_all;
     std::size_t m_count = 0;
 };
 
 /// Works from the first link to the last, keeping for each node the one before it in a chain that ends at it.
-Matches findChains(const Revision& revision, const QStringList& links, const Progress& progress) {
+void findChains(MatchRanking& ranking, const Revision& revision, const QStringList& links, const Progress& progress) {
     const std::size_t count = revision.history().nodeCount();
     std::vector<std::unordered_map<NodeId, NodeId>> before;  // By link.
     for (const QString& link : links) {
@@ -66,7 +81,6 @@ Matches findChains(const Revision& revision, const QStringList& links, const Pro
         }
         before.push_back(std::move(next));
     }
-    MatchRanking ranking;
     for (std::size_t index = 0; index < count && !before.empty(); ++index) {
         const NodeId end(index);
         if (!before.back().contains(end)) continue;
@@ -78,7 +92,6 @@ Matches findChains(const Revision& revision, const QStringList& links, const Pro
         ranking.add(MatchRanking::Exact, {.node = start}, shortened(revision.link(start).text),
                     "to " + shortened(revision.link(end).text));
     }
-    return ranking.result();
 }
 
 QString matchingAttribute(const Source& source, const QRegularExpression& pattern) {
@@ -88,17 +101,11 @@ QString matchingAttribute(const Source& source, const QRegularExpression& patter
     return {};
 }
 
-}  // namespace
-
-Matches findMatches(const Revision& revision, const QString& query, const Progress& progress) {
-    // A name, an equation or a regular expression may have a > of its own.
-    if (query.contains('>'))
-        if (Matches chains = findChains(revision, query.split('>'), progress); !chains.best.empty()) return chains;
+void findTexts(MatchRanking& ranking, const Revision& revision, const QString& query, const Progress& progress) {
     const QRegularExpression pattern = patternOf(query);
     const auto gradeOf = [&](const QString& name) {
         return name.compare(query, Qt::CaseInsensitive) == 0 ? MatchRanking::Exact : MatchRanking::InName;
     };
-    MatchRanking ranking;
     for (std::size_t index = 0; index < revision.history().nodeCount(); ++index) {
         progress.checkpoint();
         const NodeId id(index);
@@ -110,10 +117,12 @@ Matches findMatches(const Revision& revision, const QString& query, const Progre
         else if (const QString attribute = matchingAttribute(*revision.node(id).source, pattern); !attribute.isEmpty())
             ranking.add(MatchRanking::InDetail, {.node = id}, name, attribute);
     }
+    const std::set<ValueId> captures(revision.history().base()->captures.begin(),
+                                     revision.history().base()->captures.end());
     for (std::size_t index = 0; index < revision.history().valueCount(); ++index) {
         progress.checkpoint();
         const ValueId id(index);
-        if (!revision.has(id)) continue;
+        if (!revision.has(id) || captures.contains(id)) continue;
         const QString name = shortened(revision.value(id).name, longestNameSearched);
         const QString shape = shortened(revision.fact(id).shapeText());
         if (name.contains(pattern))
@@ -121,7 +130,24 @@ Matches findMatches(const Revision& revision, const QString& query, const Progre
         else if (shape.contains(pattern) || QString(shape).replace(u'×', 'x').contains(pattern))
             ranking.add(MatchRanking::InDetail, {.value = id}, name, shape);
     }
-    return ranking.result();
+}
+
+}  // namespace
+
+Matches findMatches(const Revision& main, const SubgraphPath& shown, const QString& query, const Progress& progress) {
+    const auto search = [&](bool asChain) {
+        MatchRanking ranking(shown);
+        forEachGraph(main, [&](const Revision& graph, const SubgraphPath& path, const std::string& prefix) {
+            ranking.enter(path, prefix);
+            asChain ? findChains(ranking, graph, query.split('>'), progress)
+                    : findTexts(ranking, graph, query, progress);
+        });
+        return ranking.result();
+    };
+    // A name, an equation or a regular expression may have a > of its own.
+    if (query.contains('>'))
+        if (Matches chains = search(true); !chains.best.empty()) return chains;
+    return search(false);
 }
 
 }  // namespace graphstep

@@ -9,17 +9,21 @@ namespace graphstep {
 struct Match {
     QString title;
     QString detail;
+    SubgraphPath graph;
     Selection selection;
 };
 
 struct Matches {
     std::vector<Match> best;  ///< The first few hundred, with exact names ahead of the rest.
-    Highlight all;            ///< With every node of a chain.
+    Highlight
+        all;  ///< Those in the graph that is shown, with every node of a chain, and the nodes that hold the others.
     std::size_t count = 0;
 };
 
 /// Looks for a text, or a /regular expression/, in names, operators, attributes and shapes. `A > B` finds each operator
 /// A that feeds an operator B. Throws Error for a bad regular expression.
-Matches findMatches(const Revision& revision, const QString& query, const Progress& progress = {});
+/// It searches the main graph and every subgraph.
+Matches findMatches(const Revision& main, const SubgraphPath& shown, const QString& query,
+                    const Progress& progress = {});
 
 }  // namespace graphstep

@@ -30,14 +30,18 @@ SearchBox::SearchBox(const Workspace& workspace, std::function<Commands()> comma
     connect(this, &QLineEdit::textEdited, this, &SearchBox::search);
     connect(m_list, &QTreeWidget::clicked, this, [this](const QModelIndex& index) { chooseRow(index.row()); });
     connect(&workspace.document, &Document::analysisChanged, this, &SearchBox::dismiss);
+    connect(&workspace.cursor, &Cursor::subgraphChanged, this, &SearchBox::dismiss);
 }
 
 void SearchBox::search() {
     const QString query = text().trimmed();
     if (query.isEmpty()) return dismiss();
     if (!m_workspace.document.isOpen()) return list({}, {});
-    m_job.replace([revision = m_workspace.revision(),
-                   query](const Progress& progress) { return findMatches(revision, query, progress); },
+    const Cursor& cursor = m_workspace.cursor;
+    const Revision main = cursor.subgraph().empty() ? m_workspace.revision()
+                                                    : m_workspace.document.analysis().after(cursor.stage().shownPass());
+    m_job.replace([main, shown = cursor.subgraph(),
+                   query](const Progress& progress) { return findMatches(main, shown, query, progress); },
                   [this](const Matches& matches) { list(matches, {}); },
                   [this](const QString& failure) { list({}, failure); });
 }
@@ -57,7 +61,7 @@ void SearchBox::list(const Matches& matches, const QString& note) {
     const auto addMatches = [this](std::span<const Match> some) {
         for (const Match& match : some)
             addRow(match.title, match.detail,
-                   [this, selection = match.selection] { m_workspace.cursor.reveal(selection); });
+                   [this, match] { m_workspace.cursor.reveal(match.graph, match.selection); });
     };
     const QStringList words = text().split(' ', Qt::SkipEmptyParts);
     const std::span best(matches.best);

@@ -4,12 +4,24 @@
 
 namespace graphstep {
 
+StepId Cursor::step() const {
+    const auto found = m_steps.find({m_subgraph, m_stage});
+    return found == m_steps.end() ? StepId() : found->second;
+}
+
+bool Cursor::hasBreakpointInside(NodeId owner) const {
+    return std::ranges::any_of(m_breakpoints, [&](const NodeAddress& node) {
+        const auto [outer, inner] = std::ranges::mismatch(m_subgraph, node.path);
+        return outer == m_subgraph.end() && inner != node.path.end() && inner->owner == owner;
+    });
+}
+
 void Cursor::setStage(Stage stage) {
     if (std::exchange(m_stage, stage) != stage) emit moved();
 }
 
 void Cursor::setStep(StepId step) {
-    if (std::exchange(m_steps[static_cast<int>(m_stage)], step) != step) emit moved();
+    if (std::exchange(m_steps[{m_subgraph, m_stage}], step) != step) emit moved();
 }
 
 void Cursor::select(Selection selection) {
@@ -19,6 +31,42 @@ void Cursor::select(Selection selection) {
 void Cursor::reveal(Selection selection) {
     select(selection);
     emit revealRequested();
+}
+
+void Cursor::reveal(const SubgraphPath& subgraph, Selection selection) {
+    Ints iterations = m_iterations;
+    iterations.resize(std::ranges::mismatch(m_subgraph, subgraph).in1 - m_subgraph.begin());
+    iterations.resize(subgraph.size());
+    if (subgraph != m_subgraph) moveTo(subgraph, std::move(iterations), selection);
+    reveal(selection);
+}
+
+void Cursor::enter(SubgraphSite site, std::int64_t iteration) {
+    Ints iterations = m_iterations;
+    iterations.push_back(iteration);
+    moveTo(extended(m_subgraph, site), std::move(iterations), {});
+}
+
+void Cursor::leaveTo(std::size_t depth) {
+    if (depth < m_subgraph.size())
+        reveal(SubgraphPath(m_subgraph.begin(), m_subgraph.begin() + static_cast<std::ptrdiff_t>(depth)),
+               {.node = m_subgraph[depth].owner});
+}
+
+void Cursor::setIteration(std::int64_t iteration) {
+    if (!m_iterations.empty() && std::exchange(m_iterations.back(), iteration) != iteration) emit iterationChanged();
+}
+
+void Cursor::moveTo(SubgraphPath subgraph, Ints iterations, Selection selection) {
+    m_subgraph = std::move(subgraph);
+    m_iterations = std::move(iterations);
+    m_selection = selection;
+    m_highlight = {};
+    m_overlay = {};
+    m_question = {};
+    emit subgraphChanged();
+    emit moved();
+    emit selectionChanged();
 }
 
 void Cursor::setHighlight(Highlight highlight) {
@@ -36,7 +84,7 @@ void Cursor::ask(DimChoice question) {
     if (std::exchange(m_question, question) != question) emit questionChanged();
 }
 
-void Cursor::toggleBreakpoint(NodeId node) {
+void Cursor::toggleBreakpoint(const NodeAddress& node) {
     if (m_breakpoints.erase(node) == 0) m_breakpoints.insert(node);
     emit breakpointsChanged();
 }
@@ -48,11 +96,12 @@ void Cursor::setCut(CutMarks cut) {
 }
 
 void Cursor::moveToEnds() {
-    m_steps = {};
+    m_steps.clear();
     emit moved();
 }
 
 void Cursor::reset() {
+    if (!m_subgraph.empty()) moveTo({}, {}, {});
     select({});
     setHighlight({});
     setOverlay({});

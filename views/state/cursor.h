@@ -1,17 +1,15 @@
 #pragma once
 
-#include "core/ir/ids.h"
+#include "passes/stage.h"
 
 #include <QObject>
 #include <QString>
 
-#include <array>
+#include <map>
 #include <set>
 #include <vector>
 
 namespace graphstep {
-
-enum class Stage { Model, InferShape, CorrectLayout, Run };
 
 /// At most one of the two is set.
 struct Selection {
@@ -56,20 +54,29 @@ struct Overlay {
 };
 
 /// Where the user is. Views read it, move it and listen to it; they never call each other.
+///
+/// It stands in one graph: the main one or a subgraph. Its ids are that graph's, except where they come with a path.
 class Cursor final : public QObject {
     Q_OBJECT
 public:
     using QObject::QObject;
 
     Stage stage() const { return m_stage; }
-    /// Each stage remembers its own step. One past the stage's end, as at first, stands for the end.
-    StepId step() const { return m_steps[static_cast<int>(m_stage)]; }
+    const SubgraphPath& subgraph() const { return m_subgraph; }
+    /// For each entry of the path, the iteration that a run shows. It counts only in a loop.
+    const Ints& iterations() const { return m_iterations; }
+    /// Each stage of each graph remembers its own step. One past the stage's end, as at first, stands for the end.
+    StepId step() const;
     const Selection& selection() const { return m_selection; }
     const Highlight& highlight() const { return m_highlight; }
     const Overlay& overlay() const { return m_overlay; }
     /// The dim whose derivation is shown.
     const DimChoice& question() const { return m_question; }
-    const std::set<NodeId>& breakpoints() const { return m_breakpoints; }
+    const std::set<NodeAddress>& breakpoints() const { return m_breakpoints; }
+    bool hasBreakpoint(NodeId node) const { return m_breakpoints.contains({m_subgraph, node}); }
+    /// Whether one of the node's subgraphs has one, at any depth.
+    bool hasBreakpointInside(NodeId owner) const;
+    /// In the main graph.
     const CutMarks& cut() const { return m_cut; }
 
     void setStage(Stage stage);
@@ -77,10 +84,17 @@ public:
     void select(Selection selection);
     /// Selects, and asks the canvas to bring it into view.
     void reveal(Selection selection);
+    /// The same in any graph.
+    void reveal(const SubgraphPath& subgraph, Selection selection);
+    void enter(SubgraphSite site, std::int64_t iteration = 0);
+    /// Leaves subgraphs until `depth` of them remain, and reveals the node that holds the last one left.
+    void leaveTo(std::size_t depth);
+    /// Shows another iteration of the innermost subgraph.
+    void setIteration(std::int64_t iteration);
     void setHighlight(Highlight highlight);
     void setOverlay(Overlay overlay);
     void ask(DimChoice question);
-    void toggleBreakpoint(NodeId node);
+    void toggleBreakpoint(const NodeAddress& node);
     void setCut(CutMarks cut);
     /// For new histories, in which the old step numbers mean nothing.
     void moveToEnds();
@@ -88,6 +102,9 @@ public:
     void reset();
 
 signals:
+    /// The ids now mean another graph's nodes. It comes before the other signals that this causes.
+    void subgraphChanged();
+    void iterationChanged();
     /// The stage or the step.
     void moved();
     void selectionChanged();
@@ -99,13 +116,17 @@ signals:
     void cutChanged();
 
 private:
-    Stage m_stage = Stage::InferShape;
-    std::array<StepId, 4> m_steps;
+    void moveTo(SubgraphPath subgraph, Ints iterations, Selection selection);
+
+    Stage m_stage = shapePass();
+    SubgraphPath m_subgraph;
+    Ints m_iterations;
+    std::map<std::pair<SubgraphPath, Stage>, StepId> m_steps;
     Selection m_selection;
     Highlight m_highlight;
     Overlay m_overlay;
     DimChoice m_question;
-    std::set<NodeId> m_breakpoints;
+    std::set<NodeAddress> m_breakpoints;
     CutMarks m_cut;
 };
 

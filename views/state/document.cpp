@@ -1,22 +1,38 @@
 #include "views/state/document.h"
+#include "core/ops/control/if.h"
+#include "core/ops/control/loop.h"
 
 namespace graphstep {
 
+Document::SteppedRun::SteppedRun(std::shared_ptr<const RunResult> run)
+    : result(std::move(run)), steps(result ? result->record.nodes.size() : 0) {
+    for (std::size_t index = 0; result && index < result->record.order.size(); ++index)
+        steps[result->record.order[index].index()] = StepId(index + 1);
+}
+
 void Document::publish(Analysis analysis, bool another) {
     m_analysis = std::move(analysis);
-    const bool hadRun = m_run != nullptr;
-    m_run = nullptr;
+    m_subgraphs.clear();
+    const bool hadRun = run() != nullptr;
+    m_run = m_insideRun = {};
+    m_inside = {};
     m_verdict = {};
     emit analysisChanged(another);
-    if (hadRun) emit runChanged();
+    if (hadRun) publish(std::shared_ptr<const RunResult>());
 }
 
 void Document::publish(std::shared_ptr<const RunResult> run) {
-    m_run = std::move(run);
-    m_runSteps.assign(m_run ? m_run->record.nodes.size() : 0, StepId());
-    for (std::size_t index = 0; m_run && index < m_run->record.order.size(); ++index)
-        m_runSteps[m_run->record.order[index].index()] = StepId(index + 1);
+    m_run = SteppedRun(std::move(run));
+    m_inside = {};
+    m_insideRun = {};
     emit runChanged();
+    emit shownRunChanged();
+}
+
+void Document::publish(SubgraphRun inside) {
+    m_insideRun = SteppedRun(inside.run);
+    m_inside = std::move(inside);
+    emit shownRunChanged();
 }
 
 void Document::publish(Verdict verdict) {
@@ -24,39 +40,69 @@ void Document::publish(Verdict verdict) {
     emit verdictChanged();
 }
 
-Revision Document::revisionAt(const Cursor& cursor) const {
-    if (!isOpen()) return {};
-    switch (cursor.stage()) {
-    case Stage::Model: return {m_analysis.shapes, StepId(0)};
-    case Stage::InferShape: return {m_analysis.shapes, stepAt(cursor)};
-    case Stage::CorrectLayout: return {m_analysis.layouts, stepAt(cursor)};
-    case Stage::Run: return Revision(m_analysis.layouts);
-    }
-    return {};
+const Analysis& Document::analysisAt(const Cursor& cursor) const {
+    const SubgraphPath& path = cursor.subgraph();
+    if (path.empty()) return m_analysis;
+    if (!m_subgraphs.contains(path)) m_subgraphs.emplace(path, m_analysis.inside(path).value());
+    return m_subgraphs.at(path);
 }
 
-StepId Document::lastStep(Stage stage) const {
-    if (isOpen() && stage == Stage::InferShape) return m_analysis.shapes->lastStep();
-    if (isOpen() && stage == Stage::CorrectLayout) return m_analysis.layouts->lastStep();
-    return StepId(m_run && stage == Stage::Run ? m_run->record.order.size() : 0);
+const Document::SteppedRun& Document::steppedRunAt(const Cursor& cursor) const {
+    static const SteppedRun none;
+    return cursor.subgraph().empty() ? m_run : cursor.subgraph() == m_inside.path ? m_insideRun : none;
+}
+
+QString Document::whyNotRunAt(const Cursor& cursor) const {
+    return cursor.subgraph() == m_inside.path ? m_inside.whyNone : QString();
+}
+
+std::optional<SubgraphSite> Document::subgraphToEnter(const Cursor& cursor, NodeId owner) const {
+    if (!isOpen()) return std::nullopt;
+    const Revision inferred = analysisAt(cursor).inferred();
+    if (!inferred.has(owner)) return std::nullopt;
+    const Node& node = inferred.node(owner);
+    GraphPtr wanted;
+    if (const auto* loop = node.meaning.op ? node.meaning.op->as<While>() : nullptr) wanted = loop->body.graph;
+    if (const auto* branch = node.meaning.op ? node.meaning.op->as<If>() : nullptr) {
+        const ValueId condition = node.inputs[node.meaning.dataInputs[0]];
+        const Tensor* known = inferred.fact(condition).exact();
+        std::optional<Observation> seen = known ? std::optional(observe(*known)) : std::nullopt;
+        if (!seen && runAt(cursor)) seen = runAt(cursor)->record.values[condition.index()];
+        wanted = (seen && seen->statistics.zeros > 0 ? branch->elseBranch : branch->thenBranch).graph;
+    }
+    SubgraphSite site{owner};
+    while (wanted && regionOf(node, site.index).graph != wanted) ++site.index;
+    return m_analysis.end().subgraph(extended(cursor.subgraph(), site)) ? std::optional(site) : std::nullopt;
+}
+
+Revision Document::revisionAt(const Cursor& cursor) const {
+    if (!isOpen()) return {};
+    const Revision end = analysisAt(cursor).after(cursor.stage().shownPass());
+    return cursor.stage() == Stage::run() ? end : end.at(cursor.stage() == Stage::model() ? StepId(0) : cursor.step());
+}
+
+StepId Document::lastStep(const Cursor& cursor) const {
+    if (const PassId pass = cursor.stage().pass(); isOpen() && pass) return analysisAt(cursor).after(pass).step();
+    return StepId(runAt(cursor) && cursor.stage() == Stage::run() ? runAt(cursor)->record.order.size() : 0);
 }
 
 StepId Document::stepAt(const Cursor& cursor) const {
-    return std::min(cursor.step(), lastStep(cursor.stage()));
+    return std::min(cursor.step(), lastStep(cursor));
 }
 
 NodeId Document::currentNode(const Cursor& cursor) const {
     const StepId step = stepAt(cursor);
     if (step == StepId(0)) return {};
-    if (cursor.stage() == Stage::Run) return m_run->record.order[step.index() - 1];
+    if (cursor.stage() == Stage::run()) return runAt(cursor)->record.order[step.index() - 1];
     return revisionAt(cursor).history().step(step).node;
 }
 
 bool Document::reached(const Cursor& cursor, NodeId node) const {
-    if (cursor.stage() == Stage::Model) return true;
-    if (cursor.stage() == Stage::Run)
-        return !m_run || node.index() >= m_runSteps.size() || !m_runSteps[node.index()] ||
-               m_runSteps[node.index()] <= stepAt(cursor);
+    if (cursor.stage() == Stage::model()) return true;
+    if (cursor.stage() == Stage::run()) {
+        const std::vector<StepId>& steps = steppedRunAt(cursor).steps;
+        return node.index() >= steps.size() || !steps[node.index()] || steps[node.index()] <= stepAt(cursor);
+    }
     const Revision revision = revisionAt(cursor);
     return revision && (node.index() >= revision.history().nodeCount() || revision.reached(node));
 }

@@ -1,52 +1,34 @@
 #pragma once
 
-#include "core/formats/model.h"
-#include "core/ir/history.h"
-#include "core/runtime/executor.h"
-#include "passes/correct_layout.h"
-#include "passes/infer_shape.h"
+#include "passes/jobs/analyze.h"
+#include "passes/jobs/run.h"
 #include "views/state/cursor.h"
 
 #include <QObject>
 
-#include "passes/inputs/example_sizes.h"
 #include <memory>
 
 namespace graphstep {
 
-/// What the user has asked of the two passes.
-struct PassOptions {
-    InferOptions infer;
-    LayoutOptions layout;
-};
-
-/// A model with what both passes made of it. Ids are shared: the layout history starts from the end of the other, so
-/// its nodes and values at all steps are the union that the canvas places once.
-struct Analysis {
-    std::shared_ptr<const Model> model;
-    HistoryPtr shapes;
-    HistoryPtr layouts;
-    PassOptions options;
-    ExampleSizes sizes;
-};
-
-/// A run of the graph at the end of CorrectLayout, under the same ids.
-struct RunResult {
-    std::shared_ptr<Executor> executor;
-    RunRecord record;
-    std::vector<std::string> seededInputs;  ///< Those that the user did not supply.
-    std::string seededNote;                 ///< See CompletedInputs::note.
-};
-
-/// Whether the graph at the end of CorrectLayout computes what the original does.
+/// Whether the graph after the last pass computes what the original does.
 struct Verdict {
     enum class State { NothingChanged, Pending, Equal, Mismatch, Unverified };
 
     State state = State::NothingChanged;
     std::string message;  ///< A whole sentence.
-    StepId step;          ///< For a mismatch, the first step that caused it.
+    /// For a mismatch, the step that caused it.
+    PassId pass;
+    SubgraphPath path;
+    StepId step;
     /// By value index, the largest difference from the original graph's tensor, if the two were compared.
     std::vector<std::optional<double>> differences;
+};
+
+/// One entry into the subgraph at the cursor.
+struct SubgraphRun {
+    SubgraphPath path;
+    std::shared_ptr<const RunResult> run;
+    QString whyNone;  ///< Set if the run does not get there.
 };
 
 /// The frozen results that the views show. Background jobs publish to it, on the GUI thread.
@@ -56,19 +38,29 @@ public:
     using QObject::QObject;
 
     bool isOpen() const { return m_analysis.model != nullptr; }
+    /// Of the main graph.
     const Analysis& analysis() const { return m_analysis; }
-    /// Null until the user runs, and again once the analysis changes.
-    const std::shared_ptr<const RunResult>& run() const { return m_run; }
+    /// Of the graph after the last pass. Null until the user runs, and again once the analysis changes.
+    const std::shared_ptr<const RunResult>& run() const { return m_run.result; }
     const Verdict& verdict() const { return m_verdict; }
 
     /// `another` says that this is not the open model with other options or an edit, so views start afresh.
     void publish(Analysis analysis, bool another);
     void publish(std::shared_ptr<const RunResult> run);
     void publish(Verdict verdict);
+    void publish(SubgraphRun inside);
 
+    /// These are about the graph that the cursor stands in.
+    const Analysis& analysisAt(const Cursor& cursor) const;
+    const std::shared_ptr<const RunResult>& runAt(const Cursor& cursor) const { return steppedRunAt(cursor).result; }
+    /// Why the run does not enter that subgraph. Empty if it does, or may yet.
+    QString whyNotRunAt(const Cursor& cursor) const;
+    /// The subgraph of a node that is most worth entering: the branch that is taken, or a loop's body. Nothing if it
+    /// has none.
+    std::optional<SubgraphSite> subgraphToEnter(const Cursor& cursor, NodeId owner) const;
     /// The graph, facts and layouts to show at the cursor. Null if nothing is open.
     Revision revisionAt(const Cursor& cursor) const;
-    StepId lastStep(Stage stage) const;
+    StepId lastStep(const Cursor& cursor) const;
     /// The cursor's step, within its stage. In Run, step k has executed the k-th node.
     StepId stepAt(const Cursor& cursor) const;
     NodeId currentNode(const Cursor& cursor) const;
@@ -78,13 +70,27 @@ public:
 signals:
     void analysisChanged(bool another);
     void runChanged();
+    /// Follows runChanged(), and also tells of the run inside a subgraph.
+    void shownRunChanged();
     void verdictChanged();
 
 private:
+    struct SteppedRun {
+        SteppedRun() = default;
+        explicit SteppedRun(std::shared_ptr<const RunResult> run);
+
+        std::shared_ptr<const RunResult> result;
+        std::vector<StepId> steps;  ///< By node index.
+    };
+
+    const SteppedRun& steppedRunAt(const Cursor& cursor) const;
+
     Analysis m_analysis;
-    std::shared_ptr<const RunResult> m_run;
+    mutable std::map<SubgraphPath, Analysis> m_subgraphs;  ///< Filled as they are entered.
+    SteppedRun m_run;
+    SubgraphRun m_inside;
+    SteppedRun m_insideRun;
     Verdict m_verdict;
-    std::vector<StepId> m_runSteps;  ///< By node index.
 };
 
 }  // namespace graphstep

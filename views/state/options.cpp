@@ -4,15 +4,6 @@
 
 namespace graphstep {
 
-bool choosesSizes(const InferOptions& options) {
-    return !options.shapes.empty() || !options.symbols.empty();
-}
-
-bool choosesLayouts(const LayoutOptions& options) {
-    return options.to.defined() || !options.inputs.empty() || !options.outputs.empty() || !options.pins.empty() ||
-           options.planner == Planner::Classic;
-}
-
 void forgetUnusedSymbols(InferOptions& options, const Graph& graph) {
     std::set<std::string> used;
     const auto note = [&](const Shape& shape) {

@@ -40,14 +40,14 @@ Sentence::Part linkInRun(const Revision& end, const Graph& graph, ValueId value)
     return end.has(value) ? end.link(value) : Sentence::Part{.text = graph.value(value).name};
 }
 
-Steps::Steps(const Document& document, Stage stage) : m_stage(stage) {
-    if (stage == Stage::Model) return;
-    m_history = stage == Stage::InferShape ? document.analysis().shapes : document.analysis().layouts;
-    if (stage == Stage::Run) m_run = document.run();
+Steps::Steps(const Document& document, const Cursor& cursor) : m_stage(cursor.stage()) {
+    if (m_stage == Stage::model() || !document.isOpen()) return;
+    m_history = document.analysisAt(cursor).after(m_stage.shownPass()).sharedHistory();
+    if (m_stage == Stage::run()) m_run = document.runAt(cursor);
 }
 
 std::size_t Steps::count() const {
-    if (m_stage == Stage::Run) return m_run ? m_run->record.order.size() : 0;
+    if (m_stage == Stage::run()) return m_run ? m_run->record.order.size() : 0;
     return m_history ? m_history->lastStep().index() : 0;
 }
 
@@ -70,23 +70,17 @@ StepText Steps::text(StepId step) const {
 
 const std::vector<std::string>& Steps::algorithm() const {
     static const std::vector<std::string> none;
-    return m_history && m_stage != Stage::Run ? m_history->algorithm : none;
+    return m_history && m_stage != Stage::run() ? m_history->algorithm : none;
 }
 
 StepText Steps::introduction() const {
     StepText text;
-    if (m_stage == Stage::InferShape) {
-        text.title << "Before InferShape";
-        text.detail
-            << "Only the inputs and weights have shapes. Each step applies one operator's rule to what is known "
-               "so far.";
-    } else if (m_stage == Stage::CorrectLayout) {
-        text.title << "Before CorrectLayout";
-        text.detail << "The graph is as it was written. Each step gives one node a layout, and inserts a transform "
-                       "where what arrives is not what the node needs.";
-    } else if (m_stage == Stage::Run) {
+    if (const PassId pass = m_stage.pass()) {
+        text.title << "Before " << passAt(pass).title;
+        text.detail << passAt(pass).introduction;
+    } else if (m_stage == Stage::run()) {
         text.title << "Before the run";
-        text.detail << "Each step executes one node of the graph that CorrectLayout left.";
+        text.detail << "Each step executes one node of the graph that the passes left.";
     }
     return text;
 }

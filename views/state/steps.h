@@ -11,7 +11,8 @@ Sentence::Part linkInRun(const Revision& end, const Graph& graph, ValueId value)
 class Steps {
 public:
     Steps() = default;
-    Steps(const Document& document, Stage stage);
+    /// Those of the cursor's stage and graph.
+    Steps(const Document& document, const Cursor& cursor);
 
     std::size_t count() const;
     /// These take a step from 1 to count().
@@ -29,7 +30,7 @@ private:
     StepText runText(NodeId id) const;
     bool makesNan(NodeId id) const;
 
-    Stage m_stage = Stage::Model;
+    Stage m_stage = Stage::model();
     HistoryPtr m_history;
     std::shared_ptr<const RunResult> m_run;
 };

@@ -32,6 +32,9 @@ struct Workspace {
     Cursor& cursor;
     Requests& requests;
 
+    /// These three are about the graph that the cursor stands in. The document has the main graph's.
+    const Analysis& analysis() const { return document.analysisAt(cursor); }
+    const std::shared_ptr<const RunResult>& run() const { return document.runAt(cursor); }
     Revision revision() const { return document.revisionAt(cursor); }
 };
 

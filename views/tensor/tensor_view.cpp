@@ -34,7 +34,7 @@ TensorView::TensorView(const Workspace& workspace, WatchList& watchList, QWidget
     }
     refreshOn(workspace.cursor, &Cursor::moved);
     refreshOn(workspace.cursor, &Cursor::selectionChanged);
-    refreshOn(workspace.document, &Document::runChanged);
+    refreshOn(workspace.document, &Document::shownRunChanged);
     refreshOn(workspace.document, &Document::verdictChanged);
     refreshOn(watchList, &WatchList::watchedChanged);
     refreshOn(m_saving, &LatestJob::runningChanged);
@@ -42,9 +42,9 @@ TensorView::TensorView(const Workspace& workspace, WatchList& watchList, QWidget
 
 ValueId TensorView::valueAtCursor() const {
     const Revision revision = m_workspace.revision();
-    const auto& run = m_workspace.document.run();
+    const auto& run = m_workspace.run();
     Selection chosen = m_workspace.cursor.selection();
-    if (chosen.empty() && m_workspace.cursor.stage() == Stage::Run)
+    if (chosen.empty() && m_workspace.cursor.stage() == Stage::run())
         chosen.node = m_workspace.document.currentNode(m_workspace.cursor);
     if (run && revision.has(chosen.node) && !revision.node(chosen.node).outputs.empty())
         chosen.value = revision.node(chosen.node).outputs.front();
@@ -94,7 +94,7 @@ void TensorView::setLoaded(Loaded loaded) {
     m_histogram->setSummary(m_loaded.summary);
     describe();
     const Cursor& cursor = m_workspace.cursor;
-    const bool wasPicked = cursor.selection().value || (cursor.selection().node && cursor.stage() == Stage::Run);
+    const bool wasPicked = cursor.selection().value || (cursor.selection().node && cursor.stage() == Stage::run());
     if (m_loaded.summary.tensor && wasPicked && !cursor.question().value) scrollIntoView();
 }
 
@@ -115,7 +115,7 @@ void TensorView::describe() {
         tensor.isSequence() ? addItems(below) : addStatistics(below);
     } else if (m_job.isRunning()) {
         title.paragraph().text(tr("Reading…"), Tone::Muted);
-    } else if (m_loaded.failure.isEmpty() && m_workspace.document.run()) {
+    } else if (m_loaded.failure.isEmpty() && m_workspace.run()) {
         title.paragraph().text(tr("CorrectLayout removed this tensor, so the run did not compute it."), Tone::Muted);
     } else if (m_loaded.failure.isEmpty()) {
         title.paragraph().action(tr("Run the model"), [this] { emit m_workspace.requests.run(); });
@@ -259,7 +259,7 @@ void TensorView::addSaving(Page& page) {
 void TensorView::save(const QString& filter, const QString& suggestion, const Writer& write) {
     askFileToSave(this, tr("Save the tensor"), {filter}, suggestion, [this, write](const QString& path) {
         m_saving.replace(
-            [write, path, model = m_workspace.document.analysis().model](const Progress& progress) {
+            [write, path, model = m_workspace.analysis().model](const Progress& progress) {
                 requireNotPartOf(*model, pathOf(path));
                 write(pathOf(path), progress);
                 return true;

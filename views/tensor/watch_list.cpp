@@ -12,12 +12,19 @@ WatchList::WatchList(const Workspace& workspace, QWidget* parent)
     : Panel(workspace, parent), m_pane(new TextPane(workspace.cursor, tr("Watch list"))) {
     column().addWidget(m_pane);
     refreshOn(workspace.cursor, &Cursor::moved);
-    refreshOn(workspace.document, &Document::runChanged);
+    refreshOn(workspace.document, &Document::shownRunChanged);
     refreshOn(*this, &WatchList::watchedChanged);
     connect(&workspace.document, &Document::analysisChanged, this, [this](bool another) {
         // Ids past the model's own belong to one run of CorrectLayout.
-        const Graph& graph = *m_workspace.document.analysis().model->graph;
+        const Graph& graph = *m_workspace.analysis().model->graph;
         std::erase_if(m_watched, [&](ValueId id) { return another || id.index() >= graph.valueCount(); });
+        m_elsewhere.clear();
+        m_job.cancel();
+        m_origins.clear();
+    });
+    connect(&workspace.cursor, &Cursor::subgraphChanged, this, [this] {
+        m_elsewhere[std::exchange(m_graph, m_workspace.cursor.subgraph())] = std::move(m_watched);
+        m_watched = m_elsewhere[m_graph];
         m_job.cancel();
         m_origins.clear();
     });
@@ -46,7 +53,7 @@ void WatchList::refresh() {
 void WatchList::read() {
     m_readings.clear();
     m_job.replace(
-        [origins = m_origins, run = m_workspace.document.run()](const Progress& progress) {
+        [origins = m_origins, run = m_workspace.run()](const Progress& progress) {
             std::vector<WatchedValue> readings;
             for (const TensorOrigin& origin : origins) {
                 WatchedValue& reading = readings.emplace_back();
@@ -71,7 +78,7 @@ void WatchList::read() {
 }
 
 void WatchList::describe() {
-    const Revision end(m_workspace.document.analysis().layouts);
+    const Revision end = m_workspace.analysis().end();
     Page page;
     page.heading(tr("Watch"));
     for (std::size_t index = 0; index < m_watched.size(); ++index) {
@@ -89,7 +96,7 @@ void WatchList::addReading(Page& page, std::size_t index) const {
     const NodeId producer = origin.executor ? origin.revision.value(origin.value).producer : NodeId();
     if (index >= m_readings.size()) {
         page.text(tr("Reading…"), Tone::Muted);
-    } else if (producer && cursor.stage() == Stage::Run && !m_workspace.document.reached(cursor, producer)) {
+    } else if (producer && cursor.stage() == Stage::run() && !m_workspace.document.reached(cursor, producer)) {
         page.text(tr("Not computed at this step"), Tone::Muted);
     } else if (const auto& seen = m_readings[index].seen) {
         const kernels::Statistics& figures = seen->statistics;
@@ -101,7 +108,7 @@ void WatchList::addReading(Page& page, std::size_t index) const {
                                  .arg(realText(figures.min, 3), realText(figures.max, 3), realText(figures.mean, 3)));
     } else if (!m_readings[index].failure.isEmpty()) {
         page.text(m_readings[index].failure, Tone::Bad);
-    } else if (origin.value && !m_workspace.document.run()) {
+    } else if (origin.value && !m_workspace.run()) {
         page.action(tr("Run the model"), [this] { emit m_workspace.requests.run(); });
     } else {
         page.text(tr("Not in the graph at this step"), Tone::Muted);

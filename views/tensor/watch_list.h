@@ -32,7 +32,9 @@ private:
     void describe();
     void addReading(Page& page, std::size_t index) const;
 
-    std::vector<ValueId> m_watched;
+    std::vector<ValueId> m_watched;  ///< In the cursor's graph.
+    SubgraphPath m_graph;
+    std::map<SubgraphPath, std::vector<ValueId>> m_elsewhere;
     std::vector<TensorOrigin> m_origins;  ///< For each tensor, as is `m_readings` once they have been read.
     std::vector<WatchedValue> m_readings;
     TextPane* m_pane;

@@ -22,7 +22,7 @@ QVariant StepListModel::data(const QModelIndex& index, int role) const {
     const Theme& theme = Theme::current();
     const StepId step(index.row() + 1);
     if (index.column() == 0) {
-        const bool stops = m_cursor.breakpoints().contains(m_steps.node(step));
+        const bool stops = m_cursor.hasBreakpoint(m_steps.node(step));
         if (role == Qt::DisplayRole) return (stops ? "● " : "") + QString::number(step.index());
         if (role == Qt::TextAlignmentRole) return int(Qt::AlignRight | Qt::AlignVCenter);
         return role == Qt::ForegroundRole ? QVariant(stops ? theme.problem : theme.mutedText) : QVariant();

@@ -18,19 +18,21 @@ Stepper::Stepper(const Workspace& workspace, QObject* parent)
       resume(makeCommand(this, tr("Continue"), Qt::Key_F5, [this] { continueToBreak(); })),
       runToSelection(
           makeCommand(this, tr("Run to the Selection"), Qt::CTRL | Qt::Key_F10, [this] { continueToSelection(); })),
-      breakpoint(makeCommand(this, tr("Toggle Breakpoint"), Qt::Key_F9,
-                             [this] { m_workspace.cursor.toggleBreakpoint(selectedNode()); })),
+      breakpoint(makeCommand(
+          this, tr("Toggle Breakpoint"), Qt::Key_F9,
+          [this] { m_workspace.cursor.toggleBreakpoint({m_workspace.cursor.subgraph(), selectedNode()}); })),
       m_workspace(workspace) {
     play->setCheckable(true);
     m_clock.setInterval(450);
     connect(&m_clock, &QTimer::timeout, this, [this] {
         if (position() < steps().count()) stepForward();
         const NodeId current = m_workspace.document.currentNode(m_workspace.cursor);
-        if (position() == steps().count() || m_workspace.cursor.breakpoints().contains(current)) setPlaying(false);
+        if (position() == steps().count() || m_workspace.cursor.hasBreakpoint(current)) setPlaying(false);
     });
     connect(&workspace.cursor, &Cursor::moved, this, &Stepper::updateCommands);
+    connect(&workspace.cursor, &Cursor::subgraphChanged, this, [this] { setPlaying(false); });
     connect(&workspace.cursor, &Cursor::selectionChanged, this, &Stepper::updateCommands);
-    connect(&workspace.document, &Document::runChanged, this, &Stepper::updateCommands);
+    connect(&workspace.document, &Document::shownRunChanged, this, &Stepper::updateCommands);
     connect(&workspace.document, &Document::analysisChanged, this, [this] {
         setPlaying(false);
         updateCommands();
@@ -46,8 +48,8 @@ NodeId Stepper::selectedNode() const {
 }
 
 void Stepper::stepForward() {
-    if (m_workspace.cursor.stage() == Stage::Model) {
-        m_workspace.cursor.setStage(Stage::InferShape);
+    if (m_workspace.cursor.stage() == Stage::model()) {
+        m_workspace.cursor.setStage(shapePass());
         m_workspace.cursor.setStep(StepId(0));
     }
     // A stage opens at its end, so stepping on from there starts it over, as a debugger does.
@@ -76,7 +78,8 @@ void Stepper::seekChange(int direction) {
 
 void Stepper::continueToBreak() {
     seek(1, [this](const Steps& of, StepId step) {
-        return (m_breakTest && m_breakTest(of, step)) || m_workspace.cursor.breakpoints().contains(of.node(step));
+        return (m_breakTest && m_breakTest(of, step)) || m_workspace.cursor.hasBreakpoint(of.node(step)) ||
+               m_workspace.cursor.hasBreakpointInside(of.node(step));
     });
 }
 
@@ -88,7 +91,7 @@ void Stepper::continueToSelection() {
         if (const StepId step((from + ahead) % all.count() + 1); all.node(step) == wanted)
             return m_workspace.cursor.setStep(step);
     const Revision revision = m_workspace.revision();
-    if (m_workspace.cursor.stage() != Stage::Run && revision.has(wanted))
+    if (m_workspace.cursor.stage() != Stage::run() && revision.has(wanted))
         m_workspace.cursor.setStep(revision.history().firstVisit(wanted));
 }
 
@@ -104,7 +107,7 @@ void Stepper::updateCommands() {
     const std::size_t at = position();
     for (QAction* action : {first, back, previousChange}) action->setEnabled(at > 0);
     for (QAction* action : {play, nextChange, resume}) action->setEnabled(count > 0);
-    forward->setEnabled(count > 0 || (m_workspace.document.isOpen() && m_workspace.cursor.stage() == Stage::Model));
+    forward->setEnabled(count > 0 || (m_workspace.document.isOpen() && m_workspace.cursor.stage() == Stage::model()));
     last->setEnabled(at < count);
     breakpoint->setEnabled(bool(selectedNode()));
     runToSelection->setEnabled(count > 0 && !m_workspace.cursor.selection().empty() && selectedNode());

@@ -31,7 +31,7 @@ public:
     QAction* const breakpoint;
 
 private:
-    Steps steps() const { return {m_workspace.document, m_workspace.cursor.stage()}; }
+    Steps steps() const { return {m_workspace.document, m_workspace.cursor}; }
     std::size_t position() const { return m_workspace.document.stepAt(m_workspace.cursor).index(); }
     NodeId selectedNode() const;
     void stepForward();

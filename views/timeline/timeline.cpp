@@ -53,12 +53,12 @@ Timeline::Timeline(const Workspace& workspace, QWidget* parent)
         m_workspace.cursor.reveal({.node = m_model->steps().node(StepId(index.row() + 1))});
     });
     refreshOn(workspace.cursor, &Cursor::moved);
-    refreshOn(workspace.document, &Document::runChanged);
+    refreshOn(workspace.document, &Document::shownRunChanged);
 }
 
 void Timeline::refresh() {
     const QScopedValueRollback refreshing(m_refreshing, true);
-    if (const Steps steps(m_workspace.document, m_workspace.cursor.stage()); steps != m_model->steps()) {
+    if (const Steps steps(m_workspace.document, m_workspace.cursor); steps != m_model->steps()) {
         m_model->setSteps(steps);
         m_list->setColumnWidth(0, fontMetrics().horizontalAdvance("● 0" + QString::number(steps.count())) + 14);
         m_lines->clear();

@@ -62,7 +62,7 @@ Transport::Transport(const Workspace& workspace, const Stepper& stepper, QWidget
     column().addLayout(row);
     connect(m_slider, &StepSlider::valueChanged, this, [this](int step) { m_workspace.cursor.setStep(StepId(step)); });
     refreshOn(workspace.cursor, &Cursor::moved);
-    refreshOn(workspace.document, &Document::runChanged);
+    refreshOn(workspace.document, &Document::shownRunChanged);
     paintIcons();
 }
 
@@ -70,15 +70,17 @@ void Transport::refresh() {
     paintIcons();
     const Stage stage = m_workspace.cursor.stage();
     const QSignalBlocker quiet(m_slider);
-    if (const Steps steps(m_workspace.document, stage); std::exchange(m_steps, steps) != steps)
+    if (const Steps steps(m_workspace.document, m_workspace.cursor); std::exchange(m_steps, steps) != steps)
         m_slider->setSteps(steps);
     const std::size_t step = m_workspace.document.stepAt(m_workspace.cursor).index();
     m_slider->setValue(static_cast<int>(step));
     const auto position = [this](std::size_t at) { return tr("Step %1 of %2").arg(at).arg(m_steps.count()); };
     m_position->setMinimumWidth(fontMetrics().horizontalAdvance(position(m_steps.count())) + 10);
-    m_position->setText(m_steps.count() > 0   ? position(step)
-                        : stage == Stage::Run ? tr("Not run yet")
-                                              : tr("No steps"));
+    m_position->setText(
+        m_steps.count() > 0 ? position(step)
+        : stage == Stage::run()
+            ? (m_workspace.document.whyNotRunAt(m_workspace.cursor).isEmpty() ? tr("Not run yet") : tr("Not run"))
+            : tr("No steps"));
 }
 
 void Transport::paintIcons() {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/ir/dialect.h"
 #include <strings.h>
 
 namespace graphstep {
@@ -21,9 +22,7 @@ const AttributeValue* NodeReader::attribute(std::string_view name) {
     if (found == attributes.end()) return nullptr;
     m_read[found - attributes.begin()] = true;
     const auto* text = std::get_if<std::string>(&found->value);
-    // MXNet and NNVM spell every value as Python prints it. In the other formats "None" is text like any other.
-    const std::string& dialect = m_node.source->dialect;
-    const bool none = text && *text == "None" && (dialect == "mxnet" || dialect == "nnvm");
+    const bool none = text && *text == "None" && traitsOf(m_node.source->dialect).spellsAttributesAsText;
     return found->value.index() == 0 || none ? nullptr : &found->value;
 }
 

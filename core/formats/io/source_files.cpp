@@ -3,24 +3,6 @@
 #include "core/base/mapping.h"
 
 namespace graphstep {
-namespace {
-
-thread_local Model* modelBeingLoaded = nullptr;
-
-}  // namespace
-
-SourceFileLog::SourceFileLog(Model& model) : m_outer(std::exchange(modelBeingLoaded, &model)) {}
-
-SourceFileLog::~SourceFileLog() {
-    modelBeingLoaded = m_outer;
-}
-
-void SourceFileLog::note(const std::filesystem::path& path, const SharedBytes& bytes) {
-    if (!modelBeingLoaded) return;
-    std::error_code ignored;
-    modelBeingLoaded->files.push_back(std::make_shared<const SourceFile>(
-        SourceFile{absolute(path, ignored), last_write_time(path, ignored), bytes.bytes.size(), bytes.owner}));
-}
 
 std::vector<std::filesystem::path> filesOf(const Model& model) {
     std::vector<std::filesystem::path> paths;

@@ -5,7 +5,6 @@
 #include "core/formats/tensors/npy.h"
 #include "core/ir/error.h"
 
-#include <unistd.h>
 #include <zip.h>
 
 #include <array>
@@ -47,31 +46,34 @@ SharedBytes unpackEntry(zip_t* archive, const zip_stat_t& entry) {
 /// Where libzip writes a new archive. Given a path, it would make a temporary file of its own, which a kill leaves
 /// behind.
 struct ZipSink {
-    int descriptor;
-    int failure = 0;
+    AtomicFile& file;
+    /// An exception may not pass through libzip.
+    std::exception_ptr failure;
 
     static zip_int64_t answer(void* state, void* data, zip_uint64_t size, zip_source_cmd_t command) {
         auto& sink = *static_cast<ZipSink*>(state);
-        const auto checked = [&](zip_int64_t result) {
-            if (result < 0) sink.failure = errno;
-            return result;
-        };
+        try {
+            return sink.obey(data, size, command);
+        } catch (const Error&) {
+            sink.failure = std::current_exception();
+            return -1;
+        }
+    }
+
+    zip_int64_t obey(void* data, zip_uint64_t size, zip_source_cmd_t command) const {
         switch (command) {
         case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
         case ZIP_SOURCE_WRITE:
-            for (zip_uint64_t done = 0; done < size;) {
-                const auto written = checked(::write(sink.descriptor, static_cast<char*>(data) + done, size - done));
-                if (written < 0) return -1;
-                done += written;
-            }
+            file.write(std::span(static_cast<const std::byte*>(data), size));
             return static_cast<zip_int64_t>(size);
-        case ZIP_SOURCE_TELL_WRITE: return checked(::lseek(sink.descriptor, 0, SEEK_CUR));
+        case ZIP_SOURCE_TELL_WRITE: return file.seek(0, SEEK_CUR);
         case ZIP_SOURCE_SEEK_WRITE: {
             const auto& seek = *static_cast<zip_source_args_seek_t*>(data);
-            return checked(::lseek(sink.descriptor, seek.offset, seek.whence)) < 0 ? -1 : 0;
+            file.seek(seek.offset, seek.whence);
+            return 0;
         }
         case ZIP_SOURCE_ERROR: {
-            const zip_error_t error{ZIP_ER_WRITE, sink.failure, nullptr};
+            const zip_error_t error{ZIP_ER_WRITE, 0, nullptr};
             return zip_error_to_data(&error, data, size);
         }
         default: return 0;  // There is nothing to read, and the caller commits.
@@ -128,7 +130,7 @@ void writeNpz(AtomicFile& file, std::span<const NamedTensor> tensors) {
     if (tensors.empty()) return file.write(std::string(emptyZipSignature).append(18, '\0'));
     std::vector<EncodedNpy> arrays;
     arrays.reserve(tensors.size());
-    ZipSink sink{file.descriptor()};
+    ZipSink sink{file};
     zip_source_t* source = zip_source_function_create(ZipSink::answer, &sink, nullptr);
     ZipArchive archive(source ? zip_open_from_source(source, ZIP_TRUNCATE, nullptr) : nullptr, zip_discard);
     if (!archive) {
@@ -136,7 +138,10 @@ void writeNpz(AtomicFile& file, std::span<const NamedTensor> tensors) {
         throw Error("the archive cannot be created");
     }
     for (const auto& [name, tensor] : tensors) addZipEntry(archive.get(), name, arrays.emplace_back(encodeNpy(tensor)));
-    if (zip_close(archive.get()) != 0) throw Error("cannot be written: {}", zip_strerror(archive.get()));
+    if (zip_close(archive.get()) != 0) {
+        if (sink.failure) std::rethrow_exception(sink.failure);
+        throw Error("cannot be written: {}", zip_strerror(archive.get()));
+    }
     std::ignore = archive.release();
     for (const EncodedNpy& array : arrays) requireUnchanged(array.elements.bytes().data());
 }

@@ -27,4 +27,8 @@ std::string countText(const Dim& count) {
     return count.constant() ? inUnits(static_cast<double>(*count.constant()), 1000, units) : count.text();
 }
 
+std::string counted(std::size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 }  // namespace graphstep

@@ -10,5 +10,7 @@ namespace graphstep {
 std::string bytesText(const Dim& bytes);
 /// "3.6 G", or the expression.
 std::string countText(const Dim& count);
+/// Such as "1 node" and "3 nodes".
+std::string counted(std::size_t count, std::string_view noun);
 
 }  // namespace graphstep

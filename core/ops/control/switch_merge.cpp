@@ -1,5 +1,6 @@
 #include "core/ops/control/switch_merge.h"
 
+#include "core/ir/dialect.h"
 #include "core/ops/movement.h"
 #include "core/ops/pieces.h"
 

@@ -60,8 +60,6 @@ struct TensorArray {
     bool operator==(const TensorArray&) const = default;
 };
 
-/// Whether an edge goes back to the start of a loop, so that its reader cannot wait for it.
-bool closesLoop(const Node& producer, const Node& reader);
 /// By node index: whether it lies in a loop or on one side of a Switch. So does any node with a control dependency on
 /// it. Empty if no node does.
 std::vector<bool> gatedNodes(const Graph& graph, const Topology& topology);

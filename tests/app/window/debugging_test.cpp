@@ -48,14 +48,10 @@ void runDoublingOn(Driver& user, const QString& values) {
     user.type("Values of flag", "false");
 }
 
-/// The session of the window that was opened last, once it has run.
-Session& enteredSession(Driver& user) {
-    const QList<Session*> sessions = user.window().findChildren<Session*>();
-    if (sessions.isEmpty()) throw std::runtime_error("nothing was entered: " + user.textOf("Notice").toStdString());
-    if (!QTest::qWaitFor([&] { return sessions.back()->document().run() != nullptr; }, 120'000))
-        throw std::runtime_error("the body did not run");
-    user.settle();
-    return *sessions.back();
+Reals numbersInside(Driver& user, const char* tensor) {
+    const auto& run = user.document().runAt(user.cursor());
+    if (!run) throw std::runtime_error("the subgraph did not run: " + user.textOf("This step").toStdString());
+    return run->executor->tensor(run->executor->graph()->findValue(tensor)).reals();
 }
 
 }  // namespace
@@ -146,21 +142,24 @@ private slots:
         user.clickOnCanvas({.node = user.graph().findNode("loop")});
         user.press(Qt::Key_F11);
         user.type("Iteration", "4");
-        VERIFY_SAYS(user.textOf("Notice"), "Could not enter loop");
-        user.press(Qt::Key_F11);
+        VERIFY_SAYS(user.textOf("This step"), "the last iteration of loop on these inputs is number 3");
+        user.press(Qt::CTRL | Qt::Key_F11);
         user.type("Iteration", "2");
-        const Document& iteration = enteredSession(user).document();
-        VERIFY_SAYS(user.textOf("Inside"), "iteration 2 of loop");
-        QCOMPARE(numbersOfRun(iteration, "turn"), Reals({2}));
-        QCOMPARE(numbersOfRun(iteration, "state"), Reals({8, 15}));
-        QCOMPARE(numbersOfRun(iteration, "more"), Reals({10, 18}));
-        user.click("Back out (Shift+F11)");
-        QTRY_VERIFY(user.window().findChildren<Session*>().isEmpty());
+        QCOMPARE(MainWindow::openWindows().size(), 1);
+        QCOMPARE(numbersInside(user, "turn"), Reals({2}));
+        QCOMPARE(numbersInside(user, "state"), Reals({8, 15}));
+        user.press(Qt::Key_F10);
+        VERIFY_SAYS(user.textOf("This step"), "It made more: float32 2, from 10 to 18");
+        user.press(Qt::Key_F4);
+        user.type("Override", "7");
+        QCOMPARE(numbersInside(user, "more"), Reals({7, 7}));
+        user.press(Qt::SHIFT | Qt::Key_F11);
+        VERIFY_SAYS(user.textOf("Inspector"), "Loop loop");
 
         user.clickOnCanvas({.node = user.graph().findNode("choice")});
-        user.choose("Run › Enter the Body");
-        QCOMPARE(numbersOfRun(enteredSession(user).document(), "down"), Reals({-12, -21}));
-        VERIFY_SAYS(user.textOf("Inside"), "else_branch of choice");
+        user.choose("Run › Step Into");
+        QCOMPARE(numbersInside(user, "down"), Reals({-12, -21}));
+        VERIFY_SAYS(user.textOf("Inspector"), "choice/else_branch");
     }
 
     void anOverflowBesideAMaskIsFoundInAFunction() {
@@ -178,12 +177,8 @@ private slots:
         VERIFY_SAYS(user.textOf("Debugger"), "element big mask result [1] 3e+38 3e+38 Inf");
         user.press(Qt::Key_F10);
         user.press(Qt::Key_F11);
-        Session& body = enteredSession(user);
-        VERIFY_SAYS(user.textOf("Inside"), "body of call");
-        QCOMPARE(numbersOfRun(body.document(), "inner"), numbersIn("-inf, inf"));
-        body.reload({});
-        user.settle();
-        QCOMPARE(body.document().analysis().model->graph->nodeCount(), std::size_t{1});
+        VERIFY_SAYS(user.textOf("Inspector"), "call/body");
+        QCOMPARE(numbersInside(user, "inner"), numbersIn("-inf, inf"));
     }
 
     void anImageIsLaidOutAsTheInputIs_data() {
@@ -220,7 +215,7 @@ private slots:
         runDoublingOn(user, "2, 3");
         QVERIFY(!user.textOf("Problems").contains("was inferred"));
         RunSetup setup = user.session().setup();
-        setup.overrides.emplace_back(user.graph().findValue("square"), Tensor::list<float>({1}));
+        setup.overrides.emplace_back(ValueAddress{{}, user.graph().findValue("square")}, Tensor::list<float>({1}));
         user.session().runWith(setup);
         user.settle();
         VERIFY_SAYS(user.textOf("Problems"), "square is 1 in this run, but was inferred as n");

@@ -90,7 +90,7 @@ private slots:
     void layoutsAreChosenComparedAndVerified() {
         Driver user;
         user.open(user.writeNetwork());
-        const auto transposes = [&] { return transposeTotals(Revision(user.document().analysis().layouts)).count; };
+        const auto transposes = [&] { return transposeTotals(user.document().analysis().end()).count; };
         user.pick("Layout", "NHWC");
         VERIFY_SAYS(user.textOf("Layouts"), "written 0");
         VERIFY_SAYS(user.textOf("Layouts"), "fewest bytes 2");
@@ -144,7 +144,7 @@ private slots:
         user.pick("Layout", "NHWC");
         user.press(Qt::CTRL | Qt::Key_B);
         auto* before = qobject_cast<Canvas*>(user.find("Graph before CorrectLayout"));
-        const NodeId transform = listTransforms(Revision(user.document().analysis().layouts)).front().node;
+        const NodeId transform = listTransforms(user.document().analysis().end()).front().node;
         QVERIFY(before->viewRectOf({.node = transform}).isEmpty());
         const Selection first{.node = user.graph().findNode("first")};
         QTest::mouseClick(before, Qt::LeftButton, {}, before->viewRectOf(first).center().toPoint());

@@ -96,7 +96,7 @@ private slots:
 
         reopen(chainText("[1, 3]", "last"));
         QCOMPARE(user.shapeOf("last"), "4×7");
-        QCOMPARE(user.cursor().stage(), Stage::CorrectLayout);
+        QCOMPARE(user.cursor().stage(), Stage(layoutPass()));
         QCOMPARE(user.cursor().breakpoints().size(), 2U);
         QCOMPARE(canvasOf(user).camera().zoom(), zoom);
         QVERIFY(QLineF(canvasOf(user).camera().centre(), centre).length() < 30);
@@ -104,12 +104,11 @@ private slots:
 
         reopen(chainText("[1, 5]", "renamed"));
         QCOMPARE(user.shapeOf("renamed"), "4×5");
-        QVERIFY(user.cursor().breakpoints() == std::set{user.graph().findNode("sum")});
+        QVERIFY(user.cursor().breakpoints() == (std::set{NodeAddress{{}, user.graph().findNode("sum")}}));
 
-        reopen(chainText("[1, 5]", "last"),
-               {.infer = {.symbols = {{"n", 9}}}, .pass = WindowOptions::Pass::InferShape});
+        reopen(chainText("[1, 5]", "last"), {.infer = {.symbols = {{"n", 9}}}, .pass = shapePass()});
         QCOMPARE(user.shapeOf("last"), "9×5");
-        QCOMPARE(user.cursor().stage(), Stage::InferShape);
+        QCOMPARE(user.cursor().stage(), Stage(shapePass()));
 
         reopen(chainText("[1, 5]", "last").replace("\"n\"", "\"m\""));
         QCOMPARE(user.shapeOf("last"), "m×5");
@@ -170,7 +169,7 @@ private slots:
         QSettings().setValue("models/list", QVariantList{record});
         user.open(user.path("net.graph.json"));
         QCOMPARE(user.shapeOf("sum"), "3×4×7×5");
-        QCOMPARE(user.cursor().stage(), Stage::CorrectLayout);
+        QCOMPARE(user.cursor().stage(), Stage(layoutPass()));
         QCOMPARE(user.cursor().breakpoints().size(), 1U);
     }
 

@@ -36,8 +36,8 @@ private slots:
         QCOMPARE(user.shapeOf("first"), "?");
 
         user.pick("Layout", "NHWC");
-        QCOMPARE(user.cursor().stage(), Stage::CorrectLayout);
-        const TransformInfo transform = listTransforms(Revision(user.document().analysis().layouts)).front();
+        QCOMPARE(user.cursor().stage(), Stage(layoutPass()));
+        const TransformInfo transform = listTransforms(user.document().analysis().end()).front();
         VERIFY_SAYS(user.textOf("This step"), "CorrectLayout inserted 2 transforms");
         user.click("First step");
         QVERIFY(!user.isDrawn(transform.node));

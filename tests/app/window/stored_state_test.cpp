@@ -37,10 +37,10 @@ private slots:
         user.window().keepArrangement();
         user.open(model);
         VERIFY_SAYS(user.textOf("Notice"), "as you left them");
-        QCOMPARE(user.cursor().stage(), Stage::CorrectLayout);
+        QCOMPARE(user.cursor().stage(), Stage(layoutPass()));
         QCOMPARE(user.shapeOf("conv"), "3×12×8×3");
         QCOMPARE(user.shapeOf("image"), "3×12×8×2");
-        QVERIFY(user.cursor().breakpoints() == std::set{user.graph().findNode("conv")});
+        QVERIFY(user.cursor().breakpoints() == (std::set{NodeAddress{{}, user.graph().findNode("conv")}}));
     }
 
     void editsAreRecovered() {

@@ -4,6 +4,7 @@
 #include "tests/support/suite.h"
 #include "views/common/format.h"
 
+#include "core/base/mapping.h"
 #include <QApplication>
 #include <QMessageBox>
 
@@ -50,7 +51,7 @@ void startJob(Driver& user, const QString& job) {
     if (job == "comparing") user.press(Qt::CTRL | Qt::Key_D);
     user.hurry([&] {
         if (job == "Opening" || job == "comparing") user.answerFileDialog(user.path("net.graph.json"));
-        if (job == "Analysing") user.type("Value of batch", "5");
+        if (job == "Analyzing") user.type("Value of batch", "5");
         if (job == "Running") user.press(Qt::CTRL | Qt::Key_R);
         if (job == "Verifying") user.press(Qt::CTRL | Qt::Key_3);
         if (job == "Exporting") user.answerFileDialog(user.path("net.svg"));
@@ -63,6 +64,8 @@ void startJob(Driver& user, const QString& job) {
 class SurvivingTest : public QObject {
     Q_OBJECT
 private slots:
+    void initTestCase() { surviveTruncatedFiles(); }
+
     void init() { test::forgetSettings(); }
 
     void editsSurviveACrash() {
@@ -134,7 +137,7 @@ private slots:
 
     void aJobCanBeCancelled_data() {
         QTest::addColumn<QString>("job");
-        for (const char* job : {"Opening", "Analysing", "Running", "Verifying", "Exporting"}) QTest::newRow(job) << job;
+        for (const char* job : {"Opening", "Analyzing", "Running", "Verifying", "Exporting"}) QTest::newRow(job) << job;
     }
     void aJobCanBeCancelled() {
         QFETCH(QString, job);
@@ -144,7 +147,7 @@ private slots:
         const Analysis before = user.document().analysis();
         QCOMPARE(user.session().activity().text, job);
         user.choose("Run › Cancel the Job");
-        QVERIFY(user.document().analysis().shapes == before.shapes && !user.document().run());
+        QVERIFY(user.document().analysis().histories.front() == before.histories.front() && !user.document().run());
         QCOMPARE(user.textOf("Value of batch"), "");
         QCOMPARE(user.textOf("Notice"), "");
         QCOMPARE(user.textOf("Layouts").contains("cancelled"), job == "Verifying");

@@ -5,6 +5,7 @@
 #include "tests/support/onnx_messages.h"
 #include "tests/support/suite.h"
 
+#include "core/base/memory.h"
 #include <fmt/format.h>
 
 using namespace graphstep;
@@ -195,7 +196,8 @@ private slots:
             m_folder.describe(R"("inputs": {"x": {"dtype": "float32", "shape": [1000001, 0]}}, "outputs": ["y"],
             "nodes": [{"name": "y", "op": "Scan", "inputs": ["x"], "attrs": {"num_scan_inputs": 1,
                        "body": {"graph": {"inputs": {"a": {}}, "nodes": [], "outputs": ["a"]}}}}])");
-        VERIFY_REFUSED("iterations; the limit is 1000000", outputOf(scan, {}));
+        VERIFY_REFUSED("iterations; the limit is 1000000",
+                       outputOf(scan, {{"x", Tensor::zeros(DType::Float32, {1'000'001, 0})}}));
     }
 };
 

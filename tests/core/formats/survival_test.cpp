@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/base/mapping.h"
 #include <csignal>
 #include <fstream>
 
@@ -54,6 +55,11 @@ Model externalModelOfGeneration(int generation, const ModelFolder& folder, std::
     folder.write("w.bin", {reinterpret_cast<const char*>(elements.data()), count * sizeof(float)});
     return loadModel(
         folder.write("external.onnx", "\x08\x08" + protobufField(7, graph) + protobufField(8, "\x10\x11")));
+}
+
+std::vector<NamedTensor> zerosFor(const Model& model) {
+    if (model.graph->inputs.empty()) return {};
+    return {{"x", Tensor::zeros(DType::Float32, {mappedCount})}};
 }
 
 /// A model that an export under `fileName` writes as two files, unless the name is inline.onnx.
@@ -139,6 +145,8 @@ public:
     SurvivalTest() { qputenv("QTEST_DISABLE_STACK_DUMP", "1"); }
 
 private slots:
+    void initTestCase() { surviveTruncatedFiles(); }
+
     void refusesWeightsThatChangedOnDisk() {
         const std::function<void(const fs::path&)> changes[] = {
             overwriteInPlace, [](const fs::path& path) { fs::resize_file(path, 0); },
@@ -159,7 +167,7 @@ private slots:
                 const std::string complaint = weights.string() + ": the file changed on disk";
                 QVERIFY(differsFromDisk(model));
                 VERIFY_REFUSED(complaint, onlyWeight(model).load());
-                VERIFY_REFUSED(complaint, outputOf(model, {}));
+                VERIFY_REFUSED(complaint, outputOf(model, zerosFor(model)));
                 VERIFY_REFUSED(complaint, exportModel(model, folder / ("copy-" + name)));
                 QVERIFY(!exists(folder / ("copy-" + name)));
             }
@@ -169,7 +177,7 @@ private slots:
     void noticesAChangeInTheMiddleOfAJob() {
         const ModelFolder folder;
         const Model running = folder.reopened(modelToExport(1, "net.graph.json"), "net.graph.json");
-        Executor executor(running.graph, {}, {.watchAll = false});
+        Executor executor(running.graph, zerosFor(running), {.watchAll = false});
         QVERIFY(executor.run().nodes[0].state == NodeRun::State::Done);
         const Tensor held = onlyWeight(running).load();
         fs::resize_file(filesOf(running).back(), 0);

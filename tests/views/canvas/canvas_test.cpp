@@ -133,7 +133,7 @@ private slots:
         const auto places = [&] { return QList{desk.rectOf("a"), desk.rectOf("b"), desk.rectOf("sum")}; };
         const QList<QRectF> before = places();
         QVERIFY(desk.texts().contains("B 3×1×1"));
-        desk.cursor.setStage(Stage::CorrectLayout);
+        desk.cursor.setStage(layoutPass());
         const QPointF slot = desk.rectOf("transform").center();
         for (const int step : {0, 1, 2, 1, 0}) {
             desk.stepTo(StepId(step));
@@ -149,7 +149,7 @@ private slots:
     }
     void followsOnlyWhatLeavesTheView() {
         Desk desk(layers(8, false).analysis());
-        const History& shapes = *desk.document.analysis().shapes;
+        const History& shapes = *desk.document.analysis().histories.front();
         const QPointF start = desk.canvas.camera().centre();
         desk.stepTo(shapes.firstVisit(desk.node("n1").node));
         QCOMPARE(desk.canvas.camera().centre(), start);
@@ -185,7 +185,7 @@ private slots:
         desk.cursor.reveal(desk.node("layers.7/out"));
         desk.settle();
         const QStringList state = desk.canvas.foldState();
-        desk.stepTo(desk.document.analysis().shapes->firstVisit(desk.node("layers.40/sum").node));
+        desk.stepTo(desk.document.analysis().inferred().history().firstVisit(desk.node("layers.40/sum").node));
         QCOMPARE(desk.canvas.foldState(), state);
 
         Sketch longer = layers(80, true);
@@ -236,7 +236,7 @@ private slots:
     void opensTheWayToTheCurrentNode() {
         Desk desk(layers(80, true).analysis());
         const auto stepToNode = [&](const char* name) {
-            desk.stepTo(desk.document.analysis().shapes->firstVisit(desk.node(name).node));
+            desk.stepTo(desk.document.analysis().inferred().history().firstVisit(desk.node(name).node));
         };
         stepToNode("layers.40/attend/masked");
         QVERIFY(desk.hasOwnBox("layers.40/attend/masked") && desk.comesIntoView("layers.40/attend/masked"));
@@ -299,11 +299,11 @@ private slots:
         const ValueId scaled = sketch.add("Mul", "scaled", {first, weight("v", {4, 8, 1})});
         sketch.graph.outputs = {sketch.add("Conv", "second", {scaled, weight("w", {2, 4, 1, 1})})};
         Analysis analysis = sketch.analysis();
-        analysis.layouts = correctLayout(Revision(analysis.shapes), {.to = Layout("NHWC")});
+        analysis = analyze(analysis.model, {.layout = {.to = Layout("NHWC")}});
         Desk desk(analysis);
         const QRectF place = desk.rectOf("scaled");
         QVERIFY(desk.texts().contains("B 4×8×1") && desk.texts().contains("NCHW"));
-        desk.cursor.setStage(Stage::CorrectLayout);
+        desk.cursor.setStage(layoutPass());
         QCOMPARE(desk.rectOf("scaled"), place);
         QCOMPARE(desk.texts().filter("→"), (QStringList{"+ NCHW → NHWC", "+ NHWC → NCHW"}));
         QVERIFY2(desk.texts().contains("+ B 8×1×4"), qPrintable(desk.texts().join(" | ")));
@@ -351,8 +351,10 @@ private slots:
         desk.doubleClick(desk.rectOf("choice").center());
         QVERIFY(desk.texts().contains("Tanh") && !desk.texts().contains("?"));
         desk.press(Qt::Key_Down);
-        QCOMPARE(desk.cursor.selection(), desk.node("choice"));
+        QCOMPARE(desk.cursor.subgraph(), SubgraphPath{{desk.node("choice").node}});
+        QVERIFY(!desk.cursor.selection().empty());
         desk.press(Qt::Key_Escape);
+        QCOMPARE(desk.cursor.selection(), desk.node("choice"));
         QVERIFY(desk.texts().contains("Unheard") && desk.texts().contains("?"));
     }
     void drawsABrokenGraph() {
@@ -395,7 +397,7 @@ private slots:
     }
     void writesPictures() {
         const QTemporaryDir folder;
-        const Revision at(diamond().analysis(rewriteDiamond).layouts, StepId(1));
+        const Revision at(diamond().analysis(rewriteDiamond).joined, StepId(1));
         for (const auto& [name, mark] :
              {std::pair("a.png", "PNG"), {"a.pdf", "%PDF"}, {"a.SVG", "NHWC"}, {"a.dot", "1×8×8×3\\nNHWC"}}) {
             QCOMPARE(writePicture(folder.filePath(name).toStdString(), at), "");
@@ -404,7 +406,7 @@ private slots:
         }
         QVERIFY_THROWS_EXCEPTION(Error, writePicture(folder.filePath("a.gif").toStdString(), at));
         QVERIFY_THROWS_EXCEPTION(Error, writePicture(folder.filePath("none/a.png").toStdString(), at));
-        const Revision tall(layers(300, true).analysis().shapes);
+        const Revision tall(layers(300, true).analysis().histories.front());
         QVERIFY(writePicture(folder.filePath("tall.png").toStdString(), tall).starts_with("Groups are folded"));
     }
     void leavesNoPictureWhenCancelled() {

@@ -27,12 +27,8 @@ struct Desk {
     void settle() const {
         QVERIFY(QTest::qWaitFor([&] { return canvas.isSettled(); }, 100'000));
     }
-    Selection node(const char* name) const {
-        return {.node = Revision(document.analysis().layouts).graph()->findNode(name)};
-    }
-    Selection value(const char* name) const {
-        return {.value = Revision(document.analysis().layouts).graph()->findValue(name)};
-    }
+    Selection node(const char* name) const { return {.node = document.analysis().end().graph()->findNode(name)}; }
+    Selection value(const char* name) const { return {.value = document.analysis().end().graph()->findValue(name)}; }
     QRectF rectOf(const char* name) const { return canvas.viewRectOf(node(name)); }
     /// Waits for the camera, which may be gliding.
     bool comesIntoView(const char* name) const {

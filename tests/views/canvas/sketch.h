@@ -2,6 +2,7 @@
 
 #include "core/formats/dialects.h"
 #include "passes/infer_shape.h"
+#include "passes/rewrite/rewriter.h"
 #include "views/state/document.h"
 
 namespace graphstep::test {
@@ -46,9 +47,13 @@ public:
         bindGraph(graph);
         const auto model = std::make_shared<const Model>(Model{.graph = std::make_shared<const Graph>(graph)});
         const HistoryPtr shapes = inferShape(model->graph);
-        const auto layouts = std::make_shared<History>(Revision(shapes));
-        if (rewrite) rewrite(layouts);
-        return {model, shapes, layouts};
+        const HistoryPtr layouts =
+            rewriteEachGraph(Revision(shapes), [&](const Revision& start, const std::string& prefix) {
+                auto history = std::make_shared<History>(start);
+                if (rewrite && prefix.empty()) rewrite(history);
+                return history;
+            });
+        return analysisOf(model, {}, {shapes, layouts});
     }
 
     Graph graph;

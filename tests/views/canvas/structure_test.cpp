@@ -12,7 +12,7 @@ namespace {
 /// Each group's title, with its size.
 QStringList groupsIn(Sketch& sketch) {
     QStringList found;
-    const canvas::Structure structure(sketch.analysis().layouts);
+    const canvas::Structure structure(sketch.analysis().joined);
     for (const canvas::Group& group : structure.groups)
         found << QString::fromStdString(group.title + ':' + std::to_string(group.nodeCount));
     return found;
@@ -46,7 +46,7 @@ private slots:
         const ValueId joined = sketch.add("Add", "both/right/add", {right, left});
         sketch.graph.outputs = {sketch.add("Relu", "end", {joined})};
         QCOMPARE(groupsIn(sketch), (QStringList{"both:7", "left:3", "right:4"}));
-        const canvas::Structure structure(sketch.analysis().layouts);
+        const canvas::Structure structure(sketch.analysis().joined);
         for (const canvas::Wire& wire : structure.wires) QVERIFY(wire.from < wire.to);
     }
     void namesGroups_data() {
@@ -89,7 +89,7 @@ private slots:
         const ValueId fused = sketch.add("Conv", "node_7", {sketch.input("x"), weight});
         sketch.graph.outputs = {addChain(sketch, fused, {"stem/a", "stem/b", "end"})};
         QCOMPARE(groupsIn(sketch), QStringList{"stem:3"});
-        QCOMPARE(canvas::groupCaption(canvas::Structure(sketch.analysis().layouts), 0).layers, "1 Conv");
+        QCOMPARE(canvas::groupCaption(canvas::Structure(sketch.analysis().joined), 0).layers, "1 Conv");
 
         // It is no part of an activation that is called both before and after it.
         const ValueId again =
@@ -107,7 +107,7 @@ private slots:
         const ValueId data = sketch.add("DequantizeLinear", "data",
                                         {sketch.graph.addInput("x", Fact::of(DType::Int8, {3, 8, 8})), scale});
         sketch.graph.outputs = {sketch.add("Mul", "product", {data, unpacked})};
-        const Revision end(sketch.analysis().layouts);
+        const Revision end = sketch.analysis().end();
         const canvas::Structure structure(end.sharedHistory());
         QCOMPARE(structure.items.size(), 4);
         const int reader = structure.itemOf(sketch.graph.findNode("product"));
@@ -122,7 +122,7 @@ private slots:
                 sketch.graph.addValue({.name = "part", .producer = NodeId(0)}));
         const ValueId sum = sketch.add("Sum", "join/sum", sketch.graph.node(NodeId(0)).outputs);
         sketch.graph.outputs = {addChain(sketch, sum, {"join/a", "join/b"})};
-        const auto structure = std::make_shared<const canvas::Structure>(sketch.analysis().layouts);
+        const auto structure = std::make_shared<const canvas::Structure>(sketch.analysis().joined);
         const Revision end(structure->history);
         const canvas::Scene closed(structure, {{canvas::Fold::Closed}});
         QCOMPARE(closed.edges.size(), 3);
@@ -137,7 +137,7 @@ private slots:
         const ValueId next = sketch.add("NextIteration", "next", {step});
         sketch.graph.node(NodeId(0)).inputs[1] = next;
         sketch.graph.outputs = {sketch.add("Exit", "exit", {merge})};
-        const auto structure = std::make_shared<const canvas::Structure>(sketch.analysis().layouts);
+        const auto structure = std::make_shared<const canvas::Structure>(sketch.analysis().joined);
         const canvas::Scene scene(structure, {});
         QStringList stubs;
         for (int edge = 0; edge < std::ssize(scene.edges); ++edge)
@@ -150,13 +150,13 @@ private slots:
         const ValueId first = sketch.add("Tanh", "first", {sketch.input("x")});
         const ValueId second = sketch.add("Relu", std::string(300, 'a') + ";<lambda>_1", {first});
         sketch.graph.outputs = {sketch.add("Sigmoid", "third", {second})};
-        const Revision end(sketch.analysis().layouts);
-        const Matches chains = findMatches(end, "/^ta/ > Relu > Sigmoid");
+        const Revision end = sketch.analysis().end();
+        const Matches chains = findMatches(end, {}, "/^ta/ > Relu > Sigmoid");
         QCOMPARE(chains.count, 1);
         QCOMPARE(chains.best[0].selection.node, NodeId(0));
         QCOMPARE(chains.all.nodes.size(), 3);
-        QCOMPARE(findMatches(end, "Relu > Tanh").count, 0);
-        QCOMPARE(findMatches(end, "<lambda>_1").all.nodes, std::vector{NodeId(1)});
+        QCOMPARE(findMatches(end, {}, "Relu > Tanh").count, 0);
+        QCOMPARE(findMatches(end, {}, "<lambda>_1").all.nodes, std::vector{NodeId(1)});
     }
 };
 

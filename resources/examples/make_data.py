@@ -1,4 +1,4 @@
-"""Writes convnet's weights and sample input beside this file. Needs NumPy.
+"""Writes convnet's weights and the examples' sample inputs beside this file. Needs NumPy.
 
 The network is not trained: its first layer detects edges and colours, so that its channels are worth looking at, and
 the rest is drawn from a fixed seed.
@@ -57,6 +57,7 @@ def main() -> None:
     }
     save_safetensors(folder / "convnet.safetensors", weights)
     np.savez_compressed(folder / "convnet-inputs.npz", image=np.ascontiguousarray(sample_image(), np.float32))
+    np.savez_compressed(folder / "nan-hunt-inputs.npz", tokens=random.normal(0, 1, (4, 8)).astype(np.float32))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,5 @@
-#include "app/window/export_plan.h"
+#include "app/window/export_command.h"
 
-#include "passes/export/extract.h"
-#include "passes/export/size_notes.h"
-#include "passes/rewritten_model.h"
 #include "views/common/format.h"
 
 #include <QFileInfo>
@@ -38,55 +35,27 @@ void addLayoutFlags(QStringList& words, const LayoutOptions& options) {
     if (options.planner == Planner::Classic) words << "--classic";
 }
 
-Model modelToExport(const ExportPlan& plan) {
-    const auto& [analysis, revision, cut, leavesSymbolsOpen, path] = plan;
-    if (!cut.empty())
-        return extractPart(*analysis.model, revision ? revision : Revision(analysis.shapes),
-                           {cut.from.begin(), cut.from.end()}, {cut.until.begin(), cut.until.end()});
-    // Another format than the file's needs the types of the outputs, which only inference knows.
-    if (!revision && analysis.model->format == "graphstep" && formatSuffix(pathText(path)) != ".graph.json")
-        return rewrittenModel(*analysis.model, Revision(inferShape(analysis.model->graph)));
-    return revision ? rewrittenModel(*analysis.model, revision) : *analysis.model;
-}
-
 }  // namespace
 
-Model ExportPlan::model(const Progress& progress) const {
-    if (!leavesSymbolsOpen) return modelToExport(*this);
-    ExportPlan open = *this;
-    PassOptions options = analysis.options;
-    options.infer.symbols.clear();
-    open.analysis = analyseModel(analysis.model, options, {}, progress);
-    if (revision)
-        open.revision =
-            Revision(revision.sharedHistory() == analysis.layouts ? open.analysis.layouts : open.analysis.shapes);
-    return modelToExport(open);
-}
-
-std::vector<std::string> ExportPlan::sizeNotes() const {
-    if (!revision && cut.empty()) return {};
-    InferOptions sizes = analysis.options.infer;
-    if (leavesSymbolsOpen) sizes.symbols.clear();
-    return chosenSizeNotes(*analysis.model->graph, sizes);
-}
-
-QString ExportPlan::commandLine(const Draft& draft) const {
+QString exportCommandLine(const ExportPlan& plan, const Draft& draft) {
+    const auto& [analysis, pass, step, from, until, leavesSymbolsOpen, path] = plan;
+    if (step) return {};
     const LoadOptions& load = draft.load;
-    const bool laidOut = revision.sharedHistory() == analysis.layouts;
-    if ((revision && revision.step() < revision.history().lastStep()) || (laidOut && !cut.empty())) return {};
-    QStringList words{"graphstep", laidOut ? "layout" : "export", pathText(analysis.model->path)};
+    const bool isLayoutCommand = pass == layoutPass() && !plan.cuts() && draft.edits.empty();
+    QStringList words{"graphstep", isLayoutCommand ? "layout" : "export", pathText(analysis.model->path)};
+    if (pass && pass != shapePass() && !isLayoutCommand) words << "--pass" << qtText(passAt(pass).id);
     if (!load.weights.empty()) words << "--weights" << pathText(load.weights);
     if (!load.rules.empty()) words << "--rules" << pathText(load.rules);
     for (const Edit& edit : draft.edits) {
-        if (edit.kind != Edit::Kind::FreeSymbol || laidOut || !revision) return {};
+        if (edit.kind != Edit::Kind::FreeSymbol || !pass) return {};
         words << "--free" << edit.words;
     }
     InferOptions sizes = analysis.options.infer;
     if (leavesSymbolsOpen) sizes.symbols.clear();
-    if (revision || !cut.empty()) addInferFlags(words, sizes);
-    if (laidOut) addLayoutFlags(words, analysis.options.layout);
-    for (const ValueId id : cut.from) words << "--from" << qtText(analysis.model->graph->value(id).name);
-    for (const ValueId id : cut.until) words << "--until" << qtText(analysis.model->graph->value(id).name);
+    if (pass || plan.cuts()) addInferFlags(words, sizes);
+    if (pass && pass >= layoutPass()) addLayoutFlags(words, analysis.options.layout);
+    for (const ValueId id : from) words << "--from" << qtText(analysis.model->graph->value(id).name);
+    for (const ValueId id : until) words << "--until" << qtText(analysis.model->graph->value(id).name);
     words << "-o" << pathText(path);
     for (QString& word : words) word = shellWord(word);
     return words.join(' ');

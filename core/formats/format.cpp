@@ -1,0 +1,125 @@
+#include "core/formats/format.h"
+
+#include "core/formats/graph_json/graph_json.h"
+#include "core/formats/nnvm/dialect.h"
+#include "core/formats/nnvm/mxnet_dialect.h"
+#include "core/formats/nnvm/nnvm.h"
+#include "core/formats/nnvm/symbol_json.h"
+#include "core/formats/onnx/dialect.h"
+#include "core/formats/onnx/onnx.h"
+#include "core/formats/onnx/types.h"
+#include "core/formats/onnx/validity/violations.h"
+#include "core/formats/tensorflow/dialect.h"
+#include "core/formats/tensorflow/tensorflow.h"
+#include "core/formats/tflite/dialect.h"
+#include "core/formats/tflite/tflite.h"
+
+#include <ranges>
+
+namespace graphstep {
+namespace {
+
+std::optional<std::string> onnxSymbolSpelled(const Graph& graph, const std::string& spelling) {
+    return onnx::Types(graph.record.text()).symbolSpelled(spelling);
+}
+
+/// Files are tried against the last row first, so the formats that are harder to recognize come first.
+constexpr Format allFormats[] = {
+    {.name = "onnx",
+     .title = "ONNX",
+     .suffix = ".onnx",
+     .recognizes = looksLikeOnnx,
+     .read = readOnnx,
+     .write = writeOnnx,
+     .dialect = onnxDialect,
+     .traits = {.namesTensorsAfterNodes = false,
+                .requiresUniqueTensorNames = true,
+                .hasBooleanAttributes = false,
+                .hasOpsets = true},
+     .whyTooNew = whyOnnxOpsetIsUnknown,
+     .closestVersion = closestOnnxOpset,
+     .violations = onnxViolations,
+     .symbolSpelled = onnxSymbolSpelled},
+    {.name = "tensorflow",
+     .title = "TensorFlow",
+     .suffix = ".pb",
+     .recognizes = looksLikeGraphDef,
+     .read = readGraphDef,
+     .write = writeGraphDef,
+     .dialect = tensorflowDialect,
+     .traits = {.numbersFirstOutputs = true, .scopes = DialectTraits::Scopes::FullPaths, .usuallyChannelsLast = true}},
+    {.name = "mxnet",
+     .title = "MXNet",
+     .suffix = "-symbol.json",
+     .write = writeNnvm,
+     .dialect = mxnetDialect,
+     .traits = {.scopes = DialectTraits::Scopes::Underscores,
+                .spellsAttributesAsText = true,
+                .inputShapesAreDefaults = true}},
+    {.name = "nnvm",
+     .title = "NNVM",
+     .suffix = ".json",
+     .recognizes = looksLikeSymbolJson,
+     .read = readNnvm,
+     .write = writeNnvm,
+     .dialect = nnvmDialect,
+     .traits = {.scopes = DialectTraits::Scopes::Underscores,
+                .spellsAttributesAsText = true,
+                .inputShapesAreDefaults = true,
+                .hasLayoutRules = true}},
+    {.name = "graphstep",
+     .title = "graphstep",
+     .suffix = ".graph.json",
+     .recognizes = looksLikeGraphJson,
+     .read = readGraphJson,
+     .write = writeGraphJson},
+    {.name = "tflite",
+     .title = "TFLite",
+     .suffix = ".tflite",
+     .recognizes = looksLikeTflite,
+     .read = readTflite,
+     .write = writeTflite,
+     .dialect = tfliteDialect,
+     .traits = {.namesTensorsAfterNodes = false, .joinsFusedNames = true, .usuallyChannelsLast = true},
+     .complete = withTfliteQuantization},
+};
+
+}  // namespace
+
+std::span<const Format> formats() {
+    return allFormats;
+}
+
+const Format* formatNamed(std::string_view name) {
+    const auto* found = std::ranges::find(allFormats, name, &Format::name);
+    return found == std::end(allFormats) ? nullptr : found;
+}
+
+const Format* formatOfBytes(std::string_view bytes) {
+    for (const Format& format : std::views::reverse(allFormats))
+        if (format.recognizes && format.recognizes(bytes)) return &format;
+    return nullptr;
+}
+
+std::string modelFilePatterns() {
+    Strings patterns;
+    for (const Format& format : allFormats) {
+        const std::string_view suffix = format.suffix;
+        const std::string pattern = fmt::format("*{}", suffix.substr(suffix.rfind('.')));
+        if (std::ranges::count(patterns, pattern) == 0) patterns.push_back(pattern);
+    }
+    return fmt::format("{}", fmt::join(patterns, " "));
+}
+
+const DialectTraits& traitsOf(std::string_view dialect) {
+    static constexpr DialectTraits unknown;
+    const Format* format = formatNamed(dialect);
+    return format ? format->traits : unknown;
+}
+
+bool isDialectName(std::string_view name) {
+    const Format* format = formatNamed(name);
+    return format && format->dialect;
+}
+
+}  // namespace graphstep

@@ -1,0 +1,37 @@
+#pragma once
+
+// The jobs in this folder are what both the command and the window run. Each reads only frozen data, so any thread may
+// call it, and throws Error.
+
+#include "core/formats/model.h"
+#include "passes/inputs/example_sizes.h"
+#include "passes/pipeline.h"
+
+namespace graphstep {
+
+/// A model with what the passes made of it. Each history starts from the end of the one before, so they share ids.
+struct Analysis {
+    std::shared_ptr<const Model> model;
+    PassOptions options;
+    std::vector<HistoryPtr> histories;  ///< By PassId. A command may stop before the last pass.
+    /// The passes after InferShape as one history, which has every node that exists at any step. With none,
+    /// InferShape's.
+    HistoryPtr joined;
+    ExampleSizes sizes;  ///< Set once all passes have run.
+
+    Revision after(PassId pass) const { return Revision(histories.at(pass.index())); }
+    Revision inferred() const { return after(shapePass()); }
+    Revision end() const { return Revision(histories.back()); }
+    /// The same for one subgraph, as though it were the model. Nothing if InferShape gave it no history.
+    std::optional<Analysis> inside(const SubgraphPath& path) const;
+    /// What a run executes, under the same ids.
+    GraphPtr graphToRun() const;
+};
+
+/// Runs the passes up to `last`. InferShape's history is taken from `earlier` if it would come out the same.
+Analysis analyze(std::shared_ptr<const Model> model, PassOptions options, PassId last = lastPass(),
+                 const Progress& progress = {}, const Analysis* earlier = nullptr);
+/// Fills in `joined` and `sizes`.
+Analysis analysisOf(std::shared_ptr<const Model> model, PassOptions options, std::vector<HistoryPtr> histories);
+
+}  // namespace graphstep

@@ -1,0 +1,98 @@
+#include "passes/pipeline.h"
+
+#include "core/ir/dim/quantity_text.h"
+#include "passes/layout/transforms.h"
+
+#include <fmt/format.h>
+
+namespace graphstep {
+namespace {
+
+PassSummary summarizeLayouts(const Revision& end, const PassOptions& options) {
+    std::size_t inserted = 0;
+    std::size_t costless = 0;
+    std::size_t removed = 0;
+    forEachGraph(end, [&](const Revision& graph, const SubgraphPath&, const std::string&) {
+        const std::vector<TransformInfo> transforms = listTransforms(graph);
+        inserted += transforms.size();
+        costless += std::ranges::count(transforms, Dim(0), &TransformInfo::bytes);
+        for (std::size_t step = 1; step <= graph.step().index(); ++step)
+            removed += graph.history().step(StepId(step)).kind == Step::Kind::Removed ? 1 : 0;
+    });
+    Strings deeds;
+    if (inserted > 0) deeds.push_back("inserted " + counted(inserted, "transform"));
+    if (removed > 0) deeds.push_back("removed " + counted(removed, "transpose"));
+    if (deeds.empty()) deeds.emplace_back("needed no transform");
+    PassSummary summary{fmt::format("CorrectLayout {}", fmt::join(deeds, " and "))};
+    if (costless > 0)
+        summary.notes.push_back(fmt::format(
+            "For {}, a run moves no bytes: a constant is converted once, and an axis of size 1 moves no element.",
+            counted(costless, "transform")));
+    if (!choosesLayouts(options.layout))
+        summary.notes.emplace_back("No layout is asked for. Choose one after “to” in the tool bar.");
+    return summary;
+}
+
+std::vector<Pass>& pipelineRows() {
+    static std::vector<Pass> rows{
+        {.id = "infer-shape",
+         .title = "InferShape",
+         .introduction =
+             "Only the inputs and weights have shapes. Each step applies one operator's rule to what is known so far.",
+         .run = [](const Revision& start, const PassOptions& options,
+                   const Progress& progress) { return inferShape(start.graph(), options.infer, progress); }},
+        {.id = "correct-layout",
+         .title = "CorrectLayout",
+         .introduction = "The graph is as it was written. Each step gives one node a layout, and inserts a transform "
+                         "where what arrives is not what the node needs.",
+         .run = [](const Revision& start, const PassOptions& options,
+                   const Progress& progress) { return correctLayout(start, options.layout, progress); },
+         .summarize = summarizeLayouts,
+         .isRequested = [](const PassOptions& options) { return choosesLayouts(options.layout); }},
+    };
+    return rows;
+}
+
+}  // namespace
+
+bool choosesSizes(const InferOptions& options) {
+    return !options.shapes.empty() || !options.symbols.empty();
+}
+
+bool choosesLayouts(const LayoutOptions& options) {
+    return options.to.defined() || !options.inputs.empty() || !options.outputs.empty() || !options.pins.empty() ||
+           options.planner == Planner::Classic;
+}
+
+const std::vector<Pass>& pipeline() {
+    return pipelineRows();
+}
+
+void insertPass(const Pass& pass, std::string_view before) {
+    pipelineRows().insert(std::ranges::find(pipelineRows(), before, &Pass::id), pass);
+}
+
+const Pass& passAt(PassId id) {
+    return pipeline().at(id.index());
+}
+
+PassId passNamed(std::string_view id) {
+    const auto found = std::ranges::find(pipeline(), id, &Pass::id);
+    return found == pipeline().end() ? PassId() : PassId(found - pipeline().begin());
+}
+
+PassId lastPass() {
+    return PassId(pipeline().size() - 1);
+}
+
+PassId layoutPass() {
+    return passNamed("correct-layout");
+}
+
+PassSummary summaryOf(PassId pass, const Revision& end, const PassOptions& options) {
+    const Pass& row = passAt(pass);
+    if (row.summarize) return row.summarize(end, options);
+    return {fmt::format("{} took {}", row.title, counted(end.step().index(), "step"))};
+}
+
+}  // namespace graphstep

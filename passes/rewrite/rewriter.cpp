@@ -1,0 +1,192 @@
+#include "passes/rewrite/rewriter.h"
+
+#include "core/ir/error.h"
+#include "core/ops/generate/constant.h"
+#include "core/ops/inference.h"
+#include "core/ops/shape/identity.h"
+
+namespace graphstep {
+namespace {
+
+constexpr std::size_t mostOutputsRecorded = 100'000'000;
+
+HistoryPtr rewriteFrom(const Revision& start, const std::string& prefix, const GraphRewrite& rewrite) {
+    const std::shared_ptr<History> history = rewrite(start, prefix);
+    const Revision end(history);
+    for (const auto& [site, inner] : start.history().subgraphs())
+        if (end.has(site.owner))
+            history->setSubgraph(
+                site, rewriteFrom(start.subgraph(site), prefix + subgraphPrefix(*history->original(), site), rewrite));
+    return history;
+}
+
+}  // namespace
+
+Rewriter::Rewriter(const Revision& start)
+    : m_history(std::make_shared<History>(start)), m_now(m_history), m_topology(base()), m_names(base()) {
+    for (const NodeId id : m_topology.order())
+        m_awaited.insert(base().node(id).controlInputs.begin(), base().node(id).controlInputs.end());
+}
+
+std::vector<Use> Rewriter::uses(ValueId value) const {
+    std::vector<Use> found;
+    if (value.index() < base().valueCount()) std::ranges::copy(m_topology.uses(value), std::back_inserter(found));
+    if (const auto added = m_newUses.find(value); added != m_newUses.end()) {
+        std::ranges::copy(added->second, std::back_inserter(found));
+        std::ranges::sort(found, {}, [](const Use& use) { return std::pair(use.node, use.input); });
+        found.erase(std::ranges::unique(found).begin(), found.end());
+    }
+    std::erase_if(found, [&](const Use& use) {
+        const Node& reader = m_now.node(use.node);
+        return reader.removed || use.input >= std::ssize(reader.inputs) || reader.inputs[use.input] != value;
+    });
+    return found;
+}
+
+bool Rewriter::isOutput(ValueId value) const {
+    return std::ranges::count(m_now.outputs(), value) > 0;
+}
+
+void Rewriter::noteUses(NodeId id, const Node& node, const Node* before) {
+    for (int position = 0; position < std::ssize(node.inputs); ++position) {
+        const ValueId input = node.inputs[position];
+        const bool isKnown = before && position < std::ssize(before->inputs) && before->inputs[position] == input;
+        if (input && !isKnown) m_newUses[input].push_back({id, position});
+    }
+}
+
+ValueId Rewriter::addConstant(const std::string& name, const WeightPtr& weight) {
+    const ValueId id = m_history->addValue({.name = freshName(name), .kind = Value::Kind::Weight, .weight = weight});
+    m_history->setFact(id, factOfWeight(*weight));
+    return id;
+}
+
+void Rewriter::addConstants(Respelled& spelled) {
+    Node& node = spelled.node;
+    for (const auto& [position, tensor] : spelled.constants)
+        node.inputs[position] =
+            addConstant(fmt::format("{}_{}", node.label(), node.inputName(position)), Weight::holding(tensor));
+}
+
+ValueId Rewriter::addNode(Respelled spelled, Value output, Fact fact, const Layout& layout) {
+    addConstants(spelled);
+    output.producer = NodeId(m_history->nodeCount());
+    noteUses(output.producer, spelled.node, nullptr);
+    const ValueId result = m_history->addValue(std::move(output));
+    spelled.node.outputs = {result};
+    m_history->addNode(std::move(spelled.node));
+    m_history->setFact(result, std::move(fact));
+    if (layout.defined()) m_history->setLayout(result, layout);
+    return result;
+}
+
+void Rewriter::setNode(NodeId id, Node node) {
+    noteUses(id, node, &m_now.node(id));
+    m_history->setNode(id, std::move(node));
+}
+
+void Rewriter::setNode(NodeId id, Respelled spelled) {
+    addConstants(spelled);
+    setNode(id, std::move(spelled.node));
+}
+
+void Rewriter::replaceUses(ValueId old, ValueId by, std::span<const Use> readers) {
+    for (const Use& use : readers) {
+        Node reader = m_now.node(use.node);
+        reader.inputs[use.input] = by;
+        setNode(use.node, std::move(reader));
+    }
+    for (std::size_t index = 0; index < m_now.outputs().size(); ++index)
+        if (m_now.outputs()[index] == old) setOutput(index, by);
+}
+
+void Rewriter::requireRoomForOutputs(std::size_t moreChanges) const {
+    const std::size_t changes = m_outputsChanged + moreChanges;
+    if (changes * m_now.outputs().size() > mostOutputsRecorded)
+        throw Error("{} or more of the graph's {} outputs change; the limit for the two multiplied is {}", changes,
+                    m_now.outputs().size(), mostOutputsRecorded);
+}
+
+ValueId Rewriter::copyOf(ValueId value, const std::string& name) {
+    auto identity = spell(base(), makeOperator(Identity{}), {value});
+    if (!identity) throw Error("the output '{}' would need a copy, which this format cannot spell", name);
+    const Value copied = m_now.value(value);
+    const Layout layout = m_now.layout(value);
+    identity->node.name = freshName(name + "_copy");
+    if (copied.producer) identity->node.scope = m_now.node(copied.producer).scope;
+    Value output{.name = identity->node.name,
+                 .quantization = copied.quantization,
+                 .origin = copied.origin ? copied.origin : value,
+                 .change = {copied.origin ? copied.change.from : layout, layout}};
+    return addNode(std::move(*identity), std::move(output), m_now.fact(value), layout);
+}
+
+void Rewriter::setOutput(std::size_t index, ValueId value) {
+    requireRoomForOutputs(1);
+    ++m_outputsChanged;
+    std::vector<ValueId> outputs = m_now.outputs();
+    const ValueId old = outputs[index];
+    const std::string name = m_now.value(old).name;
+    if (m_now.value(value).kind != Value::Kind::Computed || isOutput(value)) value = copyOf(value, name);
+    // An input that is also an output keeps its name, so there the output must make do with the new one.
+    if (m_now.value(old).kind == Value::Kind::Computed) {
+        rename(old,
+               freshName(fmt::format("{}_{}", name, m_now.layout(old).defined() ? m_now.layout(old).text() : "old")));
+        rename(value, name);
+    }
+    std::ranges::replace(outputs, old, value);
+    m_history->setOutputs(std::move(outputs));
+}
+
+/// Where a tensor is named by its node, the two stay alike.
+void Rewriter::rename(ValueId id, const std::string& name) {
+    Value value = m_now.value(id);
+    if (value.producer && m_now.node(value.producer).name == value.name) {
+        Node node = m_now.node(value.producer);
+        node.name = name;
+        m_history->setNode(value.producer, std::move(node));
+    }
+    value.name = name;
+    m_history->setValue(id, std::move(value));
+}
+
+void Rewriter::erase(NodeId id) {
+    Node node = m_now.node(id);
+    for (const ValueId output : node.outputs) {
+        if (!output) continue;
+        Value value = m_now.value(output);
+        value.removed = true;
+        m_history->setValue(output, std::move(value));
+    }
+    node.removed = true;
+    m_history->setNode(id, std::move(node));
+}
+
+void Rewriter::inferAgain(NodeId id) {
+    const Node node = m_now.node(id);
+    const auto entriesOf = [&](const std::vector<ValueId>& values, bool computed) {
+        std::vector<Inference::Entry> entries(values.size());
+        for (std::size_t port = 0; port < values.size(); ++port) {
+            if (!values[port]) continue;
+            const Value& value = m_now.value(values[port]);
+            const bool inferred =
+                computed || (value.kind == Value::Kind::Weight && !value.weight && !value.stored.shape);
+            entries[port] = {values[port], inferred ? Fact{m_now.fact(values[port]).dtype} : m_now.fact(values[port])};
+        }
+        return entries;
+    };
+    Inference facts(entriesOf(node.inputs, false), node.meaning.dataInputs, node.captureCount,
+                    entriesOf(node.outputs, true), nullptr);
+    if (node.meaning.op)
+        for (const Problem& conflict : facts.apply(*node.meaning.op).conflicts)
+            m_history->addProblem({Problem::Kind::Conflict, id, {}, conflict.message});
+    for (const auto* values : {&node.inputs, &node.outputs})
+        for (const ValueId value : *values)
+            if (value && facts.factOf(value) != m_now.fact(value)) m_history->setFact(value, facts.factOf(value));
+}
+
+HistoryPtr rewriteEachGraph(const Revision& start, const GraphRewrite& rewrite) {
+    return rewriteFrom(start, {}, rewrite);
+}
+
+}  // namespace graphstep

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/formats/binding/respell.h"
+#include "core/ir/history.h"
+#include "core/ir/topology.h"
+#include <unordered_set>
+
+namespace graphstep {
+
+/// Writes one graph's history for a pass that edits it. It keeps a live list of uses, and each edit belongs to the open
+/// step. Most passes need only now(), uses() and a Patch.
+class Rewriter {
+public:
+    explicit Rewriter(const Revision& start);
+
+    /// The graph as the edits so far have left it.
+    const Revision& now() const { return m_now; }
+    /// The graph that the pass started from, and its order.
+    const Graph& base() const { return *m_history->base(); }
+    const Topology& topology() const { return m_topology; }
+    History& history() { return *m_history; }
+    const std::shared_ptr<History>& sharedHistory() const { return m_history; }
+    /// Who reads the value now. The graph's outputs are not among them.
+    std::vector<Use> uses(ValueId value) const;
+    bool isOutput(ValueId value) const;
+    /// Whether another node has it as a control input.
+    bool isAwaited(NodeId node) const { return m_awaited.contains(node); }
+    std::string freshName(const std::string& wanted) { return m_names.fresh(wanted); }
+
+    ValueId addConstant(const std::string& name, const WeightPtr& weight);
+    /// Adds the node, its new constants and its one output, whose producer is filled in.
+    ValueId addNode(Respelled spelled, Value output, Fact fact, const Layout& layout);
+    void setNode(NodeId id, Node node);
+    /// The same, after adding its new constants.
+    void setNode(NodeId id, Respelled spelled);
+    /// Makes the readers of `old` read `by`. Where `old` is an output of the graph, `by` takes its place and its name.
+    void replaceUses(ValueId old, ValueId by, std::span<const Use> readers);
+    /// Makes a value an output of the graph, under the name of the one that it replaces.
+    void setOutput(std::size_t index, ValueId value);
+    /// Throws Error if that many more calls of setOutput() would be too many, since each records the whole list.
+    void requireRoomForOutputs(std::size_t moreChanges) const;
+    /// Removes a node and its outputs.
+    void erase(NodeId id);
+    /// Forgets the shapes of the node's outputs and of the weights that only inference gave one, and applies its rule.
+    void inferAgain(NodeId id);
+
+private:
+    void addConstants(Respelled& spelled);
+    void noteUses(NodeId id, const Node& node, const Node* before);
+    ValueId copyOf(ValueId value, const std::string& name);
+    void rename(ValueId id, const std::string& name);
+
+    std::shared_ptr<History> m_history;
+    Revision m_now;
+    Topology m_topology;
+    NameSupply m_names;
+    /// Uses that the topology lacks. Those that have ended are skipped when read.
+    std::unordered_map<ValueId, std::vector<Use>> m_newUses;
+    std::unordered_set<NodeId> m_awaited;
+    std::size_t m_outputsChanged = 0;
+};
+
+/// Gets a graph's revision and its subgraphPrefix(), which is empty for the main graph, and returns its history.
+using GraphRewrite = std::function<std::shared_ptr<History>(const Revision& start, const std::string& prefix)>;
+
+/// Applies a rewrite to the main graph and to each subgraph that it leaves. A subgraph is handed over as a graph that
+/// stands alone, whose inputs and outputs must stay as they are.
+HistoryPtr rewriteEachGraph(const Revision& start, const GraphRewrite& rewrite);
+
+}  // namespace graphstep
