@@ -1,8 +1,8 @@
 #include "core/ops/lowering.h"
 
-#include "core/ops/execution.h"
 #include "core/ops/math/cast.h"
 #include "core/ops/regrouping.h"
+#include "core/ops/rules.h"
 #include "core/ops/shape/reshape.h"
 #include "core/ops/shape/slice.h"
 #include "core/ops/shape/transpose.h"
@@ -45,24 +45,41 @@ private:
 void runLowered(const Operator& op, Execution& io) {
     EagerLoweringHost host;
     Application application{.dataInputs = io.dataInputs(), .outputs = std::vector<bool>(io.outputCount())};
-    for (const Tensor& input : io.inputsByPosition()) application.inputs.push_back(host.constant(input));
-    for (int index = 0; index < io.outputCount(); ++index) application.outputs[index] = io.hasOutput(index);
-    Lowering lowering(host, std::move(application));
+    std::vector<std::optional<Fact>> inputs;
+    std::vector<std::optional<Fact>> outputs(io.outputCount());
+    for (const Tensor& input : io.inputsByPosition()) {
+        const ValueId id = application.inputs.emplace_back(host.constant(input));
+        inputs.push_back(id ? std::optional(host.fact(id)) : std::nullopt);
+    }
+    for (int index = 0; index < io.outputCount(); ++index) {
+        application.outputs[index] = io.hasOutput(index);
+        if (io.hasOutput(index)) outputs[index] = Fact::of(io.outputType(index), io.outputExtents(index));
+    }
+    Lowering lowering(host, std::move(application), PortFacts(std::move(inputs), io.dataInputs(), std::move(outputs)));
     op.lower(lowering);
     for (int index = 0; index < io.outputCount(); ++index)
         if (const ValueId output = lowering.outputs()[index]) io.setOutput(index, host.tensor(output));
 }
 
-PortFacts LoweringHost::portsOf(const Application& application) const {
-    std::vector<std::optional<Fact>> inputs;
+PortFacts withOutputsInferred(const Operator& op, const PortFacts& ports) {
+    const auto& given = ports.inputsByPosition();
+    std::vector<Inference::Entry> inputs(given.size());
+    std::vector<Inference::Entry> wanted(ports.outputCount());
+    for (std::size_t position = 0; position < given.size(); ++position)
+        if (given[position]) inputs[position] = {ValueId(position), *given[position]};
+    for (int index = 0; index < ports.outputCount(); ++index)
+        if (ports.hasOutput(index)) wanted[index].value = ValueId(given.size() + index);
+    Inference facts(std::move(inputs), ports.dataInputs(), 0, std::move(wanted), nullptr);
+    if (const auto findings = facts.apply(op); !findings.conflicts.empty())
+        throw Error("{}", findings.conflicts[0].message);
     std::vector<std::optional<Fact>> outputs;
-    for (const ValueId input : application.inputs) inputs.push_back(input ? std::optional(fact(input)) : std::nullopt);
-    for (const bool wanted : application.outputs) outputs.push_back(wanted ? std::optional(Fact()) : std::nullopt);
-    return {std::move(inputs), application.dataInputs, std::move(outputs)};
+    for (const Inference::Entry& entry : facts.outputEntries())
+        outputs.push_back(entry.value ? std::optional(entry.fact) : std::nullopt);
+    return {given, ports.dataInputs(), std::move(outputs)};
 }
 
-Lowering::Lowering(LoweringHost& host, Application lowered, int choice)
-    : m_host(host), m_lowered(std::move(lowered)), m_ports(host.portsOf(m_lowered)), m_operands(m_lowered.inputs),
+Lowering::Lowering(LoweringHost& host, Application lowered, PortFacts ports, int choice)
+    : m_host(host), m_lowered(std::move(lowered)), m_ports(std::move(ports)), m_operands(m_lowered.inputs),
       m_outputs(m_lowered.outputs.size()), m_choice(choice) {
     for (const int position : m_lowered.dataInputs)
         if (position >= 0) m_operands[position] = {};
@@ -102,6 +119,12 @@ std::int64_t Lowering::extent(ValueId value, Axis axis) const {
     const Dim& size = shape(value)[axis.resolve(rank(value))];
     if (!size.constant()) throw Error("the size {} is not a fixed number", size.text());
     return *size.constant();
+}
+
+Extents Lowering::outputExtents() const {
+    auto extents = m_ports.output().extents();
+    if (!extents) throw Error("the shape {} is not fixed", m_ports.output().shapeText());
+    return std::move(*extents);
 }
 
 std::vector<ValueId> Lowering::addAll(OperatorPtr op, const std::vector<ValueId>& data, std::vector<bool> outputs) {

@@ -18,6 +18,9 @@ struct Application {
     std::vector<bool> outputs{true};
 };
 
+/// The ports with what the shape rule tells of the outputs from the inputs alone. Throws Error on a conflict.
+PortFacts withOutputsInferred(const Operator& op, const PortFacts& ports);
+
 /// Receives the operators of a lowering, to run them or to make nodes of them. The ids are the host's own.
 class LoweringHost {
 public:
@@ -28,9 +31,6 @@ public:
     /// An id for each wanted output. Throws Error.
     virtual std::vector<ValueId> apply(const Application& application) = 0;
     virtual void noteDifference(std::string_view) {}
-
-    /// Of the outputs, it tells only which are wanted.
-    PortFacts portsOf(const Application& application) const;
 };
 
 /// The context of a family's lower(), which computes the outputs from simpler operators. It throws Error if the facts
@@ -38,10 +38,10 @@ public:
 class Lowering {
 public:
     /// `choice` says which of several offers is taken.
-    Lowering(LoweringHost& host, Application lowered, int choice = 0);
+    Lowering(LoweringHost& host, Application lowered, PortFacts ports, int choice = 0);
 
     /// For a family with several lowerings, each behind a call of this: whether to take this one. Whoever wants to
-    /// compare them lowers once for each. None may make use of the same operator on the same inputs.
+    /// compare them lowers once for each. One that leads back to the same operator is not followed further.
     bool offer() { return m_offers++ == m_choice; }
     int offers() const { return m_offers; }
     /// Says for which inputs this lowering gives another result, as a clause: "a window holds NaN".
@@ -65,6 +65,8 @@ public:
     int rank(ValueId value) const { return static_cast<int>(shape(value).size()); }
     /// Throws Error if it is no number.
     std::int64_t extent(ValueId value, Axis axis) const;
+    /// The first output's. Throws Error if one is no number.
+    Extents outputExtents() const;
 
     std::vector<ValueId> addAll(OperatorPtr op, const std::vector<ValueId>& data, std::vector<bool> outputs);
     template <class Family>

@@ -1,4 +1,5 @@
 #include "core/ops/operator.h"
+#include "core/ir/error.h"
 
 namespace graphstep {
 
@@ -7,8 +8,12 @@ OperatorPtr adoptOperator(const Operator* op) {
 }
 
 OperatorPtr canonicalForm(const OperatorPtr& op, const PortFacts& ports) {
-    const OperatorPtr form = op->canonical(ports);
-    return form ? form : op;
+    try {
+        const OperatorPtr form = op->canonical(ports);
+        return form ? form : op;
+    } catch (const Error&) {
+        return op;  // It does not fit these inputs, which is for inference to report.
+    }
 }
 
 }  // namespace graphstep

@@ -13,11 +13,7 @@ namespace {
 std::optional<Respelled> spelledAsReshape(const Graph& graph, ValueId input, const Shape& from, const Shape& to) {
     const auto target = reshapeTarget(from, to);
     if (!target) return std::nullopt;
-    for (const auto codes : {Reshape::Codes::ZeroCopies, Reshape::Codes::Cursor, Reshape::Codes::Plain}) {
-        if (codes == Reshape::Codes::Plain && std::ranges::find(*target, 0) != target->end()) break;
-        if (auto node = spell(graph, makeOperator(Reshape{Operand(*target), codes}), {input})) return node;
-    }
-    return std::nullopt;
+    return spell(graph, makeOperator(Reshape{Operand(*target), Reshape::Codes::ZeroCopies}), {input});
 }
 
 Respelled spelledAsInNnvm(ValueId input, const LayoutChange& change) {

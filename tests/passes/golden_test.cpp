@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "tests/passes/translated_model.h"
 #include <fstream>
 #include <set>
 
@@ -126,6 +127,37 @@ void requireGoldenInLayout(const GoldenCase& golden, const GraphPtr& graph, cons
     if (golden.check != GoldenCase::Check::Inference) requireGoldenRun(golden, corrected.graph());
 }
 
+bool holdsExtremes(const std::vector<NamedTensor>& tensors) {
+    return std::ranges::any_of(tensors, [](const NamedTensor& named) {
+        return isFloat(named.tensor.dtype()) &&
+               !std::ranges::all_of(named.tensor.reals(), [](double element) { return std::abs(element) < 1e38; });
+    });
+}
+
+/// A case that the target cannot spell passes.
+void requireGoldenTranslated(const GoldenCase& golden, const Revision& inferred, const OperatorSet& target,
+                             const ModelFolder& folder) {
+    std::vector<ValueId> results;
+    for (const NamedTensor& answer : golden.answers)
+        results.push_back(answeredValue(*inferred.history().base(), answer));
+    std::optional<TranslatedModel> translated;
+    try {
+        translated.emplace(inferred, results, target);
+    } catch (const Error&) {
+        return;
+    }
+    if (translated->graph->nodeCount() == 0) return;
+    if (!translated->differences.empty() && (holdsExtremes(golden.inputs) || holdsExtremes(golden.answers))) return;
+    const std::vector<Tensor> got = translated->run(folder, golden.inputs);
+    for (std::size_t index = 0; index < got.size(); ++index) {
+        const Tensor& answer = golden.answers[index].tensor;
+        if (goldenTypeText(got[index]) != goldenTypeText(answer))
+            throw Error("{} gives {}, not {}", translated->types(), goldenTypeText(got[index]), goldenTypeText(answer));
+        if (const std::string mismatch = elementMismatch(got[index], answer, golden.offBy); !mismatch.empty())
+            throw Error("in the result of {}, {}", translated->types(), mismatch);
+    }
+}
+
 }  // namespace
 
 /// Holds every operator to a real runtime's answers, through model files only. See docs/extending.md.
@@ -169,6 +201,27 @@ private slots:
         } catch (const Error& error) {
             QFAIL(fmt::format("{}{} (answers from {})", stage, error.what(), golden.oracle).c_str());
         }
+    }
+
+    void matchesInOtherDialects_data() { matches_data(); }
+
+    /// Holds canonical forms and lowerings to the answers. TranslationTest says what must not be refused.
+    void matchesInOtherDialects() {
+        QFETCH(int, index);
+        const GoldenCase& golden = m_cases[index];
+        if (golden.check != GoldenCase::Check::Values) return;
+        const ModelFolder folder;
+        const Model model = loadGolden(golden, folder);
+        const Revision inferred = requireGoldenShapes(golden, model.graph, false);
+        Strings problems;
+        for (const OperatorSet& target : everyOperatorSet()) {
+            try {
+                if (target.dialect != model.graph->dialect) requireGoldenTranslated(golden, inferred, target, folder);
+            } catch (const Error& error) {
+                problems.push_back(fmt::format("in {}: {}", target.dialect, error.what()));
+            }
+        }
+        QVERIFY2(problems.empty(), fmt::format("{}", fmt::join(problems, "; ")).c_str());
     }
 
     /// Each dialect has its own cases for each family that it binds.

@@ -213,7 +213,8 @@ public:
         m_binding.ignoredAttributes.insert(m_binding.ignoredAttributes.end(), attributes.begin(), attributes.end());
         return *this;
     }
-    /// Never rewrites the record, for an operator that runtimes accept only in the layout it was written for.
+    /// Never rewrites the record, for an operator that runtimes accept only in the layout it was written for. The
+    /// row then writes a new node only if `whenNew` checks it.
     Row& readOnly() { return m_binding.writable = false, *this; }
 
     /// `member` points to a member of the family, or is a function that returns a reference to a nested one.
@@ -300,6 +301,8 @@ public:
     bool wraps = false;
     /// See LayoutQuestion::weightsFollow.
     bool weightsFollow = false;
+    /// Throws Error for a new node that its runtimes refuse, whichever row wrote it. May be null.
+    void (*checkNew)(const Operator& op, const PortFacts& ports, const Source& source) = nullptr;
     /// The layout of images that its runtimes take on any processor, by rank.
     Layout (*imageLayout)(int rank) = Layout::channelsFirst;
     /// The orders of a kernel's axes that its rows take, the preferred ones first.

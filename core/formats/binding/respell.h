@@ -3,6 +3,7 @@
 #include "core/ir/graph.h"
 #include "core/ops/operator.h"
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -22,8 +23,24 @@ struct Respelled {
 std::optional<Respelled> respell(const Graph& graph, const Node& node, const OperatorPtr& op,
                                  const Dialect* rules = nullptr);
 
-/// A new node for `op` in a graph's dialect and version, reading `data`, with no outputs yet. Nothing if no row can
-/// spell it.
-std::optional<Respelled> spell(const Graph& graph, const OperatorPtr& op, const std::vector<ValueId>& data);
+/// The operators that new nodes may use.
+struct OperatorSet {
+    std::string dialect;
+    int version = 0;  ///< 0 means the newest.
+    /// The other domains that are allowed, with their versions. A standard operator is preferred.
+    std::map<std::string, int> domains;
+};
+
+/// A new node with no outputs yet, or else the reason why there is none.
+struct Spelled : std::optional<Respelled> {
+    std::string failure;
+};
+
+/// A node that has the canonical form of `op` and is valid in its format, for ports with these facts. `inputs` are in
+/// the order of `ports`, and an Operand that has no known value is wired to the one that it points to.
+Spelled spell(const OperatorSet& target, const OperatorPtr& op, const std::vector<ValueId>& inputs,
+              const PortFacts& ports);
+/// The same for one output, in a graph's dialect and version, when nothing is known of the data.
+Spelled spell(const Graph& graph, const OperatorPtr& op, const std::vector<ValueId>& data);
 
 }  // namespace graphstep

@@ -10,6 +10,7 @@ Dialect makeNnvmDialect() {
     Dialect nnvm("nnvm");
     nnvm.defaultPorts = {{{"data"}}, {{"output"}}};
     nnvm.isAnnotation = isDunder;
+    nnvm.checkNew = checkNewSymbolNode;
     nnvm.normalize = asAttributeText;
     bindSharedOperators(nnvm);
     bindNnvmLayers(nnvm);

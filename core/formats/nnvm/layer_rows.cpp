@@ -21,6 +21,11 @@ Row<Family> bindNnvmConvolution(Dialect& nnvm, const char* type, bool biased) {
             return flagAt(reader, "use_bias", true) == biased && (resultType == "same" || resultType == "float32");
         })
         .inputs(layerPorts(biased))
+        .whenNew([](const Family& op, const PortFacts& ports, Source& source) {
+            if (op.size.size() != 2) throw Error("its window has two axes");
+            writeSymmetricPads(op, source, "padding");
+            source.set("use_bias", ports.hasInput(2));
+        })
         .field(&Convolution::filters, attribute("channels"))
         .field(&Convolution::groups, attribute("groups").optional())
         .field(&Convolution::size, attribute("kernel_size"), tupleCodec())
@@ -44,9 +49,18 @@ void bindNnvmPooling(Dialect& nnvm, const std::string& name, kernels::PoolKind k
             op.pads = tupleAt(reader, "padding");
             if (op.pads.size() == 1) op.pads.resize(2, op.pads.front());
             op.rounding = flagAt(reader, "ceil_mode") ? WindowRounding::Up : WindowRounding::Down;
+        })
+        .whenNew([](const Pooling& op, const PortFacts&, Source& source) {
+            if (op.size.size() != 2) throw Error("its window has two axes");
+            if (op.isPadded()) source.set("padding", op.pads);
+            if (op.roundsUp()) source.set("ceil_mode", true);
         });
     pooling.global = true;
-    nnvm.bind("global_" + name, pooling).field(&Pooling::layout, attribute("layout").orDefault("NCHW"));
+    nnvm.bind("global_" + name, pooling)
+        .field(&Pooling::layout, attribute("layout").orDefault("NCHW"))
+        .whenNew([](const Pooling& op, const PortFacts&, Source&) {
+            if (op.layout.primals().size() != 4) throw Error("it pools over two axes");
+        });
 }
 
 Row<Resize> bindNnvmResize(Dialect& nnvm, const char* type, const char* usualMethod) {
@@ -93,7 +107,10 @@ void bindNnvmLayers(Dialect& nnvm) {
         nnvm.bind<Dense>("dense")
             .when(flagIs("use_bias", biased, true))
             .inputs(layerPorts(biased))
-            .field(&Dense::units, attribute("units"));
+            .field(&Dense::units, attribute("units"))
+            .whenNew([](const Dense&, const PortFacts& ports, Source& source) {
+                source.set("use_bias", ports.hasInput(2));
+            });
     }
     nnvm.alias("_contrib_conv2d_NCHWc", "conv2d");
     nnvm.bind("matmul", Dot{.reversesAxes = true})

@@ -78,6 +78,7 @@ Dialect makeMxnetDialect() {
     Dialect mxnet("mxnet");
     mxnet.defaultPorts = {{{"data"}}, {{"output"}}};
     mxnet.isAnnotation = isMxnetAnnotation;
+    mxnet.checkNew = checkNewSymbolNode;
     mxnet.normalize = asAttributeText;
     mxnet.weightsFollow = true;
     bindSharedOperators(mxnet);

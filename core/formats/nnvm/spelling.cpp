@@ -1,5 +1,8 @@
 #include "core/formats/nnvm/spelling.h"
 
+#include "core/ops/index/gather.h"
+#include "core/ops/math/elementwise.h"
+#include "core/ops/nn/window.h"
 #include "core/ops/shape/slice.h"
 
 namespace graphstep {
@@ -34,6 +37,24 @@ T spelledAt(NodeReader& reader, const char* name, std::optional<T> fallback, T (
 AttributeValue asAttributeText(const AttributeValue& value) {
     const bool hasText = !std::holds_alternative<Region>(value) && !std::holds_alternative<WeightPtr>(value);
     return hasText ? textOf(value) : value;
+}
+
+void checkNewSymbolNode(const Operator& op, const PortFacts& ports, const Source& source) {
+    using enum DType;
+    constexpr DType types[] = {Unknown, Float16, Float32, Float64, Int8, UInt8, Int32, Int64};
+    for (const DType dtype : {ports.input(0).dtype, ports.output().dtype})
+        if (std::ranges::count(types, dtype) == 0) throw Error("it does not take {}", nameOf(dtype));
+    for (const Attribute& attribute : source.attributes)
+        if (std::holds_alternative<WeightPtr>(attribute.value))
+            throw Error("the attribute '{}' cannot be a tensor", attribute.name);
+    // Outside NumPy mode a scalar is a list of one element.
+    if (op.as<Gather>() && ports.input(1).rank() == 0) throw Error("its indices cannot be a scalar");
+    if (const auto* pointwise = op.as<Elementwise>();
+        pointwise && pointwise->function == BinaryFunction::PRelu && ports.input(1).rank() > 1)
+        throw Error("its slopes are a list");
+    if (const auto* clip = op.as<Clip>();
+        clip && clip->min.literal() && clip->max.literal() && clip->min.literal().reals() > clip->max.literal().reals())
+        throw Error("its bounds must not cross");
 }
 
 bool isDunder(std::string_view attribute) {
@@ -93,6 +114,16 @@ PortList batchNormPorts() {
 
 PortList batchNormResults() {
     return {{"output", hiddenPort("mean"), hiddenPort("var")}};
+}
+
+void writeSymmetricPads(const SlidingWindow& window, Source& source, const char* name) {
+    const std::ptrdiff_t axes = std::ssize(window.size);
+    if (axes == 0) throw Error("the size of its window is not known");
+    if (std::ssize(window.pads) <= axes) return;
+    const Ints starts(window.pads.begin(), window.pads.begin() + axes);
+    if (starts != Ints(window.pads.begin() + axes, window.pads.end()))
+        throw Error("it pads both ends of an axis alike");
+    source.set(name, starts);
 }
 
 void readSliceBounds(NodeReader& reader, Slice& slice, const char* stepName) {

@@ -7,9 +7,12 @@
 namespace graphstep {
 
 struct Slice;
+struct SlidingWindow;
 
 /// For Dialect::normalize.
 AttributeValue asAttributeText(const AttributeValue& value);
+/// For Dialect::checkNew.
+void checkNewSymbolNode(const Operator& op, const PortFacts& ports, const Source& source);
 /// `__lr_mult__` and the like.
 bool isDunder(std::string_view attribute);
 
@@ -32,6 +35,9 @@ PortSpec hiddenPort(const char* name);
 PortList layerPorts(bool biased);
 PortList batchNormPorts();
 PortList batchNormResults();
+
+/// Writes one amount for both ends of each axis. Throws Error if the ends differ, or the window has no size.
+void writeSymmetricPads(const SlidingWindow& window, Source& source, const char* name);
 
 /// Reads and writes bounds for every axis up to the last, with None for an open one.
 void readSliceBounds(NodeReader& reader, Slice& slice, const char* stepName);

@@ -2,6 +2,7 @@
 
 #include "core/formats/tensorflow/values.h"
 
+#include "core/formats/tensorflow/new_nodes.h"
 #include <unordered_map>
 
 namespace graphstep::tensorflow {
@@ -44,6 +45,9 @@ TypedDialect makeTypedDialect() {
     TypedDialect typed;
     typed.dialect.defaultPorts = {{{"x"}}, {{"output"}}};
     typed.dialect.isAnnotation = [](std::string_view name) { return name.starts_with('_'); };
+    typed.dialect.checkNew = checkNewNode;
+    typed.dialect.imageLayout = Layout::channelsLast;
+    typed.dialect.weightLayouts = {Layout("HWIO"), Layout("DHWIO")};
     for (const auto bind : {bindControl, bindLayers, bindMovement, bindPointwise, bindSignals}) bind(typed.dialect);
     for (const auto& row : typed.dialect.bindings()) separatePortTypes(*row, typed);
     return typed;

@@ -1,6 +1,7 @@
 #include "core/formats/tflite/dialect.h"
 
 #include "core/formats/binding/quantization_attributes.h"
+#include "core/formats/tflite/new_nodes.h"
 #include "core/formats/tflite/operators/rows.h"
 #include "core/formats/tflite/options.h"
 #include "core/formats/tflite/port_notes.h"
@@ -28,6 +29,9 @@ Dialect makeTfliteDialect() {
     // No option spells a layout, so a convolution in another one can be kept only as .graph.json.
     tflite.wraps = true;
     tflite.quantizesValues = true;
+    tflite.checkNew = checkNewNode;
+    tflite.imageLayout = Layout::channelsLast;
+    tflite.weightLayouts = {Layout("IHWO"), Layout("OHWI"), Layout("DHWIO")};
     for (const auto bind : {bindLayers, bindSequenceLayers, bindArithmetic, bindMovement, bindControl}) bind(tflite);
     limitToKnownVersions(tflite);
     return tflite;

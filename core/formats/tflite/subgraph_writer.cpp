@@ -72,8 +72,9 @@ Ints subgraphsOfValues(const Graph& graph) {
     return numbers;
 }
 
-/// The first version of an operator that CorrectLayout inserted which takes such data.
+/// The first version of a new operator that takes such data.
 int versionFor(const Source& source, const Fact& data) {
+    if (source.version == 0 && source.type == "BROADCAST_TO") return 2;
     if (source.version != 0 || source.type != "TRANSPOSE") return std::max(source.version, 1);
     if (data.dtype == DType::Int16) return 5;
     if (data.rank() > 4) return 4;

@@ -5,6 +5,9 @@
 #include "core/ops/attention/heads.h"
 #include "core/ops/nn/convolution.h"
 
+#include "core/ops/lowering.h"
+#include "core/ops/shape/concat.h"
+#include "core/ops/shape/pad.h"
 #include <cmath>
 
 namespace graphstep {
@@ -248,17 +251,19 @@ void CausalConvolution::infer(Inference& facts) const {
                        "the state holds all of a window but its last step");
 }
 
-void CausalConvolution::run(Execution& io) const {
-    const Tensor& data = io.input(0);
-    const std::int64_t kept = (io.input(1).extents()[2] - 1) * dilation;
-    const Tensor past =
-        io.input(3) ? io.input(3) : Tensor::zeros(data.dtype(), {data.extents()[0], data.extents()[1], kept});
-    const Tensor all = appended(past, data, 2);
-    Convolution convolution{.groups = data.extents()[1]};
+void CausalConvolution::lower(Lowering& lowering) const {
+    const ValueId data = lowering.input(0);
+    const ValueId past = lowering.input(3);
+    const std::int64_t kept = (lowering.extent(lowering.input(1), Axis(2)) - 1) * dilation;
+    const ValueId all = past ? lowering.add(Concat{Axis(2)}, {past, data})
+                             : lowering.add(Pad{Operand(Ints{0, 0, kept, 0, 0, 0})}, {data});
+    Convolution convolution{.groups = lowering.extent(data, Axis(1))};
     if (kept > 0) convolution.dilations = {dilation};
     if (appliesSwish) convolution.activation = {kernels::UnaryFunction::Swish, 1};
-    deliver(io, data.count() == 0 ? data : compute(convolution, {all, io.input(1), io.input(2)}));
-    deliver(io, featureRange(all, data.extents()[2], kept), 1);
+    const bool empty = lowering.fact(data).count() == Dim(0);
+    lowering.setOutput(0, empty ? data : lowering.add(convolution, {all, lowering.input(1), lowering.input(2)}));
+    if (lowering.ports().hasOutput(1))
+        lowering.setOutput(1, lowering.slice(all, Axis(2), -kept, kept > 0 ? INT64_MAX : 0));
 }
 
 }  // namespace graphstep

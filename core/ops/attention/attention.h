@@ -84,7 +84,7 @@ struct CausalConvolution {
     std::int64_t dilation = 1;
 
     void infer(Inference& facts) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     bool operator==(const CausalConvolution&) const = default;
 };
 

@@ -3,8 +3,8 @@
 #include "core/ops/layers.h"
 #include "core/ops/math/matmul.h"
 #include "core/ops/math/unary.h"
-#include "core/ops/movement.h"
 
+#include "core/ops/lowering.h"
 #include <cmath>
 
 namespace graphstep {
@@ -18,11 +18,15 @@ Size packedHeadWidth(Inference& facts, const Port& packed, std::int64_t heads, s
 }
 
 /// As (batch × heads, steps, width).
-Tensor packedPart(const Tensor& packed, std::int64_t heads, std::int64_t parts, std::int64_t part) {
-    const Extents& extents = packed.extents();
-    const Extents rows{extents[0], elementCount(Extents{extents[1], heads}), extents[2] / heads / parts};
-    const Tensor picked = slicesAt(packed.reshaped({rows[0], rows[1], parts, rows[2]}), 2, {part});
-    return transposed(picked.reshaped(rows), {1, 0, 2});
+ValueId packedPart(Lowering& lowering, int input, std::int64_t heads, std::int64_t parts, std::int64_t part) {
+    const ValueId packed = lowering.input(input);
+    const Shape& shape = lowering.shape(packed);
+    const Shape rows{shape.at(0), shape.at(1) * heads, lowering.extent(packed, Axis(2)) / heads / parts};
+    ValueId picked = packed;
+    if (parts > 1)
+        picked = lowering.slice(lowering.reshape(packed, {rows[0], rows[1], rows[2] * parts}), Axis(2),
+                                part * *rows[2].constant(), (part + 1) * *rows[2].constant());
+    return lowering.transpose(lowering.reshape(picked, rows), {1, 0, 2});
 }
 
 }  // namespace
@@ -39,12 +43,12 @@ void InterleavedScores::infer(Inference& facts) const {
                    "in each head every query meets every key");
 }
 
-void InterleavedScores::run(Execution& io) const {
-    const bool together = io.inputCount() == 1;
-    const Tensor queries = packedPart(io.input(0), heads, together ? 3 : 1, 0);
-    const Tensor keys = together ? packedPart(io.input(0), heads, 3, 1) : packedPart(io.input(1), heads, 2, 0);
-    const double scale = 1 / std::sqrt(static_cast<double>(queries.extents()[2]));
-    deliver(io, compute(MatMul{.transposeRight = true, .scale = scale}, {queries, keys}));
+void InterleavedScores::lower(Lowering& lowering) const {
+    const bool together = lowering.ports().inputCount() == 1;
+    const ValueId queries = packedPart(lowering, 0, heads, together ? 3 : 1, 0);
+    const ValueId keys = together ? packedPart(lowering, 0, heads, 3, 1) : packedPart(lowering, 1, heads, 2, 0);
+    const double scale = 1 / std::sqrt(static_cast<double>(lowering.extent(queries, Axis(2))));
+    lowering.setOutput(0, lowering.add(MatMul{.transposeRight = true, .scale = scale}, {queries, keys}));
 }
 
 void InterleavedContext::infer(Inference& facts) const {
@@ -58,9 +62,11 @@ void InterleavedContext::infer(Inference& facts) const {
                    "each query gets a mixed value from every head");
 }
 
-void InterleavedContext::run(Execution& io) const {
-    deliver(io,
-            transposed(compute(MatMul{}, {io.input(1), packedPart(io.input(0), heads, parts, parts - 1)}), {1, 0, 2}));
+void InterleavedContext::lower(Lowering& lowering) const {
+    const ValueId mixed = lowering.add(MatMul{}, {lowering.input(1), packedPart(lowering, 0, heads, parts, parts - 1)});
+    const Shape& shape = lowering.shape(mixed);
+    const Shape result{shape[1], lowering.shape(lowering.input(0))[1], shape[2] * heads};
+    lowering.setOutput(0, lowering.reshape(lowering.transpose(mixed, {1, 0, 2}), result));
 }
 
 void WidthScaling::infer(Inference& facts) const {
@@ -69,9 +75,9 @@ void WidthScaling::infer(Inference& facts) const {
     if (facts.input(0).rank() == 0) throw Error("a scalar has no last axis");
 }
 
-void WidthScaling::run(Execution& io) const {
-    const auto width = static_cast<double>(io.input(0).extents().back());
-    deliver(io, compute(Unary{UnaryFunction::Affine, 1 / std::sqrt(width)}, {io.input(0)}));
+void WidthScaling::lower(Lowering& lowering) const {
+    const auto width = static_cast<double>(lowering.extent(lowering.input(0), Axis(-1)));
+    lowering.setOutput(0, lowering.scale(lowering.input(0), 1 / std::sqrt(width)));
 }
 
 }  // namespace graphstep

@@ -16,7 +16,7 @@ struct InterleavedScores {
     std::int64_t heads = 1;
 
     void infer(Inference& facts) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     bool operator==(const InterleavedScores&) const = default;
 };
 
@@ -29,7 +29,7 @@ struct InterleavedContext {
     std::int64_t parts = 3;
 
     void infer(Inference& facts) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     bool operator==(const InterleavedContext&) const = default;
 };
 
@@ -39,7 +39,7 @@ struct WidthScaling {
     static constexpr Category category = Category::Arithmetic;
 
     void infer(Inference& facts) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     bool operator==(const WidthScaling&) const = default;
 };
 

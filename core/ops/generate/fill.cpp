@@ -1,6 +1,9 @@
 #include "core/ops/generate/fill.h"
 
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
+#include "core/ops/shape/expand.h"
+#include "core/ops/shape/shape_of.h"
 
 namespace graphstep {
 
@@ -32,6 +35,15 @@ void Fill::infer(Inference& facts) const {
 LayoutAnswer Fill::under(const LayoutQuestion& question) const {
     if (shape.present()) return LayoutAnswer::refusal("is given its shape");
     return question.dataFollows(makeOperator(*this), "has the same value everywhere");
+}
+
+void Fill::lower(Lowering& lowering) const {
+    const Tensor filler = value.present() ? lowering.ports().value(value) : Tensor::scalar(0);
+    if (filler.count() != 1 || zeroIsOpen) return;
+    const DType type = lowering.ports().output().dtype;
+    if (type == DType::Unknown || type == DType::String) return;
+    const Operand sizes = shape.present() ? shape : lowering.asOperand(lowering.add(ShapeOf{}, {lowering.input(0)}));
+    lowering.setOutput(0, lowering.add(Expand{sizes}, {lowering.constant(filler.cast(type).reshaped({}))}));
 }
 
 void Fill::run(Execution& io) const {

@@ -3,6 +3,7 @@
 #include "core/kernels/indexing.h"
 #include "core/ops/element_range.h"
 #include "core/ops/layers.h"
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
 
 namespace graphstep {
@@ -59,6 +60,19 @@ LayoutAnswer Gather::under(const LayoutQuestion& question) const {
     if (tableShape) return LayoutAnswer::refusal("looks up the rows of a table");
     return question.dataFollows(makeOperator(Gather{question.moved(axis), outOfRange}),
                                 fmt::format("picks along {}, wherever that is", question.letter(axis)));
+}
+
+OperatorPtr Gather::canonical(const PortFacts& ports) const {
+    const auto rank = ports.input(0).rank();
+    return rank ? makeOperator(Gather{Axis(axis.resolve(*rank)), outOfRange, batchAxes}) : nullptr;
+}
+
+void Gather::lower(Lowering& lowering) const {
+    const ValueId data = lowering.input(0);
+    const Tensor* given = lowering.fact(lowering.input(1)).exact();
+    if (!given) return;
+    const Tensor inside = Tensor::of(given->extents(), indicesWithin(*given, lowering.extent(data, axis), outOfRange));
+    lowering.setOutput(0, lowering.add(Gather{axis, OutOfRange::Refuse, batchAxes}, {data, lowering.constant(inside)}));
 }
 
 void Gather::run(Execution& io) const {

@@ -101,6 +101,13 @@ LayoutAnswer Cast::under(const LayoutQuestion& question) const {
     return question.dataFollows(makeOperator(*this), worksOnEachElement);
 }
 
+OperatorPtr Cast::canonical(const PortFacts& ports) const {
+    Cast op = *this;
+    if (isInteger(ports.input(0).dtype) || isFloat(to)) op.clampsToIntegers = false;
+    if (to != DType::Unknown && !(isFloat(to) && byteSize(to) == 1)) op.saturate = true;
+    return makeOperator(op);
+}
+
 void Cast::run(Execution& io) const {
     Tensor input = io.input(0);
     const DType type = io.outputType();

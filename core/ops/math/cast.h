@@ -21,6 +21,7 @@ struct Cast {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
     void run(Execution& io) const;
     std::string summary(const PortFacts& ports) const;
     bool operator==(const Cast&) const = default;

@@ -2,6 +2,7 @@
 
 #include "core/kernels/statistics.h"
 #include "core/ops/element_arithmetic.h"
+#include "core/ops/lowering.h"
 #include "core/ops/pointwise.h"
 
 namespace graphstep {
@@ -128,6 +129,46 @@ void followChosenContents(Inference& facts) {
     facts.setContents(output, chosen, reason);
 }
 
+/// Whether the facts show that NumPy's broadcasting would pair the same elements.
+bool broadcastsAsNumpy(const Elementwise& op, const PortFacts& ports) {
+    if (op.broadcasting == Broadcasting::Mutual || ports.inputCount() == 1) return true;
+    const Fact& first = ports.input(0);
+    for (int index = 1; index < ports.inputCount(); ++index) {
+        const Fact& other = ports.input(index);
+        if (!first.shape || !other.shape || other.rank() > first.rank()) return false;
+        const int start = *first.rank() - *other.rank();
+        const bool repeats = broadcastsOntoFirst(op);
+        if (repeats && other.count() == Dim(1)) continue;
+        if (start != (repeats ? firstCoveredAxis(op, *first.rank(), *other.rank()) : 0)) return false;
+        for (int axis = 0; axis < *other.rank(); ++axis) {
+            const Dim& size = (*other.shape)[axis];
+            if (compare(size, (*first.shape)[start + axis]) != Comparison::Equal && !(repeats && size == Dim(1)))
+                return false;
+        }
+    }
+    return true;
+}
+
+/// The function from others that more formats have. No id if there is no such way.
+ValueId composedFunction(BinaryFunction function, Lowering& lowering, ValueId a, ValueId b) {
+    using enum BinaryFunction;
+    switch (function) {
+    case SquaredDifference: {
+        const ValueId difference = lowering.binary(Sub, a, b);
+        return lowering.binary(Mul, difference, difference);
+    }
+    case PRelu: {
+        const ValueId negative = lowering.binary(Mul, lowering.binary(Min, a, 0.0), b);
+        return lowering.binary(Add, lowering.unary(UnaryFunction::Relu, a), negative);
+    }
+    case FloorDiv:
+        return isFloat(lowering.dtype(a)) ? lowering.unary(UnaryFunction::Floor, lowering.binary(Div, a, b))
+                                          : ValueId();
+    case NotEqual: return lowering.unary(UnaryFunction::Not, lowering.binary(Equal, a, b));
+    default: return {};
+    }
+}
+
 }  // namespace
 
 Category Elementwise::category() const {
@@ -178,6 +219,52 @@ LayoutAnswer Elementwise::under(const LayoutQuestion& question) const {
     const Layout covered = question.change.from.only(letters);
     answer.inputs.push_back(covered.rank() == operandRank ? LayoutChange{covered, covered} : LayoutChange());
     return answer;
+}
+
+OperatorPtr Elementwise::canonical(const PortFacts& ports) const {
+    Elementwise op = *this;
+    op.scalarFirst = scalarFirst && scalar;
+    op.numericTruth = numericTruth && kernels::isPredicate(function);
+    op.lastAxisFromEnd = false;
+    if (broadcastsAsNumpy(*this, ports)) op.broadcasting = Broadcasting::Mutual;
+    if (!broadcastsOntoFirst(op)) op.axis.reset();
+    const DType last = ports.input(std::max(ports.inputCount() - 1, 0)).dtype;
+    if (isFloat(ports.input(0).dtype)) op.promotesIntegers = false;
+    if (isFloat(last)) op.refusesNegativeExponents = false;
+    if (isInteger(last) || last == DType::Float64) op.computesInFloat64 = false;
+    return makeOperator(op);
+}
+
+void Elementwise::lower(Lowering& lowering) const {
+    std::vector<ValueId> operands = lowering.inputs();
+    std::erase(operands, ValueId());
+    Elementwise plain = *this;
+    if (scalar) {
+        if (promotesIntegers) operands[0] = lowering.cast(operands[0], DType::Float64);
+        operands.insert(scalarFirst ? operands.begin() : operands.end(), lowering.number(*scalar, operands[0]));
+        plain.scalar.reset();
+        plain.promotesIntegers = false;
+    } else if (broadcasting != Broadcasting::Mutual) {
+        if (broadcastsOntoFirst(*this) && operands.size() == 2) {
+            const int rank = lowering.rank(operands[0]);
+            const int covered = lowering.rank(operands[1]);
+            operands[1] = lowering.extend(operands[1], rank - firstCoveredAxis(*this, rank, covered) - covered);
+        }
+        plain.broadcasting = Broadcasting::Mutual;
+    }
+    if (plain != *this) return lowering.setOutput(0, lowering.add(plain, operands));
+    if (lowering.separatesActivation(*this) || activation) return;
+    plain.average = plain.numericTruth = false;
+    if (operands.size() == 2 && plain == *this) {
+        if (*this == Elementwise{function})
+            lowering.setOutput(0, composedFunction(function, lowering, operands[0], operands[1]));
+        return;
+    }
+    ValueId result = operands[0];
+    for (std::size_t index = 1; index < operands.size(); ++index)
+        result = lowering.add(plain, {result, operands[index]});
+    if (average) result = lowering.binary(BinaryFunction::Div, result, static_cast<double>(operands.size()));
+    lowering.setOutput(0, numericTruth ? lowering.cast(result, lowering.dtype(operands[0])) : result);
 }
 
 void Elementwise::run(Execution& io) const {

@@ -3,6 +3,7 @@
 #include "core/kernels/binary.h"
 #include "core/ops/layers.h"
 
+#include "core/ops/lowering.h"
 #include <numeric>
 
 namespace graphstep {
@@ -46,6 +47,17 @@ LayoutAnswer rowsFollow(const LayoutQuestion& question, OperatorPtr op) {
     return question.dataFollows(std::move(op), "multiplies along the last axis, which stays last");
 }
 
+/// Whether what a Gemm adds, if anything, is a list with one number for each column.
+bool addsColumnBias(const Gemm& op, const PortFacts& ports) {
+    if (ports.input(1).rank() != 2) return false;
+    const Dim& columns = (*ports.input(1).shape)[op.transposeRight ? 0 : 1];
+    return !ports.hasInput(2) || (columns.known() && ports.input(2).shape == Shape{columns});
+}
+
+Dim productOfDims(std::span<const Dim> dims) {
+    return std::accumulate(dims.begin(), dims.end(), Dim(1), std::multiplies<>());
+}
+
 }  // namespace
 
 void MatMul::infer(Inference& facts) const {
@@ -76,6 +88,34 @@ LayoutAnswer MatMul::under(const LayoutQuestion& question) const {
     return rowsFollow(question, makeOperator(*this));
 }
 
+OperatorPtr MatMul::canonical(const PortFacts& ports) const {
+    const auto left = ports.input(0).rank();
+    const auto right = ports.input(1).rank();
+    if (!left || !right) return nullptr;
+    if (left == 2 && right == 2 && !isInteger(ports.input(0).dtype))
+        return canonicalForm(makeOperator(Gemm{transposeLeft, transposeRight, scale}), ports);
+    return makeOperator(MatMul{transposeLeft && left > 1, transposeRight && right > 1, scale, leftRowsLead && left > 2,
+                               rightRowsLead && right > 2});
+}
+
+void MatMul::lower(Lowering& lowering) const {
+    const auto matrices = [&](int index, bool rowsLead, bool transposes) {
+        const ValueId operand = lowering.input(index);
+        return lowering.transpose(operand, matrixOrder(lowering.rank(operand), rowsLead, transposes).integers());
+    };
+    if (scale != 1) {
+        MatMul unscaled = *this;
+        unscaled.scale = 1;
+        return lowering.setOutput(0, lowering.scale(lowering.add(unscaled, lowering.inputs()), scale));
+    }
+    if (lowering.rank(lowering.input(1)) == 2 && lowering.offer())
+        return lowering.setOutput(
+            0, lowering.add(Dense{}, {matrices(0, leftRowsLead, transposeLeft), matrices(1, false, !transposeRight)}));
+    if (*this != MatMul{})
+        lowering.setOutput(0, lowering.add(MatMul{}, {matrices(0, leftRowsLead, transposeLeft),
+                                                      matrices(1, rightRowsLead, transposeRight)}));
+}
+
 void MatMul::run(Execution& io) const {
     const DType type = productTypeFor(io.input(0).dtype());
     Tensor left = io.input(0).cast(type);
@@ -101,6 +141,11 @@ Dim MatMul::operations(const PortFacts& ports) const {
     return multiplyAdds(ports, [&](int rank) { return matrixOrder(rank, leftRowsLead, transposeLeft).order().back(); });
 }
 
+void requireMatrices(const PortFacts& ports) {
+    if (ports.input(0).rank().value_or(2) < 2 || ports.input(1).rank().value_or(2) < 2)
+        throw Error("it takes no vector");
+}
+
 void Gemm::infer(Inference& facts) const {
     facts.sameType(facts.ports());
     relate(facts);
@@ -118,6 +163,39 @@ void Gemm::relate(Inference& facts) const {
     result.back() = right[transposeRight ? 0 : 1];
     facts.setShape(facts.output(), result, "a product has the left side's rows and the right side's columns");
     requireBroadcastsTo(facts, facts.input(2), result);
+}
+
+OperatorPtr Gemm::canonical(const PortFacts& ports) const {
+    const auto rank = ports.input(0).rank();
+    if (!rank) return nullptr;
+    if (isInteger(ports.input(0).dtype) && !ports.hasInput(2) && !activation)
+        return MatMul{transposeLeft, transposeRight, alpha}.canonical(ports);
+    const Gemm op{transposeLeft && rank > 1,    transposeRight, alpha,
+                  ports.hasInput(2) ? beta : 1, activation,     rank != 2};
+    const bool isDense = !op.transposeLeft && transposeRight && alpha == 1 && op.beta == 1 && addsColumnBias(op, ports);
+    return isDense ? Dense{.activation = activation}.canonical(ports) : makeOperator(op);
+}
+
+void Gemm::lower(Lowering& lowering) const {
+    const ValueId left = lowering.input(0);
+    const ValueId right = lowering.input(1);
+    const ValueId addend = beta == 0 ? ValueId() : lowering.input(2);
+    if (!isFloat(lowering.dtype(left)) && (alpha != 1 || beta != 1)) return;
+    if (addsColumnBias(*this, lowering.ports()) && lowering.offer()) {
+        const ValueId data =
+            lowering.transpose(left, matrixOrder(lowering.rank(left), false, transposeLeft).integers());
+        const ValueId weights =
+            lowering.scale(lowering.transpose(right, matrixOrder(2, false, !transposeRight).integers()), alpha);
+        return lowering.setOutput(0, lowering.add(Dense{.activation = activation},
+                                                  {data, weights, addend ? lowering.scale(addend, beta) : addend}));
+    }
+    if (lowering.separatesActivation(*this) || activation) return;
+    if (!lowering.input(2))
+        return lowering.setOutput(
+            0, lowering.scale(lowering.add(MatMul{transposeLeft, transposeRight}, {left, right}), alpha));
+    const ValueId product = lowering.add(*this, {left, right});
+    lowering.setOutput(0,
+                       addend ? lowering.binary(BinaryFunction::Add, product, lowering.scale(addend, beta)) : product);
 }
 
 void Gemm::run(Execution& io) const {
@@ -181,6 +259,44 @@ LayoutAnswer Dense::under(const LayoutQuestion& question) const {
     return rowsFollow(question, makeOperator(*this));
 }
 
+OperatorPtr Dense::canonical(const PortFacts& ports) const {
+    const auto& data = ports.input(0).shape;
+    const auto& weights = ports.input(1).shape;
+    Dense op = *this;
+    if (!data || data->empty() || !weights || weights->size() != 2) return makeOperator(op);
+    if (weights->front().constant()) op.units = weights->front().constant();
+    if (cutsIntoRows && compare(productOfDims(std::span(*data).subspan(1)), weights->back()) == Comparison::Equal) {
+        op.cutsIntoRows = false;
+        op.flattens = true;
+    }
+    op.flattens = op.flattens && !op.cutsIntoRows && data->size() != 2;
+    return makeOperator(op);
+}
+
+void Dense::lower(Lowering& lowering) const {
+    const ValueId data = lowering.input(0);
+    const ValueId weights = lowering.input(1);
+    const ValueId bias = lowering.input(2);
+    const Dense plain{.activation = activation};
+    const auto overRows = [&] {
+        const Dim& features = lowering.shape(weights).at(1);
+        const ValueId rows = lowering.reshape(data, {floorDiv(lowering.fact(data).count(), features), features});
+        return lowering.add(plain, {rows, weights, bias});
+    };
+    if (flattens || cutsIntoRows) return lowering.setOutput(0, overRows());
+    if (lowering.rank(data) == 2 && lowering.offer())
+        return lowering.replaceWith(makeOperator(Gemm{.transposeRight = true, .activation = activation}));
+    if (lowering.separatesActivation(*this) || activation) return;
+    if (bias && lowering.offer())
+        return lowering.setOutput(0, lowering.binary(BinaryFunction::Add, lowering.add(plain, {data, weights}), bias));
+    if (!bias && lowering.offer())
+        return lowering.setOutput(0, lowering.add(MatMul{}, {data, lowering.transpose(weights, {1, 0})}));
+    if (lowering.rank(data) == 2) return;
+    Shape shape = lowering.shape(data);
+    shape.back() = lowering.shape(weights).at(0);
+    lowering.setOutput(0, lowering.reshape(overRows(), shape));
+}
+
 void Dense::run(Execution& io) const {
     const DType type = productTypeFor(io.input(0).dtype());
     const int firstFeatureAxis = cutsIntoRows ? 0 : flattens ? 1 : io.input(0).rank() - 1;
@@ -218,14 +334,19 @@ void Dot::infer(Inference& facts) const {
     facts.setShape(facts.output(), result.empty() ? Sizes{1} : result, "the axes that are not multiplied out remain");
 }
 
-void Dot::run(Execution& io) const {
+void Dot::lower(Lowering& lowering) const {
+    Shape result;
     const auto matrix = [&](bool left) {
-        const Tensor& operand = io.input(left ? 0 : 1);
-        const Tensor lines = asLines(transposed(operand, dotOrder(*this, operand.rank(), left).order()), 0,
-                                     left ? operand.rank() - 1 : 1);
-        return lines.reshaped({lines.extents()[1], lines.extents()[2]});
+        const ValueId given = lowering.input(left ? 0 : 1);
+        const ValueId operand = lowering.transpose(given, dotOrder(*this, lowering.rank(given), left).integers());
+        const Shape& shape = lowering.shape(operand);
+        const std::span<const Dim> kept = std::span(shape).subspan(left ? 0 : 1, shape.size() - 1);
+        result.insert(result.end(), kept.begin(), kept.end());
+        return lowering.reshape(operand, left ? Shape{productOfDims(kept), shape.back()}
+                                              : Shape{shape.front(), productOfDims(kept)});
     };
-    deliver(io, compute(MatMul{}, {matrix(true), matrix(false)}));
+    const ValueId product = lowering.add(MatMul{}, {matrix(true), matrix(false)});
+    lowering.setOutput(0, lowering.reshape(product, result.empty() ? Shape{Dim(1)} : result));
 }
 
 Dim Dot::operations(const PortFacts& ports) const {

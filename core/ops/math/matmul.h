@@ -22,10 +22,15 @@ struct MatMul {
     /// The shapes alone, of inputs 0 and 1 and the output.
     void relate(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     bool operator==(const MatMul&) const = default;
 };
+
+/// Throws Error if input 0 or 1 is known to be a vector.
+void requireMatrices(const PortFacts& ports);
 
 /// alpha * A * B + beta * C on matrices, where C is optional and is broadcast.
 struct Gemm {
@@ -43,6 +48,8 @@ struct Gemm {
     void infer(Inference& facts) const;
     /// The shapes alone.
     void relate(Inference& facts) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     bool operator==(const Gemm&) const = default;
@@ -62,6 +69,8 @@ struct Dense {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     std::string summary(const PortFacts& ports) const;
@@ -81,7 +90,7 @@ struct Dot {
     bool reversesAxes = false;
 
     void infer(Inference& facts) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     Dim operations(const PortFacts& ports) const;
     bool operator==(const Dot&) const = default;
 };

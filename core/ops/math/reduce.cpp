@@ -142,6 +142,20 @@ LayoutAnswer Reduce::under(const LayoutQuestion& question) const {
     return answerReduced(question, makeOperator(moved), reducedAxesOf(*this, *listed, question.rank()), keepDims);
 }
 
+OperatorPtr Reduce::canonical(const PortFacts& ports) const {
+    const auto listed = axes.present() ? ports.integers(axes) : Ints();
+    const auto rank = ports.input(0).rank();
+    if (!listed || !rank) return nullptr;
+    const ReducedAxes reduced = reducedAxesOf(*this, *listed, *rank);
+    Ints all;
+    for (int axis = 0; axis < *rank; ++axis)
+        if (reduced[axis]) all.push_back(axis);
+    const bool givesScalar = *rank == (keepDims ? 0 : std::ssize(all));
+    const bool compares = isFloat(ports.input(0).dtype) && (reduction == Reduction::Max || reduction == Reduction::Min);
+    return makeOperator(Reduce{reduction, Operand(all), keepDims, all.empty(), false, neverScalar && givesScalar,
+                               startsFinite && compares});
+}
+
 void Reduce::run(Execution& io) const {
     Tensor input = inComputeType(io.input(0));
     const bool isMax = reduction == Reduction::Max;

@@ -26,6 +26,7 @@ struct Reduce {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     std::string summary(const PortFacts& ports) const;

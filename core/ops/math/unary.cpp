@@ -4,7 +4,9 @@
 #include "core/ops/element_arithmetic.h"
 #include "core/ops/pointwise.h"
 
+#include "core/ops/lowering.h"
 #include <cmath>
+#include <numbers>
 
 namespace graphstep {
 namespace {
@@ -31,6 +33,52 @@ void followUnaryContents(UnaryFunction function, Inference& facts) {
     }
 }
 
+/// The function from others that more formats have. No id if there is no such way.
+ValueId composedFunction(const Unary& op, Lowering& lowering, ValueId x) {
+    using enum UnaryFunction;
+    using B = BinaryFunction;
+    const auto of = [&](UnaryFunction function, ValueId value, double alpha = 0, double beta = 0) {
+        return lowering.unary(function, value, alpha, beta);
+    };
+    const auto times = [&](ValueId factor) { return lowering.binary(B::Mul, x, factor); };
+    const auto oneOver = [&](ValueId value) { return lowering.binary(B::Div, lowering.number(1, x), value); };
+    const auto belowZero = [&] { return lowering.binary(B::Min, x, 0.0); };
+    const auto plusRelu = [&](ValueId negative) { return lowering.binary(B::Add, negative, of(Relu, x)); };
+    switch (op.function) {
+    case Affine: {
+        const ValueId scaled = op.alpha == 1 ? x : lowering.binary(B::Mul, x, op.alpha);
+        return op.beta == 0 ? scaled : lowering.binary(B::Add, scaled, op.beta);
+    }
+    case Square: return times(x);
+    case Reciprocal: return oneOver(x);
+    case Rsqrt: return oneOver(of(Sqrt, x));
+    case Rcbrt: return oneOver(of(Cbrt, x));
+    case Cbrt: return lowering.binary(B::Mul, of(Sign, x), lowering.binary(B::Pow, of(Abs, x), 1.0 / 3));
+    case Log2: return lowering.scale(of(Log, x), std::numbers::log2e);
+    case Log10: return lowering.scale(of(Log, x), std::numbers::log10e);
+    case HardSigmoid: return of(Clip, of(Affine, x, op.alpha, op.beta), 0, 1);
+    case HardSwish: return times(of(HardSigmoid, x, 1.0 / 6, 0.5));
+    case Swish: return times(of(Sigmoid, lowering.scale(x, op.alpha)));
+    case Softplus: return plusRelu(of(Log, of(Affine, of(Exp, of(Neg, of(Abs, x))), 1, 1)));
+    case LogSigmoid: return of(Neg, of(Softplus, of(Neg, x)));
+    case Softsign: return lowering.binary(B::Div, x, of(Affine, of(Abs, x), 1, 1));
+    case Mish: return times(of(Tanh, of(Softplus, x)));
+    case Gelu: return times(of(Affine, of(Erf, lowering.scale(x, std::numbers::sqrt2 / 2)), 0.5, 0.5));
+    case GeluTanh: {
+        const double root = std::sqrt(2 / std::numbers::pi);
+        return times(of(Affine, of(Tanh, times(of(Affine, times(x), 0.044715 * root, root))), 0.5, 0.5));
+    }
+    case LeakyRelu: return plusRelu(lowering.scale(belowZero(), op.alpha));
+    case Elu:
+        return plusRelu(op.alpha == 1 ? of(Affine, of(Exp, belowZero()), 1, -1)
+                                      : lowering.scale(of(Elu, belowZero(), 1), op.alpha));
+    case Selu: return lowering.scale(of(Elu, x, op.alpha), op.beta);
+    case Celu: return op.alpha > 0 ? lowering.scale(of(Elu, lowering.scale(x, 1 / op.alpha), 1), op.alpha) : ValueId();
+    case ScaledTanh: return lowering.scale(of(Tanh, lowering.scale(x, op.beta)), op.alpha);
+    default: return {};
+    }
+}
+
 }  // namespace
 
 Category Unary::category() const {
@@ -51,6 +99,29 @@ void Unary::infer(Inference& facts) const {
 
 LayoutAnswer Unary::under(const LayoutQuestion& question) const {
     return question.dataFollows(makeOperator(*this), worksOnEachElement);
+}
+
+OperatorPtr Unary::canonical(const PortFacts& ports) const {
+    if (function == UnaryFunction::Clip && alpha == 0 && beta == HUGE_VAL)
+        return makeOperator(Unary{UnaryFunction::Relu});
+    Unary op{function, alpha, beta, numericTruth && givesTruth(function)};
+    // Formats store these with more or fewer digits than the kernel uses.
+    if (ports.input(0).dtype == DType::Float32)
+        for (double* parameter : {&op.alpha, &op.beta}) *parameter = static_cast<float>(*parameter);
+    return makeOperator(op);
+}
+
+void Unary::lower(Lowering& lowering) const {
+    const ValueId x = lowering.input(0);
+    const DType dtype = lowering.dtype(x);
+    if (function != UnaryFunction::Clip)
+        return lowering.setOutput(0, isFloat(dtype) ? composedFunction(*this, lowering, x) : ValueId());
+    const auto bound = [&](double value) {
+        return std::isinf(value) ? Operand() : Operand(Tensor::scalar(value).cast(dtype));
+    };
+    const Clip clip{bound(alpha), bound(beta)};
+    if (lowering.offer()) return lowering.replaceWith(makeOperator(clip));
+    clip.lower(lowering);
 }
 
 void Unary::run(Execution& io) const {
@@ -81,6 +152,23 @@ void Clip::infer(Inference& facts) const {
 
 LayoutAnswer Clip::under(const LayoutQuestion& question) const {
     return question.dataFollows(makeOperator(*this), worksOnEachElement);
+}
+
+OperatorPtr Clip::canonical(const PortFacts& ports) const {
+    const Tensor low = min.present() ? ports.value(min) : Tensor::scalar(-HUGE_VAL);
+    const Tensor high = max.present() ? ports.value(max) : Tensor::scalar(HUGE_VAL);
+    // A double could not hold every 64-bit bound.
+    if (!isFloat(ports.input(0).dtype) || low.count() != 1 || high.count() != 1) return nullptr;
+    return Unary{UnaryFunction::Clip, low.reals()[0], high.reals()[0]}.canonical(ports);
+}
+
+void Clip::lower(Lowering& lowering) const {
+    ValueId x = lowering.input(0);
+    for (const auto& [bound, function] : {std::pair{min, BinaryFunction::Max}, {max, BinaryFunction::Min}})
+        if (bound.present())
+            x = lowering.binary(function, x,
+                                lowering.reshape(lowering.cast(lowering.operand(bound), lowering.dtype(x)), {}));
+    lowering.setOutput(0, x);
 }
 
 void Clip::run(Execution& io) const {

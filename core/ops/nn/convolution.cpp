@@ -3,6 +3,8 @@
 #include "core/kernels/binary.h"
 #include "core/kernels/convolution.h"
 #include "core/ops/layers.h"
+#include "core/ops/lowering.h"
+#include "core/ops/shape/layout_transform.h"
 
 namespace graphstep {
 namespace {
@@ -114,6 +116,29 @@ Dim channelsIn(const Fact& fact, const Layout& layout) {
     return axis < fact.rank().value_or(0) ? (*fact.shape)[axis] * std::max(1, layout.blockOf('C')) : Dim();
 }
 
+/// A depthwise convolution as one with a group for each channel.
+ValueId asGroups(Convolution op, Lowering& lowering) {
+    const Layout plain = plainLayout(op.weightLayout, "OI");
+    const ValueId byChannel =
+        lowering.add(LayoutTransform{{op.weightLayout, plainLayout(op.weightLayout, "IO")}}, {lowering.input(1)});
+    Shape shape = lowering.shape(byChannel);
+    op.groups = lowering.extent(byChannel, Axis(0));
+    shape[0] = shape[0] * shape[1];
+    shape[1] = 1;
+    op.depthwise = false;
+    op.weightLayout = plain;
+    return lowering.add(op,
+                        {lowering.input(0), lowering.reshape(byChannel, shape), lowering.input(2), lowering.input(3)});
+}
+
+ValueId overRows(Convolution op, Lowering& lowering) {
+    const ValueId data = insertRowAxis(lowering, lowering.input(0), op.layout);
+    const ValueId weights = insertRowAxis(lowering, lowering.input(1), op.weightLayout);
+    op.addRowAxis();
+    op.weightLayout = withRowAxis(op.weightLayout);
+    return removeRowAxis(lowering, lowering.add(op, {data, weights, lowering.input(2)}), op.layout);
+}
+
 }  // namespace
 
 void Convolution::infer(Inference& facts) const {
@@ -164,6 +189,52 @@ LayoutAnswer Convolution::under(const LayoutQuestion& question) const {
     LayoutAnswer answer = changed.follow(question);
     answer.op = makeOperator(std::move(changed));
     return answer;
+}
+
+OperatorPtr Convolution::canonical(const PortFacts& ports) const {
+    Convolution op = *this;
+    op.layout = writtenLayout(ports);
+    op = withNamedLayouts(op);
+    if (!op.layout.defined() || !ports.input(1).extents()) return nullptr;
+    const LayoutChange toPlain{op.weightLayout, plainLayout(op.weightLayout, "OI")};
+    const Extents weights = Fact{.shape = toPlain.apply(*ports.input(1).shape)}.extents().value_or(Extents());
+    if (weights.size() < 3 || weights[1] == 0) return nullptr;
+    op.size.assign(weights.begin() + 2, weights.end());
+    op.normalize(ports.input(0));
+    op.filters = depthwise ? weights[0] * weights[1] : weights[0];
+    if (const auto channels = channelsIn(ports.input(0), op.layout).constant(); channels && !groups)
+        op.groups = *channels / weights[1];
+    if (op.outputLayout == op.layout) op.outputLayout = {};
+    op.blockedBias = biasLayoutOf(op).blocked();
+    return makeOperator(std::move(op));
+}
+
+void Convolution::lower(Lowering& lowering) const {
+    if (lowering.separatesActivation(*this)) return;
+    if (size.empty() || !layout.defined() || layout.blocked() || outputLayout.defined() || !filters) return;
+    if (depthwise) return lowering.setOutput(0, asGroups(*this, lowering));
+    const ValueId data = lowering.input(0);
+    const ValueId weights = lowering.input(1);
+    const ValueId bias = lowering.input(2);
+    Convolution plain = *this;
+    plain.activation.reset();
+    if (const ValueId addend = lowering.input(3))
+        return lowering.setOutput(0, lowering.add(Elementwise{.activation = activation},
+                                                  {lowering.add(plain, {data, weights, bias}), addend}));
+    if (size.size() == 1 && lowering.offer()) return lowering.setOutput(0, overRows(*this, lowering));
+    if (!bias && lowering.offer()) {
+        const ValueId zeros = lowering.constant(Tensor::zeros(lowering.dtype(weights), {*filters}));
+        return lowering.setOutput(0, lowering.add(*this, {data, weights, zeros}));
+    }
+    if (bias && !activation && lowering.offer()) {
+        const Elementwise addsBias{.broadcasting = Broadcasting::AlongAxis, .axis = Axis(layout.find('C').value())};
+        return lowering.setOutput(0, lowering.add(addsBias, {lowering.add(plain, {data, weights}), bias}));
+    }
+    if (!pads.empty() && lowering.offer()) {
+        Convolution unpadded = *this;
+        const ValueId padded = unpadded.padFirst(lowering, data, 0);
+        lowering.setOutput(0, lowering.add(unpadded, {padded, weights, bias}));
+    }
 }
 
 void Convolution::run(Execution& io) const {

@@ -31,6 +31,8 @@ struct Convolution : SlidingWindow {
     LayoutAnswer under(const LayoutQuestion& question) const;
     /// Changes the layouts here, and answers for the ports but without an operator.
     LayoutAnswer follow(const LayoutQuestion& question);
+    OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     std::string summary(const PortFacts& ports) const;

@@ -4,6 +4,8 @@
 #include "core/ops/layers.h"
 #include "core/ops/nn/normalization.h"
 
+#include "core/ops/generate/fill.h"
+#include "core/ops/lowering.h"
 #include <numeric>
 
 namespace graphstep {
@@ -39,18 +41,29 @@ void SkipNormalization::infer(Inference& facts) const {
     }
 }
 
-void SkipNormalization::run(Execution& io) const {
-    Tensor sum = Tensor::allocate(realTypeFor(io.input(0).dtype()), io.input(0).extents());
-    kernels::binary(kernels::BinaryFunction::Add, io.input(0).cast(sum.dtype()).view(),
-                    io.input(1).cast(sum.dtype()).view(), sum.target());
-    if (io.input(4))
-        kernels::binary(kernels::BinaryFunction::Add, sum.view(), io.input(4).cast(sum.dtype()).view(), sum.target());
-    const auto results = evaluate(FamilyOperator(LayerNormalization{{}, epsilon, centers}),
-                                  {sum, io.input(2), io.input(3)}, centers ? 3 : 2);
-    deliver(io, results.front());
-    deliver(io, centers ? results[1] : Tensor::zeros(DType::Float32, results[1].extents()), 1);
-    deliver(io, results.back(), 2);
-    deliver(io, sum, 3);
+void SkipNormalization::lower(Lowering& lowering) const {
+    const PortFacts& ports = lowering.ports();
+    const DType dtype = ports.input(0).dtype;
+    const auto real = [&](int index) {
+        return ports.hasInput(index) ? lowering.cast(lowering.input(index), realTypeFor(dtype)) : ValueId();
+    };
+    std::vector<ValueId> terms{real(0), real(1), real(4)};
+    std::erase(terms, ValueId());
+    const ValueId sum = lowering.add(Elementwise{}, terms);
+    const bool givesStatistics = ports.hasOutput(1) || ports.hasOutput(2);
+    const std::vector<ValueId> results =
+        lowering.addAll(makeOperator(LayerNormalization{{}, epsilon, centers}), {sum, real(2), real(3)},
+                        std::vector(!givesStatistics ? 1
+                                    : centers        ? 3
+                                                     : 2,
+                                    true));
+    const auto give = [&](int index, ValueId value, DType type) {
+        if (ports.hasOutput(index)) lowering.setOutput(index, lowering.cast(value, type));
+    };
+    give(0, results.front(), dtype);
+    if (ports.hasOutput(1)) give(1, centers ? results[1] : lowering.add(Fill{}, {results[1]}), DType::Float32);
+    give(2, results.back(), DType::Float32);
+    give(3, sum, dtype);
 }
 
 void EmbeddingNormalization::infer(Inference& facts) const {

@@ -14,7 +14,7 @@ struct SkipNormalization {
     bool centers = true;
 
     void infer(Inference& facts) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     bool operator==(const SkipNormalization&) const = default;
 };
 

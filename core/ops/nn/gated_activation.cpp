@@ -1,7 +1,7 @@
 #include "core/ops/nn/gated_activation.h"
 
-#include "core/kernels/binary.h"
 #include "core/ops/layers.h"
+#include "core/ops/lowering.h"
 
 namespace graphstep {
 
@@ -14,12 +14,11 @@ LayoutAnswer GatedActivation::under(const LayoutQuestion& question) const {
     return question.allPortsFollow(makeOperator(*this), "works on each element by itself");
 }
 
-void GatedActivation::run(Execution& io) const {
-    const DType type = realTypeFor(io.input(0).dtype());
-    Tensor result = Tensor::allocate(type, io.outputExtents());
-    kernels::unary(function, io.input(0).cast(type).view(), result.target(), alpha);
-    kernels::binary(kernels::BinaryFunction::Mul, result.view(), io.input(1).cast(type).view(), result.target());
-    deliver(io, result);
+void GatedActivation::lower(Lowering& lowering) const {
+    const DType dtype = lowering.dtype(lowering.input(0));
+    const auto real = [&](int index) { return lowering.cast(lowering.input(index), realTypeFor(dtype)); };
+    const ValueId gate = lowering.unary(function, real(0), function == UnaryFunction::Swish ? alpha : 0);
+    lowering.setOutput(0, lowering.cast(lowering.binary(BinaryFunction::Mul, gate, real(1)), dtype));
 }
 
 Dim GatedActivation::operations(const PortFacts& ports) const {

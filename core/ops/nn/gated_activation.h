@@ -14,7 +14,7 @@ struct GatedActivation {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     Dim operations(const PortFacts& ports) const;
     bool operator==(const GatedActivation&) const = default;
 };

@@ -5,6 +5,7 @@
 #include "core/ops/nn/softmax.h"
 #include "core/ops/pointwise.h"
 
+#include "core/ops/lowering.h"
 #include <cmath>
 
 namespace graphstep {
@@ -44,12 +45,12 @@ LayoutAnswer LossHead::under(const LayoutQuestion& question) const {
     return question.dataFollows(makeOperator(*this), "predicts in the data's layout");
 }
 
-void LossHead::run(Execution& io) const {
-    const Tensor& data = io.input(0);
+void LossHead::lower(Lowering& lowering) const {
+    const ValueId data = lowering.input(0);
     const AxisRun axes{Axis(prediction == LastAxisSoftmax ? -1 : 1), prediction == SampleSoftmax};
-    io.setOutput(0, prediction == Values || prediction == Scores ? data
-                    : prediction == Sigmoid                      ? compute(Unary{UnaryFunction::Sigmoid}, {data})
-                                                                 : compute(Softmax{axes}, {data}));
+    lowering.setOutput(0, prediction == Values || prediction == Scores ? data
+                          : prediction == Sigmoid                      ? lowering.unary(UnaryFunction::Sigmoid, data)
+                                                                       : lowering.add(Softmax{axes}, {data}));
 }
 
 void SmoothL1::infer(Inference& facts) const {
@@ -59,6 +60,15 @@ void SmoothL1::infer(Inference& facts) const {
 
 LayoutAnswer SmoothL1::under(const LayoutQuestion& question) const {
     return question.dataFollows(makeOperator(*this), worksOnEachElement);
+}
+
+void SmoothL1::lower(Lowering& lowering) const {
+    if (!isFloat(lowering.dtype(lowering.input(0)))) return;
+    const ValueId size = lowering.unary(UnaryFunction::Abs, lowering.input(0));
+    const ValueId small = lowering.binary(BinaryFunction::Min, size, 1 / (sigma * sigma));
+    const ValueId curved = lowering.scale(lowering.unary(UnaryFunction::Square, small), sigma * sigma / 2);
+    lowering.setOutput(0,
+                       lowering.binary(BinaryFunction::Add, curved, lowering.binary(BinaryFunction::Sub, size, small)));
 }
 
 void SmoothL1::run(Execution& io) const {

@@ -22,7 +22,7 @@ struct LossHead {
     Prediction prediction = Prediction::Values;
 
     void infer(Inference& facts) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
     bool operator==(const LossHead&) const = default;
 };
@@ -35,6 +35,7 @@ struct SmoothL1 {
     double sigma = 1;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
     bool operator==(const SmoothL1&) const = default;

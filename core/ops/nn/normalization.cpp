@@ -3,6 +3,9 @@
 #include "core/kernels/binary.h"
 #include "core/ops/layers.h"
 
+#include "core/ops/lowering.h"
+#include "core/ops/math/reduce.h"
+#include <cfloat>
 #include <cmath>
 
 namespace graphstep {
@@ -52,6 +55,36 @@ std::vector<int> parameterAxes(const BatchNormalization& op, int rank, std::opti
     return axes;
 }
 
+Ints axesOfRun(const AxisRun& run, int rank) {
+    Ints axes{run.axis.resolve(rank)};
+    while (run.throughLast && axes.back() + 1 < rank) axes.push_back(axes.back() + 1);
+    return axes;
+}
+
+/// In the type that the kernels compute in.
+ValueId realInput(Lowering& lowering, int index) {
+    const ValueId input = lowering.input(index);
+    return input ? lowering.cast(input, realTypeFor(lowering.dtype(lowering.input(0)))) : input;
+}
+
+ValueId standardized(Lowering& lowering, ValueId x, const Ints& axes, double epsilon, bool centers) {
+    const auto meanOf = [&](ValueId value) { return lowering.add(Reduce{Reduction::Mean, Operand(axes)}, {value}); };
+    if (centers) x = lowering.binary(BinaryFunction::Sub, x, meanOf(x));
+    const ValueId variance = meanOf(lowering.binary(BinaryFunction::Mul, x, x));
+    const ValueId deviation =
+        lowering.unary(UnaryFunction::Sqrt, lowering.binary(BinaryFunction::Add, variance, epsilon));
+    return lowering.binary(BinaryFunction::Div, x, deviation);
+}
+
+/// Applies inputs 1 and 2, where present, after which the data has `laterAxes` more.
+ValueId scaledAndShifted(Lowering& lowering, ValueId x, int laterAxes) {
+    for (const int index : {1, 2})
+        if (lowering.input(index))
+            x = lowering.binary(index == 1 ? BinaryFunction::Mul : BinaryFunction::Add, x,
+                                lowering.extend(realInput(lowering, index), laterAxes));
+    return x;
+}
+
 }  // namespace
 
 void BatchNormalization::infer(Inference& facts) const {
@@ -88,6 +121,28 @@ LayoutAnswer BatchNormalization::under(const LayoutQuestion& question) const {
                         fmt::format("scales along {}, wherever that is", letter)};
     answer.inputs[0] = answer.outputs[0] = change;
     return answer;
+}
+
+OperatorPtr BatchNormalization::canonical(const PortFacts& ports) const {
+    BatchNormalization op = *this;
+    if (const auto rank = ports.input(0).rank(); rank > 1) op.axis = Axis(axis.resolve(*rank));
+    if (!training) op.momentum = BatchNormalization().momentum;
+    if (ports.input(3).rank() == 1) op.allowsTrailingBlock = false;
+    return makeOperator(op);
+}
+
+void BatchNormalization::lower(Lowering& lowering) const {
+    using enum BinaryFunction;
+    const ValueId data = lowering.input(0);
+    if (training || blockAxis || allowsTrailingBlock || lowering.rank(data) < 2) return;
+    ValueId factor = lowering.unary(UnaryFunction::Rsqrt, lowering.binary(Add, realInput(lowering, 4), epsilon));
+    if (!ignoresScale) factor = lowering.binary(Mul, factor, realInput(lowering, 1));
+    ValueId shift = lowering.unary(UnaryFunction::Neg, lowering.binary(Mul, realInput(lowering, 3), factor));
+    if (!ignoresBias) shift = lowering.binary(Add, shift, realInput(lowering, 2));
+    const int later = perChannel ? lowering.rank(data) - 1 - axis.resolve(lowering.rank(data)) : 0;
+    const ValueId scaled = lowering.binary(Mul, realInput(lowering, 0), lowering.extend(factor, later));
+    lowering.setOutput(
+        0, lowering.cast(lowering.binary(Add, scaled, lowering.extend(shift, later)), lowering.dtype(data)));
 }
 
 void BatchNormalization::run(Execution& io) const {
@@ -158,6 +213,30 @@ LayoutAnswer LayerNormalization::under(const LayoutQuestion& question) const {
     return {makeOperator(moved), {question.change}, std::vector(3, question.change), "normalizes the same axes"};
 }
 
+OperatorPtr LayerNormalization::canonical(const PortFacts& ports) const {
+    LayerNormalization op = *this;
+    if (!ports.hasOutput(1) && !ports.hasOutput(2)) {
+        op.invertsDeviation = true;
+        op.statisticsType = DType::Unknown;
+    }
+    if (const auto rank = ports.input(0).rank()) {
+        op.axis = Axis(axis.resolve(*rank));
+        const auto isVector = [&](int index) {
+            return !ports.hasInput(index) || ports.input(index).shape == Shape{ports.input(0).shape->back()};
+        };
+        if (op.axis.value() + 1 == *rank && isVector(1) && isVector(2)) op.throughLast = false;
+    }
+    return makeOperator(op);
+}
+
+void LayerNormalization::lower(Lowering& lowering) const {
+    const int rank = lowering.rank(lowering.input(0));
+    const Ints axes = axesOfRun(*this, rank);
+    const ValueId normalized = standardized(lowering, realInput(lowering, 0), axes, epsilon, centers);
+    const ValueId result = scaledAndShifted(lowering, normalized, rank - 1 - static_cast<int>(axes.back()));
+    lowering.setOutput(0, lowering.cast(result, lowering.dtype(lowering.input(centers || !lowering.input(1) ? 0 : 1))));
+}
+
 void LayerNormalization::run(Execution& io) const {
     const Tensor lines = linesOf(realData(io));
     const DType type = lines.dtype();
@@ -210,6 +289,25 @@ LayoutAnswer GroupNormalization::under(const LayoutQuestion& question) const {
     return question.dataFollows(makeOperator(moved), "normalizes channels, wherever they are");
 }
 
+void GroupNormalization::lower(Lowering& lowering) const {
+    const ValueId data = realInput(lowering, 0);
+    const Shape& shape = lowering.shape(data);
+    const int channels = axis.resolve(lowering.rank(data));
+    Shape grouped = shape;
+    if (groups) {
+        grouped[channels] = floorDiv(shape[channels], *groups);
+        grouped.insert(grouped.begin() + channels, Dim(*groups));
+    }
+    Ints axes;
+    for (int other = 1; other < grouped.size(); ++other)
+        if (other != channels) axes.push_back(other);
+    if (axes.empty()) return;
+    ValueId result = standardized(lowering, lowering.reshape(data, grouped), axes, epsilon, true);
+    if (!scalesGroups) result = lowering.reshape(result, shape);
+    result = scaledAndShifted(lowering, result, lowering.rank(result) - 1 - channels);
+    lowering.setOutput(0, lowering.cast(lowering.reshape(result, shape), lowering.dtype(lowering.input(0))));
+}
+
 void GroupNormalization::run(Execution& io) const {
     const Permutation order = gatheringAxes(io.input(0).rank(), {0, axis.resolve(io.input(0).rank())}, true);
     const Tensor data = transposed(realData(io), order.order());
@@ -239,6 +337,19 @@ LayoutAnswer LpNormalization::under(const LayoutQuestion& question) const {
     return question.dataFollows(
         makeOperator(LpNormalization{movedUnder(question, false), power, epsilon, leastNorm, activation}),
         "normalizes the same elements, wherever they lie");
+}
+
+void LpNormalization::lower(Lowering& lowering) const {
+    using enum BinaryFunction;
+    if (lowering.separatesActivation(*this) || activation || (power != 1 && power != 2)) return;
+    const ValueId data = realInput(lowering, 0);
+    const ValueId terms = power == 1 ? lowering.unary(UnaryFunction::Abs, data) : lowering.binary(Mul, data, data);
+    ValueId norm = lowering.add(Reduce{Reduction::Sum, Operand(axesOfRun(*this, lowering.rank(data)))}, {terms});
+    norm = lowering.unary(UnaryFunction::Affine, norm, 1, epsilon);
+    if (power == 2) norm = lowering.unary(UnaryFunction::Sqrt, norm);
+    // Zeros stay zeros, whatever they are divided by.
+    norm = lowering.binary(Max, norm, std::max<double>(leastNorm, FLT_MIN));
+    lowering.setOutput(0, lowering.cast(lowering.binary(Div, data, norm), lowering.dtype(lowering.input(0))));
 }
 
 void LpNormalization::run(Execution& io) const {

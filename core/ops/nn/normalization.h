@@ -28,6 +28,8 @@ struct BatchNormalization {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     bool operator==(const BatchNormalization&) const = default;
@@ -49,6 +51,8 @@ struct LayerNormalization : AxisRun {
     /// With `throughLast` the scale and bias are broadcast to the data; otherwise they are vectors.
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     bool operator==(const LayerNormalization&) const = default;
@@ -69,6 +73,7 @@ struct GroupNormalization {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     bool operator==(const GroupNormalization&) const = default;
@@ -87,6 +92,7 @@ struct LpNormalization : AxisRun {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const LpNormalization&) const = default;
 };

@@ -3,6 +3,8 @@
 #include "core/ops/layers.h"
 #include "core/ops/number_limits.h"
 
+#include "core/ops/lowering.h"
+#include "core/ops/math/reduce.h"
 #include <cstring>
 
 namespace graphstep {
@@ -21,6 +23,85 @@ Sizes unpooledDims(const Unpooling& op, Sizes dims) {
         dims[2 + axis] = (dims[2 + axis] - 1) * moves.stride + op.size[axis] - (moves.before + moves.after);
     }
     return dims;
+}
+
+/// Turns the overhang that rounding up adds into padding, where that gives the same windows and the same numbers.
+void roundDown(Pooling& op, const Shape& data, const Shape& result) {
+    const int axes = static_cast<int>(op.size.size());
+    if (op.padding != WindowPadding::Explicit) op.rounding = WindowRounding::Down;
+    if (op.padding != WindowPadding::Explicit) return;
+    Pooling padded = op;
+    padded.pads.resize(2 * op.size.size());
+    bool same = true;
+    bool dropsWindows = false;
+    for (int axis = 0; axis < axes; ++axis) {
+        const kernels::WindowAxis moves = op.along(axis, axes, op.size[axis]);
+        const std::int64_t reach = (moves.size - 1) * moves.dilation + 1;
+        dropsWindows = dropsWindows || reach < moves.after + moves.stride;
+        const auto needed = ((result[axis] - 1) * moves.stride + reach - moves.before - data[axis]).constant();
+        if (!needed) same = same && !op.roundsUp();
+        if (!needed) continue;
+        same = same && *needed + moves.stride > moves.after && (*needed <= moves.after || !op.countsPadding);
+        padded.pads[axes + axis] = std::max(moves.after, *needed);
+    }
+    if (!same) {
+        if (op.roundsUp() && !dropsWindows) op.rounding = WindowRounding::Up;
+        return;
+    }
+    op.rounding = WindowRounding::Down;
+    op.pads = padded.isPadded() ? padded.pads : Ints();
+}
+
+ValueId afterPadding(const Pooling& op, Lowering& lowering, ValueId data) {
+    Pooling unpadded = op;
+    unpadded.pads.resize(2 * op.size.size());
+    for (std::size_t axis = 0; op.roundsUp() && axis < op.size.size(); ++axis)
+        unpadded.pads[op.size.size() + axis] += op.strides[axis] - 1;
+    unpadded.rounding = WindowRounding::Down;
+    const double lowest = isFloat(lowering.dtype(data)) ? -HUGE_VAL : lowestFinite(lowering.dtype(data));
+    const ValueId padded = unpadded.padFirst(lowering, data, op.kind == kernels::PoolKind::Max ? lowest : 0);
+    return lowering.add(unpadded, {padded});
+}
+
+/// An average over added zeros counts them all, which a constant factor for each window makes up for.
+ValueId averageAfterPadding(const Pooling& op, Lowering& lowering) {
+    const ValueId data = lowering.input(0);
+    Extents extents;
+    for (const Layout::Entry& entry : op.layout.entries()) {
+        const bool spatial = entry.letter != 'N' && entry.letter != 'C';
+        extents.push_back(spatial ? lowering.extent(data, Axis(std::ssize(extents))) : 1);
+    }
+    const ValueId ones =
+        lowering.binary(BinaryFunction::Add, lowering.constant(Tensor::zeros(lowering.dtype(data), extents)), 1.0);
+    const ValueId factors =
+        lowering.binary(BinaryFunction::Div, lowering.add(op, {ones}), afterPadding(op, lowering, ones));
+    return lowering.binary(BinaryFunction::Mul, afterPadding(op, lowering, data), factors);
+}
+
+ValueId asReduction(const Pooling& op, Lowering& lowering) {
+    using enum kernels::PoolKind;
+    Ints axes;
+    for (const char letter : op.layout.without("NC").primals()) axes.push_back(*op.layout.find(letter));
+    const Reduction reduction = op.kind == Max ? Reduction::Max : op.kind == Sum ? Reduction::Sum : Reduction::Mean;
+    return lowering.add(Reduce{.reduction = reduction, .axes = Operand(axes), .startsFinite = op.startsFromLowest},
+                        {lowering.input(0)});
+}
+
+ValueId asOneWindow(Pooling op, Lowering& lowering) {
+    const std::string letters = plainLayout(op.layout, "NC").primals().substr(2);
+    for (const char letter : letters)
+        op.size.push_back(lowering.extent(lowering.input(0), Axis(*op.layout.find(letter))));
+    op.strides.assign(op.size.size(), 1);
+    op.global = false;
+    return lowering.add(op, {lowering.input(0)});
+}
+
+ValueId asSumOfPowers(Pooling op, Lowering& lowering) {
+    const ValueId data = op.keepsSigns ? lowering.input(0) : lowering.unary(UnaryFunction::Abs, lowering.input(0));
+    op.kind = kernels::PoolKind::Sum;
+    const ValueId sums = lowering.add(op, {lowering.binary(BinaryFunction::Pow, data, op.power)});
+    return op.power == 3 ? lowering.unary(UnaryFunction::Cbrt, sums)
+                         : lowering.binary(BinaryFunction::Pow, sums, 1 / op.power);
 }
 
 }  // namespace
@@ -61,6 +142,63 @@ LayoutAnswer Pooling::under(const LayoutQuestion& question) const {
     Pooling changed = *this;
     changed.layout = layoutUnder(question);
     return question.dataFollows(makeOperator(std::move(changed)), "pools in any layout");
+}
+
+OperatorPtr Pooling::canonical(const PortFacts& ports) const {
+    using enum kernels::PoolKind;
+    const Fact& data = ports.input(0);
+    Pooling op = *this;
+    op.layout = layout.defined() ? pooledLayout(*this, data) : Layout::channelsFirst(data.rank().value_or(0));
+    const Shape sizes = spatialSizes(data, op.layout);
+    op.allowsTrailingBlock = false;
+    op.givesIndices = givesIndices && ports.hasOutput(1);
+    op.columnMajorIndices = columnMajorIndices && op.givesIndices;
+    op.power = kind == Lp ? power : 2;
+    op.keepsSigns = keepsSigns && kind == Lp && std::fmod(power, 2) != 0;
+    op.startsFromLowest = startsFromLowest && kind == Max;
+    if (!global) {
+        op.normalize(data);
+        op.countsPadding = countsPadding && kind == Average && op.isPadded();
+        roundDown(op, sizes, spatialSizes(withOutputsInferred(FamilyOperator(*this), ports).output(), op.layout));
+        op.global =
+            !op.isPadded() && !op.givesIndices && op.dilations.empty() && sizes == Shape(size.begin(), size.end());
+    }
+    if (op.global) {
+        static_cast<SlidingWindow&>(op) = {.layout = op.layout};
+        op.rounding = WindowRounding::Down;
+        op.countsPadding = false;
+    }
+    return makeOperator(std::move(op));
+}
+
+void Pooling::lower(Lowering& lowering) const {
+    using enum kernels::PoolKind;
+    if (lowering.separatesActivation(*this) || !layout.defined() || layout.blocked() || givesIndices) return;
+    const ValueId data = lowering.input(0);
+    Pooling changed = *this;
+    if (size.size() == 1 && lowering.offer()) {
+        changed.addRowAxis();
+        const ValueId result = lowering.add(changed, {insertRowAxis(lowering, data, layout)});
+        return lowering.setOutput(0, removeRowAxis(lowering, result, changed.layout));
+    }
+    if (global && lowering.offer()) return lowering.setOutput(0, asOneWindow(*this, lowering));
+    if (kind == Max && lowering.offer()) {
+        if (isFloat(lowering.dtype(data))) lowering.differsWhere("a window holds NaN, or no finite number");
+        changed.startsFromLowest = !startsFromLowest;
+        return lowering.replaceWith(makeOperator(changed));
+    }
+    if (activation) return;
+    if (kind == Lp) return lowering.setOutput(0, asSumOfPowers(*this, lowering));
+    if (global) return lowering.setOutput(0, asReduction(*this, lowering));
+    if (kind == Sum && rounding == WindowRounding::Down && lowering.offer()) {
+        changed.kind = Average;
+        changed.countsPadding = true;
+        return lowering.setOutput(
+            0, lowering.scale(lowering.add(changed, {data}), static_cast<double>(elementCount(size))));
+    }
+    if (rounding != WindowRounding::Up && (rounding != WindowRounding::Down || pads.empty())) return;
+    const bool countsAll = kind != Average || (countsPadding && !roundsUp());
+    lowering.setOutput(0, countsAll ? afterPadding(*this, lowering, data) : averageAfterPadding(*this, lowering));
 }
 
 void Pooling::run(Execution& io) const {

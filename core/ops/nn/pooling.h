@@ -29,8 +29,11 @@ struct Pooling : SlidingWindow {
     bool startsFromLowest = false;
     FusedActivation activation;
 
+    bool roundsUp() const { return rounding == WindowRounding::Up || rounding == WindowRounding::UpInsideInput; }
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     std::string summary(const PortFacts& ports) const;

@@ -2,6 +2,7 @@
 
 #include "core/ops/layers.h"
 
+#include "core/ops/lowering.h"
 #include <cmath>
 
 namespace graphstep {
@@ -35,6 +36,31 @@ void Softmax::infer(Inference& facts) const {
 LayoutAnswer Softmax::under(const LayoutQuestion& question) const {
     const Softmax moved{movedUnder(question, kind == kernels::SoftmaxKind::Hard), kind, temperature};
     return question.dataFollows(makeOperator(moved), "normalizes the same elements, wherever they lie");
+}
+
+OperatorPtr Softmax::canonical(const PortFacts& ports) const {
+    const auto rank = ports.input(0).rank();
+    if (!rank) return nullptr;
+    const int first = axis.resolve(*rank);
+    return makeOperator(Softmax{{Axis(first), throughLast && first + 1 < *rank}, kind, temperature});
+}
+
+void Softmax::lower(Lowering& lowering) const {
+    const ValueId data = lowering.input(0);
+    const Softmax alongLast{{}, kind, temperature};
+    const int first = axis.resolve(lowering.rank(data));
+    if (throughLast) {
+        const Shape& shape = lowering.shape(data);
+        Shape lines(shape.begin(), shape.begin() + first);
+        lines.push_back(Fact{.shape = Shape(shape.begin() + first, shape.end())}.count());
+        lowering.setOutput(0, lowering.reshape(lowering.add(alongLast, {lowering.reshape(data, lines)}), shape));
+    } else if (temperature != 1 && lowering.offer()) {
+        lowering.setOutput(0, lowering.add(Softmax{{axis}, kind}, {lowering.scale(data, 1 / temperature)}));
+    } else if (first + 1 < lowering.rank(data)) {
+        Ints order = Permutation::identity(lowering.rank(data)).integers();
+        std::swap(order[first], order.back());
+        lowering.setOutput(0, lowering.transpose(lowering.add(alongLast, {lowering.transpose(data, order)}), order));
+    }
 }
 
 void Softmax::run(Execution& io) const {

@@ -2,6 +2,8 @@
 
 #include "core/ops/rules.h"
 
+#include "core/ops/lowering.h"
+#include "core/ops/shape/pad.h"
 #include <fmt/format.h>
 
 namespace graphstep {
@@ -134,6 +136,86 @@ Layout SlidingWindow::layoutUnder(const LayoutQuestion& question) const {
     if (asked.size() != letters.size() || !question.change.from.convertibleTo(question.change.to))
         throw Error("cannot take its data as {}", question.change.to.text());
     return question.change.to.renamed(asked, letters);
+}
+
+bool SlidingWindow::isPadded() const {
+    if (padding != WindowPadding::Explicit) return padding != WindowPadding::None;
+    return std::ranges::count(pads, 0) != std::ssize(pads);
+}
+
+void SlidingWindow::normalize(const Fact& data) {
+    const int axes = static_cast<int>(size.size());
+    check(axes);
+    const Shape sizes = spatialSizes(data, layout);
+    if (sizes.size() != size.size()) throw Error("the window and the data differ in rank");
+    // With a stride of 1, automatic padding is the same for every size. An open size is taken to hold a window.
+    bool listable = true;
+    Ints extents;
+    for (int axis = 0; axis < axes; ++axis) {
+        extents.push_back(sizes[axis].constant().value_or(largestWindowParameter));
+        listable = listable && (sizes[axis].constant() || along(axis, axes).stride == 1);
+    }
+    const std::vector<kernels::WindowAxis> moves = resolved(extents, size);
+    if (listable || padding == WindowPadding::None) padding = WindowPadding::Explicit;
+    padsToFit = false;
+    strides.clear();
+    dilations.clear();
+    pads.assign(2 * size.size(), 0);
+    for (int axis = 0; axis < axes; ++axis) {
+        strides.push_back(moves[axis].stride);
+        dilations.push_back(size[axis] == 1 ? 1 : moves[axis].dilation);
+        pads[axis] = moves[axis].before;
+        pads[axes + axis] = moves[axis].after;
+    }
+    if (std::ranges::count(dilations, 1) == axes) dilations.clear();
+    if (padding != WindowPadding::Explicit || !isPadded()) pads.clear();
+}
+
+ValueId SlidingWindow::padFirst(Lowering& lowering, ValueId data, double filler) {
+    const int axes = static_cast<int>(size.size());
+    const std::string letters = plainLayout(layout, "NC").primals();
+    Ints amounts(2 * static_cast<std::size_t>(layout.rank()));
+    for (int axis = 0; axis < axes; ++axis) {
+        const int place = *layout.find(letters[2 + axis]);
+        amounts[place] = along(axis, axes).before;
+        amounts[layout.rank() + place] = along(axis, axes).after;
+    }
+    pads.clear();
+    return lowering.add(Pad{Operand(amounts), Operand(Tensor::scalar(filler).cast(lowering.dtype(data)))}, {data});
+}
+
+void SlidingWindow::addRowAxis() {
+    const kernels::WindowAxis moves = along(0, 1, size.at(0));
+    size = {1, moves.size};
+    strides = {1, moves.stride};
+    dilations = {1, moves.dilation};
+    pads = {0, moves.before, 0, moves.after};
+    layout = withRowAxis(layout);
+}
+
+Shape spatialSizes(const Fact& fact, const Layout& layout, std::string_view leading) {
+    if (!layout.defined() || fact.rank() != layout.rank())
+        throw Error("the rank does not fit the layout {}", layout.text());
+    const Shape plain = LayoutChange{layout, plainLayout(layout, leading)}.apply(*fact.shape);
+    return {plain.begin() + 2, plain.end()};
+}
+
+Layout withRowAxis(const Layout& layout) {
+    std::string text = layout.text();
+    if (layout.rank() != 3 || !layout.find('W')) throw Error("the layout {} does not have W alone", text);
+    return Layout(text.insert(text.find('W'), "H"));
+}
+
+ValueId insertRowAxis(Lowering& lowering, ValueId value, const Layout& layout) {
+    Shape shape = lowering.shape(value);
+    shape.insert(shape.begin() + *withRowAxis(layout).find('H'), Dim(1));
+    return lowering.reshape(value, shape);
+}
+
+ValueId removeRowAxis(Lowering& lowering, ValueId value, const Layout& layout) {
+    Shape shape = lowering.shape(value);
+    shape.erase(shape.begin() + layout.find('H').value());
+    return lowering.reshape(value, shape);
 }
 
 Layout plainLayout(const Layout& layout, std::string_view leading) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ir/ids.h"
 #include "core/kernels/window.h"
 #include "core/ops/operator.h"
 #include "core/ops/size.h"
@@ -49,12 +50,21 @@ struct SlidingWindow {
     /// For a kernel, with automatic padding worked out.
     std::vector<kernels::WindowAxis> resolved(std::span<const std::int64_t> input,
                                               std::span<const std::int64_t> taps) const;
+    bool isPadded() const;
     /// Such as "3×3 /2".
     std::string windowText(const Shape& taps) const;
 
     Layout writtenLayout(const PortFacts& ports) const;
     /// The data's layout after the change asked about, in this operator's own letters. Undefined if it stays so.
     Layout layoutUnder(const LayoutQuestion& question) const;
+
+    /// Part of a canonical form, once `size` and `layout` are set: all strides, dilations and pads only if they have an
+    /// effect, and listed pads wherever the data's sizes tell them.
+    void normalize(const Fact& data);
+    /// Part of a lowering: pads the data with `filler` instead. The pads must be listed.
+    ValueId padFirst(Lowering& lowering, ValueId data, double filler);
+    /// Part of a lowering: makes a window along one axis into one along two, of which the first has size 1.
+    void addRowAxis();
 
     bool operator==(const SlidingWindow&) const = default;
 };
@@ -64,6 +74,14 @@ struct SlidingWindow {
 Layout plainLayout(const Layout& layout, std::string_view leading);
 /// Gives the port its rank and its blocks' sizes, and returns its dims as they would be in the plain layout.
 Sizes plainDims(Inference& facts, const Port& port, const Layout& layout, std::string_view leading, int rank);
+
+/// The sizes after the `leading` axes, in the order D, H, W. Throws Error if the rank is unknown.
+Shape spatialSizes(const Fact& fact, const Layout& layout, std::string_view leading = "NC");
+/// NHWC for NWC, and likewise for weights.
+Layout withRowAxis(const Layout& layout);
+/// Inserts that axis into a tensor in `layout`, or takes it out of one in the new layout.
+ValueId insertRowAxis(Lowering& lowering, ValueId value, const Layout& layout);
+ValueId removeRowAxis(Lowering& lowering, ValueId value, const Layout& layout);
 
 /// The nearest layout that kernels take for data in `layout`: channels-last, or else the plain one.
 struct KernelLayout {

@@ -1,6 +1,7 @@
 #include "core/ops/shape/concat.h"
 
 #include "core/kernels/copy.h"
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
 
 namespace graphstep {
@@ -31,6 +32,16 @@ LayoutAnswer Concat::under(const LayoutQuestion& question) const {
     const Axis moved = inBlocks ? Axis(*question.change.to.find(letter)) : question.moved(axis);
     return question.allPortsFollow(makeOperator(Concat{moved, activation}),
                                    fmt::format("joins along {}, wherever that is", letter));
+}
+
+OperatorPtr Concat::canonical(const PortFacts& ports) const {
+    const auto rank = ports.input(0).rank();
+    return rank ? makeOperator(Concat{Axis(axis.resolve(*rank)), activation}) : nullptr;
+}
+
+void Concat::lower(Lowering& lowering) const {
+    if (lowering.separatesActivation(*this) || activation) return;
+    if (lowering.ports().inputCount() == 1) lowering.setOutput(0, lowering.input(0));
 }
 
 void Concat::run(Execution& io) const {

@@ -1,5 +1,6 @@
 #include "core/ops/shape/expand.h"
 
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
 
 namespace graphstep {
@@ -14,6 +15,11 @@ void Expand::infer(Inference& facts) const {
         if (zeroCopies && size.constant() == 0) size = 1;
     facts.setShape(facts.output(), facts.broadcast(data.dims(), *target), "the input is broadcast to the shape");
     facts.movesContents({0});
+}
+
+OperatorPtr Expand::canonical(const PortFacts& ports) const {
+    const auto extents = withOutputsInferred(FamilyOperator(*this), ports).output().extents();
+    return extents && shape.present() ? makeOperator(Expand{Operand(*extents)}) : nullptr;
 }
 
 void Expand::run(Execution& io) const {

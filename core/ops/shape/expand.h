@@ -14,6 +14,7 @@ struct Expand {
     bool zeroCopies = false;
 
     void infer(Inference& facts) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
     void run(Execution& io) const;
     bool operator==(const Expand&) const = default;
 };

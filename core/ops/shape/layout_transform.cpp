@@ -2,6 +2,7 @@
 
 #include "core/ops/layers.h"
 #include "core/ops/rules.h"
+#include "core/ops/shape/transpose.h"
 
 namespace graphstep {
 namespace {
@@ -44,6 +45,11 @@ LayoutAnswer LayoutTransform::under(const LayoutQuestion& question) const {
             {question.change},
             {{change.to, change.to}},
             "converts from whichever layout arrives"};
+}
+
+OperatorPtr LayoutTransform::canonical(const PortFacts&) const {
+    const auto order = change.permutation();
+    return order ? makeOperator(Transpose{order->integers()}) : nullptr;
 }
 
 void LayoutTransform::run(Execution& io) const {

@@ -1,5 +1,7 @@
 #include "core/ops/shape/pad.h"
 
+#include "core/ops/layers.h"
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
 
 namespace graphstep {
@@ -101,6 +103,33 @@ LayoutAnswer Pad::under(const LayoutQuestion& question) const {
             Operand(paired ? Tensor::of({question.change.to.rank(), 2}, movedAmounts) : Tensor::list(movedAmounts));
     }
     return question.dataFollows(makeOperator(std::move(moved)), reason);
+}
+
+OperatorPtr Pad::canonical(const PortFacts& ports) const {
+    const Fact& data = ports.input(0);
+    const auto amounts = ports.integers(pads);
+    const auto named = axes.present() ? ports.integers(axes) : firstIntegers(data.rank().value_or(0));
+    if (!data.shape || !amounts || !named || amounts->size() != 2 * named->size()) return nullptr;
+    Ints all(2 * data.shape->size());
+    for (std::size_t i = 0; i < named->size(); ++i) {
+        const int axis = Axis((*named)[i]).resolve(*data.rank());
+        const auto [before, after] = padPlaces(*this, i, named->size());
+        all[axis] = (*amounts)[before];
+        all[*data.rank() + axis] = (*amounts)[after];
+    }
+    Pad op{Operand(all), mode == Mode::Constant ? value : Operand(), {}, mode};
+    if (const Tensor filler = ports.value(op.value);
+        filler.count() == 1 && (isFloat(data.dtype) || isInteger(data.dtype)))
+        op.value = filler.reals()[0] == 0 ? Operand() : Operand(filler.cast(data.dtype).reshaped({}));
+    return makeOperator(std::move(op));
+}
+
+void Pad::lower(Lowering& lowering) const {
+    const auto amounts = lowering.ports().integers(pads);
+    if (!amounts || paired || axes.present()) return;
+    const std::int64_t rank = std::ssize(*amounts) / 2;
+    const Tensor pairs = transposed(Tensor::of({2, rank}, *amounts), {1, 0});
+    lowering.replaceWith(makeOperator(Pad{Operand(pairs), value, {}, mode, true}));
 }
 
 void Pad::run(Execution& io) const {

@@ -1,9 +1,12 @@
 #include "core/ops/shape/rearrange.h"
 
 #include "core/ops/layers.h"
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
 #include "core/ops/pieces.h"
+#include "core/ops/shape/concat.h"
 #include "core/ops/shape/expand.h"
+#include "core/ops/shape/squeeze.h"
 
 namespace graphstep {
 
@@ -26,11 +29,14 @@ LayoutAnswer Repeat::under(const LayoutQuestion& question) const {
                                 fmt::format("repeats along {}, wherever that is", question.letter(*axis)));
 }
 
-void Repeat::run(Execution& io) const {
-    const Tensor& data = io.input(0);
-    const int end = axis ? axis->resolve(data.rank()) + 1 : data.rank();
-    const Tensor lines = asLines(data, end, end);
-    deliver(io, compute(Expand{Operand(Ints{1, times, 1})}, {lines}));
+void Repeat::lower(Lowering& lowering) const {
+    const ValueId data = lowering.input(0);
+    const Shape& shape = lowering.shape(data);
+    const auto end = axis ? shape.begin() + axis->resolve(lowering.rank(data)) + 1 : shape.end();
+    const ValueId lines = lowering.reshape(data, {Fact{.shape = Shape(shape.begin(), end)}.count(), Dim(1),
+                                                  Fact{.shape = Shape(end, shape.end())}.count()});
+    const ValueId repeated = lowering.add(Expand{Operand(Ints{1, times, 1})}, {lines});
+    lowering.setOutput(0, lowering.reshape(repeated, lowering.ports().output().shape.value_or(Shape())));
 }
 
 void Stack::infer(Inference& facts) const {
@@ -45,6 +51,12 @@ void Stack::infer(Inference& facts) const {
     dims.insert(dims.begin() + axis.resolve(*inputs[0].rank() + 1), std::ssize(inputs));
     facts.setShape(facts.output(), dims, "the new axis counts the inputs");
     facts.movesContents();
+}
+
+void Stack::lower(Lowering& lowering) const {
+    std::vector<ValueId> parts = lowering.inputs();
+    for (ValueId& part : parts) part = lowering.add(Unsqueeze{Operand(Ints{axis.value()})}, {part});
+    lowering.setOutput(0, lowering.add(Concat{axis}, parts));
 }
 
 void Stack::run(Execution& io) const {
@@ -68,8 +80,8 @@ void StretchAxes::infer(Inference& facts) const {
     }
 }
 
-void StretchAxes::run(Execution& io) const {
-    io.setOutput(0, compute(Expand{Operand(io.outputExtents())}, {io.input(0)}));
+void StretchAxes::lower(Lowering& lowering) const {
+    lowering.setOutput(0, lowering.add(Expand{Operand(lowering.outputExtents())}, {lowering.input(0)}));
 }
 
 }  // namespace graphstep

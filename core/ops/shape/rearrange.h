@@ -14,7 +14,7 @@ struct Repeat {
     std::optional<Axis> axis;
 
     void infer(Inference& facts) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
     bool operator==(const Repeat&) const = default;
 };
@@ -27,6 +27,7 @@ struct Stack {
     Axis axis;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const Stack&) const = default;
 };
@@ -41,7 +42,7 @@ struct StretchAxes {
     Ints likeAxes;
 
     void infer(Inference& facts) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     bool operator==(const StretchAxes&) const = default;
 };
 

@@ -1,7 +1,11 @@
 #include "core/ops/shape/reshape.h"
 
+#include "core/ops/index/gather.h"
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
 #include "core/ops/regrouping.h"
+#include "core/ops/shape/concat.h"
+#include "core/ops/shape/shape_of.h"
 
 namespace graphstep {
 namespace {
@@ -152,6 +156,16 @@ int rowAxesOf(Axis axis, int rank) {
 
 }  // namespace
 
+OperatorPtr constantReshapeLike(const Operator& op, const PortFacts& ports) {
+    const Fact result = withOutputsInferred(op, ports).output();
+    if (!result.shape) return nullptr;
+    if (const auto extents = result.extents(); extents && std::ranges::count(*extents, 0) > 0)
+        return makeOperator(Reshape{Operand(*extents), Reshape::Codes::Plain});
+    auto target = reshapeTarget({}, *result.shape);
+    if (!target) target = reshapeTarget(ports.input(0).shape.value_or(Shape()), *result.shape);
+    return target ? makeOperator(Reshape{Operand(*target), Reshape::Codes::ZeroCopies}) : nullptr;
+}
+
 void Reshape::infer(Inference& facts) const {
     const Port result = facts.output();
     facts.sameType({facts.input(0), result});
@@ -196,6 +210,31 @@ LayoutAnswer Reshape::under(const LayoutQuestion& question) const {
     return answer;
 }
 
+OperatorPtr Reshape::canonical(const PortFacts& ports) const {
+    if (OperatorPtr constant = constantReshapeLike(FamilyOperator(*this), ports)) return constant;
+    const auto contents = ports.operand(shape).contents;
+    if (!contents || fromEnd) return nullptr;
+    const auto entries = contents->elements();
+    const bool readsAlike = std::ranges::all_of(entries, [&](const Element& entry) {
+        return entry.integer() == Dim(-1) || entry.integer().lowerBound() >= (codes == Codes::Plain ? 1 : 0);
+    });
+    return readsAlike ? makeOperator(Reshape{shape, Codes::ZeroCopies}) : nullptr;
+}
+
+void Reshape::lower(Lowering& lowering) const {
+    const auto target = lowering.ports().integers(shape);
+    if (!target || codes != Codes::ZeroCopies || std::ranges::count(*target, 0) == 0) return;
+    // The sizes to copy are picked from the input's shape, and the others from the target after it.
+    const ValueId data = lowering.input(0);
+    std::vector<std::int32_t> picks(target->size());
+    for (int axis = 0; axis < picks.size(); ++axis)
+        picks[axis] = (*target)[axis] == 0 ? axis : lowering.rank(data) + axis;
+    const ValueId sizes = lowering.add(Concat{}, {lowering.add(ShapeOf{.dtype = DType::Int32}, {data}),
+                                                  lowering.constant(Tensor::list(*target).cast(DType::Int32))});
+    const ValueId picked = lowering.add(Gather{}, {sizes, lowering.constant(Tensor::list(picks))});
+    lowering.setOutput(0, lowering.add(Reshape{lowering.asOperand(picked)}, {data}));
+}
+
 void Reshape::run(Execution& io) const {
     shareElements(io);
 }
@@ -218,6 +257,10 @@ LayoutAnswer Flatten::under(const LayoutQuestion& question) const {
     const int rowAxes = rowAxesOf(axis, question.rank());
     const bool sameRows = from.size() == to.size() && std::equal(from.begin(), from.begin() + rowAxes, to.begin());
     return answerByMemoryOrder(question, makeOperator(*this), sameRows);
+}
+
+OperatorPtr Flatten::canonical(const PortFacts& ports) const {
+    return constantReshapeLike(FamilyOperator(*this), ports);
 }
 
 void Flatten::run(Execution& io) const {

@@ -25,9 +25,15 @@ struct Reshape {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const Reshape&) const = default;
 };
+
+/// For the canonical form of an operator that only changes the shape: the Reshape to a constant target that does the
+/// same to these inputs, with as few codes as can be. Null if there is none.
+OperatorPtr constantReshapeLike(const Operator& op, const PortFacts& ports);
 
 /// Makes a matrix: the axes before `axis` are its rows, and the rest its columns. `axis` may equal the rank.
 struct Flatten {
@@ -38,6 +44,7 @@ struct Flatten {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
     void run(Execution& io) const;
     bool operator==(const Flatten&) const = default;
 };

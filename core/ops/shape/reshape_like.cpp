@@ -1,5 +1,6 @@
 #include "core/ops/shape/reshape_like.h"
 
+#include "core/ops/lowering.h"
 #include "core/ops/rules.h"
 
 namespace graphstep {
@@ -31,6 +32,11 @@ void ReshapeLike::infer(Inference& facts) const {
     dims.insert(dims.end(), taken.begin(), taken.end());
     dims.insert(dims.end(), replaced.data() + replaced.size(), own.data() + own.size());
     facts.setShape(facts.output(), dims, "some axes are taken from the other input");
+}
+
+void ReshapeLike::lower(Lowering& lowering) const {
+    if (const auto& shape = lowering.ports().output().shape)
+        lowering.setOutput(0, lowering.reshape(lowering.input(0), *shape));
 }
 
 void ReshapeLike::run(Execution& io) const {

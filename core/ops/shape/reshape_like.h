@@ -16,6 +16,7 @@ struct ReshapeLike {
     std::optional<std::int64_t> likeEnd;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const ReshapeLike&) const = default;
 };

@@ -2,6 +2,7 @@
 
 #include "core/ops/movement.h"
 
+#include "core/ops/lowering.h"
 #include <limits>
 
 namespace graphstep {
@@ -111,6 +112,60 @@ LayoutAnswer Slice::under(const LayoutQuestion& question) const {
         }
     }
     return question.dataFollows(makeOperator(std::move(moved)), "slices the same axes, wherever they are");
+}
+
+OperatorPtr Slice::canonical(const PortFacts& ports) const {
+    const auto& shape = ports.input(0).shape;
+    const auto from = ports.integers(starts);
+    const auto to = ports.integers(sizes.present() ? sizes : ends);
+    if (!shape || !from || !to || to->size() != from->size()) return nullptr;
+    const auto named = axes.present() ? ports.integers(axes) : firstIntegers(std::ssize(*from));
+    const auto by = steps.present() ? ports.integers(steps) : Ints(from->size(), 1);
+    if (!named || !by || named->size() != from->size() || by->size() != from->size()) return nullptr;
+    const std::vector<int> resolved = resolvedAxes(*named, static_cast<int>(shape->size()));
+    Ints cutAxes;
+    Ints begins;
+    Ints stops;
+    Ints strides;
+    for (int axis = 0; axis < shape->size(); ++axis) {
+        const std::size_t at = std::ranges::find(resolved, axis) - resolved.begin();
+        if (at == resolved.size()) continue;
+        std::int64_t begin = (*from)[at];
+        std::int64_t end = (*to)[at];
+        if (sizes.present()) end = end == -1 ? INT64_MAX : (Dim(begin) + end).constant().value_or(INT64_MAX);
+        if (const auto extent = (*shape)[axis].constant(); extent && (*by)[at] > 0) {
+            for (std::int64_t* bound : {&begin, &end})
+                *bound = std::clamp<std::int64_t>(*bound < 0 ? *bound + *extent : *bound, 0, *extent);
+            end = std::max(begin, end) == *extent ? INT64_MAX : std::max(begin, end);
+        }
+        if (begin == 0 && end == INT64_MAX && (*by)[at] == 1) continue;
+        cutAxes.push_back(axis);
+        begins.push_back(begin);
+        stops.push_back(end);
+        strides.push_back((*by)[at]);
+    }
+    if (cutAxes.empty())
+        return makeOperator(Slice{Operand(Ints{0}), Operand(Ints{INT64_MAX}), Operand(Ints{0}), Operand(Ints{1})});
+    return makeOperator(Slice{Operand(begins), Operand(stops), Operand(cutAxes), Operand(strides)});
+}
+
+void Slice::lower(Lowering& lowering) const {
+    if (!starts.literal() || !ends.literal() || !axes.literal() || !steps.literal()) return;
+    const Shape& shape = lowering.shape(lowering.input(0));
+    const std::vector<int> cut = resolvedAxes(axes.literal().integers(), static_cast<int>(shape.size()));
+    Ints first(shape.size());
+    Ints counts(shape.size(), -1);
+    for (std::size_t at = 0; at < cut.size(); ++at) {
+        const std::int64_t begin = starts.literal().integers().at(at);
+        const std::int64_t end = ends.literal().integers().at(at);
+        const std::int64_t last = end == INT64_MAX ? begin : end;
+        if (steps.literal().integers().at(at) != 1 || begin < 0 || last < begin ||
+            isAtMost(last, shape[cut[at]]) != true)
+            return;
+        first[cut[at]] = begin;
+        counts[cut[at]] = end == INT64_MAX ? -1 : end - begin;
+    }
+    lowering.replaceWith(makeOperator(Slice{.starts = Operand(first), .sizes = Operand(counts)}));
 }
 
 void Slice::run(Execution& io) const {

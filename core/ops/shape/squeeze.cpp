@@ -1,6 +1,7 @@
 #include "core/ops/shape/squeeze.h"
 
 #include "core/ops/movement.h"
+#include "core/ops/shape/reshape.h"
 
 namespace graphstep {
 namespace {
@@ -65,6 +66,10 @@ LayoutAnswer Squeeze::under(const LayoutQuestion& question) const {
     return {makeOperator(std::move(moved)), {question.change}, {result}, "drops the same axes, wherever they are"};
 }
 
+OperatorPtr Squeeze::canonical(const PortFacts& ports) const {
+    return constantReshapeLike(FamilyOperator(*this), ports);
+}
+
 void Squeeze::run(Execution& io) const {
     io.setOutput(0, io.input(0).reshaped(io.outputExtents()));
 }
@@ -77,6 +82,10 @@ void Unsqueeze::infer(Inference& facts) const {
     else if (const auto unknown = places.integers(); unknown && facts.input(0).rank())
         facts.setRank(facts.output(), *facts.input(0).rank() + static_cast<int>(unknown->size()), "axes are inserted");
     facts.movesContents({0});
+}
+
+OperatorPtr Unsqueeze::canonical(const PortFacts& ports) const {
+    return constantReshapeLike(FamilyOperator(*this), ports);
 }
 
 void Unsqueeze::run(Execution& io) const {

@@ -16,6 +16,7 @@ struct Squeeze {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
     void run(Execution& io) const;
     bool operator==(const Squeeze&) const = default;
 };
@@ -29,6 +30,7 @@ struct Unsqueeze {
     Operand axes;
 
     void infer(Inference& facts) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
     void run(Execution& io) const;
     bool operator==(const Unsqueeze&) const = default;
 };

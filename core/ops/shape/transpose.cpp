@@ -39,6 +39,11 @@ LayoutAnswer Transpose::under(const LayoutQuestion& question) const {
             "takes the change into its own order"};
 }
 
+OperatorPtr Transpose::canonical(const PortFacts& ports) const {
+    const auto rank = ports.input(0).rank();
+    return rank ? makeOperator(Transpose{permutation(*rank).integers()}) : nullptr;
+}
+
 void Transpose::run(Execution& io) const {
     const Tensor& data = io.input(0);
     const Permutation moves = permutation(data.rank());

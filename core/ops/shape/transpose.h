@@ -17,6 +17,7 @@ struct Transpose {
     void infer(Inference& facts) const;
     Permutation permutation(int rank) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
     void run(Execution& io) const;
     std::string summary(const PortFacts& ports) const;
     bool operator==(const Transpose&) const = default;

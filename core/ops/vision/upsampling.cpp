@@ -1,6 +1,7 @@
 #include "core/ops/vision/upsampling.h"
 
 #include "core/ops/layers.h"
+#include "core/ops/lowering.h"
 #include "core/ops/math/elementwise.h"
 #include "core/ops/shape/concat.h"
 #include "core/ops/shape/rearrange.h"
@@ -31,13 +32,16 @@ void NearestUpsampling::infer(Inference& facts) const {
     if (!adds) facts.equate(result[1], sum(channels), "the channels are listed one after another");
 }
 
-void NearestUpsampling::run(Execution& io) const {
-    std::vector<Tensor> scaled;
-    for (int index = 0; index < io.inputCount(); ++index) {
-        const std::int64_t times = io.outputExtents()[2] / std::max<std::int64_t>(1, io.input(index).extents()[2]);
-        scaled.push_back(compute(Repeat{times, Axis(2)}, {compute(Repeat{times, Axis(3)}, {io.input(index)})}));
+void NearestUpsampling::lower(Lowering& lowering) const {
+    std::vector<ValueId> images = lowering.inputs();
+    const std::int64_t height = lowering.extent(images.at(0), Axis(2)) * scale;
+    for (ValueId& image : images) {
+        const std::int64_t times = height / std::max<std::int64_t>(1, lowering.extent(image, Axis(2)));
+        image = lowering.add(Repeat{times, Axis(2)}, {lowering.add(Repeat{times, Axis(3)}, {image})});
     }
-    io.setOutput(0, adds ? compute(Elementwise{}, scaled) : compute(Concat{Axis(1)}, scaled));
+    lowering.setOutput(0, images.size() == 1 ? images[0]
+                          : adds             ? lowering.add(Elementwise{}, images)
+                                             : lowering.add(Concat{Axis(1)}, images));
 }
 
 void ResizeLike::infer(Inference& facts) const {
@@ -48,13 +52,13 @@ void ResizeLike::infer(Inference& facts) const {
     facts.setShape(facts.output(), {image[0], image[1], like[2], like[3]}, "each channel takes the other image's size");
 }
 
-void ResizeLike::run(Execution& io) const {
+void ResizeLike::lower(Lowering& lowering) const {
     Resize resize;
     resize.interpolation = kernels::Interpolation::Linear;
     resize.coordinates =
         alignsCorners ? kernels::ResizeCoordinates::AlignCorners : kernels::ResizeCoordinates::HalfPixelOrZero;
-    resize.sizes = Operand(io.outputExtents());
-    io.setOutput(0, compute(resize, {io.input(0)}));
+    resize.sizes = Operand(lowering.outputExtents());
+    lowering.setOutput(0, lowering.add(resize, {lowering.input(0)}));
 }
 
 }  // namespace graphstep

@@ -14,7 +14,7 @@ struct NearestUpsampling {
     bool adds = false;
 
     void infer(Inference& facts) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     Layout writtenLayout(const PortFacts&) const { return Layout("NCHW"); }
     bool operator==(const NearestUpsampling&) const = default;
 };
@@ -27,7 +27,7 @@ struct ResizeLike {
     bool alignsCorners = true;
 
     void infer(Inference& facts) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     Layout writtenLayout(const PortFacts&) const { return Layout("NCHW"); }
     bool operator==(const ResizeLike&) const = default;
 };

@@ -67,10 +67,7 @@ std::vector<RowSample> rowSamples() {
         {"tensorflow.Add", {{"T", DType::Float32}}, {pair, Tensor::scalar(1.0F)}, floatsOf({1, 2}, {0, 6})},
         {"tensorflow.Reshape", {}, {pair, target}, pair.reshaped({2, 1})},
         {"tflite.ADD", {{fused, "RELU"s}}, {pair, pair}, floatsOf({1, 2}, {0, 10})},
-        {"tflite.CONCATENATION",
-         {{"axis", -1}, {fused, "RELU_N1_TO_1"s}},
-         {pair, pair},
-         floatsOf({1, 4}, {-1, 1, -1, 1})},
+        {"tflite.CONCATENATION", {{"axis", -1}}, {pair, pair}, floatsOf({1, 4}, {-1, 5, -1, 5})},
         {"tflite.RESHAPE", {{"new_shape", Ints{2}}}, {pair}, pair.reshaped({2})},
         {"tflite.RESHAPE", {{"new_shape", Ints{2}}}, {pair, target}, pair.reshaped({2, 1})},
     };

@@ -186,6 +186,15 @@ void bindMxnetProducts(Dialect& mxnet) {
             .field(&MatMul::transposeLeft, attribute("transpose_a").optional())
             .field(&MatMul::transposeRight, attribute("transpose_b").optional())
             .field(&MatMul::scale, attribute("alpha").optional())
+            .whenNew([](const MatMul& op, const PortFacts& ports, Source& source) {
+                requireMatrices(ports);
+                const Shape left = ports.input(0).shape.value_or(Shape(2));
+                const Shape right = ports.input(1).shape.value_or(Shape(2));
+                if (!std::equal(left.begin(), left.end() - 2, right.begin(), right.end() - 2))
+                    throw Error("it does not broadcast");
+                if (source.type == "batch_dot" && (left.size() < 3 || op.scale != 1))
+                    throw Error("it takes batches, and has no scale");
+            })
             .ignore({"forward_stype"});
 }
 

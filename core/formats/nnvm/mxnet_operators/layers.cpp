@@ -33,7 +33,11 @@ Row<Family> bindMxnetConvolution(Dialect& mxnet, const char* type, bool biased, 
         .field(&Convolution::pads, attribute("pad").optional(), tupleCodec())
         .field(&Convolution::dilations, attribute("dilate").optional(), tupleCodec())
         .field(&Convolution::layout, attribute("layout").optional(), mxnetLayouts(false))
-        .custom([](NodeReader&, Family& op) { op.weightLayout = op.layout.renamed("NC", "OI"); });
+        .custom([](NodeReader&, Family& op) { op.weightLayout = op.layout.renamed("NC", "OI"); })
+        .whenNew([](const Family& op, const PortFacts& ports, Source& source) {
+            writeSymmetricPads(op, source, "pad");
+            source.set("no_bias", !ports.hasInput(2));
+        });
 }
 
 void readDeconvolutionSize(NodeReader& reader, TransposedConvolution& op) {
@@ -91,7 +95,14 @@ void bindMxnetPooling(Dialect& mxnet) {
         .field(&Pooling::countsPadding, attribute("count_include_pad").orDefault(1))
         .field(&Pooling::power, attribute("p_value").optional())
         .field(&Pooling::layout, attribute("layout").optional(), mxnetLayouts(true))
-        .custom(readPoolingConvention);
+        .custom(readPoolingConvention)
+        .whenNew([](const Pooling& op, const PortFacts&, Source& source) {
+            if (!op.global) writeSymmetricPads(op, source, "pad");
+            if (op.roundsUp()) source.set("pooling_convention", std::string("full"));
+            if (op.kind != Lp) return;
+            if (op.power != 1 && op.power != 2 && op.power != 3) throw Error("its power is 1, 2 or 3");
+            source.set("p_value", static_cast<std::int64_t>(op.power));
+        });
 }
 
 void bindMxnetNormalization(Dialect& mxnet) {
@@ -235,7 +246,10 @@ void bindMxnetLayers(Dialect& mxnet) {
             .when(flagIs("no_bias", !biased))
             .inputs(layerPorts(biased))
             .field(&Dense::units, attribute("num_hidden"))
-            .field(&Dense::flattens, attribute("flatten").orDefault(1));
+            .field(&Dense::flattens, attribute("flatten").orDefault(1))
+            .whenNew([](const Dense&, const PortFacts& ports, Source& source) {
+                source.set("no_bias", !ports.hasInput(2));
+            });
     }
     mxnet.bind("Embedding", Gather{.outOfRange = Gather::OutOfRange::Clip})
         .inputs({"data", weightPort("weight")})

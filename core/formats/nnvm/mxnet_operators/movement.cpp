@@ -38,7 +38,14 @@ void readMxnetReshape(NodeReader& reader, Reshape& op) {
 }
 
 void bindMxnetReshapes(Dialect& mxnet) {
-    mxnet.bind("Reshape", Reshape{.codes = Reshape::Codes::Cursor}).custom(readMxnetReshape);
+    mxnet.bind("Reshape", Reshape{.codes = Reshape::Codes::Cursor})
+        .custom(readMxnetReshape)
+        .whenNew([](const Reshape& op, const PortFacts& ports, Source& source) {
+            const auto shape = ports.integers(op.shape);
+            if (!shape) throw Error("its shape must be a constant");
+            source.set("shape", *shape);
+            if (op.fromEnd) source.set("reverse", true);
+        });
     mxnet.bind<Reshape>("_np_reshape")
         .where("order", "C", true)
         .field(&Reshape::shape, attribute("newshape"), tupleOperandCodec());
@@ -126,7 +133,13 @@ void bindMxnetSlices(Dialect& mxnet) {
                names<Pad::Mode>({{"constant", Constant}, {"edge", Edge}, {"reflect", Reflect}}))
         .field(&Pad::pads, attribute("pad_width"), tupleOperandCodec())
         .field(&Pad::value, attribute("constant_value").optional())
-        .readOnly();  // MXNet pads only the axes after the first two.
+        .readOnly()
+        .whenNew([](const Pad& op, const PortFacts& ports, Source&) {
+            const Ints amounts = ports.integers(op.pads).value_or(Ints());
+            if (!op.paired || (amounts.size() != 8 && amounts.size() != 10) || std::ranges::min(amounts) < 0 ||
+                std::count(amounts.begin(), amounts.begin() + 4, 0) != 4)
+                throw Error("it pads only the two or three axes after the first two");
+        });
 }
 
 void bindMxnetIndexing(Dialect& mxnet) {

@@ -20,7 +20,10 @@ void bindOnnxPools(Dialect& onnx) {
     using enum kernels::PoolKind;
     // Later versions only add attributes, whose defaults are the earlier meaning.
     const auto pool = [&](std::string_view type, const Pooling& preset) {
-        return withOnnxPooling(onnx.bind(type, preset));
+        return withOnnxPooling(onnx.bind(type, preset))
+            .whenNew([](const Pooling& op, const PortFacts&, Source& source) {
+                if (op.roundsUp()) source.set("ceil_mode", std::int64_t{1});
+            });
     };
     pool("MaxPool", {.kind = Max, .givesIndices = true})
         .outputs({"Y", "Indices?"})

@@ -76,11 +76,20 @@ void readWindow(NodeReader& reader, Family& op) {
 
 template <class Family>
 void writeWindow(const Family& op, Spelling& spelling) {
-    windowSizes.write(spelling.source, op.layout, op.size);
+    if constexpr (std::is_same_v<Family, Pooling>) windowSizes.write(spelling.source, op.layout, op.size);
     windowStrides.write(spelling.source, op.layout, op.strides);
     windowDilations.write(spelling.source, op.layout, op.dilations);
     windowPads.write(spelling.source, op.layout, op.pads);
     if (op.pads.empty() && spelling.source.find(windowPads.name)) spelling.source.set(windowPads.name, Ints());
+}
+
+/// Where pads cannot be listed, SAME is tried, and reading the node back tells whether it means those pads.
+template <class Family>
+void namePadding(const Family& op, const PortFacts&, Source& source) {
+    if (op.padding != WindowPadding::Explicit) return;
+    if (op.isPadded() && op.layout.rank() == 4 && source.type != "AvgPool") return;
+    source.set("padding", std::string(op.isPadded() ? "SAME" : "VALID"));
+    source.erase(windowPads.name);
 }
 
 Codec<WindowPadding> paddingNames() {
@@ -100,7 +109,9 @@ Row<Family> bindWithFormat(Dialect& dialect, const char* type, int rank, Family 
 
 template <class Family>
 Row<Family> bindWindowed(Dialect& dialect, const char* type, int rank, Family preset) {
-    return bindWithFormat(dialect, type, rank, std::move(preset)).custom(readWindow<Family>, writeWindow<Family>);
+    return bindWithFormat(dialect, type, rank, std::move(preset))
+        .custom(readWindow<Family>, writeWindow<Family>)
+        .whenNew(namePadding<Family>);
 }
 
 void bindConvolutions(Dialect& dialect) {
@@ -176,7 +187,10 @@ void bindNormalizations(Dialect& dialect) {
                               "reserve_space_3?"})
                     .ignore({"exponential_avg_factor"})
                     .field(&BatchNormalization::epsilon, attribute("epsilon").orDefault(1e-4))
-                    .custom(readNormalizationMode, writeNormalizationMode);
+                    .custom(readNormalizationMode, writeNormalizationMode)
+                    .whenNew([](const BatchNormalization& op, const PortFacts& ports, Source&) {
+                        if (ports.input(0).rank() != 4 || op.axis != Axis(3)) throw Error("it takes only NHWC");
+                    });
             // The running statistics do not bear on the result then, and are usually empty.
             if (training) row.dataOrder({"x", "scale", "offset"});
         }

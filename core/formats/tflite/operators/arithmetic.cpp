@@ -88,16 +88,19 @@ void bindReductions(Dialect& tflite) {
         tflite
             .bind<Reduce>(type,
                           {.reduction = reduction, .keepDims = false, .emptyMeansNone = true, .startsFinite = true})
-            .inputs({"input", "axes"})
+            .inputs({"input", PortSpec("axes").of({DType::Int32})})
             .field(&Reduce::axes, input("axes"))
             .field(&Reduce::keepDims, attribute("keep_dims").optional());
     for (const auto& [type, largest] : {std::pair{"ARG_MAX", true}, {"ARG_MIN", false}})
         tflite.bind<ArgReduce>(type, {.largest = largest, .keepDims = false, .skipsNan = true})
             .inputs({"input", "axis"})
             .field(&ArgReduce::axis, constantInput("axis"))
-            .field(&ArgReduce::resultType, attribute("output_type").optional());
+            .field(&ArgReduce::resultType, attribute("output_type").optional())
+            .whenNew([](const ArgReduce& op, const PortFacts&, Source& source) {
+                source.set("output_type", op.resultType);
+            });
     tflite.bind<Cumulative>("CUMSUM")
-        .inputs({"input", "axis"})
+        .inputs({"input", PortSpec("axis").of({DType::Int32})})
         .field(&Cumulative::axis, input("axis"))
         .field(&Cumulative::exclusive, attribute("exclusive").optional())
         .field(&Cumulative::reverse, attribute("reverse").optional());
@@ -109,7 +112,7 @@ void bindReductions(Dialect& tflite) {
             .inputs({"data", "segment_ids", "num_segments"})
             .field(&SegmentReduce::count, input("num_segments"));
     tflite.bind<TopK>("TOPK_V2", {.indexType = DType::Int32})
-        .inputs({"input", "k"})
+        .inputs({"input", PortSpec("k").of({DType::Int32, DType::Int16})})
         .outputs({"values", "indices"})
         .field(&TopK::count, input("k"))
         .field(&TopK::indexType, attribute(outputPrefix(1) + "dtype").optional());

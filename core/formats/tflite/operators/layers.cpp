@@ -28,7 +28,7 @@ void readWindowOptions(NodeReader& reader, SlidingWindow& op, bool dilates) {
 
 /// What it cannot say is found out when the record is read back.
 void writeWindowOptions(const SlidingWindow& op, Spelling& spelling) {
-    spelling.source.set("padding", std::string(op.padding == WindowPadding::None ? "VALID" : "SAME"));
+    spelling.source.set("padding", std::string(op.isPadded() ? "SAME" : "VALID"));
     if (op.strides.size() > 3) throw Error("a window has at most three axes");
     for (std::size_t axis = 0; axis < op.strides.size(); ++axis) {
         const char letter = std::string_view("dhw")[3 - op.strides.size() + axis];
@@ -52,10 +52,22 @@ Row<Family> bindConvolution(Dialect& tflite, const char* type, const char* weigh
                 [](const Family& op, Spelling& spelling) { writeWindowOptions(op, spelling); });
 }
 
+void completeConvolution(const Convolution& op, const PortFacts& ports, Source& source) {
+    if (!ports.hasInput(2) && source.type != "CONV_3D") throw Error("it needs a bias");
+    if (source.type == "CONV_3D" && op.groups != 1) throw Error("it has no groups");
+    if (source.type != "DEPTHWISE_CONV_2D") return;
+    const Extents weights = ports.input(1).extents().value_or(Extents());
+    if (op.groups.value_or(1) == 1 || weights.size() != 4 || weights[0] != 1)
+        throw Error("each channel must be a group");
+    source.set("depth_multiplier", weights[3] / *op.groups);
+}
+
 void bindConvolutions(Dialect& tflite) {
     for (const auto& [type, layout] :
          {std::pair{"CONV_2D", "OHWI"}, {"DEPTHWISE_CONV_2D", "IHWO"}, {"CONV_3D", "DHWIO"}})
-        bindConvolution<Convolution>(tflite, type, layout).inputs({"input", weightPort("filter"), weightPort("bias?")});
+        bindConvolution<Convolution>(tflite, type, layout)
+            .inputs({"input", weightPort("filter"), weightPort("bias?")})
+            .whenNew(completeConvolution);
     for (const auto& [type, layout] : {std::pair{"TRANSPOSE_CONV", "IHWO"}, {"CONV_3D_TRANSPOSE", "DHWIO"}})
         bindConvolution<TransposedConvolution>(tflite, type, layout)
             .inputs({"output_shape", weightPort("filter"), "input", weightPort("bias?")})
@@ -98,7 +110,9 @@ void bindProducts(Dialect& tflite) {
                     reader.attribute("quant_spec");
                 op.cutsIntoRows = integerOption(reader, "keep_num_dims", 0) == 0;
             },
-            [](const Dense& op, Spelling& spelling) { spelling.source.set("keep_num_dims", !op.cutsIntoRows); });
+            [](const Dense& op, Spelling& spelling) {
+                spelling.source.set("keep_num_dims", !op.cutsIntoRows && !op.flattens);
+            });
     tflite.bind<MatMul>("BATCH_MATMUL")
         .inputs({"x", "y"})
         .ignore({"asymmetric_quantize_inputs"})

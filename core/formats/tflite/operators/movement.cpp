@@ -56,11 +56,11 @@ void bindReshapes(Dialect& tflite) {
         tflite.bind<DepthSpace>(type, {.direction = direction, .layout = Layout("NHWC")})
             .field(&DepthSpace::blockSize, attribute("block_size"));
     tflite.bind<BatchSpace>("SPACE_TO_BATCH_ND")
-        .inputs({"input", "block_shape", "paddings"})
+        .inputs({"input", PortSpec("block_shape").of({DType::Int32}), PortSpec("paddings").of({DType::Int32})})
         .field(&BatchSpace::block, input("block_shape"))
         .field(&BatchSpace::margins, input("paddings"));
     tflite.bind<BatchSpace>("BATCH_TO_SPACE_ND", {BatchSpace::Direction::ToSpace})
-        .inputs({"input", "block_shape", "crops"})
+        .inputs({"input", PortSpec("block_shape").of({DType::Int32}), PortSpec("crops").of({DType::Int32})})
         .field(&BatchSpace::block, input("block_shape"))
         .field(&BatchSpace::margins, input("crops"));
     // A sparse weight is made dense as it is read.
@@ -138,7 +138,9 @@ void bindIndexing(Dialect& tflite) {
 }
 
 void bindShapesAndFills(Dialect& tflite) {
-    tflite.bind<ShapeOf>("SHAPE", {.dtype = DType::Int32}).field(&ShapeOf::dtype, attribute("out_type").optional());
+    tflite.bind<ShapeOf>("SHAPE", {.dtype = DType::Int32})
+        .field(&ShapeOf::dtype, attribute("out_type").optional())
+        .whenNew([](const ShapeOf& op, const PortFacts&, Source& source) { source.set("out_type", op.dtype); });
     tflite.bind<RankOf>("RANK");
     tflite.bind<BroadcastShapes>("BROADCAST_ARGS").inputs({"s0", "s1"});
     tflite.bind<Expand>("BROADCAST_TO").inputs({"input", "shape"}).field(&Expand::shape, input("shape"));
