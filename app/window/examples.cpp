@@ -37,7 +37,7 @@ std::vector<Example> bundledExamples() {
              {.pass = Stage::run(), .step = 0},
              "nan-hunt-inputs.npz"},
             {"convnet.graph.json",
-             QObject::tr("Where two models part"),
+             QObject::tr("Where two models diverge"),
              QObject::tr("The first example against a careless port. See what changed, and where it matters."),
              {.pass = Stage::run()},
              "convnet-inputs.npz",

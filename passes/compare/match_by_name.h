@@ -7,7 +7,7 @@ namespace graphstep {
 /// Whether the graphs have one dialect and share most of their tensors' names.
 bool namesCorrespond(const Graph& first, const Graph& second);
 
-/// Compares the outputs, and the tensors of the same name. Fills in `tensors` and `parting`.
+/// Compares the outputs, and the tensors of the same name. Fills in `tensors` and `divergence`.
 ///
 /// An exporter numbers its tensors, and a rewrite may reorder or rescale one that keeps its name. Unless `strict`, a
 /// namesake that differs is therefore only noted if the tensors computed from it agree again.

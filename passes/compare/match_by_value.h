@@ -4,7 +4,7 @@
 
 namespace graphstep {
 
-/// Compares two runs whose names say nothing about each other. Fills in `tensors` and `parting`.
+/// Compares two runs whose names say nothing about each other. Fills in `tensors` and `divergence`.
 ///
 /// A converter fuses and splits operators, so many tensors have no counterpart and that is no fault. Those that agree
 /// are found by value. Only between the last of them and an output that does not agree are others paired, first with

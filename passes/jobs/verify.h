@@ -11,7 +11,7 @@ struct PassVerification : Verification {
 };
 
 /// Compares the end of the analysis with the model as it was opened. `inputs` are laid out as that takes them.
-PassVerification verifyAnalysis(const Analysis& analysis, std::vector<NamedTensor> inputs,
+PassVerification verifyAnalysis(const Analysis& analysis, const std::vector<NamedTensor>& inputs,
                                 const Tolerance& tolerance = {}, const Progress& progress = {});
 
 }  // namespace graphstep

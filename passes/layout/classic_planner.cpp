@@ -89,7 +89,7 @@ private:
         Layout was;
         /// It follows a transform that the graph as loaded lacked, so what InferShape said of it no longer holds.
         bool outdated = false;
-        std::string misfit;  ///< Why it cannot have the layout that the caller gives it.
+        std::string mismatch;  ///< Why it cannot have the layout that the caller gives it.
     };
 
     bool isVariable(ValueId id) const { return !m_graph->value(id).producer || m_graph->value(id).weight; }
@@ -110,7 +110,7 @@ private:
 
     /// Why the tensor cannot take a layout; empty if it can, or if its shape is not known. An input that is `supplied`
     /// in blocks has whole ones.
-    std::string misfitOf(ValueId id, const Layout& layout, bool supplied = false) const {
+    std::string whyUnfit(ValueId id, const Layout& layout, bool supplied = false) const {
         const Tracked& tensor = m_tensors[id.index()];
         const Fact& fact = m_inferred.fact(id);
         if (!fact.shape || tensor.outdated) return {};
@@ -139,7 +139,7 @@ private:
             // A weight's elements stay as they are, so there the caller only names their order.
             if (!tensor.was.convertibleTo(layout) || m_graph->value(id).weight) tensor.was = layout;
             tensor.now = layout;
-            tensor.misfit = misfitOf(id, layout, true);
+            tensor.mismatch = whyUnfit(id, layout, true);
         }
         for (const ValueId id : m_graph->values())
             if (const Tracked& tensor = m_tensors[id.index()]; tensor.now.defined())
@@ -242,7 +242,7 @@ private:
         }
         for (std::size_t position = 0; !m_native && position < node.inputs.size(); ++position)
             if (const ValueId input = node.inputs[position]; input && m_tensors[input.index()].was.defined())
-                if (!misfitOf(input, answer.requested[position]).empty()) return false;
+                if (!whyUnfit(input, answer.requested[position]).empty()) return false;
         return true;
     }
 
@@ -310,7 +310,7 @@ private:
     /// What the rewriter will do for one input: label it or transform it.
     void meet(NodePlan& plan, ValueId id, Layout& requested) {
         Tracked& tensor = m_tensors[id.index()];
-        if (!tensor.misfit.empty()) reportClassic(plan, std::exchange(tensor.misfit, {}), true);
+        if (!tensor.mismatch.empty()) reportClassic(plan, std::exchange(tensor.mismatch, {}), true);
         if (!requested.defined() || requested == tensor.now) return;
         if (!tensor.now.defined()) {
             tensor.now = tensor.was = requested;
@@ -321,8 +321,8 @@ private:
                                       requested.text(), m_graph->value(id).name, tensor.now.text()),
                           true);
             requested = tensor.now;
-        } else if (std::string misfit = misfitOf(id, requested); !misfit.empty()) {
-            reportClassic(plan, std::move(misfit), true);
+        } else if (std::string mismatch = whyUnfit(id, requested); !mismatch.empty()) {
+            reportClassic(plan, std::move(mismatch), true);
         }
     }
 
@@ -335,7 +335,7 @@ private:
             if (!layout.defined()) continue;
             if (const Layout& now = m_tensors[id.index()].now; !now.convertibleTo(layout))
                 throw Error("the output '{}' is {}, which does not convert to {}", name, now.text(), layout.text());
-            if (const std::string misfit = misfitOf(id, layout); !misfit.empty()) throw Error("{}", misfit);
+            if (const std::string mismatch = whyUnfit(id, layout); !mismatch.empty()) throw Error("{}", mismatch);
             m_plan.outputs[std::ranges::find(m_graph->outputs, id) - m_graph->outputs.begin()].layout = layout;
         }
     }

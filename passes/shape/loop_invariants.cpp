@@ -13,7 +13,7 @@ struct CarriedTensor {
     ValueId entering;
     ValueId returning;
     ValueId merged;
-    /// What is supposed to hold at every turn. It only ever shrinks.
+    /// What is supposed to hold at every iteration. It only ever shrinks.
     std::optional<Fact> supposed;
 };
 
@@ -25,7 +25,7 @@ struct HoldsInEveryIteration {
     Fact invariant;
 
     void infer(Inference& facts) const {
-        facts.assign(facts.output(), invariant, "it holds on entering the loop, and a turn keeps it");
+        facts.assign(facts.output(), invariant, "it holds on entering the loop, and an iteration keeps it");
     }
     bool operator==(const HoldsInEveryIteration&) const = default;
 };
@@ -46,7 +46,7 @@ std::vector<CarriedTensor> carriedTensors(const Graph& graph, const Topology& to
     return carried;
 }
 
-/// Supposes that each tensor stays as it enters, and forgets whatever a turn then changes. False if it forgot
+/// Supposes that each tensor stays as it enters, and forgets whatever an iteration then changes. False if it forgot
 /// something.
 bool survivesIteration(const GraphPtr& graph, SolverContext& context, const Revision& known,
                        std::vector<CarriedTensor>& carried) {

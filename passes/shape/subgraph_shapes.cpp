@@ -24,6 +24,8 @@ void giveOperands(ShapeSolver& inner, const ShapeSolver& outer, SubgraphSite sit
         if (!graph.inputs[index]) continue;
         const Value& input = graph.value(graph.inputs[index]);
         Fact fact = arguments && index < arguments->facts.size() ? arguments->facts[index] : Fact();
+        // An unknown operator has no rule that says what its subgraph gets, so that goes by its own declaration.
+        if (!owner.meaning.op) fact = input.stored;
         if (fact.dtype == DType::Unknown) fact.dtype = input.stored.dtype;
         if (varies) nameVaryingSizes(fact, input.name, context);
         inner.give(graph.inputs[index], std::move(fact));

@@ -51,7 +51,7 @@ private slots:
     void whyLeadsOutOfTheBranch() {
         const auto why = graphstepWith({"why", m_model, "act", "--axis", "0"});
         VERIFY_CONTAINS(why.out, "choice/then_branch/act is float32");
-        VERIFY_CONTAINS(why.out, "input x");
+        VERIFY_CONTAINS(why.out, "axis 0 of the outer graph's x");
         const auto ambiguous = graphstepWith({"why", m_model, "out"});
         VERIFY_CONTAINS(ambiguous.errors, "choice/else_branch/out");
         QCOMPARE(ambiguous.status, 2);

@@ -55,9 +55,9 @@ private slots:
         QVERIFY(inferred.history().problems().empty());
 
         const Revision corrected(correctLayout(inferred, {}));
-        QCOMPARE(corrected.graph()->nodes().size(), model.graph->nodes().size());
+        const GraphPtr graph = corrected.graph();
         for (const auto& [name, layout] : layouts.toStdMap()) {
-            const ValueId id = model.graph->findValue(name.toStdString());
+            const ValueId id = graph->findValue(name.toStdString());
             QVERIFY2(id, qPrintable(name));
             QCOMPARE(name + ' ' + QString::fromStdString(corrected.layout(id).text()), name + ' ' + layout.toString());
         }

@@ -80,8 +80,8 @@ BoxCaption itemCaption(const Structure& structure, int item, const Revision& at)
     } catch (const Error&) {
         caption.detail.clear();  // Its parameters do not fit its inputs, which inference reports.
     }
-    if (const std::size_t bodies = node.source->regions().size(); bodies > 0)
-        caption.detail = bodies == 1 ? "› body" : QString("› %1 bodies").arg(bodies);
+    if (const std::size_t count = node.source->regions().size(); count > 0)
+        caption.detail = count == 1 ? "› subgraph" : QString("› %1 subgraphs").arg(count);
     noteConstant(structure, node, at, caption);
     return caption;
 }

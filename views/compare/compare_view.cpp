@@ -210,7 +210,7 @@ void CompareView::refresh() {
         if (m_comparison->reproducer)
             page.action(
                     tr("Export a reproducer…"), [this] { exportReproducer(); },
-                    tr("The nodes where the two part, with the inputs that they had"))
+                    tr("The nodes where the two diverge, with the inputs that they had"))
                 .text("   ");
         page.action(tr("Close"), [this] { finish(); });
         describeNumbers(page);

@@ -15,7 +15,6 @@ public:
 private:
     void refresh() override;
 
-    // node_page.cpp
     void describeNode(Page& page, NodeId id);
     void addNodeProblems(Page& page, NodeId id);
     void addAttributes(Page& page, NodeId id);
@@ -23,7 +22,6 @@ private:
     void addPorts(Page& page, NodeId id);
     void addPort(Page& page, const std::string& port, ValueId id, NodeId reader);
 
-    // inspector.cpp
     void describeValue(Page& page, ValueId id);
     void addReaders(Page& page, ValueId id);
     void addOuterValue(Page& page, ValueId id);
@@ -40,8 +38,5 @@ private:
     TextPane* m_text;
     Revision m_at;
 };
-
-/// Long lists are cut here, so that no node can make the page slow.
-constexpr std::size_t mostInspectorRows = 48;
 
 }  // namespace graphstep

@@ -92,13 +92,13 @@ Tensor Sparsity::densified(const Extents& extents, const Tensor& values) const {
     const std::vector<Walk> walks = walksThrough(extents);
     std::int64_t most = values.count();
     for (const Level& level : m_levels) most = std::max(most, level.segments.count());
-    const Error misfit("its sparse indices do not fit its shape and its values");
+    const Error mismatch("its sparse indices do not fit its shape and its values");
 
     Ints positions{0};
     for (std::size_t depth = 0; depth < walks.size(); ++depth) {
         const auto [size, stride] = walks[depth];
         if (!m_levels[depth].compressed) {
-            if (std::ssize(positions) > most / size) throw Error(misfit);
+            if (std::ssize(positions) > most / size) throw Error(mismatch);
             positions = everyPositionUnder(positions, size, stride);
             continue;
         }
@@ -106,16 +106,16 @@ Tensor Sparsity::densified(const Extents& extents, const Tensor& values) const {
         const Ints indices = m_levels[depth].indices.integers();
         if (segments.size() != positions.size() + 1 || !std::ranges::is_sorted(segments) || segments.front() < 0 ||
             segments.back() > std::ssize(indices))
-            throw Error(misfit);
+            throw Error(mismatch);
         Ints next;
         for (std::size_t parent = 0; parent < positions.size(); ++parent)
             for (std::int64_t at = segments[parent]; at < segments[parent + 1]; ++at) {
-                if (indices[at] < 0 || indices[at] >= size) throw Error(misfit);
+                if (indices[at] < 0 || indices[at] >= size) throw Error(mismatch);
                 next.push_back(positions[parent] + indices[at] * stride);
             }
         positions = std::move(next);
     }
-    if (std::ssize(positions) > values.count()) throw Error(misfit);
+    if (std::ssize(positions) > values.count()) throw Error(mismatch);
     Tensor dense = Tensor::zeros(values.dtype(), extents);
     const std::size_t width = byteSize(values.dtype());
     std::byte* to = dense.writableBytes().data();

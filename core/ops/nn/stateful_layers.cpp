@@ -83,8 +83,8 @@ Tensor eachStep(const SteppedLayer& layer, const Tensor& data, bool backward,
     const Axis axis(layer.timeMajor ? 0 : 1);
     std::vector<Tensor> states(data.extents()[axis.value()]);
     if (data.count() == 0) throw Error("its data is empty");
-    for (std::int64_t turn = 0; turn < std::ssize(states); ++turn) {
-        const std::int64_t at = backward ? std::ssize(states) - 1 - turn : turn;
+    for (std::int64_t done = 0; done < std::ssize(states); ++done) {
+        const std::int64_t at = backward ? std::ssize(states) - 1 - done : done;
         states[at] = step(compute(Gather{axis}, {data, Tensor::scalar(at)}));
     }
     return stackedPieces(states, axis);

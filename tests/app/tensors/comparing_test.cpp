@@ -20,7 +20,7 @@ class ComparingTest : public QObject {
 private slots:
     void theExampleStopsWhereTheModelsPartAndGivesAReproducer() {
         Driver user;
-        user.clickLink("Examples and recent files", "Where two models part");
+        user.clickLink("Examples and recent files", "Where two models diverge");
         VERIFY_SAYS(user.textOf("Comparison"), "2 changed, 1 added, 1 removed");
         VERIFY_SAYS(user.textOf("Comparison"),
                     "Compared 8 tensors, of which 6 differ. The first divergence is block/conv");
@@ -54,7 +54,7 @@ private slots:
         QVERIFY(!user.find("Changes"));
     }
 
-    void aLongAccountOfWhereModelsPartWaitsForAClick() {
+    void aLongAccountOfWhereModelsDivergeWaitsForAClick() {
         const auto chain = [](const char* scope, const char* last) {
             return QString(
                        R"({"graphstep": 1, "inputs": {"x": {"dtype": "float32", "shape": [1, 64]}}, "outputs": ["%1/last"],
@@ -68,7 +68,7 @@ private slots:
         compareWith(user, user.write("theirs.graph.json", chain("/decoder", "Atan")));
         VERIFY_SAYS(user.textOf("Comparison"), "of which 1 differs");
         QVERIFY(!user.textOf("Comparison").contains("(Atan)"));
-        user.clickLink("Comparison", "Show where they part");
+        user.clickLink("Comparison", "Show where they diverge");
         VERIFY_SAYS(user.textOf("Comparison"), "(Atan)");
     }
 

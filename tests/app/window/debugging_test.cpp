@@ -172,7 +172,7 @@ private slots:
                       {"name": "call", "op": "hide", "domain": "local", "function": "hide", "inputs": ["big", "mask"]}],
             "outputs": ["sum", "call"]})"));
         user.press(Qt::CTRL | Qt::Key_R);
-        VERIFY_SAYS(user.textOf("Debugger"), "The infinity arises inside this node's body");
+        VERIFY_SAYS(user.textOf("Debugger"), "The infinity arises inside this node's subgraph");
         user.press(Qt::SHIFT | Qt::Key_F10);
         VERIFY_SAYS(user.textOf("Debugger"), "element big mask result [1] 3e+38 3e+38 Inf");
         user.press(Qt::Key_F10);

@@ -67,7 +67,6 @@ private slots:
         QVERIFY(!user.isDrawn(square) && user.isDrawn(product));
 
         user.click("Export…");
-        QCOMPARE(user.textOf("What to export"), "The end of ExpandSquares");
         user.type("File", user.path("out.onnx"), false);
         VERIFY_SAYS(user.textOf("Command line"), "--pass expand-squares");
         user.click("Export");

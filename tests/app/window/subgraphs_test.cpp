@@ -17,11 +17,13 @@ private slots:
         QCOMPARE(user.cursor().subgraph().size(), 2U);
         VERIFY_SAYS(user.textOf("Inspector"), "Add doubled");
         VERIFY_SAYS(user.textOf("Inspector"), "n×2×4×3");
-        QVERIFY(user.column("Outline", 0).contains("still"));
+        VERIFY_SAYS(user.column("Outline", 0).join(", "), "doubled");
 
         user.type("Search", "first");
         VERIFY_SAYS(user.textOf("Inspector"), "Conv first");
-        VERIFY_SAYS(user.textOf("Inspector"), "operations");
+        user.type("Value of n", "1");
+        user.choose("View › Lists › Cost");
+        QCOMPARE(user.column("Cost", 0), QStringList({"first", "act", "out"}));
         user.clickOnCanvas({.node = NodeId(1)});
         VERIFY_SAYS(user.textOf("Inspector"), "Relu act");
         QVERIFY(!user.document().run());
@@ -49,7 +51,7 @@ private slots:
     void aProblemInABranchLeadsToItsNode() {
         Driver user;
         user.open(user.write("broken.graph.json", QByteArray(test::branchingText).replace("Relu", "Mystery")));
-        user.clickLink("Problems", "act");
+        user.clickLink("Problems", "Go there");
         QCOMPARE(user.cursor().subgraph().size(), 1U);
         VERIFY_SAYS(user.textOf("Inspector"), "Mystery act");
     }

@@ -34,7 +34,7 @@ Canvas& canvasOf(Driver& user) {
 
 }  // namespace
 
-class HabitsTest : public QObject {
+class EverydayUseTest : public QObject {
     Q_OBJECT
 private slots:
     void init() { test::forgetSettings(); }
@@ -280,5 +280,5 @@ private slots:
     }
 };
 
-GRAPHSTEP_TEST(HabitsTest)
-#include "habits_test.moc"
+GRAPHSTEP_TEST(EverydayUseTest)
+#include "everyday_use_test.moc"
