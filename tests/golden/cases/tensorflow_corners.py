@@ -37,7 +37,9 @@ def pointwise():
 
 
 def reductions():
-    rows = array([[1, NAN, 3, 2], [NAN, 1, 3, 2], [3, 1, 2, NAN], [NAN] * 4, [NAN, -INF, -INF, NAN], [NAN, INF, INF, 0]])
+    rows = array(
+        [[1, NAN, 3, 2], [NAN, 1, 3, 2], [3, 1, 2, NAN], [NAN] * 4, [NAN, -INF, -INF, NAN], [NAN, INF, INF, 0]]
+    )
     for op in ("ArgMax", "ArgMin"):
         yield golden(raw(op, rows, dimension=1))
         yield golden(raw(op, rows.T.copy(), dimension=0))
@@ -111,7 +113,8 @@ def with_and_without_defaults():
         with tf.Graph().as_default() as graph:
             result = each.build(*(tf.compat.v1.placeholder(v.dtype, v.shape, name) for name, v in inputs.items()))
         yield from_graph(f"{result.op.type} with its defaults", graph.as_graph_def(), inputs, [result.op.name])
-        stripped = tf.compat.v1.train.export_meta_graph(graph_def=graph.as_graph_def(), graph=graph, strip_default_attrs=True).graph_def
+        export = tf.compat.v1.train.export_meta_graph
+        stripped = export(graph_def=graph.as_graph_def(), graph=graph, strip_default_attrs=True).graph_def
         yield from_graph(f"{result.op.type} without its defaults", stripped, inputs, [result.op.name])
 
 
