@@ -279,8 +279,9 @@ Spelled spell(const OperatorSet& target, const OperatorPtr& op, const std::vecto
 }
 
 Spelled spell(const Graph& graph, const OperatorPtr& op, const std::vector<ValueId>& data) {
-    std::vector<std::optional<Fact>> facts;
-    for (const ValueId input : data) facts.push_back(input ? std::optional(Fact()) : std::nullopt);
+    std::vector<std::optional<Fact>> facts(data.size());
+    for (std::size_t index = 0; index < data.size(); ++index)
+        if (data[index]) facts[index].emplace();
     std::vector<int> positions(data.size());
     std::iota(positions.begin(), positions.end(), 0);
     return spellAnyOf({graph.dialect, graph.version}, {op}, data,

@@ -111,10 +111,11 @@ private:
 
     PortFacts inferredPorts(const Application& application) const {
         std::vector<std::optional<Fact>> inputs;
-        std::vector<std::optional<Fact>> outputs;
+        std::vector<std::optional<Fact>> outputs(application.outputs.size());
         for (const ValueId input : application.inputs)
             inputs.push_back(input ? std::optional(fact(input)) : std::nullopt);
-        for (const bool wanted : application.outputs) outputs.push_back(wanted ? std::optional(Fact()) : std::nullopt);
+        for (std::size_t index = 0; index < outputs.size(); ++index)
+            if (application.outputs[index]) outputs[index].emplace();
         return withOutputsInferred(*application.op, {std::move(inputs), application.dataInputs, std::move(outputs)});
     }
 
