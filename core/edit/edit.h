@@ -3,6 +3,8 @@
 #include "core/formats/model.h"
 #include "core/ops/operator.h"
 
+#include <map>
+
 // Each function returns an edited copy, so undo is keeping the model from before. Ids stay as they were, what an edit
 // touches is bound again, and stored shapes that it may have made stale are dropped. An edit that cannot be made
 // throws Error with the cause.
@@ -39,6 +41,13 @@ Model withOutput(const Model& model, ValueId value, const Fact& fact = {});
 /// Puts the part of `feeder` that computes `output` in front of `input`. Its inputs become the model's, and names that
 /// clash get a suffix.
 Model withInputFrom(const Model& model, ValueId input, const Model& feeder, ValueId output);
+
+/// Turns an input, or one that has a default, into a constant. `text` is one number for all its elements, or a number
+/// for each.
+Model withFixedInput(const Model& model, ValueId input, const std::string& text);
+
+/// The same for several inputs, by name.
+Model withFixedInputs(Model model, const std::map<std::string, std::string>& texts);
 
 /// Makes `node` wait for `before`. ONNX cannot spell this; the other formats can.
 Model withControlDependency(const Model& model, NodeId node, NodeId before);

@@ -2,7 +2,10 @@
 #include "core/edit/edit.h"
 #include "core/ir/dialect.h"
 #include "core/ir/error.h"
+#include "core/ir/input_default.h"
 #include "core/ir/topology.h"
+#include "core/runtime/inputs.h"
+#include "core/runtime/typed_values.h"
 
 namespace graphstep {
 namespace {
@@ -51,6 +54,40 @@ Model withOutput(const Model& model, ValueId value, const Fact& fact) {
         chosen.stored = {fact.dtype, fact.shape, nullptr, fact.sequence};
     draft.graph.outputs.push_back(value);
     return draft.finish();
+}
+
+Model withFixedInput(const Model& model, ValueId input, const std::string& text) {
+    ModelDraft draft(model);
+    const Value old = draft.value(input);
+    if (!old.producer && old.kind != Value::Kind::Input && !isInputDefault(old))
+        throw Error("'{}' is no input", old.name);
+    const Value& declaring = old.producer ? draft.value(draft.node(old.producer).inputs.at(0)) : old;
+    Fact fact = declaring.weight ? Fact::of(declaring.weight->dtype, declaring.weight->extents) : declaring.stored;
+    if (fact.dtype == DType::Unknown) throw Error("the element type of '{}' is unknown", old.name);
+    if (!fact.shape) fact.shape = Shape();
+    if (!fact.extents())
+        throw Error("'{}' has the open shape {}, so it cannot be one constant", old.name, fact.shapeText());
+    if (old.producer) draft.node(old.producer).removed = true;
+    draft.value(input) = {.name = old.name,
+                          .kind = Value::Kind::Weight,
+                          .weight = Weight::holding(typedTensor(text, fact)),
+                          .quantization = old.quantization};
+    std::erase(draft.graph.inputs, input);
+    draft.changed(draft.readersOf(input));
+    return draft.finish();
+}
+
+Model withFixedInputs(Model model, const std::map<std::string, std::string>& texts) {
+    for (const auto& [name, text] : texts) {
+        const ValueId input = findInput(*model.graph, name);
+        if (!input) throw Error("the model has no input '{}' to give a value", name);
+        try {
+            model = withFixedInput(model, input, text);
+        } catch (const Error& error) {
+            throw Error("the value of '{}': {}", name, error.what());
+        }
+    }
+    return model;
 }
 
 Model withControlDependency(const Model& model, NodeId node, NodeId before) {

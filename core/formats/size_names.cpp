@@ -8,7 +8,7 @@ namespace graphstep {
 std::string symbolSpelled(const Graph& graph, const std::string& spelling) {
     if (const Format* format = formatNamed(graph.dialect); format && format->symbolSpelled)
         if (const auto symbol = format->symbolSpelled(graph, spelling)) return *symbol;
-    const std::string symbol = symbolNameFor(spelling);
+    std::string symbol = symbolNameFor(spelling);
     for (const ValueId input : graph.inputs)
         for (const Dim& dim : graph.value(input).stored.shape.value_or(Shape()))
             if (dim.symbolName() == symbol) return symbol;

@@ -34,6 +34,8 @@ struct DialectTraits {
     /// A file has one operator set version for each domain.
     bool hasOpsets = false;
 
+    /// A 1 in the target of its broadcast operator keeps the input's size, as it does in NumPy's broadcasting.
+    bool expandsBothWays = false;
     /// An input's stored shape is only a default, often that of training.
     bool inputShapesAreDefaults = false;
     bool usuallyChannelsLast = false;

@@ -1,6 +1,7 @@
 #include "core/ir/history.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace graphstep {
 namespace {
@@ -35,14 +36,18 @@ void appendVersions(std::vector<Slot<T>>& slots, const std::vector<Slot<T>>& lat
     for (std::size_t index = 0; index < later.size(); ++index) appendVersions(slots[index], later[index], offset);
 }
 
+bool isIdle(const History& history) {
+    return history.lastStep() == StepId(0) &&
+           std::ranges::all_of(history.subgraphs(), [](const auto& inner) { return isIdle(*inner.second); });
+}
+
 using GraphVisitor = std::function<void(const Revision&, const SubgraphPath&, const std::string&)>;
 
 void visitGraphs(const Revision& at, const SubgraphPath& path, const std::string& prefix, const GraphVisitor& visit) {
     visit(at, path, prefix);
     for (const auto& [site, history] : at.history().subgraphs())
         if (at.has(site.owner))
-            visitGraphs(at.subgraph(site), extended(path, site),
-                        prefix + subgraphPrefix(*at.history().original(), site), visit);
+            visitGraphs(at.subgraph(site), extended(path, site), prefix + subgraphPrefix(at, site), visit);
 }
 
 }  // namespace
@@ -55,6 +60,7 @@ History::History(GraphPtr graph)
 
 History::History(const Revision& start) : History(start.graph()) {
     m_original = start.history().m_original;
+    m_inference = start.history().m_inference ? start.history().m_inference : start.sharedHistory();
     for (const ValueId id : m_base->values()) {
         setFact(id, start.fact(id));
         if (start.layout(id).defined()) setLayout(id, start.layout(id));
@@ -63,8 +69,10 @@ History::History(const Revision& start) : History(start.graph()) {
 
 HistoryPtr History::joined(std::span<const HistoryPtr> passes) {
     if (passes.size() == 1) return passes.front();
+    if (isIdle(*passes.front())) return joined(passes.subspan(1));
     auto all = std::make_shared<History>(passes.front()->m_base);
     all->m_original = passes.front()->m_original;
+    all->m_inference = passes.front()->m_inference;
     for (const HistoryPtr& pass : passes) all->append(*pass);
     for (const auto& [site, first] : passes.front()->m_subgraphs) {
         std::vector<HistoryPtr> inside;
@@ -275,6 +283,22 @@ Sentence::Part Revision::link(NodeId id) const {
 
 Sentence::Part Revision::link(ValueId id) const {
     return {.text = value(id).name, .value = id};
+}
+
+std::string subgraphPrefix(const Revision& outer, SubgraphSite site) {
+    const Graph& original = *outer.history().original();
+    if (site.owner.index() < original.nodeCount()) return subgraphPrefix(original, site);
+    return fmt::format("{}/{}/", outer.link(site.owner).text, subgraphName(outer.node(site.owner), site.index));
+}
+
+std::string subgraphPrefix(const Revision& main, const SubgraphPath& path) {
+    std::string prefix;
+    Revision graph = main;
+    for (const SubgraphSite site : path) {
+        prefix += subgraphPrefix(graph, site);
+        graph = graph.subgraph(site);
+    }
+    return prefix;
 }
 
 void forEachGraph(const Revision& main, const GraphVisitor& visit) {

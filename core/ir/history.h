@@ -67,6 +67,8 @@ public:
     const GraphPtr& base() const { return m_base; }
     /// The graph before any pass.
     const GraphPtr& original() const { return m_original; }
+    /// The history of InferShape, whose problems and assumptions still hold in later passes.
+    const History& inference() const { return m_inference ? *m_inference : *this; }
     const std::map<SubgraphSite, HistoryPtr>& subgraphs() const { return m_subgraphs; }
     /// These count what exists at any step.
     std::size_t nodeCount() const { return m_nodes.size(); }
@@ -77,6 +79,7 @@ public:
     /// The first step that has the node as its current one or touches it; none if no step does.
     StepId firstVisit(NodeId id) const { return m_firstVisits[id.index()]; }
     const Slot<Node>& nodeEdits(NodeId id) const { return m_nodes[id.index()]; }
+    const Slot<std::vector<ValueId>>& outputEdits() const { return m_outputs; }
     /// The step that learned something, or none if it was never learned.
     StepId learnedAt(const Place& place) const;
     const std::vector<Problem>& problems() const { return m_problems; }
@@ -98,6 +101,7 @@ private:
 
     GraphPtr m_base;
     GraphPtr m_original;
+    HistoryPtr m_inference;  ///< Null in InferShape's own.
     std::map<SubgraphSite, HistoryPtr> m_subgraphs;
     std::vector<Step> m_steps;
     std::vector<Slot<Node>> m_nodes;
@@ -144,7 +148,7 @@ public:
     /// Whether this pass or an earlier one has edited the graph, or one of its subgraphs.
     bool isEdited() const;
 
-    /// The graph of this moment, under the same ids, but with the subgraphs as the file has them. Takes time in
+    /// The graph of this moment, under the same ids, but with the subgraphs as its nodes hold them. Takes time in
     /// proportion to its size if the pass edited it.
     GraphPtr graph() const;
     /// This revision's own step in words. Empty at step 0.
@@ -163,6 +167,10 @@ private:
     HistoryPtr m_history;
     StepId m_step;
 };
+
+/// As for a graph. These also name a subgraph whose node a pass has added.
+std::string subgraphPrefix(const Revision& outer, SubgraphSite site);
+std::string subgraphPrefix(const Revision& main, const SubgraphPath& path);
 
 /// Visits the main graph and then the subgraphs at any depth. `prefix` is the subgraphPrefix() of the path.
 void forEachGraph(const Revision& main,

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/ir/dialect.h"
+#include "core/ir/error.h"
 #include <unordered_map>
 
 namespace graphstep {

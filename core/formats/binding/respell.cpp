@@ -273,9 +273,11 @@ std::optional<Respelled> respell(const Graph& graph, const Node& node, const Ope
 }
 
 Spelled spell(const OperatorSet& target, const OperatorPtr& op, const std::vector<ValueId>& inputs,
-              const PortFacts& ports) {
+              const PortFacts& ports, PreferredForm preferred) {
     const OperatorPtr canonical = canonicalForm(op, ports);
-    return spellAnyOf(target, canonical->equals(*op) ? std::vector{op} : std::vector{canonical, op}, inputs, ports);
+    if (canonical->equals(*op)) return spellAnyOf(target, {op}, inputs, ports);
+    return preferred == PreferredForm::Canonical ? spellAnyOf(target, {canonical, op}, inputs, ports)
+                                                 : spellAnyOf(target, {op, canonical}, inputs, ports);
 }
 
 Spelled spell(const Graph& graph, const OperatorPtr& op, const std::vector<ValueId>& data) {

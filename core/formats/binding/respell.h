@@ -36,10 +36,13 @@ struct Spelled : std::optional<Respelled> {
     std::string failure;
 };
 
+/// Which form of an operator is tried first. Only a canonical one is the same whatever dialect it came from.
+enum class PreferredForm { Canonical, AsGiven };
+
 /// A node that has the canonical form of `op` and is valid in its format, for ports with these facts. `inputs` are in
 /// the order of `ports`, and an Operand that has no known value is wired to the one that it points to.
 Spelled spell(const OperatorSet& target, const OperatorPtr& op, const std::vector<ValueId>& inputs,
-              const PortFacts& ports);
+              const PortFacts& ports, PreferredForm preferred = PreferredForm::Canonical);
 /// The same for one output, in a graph's dialect and version, when nothing is known of the data.
 Spelled spell(const Graph& graph, const OperatorPtr& op, const std::vector<ValueId>& data);
 

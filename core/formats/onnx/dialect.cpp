@@ -1,5 +1,6 @@
 #include "core/formats/onnx/dialect.h"
 
+#include "core/formats/onnx/new_nodes.h"
 #include "core/formats/onnx/validity/constraints.h"
 
 namespace graphstep {
@@ -16,6 +17,7 @@ void limitRowsToTheirOpsets(Dialect& dialect) {
 
 Dialect makeOnnxDialect() {
     Dialect onnx("onnx");
+    onnx.checkNew = graphstep::onnx::checkNewNode;
     onnx.wraps = true;
     // `consumed_inputs` is a hint for in-place updates that the first opsets allowed on many operators.
     onnx.isAnnotation = [](std::string_view name) { return name == "consumed_inputs" || name.starts_with("__"); };

@@ -7,11 +7,11 @@
 #include "core/formats/tflite/sparse.h"
 #include "core/ir/error.h"
 #include "core/ir/quantization.h"
+#include "core/ir/state_variable.h"
 
 namespace graphstep::tflite {
 namespace {
 
-constexpr const char* variableNote = "is_variable";
 constexpr const char* typeCodeNote = "type_code";
 /// The sizes that the open axes have until a caller chooses others.
 constexpr const char* defaultSizesNote = "default_sizes";
@@ -122,7 +122,7 @@ std::function<Tensor()> loaderOf(const FlatTable& table, const SharedBytes& data
     }
     if (table.integer(tensor_field::IsVariable, DType::Bool) != 0) {
         requireModestGrowth(0, elementCount(extents) * byteSize(dtype));
-        record.set(variableNote, true);
+        record.set(stateVariableAttribute, true);
         const std::int64_t zero = quantization && dtype == DType::Int8 ? quantization->zeroPoint.integers()[0] : 0;
         return [=] {
             Tensor zeros = Tensor::allocate(dtype, extents);
@@ -189,7 +189,7 @@ FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& 
                                           {tensor_field::HasRank, DType::Bool, fact.shape.has_value()}};
     addShape(out, fields, value, fact.shape.value_or(Shape()));
     if (value.kind != Value::Kind::Weight) return out.table(fields);
-    if (noteOf(value, variableNote)) {
+    if (noteOf(value, stateVariableAttribute)) {
         fields.emplace_back(tensor_field::IsVariable, DType::Bool, 1);
         return out.table(fields);
     }

@@ -11,8 +11,13 @@ struct Identity {
     static constexpr std::string_view family = "Identity";
     static constexpr Category category = Category::Other;
 
+    /// The format's runtime does more: it reads a variable, prints or unpacks. So the node must stay, and its result
+    /// may differ from one call to the next.
+    bool hasEffect = false;
+
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& /*ports*/) const { return makeOperator(Identity{}); }
     void run(Execution& io) const;
     bool operator==(const Identity&) const = default;
 };

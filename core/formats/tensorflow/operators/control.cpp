@@ -51,9 +51,11 @@ void bindSources(Dialect& dialect) {
 void bindCopies(Dialect& dialect) {
     for (const char* type : {"Identity", "Snapshot", "StopGradient", "PreventGradient", "DeepCopy"})
         dialect.bind<Identity>(type).inputs({"input"}).ignore({"message"});
-    dialect.bind<Identity>("ReadVariableOp").inputs({"resource:"}).ignore({"dtype"});
-    dialect.bind<Identity>("LoopCond").inputs({"input:bool"});
-    dialect.bind<Identity>("Print").inputs({"input", "data:*"}).ignore({"U", "message", "first_n", "summarize"});
+    dialect.bind<Identity>("ReadVariableOp", {.hasEffect = true}).inputs({"resource:"}).ignore({"dtype"});
+    dialect.bind<Identity>("LoopCond", {.hasEffect = true}).inputs({"input:bool"});
+    dialect.bind<Identity>("Print", {.hasEffect = true})
+        .inputs({"input", "data:*"})
+        .ignore({"U", "message", "first_n", "summarize"});
     dialect.bind<IdentityN>("IdentityN").inputs({"input:*"}).outputs({"output*"}).ignore({"T"});
     dialect.bind<IdentityN>("NoOp").inputs({}).outputs({});
 }

@@ -29,7 +29,7 @@ void bindControl(Dialect& tflite) {
     tflite.bind<VariableHandle>("VAR_HANDLE").inputs(PortList()).ignore({"container", "shared_name"});
     tflite.bind<IdentityN>("CALL_ONCE").inputs(PortList()).outputs(PortList()).ignore({"init_subgraph"}).readOnly();
     tflite.bind<IdentityN>("ASSIGN_VARIABLE").inputs({"resource", "value"}).outputs(PortList()).readOnly();
-    tflite.bind<Identity>("READ_VARIABLE")
+    tflite.bind<Identity>("READ_VARIABLE", {.hasEffect = true})
         .inputs({"resource", "value"})
         .dataOrder({"value"})
         .when([](NodeReader& reader) { return reader.position("value") >= 0; })

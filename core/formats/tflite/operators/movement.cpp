@@ -64,7 +64,7 @@ void bindReshapes(Dialect& tflite) {
         .field(&BatchSpace::block, input("block_shape"))
         .field(&BatchSpace::margins, input("crops"));
     // A sparse weight is made dense as it is read.
-    tflite.bind<Identity>("DENSIFY").readOnly();
+    tflite.bind<Identity>("DENSIFY", {.hasEffect = true}).readOnly();
 }
 
 void bindJoinsAndSplits(Dialect& tflite) {
