@@ -4,15 +4,12 @@
 #include "core/ops/shape/identity.h"
 
 namespace graphstep {
-namespace {
 
 /// TensorFlow's PlaceholderWithDefault spells an open size as `?`, and an open rank as `...`.
 bool declaresOpenShape(const Node& placeholder) {
     const AttributeValue* shape = placeholder.source->find("shape");
     return !shape || textOf(*shape).find_first_of("?.") != std::string::npos;
 }
-
-}  // namespace
 
 InputDefaults::InputDefaults(const Revision& inferred, const Graph& graph, const Topology& topology)
     : m_inferred(inferred), m_constant(constantValues(graph, topology)), m_replaceable(graph.valueCount()),

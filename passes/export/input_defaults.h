@@ -5,6 +5,9 @@
 
 namespace graphstep {
 
+/// Whether a DefaultedInput node takes tensors of other shapes than its default's.
+bool declaresOpenShape(const Node& placeholder);
+
 /// What follows from the inputs that have a default. InferShape takes such an input for its default, but a rewritten
 /// model must still work when the caller feeds something else.
 class InputDefaults {

@@ -42,19 +42,26 @@ bool mayCountDroppedWindow(const Node& node, const Fact& data) {
 
 }  // namespace
 
-std::vector<bool> unstorableSizes(const Revision& revision, const Graph& graph) {
-    const Topology topology(graph);
-    const InputDefaults defaults(revision, graph, topology);
-    std::vector<bool> unstorable(graph.valueCount());
+std::vector<bool> disputedSizes(const Revision& revision, const Graph& graph, const Topology& topology) {
+    std::vector<bool> disputed(graph.valueCount());
     for (const NodeId id : topology.order()) {
         const Node& node = graph.node(id);
         const bool hasData = !node.inputs.empty() && node.inputs[0];
         const bool inherits =
-            std::ranges::any_of(node.inputs, [&](ValueId input) { return input && unstorable[input.index()]; });
-        const bool disputed = inherits || mayCountDroppedWindow(node, hasData ? revision.fact(node.inputs[0]) : Fact());
+            std::ranges::any_of(node.inputs, [&](ValueId input) { return input && disputed[input.index()]; });
+        if (!inherits && !mayCountDroppedWindow(node, hasData ? revision.fact(node.inputs[0]) : Fact())) continue;
         for (const ValueId output : node.outputs)
-            if (output) unstorable[output.index()] = disputed || defaults.sizesMayVary(output);
+            if (output) disputed[output.index()] = true;
     }
+    return disputed;
+}
+
+std::vector<bool> unstorableSizes(const Revision& revision, const Graph& graph) {
+    const Topology topology(graph);
+    const InputDefaults defaults(revision, graph, topology);
+    std::vector<bool> unstorable = disputedSizes(revision, graph, topology);
+    for (const ValueId id : graph.values())
+        if (graph.value(id).producer && defaults.sizesMayVary(id)) unstorable[id.index()] = true;
     return unstorable;
 }
 

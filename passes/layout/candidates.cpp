@@ -67,7 +67,7 @@ LayoutChoices::LayoutChoices(const Revision& inferred, const Graph& graph, const
         for (const auto& [value, layout] : *layouts)
             if (options.planner != Planner::Classic)
                 requireReachable(inferred, value, m_written.values[value.index()], layout, layouts == &m_outputs);
-    for (const Problem& problem : inferred.history().problems())
+    for (const Problem& problem : inferred.history().inference().problems())
         if (problem.kind == Problem::Kind::Conflict && problem.node) m_conflicted[problem.node.index()] = true;
     chooseStyles();
 }

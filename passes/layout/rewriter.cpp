@@ -23,7 +23,8 @@ Revision withFrontierClosed(const Revision& revision) {
     const auto written = [&](ValueId value) {
         if (!value) return Layout();
         const Value& now = revision.value(value);
-        return start.layout(value).defined() || now.origin != value ? start.layout(value) : now.change.from;
+        return start.layout(value).defined() || now.change == start.value(value).change ? start.layout(value)
+                                                                                        : now.change.from;
     };
 
     std::vector<bool> waiting(history.nodeCount());
@@ -104,16 +105,20 @@ private:
         m_settledAt[id] = m_history->lastStep();
         if (!change.changes()) return;
         Value value = m_now.value(id);
-        value.change = {value.origin ? value.change.from : change.from, change.to};
+        value.change = {value.change.from.defined() ? value.change.from : change.from, change.to};
         if (!value.origin) value.origin = id;
         value.quantization = quantizationAfter(id, change);
         m_history->setValue(id, std::move(value));
         m_history->setFact(id, changedFact(m_now.fact(id), change));
     }
 
-    /// The value of the original graph that holds the same elements. None for a new constant.
+    /// The value that holds the same elements at the start of this pass. None for a new constant.
     ValueId baseOf(ValueId value) const {
-        return value.index() < m_graph.valueCount() ? value : m_now.value(value).origin;
+        while (value && value.index() >= m_graph.valueCount()) {
+            const NodeId producer = m_now.value(value).producer;
+            value = producer && !m_now.node(producer).inputs.empty() ? m_now.node(producer).inputs.front() : ValueId();
+        }
+        return value;
     }
 
     /// Starts from the original value, since a blocked layout on the way cannot hold a scale for each channel.
@@ -235,7 +240,7 @@ private:
         Value output{.name = name,
                      .quantization = quantizationAfter(input, change),
                      .origin = arriving.origin ? arriving.origin : input,
-                     .change = {arriving.origin ? arriving.change.from : change.from, change.to}};
+                     .change = {arriving.change.from.defined() ? arriving.change.from : change.from, change.to}};
         const ValueId result = m_edits.addNode(std::move(added), std::move(output), fact, change.to);
         relay(result, change.to, {});
         return result;

@@ -1,9 +1,12 @@
 #include "passes/rewrite/patch.h"
 
-#include "core/ir/error.h"
+#include "core/formats/binding/translate.h"
+#include "core/ir/dialect.h"
+#include "core/ir/input_default.h"
 #include "core/ir/quantization.h"
 #include "core/ops/generate/constant.h"
-#include "core/ops/inference.h"
+
+#include <numeric>
 
 namespace graphstep {
 namespace {
@@ -25,116 +28,386 @@ bool sameShapes(const Fact& a, const Fact& b) {
     return !a.shape || !b.shape || std::ranges::equal(*a.shape, *b.shape, same);
 }
 
+std::int64_t bytesOfWeight(const WeightPtr& weight) {
+    return weight ? elementCount(weight->extents) * std::max(1, byteSize(weight->dtype)) : 0;
+}
+
+bool computesSomething(const Node& node) {
+    return !constantOf(node.meaning);
+}
+
 }  // namespace
 
 Patch::Patch(Rewriter& graph) : m_graph(graph), m_firstNewValue(graph.history().valueCount()) {}
 
-ValueId Patch::stage(Addition addition) {
-    m_additions.push_back(std::move(addition));
-    return ValueId(m_firstNewValue + m_additions.size() - 1);
+ValueId Patch::stage(NewValue value) {
+    m_values.push_back(std::move(value));
+    return ValueId(m_firstNewValue + m_values.size() - 1);
 }
 
-Patch::Addition* Patch::additionOf(ValueId id) {
-    return id && id.index() >= m_firstNewValue ? &m_additions.at(id.index() - m_firstNewValue) : nullptr;
+ValueId Patch::stage(std::string name, const WeightPtr& weight) {
+    return stage({{.name = std::move(name), .kind = Value::Kind::Weight, .weight = weight}, factOfWeight(*weight)});
 }
 
-const Fact& Patch::factOf(ValueId id) {
-    const Addition* added = additionOf(id);
-    return added ? added->fact : m_graph.now().fact(id);
+void Patch::stage(Node node) {
+    for (const ValueId output : node.outputs)
+        if (output) newValue(output).value.producer = NodeId(m_graph.history().nodeCount() + m_nodes.size());
+    m_nodes.push_back(std::move(node));
+    m_isMovedNode.push_back(false);
+}
+
+const Value& Patch::value(ValueId id) const {
+    return isNew(id) ? m_values.at(id.index() - m_firstNewValue).value : m_graph.now().value(id);
+}
+
+const Fact& Patch::fact(ValueId id) const {
+    return isNew(id) ? m_values.at(id.index() - m_firstNewValue).fact : m_graph.fact(id);
+}
+
+void Patch::setContents(ValueId id, std::vector<Element> elements) {
+    if (isNew(id)) newValue(id).fact.contents = std::make_shared<const Contents>(Contents{{}, std::move(elements)});
 }
 
 ValueId Patch::constant(std::string name, const Tensor& tensor) {
-    const WeightPtr weight = Weight::holding(tensor);
-    return stage({{.name = std::move(name), .weight = weight}, factOfWeight(*weight)});
+    return stage(std::move(name), Weight::holding(tensor));
 }
 
-ValueId Patch::add(std::string name, const OperatorPtr& op, const std::vector<ValueId>& inputs) {
-    std::optional<Respelled> spelled = spell(m_graph.base(), op, inputs);
-    if (!spelled) throw Error("{} has no operator for this {}", m_graph.base().dialect, op->family());
+PortFacts Patch::portsOf(const std::string& name, const Application& application) const {
+    std::vector<std::optional<Fact>> inputs(application.inputs.size());
+    std::vector<std::optional<Fact>> outputs(application.outputs.size());
+    for (std::size_t port = 0; port < inputs.size(); ++port)
+        if (application.inputs[port]) inputs[port] = fact(application.inputs[port]);
+    for (std::size_t port = 0; port < outputs.size(); ++port)
+        if (application.outputs[port]) outputs[port].emplace();
+    try {
+        return withOutputsInferred(*application.op, {std::move(inputs), application.dataInputs, std::move(outputs)});
+    } catch (const Error& conflict) {
+        throw Error("the new node '{}': {}", name, conflict.what());
+    }
+}
+
+std::vector<ValueId> Patch::add(const std::string& name, const Application& application, Spelling spelling) {
+    const PortFacts ports = portsOf(name, application);
+    Spelled spelled = spell({m_graph.base().dialect, m_graph.base().version}, application.op, application.inputs, ports,
+                            PreferredForm::AsGiven);
+    if (!spelled && spelling == Spelling::OneNode) throw Error("{}", spelled.failure);
+    if (!spelled) return addTranslated(name, application, ports);
+
     Node& node = spelled->node;
-    for (const auto& [position, tensor] : std::exchange(spelled->constants, {}))
+    node.name = name;
+    for (const auto& [position, tensor] : spelled->constants)
         node.inputs[position] = constant(fmt::format("{}_{}", name, node.inputName(position)), tensor);
-
-    std::vector<Inference::Entry> operands;
-    operands.reserve(node.inputs.size());
-    for (const ValueId input : node.inputs) operands.push_back({input, factOf(input)});
-    const ValueId result(m_firstNewValue + m_additions.size());
-    Inference facts(std::move(operands), node.meaning.dataInputs, 0, {{result, {}}}, nullptr);
-    if (const auto conflicts = facts.apply(*node.meaning.op).conflicts; !conflicts.empty())
-        throw Error("the new node '{}': {}", name, conflicts.front().message);
-    return stage({{.name = std::move(name)}, facts.factOf(result), {}, std::move(spelled)});
+    std::vector<ValueId> outputs(ports.outputCount());
+    for (int index = 0; index < ports.outputCount(); ++index)
+        if (ports.hasOutput(index)) outputs[index] = stage({{}, ports.output(index)});
+    node.outputs = outputs;
+    stage(std::move(node));
+    return outputs;
 }
 
-void Patch::replace(ValueId old, ValueId by) {
+ValueId Patch::add(const std::string& name, const OperatorPtr& op, const std::vector<ValueId>& inputs,
+                   Spelling spelling) {
+    std::vector<int> positions(inputs.size());
+    std::iota(positions.begin(), positions.end(), 0);
+    return add(name, {op, inputs, std::move(positions)}, spelling).front();
+}
+
+std::vector<ValueId> Patch::addTranslated(const std::string& name, const Application& application,
+                                          const PortFacts& ports) {
+    std::vector<WeightPtr> constants;
+    for (const ValueId input : application.inputs)
+        constants.push_back(input && !isInputDefault(value(input)) ? value(input).weight : nullptr);
+    const Translation parts =
+        translate(application.op, ports, constants, {m_graph.base().dialect, m_graph.base().version});
+    if (!parts.differences.empty()) throw Error("its parts give another result where {}", parts.differences.front());
+
+    std::vector<ValueId> ids(parts.graph.valueCount());
+    for (std::size_t position = 0; position < application.inputs.size(); ++position)
+        ids[parts.graph.inputs[position].index()] = application.inputs[position];
+    const auto renumber = [&](ValueId& id) {
+        if (!id) return;
+        const Value& part = parts.graph.value(id);
+        ValueId& own = ids[id.index()];
+        if (!own) own = part.weight ? stage(name + "_constant", part.weight) : stage({{}, part.stored});
+        id = own;
+    };
+    for (const NodeId id : parts.graph.nodes()) {
+        Node node = parts.graph.node(id);
+        node.name = id.index() == 0 ? name : fmt::format("{}_{}", name, node.source->type);
+        std::ranges::for_each(node.inputs, renumber);
+        std::ranges::for_each(node.outputs, renumber);
+        stage(std::move(node));
+    }
+    std::vector<ValueId> outputs = parts.graph.outputs;
+    std::ranges::for_each(outputs, renumber);
+    return outputs;
+}
+
+std::vector<ValueId> Patch::insert(const Graph& graph, const std::map<ValueId, ValueId>& bound,
+                                   const Revision& inferred) {
+    std::map<ValueId, ValueId> ids = bound;
+    const auto renumber = [&](ValueId& id) {
+        if (!id) return;
+        ValueId& own = ids[id];
+        if (!own) {
+            Value copy = graph.value(id);
+            if (!copy.producer && !copy.weight) throw Error("nothing gives '{}'", copy.name);
+            const Fact known = copy.weight ? factOfWeight(*copy.weight) : Fact();
+            copy.stored = {copy.stored.dtype};
+            own = stage({std::move(copy), known, inferred ? inferred.fact(id) : known, {}, {}, true});
+        }
+        id = own;
+    };
+    const std::vector<NodeId> order = Topology(graph).order();
+    std::map<NodeId, NodeId> nodeIds;
+    for (const NodeId id : order) {
+        Node node = graph.node(id);
+        nodeIds[id] = NodeId(m_graph.history().nodeCount() + m_nodes.size());
+        std::ranges::for_each(node.inputs, renumber);
+        std::ranges::for_each(node.outputs, renumber);
+        for (NodeId& awaited : node.controlInputs) {
+            if (!nodeIds.contains(awaited)) throw Error("its control dependencies form a cycle");
+            awaited = nodeIds[awaited];
+        }
+        stage(std::move(node));
+        m_isMovedNode.back() = true;
+    }
+    std::vector<ValueId> outputs = graph.outputs;
+    std::ranges::for_each(outputs, renumber);
+    return outputs;
+}
+
+void Patch::replace(ValueId old, ValueId by, Shapes shapes) {
     const Revision& now = m_graph.now();
     const Value& replaced = now.value(old);
-    const Fact& was = now.fact(old);
-    const Fact& is = factOf(by);
-    if (!sameShapes(was, is) || (was.dtype != is.dtype && was.dtype != DType::Unknown && is.dtype != DType::Unknown))
+    const Fact& was = fact(old);
+    const Fact& is = fact(by);
+    if ((shapes == Shapes::Checked && !sameShapes(was, is)) ||
+        (was.dtype != is.dtype && was.dtype != DType::Unknown && is.dtype != DType::Unknown))
         throw Error("'{}' is {} {}, but its replacement is {} {}", replaced.name, nameOf(was.dtype), was.shapeText(),
                     nameOf(is.dtype), is.shapeText());
-    if (Addition* added = additionOf(by)) {
+    if (isNew(by) && !newValue(by).replaces) {
+        NewValue& added = newValue(by);
+        added.replaces = old;
         // Verification compares the new tensor with the one that it stands for.
-        added->value.origin = replaced.origin ? replaced.origin : old;
-        added->value.change = replaced.change;
-        added->value.quantization = replaced.quantization;
-        added->layout = now.layout(old);
-    } else if (now.layout(old).defined() && now.layout(by).defined() && now.layout(old) != now.layout(by)) {
+        added.value.origin = replaced.origin ? replaced.origin : old;
+        added.value.change = replaced.change;
+        added.value.quantization = replaced.quantization;
+        added.layout = now.layout(old);
+        if (!added.value.weight) {
+            added.value.stored = replaced.stored;
+            added.value.storedLayout = replaced.storedLayout;
+            added.fact = was;
+            added.shown = now.fact(old);
+        }
+    } else if (!isNew(by) && now.layout(old).defined() && now.layout(by).defined() &&
+               now.layout(old) != now.layout(by)) {
         throw Error("'{}' is {}, but its replacement is {}", replaced.name, now.layout(old).text(),
                     now.layout(by).text());
-    } else if (const QuantizationPtr& other = now.value(by).quantization;
+    } else if (const QuantizationPtr& other = value(by).quantization;
                replaced.quantization && other ? *replaced.quantization != *other : replaced.quantization != other) {
         throw Error("'{}' and its replacement are quantized differently", replaced.name);
     }
-    m_replacements.emplace_back(old, by);
+    m_replacements[old] = by;
+}
+
+void Patch::redirect(Use use, ValueId by) {
+    m_redirections.emplace_back(use, by);
 }
 
 void Patch::erase(NodeId node) {
-    m_erased.push_back(node);
+    m_erased.insert(node);
 }
 
-void Patch::requireErasable(NodeId id) const {
+std::map<ValueId, int> Patch::newReaders() const {
+    std::map<ValueId, int> counts;
+    for (const Node& node : m_nodes)
+        for (const ValueId input : node.inputs) ++counts[input];
+    for (const auto& [old, by] : m_replacements) ++counts[by];
+    for (const auto& [use, by] : m_redirections) ++counts[by];
+    return counts;
+}
+
+int Patch::oldReadersLeft(ValueId value) const {
+    if (m_replacements.contains(value)) return 0;
+    int count = m_graph.isOutput(value) ? 1 : 0;
+    for (const Use& use : m_graph.uses(value))
+        if (!m_erased.contains(use.node) &&
+            std::ranges::count(m_redirections, use, &std::pair<Use, ValueId>::first) == 0)
+            ++count;
+    return count;
+}
+
+void Patch::eraseOrphans(const std::function<bool(NodeId)>& mayErase) {
     const Revision& now = m_graph.now();
-    const auto survives = [&](const Use& use) { return std::ranges::count(m_erased, use.node) == 0; };
-    for (const ValueId output : now.node(id).outputs) {
-        if (!output) continue;
-        const auto readsIt = [&](const Addition& added) {
-            return added.node && std::ranges::count(added.node->node.inputs, output) > 0;
-        };
-        const bool isReplaced = std::ranges::count(m_replacements, output, &std::pair<ValueId, ValueId>::first) > 0;
-        if (std::ranges::any_of(m_additions, readsIt) ||
-            std::ranges::count(m_replacements, output, &std::pair<ValueId, ValueId>::second) > 0 ||
-            (!isReplaced && (m_graph.isOutput(output) || std::ranges::any_of(m_graph.uses(output), survives))))
-            throw Error("{} cannot be removed, since '{}' is still needed", now.link(id).text, now.value(output).name);
+    std::vector<ValueId> pending;
+    for (const auto& [old, by] : m_replacements) pending.push_back(old);
+    for (const auto& [use, by] : m_redirections) pending.push_back(now.node(use.node).inputs[use.input]);
+    for (const NodeId id : m_erased) std::ranges::copy(now.node(id).inputs, std::back_inserter(pending));
+
+    // Each value's readers are counted once, and then counted down as they are erased.
+    std::map<ValueId, int> added = newReaders();
+    std::map<ValueId, int> left;
+    const auto isUnread = [&](ValueId id) {
+        if (!id) return true;
+        if (!left.contains(id)) left[id] = oldReadersLeft(id);
+        return left[id] <= 0 && added[id] == 0;
+    };
+    while (!pending.empty()) {
+        const ValueId id = pending.back();
+        pending.pop_back();
+        if (!id || !isUnread(id)) continue;
+        const Value& value = now.value(id);
+        if (value.kind == Value::Kind::Weight && value.weight && !isInputDefault(value)) m_erasedWeights.insert(id);
+        if (!value.producer || m_erased.contains(value.producer) || !mayErase(value.producer)) continue;
+        const Node& node = now.node(value.producer);
+        if (!std::ranges::all_of(node.outputs, isUnread)) continue;
+        m_erased.insert(value.producer);
+        for (const ValueId input : node.inputs) {
+            if (left.contains(input)) --left[input];
+            pending.push_back(input);
+        }
     }
-    if (m_graph.isAwaited(id)) throw Error("{} cannot be removed, since another node waits for it", now.link(id).text);
+}
+
+int Patch::nodesAdded() const {
+    auto count = std::ranges::count_if(m_nodes, computesSomething);
+    std::set<ValueId> named;
+    for (const auto& [old, by] : m_replacements)
+        if (m_graph.isOutput(old) && !value(by).weight)
+            count += !named.insert(by).second || (!isNew(by) && m_graph.needsCopyAsOutput(by)) ? 1 : 0;
+    return static_cast<int>(count);
+}
+
+int Patch::nodesErased() const {
+    return static_cast<int>(
+        std::ranges::count_if(m_erased, [&](NodeId id) { return computesSomething(m_graph.now().node(id)); }));
+}
+
+std::int64_t Patch::growth() const {
+    std::int64_t bytes = 0;
+    for (const NewValue& added : m_values) bytes += added.isMoved ? 0 : bytesOfWeight(added.value.weight);
+    for (const ValueId id : m_erasedWeights) bytes -= bytesOfWeight(value(id).weight);
+    for (const NodeId id : m_erased) bytes -= bytesOfWeight(constantOf(m_graph.now().node(id).meaning));
+    return bytes;
+}
+
+void Patch::requireErasable() const {
+    const Revision& now = m_graph.now();
+    const std::map<ValueId, int> added = newReaders();
+    for (const NodeId id : m_erased) {
+        for (const ValueId output : now.node(id).outputs)
+            if (output && (added.contains(output) || oldReadersLeft(output) > 0))
+                throw Error("{} cannot be removed, since '{}' is still needed", now.link(id).text,
+                            now.value(output).name);
+        if (m_graph.isAwaited(id))
+            throw Error("{} cannot be removed, since another node waits for it", now.link(id).text);
+    }
+    for (const auto& [old, by] : m_replacements) {
+        if (!m_graph.isOutput(old)) continue;
+        const NodeId producer = now.value(old).producer;
+        if (traitsOf(m_graph.base().dialect).namesTensorsAfterNodes && producer &&
+            now.node(producer).outputs.size() > 1)
+            throw Error("only its own node can give the output '{}' that name", now.value(old).name);
+        const bool isCopied = isNew(by) ? !value(by).producer : m_graph.needsCopyAsOutput(by);
+        if (isCopied && !m_graph.canCopy(value(by)))
+            throw Error("the output '{}' would need a copy, which this format cannot spell", now.value(old).name);
+    }
+    m_graph.requireRoomForOutputs(
+        std::ranges::count_if(m_replacements, [&](const auto& each) { return m_graph.isOutput(each.first); }));
+}
+
+/// What stands for an erased node or tensor takes its name, so that users and other tools still find it.
+void Patch::nameAdditions() {
+    const Revision& now = m_graph.now();
+    const auto inheritedName = [&](ValueId id) -> std::string {
+        const ValueId old = id ? newValue(id).replaces : ValueId();
+        if (!old || m_graph.isOutput(old) || !m_erased.contains(now.value(old).producer)) return {};
+        const bool isNumbered = traitsOf(m_graph.base().dialect).namesTensorsAfterNodes &&
+                                now.node(now.value(old).producer).name != now.value(old).name;
+        return isNumbered ? std::string() : now.value(old).name;
+    };
+    std::set<std::string> freed;
+    for (const NodeId id : m_erased) freed.insert(now.link(id).text);
+    for (std::size_t index = 0; index < m_values.size(); ++index) {
+        Value& value = m_values[index].value;
+        const std::string inherited = inheritedName(ValueId(m_firstNewValue + index));
+        if (!inherited.empty())
+            value.name = inherited;
+        else if (!value.name.empty())
+            value.name = m_values[index].isMoved ? m_graph.movedName(value.name) : m_graph.freshName(value.name);
+    }
+    const bool namesTensors = traitsOf(m_graph.base().dialect).namesTensorsAfterNodes;
+    for (const NewValue& added : m_values)
+        if (namesTensors) freed.erase(added.value.name);
+    for (std::size_t index = 0; index < m_nodes.size(); ++index) {
+        Node& node = m_nodes[index];
+        const std::string first = node.outputs.empty() ? std::string() : inheritedName(node.outputs.front());
+        if (namesTensors && !first.empty())
+            node.name = first;
+        else if (namesTensors || !m_isMovedNode[index])
+            node.name = freed.erase(node.name) > 0 ? node.name : m_graph.freshName(node.name);
+        for (std::size_t port = 0; port < node.outputs.size(); ++port) {
+            if (!node.outputs[port]) continue;
+            std::string& name = newValue(node.outputs[port]).value.name;
+            if (namesTensors)
+                name = tensorNameOf(node.name, port);
+            else if (name.empty())
+                name = m_graph.freshName(node.name + "_output");
+        }
+    }
+}
+
+NodeId Patch::nodeSpelledAgain() const {
+    if (m_nodes.empty() || m_isMovedNode.front()) return {};
+    const auto found = std::ranges::find_if(m_erased, [&](NodeId id) {
+        return m_graph.now().link(id).text == m_nodes.front().name &&
+               m_graph.now().node(id).source->type == m_nodes.front().source->type;
+    });
+    return found == m_erased.end() ? NodeId() : *found;
+}
+
+void Patch::commit(NodeId about, std::shared_ptr<const Explanation> explanation) {
+    requireErasable();
+    // The new nodes may read a value that they replace, so its readers are taken first.
+    std::map<ValueId, std::vector<Use>> readers;
+    for (const auto& [old, by] : m_replacements) {
+        readers[old] = m_graph.uses(old);
+        std::erase_if(readers[old], [&](const Use& use) { return m_erased.contains(use.node); });
+    }
+    const Step::Kind kind = m_nodes.size() > m_erased.size()   ? Step::Kind::Inserted
+                            : m_nodes.size() < m_erased.size() ? Step::Kind::Removed
+                                                               : Step::Kind::Changed;
+    m_graph.history().beginStep({kind, about, std::move(explanation)});
+    const NodeId kept = nodeSpelledAgain();
+    nameAdditions();
+    const auto finalId = [&, first = m_graph.history().nodeCount()](NodeId id) {
+        return !kept || !id || id.index() < first ? id : id.index() == first ? kept : NodeId(id.index() - 1);
+    };
+    for (NewValue& added : m_values) {
+        added.value.producer = finalId(added.value.producer);
+        m_graph.addValue(std::move(added.value), added.fact, added.shown.value_or(added.fact), added.layout);
+    }
+    for (Node& node : std::span(m_nodes).subspan(kept ? 1 : 0)) {
+        if (about && node.scope.empty()) node.scope = m_graph.now().node(about).scope;
+        m_graph.addNode(std::move(node));
+    }
+    const std::vector<ValueId> formerOutputs = kept ? m_graph.now().node(kept).outputs : std::vector<ValueId>();
+    if (kept) {
+        m_nodes.front().scope = m_graph.now().node(kept).scope;
+        m_graph.setNode(kept, std::move(m_nodes.front()));
+        m_erased.erase(kept);
+    }
+    for (const auto& [old, by] : m_replacements) m_graph.replaceUses(old, by, readers[old]);
+    for (const auto& [use, by] : m_redirections) m_graph.setInput(use, by);
+    for (const NodeId id : m_erased) m_graph.erase(id);
+    for (const ValueId id : m_erasedWeights) m_graph.erase(id);
+    for (const ValueId id : formerOutputs)
+        if (id) m_graph.erase(id);
 }
 
 void Patch::commit(NodeId about, Sentence title, Sentence reason) {
-    for (const NodeId id : m_erased) requireErasable(id);
-    // The new nodes may read a value that they replace, so its readers are taken first.
-    std::vector<std::vector<Use>> readers;
-    readers.reserve(m_replacements.size());
-    for (const auto& [old, by] : m_replacements) readers.push_back(m_graph.uses(old));
-
-    const auto added = std::ranges::count_if(m_additions, [](const Addition& each) { return each.node.has_value(); });
-    const Step::Kind kind = added > std::ssize(m_erased)   ? Step::Kind::Inserted
-                            : added < std::ssize(m_erased) ? Step::Kind::Removed
-                                                           : Step::Kind::Changed;
-    m_graph.history().beginStep(
-        {kind, about, std::make_shared<PatchWords>(StepText{std::move(title), std::move(reason)})});
-    for (Addition& each : m_additions) {
-        if (!each.node) {
-            m_graph.addConstant(each.value.name, each.value.weight);
-            continue;
-        }
-        each.node->node.name = each.value.name = m_graph.freshName(each.value.name);
-        if (about) each.node->node.scope = m_graph.now().node(about).scope;
-        m_graph.addNode(std::move(*each.node), std::move(each.value), std::move(each.fact), each.layout);
-    }
-    for (std::size_t index = 0; index < readers.size(); ++index)
-        m_graph.replaceUses(m_replacements[index].first, m_replacements[index].second, readers[index]);
-    for (const NodeId id : m_erased) m_graph.erase(id);
+    commit(about, std::make_shared<PatchWords>(StepText{std::move(title), std::move(reason)}));
 }
 
 }  // namespace graphstep

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "core/ops/lowering.h"
 #include "passes/rewrite/rewriter.h"
+
+#include <set>
 
 namespace graphstep {
 
@@ -8,38 +11,83 @@ namespace graphstep {
 /// pass may catch an Error and go on. Commit or drop a patch before the graph is edited in any other way.
 class Patch {
 public:
+    /// Whether the dialect must have the operator, or may spell it as several nodes.
+    enum class Spelling { OneNode, AnyNodes };
+    /// Whether the facts must show that two shapes are equal, or the caller knows more than they do.
+    enum class Shapes { Checked, Trusted };
+
     explicit Patch(Rewriter& graph);
 
     ValueId constant(std::string name, const Tensor& tensor);
-    /// A new node with one output, which gets its fact from the operator's rule. Throws Error if the graph's dialect
-    /// cannot spell the operator, or if its rule has a conflict.
-    ValueId add(std::string name, const OperatorPtr& op, const std::vector<ValueId>& inputs);
+    /// New nodes, whose outputs get their facts from the operator's rule. Throws Error if the graph's dialect cannot
+    /// spell the operator, or if its rule has a conflict.
+    std::vector<ValueId> add(const std::string& name, const Application& application,
+                             Spelling spelling = Spelling::AnyNodes);
+    /// The same for one output, where all inputs are data.
+    ValueId add(const std::string& name, const OperatorPtr& op, const std::vector<ValueId>& inputs,
+                Spelling spelling = Spelling::AnyNodes);
+    /// Copies a graph of the same dialect, and returns its outputs. `bound` says what its inputs and captures are here.
+    /// `inferred`, if not null, has its facts, which are shown but not relied on.
+    std::vector<ValueId> insert(const Graph& graph, const std::map<ValueId, ValueId>& bound,
+                                const Revision& inferred = {});
+    const Fact& fact(ValueId id) const;
+    /// Says what the elements of a new value are.
+    void setContents(ValueId id, std::vector<Element> elements);
+
     /// All that read `old` are to read `by`. Throws Error if the two differ in type, shape, layout or quantization.
-    void replace(ValueId old, ValueId by);
+    void replace(ValueId old, ValueId by, Shapes shapes = Shapes::Checked);
+    /// One node is to read another value, which the caller knows to give the same result.
+    void redirect(Use use, ValueId by);
     void erase(NodeId node);
+    /// Also erases the nodes and weights that the patch leaves without a reader, and what only they read. Call it last.
+    void eraseOrphans(const std::function<bool(NodeId)>& mayErase);
+
+    /// These leave out constant nodes, and count the copies that the graph's outputs will need.
+    int nodesAdded() const;
+    int nodesErased() const;
+    /// The bytes of new weights, less those of erased ones.
+    std::int64_t growth() const;
 
     /// `about` is the step's current node. Throws Error, with nothing changed, if an erased node is still needed.
+    void commit(NodeId about, std::shared_ptr<const Explanation> explanation);
     void commit(NodeId about, Sentence title, Sentence reason);
 
 private:
-    /// A constant, or a node with its output.
-    struct Addition {
+    struct NewValue {
         Value value;
         Fact fact;
+        std::optional<Fact> shown;  ///< For the history, if that is to differ from `fact`.
         Layout layout;
-        std::optional<Respelled> node;
+        ValueId replaces;
+        bool isMoved = false;  ///< Comes from a subgraph, with its name.
     };
 
-    ValueId stage(Addition addition);
-    Addition* additionOf(ValueId id);
-    const Fact& factOf(ValueId id);
-    void requireErasable(NodeId id) const;
+    ValueId stage(NewValue value);
+    ValueId stage(std::string name, const WeightPtr& weight);
+    void stage(Node node);
+    bool isNew(ValueId id) const { return id && id.index() >= m_firstNewValue; }
+    NewValue& newValue(ValueId id) { return m_values.at(id.index() - m_firstNewValue); }
+    const Value& value(ValueId id) const;
+    PortFacts portsOf(const std::string& name, const Application& application) const;
+    std::vector<ValueId> addTranslated(const std::string& name, const Application& application, const PortFacts& ports);
+    /// By value: how many more readers it has once the patch is committed. A replaced value is not listed.
+    std::map<ValueId, int> newReaders() const;
+    int oldReadersLeft(ValueId value) const;
+    void requireErasable() const;
+    void nameAdditions();
+    /// The erased node that has the name and the type of the first new one. It keeps its id, and so its place on
+    /// screen.
+    NodeId nodeSpelledAgain() const;
 
     Rewriter& m_graph;
     std::size_t m_firstNewValue;
-    std::vector<Addition> m_additions;
-    std::vector<std::pair<ValueId, ValueId>> m_replacements;
-    std::vector<NodeId> m_erased;
+    std::deque<NewValue> m_values;
+    std::vector<Node> m_nodes;
+    std::vector<bool> m_isMovedNode;
+    std::map<ValueId, ValueId> m_replacements;
+    std::vector<std::pair<Use, ValueId>> m_redirections;
+    std::set<NodeId> m_erased;
+    std::set<ValueId> m_erasedWeights;
 };
 
 }  // namespace graphstep

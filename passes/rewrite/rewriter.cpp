@@ -1,8 +1,11 @@
 #include "passes/rewrite/rewriter.h"
 
+#include "core/ir/dialect.h"
 #include "core/ir/error.h"
+#include "core/ir/input_default.h"
 #include "core/ops/generate/constant.h"
 #include "core/ops/inference.h"
+#include "core/ops/port_facts.h"
 #include "core/ops/shape/identity.h"
 
 namespace graphstep {
@@ -15,8 +18,7 @@ HistoryPtr rewriteFrom(const Revision& start, const std::string& prefix, const G
     const Revision end(history);
     for (const auto& [site, inner] : start.history().subgraphs())
         if (end.has(site.owner))
-            history->setSubgraph(
-                site, rewriteFrom(start.subgraph(site), prefix + subgraphPrefix(*history->original(), site), rewrite));
+            history->setSubgraph(site, rewriteFrom(start.subgraph(site), prefix + subgraphPrefix(end, site), rewrite));
     return history;
 }
 
@@ -26,6 +28,25 @@ Rewriter::Rewriter(const Revision& start)
     : m_history(std::make_shared<History>(start)), m_now(m_history), m_topology(base()), m_names(base()) {
     for (const NodeId id : m_topology.order())
         m_awaited.insert(base().node(id).controlInputs.begin(), base().node(id).controlInputs.end());
+}
+
+const Fact& Rewriter::fact(ValueId value) const {
+    return value && value.index() < m_trusted.size() ? m_trusted[value.index()] : m_now.fact(value);
+}
+
+void Rewriter::relyOn(std::vector<Fact> facts) {
+    facts.resize(m_history->valueCount());
+    m_trusted.assign(std::make_move_iterator(facts.begin()), std::make_move_iterator(facts.end()));
+}
+
+PortFacts Rewriter::ports(const Node& node) const {
+    const auto factsOf = [&](const std::vector<ValueId>& values) {
+        std::vector<std::optional<Fact>> facts(values.size());
+        for (std::size_t port = 0; port < values.size(); ++port)
+            if (values[port]) facts[port] = fact(values[port]);
+        return facts;
+    };
+    return {factsOf(node.inputs), node.meaning.dataInputs, factsOf(node.outputs)};
 }
 
 std::vector<Use> Rewriter::uses(ValueId value) const {
@@ -47,6 +68,25 @@ bool Rewriter::isOutput(ValueId value) const {
     return std::ranges::count(m_now.outputs(), value) > 0;
 }
 
+bool Rewriter::needsCopyAsOutput(ValueId id) const {
+    const Value& value = m_now.value(id);
+    if (value.kind != Value::Kind::Computed || !value.producer || isOutput(id)) return true;
+    return traitsOf(base().dialect).namesTensorsAfterNodes && m_now.node(value.producer).outputs.size() > 1;
+}
+
+bool Rewriter::canCopy(const Value& value) const {
+    return (value.weight && spell(base(), makeOperator(Constant{value.weight}), {})) ||
+           spell(base(), makeOperator(Identity{}), {ValueId(0)});
+}
+
+std::string Rewriter::movedName(const std::string& name) {
+    if (m_ownNames.empty()) {
+        for (const ValueId id : base().values()) m_ownNames.insert(base().value(id).name);
+        for (const NodeId id : base().nodes()) m_ownNames.insert(base().node(id).name);
+    }
+    return name.empty() || m_ownNames.insert(name).second ? name : freshName(name);
+}
+
 void Rewriter::noteUses(NodeId id, const Node& node, const Node* before) {
     for (int position = 0; position < std::ssize(node.inputs); ++position) {
         const ValueId input = node.inputs[position];
@@ -55,10 +95,24 @@ void Rewriter::noteUses(NodeId id, const Node& node, const Node* before) {
     }
 }
 
-ValueId Rewriter::addConstant(const std::string& name, const WeightPtr& weight) {
-    const ValueId id = m_history->addValue({.name = freshName(name), .kind = Value::Kind::Weight, .weight = weight});
-    m_history->setFact(id, factOfWeight(*weight));
+ValueId Rewriter::addValue(Value value, Fact trusted, Fact shown, const Layout& layout) {
+    const ValueId id = m_history->addValue(std::move(value));
+    if (!m_trusted.empty()) m_trusted.push_back(std::move(trusted));
+    m_history->setFact(id, std::move(shown));
+    if (layout.defined()) m_history->setLayout(id, layout);
     return id;
+}
+
+NodeId Rewriter::addNode(Node node) {
+    noteUses(NodeId(m_history->nodeCount()), node, nullptr);
+    m_awaited.insert(node.controlInputs.begin(), node.controlInputs.end());
+    bindIfQuantized(node);
+    return m_history->addNode(std::move(node));
+}
+
+ValueId Rewriter::addConstant(const std::string& name, const WeightPtr& weight) {
+    const Fact fact = factOfWeight(*weight);
+    return addValue({.name = freshName(name), .kind = Value::Kind::Weight, .weight = weight}, fact, fact);
 }
 
 void Rewriter::addConstants(Respelled& spelled) {
@@ -68,20 +122,18 @@ void Rewriter::addConstants(Respelled& spelled) {
             addConstant(fmt::format("{}_{}", node.label(), node.inputName(position)), Weight::holding(tensor));
 }
 
-ValueId Rewriter::addNode(Respelled spelled, Value output, Fact fact, const Layout& layout) {
+ValueId Rewriter::addNode(Respelled spelled, Value output, const Fact& fact, const Layout& layout) {
     addConstants(spelled);
     output.producer = NodeId(m_history->nodeCount());
-    noteUses(output.producer, spelled.node, nullptr);
-    const ValueId result = m_history->addValue(std::move(output));
+    const ValueId result = addValue(std::move(output), fact, fact, layout);
     spelled.node.outputs = {result};
-    m_history->addNode(std::move(spelled.node));
-    m_history->setFact(result, std::move(fact));
-    if (layout.defined()) m_history->setLayout(result, layout);
+    addNode(std::move(spelled.node));
     return result;
 }
 
 void Rewriter::setNode(NodeId id, Node node) {
     noteUses(id, node, &m_now.node(id));
+    if (node.outputs != m_now.node(id).outputs) bindIfQuantized(node);
     m_history->setNode(id, std::move(node));
 }
 
@@ -90,12 +142,34 @@ void Rewriter::setNode(NodeId id, Respelled spelled) {
     setNode(id, std::move(spelled.node));
 }
 
-void Rewriter::replaceUses(ValueId old, ValueId by, std::span<const Use> readers) {
-    for (const Use& use : readers) {
-        Node reader = m_now.node(use.node);
-        reader.inputs[use.input] = by;
-        setNode(use.node, std::move(reader));
+void Rewriter::bindAgain(Node& node) const {
+    std::vector<WeightPtr> constants;
+    PortValues values;
+    for (const ValueId input : node.inputs) {
+        values.inputs.push_back(input ? &m_now.value(input) : nullptr);
+        constants.push_back(input ? m_now.value(input).weight : nullptr);
     }
+    for (const ValueId output : node.outputs) values.outputs.push_back(output ? &m_now.value(output) : nullptr);
+    Meaning meaning = meaningOf(node, std::move(constants), std::move(values));
+    // The user's own rules are not at hand here, and they read no constants.
+    if (meaning.status != Meaning::Status::Unknown) node.meaning = std::move(meaning);
+}
+
+/// A format may keep a part of the meaning with the tensors.
+void Rewriter::bindIfQuantized(Node& node) const {
+    const auto isQuantized = [&](ValueId id) { return id && m_now.value(id).quantization; };
+    if (!node.transform && std::ranges::any_of(node.outputs, isQuantized)) bindAgain(node);
+}
+
+void Rewriter::setInput(Use use, ValueId value) {
+    Node reader = m_now.node(use.node);
+    const ValueId old = std::exchange(reader.inputs[use.input], value);
+    if (!reader.transform && (!value || m_now.value(old).weight || m_now.value(value).weight)) bindAgain(reader);
+    setNode(use.node, std::move(reader));
+}
+
+void Rewriter::replaceUses(ValueId old, ValueId by, std::span<const Use> readers) {
+    for (const Use& use : readers) setInput(use, by);
     for (std::size_t index = 0; index < m_now.outputs().size(); ++index)
         if (m_now.outputs()[index] == old) setOutput(index, by);
 }
@@ -108,17 +182,21 @@ void Rewriter::requireRoomForOutputs(std::size_t moreChanges) const {
 }
 
 ValueId Rewriter::copyOf(ValueId value, const std::string& name) {
-    auto identity = spell(base(), makeOperator(Identity{}), {value});
-    if (!identity) throw Error("the output '{}' would need a copy, which this format cannot spell", name);
     const Value copied = m_now.value(value);
+    const WeightPtr weight = isInputDefault(copied) ? nullptr : copied.weight;
+    Spelled identity = weight ? spell(base(), makeOperator(Constant{weight}), {}) : Spelled();
+    const bool isConstant = identity.has_value();
+    if (!isConstant) identity = spell(base(), makeOperator(Identity{}), {value});
+    if (!identity) throw Error("the output '{}' would need a copy, which this format cannot spell", name);
     const Layout layout = m_now.layout(value);
     identity->node.name = freshName(name + "_copy");
     if (copied.producer) identity->node.scope = m_now.node(copied.producer).scope;
     Value output{.name = identity->node.name,
+                 .weight = isConstant ? weight : nullptr,
                  .quantization = copied.quantization,
                  .origin = copied.origin ? copied.origin : value,
-                 .change = {copied.origin ? copied.change.from : layout, layout}};
-    return addNode(std::move(*identity), std::move(output), m_now.fact(value), layout);
+                 .change = {copied.change.from.defined() ? copied.change.from : layout, layout}};
+    return addNode(std::move(*identity), std::move(output), Fact(fact(value)), layout);
 }
 
 void Rewriter::setOutput(std::size_t index, ValueId value) {
@@ -127,7 +205,7 @@ void Rewriter::setOutput(std::size_t index, ValueId value) {
     std::vector<ValueId> outputs = m_now.outputs();
     const ValueId old = outputs[index];
     const std::string name = m_now.value(old).name;
-    if (m_now.value(value).kind != Value::Kind::Computed || isOutput(value)) value = copyOf(value, name);
+    if (needsCopyAsOutput(value)) value = copyOf(value, name);
     // An input that is also an output keeps its name, so there the output must make do with the new one.
     if (m_now.value(old).kind == Value::Kind::Computed) {
         rename(old,
@@ -141,7 +219,8 @@ void Rewriter::setOutput(std::size_t index, ValueId value) {
 /// Where a tensor is named by its node, the two stay alike.
 void Rewriter::rename(ValueId id, const std::string& name) {
     Value value = m_now.value(id);
-    if (value.producer && m_now.node(value.producer).name == value.name) {
+    if (value.producer && m_now.node(value.producer).name == value.name &&
+        std::ranges::count(m_now.node(value.producer).outputs, id) > 0) {
         Node node = m_now.node(value.producer);
         node.name = name;
         m_history->setNode(value.producer, std::move(node));
@@ -152,14 +231,16 @@ void Rewriter::rename(ValueId id, const std::string& name) {
 
 void Rewriter::erase(NodeId id) {
     Node node = m_now.node(id);
-    for (const ValueId output : node.outputs) {
-        if (!output) continue;
-        Value value = m_now.value(output);
-        value.removed = true;
-        m_history->setValue(output, std::move(value));
-    }
+    for (const ValueId output : node.outputs)
+        if (output) erase(output);
     node.removed = true;
     m_history->setNode(id, std::move(node));
+}
+
+void Rewriter::erase(ValueId id) {
+    Value value = m_now.value(id);
+    value.removed = true;
+    m_history->setValue(id, std::move(value));
 }
 
 void Rewriter::inferAgain(NodeId id) {
