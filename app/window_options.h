@@ -18,11 +18,21 @@ struct WindowOptions {
     LoadOptions load;
     InferOptions infer;
     LayoutOptions layout;
+    SimplifyOptions simplify;
+    /// The inputs that become constants, with their elements as text.
+    std::map<std::string, std::string> fixedInputs;
     InputFiles inputs;
     std::optional<Stage> pass;
     std::optional<std::size_t> step;
     std::string select;  ///< A node or a tensor.
     std::filesystem::path screenshot;
+
+    /// With the pass that is asked for turned on.
+    PassOptions passOptions() const {
+        PassOptions options{infer, layout, simplify};
+        if (pass && pass->pass() && passAt(pass->pass()).choose) passAt(pass->pass()).choose(options);
+        return options;
+    }
 };
 
 /// Makes the QApplication, shows the window and returns the exit status. The platform is already chosen: offscreen

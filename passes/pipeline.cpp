@@ -2,6 +2,7 @@
 
 #include "core/ir/dim/quantity_text.h"
 #include "passes/layout/transforms.h"
+#include "passes/simplify/rewrite.h"
 
 #include <fmt/format.h>
 
@@ -29,8 +30,18 @@ PassSummary summarizeLayouts(const Revision& end, const PassOptions& options) {
             "For {}, a run moves no bytes: a constant is converted once, and an axis of size 1 moves no element.",
             counted(costless, "transform")));
     if (!choosesLayouts(options.layout))
-        summary.notes.emplace_back("No layout is asked for. Choose one after “to” in the tool bar.");
+        summary.notes.emplace_back("No layout is asked for. Choose one under Layout in the tool bar.");
     return summary;
+}
+
+PassSummary summarizeRewrites(const Revision& end, const PassOptions& options) {
+    if (!options.simplify.enabled) return {"Simplify is off"};
+    const SimplifyCounts counts(end);
+    std::size_t rewrites = 0;
+    for (const auto& [rule, count] : counts.rewrites) rewrites += count;
+    if (rewrites == 0) return {"Simplify found nothing to change"};
+    return {fmt::format("Simplify left {} of {} in {}", counts.nodes.after, counted(counts.nodes.before, "node"),
+                        counted(rewrites, "rewrite"))};
 }
 
 std::vector<Pass>& pipelineRows() {
@@ -41,9 +52,20 @@ std::vector<Pass>& pipelineRows() {
              "Only the inputs and weights have shapes. Each step applies one operator's rule to what is known so far.",
          .run = [](const Revision& start, const PassOptions& options,
                    const Progress& progress) { return inferShape(start.graph(), options.infer, progress); }},
+        {.id = "simplify",
+         .title = "Simplify",
+         .introduction =
+             "The graph is as it was written. Each step applies one rule, and says what went, what came and "
+             "why the result stays the same.",
+         .run = [](const Revision& start, const PassOptions& options,
+                   const Progress& progress) { return simplify(start, options.simplify, progress); },
+         .summarize = summarizeRewrites,
+         .isRequested = [](const PassOptions& options) { return options.simplify.enabled; },
+         .choose = [](PassOptions& options) { options.simplify.enabled = true; }},
         {.id = "correct-layout",
          .title = "CorrectLayout",
-         .introduction = "The graph is as it was written. Each step gives one node a layout, and inserts a transform "
+         .introduction = "Every node has the layout that it was written in. Each step gives one node a layout, and "
+                         "inserts a transform "
                          "where what arrives is not what the node needs.",
          .run = [](const Revision& start, const PassOptions& options,
                    const Progress& progress) { return correctLayout(start, options.layout, progress); },
@@ -83,6 +105,10 @@ PassId passNamed(std::string_view id) {
 
 PassId lastPass() {
     return PassId(pipeline().size() - 1);
+}
+
+PassId simplifyPass() {
+    return passNamed("simplify");
 }
 
 PassId layoutPass() {

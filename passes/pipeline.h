@@ -2,6 +2,7 @@
 
 #include "passes/correct_layout.h"
 #include "passes/infer_shape.h"
+#include "passes/simplify.h"
 
 namespace graphstep {
 
@@ -9,6 +10,7 @@ namespace graphstep {
 struct PassOptions {
     InferOptions infer;
     LayoutOptions layout;
+    SimplifyOptions simplify;
 };
 
 /// Whether the options ask for anything but what the file says.
@@ -33,6 +35,8 @@ struct Pass {
     PassSummary (*summarize)(const Revision& end, const PassOptions& options) = nullptr;
     /// Whether the options ask something of it, so that the window opens at this pass. Null means never.
     bool (*isRequested)(const PassOptions& options) = nullptr;
+    /// For a pass that is off until the user chooses it: turns it on.
+    void (*choose)(PassOptions& options) = nullptr;
 };
 
 /// A place in the pipeline.
@@ -50,6 +54,7 @@ PassId lastPass();
 inline PassId shapePass() {
     return PassId(0);
 }
+PassId simplifyPass();
 PassId layoutPass();
 
 PassSummary summaryOf(PassId pass, const Revision& end, const PassOptions& options);

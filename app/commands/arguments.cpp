@@ -120,7 +120,21 @@ public:
         option("--threads", "N", "Threads for kernels (default: one for each core)",
                [&call = m_call](const std::string& text) { call.threads = numberIn(text, 1); });
     }
-    void layouts() {
+    void simplification() {
+        SimplifyOptions& simplify = m_setup.simplify;
+        repeatable("--skip", "RULE|STEP",
+                   "Have Simplify skip a rule, or one rewrite by its step number or as RULE:TENSOR",
+                   [&simplify](const std::string& text) {
+                       simplify.enabled = true;
+                       simplify.skipped.insert(text);
+                   });
+        repeatable("--value", "NAME=1,2", "Turn an input into a constant with these elements",
+                   [&fixed = m_setup.fixedInputs](const std::string& text) { fixed.insert(nameAndSetting(text)); });
+    }
+    /// The options of all passes after InferShape.
+    void passes() {
+        toggle("--simplify", "Run Simplify before CorrectLayout", m_setup.simplify.enabled);
+        simplification();
         LayoutOptions& layout = m_setup.layout;
         option("--to", "LAYOUT", "Run every operator that has a layout in this one, such as NHWC",
                [&layout](const std::string& text) { layout.to = layoutIn(text); });
@@ -174,7 +188,7 @@ private:
 };
 
 void declareWindowFlags(Flags& flags, WindowOptions& setup) {
-    flags.layouts();
+    flags.passes();
     flags.inputs();
     flags.pass("Where to open", true);
     flags.option("--step", "N", "Open at this step of the pass",
@@ -211,10 +225,19 @@ void declareFlags(CLI::App& parser, Invocation& call) {
         break;
     case Command::Trace:
         flags.pass("The pass to list, by default the first", false);
-        flags.layouts();
+        flags.passes();
+        break;
+    case Command::Simplify:
+        call.setup.simplify.enabled = call.verify = true;
+        flags.simplification();
+        parser.add_flag_callback(
+            "--no-verify", [&call] { call.verify = false; }, "Do not run the two graphs to compare them");
+        flags.inputs();
+        flags.tolerances();
+        flags.output("Write the simplified model");
         break;
     case Command::Layout:
-        flags.layouts();
+        flags.passes();
         flags.verification();
         flags.output("Write the rewritten model");
         break;
@@ -237,11 +260,11 @@ void declareFlags(CLI::App& parser, Invocation& call) {
         flags.repeatable("--free", "SYMBOL", "Edit the Reshapes that freeze this size, such as batch",
                          [&](const std::string& text) { call.freed.push_back(text); });
         flags.pass("Write the graph as this pass leaves it", false);
-        flags.layouts();
+        flags.passes();
         flags.verification();
         break;
     case Command::Render:
-        flags.layouts();
+        flags.passes();
         flags.pass("The pass to draw, by default the last", false);
         flags.option("--step", "N", "Draw this step of the pass instead of its end",
                      [&](const std::string& text) { call.setup.step = numberIn<std::int64_t>(text, 0); });
@@ -264,6 +287,7 @@ constexpr SubcommandEntry allSubcommands[] = {
     {Command::Shapes, "shapes", "Infer every tensor's type and shape, and list conflicts"},
     {Command::Why, "why", "Derive a tensor's shape back to inputs and constants"},
     {Command::Trace, "trace", "List a pass's steps with their reasons"},
+    {Command::Simplify, "simplify", "Fold constants and shape arithmetic, and remove or merge needless nodes"},
     {Command::Layout, "layout", "Convert between layouts such as NCHW and NHWC"},
     {Command::Run, "run", "Execute a model and summarize or save its tensors"},
     {Command::Diff, "diff", "Compare a model with another, or with saved tensors"},

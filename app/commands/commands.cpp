@@ -17,6 +17,7 @@ ExitStatus dispatch(const Invocation& call, Report& report) {
     case Command::Shapes: return shapesCommand(call, report);
     case Command::Why: return whyCommand(call, report);
     case Command::Trace: return traceCommand(call, report);
+    case Command::Simplify: return simplifyCommand(call, report);
     case Command::Layout: return layoutCommand(call, report);
     case Command::Run: return runCommand(call, report);
     case Command::Export: return exportCommand(call, report);

@@ -1,5 +1,6 @@
 #include "app/commands/common.h"
 
+#include "core/edit/edit.h"
 #include "passes/compare/running.h"
 #include "passes/jobs/verify.h"
 
@@ -46,14 +47,27 @@ constexpr ProblemSection problemSections[] = {
     {Problem::Kind::Conflict, "conflicts", "Conflicts"},
 };
 
+/// A model for which no inputs can be drawn, as for lack of memory, is unverified. Wrong inputs from the user are an
+/// error.
+PassVerification verifyOrSayWhy(const Analysis& analysis, const std::vector<NamedTensor>& inputs,
+                                const Tolerance& tolerance) {
+    try {
+        return verifyAnalysis(analysis, inputs, tolerance);
+    } catch (const Error& error) {
+        if (!inputs.empty()) throw;
+        return {{.message = fmt::format("Unverified: {}.", error.what())}};
+    }
+}
+
 }  // namespace
 
 Analysis analyzeFor(const Invocation& call, PassId last) {
     const WindowOptions& setup = call.setup;
     // The process ends with the command, so the last model is never freed: for a large one that is a sixth of the time.
     static auto& keptUntilExit = *new Analysis;
-    return keptUntilExit = analyze(std::make_shared<const Model>(loadModel(setup.model, setup.load)),
-                                   {setup.infer, setup.layout}, last);
+    return keptUntilExit = analyze(
+               std::make_shared<const Model>(withFixedInputs(loadModel(setup.model, setup.load), setup.fixedInputs)),
+               setup.passOptions(), last);
 }
 
 void reportSeededInputs(const Invocation& call, Report& report, const CompletedInputs& inputs) {
@@ -68,11 +82,16 @@ void reportSeededInputs(const Invocation& call, Report& report, const CompletedI
 
 bool reportVerification(const Invocation& call, Report& report, const Analysis& analysis) {
     const GraphPtr original = graphTakingInferredInputs(analysis.inferred());
-    const CompletedInputs inputs = completeInputs(original, readInputs(call.setup.inputs, *original));
-    reportSeededInputs(call, report, inputs);
-    const PassVerification result = verifyAnalysis(analysis, inputs.tensors, call.tolerance);
+    CompletedInputs inputs{readInputs(call.setup.inputs, *original)};
+    // After Simplify the inputs are drawn at several sizes, which the verdict names.
+    if (!analysis.options.simplify.enabled) {
+        inputs = completeInputs(original, std::move(inputs.tensors));
+        reportSeededInputs(call, report, inputs);
+    }
+    const PassVerification result = verifyOrSayWhy(analysis, inputs.tensors, call.tolerance);
     const bool mismatch = result.outcome == Verification::Outcome::Mismatch;
     report.heading(mismatch ? "Mismatch: " + result.message : result.message);
+    if (!result.rewrite.empty()) report.line("To leave that rewrite out, add: --skip '{}'", result.rewrite);
     if (!call.json) return mismatch;
     const char* outcome = mismatch                                         ? "mismatch"
                           : result.outcome == Verification::Outcome::Equal ? "equal"
@@ -80,6 +99,16 @@ bool reportVerification(const Invocation& call, Report& report, const Analysis& 
     report.json.key("verification").beginObject().field("outcome", outcome).field("message", result.message);
     report.json.field("compared", result.compared);
     if (result.pass) report.json.field("pass", passAt(result.pass).id).field("step", result.step.index());
+    if (!result.rewrite.empty()) report.json.field("rewrite", result.rewrite);
+    if (!result.sizes.empty()) {
+        report.json.key("sizes").beginArray();
+        for (const SymbolSizes& sizes : result.sizes) {
+            report.json.beginObject();
+            for (const auto& [symbol, size] : sizes) report.json.field(symbol, size);
+            report.json.end();
+        }
+        report.json.end();
+    }
     report.json.end();
     return mismatch;
 }

@@ -1,6 +1,7 @@
 #include "passes/jobs/export.h"
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
+#include "core/edit/edit.h"
 #include "core/ir/error.h"
 #include "passes/analysis/lookup.h"
 #include "passes/export/free_symbol.h"
@@ -23,10 +24,12 @@ FreedModel freedOrRefused(const Model& model, const std::string& symbol, const I
 
 ExitStatus exportCommand(const Invocation& call, Report& report) {
     const InferOptions& sizes = call.setup.infer;
-    Model model = loadModel(call.setup.model, call.setup.load);
+    Model model = withFixedInputs(loadModel(call.setup.model, call.setup.load), call.setup.fixedInputs);
     const bool edits = !call.from.empty() || !call.until.empty() || !call.freed.empty() || choosesSizes(sizes);
     if (!call.setup.pass && (call.verify || choosesLayouts(call.setup.layout)))
         throw Error("{} --pass", call.verify ? "--verify needs" : "the layout flags need");
+    if (call.setup.simplify.enabled && call.setup.pass < Stage(simplifyPass()))
+        throw Error("--simplify and --skip need --pass simplify or a later pass");
     if (!edits && !call.setup.pass && !exportNeedsShapes(model, call.output)) {
         reportExport(call, report, exportModel(model, call.output));
         return ExitStatus::Done;
@@ -40,7 +43,7 @@ ExitStatus exportCommand(const Invocation& call, Report& report) {
         freeing.push_back(std::move(freed.check));
     }
     const PassId pass = call.setup.pass.value_or(shapePass()).pass();
-    const ExportPlan plan{.analysis = analyze(std::make_shared<const Model>(model), {sizes, call.setup.layout}, pass),
+    const ExportPlan plan{.analysis = analyze(std::make_shared<const Model>(model), call.setup.passOptions(), pass),
                           .pass = pass,
                           .from = tensorsNamed(*model.graph, call.from),
                           .until = tensorsNamed(*model.graph, call.until),

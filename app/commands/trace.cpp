@@ -1,5 +1,6 @@
 #include "app/commands/common.h"
 #include "app/commands/subcommands.h"
+#include "passes/simplify/rewrite.h"
 
 #include <sstream>
 
@@ -37,8 +38,7 @@ void forEachStep(const Revision& end, const std::string& prefix,
     for (std::size_t index = 0; index <= end.step().index(); ++index) {
         if (index > 0) visit(end.at(StepId(index)), prefix);
         for (auto [next, last] = subgraphs.equal_range(StepId(index)); next != last; ++next)
-            forEachStep(end.subgraph(next->second), prefix + subgraphPrefix(*end.history().original(), next->second),
-                        visit);
+            forEachStep(end.subgraph(next->second), prefix + subgraphPrefix(end, next->second), visit);
     }
 }
 
@@ -48,6 +48,7 @@ void writeStep(JsonWriter& json, const Revision& after, const std::string& prefi
     writeNode(json.beginObject().field("step", after.step().index()).key("node"), after, step.node, prefix);
     if (!prefix.empty()) json.field("subgraph", prefix.substr(0, prefix.size() - 1));
     json.field("kind", stepKindName(step.kind)).field("text", words.title.text()).field("detail", words.detail.text());
+    if (const Rewrite* rewrite = rewriteOf(step)) json.field("rule", rewrite->rule).field("rewrite", rewrite->key());
     if (!words.ports.empty()) {
         json.key("ports").beginArray();
         for (const PortDecision& port : words.ports) {
@@ -66,6 +67,8 @@ void printStep(Report& report, const Revision& after, const std::string& prefix)
                 prefix.empty() ? "" : fmt::format("In {}: ", prefix.substr(0, prefix.size() - 1)), words.title.text());
     std::istringstream detail(words.detail.text());
     for (std::string line; std::getline(detail, line);) report.line("         {}", line);
+    if (const Rewrite* rewrite = rewriteOf(after.history().step(after.step())))
+        report.line("         ({})", rewrite->key());
 }
 
 }  // namespace

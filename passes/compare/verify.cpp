@@ -58,18 +58,18 @@ public:
             return std::move(m_result);
         }
         m_result.outcome = Verification::Outcome::Equal;
-        m_result.message =
-            fmt::format("All {} tensors equal the original graph's, within {:.2g}.", m_result.compared, m_largest);
+        m_result.largest = m_largest;
         if (m_drifted > 0)
-            m_result.message += fmt::format(" For {} of them that holds only when their node is given the original's "
+            m_result.caveats += fmt::format(" For {} of them that holds only when their node is given the original's "
                                             "operands, because it amplifies rounding.",
                                             m_drifted);
         for (const auto& [layout, names] : m_relaidOutputs)
-            m_result.message +=
+            m_result.caveats +=
                 fmt::format(" That allows for the layout {} of the {}.", layout, namedAs("output", names));
         if (!m_outputsWithNan.empty())
-            m_result.message += fmt::format(" Elements that are NaN on both sides were not compared, in the {}.",
+            m_result.caveats += fmt::format(" Elements that are NaN on both sides were not compared, in the {}.",
                                             namedAs("output", m_outputsWithNan));
+        m_result.message = agreementText(m_result.compared, m_largest) + "." + m_result.caveats;
         return std::move(m_result);
     }
 
@@ -90,11 +90,11 @@ private:
     }
 
     Verification verifySubgraph(SubgraphSite site, const Revision& inner) {
-        const std::string prefix = m_prefix + subgraphPrefix(*m_original, site);
+        const std::string prefix = m_prefix + subgraphPrefix(m_corrected, site);
         std::string cause;
         Verification found;
         try {
-            SubgraphEntry entry = forceSubgraph(m_before, site, m_progress);
+            SubgraphEntry entry = entryInto(site);
             RewriteVerifier verifier(entry.graph, detachedSubgraph(*m_rewritten, site), inner,
                                      std::move(entry.operands), m_tolerance, m_progress, prefix);
             found = verifier.verify();
@@ -107,6 +107,14 @@ private:
             m_inconclusive = fmt::format("the subgraph {} could not be compared on these inputs: {}",
                                          prefix.substr(0, prefix.size() - 1), cause);
         return found;
+    }
+
+    /// A node that came out of an inlined branch is not in the original graph. It is entered as it first was.
+    SubgraphEntry entryInto(SubgraphSite site) {
+        if (site.owner.index() < m_original->nodeCount()) return forceSubgraph(m_before, site, m_progress);
+        const StepId added = m_corrected.history().nodeEdits(site.owner).versions().front().since;
+        Executor inlined(graphTakingInferredInputs(m_corrected.at(added)), {}, {.overrides = m_given});
+        return forceSubgraph(inlined, site, m_progress);
     }
 
     void compareAll(Executor& after) {
@@ -156,7 +164,9 @@ private:
                              fmt::format("stands for the output '{}', and differs: {}", name, comparison.problem));
             if (change.changes()) m_relaidOutputs[change.to.text()].push_back(name);
             if (comparison.nans > 0) m_outputsWithNan.push_back(name);
-            if (!comparison.conclusive() && m_inconclusive.empty())
+            // Where an output is empty whatever the inputs are, its shape is all there is to compare.
+            const bool isAlwaysEmpty = m_corrected.at(StepId(0)).fact(original).count() == Dim(0);
+            if (!comparison.conclusive() && !isAlwaysEmpty && m_inconclusive.empty())
                 m_inconclusive = inconclusiveOutputText(name, comparison);
         }
     }
@@ -234,6 +244,12 @@ private:
 };
 
 }  // namespace
+
+std::string agreementText(int compared, double largest) {
+    const std::string subject = compared == 1 ? "The one tensor equals" : fmt::format("All {} tensors equal", compared);
+    return fmt::format("{} the original graph's{}", subject,
+                       largest == 0 ? " exactly" : fmt::format(", within {:.2g}", largest));
+}
 
 Verification verifyRewrite(const Model& original, const Revision& corrected, std::vector<NamedTensor> inputs,
                            const Tolerance& tolerance, const Progress& progress) {

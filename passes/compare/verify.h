@@ -23,10 +23,16 @@ struct Verification {
     ValueId value;
     StepId step;
     int compared = 0;
+    /// If they are equal: the largest difference, and the sentences of `message` that qualify that.
+    double largest = 0;
+    std::string caveats;
     /// By value index of the rewritten graph: the largest difference from its origin, or nothing if it was not
     /// compared.
     std::vector<std::optional<double>> differences;
 };
+
+/// "All 12 tensors equal the original graph's, within 1e-06", with no full stop.
+std::string agreementText(int compared, double largest);
 
 /// Runs the graph from before a pass and the one at `corrected` on the same inputs, and compares every tensor with its
 /// origin through its change of layout. A node is blamed only if it also differs when given the original's own

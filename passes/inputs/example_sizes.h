@@ -25,4 +25,11 @@ private:
     SymbolSizes m_sizes;
 };
 
+/// Two small sets of sizes that satisfy the model's input rules, for a check that a rewrite holds at more than one. The
+/// first has a batch of 1. In the second the symbols differ from each other where they can. Empty if no size is open.
+std::vector<SymbolSizes> trialSizes(const Revision& inferred);
+
+/// Larger sizes with the same batch, in the order to try, for a model that fails at `trial` though its rules allow it.
+std::vector<SymbolSizes> fallbackSizes(const Revision& inferred, const SymbolSizes& trial);
+
 }  // namespace graphstep

@@ -17,18 +17,27 @@ struct Analysis {
     /// The passes after InferShape as one history, which has every node that exists at any step. With none,
     /// InferShape's.
     HistoryPtr joined;
+    /// The same for the passes after Simplify, if that changed anything. Otherwise `joined`.
+    HistoryPtr afterSimplify;
     ExampleSizes sizes;  ///< Set once all passes have run.
 
     Revision after(PassId pass) const { return Revision(histories.at(pass.index())); }
     Revision inferred() const { return after(shapePass()); }
     Revision end() const { return Revision(histories.back()); }
-    /// The same for one subgraph, as though it were the model. Nothing if InferShape gave it no history.
+    /// Has every node to draw at any step of a pass. What Simplify removed leaves no gaps in the later passes' picture.
+    const HistoryPtr& pictureOf(PassId pass) const;
+    /// The graph that holds a subgraph's node, after the first pass that has both. Null if none does.
+    Revision around(const SubgraphPath& path) const;
+    /// Its subgraphPrefix(), whichever pass has it.
+    std::string prefixOf(const SubgraphPath& path) const;
+    /// The analysis of one subgraph, as though it were the model. Nothing if no pass gave it a history.
     std::optional<Analysis> inside(const SubgraphPath& path) const;
     /// What a run executes, under the same ids.
     GraphPtr graphToRun() const;
 };
 
-/// Runs the passes up to `last`. InferShape's history is taken from `earlier` if it would come out the same.
+/// Runs the passes up to `last`. The histories of InferShape and Simplify are taken from `earlier` if they would come
+/// out the same.
 Analysis analyze(std::shared_ptr<const Model> model, PassOptions options, PassId last = lastPass(),
                  const Progress& progress = {}, const Analysis* earlier = nullptr);
 /// Fills in `joined` and `sizes`.

@@ -1,11 +1,28 @@
 #include "passes/jobs/export.h"
 
 #include "core/formats/graph_json/graph_json.h"
+#include "core/ir/error.h"
 #include "passes/export/extract.h"
 #include "passes/export/size_notes.h"
 #include "passes/rewritten_model.h"
 
 namespace graphstep {
+
+namespace {
+
+/// A pass may have replaced a tensor of the model by a new one.
+std::vector<ValueId> tensorsAt(const Revision& revision, std::vector<ValueId> tensors) {
+    for (ValueId& id : tensors) {
+        const ValueId written = id;
+        for (std::size_t index = 0; index < revision.history().valueCount() && !revision.has(id); ++index)
+            if (revision.value(ValueId(index)).origin == written) id = ValueId(index);
+        if (!revision.has(id))
+            throw Error("a pass has removed '{}', so the graph cannot be cut there", revision.value(written).name);
+    }
+    return tensors;
+}
+
+}  // namespace
 
 Model ExportPlan::model(const Progress& progress) const {
     const Model& opened = *analysis.model;
@@ -20,7 +37,8 @@ Model ExportPlan::model(const Progress& progress) const {
         options.infer.symbols.clear();
         revision = analyze(analysis.model, options, shown, progress).end();
     }
-    return cuts() ? extractPart(opened, revision, from, until) : rewrittenModel(opened, revision);
+    return cuts() ? extractPart(opened, revision, tensorsAt(revision, from), tensorsAt(revision, until))
+                  : rewrittenModel(opened, revision);
 }
 
 Strings ExportPlan::sizeNotes() const {

@@ -2,13 +2,15 @@
 #include "core/formats/dialects.h"
 #include "passes/correct_layout.h"
 #include "passes/infer_shape.h"
+#include "passes/rewritten_model.h"
+#include "passes/simplify.h"
 #include "tests/passes/golden_cases.h"
+#include "tests/passes/translated_model.h"
 #include "tests/support/model_folder.h"
 #include "tests/support/suite.h"
 
 #include <fmt/format.h>
 
-#include "tests/passes/translated_model.h"
 #include <fstream>
 #include <set>
 
@@ -200,6 +202,25 @@ private slots:
             }
         } catch (const Error& error) {
             QFAIL(fmt::format("{}{} (answers from {})", stage, error.what(), golden.oracle).c_str());
+        }
+    }
+
+    void matchesAfterSimplify_data() { matches_data(); }
+
+    /// The cases hold each operator's corners, where a rule could take it for a no-op.
+    void matchesAfterSimplify() {
+        QFETCH(int, index);
+        const GoldenCase& golden = m_cases[index];
+        if (golden.check != GoldenCase::Check::Values) return;
+        const ModelFolder folder;
+        try {
+            const Model model = loadGolden(golden, folder);
+            const Revision end(simplify(requireGoldenShapes(golden, model.graph, false), {.enabled = true}));
+            if (end.step() != StepId(0))
+                requireGoldenRun(
+                    golden, folder.reopened(rewrittenModel(model, end), "simplified-" + golden.files[0].first).graph);
+        } catch (const Error& error) {
+            QFAIL(error.what());
         }
     }
 

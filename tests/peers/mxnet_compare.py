@@ -179,6 +179,13 @@ class ModelTrial:
         if weights:
             require_close(load_arrays(next(copy.parent.glob("copy-*.params"))), load_arrays(weights[1]), 0)
 
+    def compare_simplified(self) -> None:
+        inputs, want = self.prepare_run()
+        copy = self.tool.scratch / "simple-symbol.json"
+        self.tool.call("simplify", self.model, *shape_flags({n: v.shape for n, v in inputs.items()}), "-o", copy)
+        weights = load_arrays(next(copy.parent.glob("simple-*.params")))
+        require_close(forward(mx.sym.load(str(copy)), {**weights, **inputs}), want, 1e-3)
+
     def compare_nhwc_export(self) -> None:
         """MXNet cannot run these on a CPU, so it only loads them and infers their shapes."""
         self.symbol()
@@ -241,6 +248,7 @@ def main() -> int:
             "shapes": ModelTrial.compare_shapes,
             "outputs, own weights" if "weights" in facts else "outputs, seeded weights": ModelTrial.compare_outputs,
             "export": ModelTrial.compare_export,
+            "simplified": ModelTrial.compare_simplified,
             "NHWC export": ModelTrial.compare_nhwc_export,
         }
         for kind, compare in comparisons.items():

@@ -117,7 +117,10 @@ class Subject:
 
     @cached_property
     def tensors(self) -> dict[str, Any]:
-        return dict(self.report("shapes", self.path, *self.sizes)["tensors"])
+        """Without those in subgraphs, which TensorFlow cannot fetch."""
+        nodes = {node.name for node in self.graph_def.node}
+        listed = self.report("shapes", self.path, *self.sizes)["tensors"]
+        return {name: tensor for name, tensor in listed.items() if name.split(":")[0] in nodes}
 
     @cached_property
     def truth(self) -> Arrays:
@@ -172,6 +175,12 @@ class Subject:
         self.call("export", self.path, "-o", self.folder / "own.graph.json")
         self.call("export", self.folder / "own.graph.json", "-o", self.folder / "own.pb")
         self.require_same_results(self.folder / "own.pb")
+
+    def simplified(self) -> None:
+        """With the sizes that the file leaves open, and with those of the inputs."""
+        for sizes in ([], self.sizes):
+            self.call("simplify", self.path, *sizes, "-o", self.folder / "simplified.pb")
+            self.require_same_results(self.folder / "simplified.pb")
 
     def layouts(self) -> None:
         """To NCHW and back, with the inputs' sizes given."""
@@ -241,15 +250,17 @@ def corpus_case(folder: Path) -> tuple[Any, Arrays]:
 
 
 def subjects(corpus: Path | None) -> Iterator[tuple[str, str, Callable[[], tuple[Any, Arrays]], list[str]]]:
-    small = ["shapes", "symbolic", "values", "own_format"]
+    small = ["shapes", "symbolic", "values", "own_format", "simplified"]
     whole = [*small, "layouts", "cut", "edit"]
     for case in operator_cases():
         yield "operators", case.name, partial(graph_of, case), small
     for name, model in KERAS_CASES.items():
         yield "keras", name, partial(frozen, model), [kind for kind in whole if kind != "values" or not model.lowered]
     for description in sorted(corpus.glob("*/case.json")) if corpus else ():
-        runs = not json.loads(description.read_text()).get("open_only")
-        kinds = [kind for kind in whole if kind != "values" or runs]
+        facts = json.loads(description.read_text())
+        kinds = [
+            kind for kind in (small if "trap" in facts else whole) if kind != "values" or not facts.get("open_only")
+        ]
         yield "corpus", description.parent.name, partial(corpus_case, description.parent), kinds
 
 

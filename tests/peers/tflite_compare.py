@@ -222,11 +222,16 @@ def cut_in_two(model: Path, scratch: Path) -> str:
     return ""
 
 
+def takes_activation(options: Any) -> bool:
+    """CONCATENATION has the option too, but LiteRT refuses it there."""
+    return hasattr(options, "fusedActivationFunction") and not isinstance(options, schema.ConcatenationOptionsT)
+
+
 def edited(model: Path, scratch: Path) -> str:
     """The first operator with a fused activation gets another, once through graphstep and once in the file itself."""
     file = schema.ModelT.InitFromPackedBuf(model.read_bytes(), 0)
     options = [op.builtinOptions for op in file.subgraphs[0].operators]
-    at = next(index for index, table in enumerate(options) if hasattr(table, "fusedActivationFunction"))
+    at = next(index for index, table in enumerate(options) if takes_activation(table))
     options[at].fusedActivationFunction = schema.ActivationFunctionType.RELU_N1_TO_1
     (scratch / "want.tflite").write_bytes(tflite_cases.packed(file))
     graphstep("export", model, "-o", scratch / "own.graph.json")
@@ -239,9 +244,19 @@ def edited(model: Path, scratch: Path) -> str:
     return ""
 
 
+def simplified(model: Path, scratch: Path) -> str:
+    inputs, result = seeded_inputs(model), scratch / "simplified.tflite"
+    report = json.loads(graphstep("simplify", model, "-o", result, "--json"))
+    for got, want in ((litert(result, inputs), litert(model, inputs)), map(signature_results, (result, model))):
+        for name, value in want.items():
+            if (apart := distance(name, got[name], value)) > 1e-4:
+                raise Mismatch(f"Simplify changes {name} by {apart:.3g}")
+    return f"{report['nodes_before']} nodes become {report['nodes_after']}"
+
+
 def exports(scratch: Path, *files: str) -> Trials:
     for model in map(Path, files):
-        for rewrite in (round_trip, channels_first, cut_in_two, edited):
+        for rewrite in (round_trip, channels_first, cut_in_two, edited, simplified):
             yield f"{model.name} {rewrite.__name__}", partial(rewrite, model, scratch)
 
 
