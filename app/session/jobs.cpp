@@ -1,5 +1,6 @@
 #include "app/session/jobs.h"
 
+#include "core/edit/edit.h"
 #include "core/ir/error.h"
 #include "core/ops/layers.h"
 #include "core/runtime/inputs.h"
@@ -63,9 +64,30 @@ Analysis analyzeAsLeft(const std::shared_ptr<const Model>& model, const PassOpti
     const bool keepsSizes = !choosesSizes(asked.infer) && choosesSizes(left.infer) &&
                             (fits({left.infer}, shapePass()) || fits({fewer}, shapePass()));
     const InferOptions sizes = keepsSizes ? analysis.options.infer : asked.infer;
-    if (!choosesLayouts(asked.layout) && choosesLayouts(left.layout) && fits({sizes, left.layout}, lastPass()))
+    const bool keepsSimplify =
+        asked.simplify.skipped.empty() && left.simplify.enabled && fits({sizes, {}, left.simplify}, simplifyPass());
+    const SimplifyOptions simplify = keepsSimplify ? left.simplify : asked.simplify;
+    if (!choosesLayouts(asked.layout) && choosesLayouts(left.layout) &&
+        fits({sizes, left.layout, simplify}, lastPass()))
         return analysis;
-    return analyze(model, {sizes, asked.layout}, lastPass(), progress, &analysis);
+    return analyze(model, {sizes, asked.layout, simplify}, lastPass(), progress, &analysis);
+}
+
+AppliedDraft openAsLeft(const WindowOptions& options, const RememberedState& left, const Progress& progress) {
+    AppliedDraft reading;
+    auto model = std::make_shared<const Model>(loadModel(options.model, options.load, progress));
+    // A fixed input is an edit like any other, so it can be undone.
+    for (const auto& [name, text] : options.fixedInputs) {
+        auto fixed = std::make_shared<const Model>(withFixedInputs(*model, {{name, text}}));
+        const Edit edit{.kind = Edit::Kind::FixInput,
+                        .title = QObject::tr("fix %1").arg(shortened(name, 60)),
+                        .tensor = {*model->graph, findInput(*model->graph, name)},
+                        .words = {qtText(text)}};
+        reading.edits.emplace_back(edit, std::exchange(model, std::move(fixed)));
+    }
+    reading.analysis = analyzeAsLeft(model, options.passOptions(),
+                                     {left.sizesFor(*model->graph), left.layout, left.simplify}, progress);
+    return reading;
 }
 
 AppliedDraft readDraft(const std::filesystem::path& path, const Draft& draft, const Progress& progress) {
@@ -120,7 +142,13 @@ Verdict verdictOn(const Analysis& analysis, const InputFiles& inputs, const RunS
     const Verdict::State state = found.outcome == Verification::Outcome::Equal      ? Verdict::State::Equal
                                  : found.outcome == Verification::Outcome::Mismatch ? Verdict::State::Mismatch
                                                                                     : Verdict::State::Unverified;
-    return {state, std::move(found.message), found.pass, found.path, found.step, std::move(found.differences)};
+    return {state,
+            std::move(found.message),
+            found.pass,
+            found.path,
+            found.step,
+            std::move(found.rewrite),
+            std::move(found.differences)};
 }
 
 }  // namespace graphstep

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/session/remembered_state.h"
 #include "app/window_options.h"
 #include "views/state/edit.h"
 
@@ -30,9 +31,11 @@ struct AppliedDraft {
     QStringList failedEdits;  ///< The others, each with its cause.
 };
 
-/// Where `asked` chooses no sizes, or no layouts, those of `left` are taken as far as they fit the model.
+/// Where `asked` chooses no sizes, no layouts or nothing of Simplify, those of `left` are taken as far as they fit the
+/// model.
 Analysis analyzeAsLeft(const std::shared_ptr<const Model>& model, const PassOptions& asked, PassOptions left,
                        const Progress& progress);
+AppliedDraft openAsLeft(const WindowOptions& options, const RememberedState& left, const Progress& progress);
 AppliedDraft readDraft(const std::filesystem::path& path, const Draft& draft, const Progress& progress);
 
 std::shared_ptr<const RunResult> runAnalysis(const Analysis& analysis, const InputFiles& inputs,

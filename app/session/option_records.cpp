@@ -47,6 +47,18 @@ InferOptions sizesInRecord(const QVariantMap& record) {
             settingsInRecord(record["symbols"], [](const QString& text) { return std::int64_t{text.toLongLong()}; })};
 }
 
+QVariantMap recordOfSimplify(const SimplifyOptions& options) {
+    QStringList skipped;
+    for (const std::string& entry : options.skipped) skipped << qtText(entry);
+    return {{"enabled", options.enabled}, {"skipped", skipped}};
+}
+
+SimplifyOptions simplifyInRecord(const QVariantMap& record) {
+    SimplifyOptions options{.enabled = record["enabled"].toBool()};
+    for (const QString& entry : record["skipped"].toStringList()) options.skipped.insert(entry.toStdString());
+    return options;
+}
+
 QVariantMap recordOfLayouts(const LayoutOptions& layouts) {
     QVariantMap record{{"inputs", recordOfSettings(layouts.inputs, storedLayoutText)},
                        {"outputs", recordOfSettings(layouts.outputs, storedLayoutText)},

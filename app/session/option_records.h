@@ -1,5 +1,6 @@
 #pragma once
 
+#include "passes/simplify.h"
 #include "views/state/document.h"
 
 #include <QVariantMap>
@@ -9,6 +10,9 @@ namespace graphstep {
 
 QVariantMap recordOfSizes(const InferOptions& sizes);
 InferOptions sizesInRecord(const QVariantMap& record);
+
+QVariantMap recordOfSimplify(const SimplifyOptions& options);
+SimplifyOptions simplifyInRecord(const QVariantMap& record);
 
 QVariantMap recordOfLayouts(const LayoutOptions& layouts);
 LayoutOptions layoutsInRecord(const QVariantMap& record);

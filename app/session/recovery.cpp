@@ -86,7 +86,8 @@ Draft RecoveryFile::read() const {
     const QVariantMap record = QJsonDocument::fromJson(file.readAll()).toVariant().toMap();
     if (record["version"].toInt() != recoveryVersion) return {};
     Draft draft{{pathOf(record["weights"].toString()), pathOf(record["rules"].toString())},
-                {sizesInRecord(record["sizes"].toMap()), layoutsInRecord(record["layouts"].toMap())}};
+                {sizesInRecord(record["sizes"].toMap()), layoutsInRecord(record["layouts"].toMap()),
+                 simplifyInRecord(record["simplify"].toMap())}};
     for (const QVariant& edit : record["edits"].toList()) draft.edits.push_back(editInRecord(edit.toMap()));
     return draft;
 }
@@ -99,6 +100,7 @@ void RecoveryFile::write(const Draft& draft) {
                              {"rules", lastingPath(draft.load.rules)},
                              {"sizes", recordOfSizes(draft.options.infer)},
                              {"layouts", recordOfLayouts(draft.options.layout)},
+                             {"simplify", recordOfSimplify(draft.options.simplify)},
                              {"edits", edits}};
     const QByteArray text = QJsonDocument::fromVariant(record).toJson();
     if (text == m_written) return;

@@ -43,6 +43,7 @@ QVariantMap recordOf(const QString& path, const RememberedState& left) {
             {"inputs", inputs},
             {"symbols", symbols},
             {"layouts", recordOfLayouts(left.layout)},
+            {"simplify", recordOfSimplify(left.simplify)},
             {"folds", left.folds},
             {"stage", qtText(left.stage.id())},
             {"node", left.view.node},
@@ -77,6 +78,7 @@ RememberedState rememberedStateIn(const QVariantMap& record) {
                                      record["zoom"].toDouble()};
     if (std::isnormal(view.zoom) && view.zoom > 0 && std::isfinite(view.offset.manhattanLength())) left.view = view;
     left.layout = layoutsInRecord(record["layouts"].toMap());
+    left.simplify = simplifyInRecord(record["simplify"].toMap());
     left.folds = record["folds"].toStringList();
     left.breakpoints = record["breakpoints"].toStringList();
     return left;

@@ -25,6 +25,7 @@ struct RememberedState {
     std::map<std::string, Input> inputs;
     std::map<std::string, std::int64_t> symbols;
     LayoutOptions layout;
+    SimplifyOptions simplify;
     Stage stage = shapePass();
     View view;
     QStringList folds;        ///< As the canvas names them.

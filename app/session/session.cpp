@@ -14,7 +14,7 @@ Stage openingStage(const WindowOptions& options) {
     if (options.pass) return *options.pass;
     Stage stage = shapePass();
     for (const Pass& pass : pipeline())
-        if (pass.isRequested && pass.isRequested({options.infer, options.layout})) stage = passNamed(pass.id);
+        if (pass.isRequested && pass.isRequested(options.passOptions())) stage = passNamed(pass.id);
     return stage;
 }
 
@@ -27,7 +27,7 @@ std::pair<SubgraphPath, Selection> selectionNamed(const Analysis& analysis, cons
     }
     const NodeAddress node = nodeNamed(written, name);
     const ValueAddress value = node ? ValueAddress{node.path} : tensorNamed(written, name);
-    if (!analysis.end().subgraph(value.path)) throw Error("'{}' lies past the limit on nodes in subgraphs", name);
+    if (!analysis.inferred().subgraph(value.path)) throw Error("'{}' lies past the limit on nodes in subgraphs", name);
     return {value.path, {node.id, value.id}};
 }
 
@@ -49,6 +49,7 @@ Session::Session(QObject* parent) : QObject(parent) {
     connect(&m_cursor, &Cursor::moved, this, [this] {
         const bool entered = std::exchange(m_stage, m_cursor.stage()) != m_cursor.stage();
         if (!entered || !m_document.isOpen()) return;
+        if (m_stage.pass() && passAt(m_stage.pass()).choose) changeOptions(passAt(m_stage.pass()).choose);
         if (m_stage == Stage::run() && !m_document.run() && !m_running.isRunning())
             startRun(m_inputs, m_sampleInputs, m_setup);
         verifyIfShown();
@@ -58,20 +59,19 @@ Session::Session(QObject* parent) : QObject(parent) {
 void Session::open(const WindowOptions& options, const std::filesystem::path& sampleInputs) {
     emit movedOn();
     emit leaving();
-    m_opening.replace(
-        [options, left = m_recallsOptions ? recall(options.model) : RememberedState()](const Progress& progress) {
-            const auto model = std::make_shared<const Model>(loadModel(options.model, options.load, progress));
-            return analyzeAsLeft(model, {options.infer, options.layout}, {left.sizesFor(*model->graph), left.layout},
-                                 progress);
-        },
-        [this, options, sampleInputs](const Analysis& analysis) {
-            m_sampleInputs = sampleInputs;
-            m_setup.tensors.clear();
-            const bool isAsLeft = choosesSizes(analysis.options.infer) != choosesSizes(options.infer) ||
-                                  choosesLayouts(analysis.options.layout) != choosesLayouts(options.layout);
-            adopt({analysis}, options, isAsLeft ? Arrival::AsLeft : Arrival::Opened);
-        },
-        reportAs(tr("Could not open the model")));
+    m_opening.replace([options, left = m_recallsOptions ? recall(options.model) : RememberedState()](
+                          const Progress& progress) { return openAsLeft(options, left, progress); },
+                      [this, options, sampleInputs](const AppliedDraft& reading) {
+                          const Analysis& analysis = reading.analysis;
+                          m_sampleInputs = sampleInputs;
+                          m_setup.tensors.clear();
+                          const bool isAsLeft =
+                              choosesSizes(analysis.options.infer) != choosesSizes(options.infer) ||
+                              choosesLayouts(analysis.options.layout) != choosesLayouts(options.layout) ||
+                              analysis.options.simplify.enabled != options.passOptions().simplify.enabled;
+                          adopt(reading, options, isAsLeft ? Arrival::AsLeft : Arrival::Opened);
+                      },
+                      reportAs(tr("Could not open the model")));
 }
 
 void Session::reload(const Draft& draft, const std::function<void()>& then) {
@@ -95,8 +95,7 @@ void Session::adoptAgain(const AppliedDraft& reading, const LoadOptions& load) {
     WindowOptions options{.model = m_origin.model, .load = load, .inputs = m_inputs};
     options.pass = m_stage == Stage::model() ? Stage(shapePass()) : m_stage;
     if (before.has(selected)) {
-        const std::string name =
-            subgraphPrefix(*m_document.analysis().model->graph, m_cursor.subgraph()) + before.node(selected).name;
+        const std::string name = m_document.analysis().prefixOf(m_cursor.subgraph()) + before.node(selected).name;
         const Graph& graph = *reading.analysis.model->graph;
         if (m_cursor.subgraph().empty() ? bool(graph.findNode(name)) : bool(nodeNamed(graph, name)))
             options.select = name;
@@ -172,7 +171,7 @@ LatestJob::Failed Session::reportAs(const QString& attempt) {
 void Session::changeOptions(const std::function<void(PassOptions&)>& change) {
     if (!m_model) return;
     const auto records = [this] {
-        return std::pair(recordOfSizes(m_options.infer), recordOfLayouts(m_options.layout));
+        return std::tuple(recordOfSizes(m_options.infer), recordOfLayouts(m_options.layout), m_options.simplify);
     };
     const auto before = records();
     change(m_options);
@@ -232,7 +231,8 @@ void Session::publish(const Analysis& analysis) {
     m_model = analysis.model;
     m_options = analysis.options;
     const bool hadConflict = m_document.analysis().inferred().history().hasConflict();
-    if (!analysis.end().subgraph(m_cursor.subgraph())) m_cursor.leaveTo(0);
+    // A subgraph that a pass has moved may get another path.
+    if (!analysis.inferred().subgraph(m_cursor.subgraph())) m_cursor.leaveTo(0);
     dropStaleMarks(analysis);
     m_cursor.moveToEnds();
     m_document.publish(analysis, false);
@@ -333,6 +333,9 @@ void Session::runSubgraphAtCursor() {
     m_entering.cancel();
     m_document.publish(SubgraphRun());
     if (m_cursor.subgraph().empty() || !m_document.run()) return;
+    if (!m_document.analysis().end().subgraph(m_cursor.subgraph()))
+        return m_document.publish(
+            SubgraphRun{m_cursor.subgraph(), nullptr, tr("Simplify has inlined or removed this subgraph")});
     m_entering.replace(
         [main = m_document.run(), path = m_cursor.subgraph(), iterations = m_cursor.iterations(),
          setup = m_setup](const Progress& progress) { return runInside(*main, path, iterations, setup, progress); },

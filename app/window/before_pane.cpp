@@ -32,7 +32,11 @@ BeforePane::BeforePane(const Workspace& workspace, Canvas& after, QWidget* paren
         Qt::SingleShotConnection);
 
     // The end of InferShape is the graph as written, and it is placed just as the main canvas is.
-    const auto copy = [this, workspace](bool another) { m_document.publish(workspace.document.analysis(), another); };
+    const auto copy = [this, workspace, caption](bool another) {
+        const Analysis& analysis = workspace.document.analysis();
+        caption->setText(analysis.options.simplify.enabled ? tr("Before Simplify") : tr("Before CorrectLayout"));
+        m_document.publish(analysis, another);
+    };
     connect(&workspace.document, &Document::analysisChanged, this, copy);
     copy(true);
     m_cursor.reveal(workspace.cursor.subgraph(), workspace.cursor.selection());

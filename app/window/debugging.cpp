@@ -197,12 +197,10 @@ void Debugging::stepInto() {
 }
 
 Revision Debugging::graphAroundLoop() const {
-    SubgraphPath around = m_workspace.cursor.subgraph();
-    if (around.empty()) return {};
-    const NodeId owner = around.back().owner;
-    around.pop_back();
-    Revision outer = m_workspace.document.analysis().inferred().subgraph(around);
-    return repeatsSubgraphs(outer.node(owner)) ? outer : Revision();
+    const SubgraphPath& path = m_workspace.cursor.subgraph();
+    if (path.empty()) return {};
+    Revision outer = m_workspace.document.analysis().around(path);
+    return repeatsSubgraphs(outer.node(path.back().owner)) ? outer : Revision();
 }
 
 void Debugging::changeIteration() {

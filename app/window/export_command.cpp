@@ -41,18 +41,31 @@ QString exportCommandLine(const ExportPlan& plan, const Draft& draft) {
     const auto& [analysis, pass, step, from, until, leavesSymbolsOpen, path] = plan;
     if (step) return {};
     const LoadOptions& load = draft.load;
-    const bool isLayoutCommand = pass == layoutPass() && !plan.cuts() && draft.edits.empty();
-    QStringList words{"graphstep", isLayoutCommand ? "layout" : "export", pathText(analysis.model->path)};
-    if (pass && pass != shapePass() && !isLayoutCommand) words << "--pass" << qtText(passAt(pass).id);
+    const SimplifyOptions& simplify = analysis.options.simplify;
+    const auto isFixedInput = [](const Edit& edit) { return edit.kind == Edit::Kind::FixInput; };
+    const bool isWholePass = !plan.cuts() && std::ranges::all_of(draft.edits, isFixedInput);
+    const QString command = isWholePass && pass == layoutPass()     ? "layout"
+                            : isWholePass && pass == simplifyPass() ? "simplify"
+                                                                    : "export";
+    QStringList words{"graphstep", command, pathText(analysis.model->path)};
+    if (pass && pass != shapePass() && command == "export") words << "--pass" << qtText(passAt(pass).id);
     if (!load.weights.empty()) words << "--weights" << pathText(load.weights);
     if (!load.rules.empty()) words << "--rules" << pathText(load.rules);
     for (const Edit& edit : draft.edits) {
-        if (edit.kind != Edit::Kind::FreeSymbol || !pass) return {};
-        words << "--free" << edit.words;
+        if (isFixedInput(edit))
+            words << "--value" << edit.tensor.name + '=' + edit.words.value(0);
+        else if (edit.kind == Edit::Kind::FreeSymbol && pass)
+            words << "--free" << edit.words;
+        else
+            return {};
     }
     InferOptions sizes = analysis.options.infer;
     if (leavesSymbolsOpen) sizes.symbols.clear();
     if (pass || plan.cuts()) addInferFlags(words, sizes);
+    if (pass && pass >= simplifyPass() && simplify.enabled) {
+        if (pass != simplifyPass()) words << "--simplify";
+        for (const std::string& skipped : simplify.skipped) words << "--skip" << qtText(skipped);
+    }
     if (pass && pass >= layoutPass()) addLayoutFlags(words, analysis.options.layout);
     for (const ValueId id : from) words << "--from" << qtText(analysis.model->graph->value(id).name);
     for (const ValueId id : until) words << "--until" << qtText(analysis.model->graph->value(id).name);

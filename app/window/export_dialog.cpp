@@ -86,6 +86,7 @@ void ExportDialog::offerRevisions(const Workspace& workspace) {
     for (std::size_t index = 1; index < pipeline().size(); ++index) {
         const Pass& pass = pipeline()[index];
         const bool isRequested = pass.isRequested && pass.isRequested(analysis.options);
+        if (pass.choose && !isRequested) continue;
         offer(tr("The end of %1").arg(qtText(pass.title)), PassId(index), {},
               stage == PassId(index) || (stage == Stage::run() && isRequested));
     }
@@ -173,7 +174,10 @@ QString ExportDialog::suggestedPath() const {
     const QFileInfo source(pathText(m_whole.analysis.model->path));
     const Layout& to = m_whole.analysis.options.layout.to;
     const bool laidOut = plan().pass && plan().pass >= layoutPass();
-    const QString tag = m_cut->isChecked() ? "part" : laidOut && to.defined() ? qtText(to.text()).toLower() : "export";
+    const QString tag = m_cut->isChecked()              ? "part"
+                        : laidOut && to.defined()       ? qtText(to.text()).toLower()
+                        : plan().pass == simplifyPass() ? "simplified"
+                                                        : "export";
     const QString stem = source.fileName().chopped(formatSuffix(source.fileName()).size());
     const QDir folder = isExample(m_whole.analysis.model->path) ? QDir::home() : source.absoluteDir();
     return folder.filePath(stem + '-' + tag + m_format->currentData().toString());

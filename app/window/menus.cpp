@@ -156,7 +156,7 @@ void Menus::addPassesMenu(StageBar& stageBar, const SelectionCommands& selection
     QMenu* menu = addMenu(tr("&Passes"));
     menu->addActions(stageBar.stages());
     menu->addSeparator();
-    menu->addMenu(tr("Convert &To"))->addActions(stageBar.layoutChoices());
+    menu->addMenu(tr("&Layout"))->addActions(stageBar.layoutChoices());
     menu->addMenu(tr("&Planner"))->addActions(stageBar.plannerChoices());
     menu->addActions(selection.pins());
     menu->addSeparator();

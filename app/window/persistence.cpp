@@ -47,8 +47,10 @@ void Persistence::saveModelState() const {
     if (!m_isEnabled || !m_workspace.document.isOpen()) return;
     const Analysis& analysis = m_workspace.document.analysis();
     const Graph& graph = *analysis.model->graph;
-    RememberedState state{
-        .layout = analysis.options.layout, .stage = m_workspace.cursor.stage(), .folds = m_canvas.foldState()};
+    RememberedState state{.layout = analysis.options.layout,
+                          .simplify = analysis.options.simplify,
+                          .stage = m_workspace.cursor.stage(),
+                          .folds = m_canvas.foldState()};
     state.setSizes(analysis.options.infer, graph);
     if (const auto view = m_canvas.viewpoint();
         view && m_workspace.cursor.subgraph().empty() && view->node.index() < graph.nodeCount())
@@ -83,7 +85,7 @@ void Persistence::restoreModelState(Session::Arrival arrival) {
         m_canvas.returnTo({node, state.view.isFolded, state.view.offset, state.view.zoom});
 
     if (arrival == Session::Arrival::AsLeft)
-        m_banner.announce(tr("The sizes and layouts are as you left them."), tr("Use the file's"), [this] {
+        m_banner.announce(tr("The sizes, layouts and passes are as you left them."), tr("Use the file's"), [this] {
             emit m_workspace.requests.changeOptions([](PassOptions& options) { options = {}; });
         });
 }

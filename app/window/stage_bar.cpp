@@ -21,10 +21,9 @@ QString outcomeMark(const HistoryPtr& history, const char* ifNone) {
 
 StageBar::StageBar(const Workspace& workspace, QWidget* parent)
     : QWidget(parent), m_workspace(workspace),
-      m_layout(
-          layoutBox(tr("Layout"), tr("as written"), 4,
-                    [this](const Layout& to) { requestLayouts([&](LayoutOptions& options) { options.to = to; }); })),
-      m_planner(new QComboBox) {
+      m_layout(layoutBox(tr("Layout"), tr("as written"), 4, [this](const Layout& to) {
+          requestLayouts([&](LayoutOptions& options) { options.to = to; });
+      })) {
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins(10, 0, 0, 0);
     row->setSpacing(4);
@@ -39,20 +38,10 @@ StageBar::StageBar(const Workspace& workspace, QWidget* parent)
         if (index > 0) row->addWidget(plainLabel("›", "muted"));
         row->addWidget(actionButton(stage));
     }
-    m_planner->setAccessibleName(tr("Planner"));
-    m_planner->addItems({tr("fewest bytes"), tr("classic")});
-    m_planner->setToolTip(tr("Fewest bytes finds a minimum cut. Classic is NNVM's single sweep."));
     m_layout->setToolTip(tr("The layout in which every operator that has one is to run"));
-    connect(m_planner, &QComboBox::activated, this, [this](int index) {
-        requestLayouts([index](LayoutOptions& options) {
-            options.planner = index == 0 ? Planner::FewestBytes : Planner::Classic;
-        });
-    });
-    for (const auto& [name, box] : {std::pair{tr("to"), m_layout}, {tr("planner"), m_planner}}) {
-        row->addSpacing(8);
-        row->addWidget(plainLabel(name, "muted"));
-        row->addWidget(box);
-    }
+    row->addSpacing(8);
+    row->addWidget(plainLabel(tr("Layout"), "muted"));
+    row->addWidget(m_layout);
     connect(&workspace.cursor, &Cursor::moved, this,
             [this] { actionOf(m_workspace.cursor.stage())->setChecked(true); });
     connect(&workspace.document, &Document::analysisChanged, this, &StageBar::showState);
@@ -66,6 +55,18 @@ QList<QAction*> StageBar::choicesOf(QComboBox* box) {
         const QString text = box->itemText(index);
         choices << new QAction(text, box);
         connect(choices.back(), &QAction::triggered, box, [box, text] { emit box->activated(box->findText(text)); });
+    }
+    return choices;
+}
+
+QList<QAction*> StageBar::plannerChoices() {
+    QList<QAction*> choices;
+    for (const auto& [name, planner] :
+         {std::pair{tr("fewest bytes"), Planner::FewestBytes}, {tr("classic"), Planner::Classic}}) {
+        choices << new QAction(name, this);
+        connect(choices.back(), &QAction::triggered, this, [this, chosen = planner] {
+            requestLayouts([&](LayoutOptions& options) { options.planner = chosen; });
+        });
     }
     return choices;
 }
@@ -88,11 +89,11 @@ void StageBar::showState() {
     actionOf(m_workspace.cursor.stage())->setChecked(true);
     for (std::size_t index = 0; index < analysis.histories.size(); ++index) {
         QAction* stage = actionOf(PassId(index));
-        stage->setIconText(stage->text() +
-                           outcomeMark(analysis.histories[index], PassId(index) == shapePass() ? " ✓" : ""));
+        const Pass& pass = pipeline()[index];
+        const bool isTicked = PassId(index) == shapePass() || (pass.choose && pass.isRequested(analysis.options));
+        stage->setIconText(stage->text() + outcomeMark(analysis.histories[index], isTicked ? " ✓" : ""));
     }
     showLayout(*m_layout, analysis.options.layout.to);
-    m_planner->setCurrentIndex(analysis.options.layout.planner == Planner::FewestBytes ? 0 : 1);
 }
 
 }  // namespace graphstep

@@ -11,7 +11,7 @@ class QComboBox;
 
 namespace graphstep {
 
-/// The four stages, and the layout and planner that CorrectLayout is asked for.
+/// The stages, and the layout that CorrectLayout is asked for.
 class StageBar final : public QWidget {
 public:
     explicit StageBar(const Workspace& workspace, QWidget* parent = nullptr);
@@ -19,7 +19,7 @@ public:
     QList<QAction*> stages() const { return m_stages; }
     /// One action for each layout or planner on offer, for a menu.
     QList<QAction*> layoutChoices() { return choicesOf(m_layout); }
-    QList<QAction*> plannerChoices() { return choicesOf(m_planner); }
+    QList<QAction*> plannerChoices();
 
 private:
     QList<QAction*> choicesOf(QComboBox* box);
@@ -30,7 +30,6 @@ private:
     const Workspace m_workspace;
     QList<QAction*> m_stages;
     QComboBox* m_layout;
-    QComboBox* m_planner;
 };
 
 }  // namespace graphstep

@@ -37,6 +37,9 @@ BoxPainter::BoxStyle BoxPainter::styleOf(int index) {
         style.fill = m_theme.terminal;
         const bool isUndefined = item.value && m_look.at.value(item.value).kind == Value::Kind::Computed;
         if (isUndefined) style = {m_theme.problemFill, m_theme.problem, m_theme.problem, true};
+    } else if (m_look.showsRemoved && !m_structure.isInModel(item.node)) {
+        style.outline = m_theme.inserted;
+        m_legend.hasInserted = true;
     } else if (!m_look.at.node(item.node).meaning.op) {
         style.outline = m_theme.mutedText;
         style.isDashed = true;
@@ -57,20 +60,26 @@ BoxPainter::BoxStyle BoxPainter::styleOf(int index) {
     return style;
 }
 
+void BoxPainter::paintRemoved(int index, double radius) {
+    const StepId removal = m_look.showsRemoved ? m_look.removalOf(m_scene.nodeOf(index)) : StepId();
+    const bool isCurrent = m_scene.boxOf(m_look.currentItem) == index || removal == m_look.at.step();
+    if (!isCurrent && (!removal || m_zoom < smallestZoomWithOutlines)) return;
+    m_legend.hasRemoved = m_legend.hasRemoved || removal;
+    const bool isFaint = !isCurrent && index != m_look.selectedBox;
+    const QRectF rect = m_scene.boxRect(index);
+    paintBody(rect, radius,
+              {.fill = m_theme.canvas, .outline = m_theme.mutedText, .isDashed = true, .isFaded = isFaint});
+    const QString title = itemCaption(m_structure, m_scene.boxes[index].item, m_look.at).title;
+    if (m_isReadable) writeCentred("− " + title, rect, m_faces.title, faded(m_theme.mutedText, isFaint));
+    paintRings(index, radius);
+}
+
 void BoxPainter::paintBox(int index) {
     const SceneBox& box = m_scene.boxes[index];
     const QRectF rect = m_scene.boxRect(index);
     const bool isPill = box.shape == SceneBox::Shape::Terminal || box.shape == SceneBox::Shape::Transform;
     const double radius = isPill ? rect.height() / 2 : cornerRadius;
-    if (!m_scene.isPresent(index, m_look.at)) {
-        // Only the step that removes a node shows where it was.
-        if (m_scene.boxOf(m_look.currentItem) != index) return;
-        paintBody(rect, radius, {.fill = m_theme.canvas, .outline = m_theme.mutedText, .isDashed = true});
-        const QString title = itemCaption(m_structure, box.item, m_look.at).title;
-        if (m_isReadable) writeCentred("− " + title, rect, m_faces.title, m_theme.mutedText);
-        paintRings(index, radius);
-        return;
-    }
+    if (!m_scene.isPresent(index, m_look.at)) return paintRemoved(index, radius);
 
     const BoxStyle style = styleOf(index);
     const NodeId node = m_scene.nodeOf(index);
@@ -84,7 +93,7 @@ void BoxPainter::paintBox(int index) {
         return;
     }
 
-    const bool isFadingIn = m_look.fadeIn < 1 && node && box.shape == SceneBox::Shape::Transform &&
+    const bool isFadingIn = m_look.fadeIn < 1 && node && !m_structure.isInModel(node) &&
                             m_look.at.history().nodeEdits(node).at(m_look.at.step()) &&
                             m_look.at.history().nodeEdits(node).versions().front().since == m_look.at.step();
     if (isFadingIn) m_painter.setOpacity(m_look.fadeIn);

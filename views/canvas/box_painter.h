@@ -14,6 +14,7 @@ public:
     void paintBox(int box);
 
 private:
+    void paintRemoved(int index, double radius);
     BoxStyle styleOf(int box);
     void paintCategory(int box, const BoxStyle& style);
     void paintNodeText(int box, const BoxCaption& caption, const BoxStyle& style);

@@ -35,9 +35,10 @@ std::vector<Breadcrumb::Crumb> Hud::crumbs() {
     const Structure& structure = *scene.structure;
     std::vector<Breadcrumb::Crumb> path{{QObject::tr("Model")}};
     const SubgraphPath& entered = m_cursor.subgraph();
-    Revision outer = m_document.analysis().inferred();
-    for (std::size_t depth = 0; depth < entered.size(); outer = outer.subgraph(entered[depth++])) {
-        const SubgraphSite site = entered[depth];
+    SubgraphPath passed;
+    for (std::size_t depth = 0; depth < entered.size(); ++depth) {
+        const SubgraphSite site = passed.emplace_back(entered[depth]);
+        const Revision outer = m_document.analysis().around(passed);
         const Node& owner = outer.node(site.owner);
         QString title = oneLine(outer.link(site.owner).text + ": " + subgraphName(owner, site.index));
         if (m_document.run() && repeatsSubgraphs(owner))

@@ -28,6 +28,7 @@ void Legend::paint(QPainter& painter, QPointF left, double room, const Theme& th
     };
     for (const QString& layout : layouts) entry("—", theme.layoutColour(layout.toStdString()), layout);
     if (hasInserted) entry("+", theme.inserted, "inserted");
+    if (hasRemoved) entry("−", theme.mutedText, "removed");
     if (hasControlEdge) entry("- -", theme.edge, "control edge");
     if (hasStub) entry("○ ↳", theme.mutedText, "ends of a far edge");
     if (hasBackEdge) entry("↺", theme.mutedText, "comes back from below");

@@ -13,6 +13,7 @@ namespace graphstep::canvas {
 struct Legend {
     std::set<QString> layouts;
     bool hasInserted = false;
+    bool hasRemoved = false;
     bool hasUnreached = false;
     bool hasUnlit = false;
     bool hasControlEdge = false;

@@ -34,6 +34,12 @@ std::span<const Look::ItemProblem> Look::problemsIn(int firstItem, int lastItem)
             std::ranges::upper_bound(problems, lastItem, {}, &ItemProblem::item)};
 }
 
+StepId Look::removalOf(NodeId node) const {
+    if (!node || node.index() >= at.history().nodeCount() || !at.node(node).removed) return {};
+    const auto& versions = at.history().nodeEdits(node).versions();
+    return versions.empty() ? StepId() : versions.back().since;
+}
+
 bool Look::isReached(const Scene& scene, int box) const {
     if (!fadesUnreached) return true;
     const Structure& structure = *scene.structure;

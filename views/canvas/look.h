@@ -30,10 +30,13 @@ struct Look {
     std::span<const ItemProblem> problemsIn(int firstItem, int lastItem) const;
     bool isLit(ValueId value) const { return value && value.index() < litValues.size() && litValues[value.index()]; }
     bool isReached(const Scene& scene, int box) const;
+    /// The step of `at`'s pass that removed the node, if one has by now.
+    StepId removalOf(NodeId node) const;
 
     Revision at;
     Revision layoutsAt;  ///< Before CorrectLayout, its step 0: the layouts as written.
     bool fadesUnreached = true;
+    bool showsRemoved = false;  ///< Nodes that earlier steps removed keep a faint outline.
     const Theme* theme = &Theme::light();
     std::vector<ItemProblem> problems;  ///< Sorted by item.
     int currentItem = -1;

@@ -110,13 +110,16 @@ void LookKeeper::updateStep() {
     const Structure& structure = *m_keeper.scene()->structure;
     const Analysis& analysis = m_document.analysisAt(m_cursor);
     // The session answers a move to another graph before the canvas has left this one.
-    if (structure.history != analysis.joined) return;
     const Stage stage = m_cursor.stage();
+    if (structure.history != analysis.pictureOf(stage.shownPass())) return;
     m_look.problems.clear();
     m_look.isPending = nullptr;
     m_look.at = m_document.revisionAt(m_cursor);
-    m_look.layoutsAt = stage < layoutPass() ? analysis.after(layoutPass()).at(StepId(0)) : m_look.at;
-    m_look.fadesUnreached = stage != Stage::model();
+    // Simplify's own picture has no room for layouts, and most of its tensors have none in CorrectLayout.
+    const bool sharesPicture = structure.history == analysis.pictureOf(layoutPass());
+    m_look.layoutsAt = stage < layoutPass() && sharesPicture ? analysis.after(layoutPass()).at(StepId(0)) : m_look.at;
+    m_look.showsRemoved = stage == simplifyPass();
+    m_look.fadesUnreached = stage != Stage::model() && !m_look.showsRemoved;
     m_look.currentItem = structure.itemOf(m_document.currentNode(m_cursor));
     for (std::size_t pass = 0; pass < stage.shownPass().index(); ++pass)
         m_look.addProblems(structure, analysis.after(PassId(pass)));

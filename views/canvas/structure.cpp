@@ -92,7 +92,8 @@ public:
     void findStoredFacts(const Revision& inferred) {
         const StoredShapes stored(inferred);
         for (const ValueId id : m_history.base()->values())
-            if (auto fact = stored.completed(id); fact && fact->shape != inferred.fact(id).shape)
+            if (auto fact = inferred.has(id) ? stored.completed(id) : std::nullopt;
+                fact && fact->shape != inferred.fact(id).shape)
                 m_out.storedFacts.emplace(id, std::move(*fact));
     }
 
@@ -141,7 +142,7 @@ private:
         m_foldedNodes.resize(m_history.nodeCount());
         for (std::size_t index = 0; index < m_foldedNodes.size(); ++index) {
             const Node& node = m_first.node(NodeId(index));
-            m_foldedNodes[index] = node.outputs.size() == 1 && m_out.isFolded(node.outputs[0]);
+            m_foldedNodes[index] = node.removed || (node.outputs.size() == 1 && m_out.isFolded(node.outputs[0]));
             if (m_foldedNodes[index]) continue;
             for (const ValueId output : node.outputs)
                 if (output) folded[output.index()] = false;
@@ -163,25 +164,38 @@ private:
     void addNodeAfterItsInsertions(NodeId root) {
         constexpr int pending = -2;
         if (m_out.nodeItems[root.index()] != -1) return;
-        std::vector<NodeId> chain{root};
-        m_out.nodeItems[root.index()] = pending;
-        for (std::size_t next = 0; next < chain.size(); ++next)
-            forEachVersion(chain[next], [&](const Node& node, StepId) {
-                for (const ValueId input : node.inputs) {
-                    addSourceIfUnproduced(input);
-                    const NodeId producer = input ? m_last.value(input).producer : NodeId();
-                    if (!producer || m_out.isInModel(producer)) continue;
-                    if (m_foldedNodes[producer.index()] || m_out.nodeItems[producer.index()] != -1) continue;
-                    m_out.nodeItems[producer.index()] = pending;
-                    chain.push_back(producer);
-                }
-            });
-        for (const NodeId id : std::views::reverse(chain)) {
-            const int item = static_cast<int>(m_out.items.size());
-            m_out.nodeItems[id.index()] = item;
-            m_out.items.push_back({.node = id, .isTransient = !m_first.has(id) || !m_last.has(id)});
-            if (m_out.items.back().isTransient) m_out.transients.push_back(item);
+        // A node is listed twice: once to list what it reads, and then to be added after those.
+        for (std::vector<std::pair<NodeId, bool>> stack{{root, false}}; !stack.empty();) {
+            const auto [id, isReady] = stack.back();
+            stack.pop_back();
+            if (isReady) {
+                addNode(id);
+            } else if (m_out.nodeItems[id.index()] == -1) {
+                m_out.nodeItems[id.index()] = pending;
+                stack.emplace_back(id, true);
+                for (const NodeId producer : insertionsReadBy(id)) stack.emplace_back(producer, false);
+            }
         }
+    }
+
+    std::vector<NodeId> insertionsReadBy(NodeId id) {
+        std::vector<NodeId> producers;
+        forEachVersion(id, [&](const Node& node, StepId) {
+            for (const ValueId input : node.inputs) {
+                addSourceIfUnproduced(input);
+                const NodeId producer = input ? m_last.value(input).producer : NodeId();
+                if (producer && !m_out.isInModel(producer) && !m_foldedNodes[producer.index()])
+                    producers.push_back(producer);
+            }
+        });
+        return producers;
+    }
+
+    void addNode(NodeId id) {
+        const int item = static_cast<int>(m_out.items.size());
+        m_out.nodeItems[id.index()] = item;
+        m_out.items.push_back({.node = id, .isTransient = !m_first.has(id) || !m_last.has(id)});
+        if (m_out.items.back().isTransient) m_out.transients.push_back(item);
     }
 
     /// Points each folded constant, and the nodes that make it, at the first item that reads it.
@@ -234,12 +248,11 @@ private:
     void connectOutput(int item) {
         const auto connectAt = [&](StepId step) { connect(m_out.valueAt(item, 0, m_first.at(step)), item, 0, step); };
         connectAt(m_first.step());
+        ValueId last = m_out.valueAt(item, 0, m_first);
+        for (const auto& [since, outputs] : m_history.outputEdits().versions())
+            if (const ValueId value = outputs[m_out.items[item].output]; std::exchange(last, value) != value)
+                connectAt(since);
         connectAt(m_last.step());
-        // In between, the output may have come from what a removed node read.
-        const ValueId original = m_out.valueAt(item, 0, m_first);
-        if (!original || !m_first.value(original).producer) return;
-        for (const auto& version : m_history.nodeEdits(m_first.value(original).producer).versions())
-            connectAt(version.since);
     }
 
     void connectInputs(const Node& node, int item, StepId since) {

@@ -18,6 +18,15 @@ int counterpartOf(int item, const Structure& from, const Structure& to) {
 Viewport::Viewport(const Document& document, Cursor& cursor, SceneKeeper& keeper, const LookKeeper& looks)
     : m_document(document), m_cursor(cursor), m_keeper(keeper), m_looks(looks) {
     connect(&looks, &LookKeeper::stepped, this, [this](int item) { bringIntoView(item, true); });
+    connect(&cursor, &Cursor::moved, this, [this] {
+        if (!m_document.isOpen() || m_shown != m_cursor.subgraph() || m_picture.lock() == pictureAtCursor()) return;
+        if (structure()) m_pendingFolds[m_shown] = describeFolds(*structure(), m_keeper.permanentFolds());
+        show(false);
+    });
+}
+
+const HistoryPtr& Viewport::pictureAtCursor() const {
+    return m_document.analysisAt(m_cursor).pictureOf(m_cursor.stage().shownPass());
 }
 
 void Viewport::showAnalysis(bool another) {
@@ -36,8 +45,8 @@ void Viewport::show(bool afresh) {
     m_isOpening = m_isOpening || afresh;
     m_anchorItem = m_pendingItem = -1;
     m_pendingView.reset();
-    const Analysis& analysis = m_document.analysisAt(m_cursor);
-    m_keeper.show(analysis.joined, analysis.inferred(), afresh);
+    m_picture = pictureAtCursor();
+    m_keeper.show(pictureAtCursor(), m_document.analysisAt(m_cursor).inferred(), afresh);
 }
 
 void Viewport::adoptScene(const ScenePtr& previous, QSizeF viewSize) {

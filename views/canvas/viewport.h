@@ -59,6 +59,7 @@ signals:
     void aboutToJump();
 
 private:
+    const HistoryPtr& pictureAtCursor() const;
     void show(bool afresh);
     void keepInPlace(const Scene& previous);
     void applyPendingFolds();
@@ -74,6 +75,7 @@ private:
     int m_pendingItem = -1;  ///< Is brought into view in the next scene.
     std::optional<Viewpoint> m_pendingView;
     SubgraphPath m_shown;
+    std::weak_ptr<const History> m_picture;
     /// For the graphs that are not on show, and for this one until it is placed.
     std::map<SubgraphPath, QStringList> m_pendingFolds;
 };

@@ -94,6 +94,19 @@ void promptConstant(const Workspace& workspace, QWidget* parent, ValueId value, 
             });
 }
 
+void promptFixedInput(const Workspace& workspace, QWidget* parent, ValueId input) {
+    const GraphPtr graph = workspace.document.analysis().model->graph;
+    const QString name = shortened(graph->value(input).name, 60);
+    askText(parent, QObject::tr("Fix an Input"),
+            QObject::tr("%1 becomes a constant. Its value, or a value for each element:").arg(name), {},
+            [=](const QString& text) {
+                emit workspace.requests.edit({.kind = Edit::Kind::FixInput,
+                                              .title = QObject::tr("fix %1").arg(name),
+                                              .tensor = {*graph, input},
+                                              .words = {text}});
+            });
+}
+
 void promptName(const Workspace& workspace, QWidget* parent, Selection subject) {
     const std::string& old =
         subject.node ? writtenNode(workspace, subject.node)->name : writtenValue(workspace, subject.value)->name;

@@ -21,6 +21,9 @@ bool canEditConstant(const Workspace& workspace, ValueId value);
 /// With a `reader`, the constant's other readers keep the old elements.
 void promptConstant(const Workspace& workspace, QWidget* parent, ValueId value, NodeId reader);
 
+/// Turns an input into a constant.
+void promptFixedInput(const Workspace& workspace, QWidget* parent, ValueId input);
+
 void promptName(const Workspace& workspace, QWidget* parent, Selection subject);
 void promptControlDependency(const Workspace& workspace, QWidget* parent, NodeId node);
 /// `feeder` is another model, one of whose outputs is to take the input's place.

@@ -40,6 +40,9 @@ SelectionCommands::SelectionCommands(const Workspace& workspace, QWidget* window
         command(
             tr("&Feed It from Another Model…"), {}, [isKind] { return isKind(Value::Kind::Input); },
             [this] { feedInput(); }),
+        command(
+            tr("Fix It to a &Value…"), {}, [isKind] { return isKind(Value::Kind::Input); },
+            [this] { promptFixedInput(m_workspace, m_window, value()); }),
         command(tr("Add a Control &Dependency…"), {}, hasNode,
                 [this] { promptControlDependency(m_workspace, m_window, node()); }),
         command(

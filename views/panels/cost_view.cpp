@@ -114,7 +114,8 @@ void CostView::refresh() {
     const Revision end = analysis.after(m_workspace.cursor.stage().shownPass());
     if (std::exchange(m_shown, end) == end) return;
     const canvas::StructurePtr structure =
-        m_structure && m_structure->history == analysis.joined ? m_structure : nullptr;
+        m_structure && m_structure->history == analysis.pictureOf(m_workspace.cursor.stage().shownPass()) ? m_structure
+                                                                                                          : nullptr;
     m_job.replace(
         [sizes = analysis.sizes, end, structure, grouping = Grouping(m_grouping->currentIndex())](const Progress&) {
             return std::make_shared<const Table>(tabulate(end, sizes, grouping, structure));

@@ -5,9 +5,11 @@
 #include "views/common/text_pane.h"
 #include "views/dialogs/prompts.h"
 
+#include "passes/simplify/rewrite.h"
 #include "views/common/page.h"
 #include "views/dialogs/rule_dialog.h"
 #include "views/panels/quantization_rows.h"
+#include "views/panels/rewrite_links.h"
 #include <QBoxLayout>
 
 namespace graphstep {
@@ -15,9 +17,6 @@ namespace {
 
 /// Long lists are cut here, so that no node can make the page slow.
 constexpr std::size_t mostInspectorRows = 48;
-
-}  // namespace
-namespace {
 
 QString roleOfValue(const Revision& at, ValueId id) {
     const Value& value = at.value(id);
@@ -46,6 +45,12 @@ void Inspector::refresh() {
     const bool stepping = cursor.stage() == Stage::run() || document.stepAt(cursor) < document.lastStep(cursor);
     if (shown.empty() && stepping) shown.node = document.currentNode(cursor);
     Page page;
+    const History& rewrites = m_workspace.analysis().after(simplifyPass()).history();
+    // A node that Simplify has removed is shown as it last was.
+    if (const StepId removal = stepThatRemoved(rewrites, shown.node);
+        removal && cursor.stage() >= simplifyPass() && !m_at.has(shown.node))
+        if (cursor.stage() > simplifyPass() || removal <= m_at.step())
+            m_at = m_workspace.analysis().after(simplifyPass()).at(StepId(removal.index() - 1));
     if (m_at.has(shown.node))
         describeNode(page, shown.node);
     else if (m_at.has(shown.value))
@@ -117,7 +122,7 @@ void Inspector::addOuterValue(Page& page, ValueId id) {
     if (around.empty()) return;
     const SubgraphSite site = around.back();
     around.pop_back();
-    const Revision outer = m_workspace.document.analysis().inferred().subgraph(around);
+    const Revision outer = m_workspace.document.analysis().around(m_workspace.cursor.subgraph());
     if (const ValueId source = outerValueOf(outer.node(site.owner), site.index, id))
         page.row()
             .text(tr("outside"), Tone::Muted)
@@ -147,9 +152,10 @@ void Inspector::describeModel(Page& page) {
     };
     entry(tr("format"), qtText(model.format));
     std::size_t nested = 0;
-    forEachGraph(m_at, [&](const Revision& graph, const SubgraphPath& path, const std::string&) {
-        nested += path.empty() ? 0 : graph.history().original()->nodeCount();
-    });
+    forEachGraph(m_workspace.analysis().inferred(),
+                 [&](const Revision& graph, const SubgraphPath& path, const std::string&) {
+                     nested += path.empty() ? 0 : graph.history().original()->nodeCount();
+                 });
     entry(tr("size"), quantity(std::ssize(model.graph->nodes()), "node") +
                           (nested > 0 ? tr(", and %1 in subgraphs").arg(nested) : QString()));
     for (const auto& [name, text] :
@@ -160,7 +166,7 @@ void Inspector::describeModel(Page& page) {
 
 void Inspector::describeSubgraph(Page& page) {
     const SubgraphPath& path = m_workspace.cursor.subgraph();
-    const QString name = shortened(subgraphPrefix(*m_workspace.document.analysis().model->graph, path)).chopped(1);
+    const QString name = shortened(m_workspace.document.analysis().prefixOf(path)).chopped(1);
     page.heading(tr("Subgraph"))
         .text("   ")
         .action(
@@ -197,6 +203,7 @@ void Inspector::describeNode(Page& page, NodeId id) {
             .text(tr(". Its attributes are written for "), Tone::Muted)
             .layout(source.wrapping->change.from)
             .text(".", Tone::Muted);
+    addRewriteHistory(page, m_workspace, id);
     addNodeProblems(page, id);
     addAttributes(page, id);
     addSubgraphs(page, id);
@@ -250,7 +257,7 @@ void Inspector::addSubgraphs(Page& page, NodeId id) {
     for (int index = 0; index < std::min(regions.size(), mostInspectorRows); ++index) {
         const SubgraphSite site{id, index};
         const QString name = shortened(regions[index].first, 40);
-        if (m_workspace.analysis().end().subgraph(site))
+        if (m_workspace.analysis().around({site}))
             page.row().action(name, [this, site] { m_workspace.cursor.enter(site); }, tr("Go inside"));
         else
             page.row().text(name);

@@ -4,6 +4,7 @@
 #include "views/common/text_pane.h"
 #include "views/state/steps.h"
 
+#include "views/panels/rewrite_links.h"
 #include "views/panels/verdict_line.h"
 #include <QBoxLayout>
 
@@ -60,7 +61,7 @@ void StepView::refresh() {
     const Steps steps(m_workspace.document, m_workspace.cursor);
     Page page;
     if (stage == Stage::run() || m_workspace.cursor.step() ||
-        (steps.count() == 0 && !m_workspace.revision().isEdited()))
+        (steps.count() == 0 && stage != simplifyPass() && !m_workspace.revision().isEdited()))
         describeCurrent(page, steps);
     else
         describeResult(page, steps);
@@ -72,6 +73,7 @@ void StepView::describeCurrent(Page& page, const Steps& steps) {
     const bool isRun = m_workspace.cursor.stage() == Stage::run();
     addStep(page.heading(tr("This step")), steps, step);
     if (step != StepId(0)) offerSubgraphs(page, steps.node(step));
+    addSkipLinks(page, m_workspace, step);
     const auto& run = m_workspace.run();
     if (const QString why = m_workspace.document.whyNotRunAt(m_workspace.cursor); isRun && !why.isEmpty())
         page.paragraph().text(tr("There are no values here: %1.").arg(why), Tone::Notice);
@@ -110,6 +112,7 @@ void StepView::describeResult(Page& page, const Steps& steps) {
         page.heading(tr("Step %1").arg(step.index())).text("   ");
         page.action(tr("Go there"), [this, step] { m_workspace.cursor.setStep(step); });
         addStep(page, steps, step);
+        addSkipLinks(page, m_workspace, step);
         return offerSubgraphs(page, node);
     }
     page.heading(tr("Result")).paragraph();
@@ -117,8 +120,8 @@ void StepView::describeResult(Page& page, const Steps& steps) {
     const PassSummary summary = summaryOf(pass, end, m_workspace.analysis().options);
     page.text(qtText(summary.headline), Tone::Strong);
     for (const std::string& note : summary.notes) page.paragraph().text(qtText(note));
-    // CorrectLayout's own panel has the verdict.
-    if (pass != shapePass() && pass != layoutPass()) addVerdict(page, m_workspace);
+    // The panels of Simplify and CorrectLayout have the verdict.
+    if (pass != shapePass() && pass != simplifyPass() && pass != layoutPass()) addVerdict(page, m_workspace);
     page.paragraph().text(tr("Select a node to read what happened to it, or press F10 to step from the start."),
                           Tone::Muted);
 }

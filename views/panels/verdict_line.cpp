@@ -1,12 +1,13 @@
 #include "views/panels/verdict_line.h"
 
 #include "views/common/format.h"
+#include "views/panels/rewrite_links.h"
 
 namespace graphstep {
 
 void addVerdict(Page& page, const Workspace& workspace) {
     const Verdict& verdict = workspace.document.verdict();
-    const QString message = shortened(verdict.message, 400);
+    const QString message = shortened(verdict.message, 600);
     page.paragraph();
     switch (verdict.state) {
     case Verdict::State::NothingChanged: page.text(QObject::tr("The graph is unchanged."), Tone::Muted); break;
@@ -21,6 +22,8 @@ void addVerdict(Page& page, const Workspace& workspace) {
                 cursor.setStage(verdict.pass);
                 cursor.setStep(verdict.step);
             });
+        if (!verdict.rewrite.empty())
+            addSkipLink(page.text("   "), workspace, QObject::tr("Skip that rewrite"), verdict.rewrite);
     }
 }
 

@@ -157,7 +157,7 @@ void WhyView::addOuterSizes(Page& page, const Derivation& derivation) {
     if (around.empty()) return;
     const SubgraphSite site = around.back();
     around.pop_back();
-    const Revision outer = m_workspace.document.analysis().inferred().subgraph(around);
+    const Revision outer = m_workspace.document.analysis().around(m_workspace.cursor.subgraph());
     for (const OuterSize& size : outerSizesOf(derivation, outer.node(site.owner), site.index)) {
         const QString text = tr("Follow axis %1 of %2 in the outer graph")
                                  .arg(size.axis.value())

@@ -58,7 +58,8 @@ QString Document::whyNotRunAt(const Cursor& cursor) const {
 
 std::optional<SubgraphSite> Document::subgraphToEnter(const Cursor& cursor, NodeId owner) const {
     if (!isOpen()) return std::nullopt;
-    const Revision inferred = analysisAt(cursor).inferred();
+    const Analysis& analysis = analysisAt(cursor);
+    const Revision inferred = analysis.inferred().has(owner) ? analysis.inferred() : analysis.end();
     if (!inferred.has(owner)) return std::nullopt;
     const Node& node = inferred.node(owner);
     GraphPtr wanted;
@@ -67,12 +68,13 @@ std::optional<SubgraphSite> Document::subgraphToEnter(const Cursor& cursor, Node
         const ValueId condition = node.inputs[node.meaning.dataInputs[0]];
         const Tensor* known = inferred.fact(condition).exact();
         std::optional<Observation> seen = known ? std::optional(observe(*known)) : std::nullopt;
-        if (!seen && runAt(cursor)) seen = runAt(cursor)->record.values[condition.index()];
+        if (!seen && runAt(cursor) && analysis.end().has(condition))
+            seen = runAt(cursor)->record.values[condition.index()];
         wanted = (seen && seen->statistics.zeros > 0 ? branch->elseBranch : branch->thenBranch).graph;
     }
     SubgraphSite site{owner};
     while (wanted && regionOf(node, site.index).graph != wanted) ++site.index;
-    return m_analysis.end().subgraph(extended(cursor.subgraph(), site)) ? std::optional(site) : std::nullopt;
+    return m_analysis.around(extended(cursor.subgraph(), site)) ? std::optional(site) : std::nullopt;
 }
 
 Revision Document::revisionAt(const Cursor& cursor) const {

@@ -20,6 +20,7 @@ struct Verdict {
     PassId pass;
     SubgraphPath path;
     StepId step;
+    std::string rewrite;  ///< If that step is a rewrite of Simplify, the name by which it is skipped.
     /// By value index, the largest difference from the original graph's tensor, if the two were compared.
     std::vector<std::optional<double>> differences;
 };

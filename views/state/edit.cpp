@@ -88,6 +88,7 @@ Model editedModel(const Model& model, const Edit& edit, const Progress& progress
     case Edit::Kind::Attribute: return withAttribute(model, neededSubject(node), word, second);
     case Edit::Kind::Constant: return withConstant(model, neededSubject(tensor), word, node);
     case Edit::Kind::Quantization: return withQuantization(model, neededSubject(tensor), word, second);
+    case Edit::Kind::FixInput: return withFixedInput(model, neededSubject(tensor), word);
     case Edit::Kind::Name:
         return node ? withNodeName(model, node, word) : withTensorName(model, neededSubject(tensor), word);
     case Edit::Kind::Output:

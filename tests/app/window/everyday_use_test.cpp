@@ -88,7 +88,7 @@ private slots:
             user.clickOnCanvas({.node = user.graph().findNode(name)});
             user.press(Qt::Key_F9);
         }
-        user.press(Qt::CTRL | Qt::Key_3);
+        user.press(Qt::CTRL | Qt::Key_4);
         user.press(Qt::CTRL | Qt::Key_Plus);
         user.press(Qt::CTRL | Qt::Key_Down);
         const QPointF centre = canvasOf(user).camera().centre();
@@ -178,9 +178,9 @@ private slots:
         user.open(user.writeNetwork());
         const auto listHeight = [&] { return user.find("Lists")->height(); };
         const int usual = listHeight();
-        user.pick("Planner", "classic");
+        user.choose("Passes › Planner › classic");
         QVERIFY(listHeight() > usual);
-        user.pick("Planner", "fewest bytes");
+        user.choose("Passes › Planner › fewest bytes");
         QCOMPARE(listHeight(), usual);
         user.press(Qt::CTRL | Qt::Key_D);
         user.answerFileDialog(user.path("net.graph.json"));

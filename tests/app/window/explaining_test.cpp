@@ -130,7 +130,7 @@ private slots:
         user.pick("Layout", "NHWC");
         VERIFY_SAYS(user.textOf("Layouts"), "Unverified");
 
-        user.pick("Planner", "classic");
+        user.choose("Passes › Planner › classic");
         user.click("First step");
         user.click("Next change");
         const auto* lines = qobject_cast<QListWidget*>(user.find("Algorithm"));

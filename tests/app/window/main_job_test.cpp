@@ -173,7 +173,7 @@ private slots:
         user.type("Search", "second.w");
         VERIFY_SAYS(user.textOf("Tensor"), "4×4×1×1");
         QVERIFY(!user.document().run());
-        user.type("Search", "Convert To NHWC");
+        user.type("Search", "Layout NHWC");
         QCOMPARE(user.document().analysis().options.layout.to, Layout("NHWC"));
     }
 

@@ -71,7 +71,7 @@ private slots:
         VERIFY_SAYS(user.textOf("Command line"), "--pass expand-squares");
         user.click("Export");
         user.click("Open it");
-        QCOMPARE(user.shapeOf("square_mul"), "1×2×3×3");
+        QCOMPARE(user.shapeOf("square"), "1×2×3×3");
 
         user.open(QString::fromStdString(m_model));
         user.pick("Layout", "NHWC");

@@ -53,7 +53,7 @@ void startJob(Driver& user, const QString& job) {
         if (job == "Opening" || job == "comparing") user.answerFileDialog(user.path("net.graph.json"));
         if (job == "Analyzing") user.type("Value of batch", "5");
         if (job == "Running") user.press(Qt::CTRL | Qt::Key_R);
-        if (job == "Verifying") user.press(Qt::CTRL | Qt::Key_3);
+        if (job == "Verifying") user.press(Qt::CTRL | Qt::Key_4);
         if (job == "Exporting") user.answerFileDialog(user.path("net.svg"));
         if (job == "placing") user.press(Qt::CTRL | Qt::Key_B);
     });
@@ -190,7 +190,7 @@ private slots:
         auto user = userWhoOpens({});
         renameNode(*user, "act", "rectified");
         user->pick("Layout of image", "NHWC");
-        user->press(Qt::CTRL | Qt::Key_3);
+        user->press(Qt::CTRL | Qt::Key_4);
         user->press(Qt::CTRL | Qt::Key_E);
         user->type("File", user->path("net.graph.json"), false);
         VERIFY_SAYS(user->textOf("Export notes"), "replaces the open file");

@@ -47,13 +47,14 @@ public:
         bindGraph(graph);
         const auto model = std::make_shared<const Model>(Model{.graph = std::make_shared<const Graph>(graph)});
         const HistoryPtr shapes = inferShape(model->graph);
+        const HistoryPtr unchanged = simplify(Revision(shapes), {});
         const HistoryPtr layouts =
-            rewriteEachGraph(Revision(shapes), [&](const Revision& start, const std::string& prefix) {
+            rewriteEachGraph(Revision(unchanged), [&](const Revision& start, const std::string& prefix) {
                 auto history = std::make_shared<History>(start);
                 if (rewrite && prefix.empty()) rewrite(history);
                 return history;
             });
-        return analysisOf(model, {}, {shapes, layouts});
+        return analysisOf(model, {}, {shapes, unchanged, layouts});
     }
 
     Graph graph;
