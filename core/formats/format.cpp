@@ -1,5 +1,6 @@
 #include "core/formats/format.h"
 
+#include "core/base/files.h"
 #include "core/formats/graph_json/graph_json.h"
 #include "core/formats/nnvm/dialect.h"
 #include "core/formats/nnvm/mxnet_dialect.h"
@@ -37,6 +38,8 @@ constexpr Format allFormats[] = {
                 .hasBooleanAttributes = false,
                 .hasOpsets = true,
                 .expandsBothWays = true},
+     .convertsAt = 18,
+     .listsInputs = true,
      .whyTooNew = whyOnnxOpsetIsUnknown,
      .closestVersion = closestOnnxOpset,
      .violations = onnxViolations,
@@ -82,6 +85,10 @@ constexpr Format allFormats[] = {
      .write = writeTflite,
      .dialect = tfliteDialect,
      .traits = {.namesTensorsAfterNodes = false, .joinsFusedNames = true, .usuallyChannelsLast = true},
+     .convertsAt = 0,
+     .listsInputs = true,
+     .returnsEmptyOutputs = false,
+     .broadcastsSlowly = true,
      .complete = withTfliteQuantization},
 };
 
@@ -110,6 +117,12 @@ std::string modelFilePatterns() {
         if (std::ranges::count(patterns, pattern) == 0) patterns.push_back(pattern);
     }
     return fmt::format("{}", fmt::join(patterns, " "));
+}
+
+const Format* targetFormatOf(const std::filesystem::path& path) {
+    for (const Format& format : formats())
+        if (format.convertsAt && lowercaseExtension(path) == format.suffix) return &format;
+    return nullptr;
 }
 
 const DialectTraits& traitsOf(std::string_view dialect) {

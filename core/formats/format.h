@@ -26,6 +26,14 @@ struct Format {
     /// Its rows, built when first asked for. Null for .graph.json, which holds any dialect.
     const Dialect& (*dialect)() = nullptr;
     DialectTraits traits;
+    /// Set if Convert can write it: the operator set version that it writes unless asked for another.
+    std::optional<int> convertsAt;
+    /// Whether a file lists its inputs. If not, every placeholder is taken for one, even if nothing reads it.
+    bool listsInputs = false;
+    /// Whether callers of its runtime can read an output that has no elements.
+    bool returnsEmptyOutputs = true;
+    /// Whether its runtime broadcasts much faster in arithmetic than in Expand and Where.
+    bool broadcastsSlowly = false;
 
     /// For a dialect in which a node's meaning also depends on what its ports hold. Null keeps the row's operator.
     std::shared_ptr<const Operator> (*complete)(NodeReader& reader, const Meaning& meaning) = nullptr;
@@ -41,6 +49,8 @@ struct Format {
 std::span<const Format> formats();
 /// Null for an unknown name.
 const Format* formatNamed(std::string_view name);
+/// The format that Convert can write and that the file's suffix names, or null.
+const Format* targetFormatOf(const std::filesystem::path& path);
 /// The format that the bytes are in, or null.
 const Format* formatOfBytes(std::string_view bytes);
 /// For a file dialog's filter: "*.onnx *.json".

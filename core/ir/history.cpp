@@ -70,6 +70,7 @@ History::History(const Revision& start) : History(start.graph()) {
 HistoryPtr History::joined(std::span<const HistoryPtr> passes) {
     if (passes.size() == 1) return passes.front();
     if (isIdle(*passes.front())) return joined(passes.subspan(1));
+    if (isIdle(*passes.back())) return joined(passes.first(passes.size() - 1));
     auto all = std::make_shared<History>(passes.front()->m_base);
     all->m_original = passes.front()->m_original;
     all->m_inference = passes.front()->m_inference;
@@ -90,6 +91,7 @@ void History::append(const History& next) {
     appendVersions(m_facts, next.m_facts, offset);
     appendVersions(m_layouts, next.m_layouts, offset);
     appendVersions(m_outputs, next.m_outputs, offset);
+    appendVersions(m_dialect, next.m_dialect, offset);
     m_firstVisits.resize(m_nodes.size());
     for (std::size_t index = 0; index < m_nodes.size(); ++index)
         if (!m_firstVisits[index] && next.m_firstVisits[index])
@@ -239,7 +241,7 @@ Revision Revision::subgraph(const SubgraphPath& path) const {
 bool Revision::hasOwnEdits() const {
     const auto edited = [&](const auto& slot) { return slot.at(m_step) != nullptr; };
     return std::ranges::any_of(m_history->m_nodes, edited) || std::ranges::any_of(m_history->m_values, edited) ||
-           edited(m_history->m_outputs);
+           edited(m_history->m_outputs) || edited(m_history->m_dialect);
 }
 
 bool Revision::isEdited() const {
@@ -254,6 +256,7 @@ GraphPtr Revision::graph() const {
 
     auto graph = std::make_shared<Graph>(*history.m_base);
     graph->outputs = outputs();
+    if (const auto* dialect = history.m_dialect.at(m_step)) std::tie(graph->dialect, graph->version) = *dialect;
     for (std::size_t index = 0; index < history.valueCount(); ++index) {
         const Value* value = history.m_values[index].at(m_step);
         if (value && index < graph->valueCount())

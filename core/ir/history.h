@@ -60,6 +60,8 @@ public:
     void setFact(ValueId id, Fact fact);
     void setLayout(ValueId id, Layout layout);
     void setOutputs(std::vector<ValueId> outputs);
+    /// From this step on, the graph is in another dialect or version.
+    void setDialect(std::string dialect, int version) { m_dialect.set(lastStep(), {std::move(dialect), version}); }
     void addProblem(Problem problem);
     void addAssumption(Assumption assumption);
     void setSubgraph(SubgraphSite site, HistoryPtr history) { m_subgraphs[site] = std::move(history); }
@@ -109,6 +111,7 @@ private:
     std::vector<Slot<Fact>> m_facts;
     std::vector<Slot<Layout>> m_layouts;
     Slot<std::vector<ValueId>> m_outputs;
+    Slot<std::pair<std::string, int>> m_dialect;
     std::vector<StepId> m_firstVisits;
     std::vector<Problem> m_problems;
     std::vector<Assumption> m_assumptions;

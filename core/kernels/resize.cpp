@@ -11,14 +11,17 @@
 namespace graphstep::kernels {
 namespace {
 
-double sourcePosition(ResizeCoordinates coordinates, const AxisScale& axis, double inputs, double outputs, double o) {
+double sourcePosition(const Sampling& sampling, const AxisScale& axis, double inputs, double outputs, double o) {
     const double unrounded = axis.scale * inputs;
-    const double halfPixel = (o + 0.5) / axis.scale - 0.5;
-    switch (coordinates) {
+    // Runtimes round the quotient to float32 before they subtract, which decides a tie for a scale such as 1/3.
+    const double centre = (o + 0.5) / axis.scale;
+    const bool decidesTies = sampling.interpolation == Interpolation::Nearest && inputs < (1 << 22);
+    const double halfPixel = (decidesTies ? double(float(centre)) : centre) - 0.5;
+    switch (sampling.coordinates) {
     case ResizeCoordinates::HalfPixel: return halfPixel;
     case ResizeCoordinates::HalfPixelSymmetric: return inputs / 2 * (1 - outputs / unrounded) + halfPixel;
     case ResizeCoordinates::HalfPixelOrZero: return outputs > 1 ? halfPixel : 0;
-    case ResizeCoordinates::PixelCenter: return (o + 0.5) / axis.scale;
+    case ResizeCoordinates::PixelCenter: return centre;
     case ResizeCoordinates::AlignCorners: return outputs > 1 ? o * (inputs - 1) / (outputs - 1) : 0;
     case ResizeCoordinates::Asymmetric: return o / axis.scale;
     case ResizeCoordinates::Region: break;
@@ -78,7 +81,7 @@ ResizeTaps resizeTaps(const Sampling& sampling, const AxisScale& axis, std::int6
     for (std::int64_t o = 0; o < outputs; ++o) {
         double position = sampling.stepsInFloat32
                               ? steppedPosition(sampling.coordinates, float(inputs), float(outputs), float(o))
-                              : sourcePosition(sampling.coordinates, axis, double(inputs), double(outputs), double(o));
+                              : sourcePosition(sampling, axis, double(inputs), double(outputs), double(o));
         if (sampling.positionParts > 0)
             position = std::nearbyint(position * sampling.positionParts) / sampling.positionParts;
         const bool inside = sampling.coordinates == ResizeCoordinates::Region

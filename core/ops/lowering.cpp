@@ -6,6 +6,9 @@
 #include "core/ops/shape/reshape.h"
 #include "core/ops/shape/slice.h"
 #include "core/ops/shape/transpose.h"
+#include "core/ops/shape/concat.h"
+#include "core/ops/shape/shape_of.h"
+#include "core/ops/shape/split.h"
 
 #include <deque>
 
@@ -39,6 +42,29 @@ private:
     std::vector<Tensor> m_tensors;
     std::deque<Fact> m_facts;
 };
+
+/// A size as `factor` times an axis of a tensor, plus `offset`.
+struct SizeSource {
+    ValueId tensor;
+    int axis = 0;
+    std::int64_t factor = 1;
+    std::int64_t offset = 0;
+};
+
+std::optional<SizeSource> sourceOfSize(const Lowering& lowering, const Dim& size, const std::vector<ValueId>& tensors) {
+    constexpr std::int64_t largestFactor = 64;
+    for (std::int64_t factor = 1; size.known() && factor <= largestFactor; ++factor)
+        for (const ValueId tensor : tensors)
+            for (int axis = 0; tensor && axis < lowering.fact(tensor).rank().value_or(0); ++axis)
+                if (const auto offset = (size - lowering.shape(tensor)[axis] * factor).constant())
+                    return SizeSource{tensor, axis, factor, *offset};
+    return std::nullopt;
+}
+
+std::vector<ValueId> withFirst(ValueId first, std::vector<ValueId> others) {
+    others.insert(others.begin(), first);
+    return others;
+}
 
 }  // namespace
 
@@ -127,8 +153,8 @@ Extents Lowering::outputExtents() const {
     return std::move(*extents);
 }
 
-std::vector<ValueId> Lowering::addAll(OperatorPtr op, const std::vector<ValueId>& data, std::vector<bool> outputs) {
-    Application added{std::move(op), m_operands, {}, std::move(outputs)};
+std::vector<ValueId> Lowering::addAll(OperatorPtr op, const std::vector<ValueId>& data, std::vector<bool> outputs, bool mayBeLowered) {
+    Application added{std::move(op), m_operands, {}, std::move(outputs), mayBeLowered};
     for (const ValueId value : data) {
         added.dataInputs.push_back(value ? static_cast<int>(added.inputs.size()) : -1);
         if (value) added.inputs.push_back(value);
@@ -170,11 +196,56 @@ ValueId Lowering::transpose(ValueId x, const Ints& order) {
 
 ValueId Lowering::reshape(ValueId x, const Shape& shape) {
     if (fact(x).shapeKnown() && fact(x).shape == shape) return x;
-    const Fact result{.shape = shape};
-    if (const auto extents = result.extents()) return add(Reshape{Operand(*extents)}, {x});
-    const auto target = reshapeTarget(fact(x).shape.value_or(Shape()), shape);
-    if (!target) throw Error("the shape {} has too many open sizes to be a constant", result.shapeText());
-    return add(Reshape{Operand(*target), Reshape::Codes::ZeroCopies}, {x});
+    if (const auto extents = Fact{.shape = shape}.extents()) return add(Reshape{Operand(*extents)}, {x});
+    if (const auto target = reshapeTarget(fact(x).shape.value_or(Shape()), shape))
+        return add(Reshape{Operand(*target), Reshape::Codes::ZeroCopies}, {x});
+    Shape sizes = shape;
+    const auto derived = std::ranges::find_if(sizes, [&](const Dim& size) {
+        return !size.constant() && !sourceOfSize(*this, size, withFirst(x, m_lowered.inputs));
+    });
+    if (derived != sizes.end()) *derived = -1;
+    return add(Reshape{asOperand(sizeList(sizes, x))}, {x});
+}
+
+ValueId Lowering::openSize(const Dim& size, ValueId source) {
+    const std::optional<SizeSource> found = sourceOfSize(*this, size, withFirst(source, m_lowered.inputs));
+    if (!found) throw Error("the size {} is not a fixed number", size.text());
+    ValueId result = slice(add(ShapeOf{.dtype = m_host.indexType()}, {found->tensor}), Axis(0), found->axis, found->axis + 1);
+    if (found->factor != 1) result = binary(BinaryFunction::Mul, result, integers({found->factor}));
+    return found->offset == 0 ? result : binary(BinaryFunction::Add, result, integers({found->offset}));
+}
+
+ValueId Lowering::sizeList(const Shape& sizes, ValueId source) {
+    std::vector<ValueId> pieces;
+    Ints fixed;
+    for (const Dim& size : sizes) {
+        if (size.constant()) {
+            fixed.push_back(*size.constant());
+            continue;
+        }
+        if (!fixed.empty()) pieces.push_back(integers(std::exchange(fixed, {})));
+        pieces.push_back(openSize(size, source));
+    }
+    if (!fixed.empty() || pieces.empty()) pieces.push_back(integers(fixed));
+    return pieces.size() == 1 ? pieces.front() : add(Concat{}, pieces);
+}
+
+const Shape& Lowering::outputShape(int index) const {
+    if (!m_ports.output(index).shape) throw Error("the rank of its result is not known");
+    return *m_ports.output(index).shape;
+}
+
+std::vector<ValueId> Lowering::split(ValueId x, Axis axis, std::int64_t parts, bool dropsAxis) {
+    if (parts == 1 && !dropsAxis) return {x};
+    return addAll(makeOperator(Split{.axis = axis,
+                                     .parts = parts,
+                                     .dropAxis = dropsAxis ? Split::DropAxis::Always : Split::DropAxis::Never}),
+                  {x}, std::vector<bool>(parts, true));
+}
+
+ValueId Lowering::fromStart(ValueId indices, ValueId extents) {
+    const ValueId shifted = binary(BinaryFunction::Add, indices, cast(extents, dtype(indices)));
+    return add(Where{}, {binary(BinaryFunction::Less, indices, 0.0), shifted, indices});
 }
 
 ValueId Lowering::extend(ValueId x, int axes) {

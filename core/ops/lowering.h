@@ -16,6 +16,8 @@ struct Application {
     std::vector<int> dataInputs;
     /// Which outputs are wanted.
     std::vector<bool> outputs{true};
+    /// If not, a host that makes nodes must spell it as one.
+    bool mayBeLowered = true;
 };
 
 /// The ports with what the shape rule tells of the outputs from the inputs alone. Throws Error on a conflict.
@@ -31,6 +33,8 @@ public:
     /// An id for each wanted output. Throws Error.
     virtual std::vector<ValueId> apply(const Application& application) = 0;
     virtual void noteDifference(std::string_view) {}
+    /// The type in which sizes are best listed.
+    virtual DType indexType() const { return DType::Int64; }
 };
 
 /// The context of a family's lower(), which computes the outputs from simpler operators. It throws Error if the facts
@@ -67,11 +71,18 @@ public:
     std::int64_t extent(ValueId value, Axis axis) const;
     /// The first output's. Throws Error if one is no number.
     Extents outputExtents() const;
+    /// Throws Error if the rank is unknown.
+    const Shape& outputShape(int index = 0) const;
 
-    std::vector<ValueId> addAll(OperatorPtr op, const std::vector<ValueId>& data, std::vector<bool> outputs);
+    std::vector<ValueId> addAll(OperatorPtr op, const std::vector<ValueId>& data, std::vector<bool> outputs, bool mayBeLowered = true);
     template <class Family>
     ValueId add(Family family, const std::vector<ValueId>& data) {
         return addAll(makeOperator(std::move(family)), data, {true}).front();
+    }
+    /// For another form of the family that is being lowered, whose own lowering would only lead back here.
+    template <class Family>
+    ValueId spell(Family family, const std::vector<ValueId>& data) {
+        return addAll(makeOperator(std::move(family)), data, {true}, false).front();
     }
     /// Sets all outputs from another operator on the same inputs, and applies `activation` to the first.
     void replaceWith(OperatorPtr op, const FusedActivation& activation = {});
@@ -85,6 +96,11 @@ public:
     }
 
     ValueId constant(Tensor tensor) { return m_host.constant(std::move(tensor)); }
+    /// A constant list of sizes or indices.
+    ValueId integers(const Ints& list) { return constant(Tensor::list(list).cast(m_host.indexType())); }
+    /// A list that holds these sizes at run time. An open one is read from the shape of `source` or of an input, and
+    /// may be a multiple of that plus a number. Throws Error otherwise.
+    ValueId sizeList(const Shape& sizes, ValueId source = {});
     /// A scalar with the type of `like`.
     ValueId number(double value, ValueId like);
     ValueId unary(UnaryFunction function, ValueId x, double alpha = 0, double beta = 0);
@@ -96,15 +112,22 @@ public:
     ValueId scale(ValueId x, double factor);
     ValueId cast(ValueId x, DType dtype);
     ValueId transpose(ValueId x, const Ints& order);
-    /// Throws Error if more than one size is neither a number nor the input's size at the same place.
+    /// Throws Error if more than one size is beyond sizeList().
     ValueId reshape(ValueId x, const Shape& shape);
     /// Appends axes of size 1.
     ValueId extend(ValueId x, int axes);
 
     /// The elements [begin, end) of one axis.
     ValueId slice(ValueId x, Axis axis, std::int64_t begin, std::int64_t end);
+    /// Equal parts, which lose the axis if `dropsAxis`.
+    std::vector<ValueId> split(ValueId x, Axis axis, std::int64_t parts, bool dropsAxis = false);
+    /// `indices` with the negative ones counted from the end of `extents`, which broadcasts to them.
+    ValueId fromStart(ValueId indices, ValueId extents);
 
 private:
+    /// A list of one element.
+    ValueId openSize(const Dim& size, ValueId source);
+
     LoweringHost& m_host;
     Application m_lowered;
     PortFacts m_ports;

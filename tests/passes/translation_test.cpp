@@ -262,9 +262,9 @@ private slots:
 
     void aRefusalSaysWhy() {
         const DialectSample volume{"onnx", "Conv", {1, 1, 3, 3, 3}, "", {{1, 1, 2, 2, 2}}};
-        VERIFY_REFUSED("no nnvm operator is this Convolution (conv2d: its window has two axes)",
+        VERIFY_REFUSED("NNVM has no form of this Convolution (conv2d: its window has two axes)",
                        translated(volume, {"nnvm"}));
-        VERIFY_REFUSED("no tflite operator is this Determinant", translated({"onnx", "Det", {2, 2}}, {"tflite"}));
+        VERIFY_REFUSED("TFLite has no operator for this Determinant", translated({"onnx", "Det", {2, 2}}, {"tflite"}));
     }
 };
 

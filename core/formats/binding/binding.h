@@ -272,6 +272,17 @@ private:
     Binding& m_binding;
 };
 
+/// For a dialect whose operators take scales and zero points from Value::quantization, and not from inputs.
+struct QuantizedKernels {
+    /// A node that quantizes, dequantizes or requantizes, as its ports say. It also widens float16 weights.
+    Source (*conversionTo)(DType result) = nullptr;
+    /// Whether the operator has an int8 kernel that only moves or picks values, and so keeps their scale.
+    bool (*keepsScale)(const Source& source) = nullptr;
+    /// Whether it has an int8 kernel for these scales. `inputs` is in the node's order, with null where there is none.
+    bool (*computes)(const Source& source, const std::vector<std::shared_ptr<const Quantization>>& inputs,
+                     const Quantization& result) = nullptr;
+};
+
 /// One format's operator set.
 class Dialect {
 public:
@@ -307,8 +318,10 @@ public:
     Layout (*imageLayout)(int rank) = Layout::channelsFirst;
     /// The orders of a kernel's axes that its rows take, the preferred ones first.
     std::vector<Layout> weightLayouts{Layout("OIW"), Layout("OIHW"), Layout("OIDHW")};
-    /// Its operators take scales and zero points from Value::quantization, and not from inputs.
-    bool quantizesValues = false;
+    /// Set if its operators take scales and zero points from Value::quantization.
+    std::optional<QuantizedKernels> quantizesValues;
+    /// The type in which its operators take sizes and indices.
+    DType indexType = DType::Int64;
 
 private:
     std::vector<std::unique_ptr<Binding>> m_bindings;

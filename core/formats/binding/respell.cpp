@@ -3,6 +3,7 @@
 #include "core/formats/binding/binding.h"
 #include "core/formats/binding/validity.h"
 #include "core/formats/dialects.h"
+#include "core/formats/format.h"
 #include "core/ir/node_builder.h"
 #include "core/ops/inference.h"
 #include "core/ops/quantization/quantized_operator.h"
@@ -126,8 +127,7 @@ public:
         const std::size_t count = draft.inputs.size();
         Respelled result =
             readBack(m_row, std::move(spelling), std::move(draft), std::vector<WeightPtr>(count), {}, nullptr);
-        if (result.node.meaning.status != Meaning::Status::Whole) throw Error("{}", result.node.meaning.problem);
-        if (!meansTheSame(result)) return std::nullopt;
+        if (result.node.meaning.status != Meaning::Status::Whole || !meansTheSame(result)) return std::nullopt;
         requireValid(result);
         if (const auto check = dialectNamed(result.node.source->dialect)->checkNew)
             check(*m_op, m_ports, *result.node.source);
@@ -245,7 +245,9 @@ Spelled spellAnyOf(const OperatorSet& target, const std::vector<OperatorPtr>& fo
                         reasons.push_back(reason);
                 }
             }
-    const std::string failure = fmt::format("no {} operator is this {}", target.dialect, forms.back()->family());
+    const std::string failure =
+        fmt::format("{} has no {}{}", formatNamed(target.dialect)->title,
+                    reasons.empty() ? "operator for this " : "form of this ", forms.back()->family());
     return {{}, reasons.empty() ? failure : fmt::format("{} ({})", failure, fmt::join(reasons, "; "))};
 }
 
@@ -281,13 +283,28 @@ Spelled spell(const OperatorSet& target, const OperatorPtr& op, const std::vecto
 }
 
 Spelled spell(const Graph& graph, const OperatorPtr& op, const std::vector<ValueId>& data) {
+    return spell(OperatorSet{graph.dialect, graph.version}, op, data);
+}
+
+std::optional<Source> recordWithSubgraphs(const OperatorSet& target, const Operator& op) {
+    for (const auto& row : dialectNamed(target.dialect)->bindings()) {
+        const void* family = op.parameters(*row->familyType);
+        if (!family || !versionFor(*row, target)) continue;
+        Spelling spelling{{target.dialect, row->domain, row->type, target.version, row->fixedAttributes}};
+        for (const Binding::Field& field : row->fields)
+            if (field.location.kind == Location::Kind::Attribute) field.write(family, nullptr, spelling);
+        return std::move(spelling.source);
+    }
+    return std::nullopt;
+}
+
+Spelled spell(const OperatorSet& target, const OperatorPtr& op, const std::vector<ValueId>& data) {
     std::vector<std::optional<Fact>> facts(data.size());
     for (std::size_t index = 0; index < data.size(); ++index)
         if (data[index]) facts[index].emplace();
     std::vector<int> positions(data.size());
     std::iota(positions.begin(), positions.end(), 0);
-    return spellAnyOf({graph.dialect, graph.version}, {op}, data,
-                      PortFacts(std::move(facts), std::move(positions), {Fact()}));
+    return spellAnyOf(target, {op}, data, PortFacts(std::move(facts), std::move(positions), {Fact()}));
 }
 
 }  // namespace graphstep

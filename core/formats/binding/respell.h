@@ -45,5 +45,8 @@ Spelled spell(const OperatorSet& target, const OperatorPtr& op, const std::vecto
               const PortFacts& ports, PreferredForm preferred = PreferredForm::Canonical);
 /// The same for one output, in a graph's dialect and version, when nothing is known of the data.
 Spelled spell(const Graph& graph, const OperatorPtr& op, const std::vector<ValueId>& data);
+Spelled spell(const OperatorSet& target, const OperatorPtr& op, const std::vector<ValueId>& data);
+/// The record of a new node with subgraphs, whose ports the caller lays out. Nothing if the target lacks the family.
+std::optional<Source> recordWithSubgraphs(const OperatorSet& target, const Operator& op);
 
 }  // namespace graphstep

@@ -5,6 +5,7 @@
 #include "core/ops/generate/constant.h"
 #include "core/ops/lowering.h"
 #include "core/ops/math/cast.h"
+#include "core/ops/math/segments.h"
 #include "core/ops/rules.h"
 #include "core/ops/shape/layout_transform.h"
 
@@ -16,11 +17,44 @@ namespace {
 /// Lowerings inside lowerings. No family needs half as many.
 constexpr std::size_t deepestLowering = 24;
 
+/// Where nothing works, the ways to try multiply with each level. A search that is getting somewhere may go on longer.
+constexpr std::size_t maxTries = 5000;
+constexpr std::size_t triesPerNode = 50;
+/// No Error, so that it ends the whole search.
+struct SearchTooLong : std::exception {};
+
 bool sameTypesAndShapes(const PortFacts& a, const PortFacts& b) {
     if (a.inputCount() != b.inputCount()) return false;
     for (int index = 0; index < a.inputCount(); ++index)
         if (a.input(index).dtype != b.input(index).dtype || a.input(index).shape != b.input(index).shape) return false;
     return true;
+}
+
+/// Whether the result would be another in a wider type, even once it is cast back.
+bool dependsOnItsType(const Operator& op) {
+    const auto* binary = op.as<Elementwise>();
+    return op.as<Cast>() || op.as<SegmentReduce>() ||
+           (binary &&
+            (binary->function == BinaryFunction::ShiftLeft || binary->function == BinaryFunction::ShiftRight));
+}
+
+DType widerFloat(DType dtype) {
+    return dtype == DType::Float16 || dtype == DType::BFloat16 ? DType::Float32 : dtype;
+}
+
+DType otherInteger(DType dtype) {
+    if (dtype == DType::Int32 || dtype == DType::UInt32) return DType::Int64;
+    return dtype == DType::Bool || dtype == DType::Int64 || (isInteger(dtype) && byteSize(dtype) < 4) ? DType::Int32
+                                                                                                      : dtype;
+}
+
+/// Moves out what a list has gained since it had `size` entries.
+template <class T>
+std::vector<T> takeTail(std::vector<T>& list, std::size_t size) {
+    std::vector<T> tail(std::make_move_iterator(list.begin() + static_cast<std::ptrdiff_t>(size)),
+                        std::make_move_iterator(list.end()));
+    list.resize(size);
+    return tail;
 }
 
 /// Searches for the target's nodes. Each way of spelling an operator throws Error if it does not work out.
@@ -37,10 +71,16 @@ public:
     const Fact& fact(ValueId value) const override { return m_values[value.index()].fact; }
     ValueId constant(Tensor tensor) override { return addValue(Fact::of(tensor), Weight::holding(tensor)); }
     void noteDifference(std::string_view inputs) override { m_made.differences.emplace_back(inputs); }
+    DType indexType() const override { return m_dialect.indexType; }
 
     Outputs apply(const Application& application) override {
         const PortFacts ports = inferredPorts(application);
-        return isFoldable(application, ports) ? folded(application, ports) : translated(application, ports);
+        std::vector<WeightPtr> constants;
+        for (const ValueId input : application.inputs)
+            constants.push_back(input ? m_values[input.index()].weight : nullptr);
+        if (const WeightPtr weight = foldedLazily(application.op, ports, constants))
+            return {addValue(factOfWeight(*weight), weight)};
+        return application.mayBeLowered ? translated(application, ports) : asOneNode(application, ports);
     }
 
     Outputs translated(const Application& application, const PortFacts& ports) {
@@ -51,6 +91,25 @@ public:
             if (answer && answer.op->writtenLayout(ports) == usual)
                 return laidBack(apply(relaid(application, answer)), answer);
         }
+        std::string failure;
+        std::string ignored;
+        if (auto outputs = attempt([&] { return asOneNode(application, ports); }, failure)) return *outputs;
+        // Parts that each round to float16 would lose more than the whole does.
+        if (auto outputs = attempt([&] { return inOtherType(application, ports, widerFloat); }, ignored))
+            return *outputs;
+        std::string ofParts;
+        if (auto outputs = bestLowering(application, ports, ofParts)) return *outputs;
+        if (auto outputs = attempt([&] { return inOtherType(application, ports, otherInteger); }, ignored))
+            return *outputs;
+        // Deep in a lowering, the part that fails says more than each operator above it.
+        if (ofParts.empty()) throw Error("{}", failure);
+        if (!m_lowering.empty()) throw Error("{}", ofParts);
+        throw Error("no single operator does this, and building it from others fails because {}", ofParts);
+    }
+
+    /// With casts of its parameters and transposes of its weights, if it needs them.
+    Outputs asOneNode(const Application& application, const PortFacts& ports) {
+        const Layout written = application.op->writtenLayout(ports);
         std::string failure;
         if (auto outputs = attempt([&] { return spelled(application); }, failure)) return *outputs;
         std::string ignored;
@@ -63,12 +122,7 @@ public:
             if (std::ranges::none_of(answer.inputs, &LayoutChange::changes)) continue;
             if (auto outputs = attempt([&] { return spelled(relaid(application, answer)); }, ignored)) return *outputs;
         }
-        std::string ofParts;
-        if (auto outputs = bestLowering(application, ports, ofParts)) return *outputs;
-        // Deep in a lowering, the part that fails says more than each operator above it.
-        if (ofParts.empty() || ofParts == failure) throw Error("{}", failure);
-        if (!m_lowering.empty()) throw Error("{}", ofParts);
-        throw Error("{}, and its parts cannot be spelled either: {}", failure, ofParts);
+        throw Error("{}", failure);
     }
 
     /// The first `inputCount` values are the inputs.
@@ -133,36 +187,33 @@ private:
         }
     }
 
-    bool isFoldable(const Application& application, const PortFacts& ports) const {
-        const auto isConstant = [&](ValueId input) { return !input || m_values[input.index()].weight; };
-        return application.op->hasKernel() && application.op->deterministic() && application.outputs.size() == 1 &&
-               ports.output().extents() && std::ranges::all_of(application.inputs, isConstant);
-    }
-
-    Outputs folded(const Application& application, const PortFacts& ports) {
-        Weight result{ports.output().dtype, *ports.output().extents()};
-        std::vector<WeightPtr> weights;
-        bool available = true;
-        for (const ValueId input : application.inputs) {
-            const WeightPtr& read = weights.emplace_back(input ? m_values[input.index()].weight : nullptr);
-            if (!read || read->available()) continue;
-            available = false;
-            result.missing = read->missing;
+    /// Casts the data inputs for which `other` has another type, and casts the results back.
+    Outputs inOtherType(Application application, const PortFacts& ports, DType (*other)(DType)) {
+        const std::vector<ValueId> before = application.inputs;
+        if (dependsOnItsType(*application.op) || m_isRetyping) throw Error("it has no other type");
+        for (const int position : application.dataInputs) {
+            if (position < 0 || !before[position]) continue;
+            const DType own = fact(before[position]).dtype;
+            if (other(own) == own) continue;
+            if (own == DType::Int64) noteDifference("an integer does not fit in 32 bits");
+            application.inputs[position] = apply({makeOperator(Cast{other(own)}), {before[position]}, {0}})[0];
         }
-        if (available)
-            result.loader = [application, weights] {
-                std::vector<Tensor> inputs(weights.size());
-                for (std::size_t position = 0; position < weights.size(); ++position)
-                    if (weights[position]) inputs[position] = weights[position]->load();
-                return checkAndRun(*application.op, std::move(inputs), application.dataInputs, 0, {true}, nullptr)
-                    .front();
-            };
-        const WeightPtr weight = std::make_shared<const Weight>(std::move(result));
-        return {addValue(factOfWeight(*weight), weight)};
+        if (application.inputs == before) throw Error("it has no other type");
+        // Otherwise int64 would lead to int32 and back again.
+        m_isRetyping = other == otherInteger;
+        std::string failure;
+        std::optional<Outputs> outputs = attempt([&] { return apply(application); }, failure);
+        m_isRetyping = false;
+        if (!outputs) throw Error("{}", failure);
+        for (int index = 0; index < ports.outputCount(); ++index)
+            if (ValueId& output = (*outputs)[index]; output && fact(output).dtype != ports.output(index).dtype)
+                output = apply({makeOperator(Cast{ports.output(index).dtype}), {output}, {0}})[0];
+        return *outputs;
     }
 
     Outputs spelled(const Application& application) {
         if (m_made.nodes.size() >= m_mostNodes) throw Error("another way needs fewer nodes");
+        if (++m_tries > maxTries + triesPerNode * m_made.nodes.size()) throw SearchTooLong();
         const PortFacts ports = inferredPorts(application);
         Spelled written = spell(m_target, application.op, application.inputs, ports);
         if (!written) throw Error("{}", written.failure);
@@ -218,7 +269,8 @@ private:
         };
         if (m_lowering.size() >= deepestLowering || std::ranges::any_of(m_lowering, isSame)) return std::nullopt;
         m_lowering.emplace_back(application.op, ports);
-        const Made start = m_made;
+        const std::size_t nodesBefore = m_made.nodes.size();
+        const std::size_t differencesBefore = m_made.differences.size();
         const std::size_t outerLimit = m_mostNodes;
         std::optional<std::pair<Outputs, Made>> best;
         for (int choice = 0, offers = 1; choice < offers; ++choice) {
@@ -227,21 +279,25 @@ private:
                 application.op->lower(lowering);
                 return lowering.outputs();
             };
-            const std::optional<Outputs> outputs = attempt(lower, failure);
+            // A later offer is the more general one, so its reason is the one that matters.
+            std::string reason;
+            const std::optional<Outputs> outputs = attempt(lower, reason);
+            if (!reason.empty()) failure = std::move(reason);
             // Offers that come after the one taken have not been seen.
             offers = lowering.offers() > choice ? choice + 2 : 0;
             const auto isSet = [](ValueId output, bool wanted) { return output || !wanted; };
-            Made made = std::exchange(m_made, start);
+            Made made{takeTail(m_made.nodes, nodesBefore), takeTail(m_made.differences, differencesBefore)};
             if (!outputs || !std::ranges::equal(*outputs, application.outputs, isSet)) continue;
             const std::size_t count = made.nodes.size();
             best.emplace(*outputs, std::move(made));
-            if (count <= start.nodes.size() + 1) break;
-            m_mostNodes = count - 1;
+            if (count <= 1) break;
+            m_mostNodes = nodesBefore + count - 1;
         }
         m_mostNodes = outerLimit;
         m_lowering.pop_back();
         if (!best) return std::nullopt;
-        m_made = std::move(best->second);
+        std::ranges::move(best->second.nodes, std::back_inserter(m_made.nodes));
+        std::ranges::move(best->second.differences, std::back_inserter(m_made.differences));
         return best->first;
     }
 
@@ -254,9 +310,37 @@ private:
     std::vector<std::pair<OperatorPtr, PortFacts>> m_lowering;
     /// One less than the best way so far needs.
     std::size_t m_mostNodes = SIZE_MAX;
+    bool m_isRetyping = false;
+    std::size_t m_tries = 0;
 };
 
 }  // namespace
+
+WeightPtr foldedLazily(const OperatorPtr& op, const PortFacts& ports, const std::vector<WeightPtr>& constants) {
+    constexpr std::int64_t alwaysFolded = 1 << 16;
+    const auto extents = ports.outputCount() == 1 ? ports.output().extents() : std::nullopt;
+    if (!extents || ports.output().sequence || !op->hasKernel() || !op->deterministic()) return nullptr;
+    Weight result{ports.output().dtype, *extents};
+    std::int64_t read = alwaysFolded;
+    bool available = true;
+    for (std::size_t position = 0; position < ports.inputsByPosition().size(); ++position) {
+        if (!ports.inputsByPosition()[position]) continue;
+        const WeightPtr& input = constants.at(position);
+        if (!input) return nullptr;
+        read += elementCount(input->extents);
+        available = available && input->available();
+        if (!input->available()) result.missing = input->missing;
+    }
+    if (elementCount(*extents) > read) return nullptr;
+    if (available)
+        result.loader = [op, dataInputs = ports.dataInputs(), constants] {
+            std::vector<Tensor> inputs(constants.size());
+            for (std::size_t position = 0; position < constants.size(); ++position)
+                if (constants[position]) inputs[position] = constants[position]->load();
+            return checkAndRun(*op, std::move(inputs), dataInputs, 0, {true}, nullptr).front();
+        };
+    return std::make_shared<const Weight>(std::move(result));
+}
 
 Translation translate(const OperatorPtr& op, const PortFacts& ports, const std::vector<WeightPtr>& constants,
                       const OperatorSet& target) {
@@ -271,8 +355,12 @@ Translation translate(const OperatorPtr& op, const PortFacts& ports, const std::
         application.inputs.push_back(inputs[position] ? id : ValueId());
     }
     for (int index = 0; index < ports.outputCount(); ++index) application.outputs[index] = ports.hasOutput(index);
-    const Translator::Outputs outputs = translator.translated(application, ports);
-    return std::move(translator).finish(inputs.size(), outputs);
+    try {
+        const Translator::Outputs outputs = translator.translated(application, ports);
+        return std::move(translator).finish(inputs.size(), outputs);
+    } catch (const SearchTooLong&) {
+        throw Error("no way was found to build this {} from other operators", op->family());
+    }
 }
 
 }  // namespace graphstep

@@ -23,4 +23,8 @@ struct Translation {
 Translation translate(const OperatorPtr& op, const PortFacts& ports, const std::vector<WeightPtr>& constants,
                       const OperatorSet& target);
 
+/// The one output of an operator on constants, which is not worked out until it is read. `constants` is as above. Null
+/// if an input is no constant, if the result is random, or if it is much larger than the inputs.
+WeightPtr foldedLazily(const OperatorPtr& op, const PortFacts& ports, const std::vector<WeightPtr>& constants);
+
 }  // namespace graphstep

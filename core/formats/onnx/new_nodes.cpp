@@ -8,9 +8,13 @@ namespace graphstep::onnx {
 
 void checkNewNode(const Operator& /*op*/, const PortFacts& /*ports*/, const Source& source) {
     constexpr int never = INT_MAX;
-    constexpr std::pair<std::string_view, int> firstStandardOpsets[] = {
-        {"Affine", never},     {"LayerNormalization", 17}, {"MeanVarianceNormalization", 9},
-        {"ScaledTanh", never}, {"ThresholdedRelu", 10},    {"SimplifiedLayerNormalization", never}};
+    constexpr std::pair<std::string_view, int> firstStandardOpsets[] = {{"Affine", never},
+                                                                        {"GroupNormalization", 21},
+                                                                        {"LayerNormalization", 17},
+                                                                        {"MeanVarianceNormalization", 9},
+                                                                        {"ScaledTanh", never},
+                                                                        {"ThresholdedRelu", 10},
+                                                                        {"SimplifiedLayerNormalization", never}};
     for (const auto& [type, first] : firstStandardOpsets)
         if (source.domain.empty() && source.type == type &&
             (first == never || (source.version > 0 && source.version < first)))

@@ -25,6 +25,10 @@ bool holdsNegative(const Fact& fact) {
            std::ranges::any_of(fact.exact()->integers(), [](std::int64_t number) { return number < 0; });
 }
 
+bool listsShape(const Fact& list, const Fact& tensor) {
+    return list.contents && tensor.shapeKnown() && std::ranges::equal(list.contents->elements(), *tensor.shape, {}, &Element::integer);
+}
+
 }  // namespace
 
 void checkSharedLimits(const Operator& op, const PortFacts& ports) {
@@ -33,8 +37,7 @@ void checkSharedLimits(const Operator& op, const PortFacts& ports) {
     if ((op.as<Gather>() || op.as<GatherND>()) && holdsNegative(ports.input(1)))
         throw Error("it takes no negative indices");
     if (const auto* fill = op.as<Fill>()) requireScalarOperand(ports, fill->value, ports.output().dtype, "its value");
-    if (const auto* expand = op.as<Expand>();
-        expand && ports.integers(expand->shape) && ports.integers(expand->shape) != ports.output().extents())
+    if (const auto* expand = op.as<Expand>(); expand && !listsShape(ports.operand(expand->shape), ports.output()))
         throw Error("it takes the whole shape of the result");
     if (const auto* top = op.as<TopK>()) {
         requireScalarOperand(ports, top->count, DType::Unknown, "its count");
@@ -49,6 +52,11 @@ void checkSharedLimits(const Operator& op, const PortFacts& ports) {
         if (amounts.rank().value_or(2) != 2) throw Error("it takes a pair of amounts for each axis");
         if (holdsNegative(amounts)) throw Error("it takes no negative amounts");
         requireScalarOperand(ports, pad->value, data, "its value");
+        const Ints listed = pad->mode == Pad::Mode::Constant ? Ints() : ports.integers(pad->pads).value_or(Ints());
+        for (std::size_t index = 0; index < listed.size() && ports.input(0).shape; ++index)
+            if (const auto extent = ports.input(0).shape->at(index / 2).constant();
+                extent && listed[index] > 0 && listed[index] > *extent - (pad->mode == Pad::Mode::Reflect ? 1 : 0))
+                throw Error("it mirrors an axis only once");
     }
 }
 

@@ -6,6 +6,7 @@
 #include "core/formats/tflite/options.h"
 #include "core/formats/tflite/port_notes.h"
 #include "core/formats/tflite/versions.h"
+#include "core/formats/tflite/int8_kernels.h"
 
 namespace graphstep::tflite {
 namespace {
@@ -28,7 +29,8 @@ Dialect makeTfliteDialect() {
     };
     // No option spells a layout, so a convolution in another one can be kept only as .graph.json.
     tflite.wraps = true;
-    tflite.quantizesValues = true;
+    tflite.quantizesValues = int8Kernels();
+    tflite.indexType = DType::Int32;
     tflite.checkNew = checkNewNode;
     tflite.imageLayout = Layout::channelsLast;
     tflite.weightLayouts = {Layout("IHWO"), Layout("OHWI"), Layout("DHWIO")};

@@ -8,6 +8,8 @@
 #include "core/ir/topology.h"
 #include "core/ops/generate/constant.h"
 #include "core/ops/inference.h"
+#include "core/formats/tflite/versions.h"
+#include "core/ir/quantization.h"
 
 #include <numeric>
 #include <unordered_map>
@@ -72,14 +74,7 @@ Ints subgraphsOfValues(const Graph& graph) {
     return numbers;
 }
 
-/// The first version of a new operator that takes such data.
-int versionFor(const Source& source, const Fact& data) {
-    if (source.version == 0 && source.type == "BROADCAST_TO") return 2;
-    if (source.version != 0 || source.type != "TRANSPOSE") return std::max(source.version, 1);
-    if (data.dtype == DType::Int16) return 5;
-    if (data.rank() > 4) return 4;
-    return data.dtype == DType::Bool ? 3 : data.dtype == DType::Int8 ? 2 : 1;
-}
+
 
 /// What the subgraphs of one file share while they are written.
 struct SubgraphList {
@@ -202,6 +197,18 @@ private:
         if (node.captureCount > 0) throw Error("its graphs read tensors that are not passed to them");
     }
 
+    int versionOf(const Node& node) const {
+        if (node.source->version != 0 || !node.meaning.op || node.outputs.empty()) return std::max(node.source->version, 1);
+        const auto factOf = [&](ValueId id) { return id ? m_source.facts[id.index()] : Fact(); };
+        const auto hasSeveralScales = [&](ValueId id) {
+            return id && m_graph.value(id).quantization && m_graph.value(id).quantization->scale.count() > 1;
+        };
+        std::vector<Fact> inputs;
+        std::ranges::transform(node.inputs, std::back_inserter(inputs), factOf);
+        return firstVersionFor(*node.source, inputs, factOf(node.outputs[0]),
+                               std::ranges::any_of(node.inputs, hasSeveralScales) || hasSeveralScales(node.outputs[0]));
+    }
+
     FlatWriter::Ref writeNode(const Node& node) {
         const Source& source = *node.source;
         const auto code = source.domain.empty() ? builtinCode(source.type) : std::nullopt;
@@ -222,10 +229,9 @@ private:
         }
         std::vector<ValueId> inputs = node.inputs;
         if (source.type == "READ_VARIABLE") inputs.resize(1);
-        const Fact data = !inputs.empty() && inputs[0] ? m_source.facts[inputs[0].index()] : Fact();
         const std::string customName = code ? "" : source.type;
         fields.emplace_back(operator_field::Code, DType::UInt32,
-                            m_list.file.addCode(code.value_or(customCode), customName, versionFor(source, data)));
+                            m_list.file.addCode(code.value_or(customCode), customName, versionOf(node)));
         fields.emplace_back(operator_field::Inputs, tensorList(inputs));
         fields.emplace_back(operator_field::Outputs, tensorList(node.outputs));
         return m_out.table(fields);

@@ -38,7 +38,10 @@ ExportReport writeTflite(const Model& model, const std::filesystem::path& path, 
     FileAssembly assembly;
     WrittenSubgraphs written;
     try {
-        if (!untouched && looksLikeTflite(model.record.text())) envelope = Envelope(model.record);
+        if (!looksLikeTflite(model.record.text()))
+            envelope.signatures = {{.key = "serving_default"}};
+        else if (!untouched)
+            envelope = Envelope(model.record);
         if (!untouched) written = writeSubgraphs(assembly, *model.graph, envelope, progress);
     } catch (const Error& error) {
         throw Error("{}: {}", path.string(), error.what());

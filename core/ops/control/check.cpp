@@ -5,6 +5,7 @@
 #include "core/kernels/statistics.h"
 #include "core/ops/pointwise.h"
 #include "core/ops/shape/identity.h"
+#include "core/ops/lowering.h"
 
 #include <unordered_set>
 
@@ -81,6 +82,11 @@ bool holdsCheck(const Node& node) {
         if (std::ranges::any_of(graph.nodes(), [&](NodeId id) { return visit(graph.node(id)); })) return true;
     }
     return false;
+}
+
+void Check::lower(Lowering& lowering) const {
+    lowering.differsWhere("an assertion of the original fails");
+    lowering.setOutput(0, lowering.input(0));
 }
 
 }  // namespace graphstep

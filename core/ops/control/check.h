@@ -23,6 +23,7 @@ struct Check {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const Check&) const = default;
 };

@@ -38,12 +38,11 @@ LayoutAnswer Fill::under(const LayoutQuestion& question) const {
 }
 
 void Fill::lower(Lowering& lowering) const {
-    const Tensor filler = value.present() ? lowering.ports().value(value) : Tensor::scalar(0);
-    if (filler.count() != 1 || zeroIsOpen) return;
     const DType type = lowering.ports().output().dtype;
-    if (type == DType::Unknown || type == DType::String) return;
+    if (type == DType::Unknown || type == DType::String || zeroIsOpen) return;
+    const ValueId filler = value.present() ? lowering.operand(value) : lowering.constant(Tensor::scalar(0));
     const Operand sizes = shape.present() ? shape : lowering.asOperand(lowering.add(ShapeOf{}, {lowering.input(0)}));
-    lowering.setOutput(0, lowering.add(Expand{sizes}, {lowering.constant(filler.cast(type).reshaped({}))}));
+    lowering.setOutput(0, lowering.add(Expand{sizes}, {lowering.reshape(lowering.cast(filler, type), {})}));
 }
 
 void Fill::run(Execution& io) const {

@@ -1,7 +1,9 @@
 #include "core/ops/generate/one_hot.h"
 
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
 #include "core/ops/shape/concat.h"
+#include "core/ops/shape/squeeze.h"
 
 namespace graphstep {
 
@@ -37,6 +39,25 @@ void OneHot::run(Execution& io) const {
                                 ? io.operand(values)
                                 : compute(Concat{}, {io.operand(off).reshaped({1}), io.operand(on).reshaped({1})});
     io.setOutput(0, slicesAt(offAndOn.reshaped({2}), 0, isOn.integers()).reshaped(extents));
+}
+
+void OneHot::lower(Lowering& lowering) const {
+    const int rank = static_cast<int>(lowering.outputShape().size());
+    const int place = axis.resolve(rank);
+    const auto count = lowering.outputShape()[place].constant();
+    if (!count) throw Error("its depth must be a constant");
+    const auto setting = [&](const Operand& own, int index) {
+        if (!values.present() && !own.present())
+            return lowering.constant(Tensor::scalar(index).cast(lowering.ports().output().dtype));
+        return lowering.reshape(values.present() ? lowering.slice(lowering.operand(values), Axis(0), index, index + 1)
+                                                 : lowering.operand(own),
+                                {});
+    };
+    ValueId indices = lowering.add(Unsqueeze{Operand(Ints{place})}, {lowering.cast(lowering.input(0), DType::Int64)});
+    if (negativeCountsFromEnd) indices = lowering.fromStart(indices, lowering.constant(Tensor::scalar(*count)));
+    const ValueId places = lowering.extend(lowering.constant(Tensor::list(firstIntegers(*count))), rank - 1 - place);
+    lowering.setOutput(0, lowering.add(Where{}, {lowering.binary(BinaryFunction::Equal, indices, places),
+                                                 setting(on, 1), setting(off, 0)}));
 }
 
 }  // namespace graphstep

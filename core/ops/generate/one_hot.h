@@ -20,6 +20,7 @@ struct OneHot {
     Operand off;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const OneHot&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "core/ops/generate/range.h"
 
 #include "core/ops/movement.h"
+#include "core/ops/lowering.h"
 
 #include <cmath>
 
@@ -114,6 +115,31 @@ void RangeLike::infer(Inference& facts) const {
 
 void RangeLike::run(Execution& io) const {
     io.setOutput(0, steppedNumbers(start, step, stepping, io));
+}
+
+void Range::lower(Lowering& lowering) const {
+    const DType type = lowering.ports().output().dtype;
+    const auto scalar = [&](const Operand& operand) {
+        return lowering.reshape(lowering.cast(lowering.operand(operand), type), {});
+    };
+    // The ways of counting that formats have. They differ only in the rounding of floats.
+    const Range ways[] = {{},
+                          {.stepping = Stepping::Accumulated},
+                          {.stepping = Stepping::Accumulated, .roundsQuotient = true, .refusesWrongDirection = true}};
+    for (Range way : ways) {
+        if (!lowering.offer()) continue;
+        if (isFloat(type) && (way.stepping != stepping || way.roundsQuotient != roundsQuotient))
+            lowering.differsWhere("a range of floats is not exact in its type");
+        const ValueId first = scalar(start);
+        ValueId last = scalar(limit);
+        const Tensor step = lowering.ports().value(delta);
+        if (way.refusesWrongDirection && !refusesWrongDirection && step)
+            last = lowering.binary(step.reals().at(0) > 0 ? BinaryFunction::Max : BinaryFunction::Min, last, first);
+        way.start = lowering.asOperand(first);
+        way.limit = lowering.asOperand(last);
+        way.delta = lowering.asOperand(scalar(delta));
+        return lowering.setOutput(0, lowering.spell(way, {}));
+    }
 }
 
 }  // namespace graphstep

@@ -28,6 +28,7 @@ struct Range {
     bool refusesWrongDirection = false;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const Range&) const = default;
 };

@@ -5,6 +5,8 @@
 #include "core/ops/layers.h"
 #include "core/ops/lowering.h"
 #include "core/ops/movement.h"
+#include "core/ops/shape/concat.h"
+#include "core/ops/shape/expand.h"
 
 namespace graphstep {
 namespace {
@@ -31,6 +33,14 @@ void takeRunsAt(Execution& io, const Ints& offsets) {
     moveElements(io, [&](auto inputs, const kernels::Target& output) {
         kernels::takeRuns(inputs[0], offsets, output.count() / std::ssize(offsets), output);
     });
+}
+
+bool holdsNoNegative(const Fact& indices) {
+    const auto isNatural = [](const Element& each) { return each.known() && each.integer().lowerBound() >= 0; };
+    if (const Tensor* exact = indices.exact())
+        return std::ranges::none_of(exact->reals(), [](double index) { return index < 0; });
+    if (indices.contents) return std::ranges::all_of(indices.contents->symbolic, isNatural);
+    return indices.range && indices.range->least.lowerBound() >= 0;
 }
 
 }  // namespace
@@ -64,15 +74,72 @@ LayoutAnswer Gather::under(const LayoutQuestion& question) const {
 
 OperatorPtr Gather::canonical(const PortFacts& ports) const {
     const auto rank = ports.input(0).rank();
-    return rank ? makeOperator(Gather{Axis(axis.resolve(*rank)), outOfRange, batchAxes}) : nullptr;
+    if (!rank) return nullptr;
+    Gather op{Axis(axis.resolve(*rank)), outOfRange, batchAxes};
+    op.takesNegative = takesNegative || holdsNoNegative(ports.input(1));
+    return makeOperator(std::move(op));
 }
 
 void Gather::lower(Lowering& lowering) const {
     const ValueId data = lowering.input(0);
-    const Tensor* given = lowering.fact(lowering.input(1)).exact();
-    if (!given) return;
-    const Tensor inside = Tensor::of(given->extents(), indicesWithin(*given, lowering.extent(data, axis), outOfRange));
-    lowering.setOutput(0, lowering.add(Gather{axis, OutOfRange::Refuse, batchAxes}, {data, lowering.constant(inside)}));
+    ValueId indices = lowering.input(1);
+    const Dim& extent = lowering.shape(data)[axis.resolve(lowering.rank(data))];
+    const auto sizeOfAxis = [&] {
+        return lowering.cast(lowering.reshape(lowering.sizeList({extent}), {}), lowering.dtype(indices));
+    };
+    Gather plain{axis, OutOfRange::Refuse, batchAxes};
+    if (const Tensor* given = lowering.fact(indices).exact(); given && extent.constant()) {
+        const Tensor inside = Tensor::of(given->extents(), indicesWithin(*given, *extent.constant(), outOfRange));
+        return lowering.setOutput(0, lowering.add(plain, {data, lowering.constant(inside)}));
+    }
+    if (!isSigned(lowering.dtype(indices)) || !isInteger(lowering.dtype(indices)) ||
+        byteSize(lowering.dtype(indices)) < 4)
+        indices = lowering.cast(indices, DType::Int64);
+    if (outOfRange == OutOfRange::Wrap) {
+        indices = lowering.binary(BinaryFunction::Mod, indices, sizeOfAxis());
+    } else if (outOfRange == OutOfRange::Clip) {
+        const ValueId lastIndex = lowering.binary(BinaryFunction::Sub, sizeOfAxis(), 1.0);
+        indices = lowering.binary(BinaryFunction::Min, lowering.binary(BinaryFunction::Max, indices, 0.0), lastIndex);
+    }
+    if (lowering.offer()) return lowering.setOutput(0, lowering.spell(plain, {data, indices}));
+    if (outOfRange == OutOfRange::Refuse && takesNegative) indices = lowering.fromStart(indices, sizeOfAxis());
+    plain.takesNegative = false;
+    lowering.setOutput(0, lowering.spell(plain, {data, indices}));
+}
+
+ValueId coordinatesOfElements(Lowering& lowering, ValueId indices, Axis axis) {
+    const Shape& shape = lowering.shape(indices);
+    const int rank = lowering.rank(indices);
+    std::vector<ValueId> coordinates;
+    for (int other = 0; other < rank; ++other) {
+        ValueId along = indices;
+        if (other != axis.resolve(rank)) {
+            const Tensor places = Tensor::list(firstIntegers(lowering.extent(indices, Axis(other))));
+            along = lowering.extend(lowering.constant(places.cast(lowering.dtype(indices))), rank - 1 - other);
+            along = lowering.add(Expand{lowering.asOperand(lowering.sizeList(shape))}, {along});
+        }
+        coordinates.push_back(lowering.extend(along, 1));
+    }
+    return lowering.add(Concat{Axis(rank)}, coordinates);
+}
+
+void GatherElements::lower(Lowering& lowering) const {
+    lowering.setOutput(
+        0, lowering.add(GatherND{}, {lowering.input(0), coordinatesOfElements(lowering, lowering.input(1), axis)}));
+}
+
+void GatherND::lower(Lowering& lowering) const {
+    if (coordinatesFirst) return;
+    const ValueId data = lowering.input(0);
+    ValueId indices = lowering.input(1);
+    if (lowering.offer())
+        return lowering.setOutput(0, lowering.spell(GatherND{batchAxes}, {data, lowering.cast(indices, DType::Int64)}));
+    if (takesNegative && !holdsNoNegative(lowering.fact(indices))) {
+        const auto first = lowering.shape(data).begin() + batchAxes;
+        indices =
+            lowering.fromStart(indices, lowering.sizeList(Shape(first, first + lowering.extent(indices, Axis(-1)))));
+    }
+    lowering.setOutput(0, lowering.spell(GatherND{.batchAxes = batchAxes, .takesNegative = false}, {data, indices}));
 }
 
 void Gather::run(Execution& io) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ir/ids.h"
 #include "core/ops/operator.h"
 
 namespace graphstep {
@@ -21,6 +22,8 @@ struct Gather {
     /// What an embedding layer declares about its table, whose weights may be missing. The type is only a default.
     std::optional<Shape> tableShape;
     DType tableType = DType::Unknown;
+    /// Whether the format's runtime takes negative indices.
+    bool takesNegative = true;
 
     Category category() const { return tableShape ? Category::Layer : Category::Shape; }
     void infer(Inference& facts) const;
@@ -40,6 +43,7 @@ struct GatherElements {
     Axis axis;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const GatherElements&) const = default;
 };
@@ -53,8 +57,11 @@ struct GatherND {
     std::int64_t batchAxes = 0;
     /// The coordinates lie along the first axis of input 1 instead.
     bool coordinatesFirst = false;
+    /// Whether the format's runtime takes negative coordinates.
+    bool takesNegative = true;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const GatherND&) const = default;
 };
@@ -72,5 +79,8 @@ struct Pick {
     void run(Execution& io) const;
     bool operator==(const Pick&) const = default;
 };
+
+/// Part of a lowering: for each index, its own position with the index in place of that along `axis`.
+ValueId coordinatesOfElements(Lowering& lowering, ValueId indices, Axis axis);
 
 }  // namespace graphstep

@@ -1,6 +1,7 @@
 #include "core/ops/index/non_zero.h"
 
 #include "core/ops/layers.h"
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
 
 namespace graphstep {
@@ -45,6 +46,11 @@ void NonZero::run(Execution& io) const {
     for (int axis = 0; axis < data.rank(); ++axis)
         for (const std::int64_t position : positions) *next++ = position / strides[axis] % data.extents()[axis];
     io.setOutput(0, rowPerElement ? transposed(result, {1, 0}) : result);
+}
+
+void NonZero::lower(Lowering& lowering) const {
+    if (lowering.rank(lowering.input(0)) == 0) return;
+    lowering.setOutput(0, lowering.transpose(lowering.spell(NonZero{!rowPerElement}, lowering.inputs()), {1, 0}));
 }
 
 }  // namespace graphstep

@@ -13,6 +13,7 @@ struct NonZero {
     bool rowPerElement = false;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const NonZero&) const = default;
 };

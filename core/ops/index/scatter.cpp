@@ -1,7 +1,11 @@
 #include "core/ops/index/scatter.h"
 
 #include "core/ops/element_range.h"
+#include "core/ops/generate/fill.h"
+#include "core/ops/index/gather.h"
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
+#include "core/ops/shape/expand.h"
 
 namespace graphstep {
 namespace {
@@ -116,6 +120,41 @@ void TensorScatter::run(Execution& io) const {
             offsets.push_back((line * capacity + (position % capacity + capacity + i) % capacity) * stride);
     }
     scatterAt(io, 1, offsets, kernels::Merge::Replace);
+}
+
+void ScatterND::lower(Lowering& lowering) const {
+    const ValueId data = lowering.input(0);
+    const ValueId updates = lowering.input(2);
+    if (merge != kernels::Merge::Replace && merge != kernels::Merge::Add) return;
+    const Shape& shape = lowering.shape(data);
+    const Shape indexed(shape.begin(), shape.begin() + lowering.extent(lowering.input(1), Axis(-1)));
+    const ValueId indices =
+        lowering.fromStart(lowering.cast(lowering.input(1), DType::Int32), lowering.sizeList(indexed));
+    const auto scattered = [&](ValueId values, const Shape& sizes) {
+        const Operand whole = lowering.asOperand(lowering.cast(lowering.sizeList(sizes), DType::Int32));
+        return lowering.spell(ScatterIntoZeros{whole}, {indices, values});
+    };
+    if (merge == kernels::Merge::Add)
+        return lowering.setOutput(0, lowering.binary(BinaryFunction::Add, data, scattered(updates, shape)));
+    lowering.differsWhere("two updates go to the same place");
+    const Shape places(lowering.shape(indices).begin(), lowering.shape(indices).end() - 1);
+    const ValueId ones =
+        lowering.add(Expand{lowering.asOperand(lowering.sizeList(places))}, {lowering.number(1, indices)});
+    const ValueId isSet = lowering.binary(BinaryFunction::Greater, scattered(ones, indexed), 0.0);
+    lowering.setOutput(0,
+                       lowering.add(Where{}, {lowering.extend(isSet, static_cast<int>(shape.size() - indexed.size())),
+                                              scattered(updates, shape), data}));
+}
+
+void ScatterIntoZeros::lower(Lowering& lowering) const {
+    const ValueId zeros = lowering.add(Fill{.shape = shape, .dtype = lowering.dtype(lowering.input(1))}, {});
+    lowering.setOutput(0, lowering.spell(ScatterND{kernels::Merge::Add},
+                                         {zeros, lowering.cast(lowering.input(0), DType::Int64), lowering.input(1)}));
+}
+
+void ScatterElements::lower(Lowering& lowering) const {
+    const ValueId coordinates = coordinatesOfElements(lowering, lowering.input(1), axis);
+    lowering.setOutput(0, lowering.add(ScatterND{merge}, {lowering.input(0), coordinates, lowering.input(2)}));
 }
 
 }  // namespace graphstep

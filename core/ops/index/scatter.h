@@ -14,6 +14,7 @@ struct ScatterElements {
     kernels::Merge merge = kernels::Merge::Replace;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const ScatterElements&) const = default;
 };
@@ -26,6 +27,7 @@ struct ScatterND {
     kernels::Merge merge = kernels::Merge::Replace;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const ScatterND&) const = default;
 };
@@ -38,6 +40,7 @@ struct ScatterIntoZeros {
     Operand shape;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const ScatterIntoZeros&) const = default;
 };

@@ -4,6 +4,7 @@
 #include "core/ops/element_arithmetic.h"
 #include "core/ops/number_limits.h"
 #include "core/ops/pointwise.h"
+#include "core/ops/lowering.h"
 
 #include <cmath>
 
@@ -130,6 +131,18 @@ void Cast::run(Execution& io) const {
 std::string Cast::summary(const PortFacts& ports) const {
     const DType type = to == DType::Unknown ? ports.output().dtype : to;
     return type == DType::Unknown ? "" : std::string(nameOf(type));
+}
+
+void Cast::lower(Lowering& lowering) const {
+    const ValueId data = lowering.input(0);
+    const DType type = lowering.ports().output().dtype;
+    if (type == DType::Unknown) return;
+    if (type == lowering.dtype(data)) return lowering.setOutput(0, data);
+    if (reinterprets || (isFloat(type) && byteSize(type) == 1)) return;
+    const bool clamps = lowering.offer() ? clampsToIntegers : !clampsToIntegers;
+    if (clamps != clampsToIntegers && isFloat(lowering.dtype(data)) && isInteger(type))
+        lowering.differsWhere("a float is beyond the range of the integer that it is cast to");
+    lowering.setOutput(0, lowering.spell(Cast{.to = type, .clampsToIntegers = clamps}, {data}));
 }
 
 }  // namespace graphstep

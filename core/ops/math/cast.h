@@ -22,6 +22,7 @@ struct Cast {
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
     OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     std::string summary(const PortFacts& ports) const;
     bool operator==(const Cast&) const = default;

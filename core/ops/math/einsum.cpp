@@ -2,7 +2,9 @@
 
 #include "core/kernels/copy.h"
 #include "core/ops/layers.h"
+#include "core/ops/lowering.h"
 #include "core/ops/math/matmul.h"
+#include "core/ops/math/reduce.h"
 #include "core/ops/movement.h"
 
 #include <map>
@@ -111,6 +113,65 @@ LabelledTensor contractPair(const LabelledTensor& left, const LabelledTensor& ri
     return {product.reshaped(extents), batch};
 }
 
+/// An operand of a lowering, in which no label stands twice.
+struct LabelledValue {
+    bool has(int label) const { return std::ranges::count(labels, label) > 0; }
+    Dim sizeOf(const Lowering& lowering, int label) const {
+        return lowering.shape(value)[std::ranges::find(labels, label) - labels.begin()];
+    }
+
+    ValueId inOrder(Lowering& lowering, const EinsumLabels& wanted) const {
+        Ints order;
+        for (const int label : wanted) order.push_back(std::ranges::find(labels, label) - labels.begin());
+        return lowering.transpose(value, order);
+    }
+
+    /// Sums over the labels that are not `needed`.
+    void keepOnly(Lowering& lowering, const EinsumLabels& needed) {
+        Ints axes;
+        for (int axis = 0; axis < labels.size(); ++axis)
+            if (std::ranges::count(needed, labels[axis]) == 0) axes.push_back(axis);
+        if (!axes.empty()) value = lowering.add(Reduce{Reduction::Sum, Operand(axes), false}, {value});
+        std::erase_if(labels, [&](int label) { return std::ranges::count(needed, label) == 0; });
+    }
+
+    /// With an axis for each label of `batch`, and one for each of the two groups.
+    ValueId asMatrices(Lowering& lowering, EinsumLabels batch, const EinsumLabels& rows,
+                       const EinsumLabels& columns) const {
+        Shape shape;
+        for (const int label : batch) shape.push_back(sizeOf(lowering, label));
+        for (const EinsumLabels* group : {&rows, &columns}) {
+            Dim& size = shape.emplace_back(1);
+            for (const int label : *group) size = size * sizeOf(lowering, label);
+            batch.insert(batch.end(), group->begin(), group->end());
+        }
+        return lowering.reshape(inOrder(lowering, batch), shape);
+    }
+
+    ValueId value;
+    EinsumLabels labels;
+};
+
+EinsumLabels bothLabels(EinsumLabels first, const EinsumLabels& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+LabelledValue productOfPair(Lowering& lowering, LabelledValue left, LabelledValue right, const EinsumLabels& needed) {
+    left.keepOnly(lowering, bothLabels(needed, right.labels));
+    right.keepOnly(lowering, bothLabels(needed, left.labels));
+    EinsumLabels batch, rows, columns, summed;
+    for (const int label : left.labels)
+        (!right.has(label) ? rows : std::ranges::count(needed, label) > 0 ? batch : summed).push_back(label);
+    std::ranges::copy_if(right.labels, std::back_inserter(columns), [&](int label) { return !left.has(label); });
+    const ValueId product = lowering.add(
+        MatMul{}, {left.asMatrices(lowering, batch, rows, summed), right.asMatrices(lowering, batch, summed, columns)});
+    Shape shape(lowering.shape(product).begin(), lowering.shape(product).end() - 2);
+    for (const int label : rows) shape.push_back(left.sizeOf(lowering, label));
+    for (const int label : columns) shape.push_back(right.sizeOf(lowering, label));
+    return {lowering.reshape(product, shape), bothLabels(bothLabels(batch, rows), columns)};
+}
+
 }  // namespace
 
 void Einsum::infer(Inference& facts) const {
@@ -174,6 +235,24 @@ Dim Einsum::operations(const PortFacts& ports) const {
     } catch (const Error&) {
         return {};  // The shape rule reports it.
     }
+}
+
+void Einsum::lower(Lowering& lowering) const {
+    std::vector<int> ranks;
+    for (const ValueId input : lowering.inputs()) ranks.push_back(lowering.rank(input));
+    const EinsumTerms terms = parseEinsum(equation, ranks);
+    for (const EinsumLabels& labels : terms.operands)
+        for (const int label : labels)
+            if (std::ranges::count(labels, label) > 1) throw Error("it takes a diagonal");
+    LabelledValue result{lowering.input(0), terms.operands[0]};
+    for (int next = 1; next < ranks.size(); ++next) {
+        EinsumLabels needed = terms.result;
+        for (std::size_t later = next + 1; later < ranks.size(); ++later)
+            needed = bothLabels(needed, terms.operands[later]);
+        result = productOfPair(lowering, result, {lowering.input(next), terms.operands[next]}, needed);
+    }
+    result.keepOnly(lowering, terms.result);
+    lowering.setOutput(0, result.inOrder(lowering, terms.result));
 }
 
 }  // namespace graphstep

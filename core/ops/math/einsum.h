@@ -12,6 +12,7 @@ struct Einsum {
     std::string equation;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     std::string summary(const PortFacts&) const { return equation; }

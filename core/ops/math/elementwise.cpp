@@ -150,6 +150,15 @@ bool broadcastsAsNumpy(const Elementwise& op, const PortFacts& ports) {
 }
 
 /// The function from others that more formats have. No id if there is no such way.
+/// For integers: one less than the truncated quotient where the two remainders differ.
+ValueId flooredQuotient(Lowering& lowering, ValueId a, ValueId b) {
+    using enum BinaryFunction;
+    const ValueId truncated = lowering.binary(Div, a, b);
+    const ValueId rest = lowering.binary(Sub, a, lowering.binary(Mul, truncated, b));
+    const ValueId isExact = lowering.binary(Equal, rest, lowering.binary(Mod, a, b));
+    return lowering.add(Where{}, {isExact, truncated, lowering.binary(Sub, truncated, 1.0)});
+}
+
 ValueId composedFunction(BinaryFunction function, Lowering& lowering, ValueId a, ValueId b) {
     using enum BinaryFunction;
     switch (function) {
@@ -162,11 +171,69 @@ ValueId composedFunction(BinaryFunction function, Lowering& lowering, ValueId a,
         return lowering.binary(Add, lowering.unary(UnaryFunction::Relu, a), negative);
     }
     case FloorDiv:
-        return isFloat(lowering.dtype(a)) ? lowering.unary(UnaryFunction::Floor, lowering.binary(Div, a, b))
-                                          : ValueId();
+        if (isFloat(lowering.dtype(a))) return lowering.unary(UnaryFunction::Floor, lowering.binary(Div, a, b));
+        return flooredQuotient(lowering, a, b);
+    case Mod: {
+        if (!isFloat(lowering.dtype(a))) return {};
+        const ValueId rest = lowering.binary(FMod, a, b);
+        const ValueId hasOtherSign =
+            lowering.binary(Less, lowering.binary(Mul, rest, lowering.unary(UnaryFunction::Sign, b)), 0.0);
+        return lowering.add(Where{}, {hasOtherSign, lowering.binary(Add, rest, b), rest});
+    }
+    case FMod: {
+        const auto size = [&](ValueId x) { return lowering.unary(UnaryFunction::Abs, x); };
+        return lowering.binary(Mul, lowering.spell(Elementwise{Mod}, {size(a), size(b)}),
+                               lowering.unary(UnaryFunction::Sign, a));
+    }
+    case DivOrZero:
+    case MulOrZero:
+        return lowering.add(Where{}, {lowering.binary(Equal, b, 0.0), lowering.number(0, a),
+                                      lowering.binary(function == DivOrZero ? Div : Mul, a, b)});
+    case Pow:
+        return lowering.dtype(a) == lowering.dtype(b) || !isFloat(lowering.dtype(a))
+                   ? ValueId()
+                   : lowering.binary(Pow, a, lowering.cast(b, lowering.dtype(a)));
+    case And:
+    case Or:
+    case Xor:
+        if (lowering.dtype(a) == DType::Bool) return function == Xor ? lowering.binary(NotEqual, a, b) : ValueId();
+        return lowering.binary(function, lowering.cast(a, DType::Bool), lowering.cast(b, DType::Bool));
+    case LessOrEqual:
+    case GreaterOrEqual:
+        return lowering.binary(Or, lowering.binary(function == LessOrEqual ? Less : Greater, a, b),
+                               lowering.binary(Equal, a, b));
     case NotEqual: return lowering.unary(UnaryFunction::Not, lowering.binary(Equal, a, b));
     default: return {};
     }
+}
+
+/// Joins neighbouring axes along which the same operands are repeated, for kernels that take only a few.
+ValueId overFewerAxes(const OperatorPtr& op, Lowering& lowering) {
+    const Shape& result = lowering.outputShape();
+    std::vector<ValueId> operands = lowering.inputs();
+    std::vector<Shape> joined(operands.size());
+    std::vector<bool> before;
+    for (std::size_t axis = 0; axis < result.size(); ++axis) {
+        if (result[axis] == Dim(1)) continue;
+        Shape sizes;
+        std::vector<bool> repeats;
+        for (const ValueId operand : operands) {
+            const Shape& own = lowering.shape(operand);
+            sizes.push_back(axis + own.size() < result.size() ? Dim(1) : own[axis + own.size() - result.size()]);
+            repeats.push_back(sizes.back() == Dim(1));
+            if (!repeats.back() && (!sizes.back().known() || sizes.back() != result[axis])) return {};
+        }
+        for (std::size_t index = 0; index < operands.size(); ++index) {
+            if (repeats != before) joined[index].emplace_back(1);
+            joined[index].back() = joined[index].back() * sizes[index];
+        }
+        before = std::move(repeats);
+    }
+    if (joined[0].size() >= result.size()) return {};
+    for (std::size_t index = 0; index < operands.size(); ++index)
+        operands[index] = lowering.reshape(operands[index],
+                                           lowering.fact(operands[index]).count() == Dim(1) ? Shape() : joined[index]);
+    return lowering.reshape(lowering.addAll(op, operands, {true}).front(), result);
 }
 
 }  // namespace
@@ -256,9 +323,21 @@ void Elementwise::lower(Lowering& lowering) const {
     if (lowering.separatesActivation(*this) || activation) return;
     plain.average = plain.numericTruth = false;
     if (operands.size() == 2 && plain == *this) {
-        if (*this == Elementwise{function})
-            lowering.setOutput(0, composedFunction(function, lowering, operands[0], operands[1]));
-        return;
+        if (clampsShift) return;
+        if (*this != Elementwise{function}) {
+            const DType type = computesInFloat64 ? DType::Float64 : DType::Unknown;
+            for (ValueId& operand : operands) operand = type == DType::Unknown ? operand : lowering.cast(operand, type);
+            return lowering.setOutput(
+                0, lowering.cast(lowering.binary(function, operands[0], operands[1]), lowering.ports().output().dtype));
+        }
+        if (lowering.ports().output().rank() > 4 && lowering.offer())
+            return lowering.setOutput(0, overFewerAxes(makeOperator(*this), lowering));
+        const Tensor* exponents = function == BinaryFunction::Pow ? lowering.fact(operands[1]).exact() : nullptr;
+        if (exponents && std::ranges::none_of(exponents->reals(), [](double each) { return each < 0; }) &&
+            lowering.offer())
+            return lowering.setOutput(
+                0, lowering.spell(Elementwise{.function = function, .refusesNegativeExponents = true}, operands));
+        return lowering.setOutput(0, composedFunction(function, lowering, operands[0], operands[1]));
     }
     ValueId result = operands[0];
     for (std::size_t index = 1; index < operands.size(); ++index)
@@ -344,6 +423,16 @@ void Where::run(Execution& io) const {
 
 Dim Where::operations(const PortFacts& ports) const {
     return ports.output().count();
+}
+
+void Where::lower(Lowering& lowering) const {
+    ValueId condition = lowering.cast(lowering.input(0), DType::Bool);
+    if (picksRows && lowering.rank(condition) == 1)
+        condition = lowering.extend(condition, lowering.rank(lowering.input(1)) - 1);
+    if (picksRows || condition != lowering.input(0))
+        lowering.setOutput(0, lowering.add(Where{}, {condition, lowering.input(1), lowering.input(2)}));
+    else
+        lowering.setOutput(0, overFewerAxes(makeOperator(*this), lowering));
 }
 
 }  // namespace graphstep

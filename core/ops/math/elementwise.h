@@ -65,6 +65,7 @@ struct Where {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     bool operator==(const Where&) const = default;

@@ -108,6 +108,13 @@ void MatMul::lower(Lowering& lowering) const {
         unscaled.scale = 1;
         return lowering.setOutput(0, lowering.scale(lowering.add(unscaled, lowering.inputs()), scale));
     }
+    if (*this == MatMul{} && std::min(lowering.rank(lowering.input(0)), lowering.rank(lowering.input(1))) == 1) {
+        const ValueId left = lowering.input(0);
+        const ValueId right = lowering.input(1);
+        const ValueId rows = lowering.rank(left) == 1 ? lowering.reshape(left, {Dim(1), lowering.shape(left)[0]}) : left;
+        const ValueId product = lowering.add(MatMul{}, {rows, lowering.extend(right, lowering.rank(right) == 1 ? 1 : 0)});
+        return lowering.setOutput(0, lowering.reshape(product, lowering.outputShape()));
+    }
     if (lowering.rank(lowering.input(1)) == 2 && lowering.offer())
         return lowering.setOutput(
             0, lowering.add(Dense{}, {matrices(0, leftRowsLead, transposeLeft), matrices(1, false, !transposeRight)}));

@@ -27,6 +27,7 @@ struct Reduce {
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
     OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     std::string summary(const PortFacts& ports) const;
@@ -51,6 +52,7 @@ struct ArgReduce {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     std::string summary(const PortFacts& ports) const;

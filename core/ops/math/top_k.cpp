@@ -3,6 +3,7 @@
 #include "core/kernels/indexing.h"
 #include "core/kernels/sort.h"
 #include "core/ops/movement.h"
+#include "core/ops/lowering.h"
 
 namespace graphstep {
 
@@ -40,6 +41,24 @@ void TopK::run(Execution& io) const {
     moveElements(io, [&](auto inputs, const kernels::Target& output) {
         kernels::takeRuns(inputs[0], offsetsAlong(data.extents(), positions, along), 1, output);
     });
+}
+
+void TopK::lower(Lowering& lowering) const {
+    ValueId data = lowering.input(0);
+    Ints order = Permutation::identity(lowering.rank(data)).integers();
+    std::swap(order[axis.resolve(lowering.rank(data))], order.back());
+    const auto oriented = [&](ValueId x) { return largest ? x : lowering.unary(UnaryFunction::Neg, x); };
+    data = oriented(lowering.transpose(data, order));
+    const ValueId wanted = count.present() ? lowering.operand(count) : lowering.sizeList({lowering.shape(data).back()});
+    // One format takes the count as a list and gives int64, and another takes a scalar and gives int32.
+    const bool isWide = lowering.offer();
+    const DType type = isWide ? DType::Int64 : DType::Int32;
+    const Operand taken = lowering.asOperand(lowering.reshape(lowering.cast(wanted, type), isWide ? Shape{Dim(1)} : Shape()));
+    const auto results = lowering.addAll(makeOperator(TopK{.count = taken, .indexType = type}), {data}, {true, true}, false);
+    const int indices = givesValues ? 1 : 0;
+    if (givesValues) lowering.setOutput(0, lowering.transpose(oriented(results[0]), order));
+    if (lowering.ports().hasOutput(indices))
+        lowering.setOutput(indices, lowering.cast(lowering.transpose(results[1], order), lowering.ports().output(indices).dtype));
 }
 
 }  // namespace graphstep

@@ -19,6 +19,7 @@ struct TopK {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const TopK&) const = default;
 };

@@ -5,6 +5,7 @@
 #include "core/ops/pointwise.h"
 
 #include "core/ops/lowering.h"
+#include "core/ops/shape/expand.h"
 #include <cmath>
 #include <numbers>
 
@@ -49,7 +50,6 @@ ValueId composedFunction(const Unary& op, Lowering& lowering, ValueId x) {
         const ValueId scaled = op.alpha == 1 ? x : lowering.binary(B::Mul, x, op.alpha);
         return op.beta == 0 ? scaled : lowering.binary(B::Add, scaled, op.beta);
     }
-    case Square: return times(x);
     case Reciprocal: return oneOver(x);
     case Rsqrt: return oneOver(of(Sqrt, x));
     case Rcbrt: return oneOver(of(Cbrt, x));
@@ -74,6 +74,26 @@ ValueId composedFunction(const Unary& op, Lowering& lowering, ValueId x) {
                                       : lowering.scale(of(Elu, belowZero(), 1), op.alpha));
     case Selu: return lowering.scale(of(Elu, x, op.alpha), op.beta);
     case Celu: return op.alpha > 0 ? lowering.scale(of(Elu, lowering.scale(x, 1 / op.alpha), 1), op.alpha) : ValueId();
+    case Tan: return lowering.binary(B::Div, of(Sin, x), of(Cos, x));
+    case Cosh: return lowering.scale(lowering.binary(B::Add, of(Exp, x), of(Exp, of(Neg, x))), 0.5);
+    case Sinh: return lowering.binary(B::Mul, of(Tanh, x), of(Cosh, x));
+    case Atan: return lowering.binary(B::Atan2, x, lowering.add(Expand{}, {lowering.number(1, x), x}));
+    case Trunc: return lowering.binary(B::Mul, of(Sign, x), of(Floor, of(Abs, x)));
+    case IsNaN: return op.numericTruth ? ValueId() : lowering.binary(B::NotEqual, x, x);
+    case IsFinite: return op.numericTruth ? ValueId() : lowering.binary(B::Less, of(Abs, x), HUGE_VAL);
+    case IsInf:
+        if (op.numericTruth || (op.alpha == 0 && op.beta == 0)) return {};
+        return lowering.binary(B::Equal, op.alpha != 0 && op.beta != 0 ? of(Abs, x) : x, op.alpha != 0 ? HUGE_VAL : -HUGE_VAL);
+    case ThresholdedRelu: return lowering.add(Where{}, {lowering.binary(B::Greater, x, op.alpha), x, lowering.number(0, x)});
+    case Erf: {
+        // Abramowitz and Stegun's formula 7.1.26, which is within 1.5e-7.
+        const ValueId t = oneOver(of(Affine, of(Abs, x), 0.3275911, 1));
+        ValueId sum = of(Affine, t, 1.061405429, -1.453152027);
+        for (const double coefficient : {1.421413741, -0.284496736, 0.254829592})
+            sum = lowering.binary(B::Add, lowering.binary(B::Mul, sum, t), coefficient);
+        const ValueId tail = lowering.binary(B::Mul, lowering.binary(B::Mul, sum, t), of(Exp, of(Neg, times(x))));
+        return lowering.binary(B::Mul, of(Sign, x), of(Affine, tail, -1, 1));
+    }
     case ScaledTanh: return lowering.scale(of(Tanh, lowering.scale(x, op.beta)), op.alpha);
     default: return {};
     }
@@ -114,6 +134,8 @@ OperatorPtr Unary::canonical(const PortFacts& ports) const {
 void Unary::lower(Lowering& lowering) const {
     const ValueId x = lowering.input(0);
     const DType dtype = lowering.dtype(x);
+    if (function == UnaryFunction::Relu) return lowering.setOutput(0, lowering.binary(BinaryFunction::Max, x, 0.0));
+    if (function == UnaryFunction::Square) return lowering.setOutput(0, lowering.binary(BinaryFunction::Mul, x, x));
     if (function != UnaryFunction::Clip)
         return lowering.setOutput(0, isFloat(dtype) ? composedFunction(*this, lowering, x) : ValueId());
     const auto bound = [&](double value) {

@@ -4,6 +4,8 @@
 #include "core/kernels/convolution.h"
 #include "core/ops/layers.h"
 #include "core/ops/lowering.h"
+#include "core/ops/nn/transposed_forms.h"
+#include "core/ops/shape/concat.h"
 #include "core/ops/shape/layout_transform.h"
 
 namespace graphstep {
@@ -139,6 +141,24 @@ ValueId overRows(Convolution op, Lowering& lowering) {
     return removeRowAxis(lowering, lowering.add(op, {data, weights, lowering.input(2)}), op.layout);
 }
 
+ValueId groupByGroup(Convolution op, Lowering& lowering) {
+    constexpr std::int64_t mostGroups = 64;
+    const std::int64_t groups = std::exchange(op.groups, 1).value();
+    if (groups > mostGroups) return {};
+    op.filters.reset();
+    const Axis channels(op.layout.find('C').value());
+    std::vector<ValueId> parts = lowering.split(lowering.input(0), channels, groups);
+    const std::int64_t filters = lowering.extent(lowering.input(1), Axis(op.weightLayout.find('O').value())) / groups;
+    for (std::int64_t group = 0; group < groups; ++group) {
+        const auto own = [&](ValueId all, int axis) {
+            return all ? lowering.slice(all, Axis(axis), group * filters, (group + 1) * filters) : all;
+        };
+        parts[group] = lowering.add(
+            op, {parts[group], own(lowering.input(1), *op.weightLayout.find('O')), own(lowering.input(2), 0)});
+    }
+    return lowering.add(Concat{channels}, parts);
+}
+
 }  // namespace
 
 void Convolution::infer(Inference& facts) const {
@@ -230,6 +250,7 @@ void Convolution::lower(Lowering& lowering) const {
         const Elementwise addsBias{.broadcasting = Broadcasting::AlongAxis, .axis = Axis(layout.find('C').value())};
         return lowering.setOutput(0, lowering.add(addsBias, {lowering.add(plain, {data, weights}), bias}));
     }
+    if (size.size() == 3 && groups > 1 && lowering.offer()) return lowering.setOutput(0, groupByGroup(*this, lowering));
     if (!pads.empty() && lowering.offer()) {
         Convolution unpadded = *this;
         const ValueId padded = unpadded.padFirst(lowering, data, 0);
@@ -341,6 +362,42 @@ void TransposedConvolution::run(Execution& io) const {
 
 Dim TransposedConvolution::operations(const PortFacts& ports) const {
     return 2 * floorDiv(ports.input(0).count(), channelsIn(ports.input(0), layout)) * ports.input(1).count();
+}
+
+OperatorPtr TransposedConvolution::canonical(const PortFacts& ports) const {
+    TransposedConvolution op = *this;
+    op.layout = writtenLayout(ports);
+    static_cast<Convolution&>(op) = withNamedLayouts(op);
+    if (!op.layout.defined() || !ports.input(1).extents()) return nullptr;
+    const LayoutChange toPlain{op.weightLayout, plainLayout(op.weightLayout, "OI")};
+    const Extents weights = Fact{.shape = toPlain.apply(*ports.input(1).shape)}.extents().value_or(Extents());
+    if (weights.size() < 3) return nullptr;
+    const int axes = static_cast<int>(weights.size()) - 2;
+    op.size.assign(weights.begin() + 2, weights.end());
+    op.groups = groups.value_or(1);
+    op.filters = weights[1] * *op.groups;
+    op.strides.clear();
+    op.dilations.clear();
+    op.pads.assign(2 * op.size.size(), 0);
+    for (int axis = 0; axis < axes; ++axis) {
+        const kernels::WindowAxis moves = along(axis, axes);
+        op.strides.push_back(moves.stride);
+        op.dilations.push_back(moves.dilation);
+        op.pads[axis] = moves.before;
+        op.pads[axes + axis] = moves.after;
+    }
+    for (const auto& [list, usual] : {std::pair{&op.dilations, 1}, {&op.pads, 0}, {&op.outputPadding, 0}})
+        if (std::ranges::count(*list, usual) == std::ssize(*list)) list->clear();
+    if (padding == WindowPadding::None) op.padding = WindowPadding::Explicit;
+    if (op.outputLayout == op.layout) op.outputLayout = {};
+    if (const auto given = ports.integers(outputShape)) op.outputShape = Operand(*given);
+    return makeOperator(std::move(op));
+}
+
+void TransposedConvolution::lower(Lowering& lowering) const {
+    if (lowering.separatesActivation(*this) || activation) return;
+    if (size.empty() || !layout.defined() || layout.blocked() || outputLayout.defined() || lowering.input(3)) return;
+    lowering.setOutput(0, loweredTransposedConvolution(*this, lowering));
 }
 
 }  // namespace graphstep

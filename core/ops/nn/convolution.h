@@ -54,6 +54,8 @@ struct TransposedConvolution : Convolution {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     bool operator==(const TransposedConvolution&) const = default;

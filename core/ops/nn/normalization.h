@@ -125,6 +125,8 @@ struct LocalResponseNormalization {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
     void run(Execution& io) const;
     bool operator==(const LocalResponseNormalization&) const = default;
 };

@@ -5,7 +5,9 @@
 
 #include "core/ops/lowering.h"
 #include "core/ops/math/reduce.h"
+#include "core/ops/shape/slice.h"
 #include <cstring>
+#include <numeric>
 
 namespace graphstep {
 namespace {
@@ -104,6 +106,34 @@ ValueId asSumOfPowers(Pooling op, Lowering& lowering) {
                          : lowering.binary(BinaryFunction::Pow, sums, 1 / op.power);
 }
 
+/// For unpadded windows: along each axis in turn, combines a strided slice for each place in the window.
+ValueId bySlices(const Pooling& op, Lowering& lowering) {
+    constexpr std::int64_t mostSlices = 64;
+    if (std::accumulate(op.size.begin(), op.size.end(), std::int64_t{0}) > mostSlices) return {};
+    const bool isMax = op.kind == kernels::PoolKind::Max;
+    if (isMax && isFloat(lowering.dtype(lowering.input(0))))
+        lowering.differsWhere("a window holds NaN, or no finite number");
+    const std::string letters = plainLayout(op.layout, "NC").primals().substr(2);
+    const int axes = static_cast<int>(op.size.size());
+    ValueId result = lowering.input(0);
+    for (int axis = 0; axis < axes; ++axis) {
+        const kernels::WindowAxis moves = op.along(axis, axes, op.size[axis]);
+        if (moves.size == 1 && moves.stride == 1) continue;
+        const ValueId data = std::exchange(result, {});
+        for (std::int64_t tap = 0; tap < moves.size; ++tap) {
+            const std::int64_t after = (moves.size - 1 - tap) * moves.dilation;
+            const ValueId part =
+                lowering.add(Slice{Operand(Ints{tap * moves.dilation}), Operand(Ints{after == 0 ? INT64_MAX : -after}),
+                                   Operand(Ints{op.layout.find(letters[axis]).value()}), Operand(Ints{moves.stride})},
+                             {data});
+            result = result ? lowering.binary(isMax ? BinaryFunction::Max : BinaryFunction::Add, result, part) : part;
+        }
+    }
+    return op.kind == kernels::PoolKind::Average
+               ? lowering.scale(result, 1.0 / static_cast<double>(elementCount(op.size)))
+               : result;
+}
+
 }  // namespace
 
 void Pooling::infer(Inference& facts) const {
@@ -181,6 +211,8 @@ void Pooling::lower(Lowering& lowering) const {
         const ValueId result = lowering.add(changed, {insertRowAxis(lowering, data, layout)});
         return lowering.setOutput(0, removeRowAxis(lowering, result, changed.layout));
     }
+    if (global && kind == Average && !activation && lowering.offer())
+        return lowering.setOutput(0, asReduction(*this, lowering));
     if (global && lowering.offer()) return lowering.setOutput(0, asOneWindow(*this, lowering));
     if (kind == Max && lowering.offer()) {
         if (isFloat(lowering.dtype(data))) lowering.differsWhere("a window holds NaN, or no finite number");
@@ -196,6 +228,7 @@ void Pooling::lower(Lowering& lowering) const {
         return lowering.setOutput(
             0, lowering.scale(lowering.add(changed, {data}), static_cast<double>(elementCount(size))));
     }
+    if (rounding == WindowRounding::Down && !isPadded()) return lowering.setOutput(0, bySlices(*this, lowering));
     if (rounding != WindowRounding::Up && (rounding != WindowRounding::Down || pads.empty())) return;
     const bool countsAll = kind != Average || (countsPadding && !roundsUp());
     lowering.setOutput(0, countsAll ? afterPadding(*this, lowering, data) : averageAfterPadding(*this, lowering));

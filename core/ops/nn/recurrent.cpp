@@ -1,6 +1,8 @@
 #include "core/ops/nn/recurrent.h"
 
 #include "core/ops/layers.h"
+#include "core/ops/lowering.h"
+#include "core/ops/nn/unrolled_recurrence.h"
 
 namespace graphstep {
 namespace {
@@ -116,6 +118,14 @@ Dim Recurrent::operations(const PortFacts& ports) const {
 
 std::string Recurrent::summary(const PortFacts&) const {
     return stateSize ? fmt::format("{}{} units", direction == RecurrentDirection::Both ? "2×" : "", *stateSize) : "";
+}
+
+void Recurrent::lower(Lowering& lowering) const {
+    const std::vector<kernels::Activation> usual = usualActivations(cell);
+    const std::size_t count = usual.size() * (direction == RecurrentDirection::Both ? 2 : 1);
+    std::vector<kernels::Activation> all = activations;
+    while (all.size() < count) all.insert(all.end(), usual.begin(), usual.end());
+    unrollRecurrent(*this, std::span(all).first(count), lowering);
 }
 
 }  // namespace graphstep

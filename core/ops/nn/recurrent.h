@@ -28,6 +28,7 @@ struct Recurrent {
     bool resetsAfterProduct = false;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     std::string summary(const PortFacts& ports) const;

@@ -10,6 +10,10 @@
 #include "core/ops/rules.h"
 #include "core/ops/shape/concat.h"
 #include "core/ops/shape/slice.h"
+#include "core/ops/lowering.h"
+#include "core/ops/nn/unrolled_recurrence.h"
+#include "core/ops/shape/rearrange.h"
+#include "core/ops/shape/squeeze.h"
 
 namespace graphstep {
 namespace {
@@ -131,6 +135,30 @@ Dim steppedOperations(const PortFacts& ports, const std::vector<int>& matrices) 
     return 2 * weights * Fact{.shape = Shape(data.shape->begin(), data.shape->end() - 1)}.count();
 }
 
+/// Whether Recurrent has all that the direction does.
+bool isPlainLstm(const Lstm& layer, const Lowering& lowering, int first) {
+    const auto has = [&](int index) { return bool(lowering.input(first + index)); };
+    return layer.cellClip <= 0 && layer.activation == Lstm().activation && lowering.rank(lowering.input(0)) == 3 &&
+           has(Lstm::Weights) && !has(Lstm::Peepholes + 1) && !has(Lstm::Projection) && !has(Lstm::NormalizationScales + 1);
+}
+
+ValueId asRecurrent(const Lstm& layer, Lowering& lowering, int first) {
+    const auto oneDirection = [&](ValueId x) { return lowering.add(Stack{Axis(0)}, {x}); };
+    const auto gates = [&](int kind) {
+        std::vector<ValueId> parts;
+        for (const int gate : {0, 3, 1, 2}) parts.push_back(lowering.input(first + kind + gate));
+        return oneDirection(lowering.add(Concat{}, parts));
+    };
+    const Ints order = layer.timeMajor ? Ints{0, 1, 2} : Ints{1, 0, 2};
+    const ValueId data = lowering.transpose(lowering.input(0), order);
+    const std::int64_t size = lowering.extent(lowering.input(first + Lstm::Weights), Axis(0));
+    const auto start = [&](int input) { return lowering.reshape(lowering.input(first + input), {Dim(1), lowering.shape(data)[1], Dim(size)}); };
+    const ValueId biases = lowering.add(Concat{Axis(1)}, {gates(Lstm::Biases), lowering.constant(Tensor::zeros(lowering.dtype(data), {1, lstmGates * size}))});
+    const Recurrent plain{kernels::RecurrentCell::Lstm, size, first > 0 ? RecurrentDirection::Reverse : RecurrentDirection::Forward};
+    const ValueId all = lowering.spell(plain, {data, gates(Lstm::Weights), gates(Lstm::StateWeights), biases, {}, start(Lstm::State), start(Lstm::Cell)});
+    return lowering.transpose(lowering.add(Squeeze{Operand(Ints{1})}, {all}), order);
+}
+
 }  // namespace
 
 void Lstm::infer(Inference& facts) const {
@@ -222,6 +250,20 @@ void VariableHandle::infer(Inference& facts) const {
 
 void VariableHandle::run(Execution& io) const {
     io.setOutput(0, Tensor::scalar<std::int32_t>(0));
+}
+
+void Lstm::lower(Lowering& lowering) const {
+    if (dataRange != DynamicRange::None || !activation) return;
+    lowering.differsWhere("the original keeps its recurrent state from one call to the next");
+    const bool unrolls = !lowering.offer();
+    const auto direction = [&](int first) {
+        return !unrolls && isPlainLstm(*this, lowering, first) ? asRecurrent(*this, lowering, first) : unrolledLstm(*this, first, lowering);
+    };
+    const ValueId forward = direction(0);
+    if (!bidirectional) return lowering.setOutput(0, forward);
+    const ValueId backward = direction(InputsOfDirection);
+    lowering.setOutput(0, joinsOutputs ? lowering.add(Concat{Axis(-1)}, {forward, backward}) : forward);
+    if (!joinsOutputs) lowering.setOutput(1, backward);
 }
 
 }  // namespace graphstep

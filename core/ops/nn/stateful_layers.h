@@ -49,6 +49,7 @@ struct Lstm : SteppedLayer {
     bool joinsOutputs = false;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     bool operator==(const Lstm&) const = default;

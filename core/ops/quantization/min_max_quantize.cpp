@@ -2,6 +2,7 @@
 
 #include "core/ops/layers.h"
 #include "core/ops/pointwise.h"
+#include "core/ops/lowering.h"
 
 #include <cmath>
 
@@ -38,6 +39,25 @@ void mapBetweenBounds(Execution& io, const Tensor& lows, const Tensor& highs, st
     deliver(io, result);
 }
 
+/// A range that has been shifted until 0 is one of its values.
+struct NudgedRange {
+    NudgedRange(const FakeQuantize& op, float low, float high) : isEmpty(low == 0 && high == 0) {
+        const float first = op.narrow ? 1 : 0;
+        const auto last = static_cast<float>((1 << op.bits) - 1);
+        step = (high - low) / (last - first);
+        stepsPerUnit = (last - first) / (high - low);
+        const float zero = std::round(std::clamp(first - low / step, first, last));
+        least = (first - zero) * step;
+        most = (last - zero) * step;
+    }
+
+    bool isEmpty;
+    float step;
+    float stepsPerUnit;
+    float least;
+    float most;
+};
+
 }  // namespace
 
 void FakeQuantize::infer(Inference& facts) const {
@@ -54,18 +74,11 @@ LayoutAnswer FakeQuantize::under(const LayoutQuestion& question) const {
 }
 
 void FakeQuantize::run(Execution& io) const {
-    const float first = narrow ? 1 : 0;
-    const auto last = static_cast<float>((1 << bits) - 1);
     mapBetweenBounds(io, io.operand(min), io.operand(max), Axis(-1), [&](float low, float high) {
-        const bool empty = low == 0 && high == 0;
-        const float step = (high - low) / (last - first);
-        const float stepsPerUnit = (last - first) / (high - low);
-        const float zero = std::round(std::clamp(first - low / step, first, last));
-        const float least = (first - zero) * step;
-        const float most = (last - zero) * step;
-        return [=](float x) {
-            const float steps = std::floor((std::max(std::min(x, most), least) - least) * stepsPerUnit + 0.5F);
-            return empty ? 0 : steps * step + least;
+        return [range = NudgedRange(*this, low, high)](float x) {
+            const float inside = std::max(std::min(x, range.most), range.least);
+            const float steps = std::floor((inside - range.least) * range.stepsPerUnit + 0.5F);
+            return range.isEmpty ? 0 : steps * range.step + range.least;
         };
     });
 }
@@ -95,6 +108,17 @@ void RangeDequantize::run(Execution& io) const {
         }
         return [=](float value) { return low + (value - origin) * step; };
     });
+}
+
+void FakeQuantize::lower(Lowering& lowering) const {
+    const Tensor low = lowering.ports().value(min);
+    const Tensor high = lowering.ports().value(max);
+    if (!low || !high || low.count() != 1 || high.count() != 1) throw Error("its bounds must be two constants");
+    const NudgedRange range(*this, static_cast<float>(low.reals()[0]), static_cast<float>(high.reals()[0]));
+    if (range.isEmpty) return;
+    ValueId x = lowering.unary(UnaryFunction::Clip, lowering.input(0), range.least, range.most);
+    x = lowering.unary(UnaryFunction::Affine, lowering.binary(BinaryFunction::Sub, x, range.least), range.stepsPerUnit, 0.5);
+    lowering.setOutput(0, lowering.unary(UnaryFunction::Affine, lowering.unary(UnaryFunction::Floor, x), range.step, range.least));
 }
 
 }  // namespace graphstep

@@ -20,6 +20,7 @@ struct FakeQuantize {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const FakeQuantize&) const = default;
 };

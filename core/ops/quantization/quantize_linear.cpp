@@ -4,6 +4,8 @@
 #include "core/kernels/copy.h"
 #include "core/kernels/quantize.h"
 #include "core/kernels/statistics.h"
+#include "core/ops/lowering.h"
+#include "core/ops/math/reduce.h"
 #include "core/ops/pointwise.h"
 
 #include <cmath>
@@ -132,6 +134,46 @@ Tensor quantizedValues(const Tensor& reals, const Quantization& quantization, DT
     if (quantization.zeroPoint) operands.push_back(quantization.zeroPoint.cast(dtype));
     return compute(Quantize{.axis = quantization.axis, .blockSize = quantization.blockSize, .resultType = dtype},
                    operands);
+}
+
+void Quantize::lower(Lowering& lowering) const {
+    using enum BinaryFunction;
+    const ValueId data = lowering.input(0);
+    const DType result = lowering.ports().output().dtype;
+    const DType real = lowering.dtype(lowering.input(1));
+    const DType quantized = inverse ? lowering.dtype(data) : result;
+    if (blockSize != 0 || !isInteger(quantized) || bitSize(quantized) < 8 || real != DType::Float32) return;
+    const auto parameter = [&](int index) {
+        const ValueId given = lowering.cast(lowering.input(index), real);
+        if (lowering.fact(given).count() == Dim(1)) return lowering.reshape(given, {});
+        return lowering.extend(given, lowering.rank(data) - 1 - axis.resolve(lowering.rank(data)));
+    };
+    ValueId x = lowering.cast(data, real);
+    if (!inverse) x = lowering.unary(UnaryFunction::Round, lowering.binary(Div, x, parameter(1)));
+    if (lowering.input(2)) x = lowering.binary(inverse ? Sub : Add, x, parameter(2));
+    const double values = std::exp2(bitSize(quantized));
+    const double lowest = isSigned(quantized) ? -values / 2 : 0;
+    x = inverse ? lowering.binary(Mul, x, parameter(1))
+                : lowering.unary(UnaryFunction::Clip, x, lowest, lowest + values - 1);
+    lowering.setOutput(0, lowering.cast(x, result));
+}
+
+void DynamicQuantize::lower(Lowering& lowering) const {
+    using enum BinaryFunction;
+    constexpr double quantizedMax = 255;
+    const ValueId data = lowering.input(0);
+    const ValueId low =
+        lowering.binary(Min, lowering.add(Reduce{.reduction = Reduction::Min, .keepDims = false}, {data}), 0.0);
+    const ValueId high =
+        lowering.binary(Max, lowering.add(Reduce{.reduction = Reduction::Max, .keepDims = false}, {data}), 0.0);
+    const ValueId step = lowering.binary(Div, lowering.binary(Sub, high, low), quantizedMax);
+    const ValueId scale = lowering.add(Where{}, {lowering.binary(Equal, low, high), lowering.number(1, data), step});
+    const ValueId zero =
+        lowering.unary(UnaryFunction::Round, lowering.binary(Div, lowering.unary(UnaryFunction::Neg, low), scale));
+    const ValueId zeroPoint = lowering.cast(lowering.binary(Min, zero, quantizedMax), DType::UInt8);
+    lowering.setOutput(0, lowering.add(Quantize{}, {data, scale, zeroPoint}));
+    lowering.setOutput(1, scale);
+    lowering.setOutput(2, zeroPoint);
 }
 
 }  // namespace graphstep

@@ -22,6 +22,7 @@ struct Quantize {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;
     bool operator==(const Quantize&) const = default;
@@ -34,6 +35,7 @@ struct DynamicQuantize {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const DynamicQuantize&) const = default;
 };

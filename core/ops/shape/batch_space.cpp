@@ -3,6 +3,7 @@
 #include "core/ops/layers.h"
 #include "core/ops/movement.h"
 #include "core/ops/shape/pad.h"
+#include "core/ops/lowering.h"
 
 #include <fmt/format.h>
 
@@ -60,41 +61,42 @@ LayoutAnswer BatchSpace::under(const LayoutQuestion& question) const {
     return question.dataFollows(makeOperator(BatchSpace{direction, Operand(newSizes), Operand(pairs)}), reason);
 }
 
-void BatchSpace::run(Execution& io) const {
+std::string BatchSpace::summary(const PortFacts& ports) const {
+    return fmt::format("{}", fmt::join(ports.integers(block).value_or(Ints()), "×"));
+}
+
+void BatchSpace::lower(Lowering& lowering) const {
+    const auto sizes = lowering.ports().integers(block);
+    auto edges = lowering.ports().integers(margins);
+    if (!sizes || !edges) throw Error("its block and margins must be constants");
     const bool toBatch = direction == Direction::ToBatch;
-    const Extents extents = io.outputExtents();
-    const Extents& dealt = toBatch ? extents : io.input(0).extents();
-    const Ints sizes = io.operand(block).integers();
-    const int axes = static_cast<int>(sizes.size());
-    Ints edges = io.operand(margins).integers();
-    edges.resize(2 * extents.size() - 2);
-    edges.insert(edges.begin(), 2, 0);
+    const ValueId data = lowering.input(0);
+    const Shape& dealt = toBatch ? lowering.outputShape() : lowering.shape(data);
+    const int axes = static_cast<int>(sizes->size());
+    edges->resize(2 * dealt.size() - 2);
+    edges->insert(edges->begin(), 2, 0);
 
     // The padded tensor is (batch, blocks, place, blocks, place…, rest), and the dealt one has the places first.
-    Extents padded = dealt;
-    padded[0] /= elementCount(sizes);
-    Extents split{padded[0]};
+    Shape padded = dealt;
+    padded[0] = floorDiv(dealt[0], elementCount(*sizes));
+    Shape split{padded[0]};
     Ints order;
     for (int axis = 1; axis <= axes; ++axis) {
-        split.insert(split.end(), {dealt[axis], sizes[axis - 1]});
-        padded[axis] *= sizes[axis - 1];
+        split.insert(split.end(), {dealt[axis], Dim((*sizes)[axis - 1])});
+        padded[axis] = padded[axis] * (*sizes)[axis - 1];
         order.push_back(2 * axis);
     }
-    split.push_back(elementCount(std::span(dealt).subspan(axes + 1)));
+    split.push_back(Fact{.shape = Shape(dealt.begin() + axes + 1, dealt.end())}.count());
     order.push_back(0);
     for (int axis = 1; axis <= axes + 1; ++axis) order.push_back(2 * axis - 1);
     const Permutation deal(order);
     if (toBatch) {
-        const Tensor whole = compute(Pad{.pads = Operand(edges), .paired = true}, {io.input(0)});
-        return deliver(io, transposed(whole.reshaped(split), deal.order()));
+        const ValueId whole = lowering.add(Pad{.pads = Operand(*edges), .paired = true}, {data});
+        return lowering.setOutput(0, lowering.reshape(lowering.transpose(lowering.reshape(whole, split), order), dealt));
     }
-    for (std::int64_t& edge : edges) edge = -edge;
-    const Tensor whole = transposed(io.input(0).reshaped(deal.apply(split)), deal.inverse().order());
-    deliver(io, compute(Pad{.pads = Operand(edges), .paired = true}, {whole.reshaped(padded)}));
-}
-
-std::string BatchSpace::summary(const PortFacts& ports) const {
-    return fmt::format("{}", fmt::join(ports.integers(block).value_or(Ints()), "×"));
+    for (std::int64_t& edge : *edges) edge = -edge;
+    const ValueId whole = lowering.transpose(lowering.reshape(data, deal.apply(split)), deal.inverse().integers());
+    lowering.setOutput(0, lowering.add(Pad{.pads = Operand(*edges), .paired = true}, {lowering.reshape(whole, padded)}));
 }
 
 }  // namespace graphstep

@@ -20,7 +20,7 @@ struct BatchSpace {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
-    void run(Execution& io) const;
+    void lower(Lowering& lowering) const;
     std::string summary(const PortFacts& ports) const;
     bool operator==(const BatchSpace&) const = default;
 };

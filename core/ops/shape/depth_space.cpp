@@ -2,6 +2,7 @@
 
 #include "core/kernels/copy.h"
 #include "core/ops/movement.h"
+#include "core/ops/lowering.h"
 
 namespace graphstep {
 
@@ -58,6 +59,28 @@ void DepthSpace::run(Execution& io) const {
 
 std::string DepthSpace::summary(const PortFacts&) const {
     return fmt::format("{0}×{0}", blockSize);
+}
+
+void DepthSpace::lower(Lowering& lowering) const {
+    if (layout.blocked() || layout.rank() != 4) return;
+    const ValueId data = lowering.input(0);
+    const bool toSpace = direction == Direction::ToSpace;
+    const Shape& deep = toSpace ? lowering.shape(data) : lowering.outputShape();
+    // Both sides are the same six axes in different orders. Y and X are the places in a block.
+    std::string deepOrder = layout.text();
+    std::string wideOrder = layout.text();
+    deepOrder.replace(deepOrder.find('C'), 1, channelsOutermost ? "CYX" : "YXC");
+    wideOrder.insert(wideOrder.find('H') + 1, "Y");
+    wideOrder.insert(wideOrder.find('W') + 1, "X");
+    const std::string& from = toSpace ? deepOrder : wideOrder;
+    Shape split;
+    for (const char letter : from) {
+        const Dim size = letter == 'X' || letter == 'Y' ? Dim(blockSize) : deep[layout.find(letter).value()];
+        split.push_back(letter == 'C' ? floorDiv(size, blockSize * blockSize) : size);
+    }
+    Ints order;
+    for (const char letter : toSpace ? wideOrder : deepOrder) order.push_back(static_cast<std::int64_t>(from.find(letter)));
+    lowering.setOutput(0, lowering.reshape(lowering.transpose(lowering.reshape(data, split), order), lowering.outputShape()));
 }
 
 }  // namespace graphstep

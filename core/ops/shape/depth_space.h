@@ -20,6 +20,7 @@ struct DepthSpace {
     void infer(Inference& facts) const;
     Layout writtenLayout(const PortFacts&) const { return layout; }
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     std::string summary(const PortFacts& ports) const;
     bool operator==(const DepthSpace&) const = default;

@@ -1,6 +1,8 @@
 #include "core/ops/shape/diagonal.h"
 
 #include "core/ops/movement.h"
+#include "core/ops/lowering.h"
+#include "core/ops/generate/range.h"
 
 #include <cstring>
 
@@ -54,6 +56,30 @@ void Band::run(Execution& io) const {
             std::memset(row + end * width, 0, (columns - end) * width);
         }
     });
+}
+
+void Band::lower(Lowering& lowering) const {
+    const ValueId data = lowering.input(0);
+    const Shape& shape = lowering.shape(data);
+    const auto positions = [&](const Dim& extent) {
+        const ValueId limit = lowering.reshape(lowering.sizeList({extent}), {});
+        return lowering.add(Range{lowering.asOperand(lowering.number(0, limit)), lowering.asOperand(limit),
+                                  lowering.asOperand(lowering.number(1, limit))}, {});
+    };
+    const ValueId diagonals = lowering.binary(BinaryFunction::Sub, positions(shape.back()),
+                                              lowering.extend(positions(shape[shape.size() - 2]), 1));
+    ValueId result = data;
+    for (const bool isFirst : {true, false}) {
+        const Operand& bound = isFirst ? first : last;
+        if (!bound.present()) continue;
+        const auto number = lowering.ports().integers(bound);
+        if (!number) throw Error("its diagonals must be constants");
+        if (boundsAreDistances && number->at(0) < 0) continue;
+        const auto limit = static_cast<double>(boundsAreDistances && isFirst ? -number->at(0) : number->at(0));
+        const ValueId outside = lowering.binary(isFirst ? BinaryFunction::Less : BinaryFunction::Greater, diagonals, limit);
+        result = lowering.add(Where{}, {outside, lowering.number(0, data), result});
+    }
+    lowering.setOutput(0, result);
 }
 
 }  // namespace graphstep

@@ -32,6 +32,7 @@ struct Band {
     bool boundsAreDistances = false;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const Band&) const = default;
 };

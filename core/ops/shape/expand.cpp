@@ -2,6 +2,7 @@
 
 #include "core/ops/lowering.h"
 #include "core/ops/movement.h"
+#include "core/ops/shape/shape_of.h"
 
 namespace graphstep {
 
@@ -79,6 +80,31 @@ void Tile::run(Execution& io) const {
         strides.insert(strides.end(), {0, inputStrides[i]});
     }
     moveBox(io, box, 0, strides);
+}
+
+void Expand::lower(Lowering& lowering) const {
+    const ValueId data = lowering.input(0);
+    if (lowering.fact(data).shapeKnown() && lowering.shape(data) == lowering.outputShape() && lowering.offer())
+        return lowering.setOutput(0, data);
+    // Some formats take only the whole shape of the result.
+    if (lowering.offer())
+        return lowering.setOutput(
+            0, lowering.add(Expand{lowering.asOperand(lowering.sizeList(lowering.outputShape()))}, {data}));
+    if (!shape.present() || zeroCopies) return;
+    const ValueId given = lowering.operand(shape);
+    const ValueId whole =
+        lowering.add(BroadcastShapes{}, {lowering.add(ShapeOf{.dtype = lowering.dtype(given)}, {data}), given});
+    lowering.setOutput(0, lowering.add(Expand{lowering.asOperand(whole)}, {data}));
+}
+
+void Tile::lower(Lowering& lowering) const {
+    auto times = lowering.ports().integers(repeats);
+    if (!times || axis.present()) return;
+    Shape shape = lowering.shape(lowering.input(0));
+    const std::size_t rank = std::max(shape.size(), times->size());
+    shape.insert(shape.begin(), rank - shape.size(), Dim(1));
+    times->insert(times->begin(), rank - times->size(), 1);
+    lowering.setOutput(0, lowering.spell(Tile{Operand(*times)}, {lowering.reshape(lowering.input(0), shape)}));
 }
 
 }  // namespace graphstep

@@ -15,6 +15,7 @@ struct Expand {
 
     void infer(Inference& facts) const;
     OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const Expand&) const = default;
 };
@@ -32,6 +33,7 @@ struct Tile {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const Tile&) const = default;
 };

@@ -3,6 +3,7 @@
 #include "core/ops/generate/random.h"
 #include "core/ops/math/elementwise.h"
 #include "core/ops/pointwise.h"
+#include "core/ops/lowering.h"
 
 namespace graphstep {
 
@@ -79,6 +80,29 @@ bool Dropout::deterministic() const {
     const Tensor& flag = training.literal();
     return !training.present() ||
            (flag && std::ranges::all_of(flag.bytes(), [](std::byte bits) { return bits == std::byte{0}; }));
+}
+
+void Identity::lower(Lowering& lowering) const {
+    lowering.setOutput(0, lowering.input(0));
+}
+
+void DefaultedInput::lower(Lowering& lowering) const {
+    lowering.differsWhere("the caller feeds an input that has a default");
+    lowering.setOutput(0, lowering.input(0));
+}
+
+void CheckedShape::lower(Lowering& lowering) const {
+    lowering.setOutput(0, lowering.input(0));
+}
+
+void IdentityN::lower(Lowering& lowering) const {
+    for (int index = 0; index < lowering.ports().outputCount(); ++index)
+        lowering.setOutput(index, lowering.input(index));
+}
+
+void Dropout::lower(Lowering& lowering) const {
+    const Tensor isOn = lowering.ports().value(training);
+    if (!training.present() || (isOn && isOn.reals() == Reals{0})) lowering.setOutput(0, lowering.input(0));
 }
 
 }  // namespace graphstep

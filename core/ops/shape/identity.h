@@ -18,6 +18,7 @@ struct Identity {
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
     OperatorPtr canonical(const PortFacts& /*ports*/) const { return makeOperator(Identity{}); }
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const Identity&) const = default;
 };
@@ -28,6 +29,7 @@ struct DefaultedInput {
     static constexpr Category category = Category::Other;
 
     void infer(Inference& facts) const { Identity().infer(facts); }
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const { Identity().run(io); }
     bool operator==(const DefaultedInput&) const = default;
 };
@@ -40,6 +42,7 @@ struct CheckedShape {
     std::optional<Shape> shape;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const { Identity().run(io); }
     bool operator==(const CheckedShape&) const = default;
 };
@@ -50,6 +53,7 @@ struct IdentityN {
     static constexpr Category category = Category::Other;
 
     void infer(Inference& facts) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const IdentityN&) const = default;
 };
@@ -71,6 +75,7 @@ struct Dropout {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool deterministic() const;
     bool operator==(const Dropout&) const = default;

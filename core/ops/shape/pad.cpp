@@ -3,6 +3,8 @@
 #include "core/ops/layers.h"
 #include "core/ops/lowering.h"
 #include "core/ops/movement.h"
+#include "core/ops/index/gather.h"
+#include "core/ops/shape/slice.h"
 
 namespace graphstep {
 namespace {
@@ -48,6 +50,54 @@ void requireElementsToRepeat(Inference& facts, Pad::Mode mode, const Size& exten
         else
             facts.requireAtMost(min(amount, 1), kept, "an empty axis has no elements to repeat in its border");
     }
+}
+
+/// Which element of an axis of `extent` stands at `place`, which may lie outside it.
+std::int64_t paddedFrom(Pad::Mode mode, std::int64_t place, std::int64_t extent) {
+    if (mode == Pad::Mode::Edge || extent == 1) return std::clamp<std::int64_t>(place, 0, extent - 1);
+    const std::int64_t period = mode == Pad::Mode::Wrap ? extent : mode == Pad::Mode::Reflect ? 2 * extent - 2 : 2 * extent;
+    const std::int64_t phase = (place % period + period) % period;
+    return phase < extent ? phase : period - phase - (mode == Pad::Mode::Symmetric ? 1 : 0);
+}
+
+ValueId paddedByGathers(Pad::Mode mode, const Ints& amounts, Lowering& lowering) {
+    ValueId result = lowering.input(0);
+    const int rank = lowering.rank(result);
+    for (int axis = 0; axis < rank; ++axis) {
+        if (amounts[axis] == 0 && amounts[rank + axis] == 0) continue;
+        const std::int64_t extent = lowering.extent(result, Axis(axis));
+        if (extent == 0) throw Error("an empty axis has no border to repeat");
+        Ints picks;
+        for (std::int64_t place = -amounts[axis]; place < extent + amounts[rank + axis]; ++place)
+            picks.push_back(paddedFrom(mode, place, extent));
+        result = lowering.add(Gather{Axis(axis)}, {result, lowering.integers(picks)});
+    }
+    return result;
+}
+
+/// Adds the positive amounts, and then cuts off the negative ones.
+ValueId paddedAndCut(Pad op, Ints amounts, Lowering& lowering) {
+    const std::size_t rank = amounts.size() / 2;
+    Ints from(rank);
+    Ints to(rank, INT64_MAX);
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+        if (amounts[axis] < 0) from[axis] = -std::exchange(amounts[axis], 0);
+        if (amounts[rank + axis] < 0) to[axis] = std::exchange(amounts[rank + axis], 0);
+    }
+    op.pads = Operand(amounts);
+    const bool adds = std::ranges::count(amounts, 0) < std::ssize(amounts);
+    return lowering.add(Slice{Operand(from), Operand(to)}, {adds ? lowering.add(op, {lowering.input(0)}) : lowering.input(0)});
+}
+
+/// For computed amounts: the same Pad with them in the other order.
+ValueId withOtherPairing(Pad op, Lowering& lowering) {
+    const Dim rank = lowering.rank(lowering.input(0));
+    const ValueId rows = lowering.reshape(lowering.operand(op.pads), op.paired ? Shape{rank, 2} : Shape{2, rank});
+    const ValueId swapped = lowering.transpose(rows, {1, 0});
+    op.pads = lowering.asOperand(op.paired ? lowering.reshape(swapped, {rank * 2}) : swapped);
+    op.paired = !op.paired;
+    if (op.value.present()) op.value = lowering.asOperand(lowering.reshape(lowering.operand(op.value), {}));
+    return lowering.add(op, {lowering.input(0)});
 }
 
 }  // namespace
@@ -126,7 +176,11 @@ OperatorPtr Pad::canonical(const PortFacts& ports) const {
 
 void Pad::lower(Lowering& lowering) const {
     const auto amounts = lowering.ports().integers(pads);
+    if (!amounts && !axes.present()) return lowering.setOutput(0, withOtherPairing(*this, lowering));
     if (!amounts || paired || axes.present()) return;
+    if (std::ranges::any_of(*amounts, [](std::int64_t amount) { return amount < 0; }))
+        return lowering.setOutput(0, mode == Mode::Constant ? paddedAndCut(*this, *amounts, lowering) : ValueId());
+    if (!lowering.offer()) return lowering.setOutput(0, mode == Mode::Constant ? ValueId() : paddedByGathers(mode, *amounts, lowering));
     const std::int64_t rank = std::ssize(*amounts) / 2;
     const Tensor pairs = transposed(Tensor::of({2, rank}, *amounts), {1, 0});
     lowering.replaceWith(makeOperator(Pad{Operand(pairs), value, {}, mode, true}));

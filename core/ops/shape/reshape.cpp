@@ -154,6 +154,24 @@ int rowAxesOf(Axis axis, int rank) {
     return axis.value() == rank ? rank : axis.resolve(rank);
 }
 
+/// For a computed target, in which a 0 copies the input's size.
+ValueId withZerosReplaced(const Reshape& op, Lowering& lowering) {
+    const ValueId data = lowering.input(0);
+    ValueId target = lowering.operand(op.shape);
+    const auto& contents = lowering.fact(target).contents;
+    const auto isLiteralZeroOrUnknown = [](const Element& each) { return !each.known() || each.integer() == Dim(0); };
+    if (contents && std::ranges::none_of(contents->elements(), isLiteralZeroOrUnknown)) {
+        lowering.differsWhere("an open size is 0");
+    } else {
+        Ints picks = firstIntegers(lowering.extent(target, Axis(0)));
+        for (std::int64_t& axis : picks) axis = std::min<std::int64_t>(axis, lowering.rank(data) - 1);
+        const ValueId own = lowering.add(Gather{}, {lowering.add(ShapeOf{.dtype = lowering.dtype(target)}, {data}),
+                                                    lowering.integers(picks)});
+        target = lowering.add(Where{}, {lowering.binary(BinaryFunction::Equal, target, 0.0), own, target});
+    }
+    return lowering.add(Reshape{lowering.asOperand(target)}, {data});
+}
+
 }  // namespace
 
 OperatorPtr constantReshapeLike(const Operator& op, const PortFacts& ports) {
@@ -223,9 +241,11 @@ OperatorPtr Reshape::canonical(const PortFacts& ports) const {
 
 void Reshape::lower(Lowering& lowering) const {
     const auto target = lowering.ports().integers(shape);
+    const ValueId data = lowering.input(0);
+    if (codes == Codes::Cursor) return lowering.setOutput(0, lowering.reshape(data, lowering.outputShape()));
+    if (!target && codes == Codes::ZeroCopies) return lowering.setOutput(0, withZerosReplaced(*this, lowering));
     if (!target || codes != Codes::ZeroCopies || std::ranges::count(*target, 0) == 0) return;
     // The sizes to copy are picked from the input's shape, and the others from the target after it.
-    const ValueId data = lowering.input(0);
     std::vector<std::int32_t> picks(target->size());
     for (int axis = 0; axis < picks.size(); ++axis)
         picks[axis] = (*target)[axis] == 0 ? axis : lowering.rank(data) + axis;
@@ -265,6 +285,10 @@ OperatorPtr Flatten::canonical(const PortFacts& ports) const {
 
 void Flatten::run(Execution& io) const {
     shareElements(io);
+}
+
+void Flatten::lower(Lowering& lowering) const {
+    lowering.setOutput(0, lowering.reshape(lowering.input(0), lowering.outputShape()));
 }
 
 }  // namespace graphstep

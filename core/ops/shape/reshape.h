@@ -45,6 +45,7 @@ struct Flatten {
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
     OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const Flatten&) const = default;
 };

@@ -1,5 +1,8 @@
 #include "core/ops/shape/shape_of.h"
 
+#include "core/ops/index/gather.h"
+#include "core/ops/lowering.h"
+#include "core/ops/math/reduce.h"
 #include "core/ops/movement.h"
 
 namespace graphstep {
@@ -100,6 +103,27 @@ void BroadcastShapes::run(Execution& io) const {
     std::transform(others.rbegin(), others.rend(), sizes.rbegin(), sizes.rbegin(),
                    [](std::int64_t a, std::int64_t b) { return a == 1 ? b : a; });
     io.setOutput(0, Tensor::list(sizes).cast(io.outputType()));
+}
+
+void ShapeOf::lower(Lowering& lowering) const {
+    const bool isWhole = start == 0 && !end && order.empty();
+    const bool isPlain = isWhole && lowering.ports().inputCount() == 1;
+    if (isPlain && dtype == DType::Int64) return;
+    for (int index = 0; index < lowering.ports().inputCount(); ++index) {
+        ValueId sizes = lowering.add(ShapeOf{.dtype = isPlain ? DType::Int64 : dtype}, {lowering.input(index)});
+        if (!order.empty()) sizes = lowering.add(Gather{}, {sizes, lowering.integers(order)});
+        if (start != 0 || end) sizes = lowering.slice(sizes, Axis(0), start, end.value_or(INT64_MAX));
+        lowering.setOutput(index, lowering.cast(sizes, dtype));
+    }
+}
+
+void SizeOf::lower(Lowering& lowering) const {
+    const ValueId sizes = lowering.add(ShapeOf{.dtype = dtype}, {lowering.input(0)});
+    lowering.setOutput(0, lowering.add(Reduce{Reduction::Product, Operand(Ints{0}), asList}, {sizes}));
+}
+
+void RankOf::lower(Lowering& lowering) const {
+    lowering.setOutput(0, lowering.constant(Tensor::scalar<std::int32_t>(lowering.rank(lowering.input(0)))));
 }
 
 }  // namespace graphstep

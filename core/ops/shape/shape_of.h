@@ -18,6 +18,7 @@ struct ShapeOf {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const ShapeOf&) const = default;
 };
@@ -33,6 +34,7 @@ struct SizeOf {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const SizeOf&) const = default;
 };
@@ -44,6 +46,7 @@ struct RankOf {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const RankOf&) const = default;
 };

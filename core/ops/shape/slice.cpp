@@ -2,7 +2,10 @@
 
 #include "core/ops/movement.h"
 
+#include "core/ops/index/gather.h"
 #include "core/ops/lowering.h"
+#include "core/ops/shape/concat.h"
+#include "core/ops/shape/strided_slice.h"
 #include <limits>
 
 namespace graphstep {
@@ -37,6 +40,82 @@ Size lengthThatFits(Inference& facts, const Size& extent, const Size& start, con
     facts.requireAtMost(0, size, "a size is not negative");
     facts.requireAtMost(start + size, extent, "the slice must fit in the tensor");
     return size;
+}
+
+/// The same cut by starts and sizes, if it is known to fit.
+std::optional<Slice> asBox(const Slice& op, const Shape& shape) {
+    if (!op.starts.literal() || !op.ends.literal() || !op.axes.literal() || !op.steps.literal()) return std::nullopt;
+    const std::vector<int> cut = resolvedAxes(op.axes.literal().integers(), static_cast<int>(shape.size()));
+    Ints first(shape.size());
+    Ints counts(shape.size(), -1);
+    for (std::size_t at = 0; at < cut.size(); ++at) {
+        const std::int64_t begin = op.starts.literal().integers().at(at);
+        const std::int64_t end = op.ends.literal().integers().at(at);
+        const std::int64_t last = end == INT64_MAX ? begin : end;
+        if (op.steps.literal().integers().at(at) != 1 || begin < 0 || last < begin ||
+            isAtMost(last, shape[cut[at]]) != true)
+            return std::nullopt;
+        first[cut[at]] = begin;
+        counts[cut[at]] = end == INT64_MAX ? -1 : end - begin;
+    }
+    // Accelerators take only sizes that are spelled out.
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        if (counts[axis] < 0 && shape[axis].constant()) counts[axis] = *shape[axis].constant() - first[axis];
+    return Slice{.starts = Operand(first), .sizes = Operand(counts)};
+}
+
+ValueId withinInt32(Lowering& lowering, ValueId list) {
+    const auto& contents = lowering.fact(list).contents;
+    const auto fits = [](const Element& each) {
+        const std::int64_t number = each.integer().constant().value_or(0);
+        return each.known() && number >= -INT32_MAX && number <= INT32_MAX;
+    };
+    if (lowering.dtype(list) != DType::Int32 && !(contents && std::ranges::all_of(contents->elements(), fits)))
+        list = lowering.binary(BinaryFunction::Min, lowering.binary(BinaryFunction::Max, list, -INT32_MAX), INT32_MAX);
+    return lowering.cast(list, DType::Int32);
+}
+
+ValueId asSubscripts(const Slice& op, Lowering& lowering) {
+    const PortFacts& ports = lowering.ports();
+    const int rank = lowering.rank(lowering.input(0));
+    const auto count = ports.operand(op.starts).count().constant();
+    const auto named = op.axes.present() ? ports.integers(op.axes) : firstIntegers(count.value_or(0));
+    const auto by = op.steps.present() ? ports.integers(op.steps) : Ints(count.value_or(0), 1);
+    if (!count || !named || !by) throw Error("its axes and steps must be constants");
+    const std::vector<int> cut = resolvedAxes(*named, rank);
+    const auto stops = ports.integers(op.ends);
+
+    // An axis that is not cut picks the 0 that follows the bounds.
+    Ints picks(rank, *count);
+    Ints strides(rank, 1);
+    const std::int64_t allAxes = (std::int64_t{1} << rank) - 1;
+    StridedSlice result{.openStartMask = allAxes, .openEndMask = allAxes};
+    for (int at = 0; at < cut.size(); ++at) {
+        const std::int64_t bit = std::int64_t{1} << cut[at];
+        picks[cut[at]] = at;
+        strides[cut[at]] = std::clamp<std::int64_t>(by->at(at), -INT32_MAX, INT32_MAX);
+        result.openStartMask &= ~bit;
+        const bool isOpen = stops && (by->at(at) > 0 ? stops->at(at) >= INT32_MAX : stops->at(at) <= -INT32_MAX);
+        if (!isOpen) result.openEndMask &= ~bit;
+    }
+    const auto forEveryAxis = [&](const Operand& bounds) {
+        const ValueId list = withinInt32(lowering, lowering.operand(bounds));
+        const ValueId padded = lowering.add(Concat{}, {list, lowering.constant(Tensor::zeros(DType::Int32, {1}))});
+        return lowering.asOperand(lowering.add(Gather{}, {padded, lowering.integers(picks)}));
+    };
+    result.starts = forEveryAxis(op.starts);
+    result.ends = forEveryAxis(op.ends);
+    result.steps = Operand(strides);
+    return lowering.spell(result, {lowering.input(0)});
+}
+
+ValueId withEndsForSizes(const Slice& op, Lowering& lowering) {
+    const ValueId starts = lowering.cast(lowering.operand(op.starts), DType::Int64);
+    const ValueId sizes = lowering.cast(lowering.operand(op.sizes), DType::Int64);
+    const ValueId ends =
+        lowering.add(Where{}, {lowering.binary(BinaryFunction::Less, sizes, 0.0), lowering.number(INT32_MAX, sizes),
+                               lowering.binary(BinaryFunction::Add, starts, sizes)});
+    return lowering.add(Slice{lowering.asOperand(starts), lowering.asOperand(ends)}, {lowering.input(0)});
 }
 
 }  // namespace
@@ -138,6 +217,7 @@ OperatorPtr Slice::canonical(const PortFacts& ports) const {
                 *bound = std::clamp<std::int64_t>(*bound < 0 ? *bound + *extent : *bound, 0, *extent);
             end = std::max(begin, end) == *extent ? INT64_MAX : std::max(begin, end);
         }
+        if (const auto extent = (*shape)[axis].constant(); extent && (*by)[at] < 0) begin = std::max(begin, -*extent);
         if (begin == 0 && end == INT64_MAX && (*by)[at] == 1) continue;
         cutAxes.push_back(axis);
         begins.push_back(begin);
@@ -150,22 +230,10 @@ OperatorPtr Slice::canonical(const PortFacts& ports) const {
 }
 
 void Slice::lower(Lowering& lowering) const {
-    if (!starts.literal() || !ends.literal() || !axes.literal() || !steps.literal()) return;
-    const Shape& shape = lowering.shape(lowering.input(0));
-    const std::vector<int> cut = resolvedAxes(axes.literal().integers(), static_cast<int>(shape.size()));
-    Ints first(shape.size());
-    Ints counts(shape.size(), -1);
-    for (std::size_t at = 0; at < cut.size(); ++at) {
-        const std::int64_t begin = starts.literal().integers().at(at);
-        const std::int64_t end = ends.literal().integers().at(at);
-        const std::int64_t last = end == INT64_MAX ? begin : end;
-        if (steps.literal().integers().at(at) != 1 || begin < 0 || last < begin ||
-            isAtMost(last, shape[cut[at]]) != true)
-            return;
-        first[cut[at]] = begin;
-        counts[cut[at]] = end == INT64_MAX ? -1 : end - begin;
-    }
-    lowering.replaceWith(makeOperator(Slice{.starts = Operand(first), .sizes = Operand(counts)}));
+    if (sizes.present()) return lowering.setOutput(0, withEndsForSizes(*this, lowering));
+    if (const auto box = asBox(*this, lowering.shape(lowering.input(0))); box && lowering.offer())
+        return lowering.setOutput(0, lowering.spell(*box, {lowering.input(0)}));
+    lowering.setOutput(0, asSubscripts(*this, lowering));
 }
 
 void Slice::run(Execution& io) const {
@@ -209,6 +277,15 @@ void Reverse::run(Execution& io) const {
         strides[axis] = -strides[axis];
     }
     moveBox(io, extents, offset, strides);
+}
+
+void Reverse::lower(Lowering& lowering) const {
+    const auto listed = lowering.ports().integers(axes);
+    if (!listed) return;
+    const auto each = [&](std::int64_t value) { return Operand(Ints(listed->size(), value)); };
+    lowering.setOutput(0, listed->empty() ? lowering.input(0)
+                                          : lowering.add(Slice{each(-1), each(-INT64_MAX), Operand(*listed), each(-1)},
+                                                         {lowering.input(0)}));
 }
 
 }  // namespace graphstep

@@ -37,6 +37,7 @@ struct Reverse {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const Reverse&) const = default;
 };

@@ -1,6 +1,9 @@
 #include "core/ops/shape/split.h"
 
 #include "core/ops/movement.h"
+#include "core/ops/lowering.h"
+#include "core/ops/shape/slice.h"
+#include "core/ops/shape/squeeze.h"
 
 namespace graphstep {
 namespace {
@@ -115,6 +118,48 @@ void Split::run(Execution& io) const {
 
 std::string Split::summary(const PortFacts&) const {
     return fmt::format("axis {}", axis.value());
+}
+
+OperatorPtr Split::canonical(const PortFacts& ports) const {
+    const auto rank = ports.input(0).rank();
+    if (!rank) return nullptr;
+    const int along = axis.resolve(*rank);
+    const PortFacts inferred = withOutputsInferred(FamilyOperator(*this), ports);
+    if (inferred.output().rank() == *rank - 1)
+        return makeOperator(Split{.axis = Axis(along), .parts = ports.outputCount(), .dropAxis = DropAxis::Always});
+    Ints listed;
+    for (int index = 0; index < ports.outputCount(); ++index)
+        if (const Fact& part = inferred.output(index); part.rank() == rank && (*part.shape)[along].constant())
+            listed.push_back(*(*part.shape)[along].constant());
+    if (listed.size() == ports.outputCount()) return makeOperator(Split{Axis(along), Operand(listed)});
+    Split op = *this;
+    op.axis = Axis(along);
+    op.parts = sizes.present() ? std::nullopt : std::optional<std::int64_t>(ports.outputCount());
+    return makeOperator(std::move(op));
+}
+
+void Split::lower(Lowering& lowering) const {
+    const ValueId data = lowering.input(0);
+    const int count = lowering.ports().outputCount();
+    if (dropAxis == DropAxis::Always) {
+        const std::vector<ValueId> pieces = lowering.split(data, axis, count);
+        for (int index = 0; index < count; ++index)
+            lowering.setOutput(index, lowering.add(Squeeze{Operand(Ints{axis.value()})}, {pieces[index]}));
+        return;
+    }
+    if (dropAxis != DropAxis::Never) return;
+    // Parts that must be equal may as well be parts of which the last may be smaller.
+    if (!sizes.present() && cuts.empty() && !lastMayBeSmaller && lowering.offer())
+        return lowering.replaceWith(makeOperator(Split{.axis = axis, .parts = count, .lastMayBeSmaller = true}));
+    const int along = axis.resolve(lowering.rank(data));
+    Dim begin = 0;
+    for (int index = 0; index < count; ++index) {
+        const Dim end = begin + lowering.outputShape(index)[along];
+        const Operand from = lowering.asOperand(lowering.sizeList({begin}));
+        const Operand to = lowering.asOperand(lowering.sizeList({end}));
+        lowering.setOutput(index, lowering.add(Slice{from, to, Operand(Ints{along})}, {data}));
+        begin = end;
+    }
 }
 
 }  // namespace graphstep

@@ -2,6 +2,7 @@
 
 #include "core/ops/movement.h"
 #include "core/ops/shape/reshape.h"
+#include "core/ops/lowering.h"
 
 namespace graphstep {
 namespace {
@@ -90,6 +91,14 @@ OperatorPtr Unsqueeze::canonical(const PortFacts& ports) const {
 
 void Unsqueeze::run(Execution& io) const {
     io.setOutput(0, io.input(0).reshaped(io.outputExtents()));
+}
+
+void Squeeze::lower(Lowering& lowering) const {
+    lowering.setOutput(0, lowering.reshape(lowering.input(0), lowering.outputShape()));
+}
+
+void Unsqueeze::lower(Lowering& lowering) const {
+    lowering.setOutput(0, lowering.reshape(lowering.input(0), lowering.outputShape()));
 }
 
 }  // namespace graphstep

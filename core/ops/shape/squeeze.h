@@ -17,6 +17,7 @@ struct Squeeze {
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
     OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const Squeeze&) const = default;
 };
@@ -31,6 +32,7 @@ struct Unsqueeze {
 
     void infer(Inference& facts) const;
     OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     bool operator==(const Unsqueeze&) const = default;
 };

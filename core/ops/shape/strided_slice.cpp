@@ -1,7 +1,10 @@
 #include "core/ops/shape/strided_slice.h"
 
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
+#include "core/ops/shape/concat.h"
 #include "core/ops/shape/slice.h"
+#include "core/ops/shape/squeeze.h"
 
 namespace graphstep {
 namespace {
@@ -196,6 +199,62 @@ std::string StridedSlice::summary(const PortFacts& ports) const {
         }
     }
     return '[' + text + ']';
+}
+
+void StridedSlice::lower(Lowering& lowering) const {
+    using enum Subscript::Kind;
+    const auto by = lowering.ports().integers(steps);
+    if (!by) throw Error("its steps must be constants");
+    const auto bound = [&](const Operand& list, int entry) {
+        return lowering.slice(lowering.cast(lowering.operand(list), DType::Int64), Axis(0), entry, entry + 1);
+    };
+    const auto fixed = [&](std::int64_t value) { return lowering.constant(Tensor::list(Ints{value})); };
+    ValueId result = lowering.input(0);
+    std::vector<ValueId> from;
+    std::vector<ValueId> to;
+    Ints cut;
+    Ints strides;
+    Ints dropped;
+    Ints added;
+    int axis = 0;
+    for (const auto& [kind, entry] : subscriptsOf(*this, by->size(), lowering.rank(result))) {
+        if (kind == NewAxis) {
+            added.push_back(axis - std::ssize(dropped) + std::ssize(added));
+            continue;
+        }
+        const bool openStart = kind == Range && maskHas(openStartMask, entry);
+        const bool openEnd = kind == Range && maskHas(openEndMask, entry);
+        if (kind == Index) {
+            from.push_back(bound(starts, entry));
+            to.push_back(
+                lowering.add(Where{}, {lowering.binary(BinaryFunction::Equal, from.back(), -1.0), fixed(INT64_MAX),
+                                       lowering.binary(BinaryFunction::Add, from.back(), 1.0)}));
+            dropped.push_back(axis);
+        } else if (kind == Range && !(openStart && openEnd && (*by)[entry] == 1)) {
+            const bool isForward = (*by)[entry] > 0;
+            from.push_back(openStart ? fixed(isForward ? 0 : -1) : bound(starts, entry));
+            to.push_back(openEnd ? fixed(isForward ? INT64_MAX : -INT64_MAX) : bound(ends, entry));
+            // A backward slice from before the first element is empty here, while Slice would start at that element.
+            const Tensor* start = lowering.fact(from.back()).exact();
+            const auto extent = lowering.shape(result)[axis].constant();
+            if (!isForward && start && extent && start->integers()[0] < -*extent) {
+                from.back() = to.back() = fixed(0);
+            } else if (relativeEnds && !openEnd) {
+                to.back() = lowering.binary(BinaryFunction::Add, to.back(), bound(starts, entry));
+            }
+        }
+        if (cut.size() < from.size()) {
+            cut.push_back(axis);
+            strides.push_back(kind == Index ? 1 : (*by)[entry]);
+        }
+        ++axis;
+    }
+    const auto joined = [&](const std::vector<ValueId>& pieces) {
+        return lowering.asOperand(pieces.size() == 1 ? pieces.front() : lowering.add(Concat{}, pieces));
+    };
+    if (!cut.empty()) result = lowering.add(Slice{joined(from), joined(to), Operand(cut), Operand(strides)}, {result});
+    if (!dropped.empty()) result = lowering.add(Squeeze{Operand(dropped)}, {result});
+    lowering.setOutput(0, added.empty() ? result : lowering.add(Unsqueeze{Operand(added)}, {result}));
 }
 
 }  // namespace graphstep

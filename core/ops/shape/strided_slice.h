@@ -26,6 +26,7 @@ struct StridedSlice {
 
     void infer(Inference& facts) const;
     LayoutAnswer under(const LayoutQuestion& question) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     std::string summary(const PortFacts& ports) const;
     bool operator==(const StridedSlice&) const = default;

@@ -4,6 +4,8 @@
 #include "core/ops/layers.h"
 #include "core/ops/movement.h"
 #include "core/ops/nn/window.h"
+#include "core/ops/lowering.h"
+#include "core/ops/vision/resize_forms.h"
 
 #include <cmath>
 
@@ -234,6 +236,30 @@ Resize imageResize(kernels::Interpolation interpolation, bool alignsCorners, boo
         op.excludesOutside = halfPixelCenters;
     }
     return op;
+}
+
+OperatorPtr Resize::canonical(const PortFacts& ports) const {
+    Resize op = *this;
+    for (Operand* list : {&op.scales, &op.sizes, &op.region}) {
+        if (const Tensor known = ports.value(*list)) *list = Operand(known);
+        if (ports.operand(*list).count() == Dim(0)) *list = {};
+    }
+    if (coordinates != kernels::ResizeCoordinates::Region) op.region = {};
+    if (interpolation != kernels::Interpolation::Nearest) op.rounding = Sampling().rounding;
+    if (interpolation != kernels::Interpolation::Cubic) op.cubicCoefficient = Sampling().cubicCoefficient;
+    if (op.sizes.present()) op.samplesBySizes = false;
+    return makeOperator(std::move(op));
+}
+
+void Resize::lower(Lowering& lowering) const {
+    if (coordinates == kernels::ResizeCoordinates::Region || aspect != AspectPolicy::Stretch) return;
+    const ValueId data = lowering.input(0);
+    if (resultType != DType::Unknown) {
+        Resize typed = *this;
+        typed.resultType = DType::Unknown;
+        return lowering.setOutput(0, lowering.add(typed, {lowering.cast(data, resultType)}));
+    }
+    lowering.setOutput(0, loweredResize(*this, resizedAxes(*this, lowering.rank(data)), lowering));
 }
 
 }  // namespace graphstep

@@ -34,6 +34,8 @@ struct Resize : kernels::Sampling {
     void infer(Inference& facts) const;
     Layout writtenLayout(const PortFacts&) const { return layout; }
     LayoutAnswer under(const LayoutQuestion& question) const;
+    OperatorPtr canonical(const PortFacts& ports) const;
+    void lower(Lowering& lowering) const;
     void run(Execution& io) const;
     std::string summary(const PortFacts& ports) const;
     bool operator==(const Resize&) const = default;

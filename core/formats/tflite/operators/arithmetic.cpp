@@ -41,7 +41,7 @@ void bindUnaries(Dialect& tflite) {
     tflite.bind<Unary>("LEAKY_RELU", {LeakyRelu}).field(&Unary::alpha, attribute("alpha").orDefault(0.0));
     tflite.bind<Unary>("GELU", {Gelu}).custom([](NodeReader& reader, Unary& op) {
         if (integerOption(reader, "approximate", 0) != 0) op.function = GeluTanh;
-    });
+    }, [](const Unary& op, Spelling& spelling) { spelling.source.set("approximate", op.function == GeluTanh); });
 }
 
 void bindBinaries(Dialect& tflite) {
@@ -88,19 +88,19 @@ void bindReductions(Dialect& tflite) {
         tflite
             .bind<Reduce>(type,
                           {.reduction = reduction, .keepDims = false, .emptyMeansNone = true, .startsFinite = true})
-            .inputs({"input", PortSpec("axes").of({DType::Int32})})
+            .inputs({"input", int32Port("axes")})
             .field(&Reduce::axes, input("axes"))
             .field(&Reduce::keepDims, attribute("keep_dims").optional());
     for (const auto& [type, largest] : {std::pair{"ARG_MAX", true}, {"ARG_MIN", false}})
         tflite.bind<ArgReduce>(type, {.largest = largest, .keepDims = false, .skipsNan = true})
-            .inputs({"input", "axis"})
+            .inputs({"input", int32Port("axis")})
             .field(&ArgReduce::axis, constantInput("axis"))
             .field(&ArgReduce::resultType, attribute("output_type").optional())
             .whenNew([](const ArgReduce& op, const PortFacts&, Source& source) {
                 source.set("output_type", op.resultType);
             });
     tflite.bind<Cumulative>("CUMSUM")
-        .inputs({"input", PortSpec("axis").of({DType::Int32})})
+        .inputs({"input", int32Port("axis")})
         .field(&Cumulative::axis, input("axis"))
         .field(&Cumulative::exclusive, attribute("exclusive").optional())
         .field(&Cumulative::reverse, attribute("reverse").optional());

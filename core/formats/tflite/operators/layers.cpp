@@ -70,9 +70,13 @@ void bindConvolutions(Dialect& tflite) {
             .whenNew(completeConvolution);
     for (const auto& [type, layout] : {std::pair{"TRANSPOSE_CONV", "IHWO"}, {"CONV_3D_TRANSPOSE", "DHWIO"}})
         bindConvolution<TransposedConvolution>(tflite, type, layout)
-            .inputs({"output_shape", weightPort("filter"), "input", weightPort("bias?")})
+            .inputs({int32Port("output_shape"), weightPort("filter"), "input", weightPort("bias?")})
             .dataOrder({"input", "filter", "bias"})
-            .field(&TransposedConvolution::outputShape, input("output_shape"));
+            .field(&TransposedConvolution::outputShape, input("output_shape"))
+            .whenNew([](const TransposedConvolution& op, const PortFacts& ports, Source&) {
+                if (std::ranges::count(op.dilations, 1) < std::ssize(op.dilations)) throw Error("it has no dilation");
+                if (ports.operand(op.outputShape).count() != Dim(op.layout.rank())) throw Error("it needs the result's whole shape");
+            });
 }
 
 void bindPools(Dialect& tflite) {
@@ -136,6 +140,9 @@ void bindNormalizations(Dialect& tflite) {
             op.size = 2 * std::clamp<std::int64_t>(integerOption(reader, "radius", 0), -1, INT32_MAX) + 1;
             op.alpha =
                 toReal(detail::spellingAt(reader, attribute("alpha").orDefault(0.0))) * static_cast<double>(op.size);
+        }, [](const Response& op, Spelling& spelling) {
+            spelling.source.set("radius", op.size / 2);
+            spelling.source.set("alpha", op.alpha / static_cast<double>(op.size));
         });
 }
 
@@ -143,10 +150,14 @@ void bindResizes(Dialect& tflite) {
     using enum kernels::Interpolation;
     for (const auto& [type, kind] : {std::pair{"RESIZE_BILINEAR", Linear}, {"RESIZE_NEAREST_NEIGHBOR", Nearest}})
         tflite.bind<Resize>(type, imageResize(kind, false, false))
-            .inputs({"input", "size"})
+            .inputs({"input", int32Port("size")})
             .custom([](NodeReader& reader, Resize& op) {
                 op = imageResize(op.interpolation, integerOption(reader, "align_corners", 0) != 0,
                                  integerOption(reader, "half_pixel_centers", 0) != 0);
+            }, [](const Resize& op, Spelling& spelling) {
+                using enum kernels::ResizeCoordinates;
+                spelling.source.set("align_corners", op.coordinates == AlignCorners);
+                spelling.source.set("half_pixel_centers", op.coordinates == HalfPixel || op.coordinates == PixelCenter);
             })
             .field(&Resize::sizes, input("size"));
 }

@@ -46,7 +46,7 @@ void bindReshapes(Dialect& tflite) {
             if (op.shape == Operand(Ints{0})) op.shape = Operand(Ints());
         });
     tflite.bind<Squeeze>("SQUEEZE").field(&Squeeze::axes, attribute("squeeze_dims").optional());
-    tflite.bind<Unsqueeze>("EXPAND_DIMS").inputs({"input", "axis"}).field(&Unsqueeze::axes, input("axis"));
+    tflite.bind<Unsqueeze>("EXPAND_DIMS").inputs({"input", int32Port("axis")}).field(&Unsqueeze::axes, input("axis"));
     tflite.bind<Transpose>("TRANSPOSE")
         .inputs({"input", "perm"})
         .field(&Transpose::order, constantInput("perm"),
@@ -56,15 +56,19 @@ void bindReshapes(Dialect& tflite) {
         tflite.bind<DepthSpace>(type, {.direction = direction, .layout = Layout("NHWC")})
             .field(&DepthSpace::blockSize, attribute("block_size"));
     tflite.bind<BatchSpace>("SPACE_TO_BATCH_ND")
-        .inputs({"input", PortSpec("block_shape").of({DType::Int32}), PortSpec("paddings").of({DType::Int32})})
+        .inputs({"input", int32Port("block_shape"), int32Port("paddings")})
         .field(&BatchSpace::block, input("block_shape"))
         .field(&BatchSpace::margins, input("paddings"));
     tflite.bind<BatchSpace>("BATCH_TO_SPACE_ND", {BatchSpace::Direction::ToSpace})
-        .inputs({"input", PortSpec("block_shape").of({DType::Int32}), PortSpec("crops").of({DType::Int32})})
+        .inputs({"input", int32Port("block_shape"), int32Port("crops")})
         .field(&BatchSpace::block, input("block_shape"))
         .field(&BatchSpace::margins, input("crops"));
     // A sparse weight is made dense as it is read.
     tflite.bind<Identity>("DENSIFY", {.hasEffect = true}).readOnly();
+}
+
+void countParts(const Split& /*op*/, const PortFacts& ports, Source& source) {
+    source.set("num_splits", std::int64_t{ports.outputCount()});
 }
 
 void bindJoinsAndSplits(Dialect& tflite) {
@@ -79,37 +83,39 @@ void bindJoinsAndSplits(Dialect& tflite) {
         .field(&Split::parts, attribute("num"))
         .field(&Split::axis, attribute("axis").orDefault(0));
     tflite.bind<Split>("SPLIT")
-        .inputs({"axis", "input"})
+        .inputs({int32Port("axis"), "input"})
         .outputs({"outputs*"})
         .field(&Split::parts, attribute("num_splits"))
-        .field(&Split::axis, constantInput("axis"));
+        .field(&Split::axis, constantInput("axis"))
+        .whenNew(countParts);
     tflite.bind<Split>("SPLIT_V")
-        .inputs({"input", "size_splits", "axis"})
+        .inputs({"input", int32Port("size_splits"), int32Port("axis")})
         .outputs({"outputs*"})
         .field(&Split::parts, attribute("num_splits"))
         .field(&Split::sizes, input("size_splits"))
-        .field(&Split::axis, constantInput("axis"));
+        .field(&Split::axis, constantInput("axis"))
+        .whenNew(countParts);
 }
 
 void bindSlicesAndPads(Dialect& tflite) {
     tflite.bind<Slice>("SLICE")
-        .inputs({"input", "begin", "size"})
+        .inputs({"input", int32Port("begin"), int32Port("size")})
         .field(&Slice::starts, input("begin"))
         .field(&Slice::sizes, input("size"));
     tensorflow::withStridedSliceFields(
-        tflite.bind<StridedSlice>("STRIDED_SLICE").inputs({"input", "begin", "end", "strides"}))
+        tflite.bind<StridedSlice>("STRIDED_SLICE").inputs({"input", int32Port("begin"), int32Port("end"), int32Port("strides")}))
         .field(&StridedSlice::relativeEnds, attribute("offset").optional());
     for (const char* type : {"PAD", "PADV2"})
         tflite.bind<Pad>(type, {.paired = true})
-            .inputs({"input", "paddings", "constant_values?"})
+            .inputs({"input", int32Port("paddings"), "constant_values?"})
             .field(&Pad::pads, input("paddings"))
             .field(&Pad::value, input("constant_values"));
     tflite.bind<Pad>("MIRROR_PAD", {.paired = true})
-        .inputs({"input", "paddings"})
+        .inputs({"input", int32Port("paddings")})
         .field(&Pad::pads, input("paddings"))
         .field(&Pad::mode, attribute("mode").orDefault("REFLECT"),
                names<Pad::Mode>({{"REFLECT", Pad::Mode::Reflect}, {"SYMMETRIC", Pad::Mode::Symmetric}}));
-    tflite.bind<Reverse>("REVERSE_V2").inputs({"input", "axis"}).field(&Reverse::axes, input("axis"));
+    tflite.bind<Reverse>("REVERSE_V2").inputs({"input", int32Port("axis")}).field(&Reverse::axes, input("axis"));
     tflite.bind<ReverseSequence>("REVERSE_SEQUENCE")
         .inputs({"input", "seq_lengths"})
         .field(&ReverseSequence::timeAxis, attribute("seq_dim"))
@@ -117,11 +123,11 @@ void bindSlicesAndPads(Dialect& tflite) {
 }
 
 void bindIndexing(Dialect& tflite) {
-    tflite.bind<Gather>("GATHER")
+    tflite.bind<Gather>("GATHER", {.takesNegative = false})
         .inputs({"params", "indices"})
         .field(&Gather::axis, attribute("axis").orDefault(0))
         .field(&Gather::batchAxes, attribute("batch_dims").optional());
-    tflite.bind<GatherND>("GATHER_ND").inputs({"params", "indices"});
+    tflite.bind<GatherND>("GATHER_ND", {.takesNegative = false}).inputs({"params", "indices"});
     tflite.bind<ScatterIntoZeros>("SCATTER_ND")
         .inputs({"indices", "updates", "shape"})
         .field(&ScatterIntoZeros::shape, input("shape"));
@@ -130,7 +136,7 @@ void bindIndexing(Dialect& tflite) {
         .field(&DynamicUpdateSlice::starts, input("start_indices"));
     tflite.bind<NonZero>("WHERE", {.rowPerElement = true}).inputs({"condition"});
     tflite.bind<OneHot>("ONE_HOT", {.negativeCountsFromEnd = false})
-        .inputs({"indices", "depth", "on_value", "off_value"})
+        .inputs({"indices", int32Port("depth"), "on_value", "off_value"})
         .field(&OneHot::depth, input("depth"))
         .field(&OneHot::on, input("on_value"))
         .field(&OneHot::off, input("off_value"))

@@ -31,6 +31,10 @@ inline PortSpec weightPort(const char* spelling) {
     return PortSpec(spelling).as(PortSpec::Role::Weight);
 }
 
+inline PortSpec int32Port(const char* spelling) {
+    return PortSpec(spelling).of({DType::Int32});
+}
+
 /// The runtime takes shapes and orders of axes only as int32.
 AttributeValue asInt32(const Tensor& numbers);
 
