@@ -32,7 +32,8 @@ ExitStatus render(const Invocation& call) {
     char* arguments[] = {program.data(), nullptr};
     const QGuiApplication application(argumentCount, arguments);
     ExportReport written{{call.output}};
-    const PassId pass = call.setup.pass.value_or(lastPass()).pass();
+    const PassId pass =
+        call.setup.pass.value_or(analysis.options.convert.enabled ? convertPass() : layoutPass()).pass();
     Revision shown = analysis.after(pass);
     if (call.setup.step) shown = shown.at(StepId(std::min(*call.setup.step, shown.step().index())));
     const PictureOptions options{.folded = call.folded,

@@ -19,6 +19,7 @@ struct WindowOptions {
     InferOptions infer;
     LayoutOptions layout;
     SimplifyOptions simplify;
+    ConvertOptions convert;
     /// The inputs that become constants, with their elements as text.
     std::map<std::string, std::string> fixedInputs;
     InputFiles inputs;
@@ -29,7 +30,7 @@ struct WindowOptions {
 
     /// With the pass that is asked for turned on.
     PassOptions passOptions() const {
-        PassOptions options{infer, layout, simplify};
+        PassOptions options{infer, layout, simplify, convert};
         if (pass && pass->pass() && passAt(pass->pass()).choose) passAt(pass->pass()).choose(options);
         return options;
     }

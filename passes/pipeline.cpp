@@ -1,5 +1,6 @@
 #include "passes/pipeline.h"
 
+#include "core/formats/format.h"
 #include "core/ir/dim/quantity_text.h"
 #include "passes/layout/transforms.h"
 #include "passes/simplify/rewrite.h"
@@ -44,6 +45,15 @@ PassSummary summarizeRewrites(const Revision& end, const PassOptions& options) {
                         counted(rewrites, "rewrite"))};
 }
 
+PassSummary summarizeConversion(const Revision& end, const PassOptions& options) {
+    if (!options.convert.enabled) return {"Convert is off"};
+    const char* format = formatNamed(options.convert.format)->title;
+    if (const Strings refusals = refusalsOf(end); !refusals.empty())
+        return {fmt::format("{} cannot be converted to {}", counted(refusals.size(), "node"), format)};
+    return {fmt::format("The {} model has {}", format, counted(SimplifyCounts(end).nodes.after, "node")),
+            differencesOf(end)};
+}
+
 std::vector<Pass>& pipelineRows() {
     static std::vector<Pass> rows{
         {.id = "infer-shape",
@@ -71,6 +81,18 @@ std::vector<Pass>& pipelineRows() {
                    const Progress& progress) { return correctLayout(start, options.layout, progress); },
          .summarize = summarizeLayouts,
          .isRequested = [](const PassOptions& options) { return choosesLayouts(options.layout); }},
+        {.id = "convert",
+         .title = "Convert",
+         .introduction =
+             "Every node is still an operator of the original's format. Each step spells one in the target's "
+             "operators, or merges what that left side by side.",
+         .run =
+             [](const Revision& start, const PassOptions& options, const Progress& progress) {
+                 return convert(start, options.convert, options.simplify.skipped, progress);
+             },
+         .summarize = summarizeConversion,
+         .isRequested = [](const PassOptions& options) { return options.convert.enabled; },
+         .choose = [](PassOptions& options) { options.convert.enabled = true; }},
     };
     return rows;
 }
@@ -113,6 +135,10 @@ PassId simplifyPass() {
 
 PassId layoutPass() {
     return passNamed("correct-layout");
+}
+
+PassId convertPass() {
+    return passNamed("convert");
 }
 
 PassSummary summaryOf(PassId pass, const Revision& end, const PassOptions& options) {

@@ -3,6 +3,7 @@
 #include "passes/correct_layout.h"
 #include "passes/infer_shape.h"
 #include "passes/simplify.h"
+#include "passes/convert.h"
 
 namespace graphstep {
 
@@ -11,6 +12,7 @@ struct PassOptions {
     InferOptions infer;
     LayoutOptions layout;
     SimplifyOptions simplify;
+    ConvertOptions convert;
 };
 
 /// Whether the options ask for anything but what the file says.
@@ -56,6 +58,7 @@ inline PassId shapePass() {
 }
 PassId simplifyPass();
 PassId layoutPass();
+PassId convertPass();
 
 PassSummary summaryOf(PassId pass, const Revision& end, const PassOptions& options);
 

@@ -1,5 +1,7 @@
 #include "passes/rewritten_model.h"
 
+#include "core/formats/binding/binding.h"
+#include "core/formats/dialects.h"
 #include "core/ir/dialect.h"
 #include "core/ir/input_default.h"
 #include "core/ir/topology.h"
@@ -98,6 +100,26 @@ void keepDeclaredSizes(Fact& fact, const Value& value, bool storedStillHolds) {
     }
 }
 
+bool isInAnotherOperatorSet(const Graph& graph, const Graph& original) {
+    return graph.dialect != original.dialect || graph.version != original.version;
+}
+
+/// A writer would copy these into a file that they do not belong in.
+void dropRecords(Graph& graph, bool isOtherDialect) {
+    graph.record = {};
+    if (isOtherDialect) std::erase_if(graph.inputs, [&](ValueId id) { return id && graph.value(id).removed; });
+    const bool keepsScales = dialectNamed(graph.dialect)->quantizesValues.has_value();
+    for (const ValueId id : graph.values()) {
+        Value& value = graph.value(id);
+        if (isOtherDialect) value.source = nullptr;
+        if (!keepsScales) value.quantization = nullptr;
+        if (!value.weight || value.weight->record.bytes.empty()) continue;
+        Weight plain = *value.weight;
+        plain.record = {};
+        value.weight = std::make_shared<const Weight>(std::move(plain));
+    }
+}
+
 Graph rewrittenGraph(const Revision& revision, const Dialect* rules, bool storedStillHolds);
 
 /// A subgraph that no pass has edited stays as the file has it.
@@ -121,6 +143,8 @@ Graph rewrittenGraph(const Revision& revision, const Dialect* rules, bool stored
     rewriteSubgraphs(graph, revision, rules, storedStillHolds);
     foldConstantTransforms(graph, whole);
     dropOrphans(graph, *history.original());
+    if (isInAnotherOperatorSet(graph, *history.original()))
+        dropRecords(graph, graph.dialect != history.original()->dialect);
 
     for (const ValueId id : graph.values()) {
         Value& value = graph.value(id);
@@ -138,6 +162,10 @@ Model rewrittenModel(const Model& original, const Revision& revision) {
     Model model = original;
     model.graph =
         std::make_shared<const Graph>(rewrittenGraph(revision, original.rules.get(), !inputsDiffer(revision)));
+    if (!isInAnotherOperatorSet(*model.graph, *revision.history().original())) return model;
+    if (model.graph->dialect != revision.history().original()->dialect) model.metadata.clear();
+    model.record = {};
+    model.opsets.clear();
     return model;
 }
 

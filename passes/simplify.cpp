@@ -28,11 +28,6 @@ public:
     }
 };
 
-HistoryPtr unchanged(const Revision& start) {
-    return rewriteEachGraph(start,
-                            [](const Revision& graph, const std::string&) { return std::make_shared<History>(graph); });
-}
-
 /// Simplifies one graph, and then its subgraphs.
 class GraphSimplifier {
 public:
@@ -41,7 +36,10 @@ public:
 
     HistoryPtr run() {
         applyRules();
-        if (simplifySubgraphs()) applyRules();
+        if (simplifySubgraphs()) {
+            m_graph.inferAgain();
+            applyRules();
+        }
         m_graph.dropUnreadCaptures();
         return m_graph.edits().sharedHistory();
     }
@@ -124,6 +122,7 @@ std::optional<std::size_t> stepNumberIn(const std::string& text) {
 HistoryPtr simplify(const Revision& inferred, const SimplifyOptions& options, const Progress& progress) {
     if (!options.enabled) return unchanged(inferred);
     std::set<std::string> named;
+    if (!options.inlinesCalls) named.emplace("inline-calls");
     std::vector<std::size_t> numbered;
     for (const std::string& entry : options.skipped) {
         if (const auto number = stepNumberIn(entry)) {

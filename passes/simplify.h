@@ -12,6 +12,8 @@ struct SimplifyOptions {
     /// Each is a rule's id, one rewrite as Rewrite::key() names it, or the number that a step has when no step is
     /// skipped by number.
     std::set<std::string> skipped;
+    /// Functions are a part of a model's structure, so they are inlined only for a conversion.
+    bool inlinesCalls = false;
     /// Stops after this many rewrites, to find the one at fault.
     std::size_t maxRewrites = SIZE_MAX;
 

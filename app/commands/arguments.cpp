@@ -1,5 +1,6 @@
 #include "app/commands/invocation.h"
 #include "app/commands/reference.h"
+#include "core/formats/format.h"
 #include "core/formats/size_names.h"
 #include "core/ir/dim/parser.h"
 #include "core/ir/error.h"
@@ -138,12 +139,32 @@ public:
         LayoutOptions& layout = m_setup.layout;
         option("--to", "LAYOUT", "Run every operator that has a layout in this one, such as NHWC",
                [&layout](const std::string& text) { layout.to = layoutIn(text); });
-        layoutsByName("--input-layout", "The layout in which the caller supplies an input", layout.inputs);
-        layoutsByName("--output-layout", "The layout in which the caller wants an output", layout.outputs);
+        portLayouts();
         layoutsByName("--pin", "Keep a node, or every node of an operator type, in a layout", layout.pins);
         m_parser.add_flag_callback(
             "--classic", [&layout] { layout.planner = Planner::Classic; },
             "Plan with NNVM's single sweep instead of for the fewest bytes");
+    }
+    void portLayouts() {
+        layoutsByName("--input-layout", "The layout in which the caller supplies an input", m_setup.layout.inputs);
+        layoutsByName("--output-layout", "The layout in which the caller wants an output", m_setup.layout.outputs);
+    }
+    void conversion() {
+        ConvertOptions& convert = m_setup.convert;
+        option("--format", "FORMAT", "Convert to onnx or tflite", [&convert](const std::string& text) {
+            convert.enabled = true;
+            convert.format = text;
+        });
+        option("--opset", "N", "The ONNX opset to convert to (default: an ONNX model's own, or else 18)",
+               [&convert](const std::string& text) { convert.opset = numberIn(text, 1); });
+        toggle("--float16", "Store the weights of a TFLite file as float16", convert.halfWeights);
+    }
+    void verificationByDefault() {
+        m_call.verify = true;
+        m_parser.add_flag_callback(
+            "--no-verify", [&call = m_call] { call.verify = false; }, "Do not run the two graphs to compare them");
+        inputs();
+        tolerances();
     }
     void pass(std::string_view help, bool mayRun) {
         const Strings choices = passChoices(mayRun);
@@ -189,6 +210,7 @@ private:
 
 void declareWindowFlags(Flags& flags, WindowOptions& setup) {
     flags.passes();
+    flags.conversion();
     flags.inputs();
     flags.pass("Where to open", true);
     flags.option("--step", "N", "Open at this step of the pass",
@@ -226,15 +248,21 @@ void declareFlags(CLI::App& parser, Invocation& call) {
     case Command::Trace:
         flags.pass("The pass to list, by default the first", false);
         flags.passes();
+        flags.conversion();
         break;
     case Command::Simplify:
-        call.setup.simplify.enabled = call.verify = true;
+        call.setup.simplify.enabled = true;
         flags.simplification();
-        parser.add_flag_callback(
-            "--no-verify", [&call] { call.verify = false; }, "Do not run the two graphs to compare them");
-        flags.inputs();
-        flags.tolerances();
+        flags.verificationByDefault();
         flags.output("Write the simplified model");
+        break;
+    case Command::Convert:
+        call.setup.convert.enabled = true;
+        flags.output("The file to write, whose suffix names the format: .onnx or .tflite");
+        flags.conversion();
+        flags.portLayouts();
+        flags.simplification();
+        flags.verificationByDefault();
         break;
     case Command::Layout:
         flags.passes();
@@ -254,7 +282,7 @@ void declareFlags(CLI::App& parser, Invocation& call) {
         flags.output("Write the nodes where the models diverge as a model, with their inputs beside it");
         break;
     case Command::Export:
-        flags.output("The file to write: the model's own format, or .graph.json")->required();
+        flags.output("The file to write: the model's own format, .onnx, .tflite or .graph.json")->required();
         flags.names("--from", "Make this tensor an input, and drop what only it needs", call.from);
         flags.names("--until", "Make this tensor an output, and drop what follows", call.until);
         flags.repeatable("--free", "SYMBOL", "Edit the Reshapes that freeze this size, such as batch",
@@ -265,7 +293,8 @@ void declareFlags(CLI::App& parser, Invocation& call) {
         break;
     case Command::Render:
         flags.passes();
-        flags.pass("The pass to draw, by default the last", false);
+        flags.conversion();
+        flags.pass("The pass to draw, by default the last that is on", false);
         flags.option("--step", "N", "Draw this step of the pass instead of its end",
                      [&](const std::string& text) { call.setup.step = numberIn<std::int64_t>(text, 0); });
         flags.toggle("--folded", "Fold a large model's groups as the window does", call.folded);
@@ -289,6 +318,7 @@ constexpr SubcommandEntry allSubcommands[] = {
     {Command::Trace, "trace", "List a pass's steps with their reasons"},
     {Command::Simplify, "simplify", "Fold constants and shape arithmetic, and remove or merge needless nodes"},
     {Command::Layout, "layout", "Convert between layouts such as NCHW and NHWC"},
+    {Command::Convert, "convert", "Convert a model to ONNX or TFLite, or to another opset"},
     {Command::Run, "run", "Execute a model and summarize or save its tensors"},
     {Command::Diff, "diff", "Compare a model with another, or with saved tensors"},
     {Command::Export, "export", "Write a model, or a subgraph of it"},
@@ -371,6 +401,8 @@ std::optional<Invocation> parseArguments(std::vector<std::string> words, std::os
         throw Error("{} (see graphstep {}--help)", error.what(), parser == &program ? "" : parser->get_name() + " ");
     }
     resolveSizeNames(call);
+    if (const Format* named = targetFormatOf(call.output); named && call.setup.convert.format.empty())
+        call.setup.convert.format = named->name;
     return call;
 }
 

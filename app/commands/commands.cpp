@@ -17,6 +17,7 @@ ExitStatus dispatch(const Invocation& call, Report& report) {
     case Command::Shapes: return shapesCommand(call, report);
     case Command::Why: return whyCommand(call, report);
     case Command::Trace: return traceCommand(call, report);
+    case Command::Convert: return convertCommand(call, report);
     case Command::Simplify: return simplifyCommand(call, report);
     case Command::Layout: return layoutCommand(call, report);
     case Command::Run: return runCommand(call, report);
@@ -37,6 +38,7 @@ int runCommandLine(std::vector<std::string> words, std::ostream& out, std::ostre
     surviveTruncatedFiles();
     Report report;
     std::string failure;
+    Strings details;
     auto status = ExitStatus::Failed;
     bool json = false;
     try {
@@ -46,6 +48,9 @@ int runCommandLine(std::vector<std::string> words, std::ostream& out, std::ostre
         if (call->command == Command::Window || call->command == Command::Render) return draw(*call);
         json = call->json;
         status = dispatch(*call, report);
+    } catch (const NotConverted& error) {
+        failure = error.lines.front();
+        details.assign(error.lines.begin() + 1, error.lines.end());
     } catch (const Error& error) {
         failure = error.what();
     } catch (const std::bad_alloc&) {
@@ -57,6 +62,7 @@ int runCommandLine(std::vector<std::string> words, std::ostream& out, std::ostre
     if (!out && failure.empty()) failure = "cannot write the report to standard output";
     if (failure.empty()) return static_cast<int>(status);
     errors << "graphstep: " << printable(failure) << '\n';
+    for (const std::string& line : details) errors << "  " << printable(line) << '\n';
     return static_cast<int>(ExitStatus::Failed);
 }
 

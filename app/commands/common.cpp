@@ -47,18 +47,6 @@ constexpr ProblemSection problemSections[] = {
     {Problem::Kind::Conflict, "conflicts", "Conflicts"},
 };
 
-/// A model for which no inputs can be drawn, as for lack of memory, is unverified. Wrong inputs from the user are an
-/// error.
-PassVerification verifyOrSayWhy(const Analysis& analysis, const std::vector<NamedTensor>& inputs,
-                                const Tolerance& tolerance) {
-    try {
-        return verifyAnalysis(analysis, inputs, tolerance);
-    } catch (const Error& error) {
-        if (!inputs.empty()) throw;
-        return {{.message = fmt::format("Unverified: {}.", error.what())}};
-    }
-}
-
 }  // namespace
 
 Analysis analyzeFor(const Invocation& call, PassId last) {
@@ -140,6 +128,13 @@ void writeFact(JsonWriter& json, const Fact& fact) {
     if (!fact.sequence) return;
     writeDim(json.key("sequence").beginObject().key("length"), fact.sequence->length);
     writeFact(json, fact.sequence->common);
+    json.end();
+}
+
+void writeTransposes(JsonWriter& json, std::string_view key, const TransposeTotals& totals) {
+    json.key(key).beginObject().field("count", totals.count);
+    writeDim(json.key("elements"), totals.elements);
+    writeDim(json.key("bytes"), totals.bytes);
     json.end();
 }
 

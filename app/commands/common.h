@@ -6,6 +6,7 @@
 #include "passes/inputs/complete_inputs.h"
 
 #include "passes/jobs/analyze.h"
+#include "passes/layout/transforms.h"
 #include <unordered_map>
 
 namespace graphstep {
@@ -29,6 +30,7 @@ private:
 
 /// A number, an expression as text, or null.
 void writeDim(JsonWriter& json, const Dim& dim);
+void writeTransposes(JsonWriter& json, std::string_view key, const TransposeTotals& totals);
 /// The keys `dtype` and `shape` of an open object.
 void writeFact(JsonWriter& json, const Fact& fact);
 /// The node's name after `prefix`, or null.

@@ -31,7 +31,7 @@ ExitStatus exportCommand(const Invocation& call, Report& report) {
     if (call.setup.simplify.enabled && call.setup.pass < Stage(simplifyPass()))
         throw Error("--simplify and --skip need --pass simplify or a later pass");
     if (!edits && !call.setup.pass && !exportNeedsShapes(model, call.output)) {
-        reportExport(call, report, exportModel(model, call.output));
+        reportExport(call, report, exportConverting(model, call.output));
         return ExitStatus::Done;
     }
 
@@ -50,7 +50,7 @@ ExitStatus exportCommand(const Invocation& call, Report& report) {
                           .path = call.output};
     const bool differs = call.verify && reportVerification(call, report, plan.analysis);
     const auto exported = std::make_shared<const Model>(plan.model());
-    ExportReport written = exportModel(*exported, call.output);
+    ExportReport written = exportConverting(*exported, call.output);
     for (const Strings& notes : {freeing, plan.sizeNotes()})
         written.notes.insert(written.notes.begin(), notes.begin(), notes.end());
     reportExport(call, report, written);

@@ -6,13 +6,6 @@
 namespace graphstep {
 namespace {
 
-void writeTotals(JsonWriter& json, std::string_view key, const TransposeTotals& totals) {
-    json.key(key).beginObject().field("count", totals.count);
-    writeDim(json.key("elements"), totals.elements);
-    writeDim(json.key("bytes"), totals.bytes);
-    json.end();
-}
-
 struct NamedLayout {
     std::string tensor;
     Layout layout;
@@ -56,8 +49,8 @@ void writeLayouts(JsonWriter& json, const Revision& inferred, const Revision& co
         json.end();
     }
     json.end();
-    writeTotals(json, "transposes_before", transposeTotals(inferred));
-    writeTotals(json, "transposes_after", transposeTotals(corrected));
+    writeTransposes(json, "transposes_before", transposeTotals(inferred));
+    writeTransposes(json, "transposes_after", transposeTotals(corrected));
 }
 
 std::vector<std::string> totalsRow(std::string title, const TransposeTotals& totals) {
@@ -93,7 +86,7 @@ ExitStatus layoutCommand(const Invocation& call, Report& report) {
     if (call.verify && reportVerification(call, report, analysis)) status = ExitStatus::Finding;
     if (call.output.empty()) return status;
     const ExportPlan plan{.analysis = analysis, .pass = layoutPass(), .path = call.output};
-    ExportReport written = exportModel(plan.model(), call.output);
+    ExportReport written = exportConverting(plan.model(), call.output);
     std::ranges::move(plan.sizeNotes(), std::back_inserter(written.notes));
     reportExport(call, report, written);
     return status;

@@ -205,9 +205,13 @@ private:
 }  // namespace
 
 ExitStatus runCommand(const Invocation& call, Report& report) {
-    const Analysis analysis = analyzeFor(call);
+    // A run infers with its inputs' own sizes, so InferShape is needed only to apply those that the user chose.
+    const Analysis analysis =
+        choosesSizes(call.setup.infer)
+            ? analyzeFor(call)
+            : Analysis{std::make_shared<const Model>(loadModel(call.setup.model, call.setup.load))};
     requireNotPartOf(*analysis.model, call.output);
-    const GraphPtr graph = analysis.graphToRun();
+    const GraphPtr graph = analysis.histories.empty() ? analysis.model->graph : analysis.graphToRun();
     const RunSession session(call, graph);
     reportSeededInputs(call, report, session.inputs());
     if (call.json)

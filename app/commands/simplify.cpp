@@ -45,7 +45,7 @@ ExitStatus simplifyCommand(const Invocation& call, Report& report) {
     if (call.json && !call.verify) report.json.key("verification").null();
     if (call.output.empty()) return status;
     const ExportPlan plan{.analysis = analysis, .pass = simplifyPass(), .path = call.output};
-    ExportReport written = exportModel(plan.model(), call.output);
+    ExportReport written = exportConverting(plan.model(), call.output);
     std::ranges::move(plan.sizeNotes(), std::back_inserter(written.notes));
     reportExport(call, report, written);
     return status;

@@ -10,6 +10,7 @@ ExitStatus infoCommand(const Invocation& call, Report& report);
 ExitStatus shapesCommand(const Invocation& call, Report& report);
 ExitStatus whyCommand(const Invocation& call, Report& report);
 ExitStatus traceCommand(const Invocation& call, Report& report);
+ExitStatus convertCommand(const Invocation& call, Report& report);
 ExitStatus simplifyCommand(const Invocation& call, Report& report);
 ExitStatus layoutCommand(const Invocation& call, Report& report);
 ExitStatus runCommand(const Invocation& call, Report& report);

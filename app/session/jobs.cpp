@@ -67,10 +67,11 @@ Analysis analyzeAsLeft(const std::shared_ptr<const Model>& model, const PassOpti
     const bool keepsSimplify =
         asked.simplify.skipped.empty() && left.simplify.enabled && fits({sizes, {}, left.simplify}, simplifyPass());
     const SimplifyOptions simplify = keepsSimplify ? left.simplify : asked.simplify;
+    const ConvertOptions& target = asked.convert.enabled ? asked.convert : left.convert;
     if (!choosesLayouts(asked.layout) && choosesLayouts(left.layout) &&
-        fits({sizes, left.layout, simplify}, lastPass()))
+        fits({sizes, left.layout, simplify, target}, lastPass()))
         return analysis;
-    return analyze(model, {sizes, asked.layout, simplify}, lastPass(), progress, &analysis);
+    return analyze(model, {sizes, asked.layout, simplify, asked.convert}, lastPass(), progress, &analysis);
 }
 
 AppliedDraft openAsLeft(const WindowOptions& options, const RememberedState& left, const Progress& progress) {
@@ -86,7 +87,7 @@ AppliedDraft openAsLeft(const WindowOptions& options, const RememberedState& lef
         reading.edits.emplace_back(edit, std::exchange(model, std::move(fixed)));
     }
     reading.analysis = analyzeAsLeft(model, options.passOptions(),
-                                     {left.sizesFor(*model->graph), left.layout, left.simplify}, progress);
+                                     {left.sizesFor(*model->graph), left.layout, left.simplify, left.convert}, progress);
     return reading;
 }
 

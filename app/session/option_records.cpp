@@ -59,6 +59,14 @@ SimplifyOptions simplifyInRecord(const QVariantMap& record) {
     return options;
 }
 
+QVariantMap recordOfConvert(const ConvertOptions& options) {
+    return {{"enabled", options.enabled}, {"format", qtText(options.format)}, {"opset", options.opset}, {"float16", options.halfWeights}};
+}
+
+ConvertOptions convertInRecord(const QVariantMap& record) {
+    return {record["enabled"].toBool(), record["format"].toString().toStdString(), record["opset"].toInt(), record["float16"].toBool()};
+}
+
 QVariantMap recordOfLayouts(const LayoutOptions& layouts) {
     QVariantMap record{{"inputs", recordOfSettings(layouts.inputs, storedLayoutText)},
                        {"outputs", recordOfSettings(layouts.outputs, storedLayoutText)},

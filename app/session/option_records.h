@@ -2,6 +2,7 @@
 
 #include "passes/simplify.h"
 #include "views/state/document.h"
+#include "passes/convert.h"
 
 #include <QVariantMap>
 
@@ -11,6 +12,8 @@ namespace graphstep {
 QVariantMap recordOfSizes(const InferOptions& sizes);
 InferOptions sizesInRecord(const QVariantMap& record);
 
+QVariantMap recordOfConvert(const ConvertOptions& options);
+ConvertOptions convertInRecord(const QVariantMap& record);
 QVariantMap recordOfSimplify(const SimplifyOptions& options);
 SimplifyOptions simplifyInRecord(const QVariantMap& record);
 

@@ -87,7 +87,7 @@ Draft RecoveryFile::read() const {
     if (record["version"].toInt() != recoveryVersion) return {};
     Draft draft{{pathOf(record["weights"].toString()), pathOf(record["rules"].toString())},
                 {sizesInRecord(record["sizes"].toMap()), layoutsInRecord(record["layouts"].toMap()),
-                 simplifyInRecord(record["simplify"].toMap())}};
+                 simplifyInRecord(record["simplify"].toMap()), convertInRecord(record["convert"].toMap())}};
     for (const QVariant& edit : record["edits"].toList()) draft.edits.push_back(editInRecord(edit.toMap()));
     return draft;
 }
@@ -101,6 +101,7 @@ void RecoveryFile::write(const Draft& draft) {
                              {"sizes", recordOfSizes(draft.options.infer)},
                              {"layouts", recordOfLayouts(draft.options.layout)},
                              {"simplify", recordOfSimplify(draft.options.simplify)},
+                             {"convert", recordOfConvert(draft.options.convert)},
                              {"edits", edits}};
     const QByteArray text = QJsonDocument::fromVariant(record).toJson();
     if (text == m_written) return;

@@ -44,6 +44,7 @@ QVariantMap recordOf(const QString& path, const RememberedState& left) {
             {"symbols", symbols},
             {"layouts", recordOfLayouts(left.layout)},
             {"simplify", recordOfSimplify(left.simplify)},
+            {"convert", recordOfConvert(left.convert)},
             {"folds", left.folds},
             {"stage", qtText(left.stage.id())},
             {"node", left.view.node},
@@ -79,6 +80,7 @@ RememberedState rememberedStateIn(const QVariantMap& record) {
     if (std::isnormal(view.zoom) && view.zoom > 0 && std::isfinite(view.offset.manhattanLength())) left.view = view;
     left.layout = layoutsInRecord(record["layouts"].toMap());
     left.simplify = simplifyInRecord(record["simplify"].toMap());
+    left.convert = convertInRecord(record["convert"].toMap());
     left.folds = record["folds"].toStringList();
     left.breakpoints = record["breakpoints"].toStringList();
     return left;

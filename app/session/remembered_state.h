@@ -26,6 +26,7 @@ struct RememberedState {
     std::map<std::string, std::int64_t> symbols;
     LayoutOptions layout;
     SimplifyOptions simplify;
+    ConvertOptions convert;
     Stage stage = shapePass();
     View view;
     QStringList folds;        ///< As the canvas names them.

@@ -65,10 +65,11 @@ void Session::open(const WindowOptions& options, const std::filesystem::path& sa
                           const Analysis& analysis = reading.analysis;
                           m_sampleInputs = sampleInputs;
                           m_setup.tensors.clear();
+                          const PassOptions asked = options.passOptions();
                           const bool isAsLeft =
                               choosesSizes(analysis.options.infer) != choosesSizes(options.infer) ||
-                              choosesLayouts(analysis.options.layout) != choosesLayouts(options.layout) ||
-                              analysis.options.simplify.enabled != options.passOptions().simplify.enabled;
+                              (!asked.convert.enabled && (choosesLayouts(analysis.options.layout) != choosesLayouts(options.layout) ||
+                              analysis.options.simplify.enabled != asked.simplify.enabled));
                           adopt(reading, options, isAsLeft ? Arrival::AsLeft : Arrival::Opened);
                       },
                       reportAs(tr("Could not open the model")));
@@ -171,7 +172,7 @@ LatestJob::Failed Session::reportAs(const QString& attempt) {
 void Session::changeOptions(const std::function<void(PassOptions&)>& change) {
     if (!m_model) return;
     const auto records = [this] {
-        return std::tuple(recordOfSizes(m_options.infer), recordOfLayouts(m_options.layout), m_options.simplify);
+        return std::tuple(recordOfSizes(m_options.infer), recordOfLayouts(m_options.layout), m_options.simplify, m_options.convert);
     };
     const auto before = records();
     change(m_options);

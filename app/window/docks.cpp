@@ -22,6 +22,7 @@
 
 #include "views/panels/simplify_view.h"
 #include "views/state/steps.h"
+#include "views/panels/convert_view.h"
 #include <QBoxLayout>
 #include <QDockWidget>
 #include <QMainWindow>
@@ -66,7 +67,7 @@ Docks::Docks(QMainWindow& window, const Workspace& workspace, const Canvas& canv
     });
     m_left = addDock("model", tr("Inputs and Outline"), Qt::LeftDockWidgetArea,
                      scrollingColumn({inputs, new CutView(m_workspace), problems, watchList,
-                                      new SimplifyView(m_workspace), new LayoutsView(m_workspace), outline},
+                                      new SimplifyView(m_workspace), new LayoutsView(m_workspace), new ConvertView(m_workspace), outline},
                                      true));
     m_right = addDock("details", tr("Step and Inspector"), Qt::RightDockWidgetArea,
                       scrollingColumn({new StepView(m_workspace), debugView, inspector, new WhyView(m_workspace),

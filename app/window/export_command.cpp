@@ -1,6 +1,7 @@
 #include "app/window/export_command.h"
 
 #include "views/common/format.h"
+#include "core/formats/format.h"
 
 #include <QFileInfo>
 #include <QRegularExpression>
@@ -45,8 +46,11 @@ QString exportCommandLine(const ExportPlan& plan, const Draft& draft) {
     const auto isFixedInput = [](const Edit& edit) { return edit.kind == Edit::Kind::FixInput; };
     const bool isWholePass = !plan.cuts() && std::ranges::all_of(draft.edits, isFixedInput);
     const QString command = isWholePass && pass == layoutPass()     ? "layout"
+                            : isWholePass && pass == convertPass() ? "convert"
                             : isWholePass && pass == simplifyPass() ? "simplify"
                                                                     : "export";
+    const bool converts = pass == convertPass();
+    if (converts && (command != "convert" || !analysis.options.layout.pins.empty())) return {};
     QStringList words{"graphstep", command, pathText(analysis.model->path)};
     if (pass && pass != shapePass() && command == "export") words << "--pass" << qtText(passAt(pass).id);
     if (!load.weights.empty()) words << "--weights" << pathText(load.weights);
@@ -63,10 +67,16 @@ QString exportCommandLine(const ExportPlan& plan, const Draft& draft) {
     if (leavesSymbolsOpen) sizes.symbols.clear();
     if (pass || plan.cuts()) addInferFlags(words, sizes);
     if (pass && pass >= simplifyPass() && simplify.enabled) {
-        if (pass != simplifyPass()) words << "--simplify";
+        if (pass != simplifyPass() && !converts) words << "--simplify";
         for (const std::string& skipped : simplify.skipped) words << "--skip" << qtText(skipped);
     }
-    if (pass && pass >= layoutPass()) addLayoutFlags(words, analysis.options.layout);
+    const LayoutOptions& layout = analysis.options.layout;
+    if (pass && pass >= layoutPass()) addLayoutFlags(words, converts ? LayoutOptions{{}, layout.inputs, layout.outputs} : layout);
+    if (const ConvertOptions& target = analysis.options.convert; converts) {
+        if (!targetFormatOf(path)) words << "--format" << qtText(target.format);
+        if (target.opset != 0) words << "--opset" << QString::number(target.opset);
+        if (target.halfWeights) words << "--float16";
+    }
     for (const ValueId id : from) words << "--from" << qtText(analysis.model->graph->value(id).name);
     for (const ValueId id : until) words << "--until" << qtText(analysis.model->graph->value(id).name);
     words << "-o" << pathText(path);

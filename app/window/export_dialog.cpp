@@ -60,6 +60,7 @@ ExportDialog::ExportDialog(const Workspace& workspace, Draft draft, QWidget* par
         m_path->setModified(isUsers);
         preview();
     };
+    connect(m_revision, &QComboBox::activated, this, &ExportDialog::followConversion);
     connect(m_revision, &QComboBox::activated, this, suggestAgain);
     connect(m_format, &QComboBox::activated, this, suggestAgain);
     connect(m_cut, &QCheckBox::toggled, this, suggestAgain);
@@ -109,7 +110,15 @@ void ExportDialog::offerSymbols() {
 void ExportDialog::offerFormats() {
     const std::string& dialect = m_whole.analysis.model->graph->dialect;
     if (const Format* own = formatNamed(dialect)) m_format->addItem(own->title, own->suffix);
+    for (const Format& format : formats())
+        if (format.convertsAt && format.name != dialect) m_format->addItem(tr("%1, converted").arg(format.title), format.suffix);
     m_format->addItem(tr("graphstep (.graph.json), which holds any operator in any layout"), ".graph.json");
+    followConversion();
+}
+
+void ExportDialog::followConversion() {
+    if (m_revisions[m_revision->currentIndex()].first == convertPass())
+        m_format->setCurrentIndex(m_format->findData(formatNamed(m_whole.analysis.options.convert.format)->suffix));
 }
 
 void ExportDialog::arrange() {
@@ -175,6 +184,7 @@ QString ExportDialog::suggestedPath() const {
     const Layout& to = m_whole.analysis.options.layout.to;
     const bool laidOut = plan().pass && plan().pass >= layoutPass();
     const QString tag = m_cut->isChecked()              ? "part"
+                        : plan().pass == convertPass() ? "converted"
                         : laidOut && to.defined()       ? qtText(to.text()).toLower()
                         : plan().pass == simplifyPass() ? "simplified"
                                                         : "export";
@@ -186,6 +196,8 @@ QString ExportDialog::suggestedPath() const {
 QStringList ExportDialog::cautions(const ExportPlan& chosen) const {
     QStringList lines;
     for (const std::string& note : chosen.sizeNotes()) lines << shortened(note, 400);
+    if (chosen.pass == convertPass())
+        for (const std::string& note : differencesOf(chosen.analysis.after(convertPass()))) lines << shortened(note, 400);
     if (chosen.analysis.inferred().history().hasConflict())
         lines << tr("The model has conflicts, so runtimes may reject it.");
     const bool isDoubtful =
@@ -199,14 +211,14 @@ QStringList ExportDialog::cautions(const ExportPlan& chosen) const {
 void ExportDialog::preview() {
     const ExportPlan chosen = plan();
     const QString path = pathText(chosen.path);
-    m_format->setCurrentIndex(path.endsWith(".graph.json") ? m_format->count() - 1 : 0);
+    m_format->setCurrentIndex(std::max(0, m_format->findData(formatSuffix(path).toLower())));
     m_fixSymbols->setEnabled(canLeaveSymbolsOpen(chosen));
     m_command->setText(exportCommandLine(chosen, m_draft));
     m_command->setCursorPosition(0);
     m_write->setEnabled(!path.isEmpty());
     m_write->setText(QFileInfo(path).isFile() ? tr("Replace") : tr("Export"));
     m_previewing.replace(
-        [chosen](const Progress& progress) { return previewExport(chosen.model(progress), chosen.path); },
+        [chosen](const Progress& progress) { return previewConverting(chosen.model(progress), chosen.path, progress); },
         [this, warnings = cautions(chosen)](const std::vector<std::string>& notes) {
             QStringList lines;
             for (const std::string& note : notes) lines << shortened(note, 600);
@@ -219,7 +231,7 @@ void ExportDialog::write() {
     m_previewing.cancel();
     const ExportPlan chosen = plan();
     m_writing.replace(
-        [chosen](const Progress& progress) { return exportModel(chosen.model(progress), chosen.path, progress); },
+        [chosen](const Progress& progress) { return exportConverting(chosen.model(progress), chosen.path, progress); },
         [this, path = pathText(chosen.path)](const ExportReport&) {
             accept();
             emit exported(path, !m_cut->isChecked());

@@ -30,6 +30,8 @@ private:
     void offerRevisions(const Workspace& workspace);
     void offerSymbols();
     void offerFormats();
+    /// Chooses the format that Convert has written, if that is the graph to export.
+    void followConversion();
     void arrange();
     ExportPlan plan() const;
     QString suggestedPath() const;

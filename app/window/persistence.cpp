@@ -49,6 +49,7 @@ void Persistence::saveModelState() const {
     const Graph& graph = *analysis.model->graph;
     RememberedState state{.layout = analysis.options.layout,
                           .simplify = analysis.options.simplify,
+                          .convert = analysis.options.convert,
                           .stage = m_workspace.cursor.stage(),
                           .folds = m_canvas.foldState()};
     state.setSizes(analysis.options.infer, graph);

@@ -72,7 +72,12 @@ QList<QAction*> StageBar::plannerChoices() {
 }
 
 void StageBar::requestLayouts(const std::function<void(LayoutOptions&)>& change) {
-    emit m_workspace.requests.changeOptions([&](PassOptions& options) { change(options.layout); });
+    emit m_workspace.requests.changeOptions([&](PassOptions& options) {
+        const Layout before = options.layout.to;
+        change(options.layout);
+        // A conversion needs its target's layout.
+        if (options.layout.to != before) options.convert = {};
+    });
     if (m_workspace.cursor.stage() != Stage::run()) m_workspace.cursor.setStage(layoutPass());
 }
 

@@ -4,6 +4,10 @@
 #include "core/ir/error.h"
 #include "core/ir/topology.h"
 #include "core/ops/layers.h"
+#include "core/ops/math/unary.h"
+#include "core/ops/quantization/quantize_linear.h"
+#include "core/ops/quantization/quantized_operator.h"
+#include "core/ops/rules.h"
 #include "core/runtime/inputs.h"
 #include "core/runtime/subgraph_entry.h"
 #include "passes/analysis/lookup.h"
@@ -59,6 +63,10 @@ public:
         }
         m_result.outcome = Verification::Outcome::Equal;
         m_result.largest = m_largest;
+        if (m_oneStepOff > 0)
+            m_result.caveats +=
+                fmt::format(" The exception is {} with values that differ by 1, since the two round differently.",
+                            counted(m_oneStepOff, "quantized tensor"));
         if (m_drifted > 0)
             m_result.caveats += fmt::format(" For {} of them that holds only when their node is given the original's "
                                             "operands, because it amplifies rounding.",
@@ -190,24 +198,74 @@ private:
         }
     }
 
+    /// The original's tensor as the rewritten graph holds it: in its layout, and as int8 where that was uint8.
+    Tensor inRewrittenForm(ValueId id, const Tensor& original) const {
+        const Tensor result = relaid(inRewrittenType(id, original), m_rewritten->value(id).change);
+        const bool isFlattened = m_rewritten->value(id).stored.rank() == 2 && result.rank() > 2;
+        return isFlattened
+                   ? result.reshaped({result.extents()[0], elementCount(std::span(result.extents()).subspan(1))})
+                   : result;
+    }
+    Tensor inRewrittenType(ValueId id, const Tensor& original) const {
+        if (original.dtype() != DType::UInt8 || m_rewritten->value(id).stored.dtype != DType::Int8) return original;
+        return compute(Unary{UnaryFunction::Affine, 1, INT8_MIN}, {original.cast(DType::Float32)}).cast(DType::Int8);
+    }
+
+    /// Whether it holds quantized values that another format's arithmetic may round the other way.
+    bool isRequantized(ValueId id) const {
+        const auto quantizes = [](const Graph& graph, ValueId result) {
+            const NodeId producer =
+                result && result.index() < graph.valueCount() ? graph.value(result).producer : NodeId();
+            const Operator* op = producer ? graph.node(producer).meaning.op.get() : nullptr;
+            return op && (op->as<Quantize>() || op->as<Quantized>());
+        };
+        const Value& value = m_rewritten->value(id);
+        return id.index() >= m_original->valueCount() && isInteger(value.stored.dtype) &&
+               byteSize(value.stored.dtype) <= 2 &&
+               (quantizes(*m_rewritten, id) || quantizes(*m_original, value.origin));
+    }
+
+    /// The nearest tensors before a node that the original has too, with the original's values.
+    GivenTensors originalOperandsOf(NodeId node) {
+        GivenTensors operands = m_given;
+        std::vector<ValueId> pending = m_rewritten->node(node).inputs;
+        for (std::set<ValueId> seen; !pending.empty();) {
+            const ValueId id = pending.back();
+            pending.pop_back();
+            if (!id || !m_rewritten->value(id).producer || !seen.insert(id).second) continue;
+            if (const Tensor operand = originalOf(id))
+                operands.emplace_back(id, inRewrittenForm(id, operand));
+            else
+                std::ranges::copy(m_rewritten->node(m_rewritten->value(id).producer).inputs,
+                                  std::back_inserter(pending));
+        }
+        return operands;
+    }
+
     /// How it differs, or empty.
-    std::string compare(Executor& after, NodeId node, ValueId output, const Tensor& expected) {
+    std::string compare(Executor& after, NodeId node, ValueId output, const Tensor& original) {
         const LayoutChange& change = m_rewritten->value(output).change;
-        TensorComparison comparison = compareTensors(after.tensor(output, m_progress), expected, m_tolerance, change);
+        const bool countsSteps = isRequantized(output);
+        const Tensor expected = inRewrittenType(output, original);
+        const auto compareWith = [&](const Tensor& actual) {
+            if (!countsSteps || actual.dtype() != expected.dtype())
+                return compareTensors(actual, expected, m_tolerance, change);
+            return compareTensors(actual.cast(DType::Float32), expected.cast(DType::Float32), {0, 1}, change);
+        };
+        TensorComparison comparison = compareWith(after.tensor(output, m_progress));
         if (!comparison.agrees()) {
-            RunOptions alone{.watchAll = false, .overrides = m_given};
-            for (const ValueId input : m_rewritten->node(node).inputs)
-                if (const Tensor operand = input && m_rewritten->value(input).producer ? originalOf(input) : Tensor())
-                    alone.overrides.emplace_back(input, relaid(operand, m_rewritten->value(input).change));
-            const Tensor again = Executor(m_rewritten, {}, alone).tensor(output, m_progress);
-            comparison = compareTensors(again, expected, m_tolerance, change);
+            const RunOptions alone{.watchAll = false, .overrides = originalOperandsOf(node)};
+            comparison = compareWith(Executor(m_rewritten, {}, alone).tensor(output, m_progress));
             m_drifted += comparison.agrees();
         }
         if (!comparison.conclusive()) return {};
         ++m_result.compared;
         if (comparison.difference) {
             m_result.differences[output.index()] = comparison.difference->largest;
-            m_largest = std::max(m_largest, comparison.difference->largest);
+            if (countsSteps)
+                m_oneStepOff += comparison.difference->largest > 0;
+            else
+                m_largest = std::max(m_largest, comparison.difference->largest);
         }
         return comparison.problem;
     }
@@ -238,6 +296,7 @@ private:
     Verification m_result;
     double m_largest = 0;
     int m_drifted = 0;
+    int m_oneStepOff = 0;
     std::string m_inconclusive;  ///< Why the agreement of an output proves nothing.
     std::map<std::string, Strings> m_relaidOutputs;
     Strings m_outputsWithNan;

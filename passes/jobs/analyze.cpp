@@ -7,16 +7,33 @@ namespace graphstep {
 
 namespace {
 
+bool tookSteps(const Analysis& analysis, PassId pass) {
+    return analysis.histories.size() > pass.index() && analysis.after(pass).step() != StepId(0);
+}
+
 HistoryPtr passesAfterSimplify(const Analysis& analysis) {
     const std::size_t next = simplifyPass().index() + 1;
-    const bool hasSimplified = analysis.histories.size() > next && analysis.after(simplifyPass()).step() != StepId(0);
-    return hasSimplified ? History::joined(std::span(analysis.histories).subspan(next)) : analysis.joined;
+    const bool hasSimplified = analysis.histories.size() > next && tookSteps(analysis, simplifyPass());
+    const std::span<const HistoryPtr> all(analysis.histories);
+    if (tookSteps(analysis, convertPass())) return History::joined(all.first(convertPass().index()).subspan(hasSimplified ? next : 1));
+    return hasSimplified ? History::joined(all.subspan(next)) : analysis.joined;
+}
+
+/// A conversion starts from the simplest graph, in the layout that its target takes.
+void prepareConversion(PassOptions& options, const Graph& graph) {
+    options.simplify.inlinesCalls = options.convert.enabled;
+    if (!options.convert.enabled) return;
+    options.convert = completed(options.convert, graph);
+    options.simplify.enabled = true;
+    options.layout.to = layoutOfTarget(options.convert);
 }
 
 }  // namespace
 
 const HistoryPtr& Analysis::pictureOf(PassId pass) const {
-    return pass > simplifyPass() || afterSimplify == joined ? afterSimplify : histories[simplifyPass().index()];
+    if (pass >= convertPass() && tookSteps(*this, convertPass())) return histories[convertPass().index()];
+    const bool sharesPicture = afterSimplify == joined || !tookSteps(*this, simplifyPass());
+    return pass > simplifyPass() || sharesPicture ? afterSimplify : histories[simplifyPass().index()];
 }
 
 Revision Analysis::around(const SubgraphPath& path) const {
@@ -70,6 +87,7 @@ Analysis analysisOf(std::shared_ptr<const Model> model, PassOptions options, std
 Analysis analyze(std::shared_ptr<const Model> model, PassOptions options, PassId last, const Progress& progress,
                  const Analysis* earlier) {
     options.layout.rules = model->rules;
+    prepareConversion(options, *model->graph);
     std::vector<HistoryPtr> histories;
     if (earlier && earlier->model == model && earlier->options.infer == options.infer)
         histories = {earlier->histories.front()};

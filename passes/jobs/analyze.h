@@ -17,14 +17,14 @@ struct Analysis {
     /// The passes after InferShape as one history, which has every node that exists at any step. With none,
     /// InferShape's.
     HistoryPtr joined;
-    /// The same for the passes after Simplify, if that changed anything. Otherwise `joined`.
+    /// The same without Simplify and Convert, where those changed anything. Otherwise `joined`.
     HistoryPtr afterSimplify;
     ExampleSizes sizes;  ///< Set once all passes have run.
 
     Revision after(PassId pass) const { return Revision(histories.at(pass.index())); }
     Revision inferred() const { return after(shapePass()); }
     Revision end() const { return Revision(histories.back()); }
-    /// Has every node to draw at any step of a pass. What Simplify removed leaves no gaps in the later passes' picture.
+    /// Has every node to draw at any step of a pass. Simplify and Convert replace many nodes, so each has a picture of its own.
     const HistoryPtr& pictureOf(PassId pass) const;
     /// The graph that holds a subgraph's node, after the first pass that has both. Null if none does.
     Revision around(const SubgraphPath& path) const;

@@ -18,5 +18,8 @@ struct PassVerification : Verification {
 /// others are drawn. After Simplify, open sizes are tried at two values.
 PassVerification verifyAnalysis(const Analysis& analysis, const std::vector<NamedTensor>& inputs,
                                 const Tolerance& tolerance = {}, const Progress& progress = {});
+/// The same, but a model for which no inputs can be drawn, as for lack of memory, is unverified and no Error.
+PassVerification verifyOrSayWhy(const Analysis& analysis, const std::vector<NamedTensor>& inputs,
+                                const Tolerance& tolerance = {}, const Progress& progress = {});
 
 }  // namespace graphstep

@@ -291,7 +291,8 @@ private:
         const Value source = m_now.value(flattened);
         Value value = m_now.value(rows);
         value.origin = source.origin ? source.origin : flattened;
-        value.change = source.change;
+        const Layout& layout = m_now.layout(flattened);
+        value.change = source.change.from.defined() ? source.change : LayoutChange{layout, layout};
         m_history->setValue(rows, std::move(value));
 
         Node layer = m_now.node(weights.layer);

@@ -45,8 +45,12 @@ ValueId Patch::stage(NewValue value) {
     return ValueId(m_firstNewValue + m_values.size() - 1);
 }
 
-ValueId Patch::stage(std::string name, const WeightPtr& weight) {
-    return stage({{.name = std::move(name), .kind = Value::Kind::Weight, .weight = weight}, factOfWeight(*weight)});
+ValueId Patch::constant(std::string name, const WeightPtr& weight, QuantizationPtr quantization) {
+    return stage({{.name = std::move(name),
+                   .kind = Value::Kind::Weight,
+                   .weight = weight,
+                   .quantization = std::move(quantization)},
+                  factOfWeight(*weight)});
 }
 
 void Patch::stage(Node node) {
@@ -69,7 +73,7 @@ void Patch::setContents(ValueId id, std::vector<Element> elements) {
 }
 
 ValueId Patch::constant(std::string name, const Tensor& tensor) {
-    return stage(std::move(name), Weight::holding(tensor));
+    return constant(std::move(name), Weight::holding(tensor));
 }
 
 PortFacts Patch::portsOf(const std::string& name, const Application& application) const {
@@ -88,8 +92,7 @@ PortFacts Patch::portsOf(const std::string& name, const Application& application
 
 std::vector<ValueId> Patch::add(const std::string& name, const Application& application, Spelling spelling) {
     const PortFacts ports = portsOf(name, application);
-    Spelled spelled = spell({m_graph.base().dialect, m_graph.base().version}, application.op, application.inputs, ports,
-                            PreferredForm::AsGiven);
+    Spelled spelled = spell(m_graph.operators(), application.op, application.inputs, ports, PreferredForm::AsGiven);
     if (!spelled && spelling == Spelling::OneNode) throw Error("{}", spelled.failure);
     if (!spelled) return addTranslated(name, application, ports);
 
@@ -117,30 +120,63 @@ std::vector<ValueId> Patch::addTranslated(const std::string& name, const Applica
     std::vector<WeightPtr> constants;
     for (const ValueId input : application.inputs)
         constants.push_back(input && !isInputDefault(value(input)) ? value(input).weight : nullptr);
-    const Translation parts =
-        translate(application.op, ports, constants, {m_graph.base().dialect, m_graph.base().version});
+    const Translation parts = translate(application.op, ports, constants, m_graph.operators());
     if (!parts.differences.empty()) throw Error("its parts give another result where {}", parts.differences.front());
+    return add(name, parts.graph, [&](ValueId id) {
+        const WeightPtr& weight = parts.graph.value(id).weight;
+        return weight ? constant(name + "_constant", weight) : application.inputs.at(id.index());
+    });
+}
 
-    std::vector<ValueId> ids(parts.graph.valueCount());
-    for (std::size_t position = 0; position < application.inputs.size(); ++position)
-        ids[parts.graph.inputs[position].index()] = application.inputs[position];
+std::vector<ValueId> Patch::add(const std::string& name, const Graph& parts,
+                                const std::function<ValueId(ValueId)>& source) {
+    std::vector<ValueId> ids(parts.valueCount());
     const auto renumber = [&](ValueId& id) {
         if (!id) return;
-        const Value& part = parts.graph.value(id);
+        const Value& part = parts.value(id);
         ValueId& own = ids[id.index()];
-        if (!own) own = part.weight ? stage(name + "_constant", part.weight) : stage({{}, part.stored});
+        if (!own) own = part.producer ? stage({{}, part.stored}) : source(id);
         id = own;
     };
-    for (const NodeId id : parts.graph.nodes()) {
-        Node node = parts.graph.node(id);
-        node.name = id.index() == 0 ? name : fmt::format("{}_{}", name, node.source->type);
+    // The name goes to the node that does the work, and not to one that pads or reshapes for it.
+    const std::vector<NodeId> nodes = parts.nodes();
+    const auto named = std::ranges::max_element(nodes, {}, [&](NodeId id) {
+        const Category category = parts.node(id).meaning.op->category();
+        return category == Category::Layer ? 2 : category == Category::Shape ? 0 : 1;
+    });
+    for (const NodeId id : nodes) {
+        Node node = parts.node(id);
+        node.name = id == *named ? name : fmt::format("{}_{}", name, node.source->type);
         std::ranges::for_each(node.inputs, renumber);
         std::ranges::for_each(node.outputs, renumber);
         stage(std::move(node));
     }
-    std::vector<ValueId> outputs = parts.graph.outputs;
+    std::vector<ValueId> outputs = parts.outputs;
     std::ranges::for_each(outputs, renumber);
     return outputs;
+}
+
+std::vector<ValueId> Patch::add(Node node, std::vector<Value> outputs) {
+    node.outputs.clear();
+    for (Value& output : outputs) {
+        Fact fact = output.stored;
+        node.outputs.push_back(stage({std::move(output), std::move(fact)}));
+    }
+    std::vector<ValueId> ids = node.outputs;
+    stage(std::move(node));
+    return ids;
+}
+
+Strings Patch::addedTypes() const {
+    Strings types;
+    for (const Node& node : m_nodes) types.push_back(node.source->type);
+    return types;
+}
+
+void Patch::setOrigin(ValueId added, ValueId old) {
+    Value& own = newValue(added).value;
+    own.origin = old && value(old).origin ? value(old).origin : old;
+    own.change = old ? value(old).change : LayoutChange();
 }
 
 std::vector<ValueId> Patch::insert(const Graph& graph, const std::map<ValueId, ValueId>& bound,
@@ -154,6 +190,9 @@ std::vector<ValueId> Patch::insert(const Graph& graph, const std::map<ValueId, V
             if (!copy.producer && !copy.weight) throw Error("nothing gives '{}'", copy.name);
             const Fact known = copy.weight ? factOfWeight(*copy.weight) : Fact();
             copy.stored = {copy.stored.dtype};
+            // Its origin is a value of the other graph.
+            copy.origin = {};
+            copy.change = {};
             own = stage({std::move(copy), known, inferred ? inferred.fact(id) : known, {}, {}, true});
         }
         id = own;
@@ -192,10 +231,11 @@ void Patch::replace(ValueId old, ValueId by, Shapes shapes) {
         // Verification compares the new tensor with the one that it stands for.
         added.value.origin = replaced.origin ? replaced.origin : old;
         added.value.change = replaced.change;
-        added.value.quantization = replaced.quantization;
+        if (!added.value.quantization) added.value.quantization = replaced.quantization;
         added.layout = now.layout(old);
         if (!added.value.weight) {
             added.value.stored = replaced.stored;
+            if (added.value.quantization) added.value.stored.dtype = is.dtype;
             added.value.storedLayout = replaced.storedLayout;
             added.fact = was;
             added.shown = now.fact(old);
@@ -306,7 +346,7 @@ void Patch::requireErasable() const {
     for (const auto& [old, by] : m_replacements) {
         if (!m_graph.isOutput(old)) continue;
         const NodeId producer = now.value(old).producer;
-        if (traitsOf(m_graph.base().dialect).namesTensorsAfterNodes && producer &&
+        if (traitsOf(m_graph.operators().dialect).namesTensorsAfterNodes && producer &&
             now.node(producer).outputs.size() > 1)
             throw Error("only its own node can give the output '{}' that name", now.value(old).name);
         const bool isCopied = isNew(by) ? !value(by).producer : m_graph.needsCopyAsOutput(by);
@@ -323,7 +363,7 @@ void Patch::nameAdditions() {
     const auto inheritedName = [&](ValueId id) -> std::string {
         const ValueId old = id ? newValue(id).replaces : ValueId();
         if (!old || m_graph.isOutput(old) || !m_erased.contains(now.value(old).producer)) return {};
-        const bool isNumbered = traitsOf(m_graph.base().dialect).namesTensorsAfterNodes &&
+        const bool isNumbered = traitsOf(m_graph.operators().dialect).namesTensorsAfterNodes &&
                                 now.node(now.value(old).producer).name != now.value(old).name;
         return isNumbered ? std::string() : now.value(old).name;
     };
@@ -337,7 +377,7 @@ void Patch::nameAdditions() {
         else if (!value.name.empty())
             value.name = m_values[index].isMoved ? m_graph.movedName(value.name) : m_graph.freshName(value.name);
     }
-    const bool namesTensors = traitsOf(m_graph.base().dialect).namesTensorsAfterNodes;
+    const bool namesTensors = traitsOf(m_graph.operators().dialect).namesTensorsAfterNodes;
     for (const NewValue& added : m_values)
         if (namesTensors) freed.erase(added.value.name);
     for (std::size_t index = 0; index < m_nodes.size(); ++index) {
@@ -358,13 +398,17 @@ void Patch::nameAdditions() {
     }
 }
 
-NodeId Patch::nodeSpelledAgain() const {
-    if (m_nodes.empty() || m_isMovedNode.front()) return {};
-    const auto found = std::ranges::find_if(m_erased, [&](NodeId id) {
-        return m_graph.now().link(id).text == m_nodes.front().name &&
-               m_graph.now().node(id).source->type == m_nodes.front().source->type;
-    });
-    return found == m_erased.end() ? NodeId() : *found;
+std::pair<NodeId, std::size_t> Patch::nodeSpelledAgain() const {
+    for (const NodeId id : m_erased) {
+        const Source& old = *m_graph.now().node(id).source;
+        const std::string name = m_graph.now().link(id).text;
+        const std::size_t place = std::ranges::find(m_nodes, name, &Node::name) - m_nodes.begin();
+        // The histories of a node's subgraphs are filed under its id.
+        if (place == m_nodes.size() || m_isMovedNode[place] || !old.regions().empty()) continue;
+        const Source& now = *m_nodes[place].source;
+        if (old.type == now.type || old.dialect != now.dialect) return {id, place};
+    }
+    return {};
 }
 
 void Patch::commit(NodeId about, std::shared_ptr<const Explanation> explanation) {
@@ -379,23 +423,24 @@ void Patch::commit(NodeId about, std::shared_ptr<const Explanation> explanation)
                             : m_nodes.size() < m_erased.size() ? Step::Kind::Removed
                                                                : Step::Kind::Changed;
     m_graph.history().beginStep({kind, about, std::move(explanation)});
-    const NodeId kept = nodeSpelledAgain();
+    const auto [kept, keptPlace] = nodeSpelledAgain();
     nameAdditions();
-    const auto finalId = [&, first = m_graph.history().nodeCount()](NodeId id) {
+    const auto finalId = [kept = kept, first = m_graph.history().nodeCount() + keptPlace](NodeId id) {
         return !kept || !id || id.index() < first ? id : id.index() == first ? kept : NodeId(id.index() - 1);
     };
     for (NewValue& added : m_values) {
         added.value.producer = finalId(added.value.producer);
         m_graph.addValue(std::move(added.value), added.fact, added.shown.value_or(added.fact), added.layout);
     }
-    for (Node& node : std::span(m_nodes).subspan(kept ? 1 : 0)) {
+    for (Node& node : m_nodes) {
+        if (kept && &node == &m_nodes[keptPlace]) continue;
         if (about && node.scope.empty()) node.scope = m_graph.now().node(about).scope;
         m_graph.addNode(std::move(node));
     }
     const std::vector<ValueId> formerOutputs = kept ? m_graph.now().node(kept).outputs : std::vector<ValueId>();
     if (kept) {
-        m_nodes.front().scope = m_graph.now().node(kept).scope;
-        m_graph.setNode(kept, std::move(m_nodes.front()));
+        m_nodes[keptPlace].scope = m_graph.now().node(kept).scope;
+        m_graph.setNode(kept, std::move(m_nodes[keptPlace]));
         m_erased.erase(kept);
     }
     for (const auto& [old, by] : m_replacements) m_graph.replaceUses(old, by, readers[old]);

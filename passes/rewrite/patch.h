@@ -19,6 +19,7 @@ public:
     explicit Patch(Rewriter& graph);
 
     ValueId constant(std::string name, const Tensor& tensor);
+    ValueId constant(std::string name, const WeightPtr& weight, std::shared_ptr<const Quantization> quantization = nullptr);
     /// New nodes, whose outputs get their facts from the operator's rule. Throws Error if the graph's dialect cannot
     /// spell the operator, or if its rule has a conflict.
     std::vector<ValueId> add(const std::string& name, const Application& application,
@@ -26,11 +27,22 @@ public:
     /// The same for one output, where all inputs are data.
     ValueId add(const std::string& name, const OperatorPtr& op, const std::vector<ValueId>& inputs,
                 Spelling spelling = Spelling::AnyNodes);
+    /// Adds the nodes of a Translation, and returns its outputs. `source` says what one of its inputs or weights is
+    /// here, and is asked only for those that are read.
+    std::vector<ValueId> add(const std::string& name, const Graph& parts, const std::function<ValueId(ValueId)>& source);
+    /// Adds a node that the caller has spelled. Each output has its fact in `stored`.
+    std::vector<ValueId> add(Node node, std::vector<Value> outputs);
     /// Copies a graph of the same dialect, and returns its outputs. `bound` says what its inputs and captures are here.
     /// `inferred`, if not null, has its facts, which are shown but not relied on.
     std::vector<ValueId> insert(const Graph& graph, const std::map<ValueId, ValueId>& bound,
                                 const Revision& inferred = {});
     const Fact& fact(ValueId id) const;
+    const Value& value(ValueId id) const;
+    bool isNew(ValueId id) const { return id && id.index() >= m_firstNewValue; }
+    /// The types of the nodes added so far.
+    Strings addedTypes() const;
+    /// Has verification compare a new value with what `old` stands for, or with nothing if there is no `old`.
+    void setOrigin(ValueId added, ValueId old);
     /// Says what the elements of a new value are.
     void setContents(ValueId id, std::vector<Element> elements);
 
@@ -63,11 +75,8 @@ private:
     };
 
     ValueId stage(NewValue value);
-    ValueId stage(std::string name, const WeightPtr& weight);
     void stage(Node node);
-    bool isNew(ValueId id) const { return id && id.index() >= m_firstNewValue; }
     NewValue& newValue(ValueId id) { return m_values.at(id.index() - m_firstNewValue); }
-    const Value& value(ValueId id) const;
     PortFacts portsOf(const std::string& name, const Application& application) const;
     std::vector<ValueId> addTranslated(const std::string& name, const Application& application, const PortFacts& ports);
     /// By value: how many more readers it has once the patch is committed. A replaced value is not listed.
@@ -75,9 +84,8 @@ private:
     int oldReadersLeft(ValueId value) const;
     void requireErasable() const;
     void nameAdditions();
-    /// The erased node that has the name and the type of the first new one. It keeps its id, and so its place on
-    /// screen.
-    NodeId nodeSpelledAgain() const;
+    /// An erased node whose name a new one has, with that one's place among the new. It keeps its id, and so its place on screen.
+    std::pair<NodeId, std::size_t> nodeSpelledAgain() const;
 
     Rewriter& m_graph;
     std::size_t m_firstNewValue;

@@ -25,7 +25,7 @@ HistoryPtr rewriteFrom(const Revision& start, const std::string& prefix, const G
 }  // namespace
 
 Rewriter::Rewriter(const Revision& start)
-    : m_history(std::make_shared<History>(start)), m_now(m_history), m_topology(base()), m_names(base()) {
+    : m_history(std::make_shared<History>(start)), m_now(m_history), m_operators{base().dialect, base().version}, m_topology(base()), m_names(base()) {
     for (const NodeId id : m_topology.order())
         m_awaited.insert(base().node(id).controlInputs.begin(), base().node(id).controlInputs.end());
 }
@@ -68,15 +68,25 @@ bool Rewriter::isOutput(ValueId value) const {
     return std::ranges::count(m_now.outputs(), value) > 0;
 }
 
+void Rewriter::dropControlInputs() {
+    for (std::size_t index = 0; index < m_history->nodeCount(); ++index) {
+        if (!m_now.has(NodeId(index)) || m_now.node(NodeId(index)).controlInputs.empty()) continue;
+        Node node = m_now.node(NodeId(index));
+        node.controlInputs.clear();
+        m_history->setNode(NodeId(index), std::move(node));
+    }
+    m_awaited.clear();
+}
+
 bool Rewriter::needsCopyAsOutput(ValueId id) const {
     const Value& value = m_now.value(id);
     if (value.kind != Value::Kind::Computed || !value.producer || isOutput(id)) return true;
-    return traitsOf(base().dialect).namesTensorsAfterNodes && m_now.node(value.producer).outputs.size() > 1;
+    return traitsOf(m_operators.dialect).namesTensorsAfterNodes && m_now.node(value.producer).outputs.size() > 1;
 }
 
 bool Rewriter::canCopy(const Value& value) const {
-    return (value.weight && spell(base(), makeOperator(Constant{value.weight}), {})) ||
-           spell(base(), makeOperator(Identity{}), {ValueId(0)});
+    return (value.weight && spell(m_operators, makeOperator(Constant{value.weight}), {})) ||
+           spell(m_operators, makeOperator(Identity{}), {ValueId(0)});
 }
 
 std::string Rewriter::movedName(const std::string& name) {
@@ -158,7 +168,7 @@ void Rewriter::bindAgain(Node& node) const {
 /// A format may keep a part of the meaning with the tensors.
 void Rewriter::bindIfQuantized(Node& node) const {
     const auto isQuantized = [&](ValueId id) { return id && m_now.value(id).quantization; };
-    if (!node.transform && std::ranges::any_of(node.outputs, isQuantized)) bindAgain(node);
+    if (!node.transform && (std::ranges::any_of(node.inputs, isQuantized) || std::ranges::any_of(node.outputs, isQuantized))) bindAgain(node);
 }
 
 void Rewriter::setInput(Use use, ValueId value) {
@@ -184,9 +194,9 @@ void Rewriter::requireRoomForOutputs(std::size_t moreChanges) const {
 ValueId Rewriter::copyOf(ValueId value, const std::string& name) {
     const Value copied = m_now.value(value);
     const WeightPtr weight = isInputDefault(copied) ? nullptr : copied.weight;
-    Spelled identity = weight ? spell(base(), makeOperator(Constant{weight}), {}) : Spelled();
+    Spelled identity = weight ? spell(m_operators, makeOperator(Constant{weight}), {}) : Spelled();
     const bool isConstant = identity.has_value();
-    if (!isConstant) identity = spell(base(), makeOperator(Identity{}), {value});
+    if (!isConstant) identity = spell(m_operators, makeOperator(Identity{}), {value});
     if (!identity) throw Error("the output '{}' would need a copy, which this format cannot spell", name);
     const Layout layout = m_now.layout(value);
     identity->node.name = freshName(name + "_copy");
@@ -268,6 +278,10 @@ void Rewriter::inferAgain(NodeId id) {
 
 HistoryPtr rewriteEachGraph(const Revision& start, const GraphRewrite& rewrite) {
     return rewriteFrom(start, {}, rewrite);
+}
+
+HistoryPtr unchanged(const Revision& start) {
+    return rewriteEachGraph(start, [](const Revision& graph, const std::string&) { return std::make_shared<History>(graph); });
 }
 
 }  // namespace graphstep

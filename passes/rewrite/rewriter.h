@@ -19,6 +19,9 @@ public:
     const Revision& now() const { return m_now; }
     /// The graph that the pass started from, and its order.
     const Graph& base() const { return *m_history->base(); }
+    /// What new nodes are spelled in: the graph's own dialect and version, unless the pass has chosen others.
+    const OperatorSet& operators() const { return m_operators; }
+    void spellIn(OperatorSet operators) { m_operators = std::move(operators); }
     const Topology& topology() const { return m_topology; }
     History& history() { return *m_history; }
     const std::shared_ptr<History>& sharedHistory() const { return m_history; }
@@ -32,6 +35,8 @@ public:
     bool isOutput(ValueId value) const;
     /// Whether another node has it as a control input.
     bool isAwaited(NodeId node) const { return m_awaited.contains(node); }
+    /// For a format that has none.
+    void dropControlInputs();
     /// Whether the value cannot take an output's name, so that a node must copy it to stand for one.
     bool needsCopyAsOutput(ValueId value) const;
     bool canCopy(const Value& value) const;
@@ -75,6 +80,7 @@ private:
 
     std::shared_ptr<History> m_history;
     Revision m_now;
+    OperatorSet m_operators;
     Topology m_topology;
     NameSupply m_names;
     std::unordered_set<std::string> m_ownNames;  ///< Without those in subgraphs. Filled on first use.
@@ -91,5 +97,7 @@ using GraphRewrite = std::function<std::shared_ptr<History>(const Revision& star
 /// Applies a rewrite to the main graph and to each subgraph that it leaves. A subgraph is handed over as a graph that
 /// stands alone, whose inputs and outputs must stay as they are.
 HistoryPtr rewriteEachGraph(const Revision& start, const GraphRewrite& rewrite);
+/// The history of a pass that does nothing.
+HistoryPtr unchanged(const Revision& start);
 
 }  // namespace graphstep

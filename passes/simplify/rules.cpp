@@ -10,6 +10,7 @@ constexpr Rule ruleTable[] = {
     {"weight-inputs", "Makes constants of the weights, where an exporter listed all of them as inputs.",
      dropWeightInputs, true},
     {"dead-nodes", "Removes nodes that no output needs.", atEachNode<removeDeadNode, backward>},
+    {"inline-calls", "Before a conversion, replaces a call by the nodes of its function.", atEachNode<inlineCall>, true},
     {"inline-if", "Replaces an If whose condition is known by the branch that it takes.", atEachNode<inlineIf>, true},
     {"unroll-loop", "Unrolls a short loop that builds a list.", atEachNode<unrollListLoop>, true},
     {"sequences", "Reads tensors directly instead of through a sequence.", atEachNode<bypassSequence>},

@@ -14,6 +14,7 @@ void dropWeightInputs(RuleContext& context);
 void removeDeadNode(RuleContext& context, NodeId id);
 void dropZeroStates(RuleContext& context, NodeId id);
 // inlining.cpp
+void inlineCall(RuleContext& context, NodeId id);
 void inlineIf(RuleContext& context, NodeId id);
 void unrollListLoop(RuleContext& context, NodeId id);
 // sequences.cpp

@@ -48,7 +48,7 @@ private slots:
             {{"shapes", m_net, "--shape", "picture=1"}, "it takes image"},
             {{"shapes", m_net, "--dim", "batch=many"}, "whole number"},
             {{"layout", m_net, "--to", "N?"}, "--to N?"},
-            {{"trace", m_net, "--pass", "run"}, "infer-shape, simplify or correct-layout"},
+            {{"trace", m_net, "--pass", "run"}, "infer-shape, simplify, correct-layout or convert"},
             {{"why", m_net, "CON"}, "there is conv"},
             {{"why", m_net, "conv", "--axis", "4"}, "no axis 4"},
             {{"run", m_net, "--repeat", "0"}, "at least 1"},

@@ -67,7 +67,7 @@ test_program() {
     expect '^nhwc.onnx$' completions nh
     expect '^--verify$' completions layout nhwc.onnx --ver
     expect '^--version$' completions --ver
-    expect '^infer-shape simplify correct-layout$' completions trace nhwc.onnx --pass ''
+    expect '^infer-shape simplify correct-layout convert$' completions trace nhwc.onnx --pass ''
     expect '^run$' completions nhwc.onnx --pass r
     expect 'stop\\-on\\-nan' gzip -dc "$prefix/share/man/man1/graphstep.1.gz"
 }

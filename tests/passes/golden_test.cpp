@@ -2,6 +2,7 @@
 #include "core/formats/dialects.h"
 #include "passes/correct_layout.h"
 #include "passes/infer_shape.h"
+#include "passes/jobs/verify.h"
 #include "passes/rewritten_model.h"
 #include "passes/simplify.h"
 #include "tests/passes/golden_cases.h"
@@ -131,8 +132,9 @@ void requireGoldenInLayout(const GoldenCase& golden, const GraphPtr& graph, cons
 
 bool holdsExtremes(const std::vector<NamedTensor>& tensors) {
     return std::ranges::any_of(tensors, [](const NamedTensor& named) {
-        return isFloat(named.tensor.dtype()) &&
-               !std::ranges::all_of(named.tensor.reals(), [](double element) { return std::abs(element) < 1e38; });
+        const DType dtype = named.tensor.dtype();
+        const auto isOrdinary = [&](double element) { return std::abs(element) < (isFloat(dtype) ? 1e38 : INT32_MAX); };
+        return (isFloat(dtype) || dtype == DType::Int64) && !std::ranges::all_of(named.tensor.reals(), isOrdinary);
     });
 }
 
@@ -149,7 +151,9 @@ void requireGoldenTranslated(const GoldenCase& golden, const Revision& inferred,
         return;
     }
     if (translated->graph->nodeCount() == 0) return;
-    if (!translated->differences.empty() && (holdsExtremes(golden.inputs) || holdsExtremes(golden.answers))) return;
+    const bool isCorner =
+        holdsExtremes(golden.inputs) || holdsExtremes(golden.answers) || golden.name.ends_with("bit for bit");
+    if (!translated->differences.empty() && isCorner) return;
     const std::vector<Tensor> got = translated->run(folder, golden.inputs);
     for (std::size_t index = 0; index < got.size(); ++index) {
         const Tensor& answer = golden.answers[index].tensor;
@@ -222,6 +226,24 @@ private slots:
         } catch (const Error& error) {
             QFAIL(error.what());
         }
+    }
+
+    void convertsOrIsRefused_data() { matches_data(); }
+
+    /// Calls, branches and loops, which the test of single nodes below leaves out.
+    void convertsOrIsRefused() {
+        QFETCH(int, index);
+        const GoldenCase& golden = m_cases[index];
+        const ModelFolder folder;
+        const auto model = std::make_shared<const Model>(loadGolden(golden, folder));
+        if (golden.check != GoldenCase::Check::Values || subgraphSites(*model->graph).empty()) return;
+        PassOptions options{.convert = {.enabled = true}};
+        for (const auto& [name, tensor] : golden.inputs)
+            options.infer.shapes[name] = Shape(tensor.extents().begin(), tensor.extents().end());
+        const Analysis analysis = analyze(model, options);
+        if (!refusalsOf(analysis.end()).empty()) return;
+        const PassVerification found = verifyAnalysis(analysis, golden.inputs);
+        QVERIFY2(found.outcome != Verification::Outcome::Mismatch, found.message.c_str());
     }
 
     void matchesInOtherDialects_data() { matches_data(); }

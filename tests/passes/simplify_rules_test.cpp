@@ -311,6 +311,13 @@ private slots:
         QCOMPARE(test::outputOf(test::Simplified(model).model(), empty).reals(), test::outputOf(model, empty).reals());
     }
 
+    /// In TensorFlow it may be all that turns uint8 into quint8.
+    void aBitcastToTheSameTypeStays() {
+        Sketchpad net("2,3", 26);
+        const ValueId same = net.add("BitCast", {net.add("Neg", {net.x})}, {{"to", std::int64_t{1}}});
+        QCOMPARE(test::Simplified(net.model({net.add("Abs", {same})})).operators(), "Abs BitCast Neg");
+    }
+
     void aDefaultIsNotFolded() {
         Sketchpad s("n,3", 17);
         const ValueId gain = s.number(1);

@@ -120,8 +120,8 @@ void StepView::describeResult(Page& page, const Steps& steps) {
     const PassSummary summary = summaryOf(pass, end, m_workspace.analysis().options);
     page.text(qtText(summary.headline), Tone::Strong);
     for (const std::string& note : summary.notes) page.paragraph().text(qtText(note));
-    // The panels of Simplify and CorrectLayout have the verdict.
-    if (pass != shapePass() && pass != simplifyPass() && pass != layoutPass()) addVerdict(page, m_workspace);
+    // These passes have the verdict in a panel of their own.
+    if (pass != shapePass() && pass != simplifyPass() && pass != layoutPass() && pass != convertPass()) addVerdict(page, m_workspace);
     page.paragraph().text(tr("Select a node to read what happened to it, or press F10 to step from the start."),
                           Tone::Muted);
 }

@@ -1,4 +1,5 @@
 #include "core/ir/dim/quantity_text.h"
+#include "core/ops/control/call.h"
 #include "core/ops/control/if.h"
 #include "core/ops/control/loop.h"
 #include "core/ops/control/subgraphs.h"
@@ -27,7 +28,8 @@ bool dependsOnFileOrder(const Graph& graph) {
     return std::ranges::any_of(graph.nodes(), [&](NodeId id) {
         const Node& node = graph.node(id);
         const auto* identity = node.meaning.op ? node.meaning.op->as<Identity>() : nullptr;
-        return node.outputs.empty() || (identity && identity->hasEffect);
+        const bool onlyOrders = node.inputs.empty() && node.source->regions().empty();
+        return (node.outputs.empty() && !onlyOrders) || (identity && identity->hasEffect);
     });
 }
 
@@ -64,6 +66,20 @@ void replaceOutputs(Patch& patch, const Node& owner, NodeId id, const std::vecto
 }
 
 }  // namespace
+
+void inlineCall(RuleContext& context, NodeId id) {
+    WorkingGraph& graph = context.graph;
+    const Node owner = graph.node(id);
+    const Call* call = graph.as<Call>(id);
+    if (!call || dependsOnFileOrder(*call->body.graph)) return;
+    const std::vector<ValueId> arguments(owner.inputs.begin(), owner.inputs.begin() + owner.portCount());
+    Patch patch(graph.edits());
+    replaceOutputs(
+        patch, owner, id,
+        patch.insert(*call->body.graph, bindingsOf(owner, call->body, arguments), graph.facts().subgraph({id, 0})));
+    context.commit(patch, id, Gain::Any, Sentence() << "Inlined the function that " << context.link(id) << " calls",
+                   Sentence() << "The later passes then see its nodes together with those around it.");
+}
 
 void inlineIf(RuleContext& context, NodeId id) {
     WorkingGraph& graph = context.graph;

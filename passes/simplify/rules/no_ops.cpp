@@ -120,7 +120,9 @@ Passage passageThrough(const WorkingGraph& graph, NodeId id) {
     }
     if (from.dtype == DType::Unknown || from.dtype != to.dtype) {
         if (!op.as<Where>() && !op.as<Elementwise>()) return {};
-    } else if (op.as<Cast>()) {
+    } else if (const auto* cast = op.as<Cast>()) {
+        // TensorFlow tells quint8 from uint8, and gets from one to the other by such a cast.
+        if (cast->reinterprets) return {};
         return {input, fmt::format("Its input is {} already.", nameOf(from.dtype))};
     }
     if (const auto* arithmetic = op.as<Elementwise>()) return throughArithmetic(graph, id, *arithmetic);

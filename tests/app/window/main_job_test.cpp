@@ -37,7 +37,7 @@ private slots:
 
         user.pick("Layout", "NHWC");
         QCOMPARE(user.cursor().stage(), Stage(layoutPass()));
-        const TransformInfo transform = listTransforms(user.document().analysis().end()).front();
+        const TransformInfo transform = listTransforms(user.document().analysis().after(layoutPass())).front();
         VERIFY_SAYS(user.textOf("This step"), "CorrectLayout inserted 2 transforms");
         user.click("First step");
         QVERIFY(!user.isDrawn(transform.node));
