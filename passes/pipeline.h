@@ -1,9 +1,9 @@
 #pragma once
 
+#include "passes/convert.h"
 #include "passes/correct_layout.h"
 #include "passes/infer_shape.h"
 #include "passes/simplify.h"
-#include "passes/convert.h"
 
 namespace graphstep {
 

@@ -27,8 +27,10 @@ void reportResult(const Invocation& call, Report& report, const Analysis& analys
     }
     rows.push_back({"all nodes", std::to_string(counts.nodes.after)});
     report.section(fmt::format("{} operators{}", formatNamed(target.format)->title,
-                               target.opset == 0 ? "" : fmt::format(", at opset {}", target.opset)), rows);
-    if (transposes.count > 0) report.heading(fmt::format("Transposes move {} elements in a run.", transposes.elements.text()));
+                               target.opset == 0 ? "" : fmt::format(", at opset {}", target.opset)),
+                   rows);
+    if (transposes.count > 0)
+        report.heading(fmt::format("Transposes move {} elements in a run.", transposes.elements.text()));
 }
 
 }  // namespace

@@ -8,7 +8,21 @@
 
 namespace graphstep {
 
-enum class Command { Window, Info, Shapes, Why, Trace, Simplify, Layout, Convert, Run, Diff, Export, Render, Operators };
+enum class Command {
+    Window,
+    Info,
+    Shapes,
+    Why,
+    Trace,
+    Simplify,
+    Layout,
+    Convert,
+    Run,
+    Diff,
+    Export,
+    Render,
+    Operators
+};
 
 enum class ExitStatus {
     Done = 0,

@@ -86,8 +86,9 @@ AppliedDraft openAsLeft(const WindowOptions& options, const RememberedState& lef
                         .words = {qtText(text)}};
         reading.edits.emplace_back(edit, std::exchange(model, std::move(fixed)));
     }
-    reading.analysis = analyzeAsLeft(model, options.passOptions(),
-                                     {left.sizesFor(*model->graph), left.layout, left.simplify, left.convert}, progress);
+    reading.analysis =
+        analyzeAsLeft(model, options.passOptions(),
+                      {left.sizesFor(*model->graph), left.layout, left.simplify, left.convert}, progress);
     return reading;
 }
 

@@ -60,11 +60,15 @@ SimplifyOptions simplifyInRecord(const QVariantMap& record) {
 }
 
 QVariantMap recordOfConvert(const ConvertOptions& options) {
-    return {{"enabled", options.enabled}, {"format", qtText(options.format)}, {"opset", options.opset}, {"float16", options.halfWeights}};
+    return {{"enabled", options.enabled},
+            {"format", qtText(options.format)},
+            {"opset", options.opset},
+            {"float16", options.halfWeights}};
 }
 
 ConvertOptions convertInRecord(const QVariantMap& record) {
-    return {record["enabled"].toBool(), record["format"].toString().toStdString(), record["opset"].toInt(), record["float16"].toBool()};
+    return {record["enabled"].toBool(), record["format"].toString().toStdString(), record["opset"].toInt(),
+            record["float16"].toBool()};
 }
 
 QVariantMap recordOfLayouts(const LayoutOptions& layouts) {

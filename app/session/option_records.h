@@ -1,8 +1,8 @@
 #pragma once
 
+#include "passes/convert.h"
 #include "passes/simplify.h"
 #include "views/state/document.h"
-#include "passes/convert.h"
 
 #include <QVariantMap>
 

@@ -59,20 +59,22 @@ Session::Session(QObject* parent) : QObject(parent) {
 void Session::open(const WindowOptions& options, const std::filesystem::path& sampleInputs) {
     emit movedOn();
     emit leaving();
-    m_opening.replace([options, left = m_recallsOptions ? recall(options.model) : RememberedState()](
-                          const Progress& progress) { return openAsLeft(options, left, progress); },
-                      [this, options, sampleInputs](const AppliedDraft& reading) {
-                          const Analysis& analysis = reading.analysis;
-                          m_sampleInputs = sampleInputs;
-                          m_setup.tensors.clear();
-                          const PassOptions asked = options.passOptions();
-                          const bool isAsLeft =
-                              choosesSizes(analysis.options.infer) != choosesSizes(options.infer) ||
-                              (!asked.convert.enabled && (choosesLayouts(analysis.options.layout) != choosesLayouts(options.layout) ||
-                              analysis.options.simplify.enabled != asked.simplify.enabled));
-                          adopt(reading, options, isAsLeft ? Arrival::AsLeft : Arrival::Opened);
-                      },
-                      reportAs(tr("Could not open the model")));
+    m_opening.replace(
+        [options, left = m_recallsOptions ? recall(options.model) : RememberedState()](const Progress& progress) {
+            return openAsLeft(options, left, progress);
+        },
+        [this, options, sampleInputs](const AppliedDraft& reading) {
+            const Analysis& analysis = reading.analysis;
+            m_sampleInputs = sampleInputs;
+            m_setup.tensors.clear();
+            const PassOptions asked = options.passOptions();
+            const bool isAsLeft =
+                choosesSizes(analysis.options.infer) != choosesSizes(options.infer) ||
+                (!asked.convert.enabled && (choosesLayouts(analysis.options.layout) != choosesLayouts(options.layout) ||
+                                            analysis.options.simplify.enabled != asked.simplify.enabled));
+            adopt(reading, options, isAsLeft ? Arrival::AsLeft : Arrival::Opened);
+        },
+        reportAs(tr("Could not open the model")));
 }
 
 void Session::reload(const Draft& draft, const std::function<void()>& then) {
@@ -172,7 +174,8 @@ LatestJob::Failed Session::reportAs(const QString& attempt) {
 void Session::changeOptions(const std::function<void(PassOptions&)>& change) {
     if (!m_model) return;
     const auto records = [this] {
-        return std::tuple(recordOfSizes(m_options.infer), recordOfLayouts(m_options.layout), m_options.simplify, m_options.convert);
+        return std::tuple(recordOfSizes(m_options.infer), recordOfLayouts(m_options.layout), m_options.simplify,
+                          m_options.convert);
     };
     const auto before = records();
     change(m_options);

@@ -20,9 +20,9 @@
 #include "views/timeline/timeline.h"
 #include "views/timeline/transport.h"
 
+#include "views/panels/convert_view.h"
 #include "views/panels/simplify_view.h"
 #include "views/state/steps.h"
-#include "views/panels/convert_view.h"
 #include <QBoxLayout>
 #include <QDockWidget>
 #include <QMainWindow>
@@ -65,10 +65,11 @@ Docks::Docks(QMainWindow& window, const Workspace& workspace, const Canvas& canv
         outline->setStructure(canvas.structure());
         cost->setStructure(canvas.structure());
     });
-    m_left = addDock("model", tr("Inputs and Outline"), Qt::LeftDockWidgetArea,
-                     scrollingColumn({inputs, new CutView(m_workspace), problems, watchList,
-                                      new SimplifyView(m_workspace), new LayoutsView(m_workspace), new ConvertView(m_workspace), outline},
-                                     true));
+    m_left =
+        addDock("model", tr("Inputs and Outline"), Qt::LeftDockWidgetArea,
+                scrollingColumn({inputs, new CutView(m_workspace), problems, watchList, new SimplifyView(m_workspace),
+                                 new LayoutsView(m_workspace), new ConvertView(m_workspace), outline},
+                                true));
     m_right = addDock("details", tr("Step and Inspector"), Qt::RightDockWidgetArea,
                       scrollingColumn({new StepView(m_workspace), debugView, inspector, new WhyView(m_workspace),
                                        new TensorView(m_workspace, *watchList)},

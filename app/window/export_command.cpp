@@ -1,7 +1,7 @@
 #include "app/window/export_command.h"
 
-#include "views/common/format.h"
 #include "core/formats/format.h"
+#include "views/common/format.h"
 
 #include <QFileInfo>
 #include <QRegularExpression>
@@ -46,7 +46,7 @@ QString exportCommandLine(const ExportPlan& plan, const Draft& draft) {
     const auto isFixedInput = [](const Edit& edit) { return edit.kind == Edit::Kind::FixInput; };
     const bool isWholePass = !plan.cuts() && std::ranges::all_of(draft.edits, isFixedInput);
     const QString command = isWholePass && pass == layoutPass()     ? "layout"
-                            : isWholePass && pass == convertPass() ? "convert"
+                            : isWholePass && pass == convertPass()  ? "convert"
                             : isWholePass && pass == simplifyPass() ? "simplify"
                                                                     : "export";
     const bool converts = pass == convertPass();
@@ -71,7 +71,8 @@ QString exportCommandLine(const ExportPlan& plan, const Draft& draft) {
         for (const std::string& skipped : simplify.skipped) words << "--skip" << qtText(skipped);
     }
     const LayoutOptions& layout = analysis.options.layout;
-    if (pass && pass >= layoutPass()) addLayoutFlags(words, converts ? LayoutOptions{{}, layout.inputs, layout.outputs} : layout);
+    if (pass && pass >= layoutPass())
+        addLayoutFlags(words, converts ? LayoutOptions{{}, layout.inputs, layout.outputs} : layout);
     if (const ConvertOptions& target = analysis.options.convert; converts) {
         if (!targetFormatOf(path)) words << "--format" << qtText(target.format);
         if (target.opset != 0) words << "--opset" << QString::number(target.opset);

@@ -111,7 +111,8 @@ void ExportDialog::offerFormats() {
     const std::string& dialect = m_whole.analysis.model->graph->dialect;
     if (const Format* own = formatNamed(dialect)) m_format->addItem(own->title, own->suffix);
     for (const Format& format : formats())
-        if (format.convertsAt && format.name != dialect) m_format->addItem(tr("%1, converted").arg(format.title), format.suffix);
+        if (format.convertsAt && format.name != dialect)
+            m_format->addItem(tr("%1, converted").arg(format.title), format.suffix);
     m_format->addItem(tr("graphstep (.graph.json), which holds any operator in any layout"), ".graph.json");
     followConversion();
 }
@@ -184,7 +185,7 @@ QString ExportDialog::suggestedPath() const {
     const Layout& to = m_whole.analysis.options.layout.to;
     const bool laidOut = plan().pass && plan().pass >= layoutPass();
     const QString tag = m_cut->isChecked()              ? "part"
-                        : plan().pass == convertPass() ? "converted"
+                        : plan().pass == convertPass()  ? "converted"
                         : laidOut && to.defined()       ? qtText(to.text()).toLower()
                         : plan().pass == simplifyPass() ? "simplified"
                                                         : "export";
@@ -197,7 +198,8 @@ QStringList ExportDialog::cautions(const ExportPlan& chosen) const {
     QStringList lines;
     for (const std::string& note : chosen.sizeNotes()) lines << shortened(note, 400);
     if (chosen.pass == convertPass())
-        for (const std::string& note : differencesOf(chosen.analysis.after(convertPass()))) lines << shortened(note, 400);
+        for (const std::string& note : differencesOf(chosen.analysis.after(convertPass())))
+            lines << shortened(note, 400);
     if (chosen.analysis.inferred().history().hasConflict())
         lines << tr("The model has conflicts, so runtimes may reject it.");
     const bool isDoubtful =

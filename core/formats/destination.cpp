@@ -63,7 +63,8 @@ void Destination::requireOwnSuffix() const {
     // Some exporters name ONNX files .pb, and such a model may be saved under the same kind of name.
     if (m_model.format == own->name && extension == lowercaseExtension(m_model.path)) return;
     throw Error("{}: {} is a suffix for {}, but this is written as {}; end the name in {} or .graph.json{}",
-                m_path.string(), extension, expected, own->title, own->suffix, targetFormatOf(m_path) ? ", or convert it first" : ". graphstep converts only to ONNX and TFLite");
+                m_path.string(), extension, expected, own->title, own->suffix,
+                targetFormatOf(m_path) ? ", or convert it first" : ". graphstep converts only to ONNX and TFLite");
 }
 
 bool Destination::allowsWeights(const std::filesystem::path& file) const {

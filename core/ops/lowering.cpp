@@ -3,12 +3,12 @@
 #include "core/ops/math/cast.h"
 #include "core/ops/regrouping.h"
 #include "core/ops/rules.h"
-#include "core/ops/shape/reshape.h"
-#include "core/ops/shape/slice.h"
-#include "core/ops/shape/transpose.h"
 #include "core/ops/shape/concat.h"
+#include "core/ops/shape/reshape.h"
 #include "core/ops/shape/shape_of.h"
+#include "core/ops/shape/slice.h"
 #include "core/ops/shape/split.h"
+#include "core/ops/shape/transpose.h"
 
 #include <deque>
 
@@ -153,7 +153,8 @@ Extents Lowering::outputExtents() const {
     return std::move(*extents);
 }
 
-std::vector<ValueId> Lowering::addAll(OperatorPtr op, const std::vector<ValueId>& data, std::vector<bool> outputs, bool mayBeLowered) {
+std::vector<ValueId> Lowering::addAll(OperatorPtr op, const std::vector<ValueId>& data, std::vector<bool> outputs,
+                                      bool mayBeLowered) {
     Application added{std::move(op), m_operands, {}, std::move(outputs), mayBeLowered};
     for (const ValueId value : data) {
         added.dataInputs.push_back(value ? static_cast<int>(added.inputs.size()) : -1);
@@ -210,7 +211,8 @@ ValueId Lowering::reshape(ValueId x, const Shape& shape) {
 ValueId Lowering::openSize(const Dim& size, ValueId source) {
     const std::optional<SizeSource> found = sourceOfSize(*this, size, withFirst(source, m_lowered.inputs));
     if (!found) throw Error("the size {} is not a fixed number", size.text());
-    ValueId result = slice(add(ShapeOf{.dtype = m_host.indexType()}, {found->tensor}), Axis(0), found->axis, found->axis + 1);
+    ValueId result =
+        slice(add(ShapeOf{.dtype = m_host.indexType()}, {found->tensor}), Axis(0), found->axis, found->axis + 1);
     if (found->factor != 1) result = binary(BinaryFunction::Mul, result, integers({found->factor}));
     return found->offset == 0 ? result : binary(BinaryFunction::Add, result, integers({found->offset}));
 }

@@ -74,7 +74,8 @@ public:
     /// Throws Error if the rank is unknown.
     const Shape& outputShape(int index = 0) const;
 
-    std::vector<ValueId> addAll(OperatorPtr op, const std::vector<ValueId>& data, std::vector<bool> outputs, bool mayBeLowered = true);
+    std::vector<ValueId> addAll(OperatorPtr op, const std::vector<ValueId>& data, std::vector<bool> outputs,
+                                bool mayBeLowered = true);
     template <class Family>
     ValueId add(Family family, const std::vector<ValueId>& data) {
         return addAll(makeOperator(std::move(family)), data, {true}).front();

@@ -35,13 +35,18 @@ struct ScaleReader {
         const Tensor scales = valueOf(scale);
         const Tensor zeros = valueOf(zeroPoint);
         if (!scales) return nullptr;
-        isComplete = isComplete && scales.dtype() == DType::Float32 && scales.rank() <= 1 && (!zeros || isInteger(zeros.dtype()));
-        return isComplete ? makeQuantization(scales.reals(), zeros ? zeros.integers() : Ints{0}, scales.count() > 1 ? axis : Axis(0)) : nullptr;
+        isComplete = isComplete && scales.dtype() == DType::Float32 && scales.rank() <= 1 &&
+                     (!zeros || isInteger(zeros.dtype()));
+        return isComplete ? makeQuantization(scales.reals(), zeros ? zeros.integers() : Ints{0},
+                                             scales.count() > 1 ? axis : Axis(0))
+                          : nullptr;
     }
 
     /// From the data input `first` and the one after it.
     QuantizationPtr at(int first, Axis axis = {}) {
-        const auto operand = [&](int index) { return ports.hasInput(index) ? Operand::fromInput(ports.dataInputs()[index]) : Operand(); };
+        const auto operand = [&](int index) {
+            return ports.hasInput(index) ? Operand::fromInput(ports.dataInputs()[index]) : Operand();
+        };
         return read(operand(first), operand(first + 1), axis);
     }
 
@@ -84,9 +89,11 @@ OperatorPtr operatorOnReals(const OperatorPtr& inner, const PortFacts& ports) {
 
 RealForm formOfQuantized(const Quantized& op, ScaleReader& scales) {
     if (!op.obstacle.empty()) throw Error("{}", op.obstacle);
-    if (op.dataRange != DynamicRange::None) throw Error("it quantizes its data anew in each run, which only its own runtime does");
+    if (op.dataRange != DynamicRange::None)
+        throw Error("it quantizes its data anew in each run, which only its own runtime does");
     RealForm form{operatorOnReals(op.inner, scales.ports), op.dataInputs, op.activation};
-    for (const auto& [scale, zeroPoint, axis] : op.inputs) form.inputs.push_back(scales.read(scale, zeroPoint, axis.value_or(Axis())));
+    for (const auto& [scale, zeroPoint, axis] : op.inputs)
+        form.inputs.push_back(scales.read(scale, zeroPoint, axis.value_or(Axis())));
     form.inputs.resize(scales.ports.inputsByPosition().size());
     for (const Quantized::Result& result : op.results) {
         const auto& [scale, zeroPoint, axis] = result.quantization;
@@ -110,10 +117,13 @@ std::optional<RealForm> anyFormOf(const Operator& op, ScaleReader& scales) {
     const PortFacts& ports = scales.ports;
     if (const auto* quantized = op.as<Quantized>()) return formOfQuantized(*quantized, scales);
     if (const auto* convolution = op.as<QuantizedConvolution>())
-        return formOfProduct(makeOperator(Convolution(*convolution)), Axis(convolution->weightLayout.find('O').value_or(0)), scales);
-    if (const auto* product = op.as<QuantizedMatMul>(); product && !product->quantizesLeft && ports.input(1).rank() >= 2) {
+        return formOfProduct(makeOperator(Convolution(*convolution)),
+                             Axis(convolution->weightLayout.find('O').value_or(0)), scales);
+    if (const auto* product = op.as<QuantizedMatMul>();
+        product && !product->quantizesLeft && ports.input(1).rank() >= 2) {
         const double beta = isInteger(ports.input(2).dtype) ? product->scale : 1;
-        const Gemm biased{product->transposeLeft, product->transposeRight, product->scale, beta, {}, ports.input(0).rank() != 2};
+        const Gemm biased{product->transposeLeft,    product->transposeRight, product->scale, beta, {},
+                          ports.input(0).rank() != 2};
         return formOfProduct(ports.hasInput(2) ? makeOperator(biased) : makeOperator(MatMul(*product)),
                              Axis(*ports.input(1).rank() - (product->transposeRight ? 2 : 1)), scales);
     }
@@ -124,14 +134,16 @@ std::optional<RealForm> anyFormOf(const Operator& op, ScaleReader& scales) {
     if (!isInteger(quantized) || bitSize(quantized) < 8 || real != DType::Float32) return std::nullopt;
     RealForm form = withFirstInputs(nullptr, ports, 1);
     const bool isOneScale = ports.input(1).count() == Dim(1);
-    const QuantizationPtr quantization = scales.at(1, isOneScale ? Axis() : Axis(linear->axis.resolve(*ports.input(0).rank())));
+    const QuantizationPtr quantization =
+        scales.at(1, isOneScale ? Axis() : Axis(linear->axis.resolve(*ports.input(0).rank())));
     (linear->inverse ? form.inputs[form.dataInputs[0]] : form.outputs.emplace_back()) = quantization;
     return form;
 }
 
 }  // namespace
 
-std::optional<RealForm> realFormOf(const Operator& op, const PortFacts& ports, const std::vector<WeightPtr>& constants) {
+std::optional<RealForm> realFormOf(const Operator& op, const PortFacts& ports,
+                                   const std::vector<WeightPtr>& constants) {
     ScaleReader scales{ports, constants};
     std::optional<RealForm> form = anyFormOf(op, scales);
     return scales.isComplete ? form : std::nullopt;

@@ -15,7 +15,8 @@ HistoryPtr passesAfterSimplify(const Analysis& analysis) {
     const std::size_t next = simplifyPass().index() + 1;
     const bool hasSimplified = analysis.histories.size() > next && tookSteps(analysis, simplifyPass());
     const std::span<const HistoryPtr> all(analysis.histories);
-    if (tookSteps(analysis, convertPass())) return History::joined(all.first(convertPass().index()).subspan(hasSimplified ? next : 1));
+    if (tookSteps(analysis, convertPass()))
+        return History::joined(all.first(convertPass().index()).subspan(hasSimplified ? next : 1));
     return hasSimplified ? History::joined(all.subspan(next)) : analysis.joined;
 }
 

@@ -24,7 +24,8 @@ struct Analysis {
     Revision after(PassId pass) const { return Revision(histories.at(pass.index())); }
     Revision inferred() const { return after(shapePass()); }
     Revision end() const { return Revision(histories.back()); }
-    /// Has every node to draw at any step of a pass. Simplify and Convert replace many nodes, so each has a picture of its own.
+    /// Has every node to draw at any step of a pass. Simplify and Convert replace many nodes, so each has a picture of
+    /// its own.
     const HistoryPtr& pictureOf(PassId pass) const;
     /// The graph that holds a subgraph's node, after the first pass that has both. Null if none does.
     Revision around(const SubgraphPath& path) const;

@@ -1,12 +1,12 @@
 #include "passes/jobs/export.h"
 
+#include "core/formats/format.h"
 #include "core/formats/graph_json/graph_json.h"
 #include "core/ir/error.h"
 #include "passes/export/extract.h"
 #include "passes/export/size_notes.h"
-#include "passes/rewritten_model.h"
-#include "core/formats/format.h"
 #include "passes/jobs/verify.h"
+#include "passes/rewritten_model.h"
 
 namespace graphstep {
 
@@ -25,7 +25,8 @@ std::vector<ValueId> tensorsAt(const Revision& revision, std::vector<ValueId> te
 }
 
 /// Nothing if the path asks for no other format.
-std::optional<ExportPlan> conversionFor(const Model& model, const std::filesystem::path& path, const Progress& progress) {
+std::optional<ExportPlan> conversionFor(const Model& model, const std::filesystem::path& path,
+                                        const Progress& progress) {
     const Format* target = targetFormatOf(path);
     if (!target || target->name == model.graph->dialect) return std::nullopt;
     const PassOptions options{.convert = {true, std::string(target->name)}};
@@ -40,7 +41,8 @@ void suggestTflite(const Model& model, Strings& notes) {
         return wrapping && wrapping->change.to == Layout::channelsLast(wrapping->change.to.rank());
     };
     if (traitsOf(graph.dialect).hasOpsets && std::ranges::any_of(graph.nodes(), runsChannelsLast))
-        notes.emplace_back("TFLite runs this layout without those transposes. To convert to it, end the name in .tflite.");
+        notes.emplace_back(
+            "TFLite runs this layout without those transposes. To convert to it, end the name in .tflite.");
 }
 
 }  // namespace

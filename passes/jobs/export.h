@@ -22,8 +22,8 @@ struct ExportPlan {
     Strings sizeNotes() const;
 };
 
-/// As exportModel(), but converts the model first if the path's suffix names another format. The conversion is verified,
-/// and a mismatch is an Error.
+/// As exportModel(), but converts the model first if the path's suffix names another format. The conversion is
+/// verified, and a mismatch is an Error.
 ExportReport exportConverting(const Model& model, const std::filesystem::path& path, const Progress& progress = {});
 /// As previewExport(), for that. It verifies nothing.
 Strings previewConverting(const Model& model, const std::filesystem::path& path, const Progress& progress = {});

@@ -163,8 +163,8 @@ PassVerification verifyAnalysis(const Analysis& analysis, const std::vector<Name
     return combined(std::move(runs));
 }
 
-PassVerification verifyOrSayWhy(const Analysis& analysis, const std::vector<NamedTensor>& inputs, const Tolerance& tolerance,
-                                const Progress& progress) {
+PassVerification verifyOrSayWhy(const Analysis& analysis, const std::vector<NamedTensor>& inputs,
+                                const Tolerance& tolerance, const Progress& progress) {
     try {
         return verifyAnalysis(analysis, inputs, tolerance, progress);
     } catch (const Error& error) {

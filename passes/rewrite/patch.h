@@ -19,7 +19,8 @@ public:
     explicit Patch(Rewriter& graph);
 
     ValueId constant(std::string name, const Tensor& tensor);
-    ValueId constant(std::string name, const WeightPtr& weight, std::shared_ptr<const Quantization> quantization = nullptr);
+    ValueId constant(std::string name, const WeightPtr& weight,
+                     std::shared_ptr<const Quantization> quantization = nullptr);
     /// New nodes, whose outputs get their facts from the operator's rule. Throws Error if the graph's dialect cannot
     /// spell the operator, or if its rule has a conflict.
     std::vector<ValueId> add(const std::string& name, const Application& application,
@@ -29,7 +30,8 @@ public:
                 Spelling spelling = Spelling::AnyNodes);
     /// Adds the nodes of a Translation, and returns its outputs. `source` says what one of its inputs or weights is
     /// here, and is asked only for those that are read.
-    std::vector<ValueId> add(const std::string& name, const Graph& parts, const std::function<ValueId(ValueId)>& source);
+    std::vector<ValueId> add(const std::string& name, const Graph& parts,
+                             const std::function<ValueId(ValueId)>& source);
     /// Adds a node that the caller has spelled. Each output has its fact in `stored`.
     std::vector<ValueId> add(Node node, std::vector<Value> outputs);
     /// Copies a graph of the same dialect, and returns its outputs. `bound` says what its inputs and captures are here.
@@ -84,7 +86,8 @@ private:
     int oldReadersLeft(ValueId value) const;
     void requireErasable() const;
     void nameAdditions();
-    /// An erased node whose name a new one has, with that one's place among the new. It keeps its id, and so its place on screen.
+    /// An erased node whose name a new one has, with that one's place among the new. It keeps its id, and so its place
+    /// on screen.
     std::pair<NodeId, std::size_t> nodeSpelledAgain() const;
 
     Rewriter& m_graph;

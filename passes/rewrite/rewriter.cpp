@@ -25,7 +25,8 @@ HistoryPtr rewriteFrom(const Revision& start, const std::string& prefix, const G
 }  // namespace
 
 Rewriter::Rewriter(const Revision& start)
-    : m_history(std::make_shared<History>(start)), m_now(m_history), m_operators{base().dialect, base().version}, m_topology(base()), m_names(base()) {
+    : m_history(std::make_shared<History>(start)), m_now(m_history), m_operators{base().dialect, base().version},
+      m_topology(base()), m_names(base()) {
     for (const NodeId id : m_topology.order())
         m_awaited.insert(base().node(id).controlInputs.begin(), base().node(id).controlInputs.end());
 }
@@ -168,7 +169,9 @@ void Rewriter::bindAgain(Node& node) const {
 /// A format may keep a part of the meaning with the tensors.
 void Rewriter::bindIfQuantized(Node& node) const {
     const auto isQuantized = [&](ValueId id) { return id && m_now.value(id).quantization; };
-    if (!node.transform && (std::ranges::any_of(node.inputs, isQuantized) || std::ranges::any_of(node.outputs, isQuantized))) bindAgain(node);
+    if (!node.transform &&
+        (std::ranges::any_of(node.inputs, isQuantized) || std::ranges::any_of(node.outputs, isQuantized)))
+        bindAgain(node);
 }
 
 void Rewriter::setInput(Use use, ValueId value) {
@@ -281,7 +284,8 @@ HistoryPtr rewriteEachGraph(const Revision& start, const GraphRewrite& rewrite) 
 }
 
 HistoryPtr unchanged(const Revision& start) {
-    return rewriteEachGraph(start, [](const Revision& graph, const std::string&) { return std::make_shared<History>(graph); });
+    return rewriteEachGraph(start,
+                            [](const Revision& graph, const std::string&) { return std::make_shared<History>(graph); });
 }
 
 }  // namespace graphstep

@@ -104,7 +104,9 @@ std::string SizeTensor::key() const {
 }
 
 SizePlanner::SizePlanner(WorkingGraph& graph) : m_graph(graph) {
-    const auto canSpell = [&](const ShapeOf& op) { return spell(graph.edits().operators(), makeOperator(op), {ValueId(0)}).has_value(); };
+    const auto canSpell = [&](const ShapeOf& op) {
+        return spell(graph.edits().operators(), makeOperator(op), {ValueId(0)}).has_value();
+    };
     if (canSpell({.dtype = DType::Int32})) m_shapeType = DType::Int32;
     m_hasShapeRanges = canSpell({1, 2, m_shapeType});
 }

@@ -29,9 +29,11 @@ private slots:
     }
 
     void aTracedRewriteCanBeSkipped() {
-        const QJsonValue step = graphstepWith({"trace", m_example, "--pass", "simplify", "--json"})["steps"].toArray().last();
+        const QJsonValue step =
+            graphstepWith({"trace", m_example, "--pass", "simplify", "--json"})["steps"].toArray().last();
         QCOMPARE(step["rule"], "fold-pad");
-        for (const QString& name : {step["rewrite"].toString(), QString::number(step["step"].toInt()), QString("fold-pad")})
+        for (const QString& name :
+             {step["rewrite"].toString(), QString::number(step["step"].toInt()), QString("fold-pad")})
             QCOMPARE(graphstepWith({"simplify", m_example, "--skip", name.toStdString(), "--json"})["nodes_after"], 6);
         QCOMPARE(graphstepWith({"simplify", m_example, "--skip", "fold-everything"}).status, 2);
     }
@@ -47,7 +49,9 @@ private slots:
     void itIsOffUntilChosen() {
         const auto padsAfter = [&](Strings flags) {
             flags.insert(flags.begin(), {"layout", m_example, "--to", "NHWC", "--verify", "-o", m_out});
-            return graphstepWith(flags).status == 0 ? graphstepWith({"info", m_out, "--json"})["operators"]["Pad"].toInt() : -1;
+            return graphstepWith(flags).status == 0
+                       ? graphstepWith({"info", m_out, "--json"})["operators"]["Pad"].toInt()
+                       : -1;
         };
         QCOMPARE(padsAfter({}), 1);
         QCOMPARE(padsAfter({"--simplify"}), 0);

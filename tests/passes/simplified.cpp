@@ -8,7 +8,8 @@ namespace graphstep::test {
 
 Simplified::Simplified(const Model& model, SimplifyOptions options, InferOptions sizes) {
     options.enabled = true;
-    m_analysis = analyze(std::make_shared<const Model>(model), {std::move(sizes), {}, std::move(options)}, simplifyPass());
+    m_analysis =
+        analyze(std::make_shared<const Model>(model), {std::move(sizes), {}, std::move(options)}, simplifyPass());
     m_model = rewrittenModel(model, end());
 }
 

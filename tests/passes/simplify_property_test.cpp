@@ -13,12 +13,15 @@ namespace {
 class ClutterGrower {
 public:
     explicit ClutterGrower(unsigned seed) : m_random(seed), m_network(seed % 2 == 0 ? 13 : 18, seed) {
-        m_tensors.push_back({m_network.input("x", "a,b,c,6"), {Dim::symbol("a"), Dim::symbol("b"), Dim::symbol("c"), 6}});
+        m_tensors.push_back(
+            {m_network.input("x", "a,b,c,6"), {Dim::symbol("a"), Dim::symbol("b"), Dim::symbol("c"), 6}});
     }
 
     Model grown(int moves) {
-        while (moves-- > 0) m_tensors.push_back(moved(m_tensors[m_tensors.size() - 1 - below(std::min<int>(2, m_tensors.size()))]));
-        return m_network.model({m_tensors.back().value, m_network.add("Abs", {m_tensors[below(m_tensors.size())].value})});
+        while (moves-- > 0)
+            m_tensors.push_back(moved(m_tensors[m_tensors.size() - 1 - below(std::min<int>(2, m_tensors.size()))]));
+        return m_network.model(
+            {m_tensors.back().value, m_network.add("Abs", {m_tensors[below(m_tensors.size())].value})});
     }
 
 private:
@@ -36,11 +39,14 @@ private:
             for (std::size_t axis = 0; axis < shape.size(); ++axis)
                 if (shape[axis] == size) places.emplace_back(value, axis);
         const auto [value, axis] = places.at(below(places.size()));
-        const ValueId scalar = m_network.add("Gather", {m_network.add("Shape", {value}), m_network.constant(Tensor::scalar(axis))});
+        const ValueId scalar =
+            m_network.add("Gather", {m_network.add("Shape", {value}), m_network.constant(Tensor::scalar(axis))});
         return m_network.add("Unsqueeze", {scalar, m_network.integers({0})});
     }
 
-    ValueId shapeList(const std::vector<ValueId>& sizes) { return m_network.add("Concat", sizes, {{"axis", std::int64_t{0}}}); }
+    ValueId shapeList(const std::vector<ValueId>& sizes) {
+        return m_network.add("Concat", sizes, {{"axis", std::int64_t{0}}});
+    }
 
     Known moved(Known from) {
         const auto [x, shape] = from;
@@ -59,7 +65,8 @@ private:
         case 1:
             if (axis == 0) break;
             next[axis - 1] = shape[axis - 1] * shape[axis];
-            sizes[axis - 1] = below(2) == 0 ? m_network.integers({-1}) : m_network.add("Mul", {sizes[axis - 1], sizes[axis]});
+            sizes[axis - 1] =
+                below(2) == 0 ? m_network.integers({-1}) : m_network.add("Mul", {sizes[axis - 1], sizes[axis]});
             next.erase(next.begin() + axis);
             sizes.erase(sizes.begin() + axis);
             return {m_network.add("Reshape", {x, shapeList(sizes)}), next};
@@ -72,16 +79,22 @@ private:
             next.erase(next.begin() + axis);
             return {m_network.add("Squeeze", {x, m_network.integers({axis})}), next};
         case 4: {
-            const ValueId half = m_network.add("Div", {m_network.add("Add", {sizes[axis], m_network.integers({1})}), m_network.integers({2})});
+            const ValueId half = m_network.add(
+                "Div", {m_network.add("Add", {sizes[axis], m_network.integers({1})}), m_network.integers({2})});
             next[axis] = floorDiv(shape[axis] + 1, 2);
             return {m_network.add("Slice", {x, m_network.integers({0}), half, m_network.integers({axis})}), next};
         }
         case 5:
             next[axis] = shape[axis] * 2;
             return {m_network.add("Concat", {x, m_network.add("Neg", {x})}, {{"axis", axis}}), next};
-        case 6: return {m_network.add("Add", {x, m_network.add("Expand", {m_network.weight({1}), shapeList(sizes)})}), shape};
-        case 7: return {m_network.add("Div", {x, m_network.add("Cast", {sizes[axis]}, {{"to", std::int64_t{1}}})}), shape};
-        case 8: return {m_network.add("Reshape", {m_network.add("Flatten", {x}, {{"axis", axis}}), shapeList(sizes)}), shape};
+        case 6:
+            return {m_network.add("Add", {x, m_network.add("Expand", {m_network.weight({1}), shapeList(sizes)})}),
+                    shape};
+        case 7:
+            return {m_network.add("Div", {x, m_network.add("Cast", {sizes[axis]}, {{"to", std::int64_t{1}}})}), shape};
+        case 8:
+            return {m_network.add("Reshape", {m_network.add("Flatten", {x}, {{"axis", axis}}), shapeList(sizes)}),
+                    shape};
         default: break;
         }
         return {m_network.add(below(2) == 0 ? "Identity" : "Sin", {x}), shape};
@@ -108,7 +121,8 @@ std::string differenceAt(const Model& original, const Model& simplified, Ints si
         } catch (const Error&) {
             return {};  // The original does not take these sizes.
         }
-        const TensorComparison comparison = compareTensors(test::outputOf(simplified, {{input.name, data}}, index), wanted, {});
+        const TensorComparison comparison =
+            compareTensors(test::outputOf(simplified, {{input.name, data}}, index), wanted, {});
         if (!comparison.problem.empty()) return fmt::format("at {}: {}", extentsText(extents), comparison.problem);
     }
     return {};
@@ -119,7 +133,8 @@ std::string differenceAt(const Model& original, const Model& simplified, Ints si
 class SimplifyPropertyTest : public QObject {
     Q_OBJECT
 
-    static void requireSameAndFinal(const Model& model, const std::vector<Ints>& sizes, unsigned seed, std::size_t& removed) {
+    static void requireSameAndFinal(const Model& model, const std::vector<Ints>& sizes, unsigned seed,
+                                    std::size_t& removed) {
         const test::Simplified simplified(model);
         std::string fault = simplified.fault();
         for (const Ints& each : sizes)
@@ -137,14 +152,16 @@ private slots:
     void shapeArithmeticGivesTheSameAtEverySize() {
         std::size_t removed = 0;
         for (unsigned seed = 0; seed < seedCount(); ++seed)
-            requireSameAndFinal(ClutterGrower(seed).grown(10), {{1, 1, 1}, {2, 1, 3}, {1, 5, 2}, {3, 4, 7}}, seed, removed);
+            requireSameAndFinal(ClutterGrower(seed).grown(10), {{1, 1, 1}, {2, 1, 3}, {1, 5, 2}, {3, 4, 7}}, seed,
+                                removed);
         QVERIFY(removed > 50 * seedCount());
     }
 
     void networksGiveTheSameAtEverySize() {
         std::size_t removed = 0;
         for (unsigned seed = 0; seed < seedCount(); ++seed)
-            requireSameAndFinal(test::randomNetwork(seed, 14, true), {{1, 1, 1}, {1, 9, 7}, {3, 12, 16}}, seed, removed);
+            requireSameAndFinal(test::randomNetwork(seed, 14, true), {{1, 1, 1}, {1, 9, 7}, {3, 12, 16}}, seed,
+                                removed);
         QVERIFY(removed > seedCount());
     }
 };

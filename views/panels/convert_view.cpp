@@ -45,19 +45,21 @@ void ConvertView::addTargets(Page& page, const ConvertOptions& chosen) {
         if (!format.convertsAt) continue;
         page.text("   ");
         if (format.name == chosen.format)
-            page.text(chosen.opset == 0 ? format.title : tr("%1, opset %2").arg(format.title).arg(chosen.opset), Tone::Strong);
+            page.text(chosen.opset == 0 ? format.title : tr("%1, opset %2").arg(format.title).arg(chosen.opset),
+                      Tone::Strong);
         else
             page.action(format.title, [this, &format] { request({true, std::string(format.name)}); });
     }
     if (chosen.opset != 0) return;
-    page.line().action(chosen.halfWeights ? tr("Store weights as float32") : tr("Store weights as float16"), [this, chosen] {
-        request({true, chosen.format, 0, !chosen.halfWeights});
-    });
+    page.line().action(chosen.halfWeights ? tr("Store weights as float32") : tr("Store weights as float16"),
+                       [this, chosen] { request({true, chosen.format, 0, !chosen.halfWeights}); });
 }
 
 void ConvertView::addResult(Page& page, const Revision& end) {
     if (const auto& refusals = end.history().problems(); !refusals.empty()) {
-        page.paragraph().text(tr("%1 cannot be converted. Problems lists each with its reason.").arg(quantity(std::ssize(refusals), "node")), Tone::Bad);
+        page.paragraph().text(tr("%1 cannot be converted. Problems lists each with its reason.")
+                                  .arg(quantity(std::ssize(refusals), "node")),
+                              Tone::Bad);
         return;
     }
     addVerdict(page, m_workspace);
@@ -69,7 +71,8 @@ void ConvertView::addResult(Page& page, const Revision& end) {
     }
     m_counted = end.sharedHistory();
     page.heading(tr("Operators"));
-    for (const auto& [type, count] : m_operators) page.row().text(shortened(type, 28)).cell().text(QString::number(count));
+    for (const auto& [type, count] : m_operators)
+        page.row().text(shortened(type, 28)).cell().text(QString::number(count));
 }
 
 }  // namespace graphstep

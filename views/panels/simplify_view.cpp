@@ -46,9 +46,9 @@ void SimplifyView::refresh() {
 void SimplifyView::setEnabledTo(bool enabled) {
     if (!enabled) m_workspace.cursor.setStage(shapePass());
     emit m_workspace.requests.changeOptions([enabled](PassOptions& options) {
- options.simplify.enabled = enabled;
- if (!enabled) options.convert = {};
- });
+        options.simplify.enabled = enabled;
+        if (!enabled) options.convert = {};
+    });
 }
 
 void SimplifyView::addRules(Page& page) {

@@ -121,7 +121,8 @@ void StepView::describeResult(Page& page, const Steps& steps) {
     page.text(qtText(summary.headline), Tone::Strong);
     for (const std::string& note : summary.notes) page.paragraph().text(qtText(note));
     // These passes have the verdict in a panel of their own.
-    if (pass != shapePass() && pass != simplifyPass() && pass != layoutPass() && pass != convertPass()) addVerdict(page, m_workspace);
+    if (pass != shapePass() && pass != simplifyPass() && pass != layoutPass() && pass != convertPass())
+        addVerdict(page, m_workspace);
     page.paragraph().text(tr("Select a node to read what happened to it, or press F10 to step from the start."),
                           Tone::Muted);
 }

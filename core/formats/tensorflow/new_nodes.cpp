@@ -26,7 +26,8 @@ bool holdsNegative(const Fact& fact) {
 }
 
 bool listsShape(const Fact& list, const Fact& tensor) {
-    return list.contents && tensor.shapeKnown() && std::ranges::equal(list.contents->elements(), *tensor.shape, {}, &Element::integer);
+    return list.contents && tensor.shapeKnown() &&
+           std::ranges::equal(list.contents->elements(), *tensor.shape, {}, &Element::integer);
 }
 
 }  // namespace

@@ -1,12 +1,12 @@
 #include "core/formats/tflite/dialect.h"
 
 #include "core/formats/binding/quantization_attributes.h"
+#include "core/formats/tflite/int8_kernels.h"
 #include "core/formats/tflite/new_nodes.h"
 #include "core/formats/tflite/operators/rows.h"
 #include "core/formats/tflite/options.h"
 #include "core/formats/tflite/port_notes.h"
 #include "core/formats/tflite/versions.h"
-#include "core/formats/tflite/int8_kernels.h"
 
 namespace graphstep::tflite {
 namespace {

@@ -14,9 +14,13 @@ Source conversionTo(DType result) {
 }
 
 bool keepsScale(const Source& source) {
-    static const std::set<std::string> types{"BROADCAST_TO", "CONCATENATION", "DEPTH_TO_SPACE", "EXPAND_DIMS", "GATHER", "MAX_POOL_2D",
-        "MIRROR_PAD", "PACK", "PAD", "PADV2", "RESHAPE", "RESIZE_NEAREST_NEIGHBOR", "SLICE", "SPACE_TO_DEPTH", "SPLIT", "SPLIT_V",
-        "SQUEEZE", "STRIDED_SLICE", "TILE", "TRANSPOSE", "UNPACK"};
+    static const std::set<std::string> types{"BROADCAST_TO", "CONCATENATION",  "DEPTH_TO_SPACE",
+                                             "EXPAND_DIMS",  "GATHER",         "MAX_POOL_2D",
+                                             "MIRROR_PAD",   "PACK",           "PAD",
+                                             "PADV2",        "RESHAPE",        "RESIZE_NEAREST_NEIGHBOR",
+                                             "SLICE",        "SPACE_TO_DEPTH", "SPLIT",
+                                             "SPLIT_V",      "SQUEEZE",        "STRIDED_SLICE",
+                                             "TILE",         "TRANSPOSE",      "UNPACK"};
     return types.contains(source.type);
 }
 
@@ -26,7 +30,8 @@ bool hasOneScale(const QuantizationPtr& quantization) {
 
 /// Weights must be symmetric, with one scale or one for each filter.
 bool fitsAsWeights(const QuantizationPtr& weights, int filterAxis) {
-    return weights && weights->zeroPoint.integers() == Ints{0} && (hasOneScale(weights) || weights->axis == Axis(filterAxis));
+    return weights && weights->zeroPoint.integers() == Ints{0} &&
+           (hasOneScale(weights) || weights->axis == Axis(filterAxis));
 }
 
 bool computesOnInt8(const Source& source, const std::vector<QuantizationPtr>& inputs, const Quantization& result) {

@@ -5,11 +5,11 @@
 #include "core/formats/tflite/schema.h"
 #include "core/formats/tflite/tensors.h"
 #include "core/formats/tflite/variables.h"
+#include "core/formats/tflite/versions.h"
+#include "core/ir/quantization.h"
 #include "core/ir/topology.h"
 #include "core/ops/generate/constant.h"
 #include "core/ops/inference.h"
-#include "core/formats/tflite/versions.h"
-#include "core/ir/quantization.h"
 
 #include <numeric>
 #include <unordered_map>
@@ -73,8 +73,6 @@ Ints subgraphsOfValues(const Graph& graph) {
     for (std::size_t index = 0; index < numbers.size(); ++index) numbers[index] = numbers[rootOf(index)];
     return numbers;
 }
-
-
 
 /// What the subgraphs of one file share while they are written.
 struct SubgraphList {
@@ -198,7 +196,8 @@ private:
     }
 
     int versionOf(const Node& node) const {
-        if (node.source->version != 0 || !node.meaning.op || node.outputs.empty()) return std::max(node.source->version, 1);
+        if (node.source->version != 0 || !node.meaning.op || node.outputs.empty())
+            return std::max(node.source->version, 1);
         const auto factOf = [&](ValueId id) { return id ? m_source.facts[id.index()] : Fact(); };
         const auto hasSeveralScales = [&](ValueId id) {
             return id && m_graph.value(id).quantization && m_graph.value(id).quantization->scale.count() > 1;

@@ -72,7 +72,9 @@ int firstVersionWithOptions(const Source& source, const std::vector<Fact>& input
         return value && (std::holds_alternative<bool>(*value) ? toBool(*value) : toInteger(*value) != usual);
     };
     if (type == "BROADCAST_TO") return 2;
-    if (type == "CONV_2D") return inputs[0].rank() == 4 && inputs[1].rank() == 4 && inputs[0].shape->back() != inputs[1].shape->back() ? 6 : 1;
+    if (type == "CONV_2D")
+        return inputs[0].rank() == 4 && inputs[1].rank() == 4 && inputs[0].shape->back() != inputs[1].shape->back() ? 6
+                                                                                                                    : 1;
     if (type == "DEPTHWISE_CONV_2D") return isSet("dilation_h_factor", 1) || isSet("dilation_w_factor", 1) ? 2 : 1;
     if (type == "FULLY_CONNECTED") return inputs.size() == 2 ? 6 : isSet("keep_num_dims") ? 5 : 1;
     if (type == "GATHER") return isSet("batch_dims") ? 5 : 1;
@@ -88,12 +90,18 @@ int firstVersionWithOptions(const Source& source, const std::vector<Fact>& input
 
 }  // namespace
 
-int firstVersionFor(const Source& source, const std::vector<Fact>& inputs, const Fact& result, bool hasScalesAlongAxis) {
+int firstVersionFor(const Source& source, const std::vector<Fact>& inputs, const Fact& result,
+                    bool hasScalesAlongAxis) {
     const bool broadcasts = inputs.size() == 2 && inputs[0].shape != inputs[1].shape;
     const bool converts = source.type == "CAST" || source.type == "DEQUANTIZE";
-    return std::max({firstVersionTaking(source.type, result.dtype), converts ? firstVersionTaking(source.type, inputs.at(0).dtype) : 1,
-                     firstVersionWithRank(source.type, result.rank().value_or(0), broadcasts), firstVersionWithOptions(source, inputs),
-                     !hasScalesAlongAxis ? 1 : source.type == "DEQUANTIZE" ? 5 : source.type == "QUANTIZE" ? 3 : 1});
+    return std::max({firstVersionTaking(source.type, result.dtype),
+                     converts ? firstVersionTaking(source.type, inputs.at(0).dtype) : 1,
+                     firstVersionWithRank(source.type, result.rank().value_or(0), broadcasts),
+                     firstVersionWithOptions(source, inputs),
+                     !hasScalesAlongAxis           ? 1
+                     : source.type == "DEQUANTIZE" ? 5
+                     : source.type == "QUANTIZE"   ? 3
+                                                   : 1});
 }
 
 void limitToKnownVersions(Dialect& tflite) {

@@ -3,9 +3,9 @@
 #include "core/ir/graph.h"
 #include "core/kernels/cast.h"
 #include "core/kernels/statistics.h"
+#include "core/ops/lowering.h"
 #include "core/ops/pointwise.h"
 #include "core/ops/shape/identity.h"
-#include "core/ops/lowering.h"
 
 #include <unordered_set>
 

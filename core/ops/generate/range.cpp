@@ -1,7 +1,7 @@
 #include "core/ops/generate/range.h"
 
-#include "core/ops/movement.h"
 #include "core/ops/lowering.h"
+#include "core/ops/movement.h"
 
 #include <cmath>
 

@@ -2,9 +2,9 @@
 
 #include "core/base/number_text.h"
 #include "core/ops/element_arithmetic.h"
+#include "core/ops/lowering.h"
 #include "core/ops/number_limits.h"
 #include "core/ops/pointwise.h"
-#include "core/ops/lowering.h"
 
 #include <cmath>
 

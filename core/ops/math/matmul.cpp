@@ -111,8 +111,10 @@ void MatMul::lower(Lowering& lowering) const {
     if (*this == MatMul{} && std::min(lowering.rank(lowering.input(0)), lowering.rank(lowering.input(1))) == 1) {
         const ValueId left = lowering.input(0);
         const ValueId right = lowering.input(1);
-        const ValueId rows = lowering.rank(left) == 1 ? lowering.reshape(left, {Dim(1), lowering.shape(left)[0]}) : left;
-        const ValueId product = lowering.add(MatMul{}, {rows, lowering.extend(right, lowering.rank(right) == 1 ? 1 : 0)});
+        const ValueId rows =
+            lowering.rank(left) == 1 ? lowering.reshape(left, {Dim(1), lowering.shape(left)[0]}) : left;
+        const ValueId product =
+            lowering.add(MatMul{}, {rows, lowering.extend(right, lowering.rank(right) == 1 ? 1 : 0)});
         return lowering.setOutput(0, lowering.reshape(product, lowering.outputShape()));
     }
     if (lowering.rank(lowering.input(1)) == 2 && lowering.offer())

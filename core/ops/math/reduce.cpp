@@ -3,9 +3,9 @@
 #include "core/kernels/cast.h"
 #include "core/kernels/unary.h"
 #include "core/ops/element_arithmetic.h"
+#include "core/ops/lowering.h"
 #include "core/ops/number_limits.h"
 #include "core/ops/pointwise.h"
-#include "core/ops/lowering.h"
 #include "core/ops/shape/slice.h"
 
 #include <fmt/format.h>
@@ -256,17 +256,22 @@ void Reduce::lower(Lowering& lowering) const {
     Reduce plain = *this;
     plain.neverScalar = false;
     if (neverScalar) return lowering.setOutput(0, lowering.extend(lowering.add(plain, {data}), 1));
-    const auto summed = [&](ValueId terms) { return lowering.add(Reduce{Sum, axes, keepDims, emptyMeansNone}, {terms}); };
+    const auto summed = [&](ValueId terms) {
+        return lowering.add(Reduce{Sum, axes, keepDims, emptyMeansNone}, {terms});
+    };
     const auto of = [&](UnaryFunction function, ValueId x) { return lowering.unary(function, x); };
     switch (reduction) {
     case L1: return lowering.setOutput(0, summed(of(UnaryFunction::Abs, data)));
     case SumSquare: return lowering.setOutput(0, summed(lowering.binary(BinaryFunction::Mul, data, data)));
-    case L2: return lowering.setOutput(0, of(UnaryFunction::Sqrt, summed(lowering.binary(BinaryFunction::Mul, data, data))));
+    case L2:
+        return lowering.setOutput(0, of(UnaryFunction::Sqrt, summed(lowering.binary(BinaryFunction::Mul, data, data))));
     case LogSum: return lowering.setOutput(0, of(UnaryFunction::Log, summed(data)));
     case LogSumExp: {
         const ValueId largest = lowering.add(Reduce{Max, axes, true, emptyMeansNone}, {data});
-        const ValueId rest = of(UnaryFunction::Log, summed(of(UnaryFunction::Exp, lowering.binary(BinaryFunction::Sub, data, largest))));
-        return lowering.setOutput(0, lowering.binary(BinaryFunction::Add, rest, lowering.reshape(largest, lowering.shape(rest))));
+        const ValueId rest =
+            of(UnaryFunction::Log, summed(of(UnaryFunction::Exp, lowering.binary(BinaryFunction::Sub, data, largest))));
+        return lowering.setOutput(
+            0, lowering.binary(BinaryFunction::Add, rest, lowering.reshape(largest, lowering.shape(rest))));
     }
     default: break;
     }
@@ -283,11 +288,15 @@ void ArgReduce::lower(Lowering& lowering) const {
     const Axis along(axis ? axis->resolve(lowering.rank(data)) : 0);
     if (preferLast) data = lowering.add(Reverse{Operand(Ints{along.value()})}, {data});
     const bool skips = lowering.offer() ? skipsNan : !skipsNan;
-    if (skips != skipsNan && isFloat(lowering.dtype(data))) lowering.differsWhere("a max or min meets NaN, or no finite number");
-    ValueId found = lowering.spell(ArgReduce{.largest = largest, .axis = along, .keepDims = false, .skipsNan = skips}, {data});
+    if (skips != skipsNan && isFloat(lowering.dtype(data)))
+        lowering.differsWhere("a max or min meets NaN, or no finite number");
+    ValueId found =
+        lowering.spell(ArgReduce{.largest = largest, .axis = along, .keepDims = false, .skipsNan = skips}, {data});
     if (preferLast)
-        found = lowering.binary(BinaryFunction::Sub, lowering.number(static_cast<double>(lowering.extent(data, along) - 1), found), found);
-    lowering.setOutput(0, lowering.reshape(lowering.cast(found, lowering.ports().output().dtype), lowering.outputShape()));
+        found = lowering.binary(BinaryFunction::Sub,
+                                lowering.number(static_cast<double>(lowering.extent(data, along) - 1), found), found);
+    lowering.setOutput(0,
+                       lowering.reshape(lowering.cast(found, lowering.ports().output().dtype), lowering.outputShape()));
 }
 
 }  // namespace graphstep

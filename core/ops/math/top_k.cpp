@@ -2,8 +2,8 @@
 
 #include "core/kernels/indexing.h"
 #include "core/kernels/sort.h"
-#include "core/ops/movement.h"
 #include "core/ops/lowering.h"
+#include "core/ops/movement.h"
 
 namespace graphstep {
 
@@ -53,12 +53,15 @@ void TopK::lower(Lowering& lowering) const {
     // One format takes the count as a list and gives int64, and another takes a scalar and gives int32.
     const bool isWide = lowering.offer();
     const DType type = isWide ? DType::Int64 : DType::Int32;
-    const Operand taken = lowering.asOperand(lowering.reshape(lowering.cast(wanted, type), isWide ? Shape{Dim(1)} : Shape()));
-    const auto results = lowering.addAll(makeOperator(TopK{.count = taken, .indexType = type}), {data}, {true, true}, false);
+    const Operand taken =
+        lowering.asOperand(lowering.reshape(lowering.cast(wanted, type), isWide ? Shape{Dim(1)} : Shape()));
+    const auto results =
+        lowering.addAll(makeOperator(TopK{.count = taken, .indexType = type}), {data}, {true, true}, false);
     const int indices = givesValues ? 1 : 0;
     if (givesValues) lowering.setOutput(0, lowering.transpose(oriented(results[0]), order));
     if (lowering.ports().hasOutput(indices))
-        lowering.setOutput(indices, lowering.cast(lowering.transpose(results[1], order), lowering.ports().output(indices).dtype));
+        lowering.setOutput(
+            indices, lowering.cast(lowering.transpose(results[1], order), lowering.ports().output(indices).dtype));
 }
 
 }  // namespace graphstep

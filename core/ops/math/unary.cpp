@@ -83,8 +83,10 @@ ValueId composedFunction(const Unary& op, Lowering& lowering, ValueId x) {
     case IsFinite: return op.numericTruth ? ValueId() : lowering.binary(B::Less, of(Abs, x), HUGE_VAL);
     case IsInf:
         if (op.numericTruth || (op.alpha == 0 && op.beta == 0)) return {};
-        return lowering.binary(B::Equal, op.alpha != 0 && op.beta != 0 ? of(Abs, x) : x, op.alpha != 0 ? HUGE_VAL : -HUGE_VAL);
-    case ThresholdedRelu: return lowering.add(Where{}, {lowering.binary(B::Greater, x, op.alpha), x, lowering.number(0, x)});
+        return lowering.binary(B::Equal, op.alpha != 0 && op.beta != 0 ? of(Abs, x) : x,
+                               op.alpha != 0 ? HUGE_VAL : -HUGE_VAL);
+    case ThresholdedRelu:
+        return lowering.add(Where{}, {lowering.binary(B::Greater, x, op.alpha), x, lowering.number(0, x)});
     case Erf: {
         // Abramowitz and Stegun's formula 7.1.26, which is within 1.5e-7.
         const ValueId t = oneOver(of(Affine, of(Abs, x), 0.3275911, 1));

@@ -411,7 +411,8 @@ void LocalResponseNormalization::lower(Lowering& lowering) const {
     Ints order = Permutation::identity(rank).integers();
     order.erase(order.begin() + axis.resolve(rank));
     order.insert(order.begin() + place, axis.resolve(rank));
-    const ValueId result = lowering.spell(LocalResponseNormalization{size, alpha, beta, bias, Axis(place)}, {lowering.transpose(data, order)});
+    const ValueId result = lowering.spell(LocalResponseNormalization{size, alpha, beta, bias, Axis(place)},
+                                          {lowering.transpose(data, order)});
     lowering.setOutput(0, lowering.transpose(result, Permutation(order).inverse().integers()));
 }
 
@@ -419,7 +420,8 @@ OperatorPtr LocalResponseNormalization::canonical(const PortFacts& ports) const 
     const auto rank = ports.input(0).rank();
     const auto stored = [](double number) { return static_cast<double>(static_cast<float>(number)); };
     const auto count = static_cast<double>(size);
-    return rank ? makeOperator(LocalResponseNormalization{size, stored(stored(alpha) / count) * count, stored(beta), stored(bias), Axis(axis.resolve(*rank))})
+    return rank ? makeOperator(LocalResponseNormalization{size, stored(stored(alpha) / count) * count, stored(beta),
+                                                          stored(bias), Axis(axis.resolve(*rank))})
                 : nullptr;
 }
 

@@ -2,17 +2,17 @@
 
 #include "core/ops/index/gather.h"
 #include "core/ops/layers.h"
+#include "core/ops/lowering.h"
 #include "core/ops/math/elementwise.h"
 #include "core/ops/math/matmul.h"
 #include "core/ops/math/reduce.h"
 #include "core/ops/nn/normalization.h"
+#include "core/ops/nn/unrolled_recurrence.h"
 #include "core/ops/pieces.h"
 #include "core/ops/rules.h"
 #include "core/ops/shape/concat.h"
-#include "core/ops/shape/slice.h"
-#include "core/ops/lowering.h"
-#include "core/ops/nn/unrolled_recurrence.h"
 #include "core/ops/shape/rearrange.h"
+#include "core/ops/shape/slice.h"
 #include "core/ops/shape/squeeze.h"
 
 namespace graphstep {
@@ -139,7 +139,8 @@ Dim steppedOperations(const PortFacts& ports, const std::vector<int>& matrices) 
 bool isPlainLstm(const Lstm& layer, const Lowering& lowering, int first) {
     const auto has = [&](int index) { return bool(lowering.input(first + index)); };
     return layer.cellClip <= 0 && layer.activation == Lstm().activation && lowering.rank(lowering.input(0)) == 3 &&
-           has(Lstm::Weights) && !has(Lstm::Peepholes + 1) && !has(Lstm::Projection) && !has(Lstm::NormalizationScales + 1);
+           has(Lstm::Weights) && !has(Lstm::Peepholes + 1) && !has(Lstm::Projection) &&
+           !has(Lstm::NormalizationScales + 1);
 }
 
 ValueId asRecurrent(const Lstm& layer, Lowering& lowering, int first) {
@@ -152,10 +153,17 @@ ValueId asRecurrent(const Lstm& layer, Lowering& lowering, int first) {
     const Ints order = layer.timeMajor ? Ints{0, 1, 2} : Ints{1, 0, 2};
     const ValueId data = lowering.transpose(lowering.input(0), order);
     const std::int64_t size = lowering.extent(lowering.input(first + Lstm::Weights), Axis(0));
-    const auto start = [&](int input) { return lowering.reshape(lowering.input(first + input), {Dim(1), lowering.shape(data)[1], Dim(size)}); };
-    const ValueId biases = lowering.add(Concat{Axis(1)}, {gates(Lstm::Biases), lowering.constant(Tensor::zeros(lowering.dtype(data), {1, lstmGates * size}))});
-    const Recurrent plain{kernels::RecurrentCell::Lstm, size, first > 0 ? RecurrentDirection::Reverse : RecurrentDirection::Forward};
-    const ValueId all = lowering.spell(plain, {data, gates(Lstm::Weights), gates(Lstm::StateWeights), biases, {}, start(Lstm::State), start(Lstm::Cell)});
+    const auto start = [&](int input) {
+        return lowering.reshape(lowering.input(first + input), {Dim(1), lowering.shape(data)[1], Dim(size)});
+    };
+    const ValueId biases =
+        lowering.add(Concat{Axis(1)}, {gates(Lstm::Biases),
+                                       lowering.constant(Tensor::zeros(lowering.dtype(data), {1, lstmGates * size}))});
+    const Recurrent plain{kernels::RecurrentCell::Lstm, size,
+                          first > 0 ? RecurrentDirection::Reverse : RecurrentDirection::Forward};
+    const ValueId all = lowering.spell(
+        plain,
+        {data, gates(Lstm::Weights), gates(Lstm::StateWeights), biases, {}, start(Lstm::State), start(Lstm::Cell)});
     return lowering.transpose(lowering.add(Squeeze{Operand(Ints{1})}, {all}), order);
 }
 
@@ -257,7 +265,8 @@ void Lstm::lower(Lowering& lowering) const {
     lowering.differsWhere("the original keeps its recurrent state from one call to the next");
     const bool unrolls = !lowering.offer();
     const auto direction = [&](int first) {
-        return !unrolls && isPlainLstm(*this, lowering, first) ? asRecurrent(*this, lowering, first) : unrolledLstm(*this, first, lowering);
+        return !unrolls && isPlainLstm(*this, lowering, first) ? asRecurrent(*this, lowering, first)
+                                                               : unrolledLstm(*this, first, lowering);
     };
     const ValueId forward = direction(0);
     if (!bidirectional) return lowering.setOutput(0, forward);

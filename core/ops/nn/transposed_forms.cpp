@@ -29,7 +29,8 @@ Cropping croppingOf(const TransposedConvolution& op, const Lowering& lowering) {
     for (std::size_t axis = 0; axis < op.size.size(); ++axis) {
         const auto total = ((input[axis] - 1) * op.strides[axis] + spanOf(op, axis) - output[axis]).constant();
         if (!total) throw Error("the size {} is not a fixed number", output[axis].text());
-        const std::int64_t excess = std::max<std::int64_t>(0, *total + (op.outputPadding.empty() ? 0 : op.outputPadding[axis]));
+        const std::int64_t excess =
+            std::max<std::int64_t>(0, *total + (op.outputPadding.empty() ? 0 : op.outputPadding[axis]));
         const std::int64_t stated = op.pads.empty() ? 0 : op.pads[axis];
         crop.before.push_back(padsItself ? (excess + (op.padding == WindowPadding::SameUpper ? 0 : 1)) / 2 : stated);
         crop.after.push_back(*total - crop.before.back());
@@ -98,13 +99,15 @@ ValueId spreadAlong(Lowering& lowering, ValueId data, int axis, std::int64_t str
 
 /// The weights of the convolution that does the same: mirrored, and with channels and filters swapped in each group.
 ValueId mirroredWeights(const TransposedConvolution& op, Lowering& lowering) {
-    const ValueId plain = lowering.add(LayoutTransform{{op.weightLayout, plainLayout(op.weightLayout, "OI")}}, {lowering.input(1)});
+    const ValueId plain =
+        lowering.add(LayoutTransform{{op.weightLayout, plainLayout(op.weightLayout, "OI")}}, {lowering.input(1)});
     Shape shape = lowering.shape(plain);
     const Dim channels = floorDiv(shape[0], *op.groups);
     const ValueId grouped = lowering.reshape(plain, {Dim(*op.groups), channels, shape[1], Dim(elementCount(op.size))});
     shape[0] = *op.filters;
     shape[1] = channels;
-    return lowering.reshape(lowering.add(Reverse{Operand(Ints{3})}, {lowering.transpose(grouped, {0, 2, 1, 3})}), shape);
+    return lowering.reshape(lowering.add(Reverse{Operand(Ints{3})}, {lowering.transpose(grouped, {0, 2, 1, 3})}),
+                            shape);
 }
 
 ValueId overSpreadData(const TransposedConvolution& op, const Cropping& crop, Lowering& lowering) {
@@ -120,7 +123,8 @@ ValueId overSpreadData(const TransposedConvolution& op, const Cropping& crop, Lo
     Convolution plain{.groups = op.groups, .weightLayout = plainLayout(op.weightLayout, "OI")};
     plain.layout = op.layout;
     plain.dilations = op.dilations;
-    return lowering.add(plain, {lowering.add(Pad{Operand(amounts)}, {data}), mirroredWeights(op, lowering), lowering.input(2)});
+    return lowering.add(
+        plain, {lowering.add(Pad{Operand(amounts)}, {data}), mirroredWeights(op, lowering), lowering.input(2)});
 }
 
 }  // namespace

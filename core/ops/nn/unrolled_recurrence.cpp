@@ -14,17 +14,22 @@ namespace {
 struct CellMath {
     ValueId sum(ValueId a, ValueId b) const { return b ? lowering.binary(BinaryFunction::Add, a, b) : a; }
     ValueId times(ValueId a, ValueId b) const { return b ? lowering.binary(BinaryFunction::Mul, a, b) : ValueId(); }
-    ValueId dense(ValueId x, ValueId weights, ValueId bias = {}) const { return lowering.add(Dense{}, {x, weights, bias}); }
+    ValueId dense(ValueId x, ValueId weights, ValueId bias = {}) const {
+        return lowering.add(Dense{}, {x, weights, bias});
+    }
     ValueId apply(const kernels::Activation& activation, ValueId x) const {
         return lowering.unary(activation.function, x, activation.alpha, activation.beta);
     }
-    ValueId clipped(ValueId x, double bound) const { return bound > 0 ? lowering.unary(UnaryFunction::Clip, x, -bound, bound) : x; }
+    ValueId clipped(ValueId x, double bound) const {
+        return bound > 0 ? lowering.unary(UnaryFunction::Clip, x, -bound, bound) : x;
+    }
     ValueId oneMinus(ValueId x) const { return lowering.binary(BinaryFunction::Sub, lowering.number(1, x), x); }
 
     std::vector<ValueId> steps(ValueId data, Axis axis) const {
         constexpr std::int64_t mostSteps = 1024;
         const std::int64_t count = lowering.extent(data, axis);
-        if (count < 1 || count > mostSteps) throw Error("it has {} steps, and from 1 to {} can be unrolled", count, mostSteps);
+        if (count < 1 || count > mostSteps)
+            throw Error("it has {} steps, and from 1 to {} can be unrolled", count, mostSteps);
         return lowering.split(data, axis, count, true);
     }
 
@@ -34,7 +39,8 @@ struct CellMath {
 /// One direction of a Recurrent.
 class UnrolledDirection : CellMath {
 public:
-    UnrolledDirection(const Recurrent& op, std::span<const kernels::Activation> activations, int side, Lowering& context)
+    UnrolledDirection(const Recurrent& op, std::span<const kernels::Activation> activations, int side,
+                      Lowering& context)
         : CellMath{context}, m_op(op), m_activations(activations), m_side(side), m_weights(own(2)),
           m_size(lowering.extent(m_weights, Axis(1))) {}
 
@@ -76,13 +82,16 @@ private:
         const Operand shape = lowering.asOperand(lowering.sizeList({lowering.shape(data)[1], Dim(m_size)}));
         return lowering.add(Fill{.shape = shape, .dtype = lowering.dtype(data)}, {});
     }
-    ValueId gate(int activation, ValueId x) const { return apply(m_activations[activation], clipped(x, m_op.clip.value_or(0))); }
+    ValueId gate(int activation, ValueId x) const {
+        return apply(m_activations[activation], clipped(x, m_op.clip.value_or(0)));
+    }
 
     /// For each sequence, whether it has this step. No id if all do.
     ValueId isRunning(std::size_t step) const {
         const ValueId lengths = lowering.input(4);
         const Tensor* known = lengths ? lowering.fact(lengths).exact() : nullptr;
-        if (!lengths || (known && std::ranges::all_of(known->integers(), [&](std::int64_t length) { return length > step; })))
+        if (!lengths ||
+            (known && std::ranges::all_of(known->integers(), [&](std::int64_t length) { return length > step; })))
             return {};
         return lowering.binary(BinaryFunction::Greater, lowering.extend(lengths, 1), static_cast<double>(step));
     }
@@ -92,9 +101,10 @@ private:
             return running && now ? lowering.add(Where{}, {running, now, otherwise}) : now;
         };
         ValueId cell;
-        const ValueId state = m_op.cell == kernels::RecurrentCell::Lstm  ? lstmStep(row, cell)
-                              : m_op.cell == kernels::RecurrentCell::Gru ? gruStep(row)
-                                                                         : gate(0, sum(row, dense(m_state, m_weights, m_bias)));
+        const ValueId state = m_op.cell == kernels::RecurrentCell::Lstm ? lstmStep(row, cell)
+                              : m_op.cell == kernels::RecurrentCell::Gru
+                                  ? gruStep(row)
+                                  : gate(0, sum(row, dense(m_state, m_weights, m_bias)));
         m_state = ifRunning(state, m_state);
         m_cell = ifRunning(cell, m_cell);
         return ifRunning(state, lowering.number(0, state));
@@ -103,7 +113,8 @@ private:
     ValueId lstmStep(ValueId row, ValueId& cell) const {
         const std::vector<ValueId> sums = lowering.split(sum(row, dense(m_state, m_weights, m_bias)), Axis(1), 4);
         const ValueId admitted = gate(0, sum(sums[0], times(m_cell, m_peepholes[0])));
-        const ValueId kept = m_op.couplesGates ? oneMinus(admitted) : gate(0, sum(sums[2], times(m_cell, m_peepholes[2])));
+        const ValueId kept =
+            m_op.couplesGates ? oneMinus(admitted) : gate(0, sum(sums[2], times(m_cell, m_peepholes[2])));
         cell = sum(times(kept, m_cell), times(admitted, gate(1, sums[3])));
         return times(gate(0, sum(sums[1], times(cell, m_peepholes[1]))), apply(m_activations[2], cell));
     }
@@ -138,7 +149,9 @@ void unrollRecurrent(const Recurrent& op, std::span<const kernels::Activation> a
     const int directions = op.direction == RecurrentDirection::Both ? 2 : 1;
     std::array<std::vector<ValueId>, 3> results;
     for (int side = 0; side < directions; ++side) {
-        const auto own = UnrolledDirection(op, activations.subspan(side * activations.size() / directions), side, lowering).unroll(data);
+        const auto own =
+            UnrolledDirection(op, activations.subspan(side * activations.size() / directions), side, lowering)
+                .unroll(data);
         for (std::size_t index = 0; index < own.size(); ++index) results[index].push_back(own[index]);
     }
     if (lowering.ports().hasOutput(0)) {

@@ -1,8 +1,8 @@
 #include "core/ops/quantization/min_max_quantize.h"
 
 #include "core/ops/layers.h"
-#include "core/ops/pointwise.h"
 #include "core/ops/lowering.h"
+#include "core/ops/pointwise.h"
 
 #include <cmath>
 
@@ -117,8 +117,10 @@ void FakeQuantize::lower(Lowering& lowering) const {
     const NudgedRange range(*this, static_cast<float>(low.reals()[0]), static_cast<float>(high.reals()[0]));
     if (range.isEmpty) return;
     ValueId x = lowering.unary(UnaryFunction::Clip, lowering.input(0), range.least, range.most);
-    x = lowering.unary(UnaryFunction::Affine, lowering.binary(BinaryFunction::Sub, x, range.least), range.stepsPerUnit, 0.5);
-    lowering.setOutput(0, lowering.unary(UnaryFunction::Affine, lowering.unary(UnaryFunction::Floor, x), range.step, range.least));
+    x = lowering.unary(UnaryFunction::Affine, lowering.binary(BinaryFunction::Sub, x, range.least), range.stepsPerUnit,
+                       0.5);
+    lowering.setOutput(
+        0, lowering.unary(UnaryFunction::Affine, lowering.unary(UnaryFunction::Floor, x), range.step, range.least));
 }
 
 }  // namespace graphstep

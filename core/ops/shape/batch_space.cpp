@@ -1,9 +1,9 @@
 #include "core/ops/shape/batch_space.h"
 
 #include "core/ops/layers.h"
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
 #include "core/ops/shape/pad.h"
-#include "core/ops/lowering.h"
 
 #include <fmt/format.h>
 
@@ -92,11 +92,13 @@ void BatchSpace::lower(Lowering& lowering) const {
     const Permutation deal(order);
     if (toBatch) {
         const ValueId whole = lowering.add(Pad{.pads = Operand(*edges), .paired = true}, {data});
-        return lowering.setOutput(0, lowering.reshape(lowering.transpose(lowering.reshape(whole, split), order), dealt));
+        return lowering.setOutput(0,
+                                  lowering.reshape(lowering.transpose(lowering.reshape(whole, split), order), dealt));
     }
     for (std::int64_t& edge : *edges) edge = -edge;
     const ValueId whole = lowering.transpose(lowering.reshape(data, deal.apply(split)), deal.inverse().integers());
-    lowering.setOutput(0, lowering.add(Pad{.pads = Operand(*edges), .paired = true}, {lowering.reshape(whole, padded)}));
+    lowering.setOutput(0,
+                       lowering.add(Pad{.pads = Operand(*edges), .paired = true}, {lowering.reshape(whole, padded)}));
 }
 
 }  // namespace graphstep

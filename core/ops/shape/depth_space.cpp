@@ -1,8 +1,8 @@
 #include "core/ops/shape/depth_space.h"
 
 #include "core/kernels/copy.h"
-#include "core/ops/movement.h"
 #include "core/ops/lowering.h"
+#include "core/ops/movement.h"
 
 namespace graphstep {
 
@@ -79,8 +79,10 @@ void DepthSpace::lower(Lowering& lowering) const {
         split.push_back(letter == 'C' ? floorDiv(size, blockSize * blockSize) : size);
     }
     Ints order;
-    for (const char letter : toSpace ? wideOrder : deepOrder) order.push_back(static_cast<std::int64_t>(from.find(letter)));
-    lowering.setOutput(0, lowering.reshape(lowering.transpose(lowering.reshape(data, split), order), lowering.outputShape()));
+    for (const char letter : toSpace ? wideOrder : deepOrder)
+        order.push_back(static_cast<std::int64_t>(from.find(letter)));
+    lowering.setOutput(
+        0, lowering.reshape(lowering.transpose(lowering.reshape(data, split), order), lowering.outputShape()));
 }
 
 }  // namespace graphstep

@@ -1,8 +1,8 @@
 #include "core/ops/shape/diagonal.h"
 
-#include "core/ops/movement.h"
-#include "core/ops/lowering.h"
 #include "core/ops/generate/range.h"
+#include "core/ops/lowering.h"
+#include "core/ops/movement.h"
 
 #include <cstring>
 
@@ -64,7 +64,8 @@ void Band::lower(Lowering& lowering) const {
     const auto positions = [&](const Dim& extent) {
         const ValueId limit = lowering.reshape(lowering.sizeList({extent}), {});
         return lowering.add(Range{lowering.asOperand(lowering.number(0, limit)), lowering.asOperand(limit),
-                                  lowering.asOperand(lowering.number(1, limit))}, {});
+                                  lowering.asOperand(lowering.number(1, limit))},
+                            {});
     };
     const ValueId diagonals = lowering.binary(BinaryFunction::Sub, positions(shape.back()),
                                               lowering.extend(positions(shape[shape.size() - 2]), 1));
@@ -76,7 +77,8 @@ void Band::lower(Lowering& lowering) const {
         if (!number) throw Error("its diagonals must be constants");
         if (boundsAreDistances && number->at(0) < 0) continue;
         const auto limit = static_cast<double>(boundsAreDistances && isFirst ? -number->at(0) : number->at(0));
-        const ValueId outside = lowering.binary(isFirst ? BinaryFunction::Less : BinaryFunction::Greater, diagonals, limit);
+        const ValueId outside =
+            lowering.binary(isFirst ? BinaryFunction::Less : BinaryFunction::Greater, diagonals, limit);
         result = lowering.add(Where{}, {outside, lowering.number(0, data), result});
     }
     lowering.setOutput(0, result);

@@ -1,9 +1,9 @@
 #include "core/ops/shape/identity.h"
 
 #include "core/ops/generate/random.h"
+#include "core/ops/lowering.h"
 #include "core/ops/math/elementwise.h"
 #include "core/ops/pointwise.h"
-#include "core/ops/lowering.h"
 
 namespace graphstep {
 

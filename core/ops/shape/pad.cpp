@@ -1,9 +1,9 @@
 #include "core/ops/shape/pad.h"
 
+#include "core/ops/index/gather.h"
 #include "core/ops/layers.h"
 #include "core/ops/lowering.h"
 #include "core/ops/movement.h"
-#include "core/ops/index/gather.h"
 #include "core/ops/shape/slice.h"
 
 namespace graphstep {
@@ -55,7 +55,9 @@ void requireElementsToRepeat(Inference& facts, Pad::Mode mode, const Size& exten
 /// Which element of an axis of `extent` stands at `place`, which may lie outside it.
 std::int64_t paddedFrom(Pad::Mode mode, std::int64_t place, std::int64_t extent) {
     if (mode == Pad::Mode::Edge || extent == 1) return std::clamp<std::int64_t>(place, 0, extent - 1);
-    const std::int64_t period = mode == Pad::Mode::Wrap ? extent : mode == Pad::Mode::Reflect ? 2 * extent - 2 : 2 * extent;
+    const std::int64_t period = mode == Pad::Mode::Wrap      ? extent
+                                : mode == Pad::Mode::Reflect ? 2 * extent - 2
+                                                             : 2 * extent;
     const std::int64_t phase = (place % period + period) % period;
     return phase < extent ? phase : period - phase - (mode == Pad::Mode::Symmetric ? 1 : 0);
 }
@@ -86,7 +88,8 @@ ValueId paddedAndCut(Pad op, Ints amounts, Lowering& lowering) {
     }
     op.pads = Operand(amounts);
     const bool adds = std::ranges::count(amounts, 0) < std::ssize(amounts);
-    return lowering.add(Slice{Operand(from), Operand(to)}, {adds ? lowering.add(op, {lowering.input(0)}) : lowering.input(0)});
+    return lowering.add(Slice{Operand(from), Operand(to)},
+                        {adds ? lowering.add(op, {lowering.input(0)}) : lowering.input(0)});
 }
 
 /// For computed amounts: the same Pad with them in the other order.
@@ -180,7 +183,8 @@ void Pad::lower(Lowering& lowering) const {
     if (!amounts || paired || axes.present()) return;
     if (std::ranges::any_of(*amounts, [](std::int64_t amount) { return amount < 0; }))
         return lowering.setOutput(0, mode == Mode::Constant ? paddedAndCut(*this, *amounts, lowering) : ValueId());
-    if (!lowering.offer()) return lowering.setOutput(0, mode == Mode::Constant ? ValueId() : paddedByGathers(mode, *amounts, lowering));
+    if (!lowering.offer())
+        return lowering.setOutput(0, mode == Mode::Constant ? ValueId() : paddedByGathers(mode, *amounts, lowering));
     const std::int64_t rank = std::ssize(*amounts) / 2;
     const Tensor pairs = transposed(Tensor::of({2, rank}, *amounts), {1, 0});
     lowering.replaceWith(makeOperator(Pad{Operand(pairs), value, {}, mode, true}));

@@ -165,8 +165,8 @@ ValueId withZerosReplaced(const Reshape& op, Lowering& lowering) {
     } else {
         Ints picks = firstIntegers(lowering.extent(target, Axis(0)));
         for (std::int64_t& axis : picks) axis = std::min<std::int64_t>(axis, lowering.rank(data) - 1);
-        const ValueId own = lowering.add(Gather{}, {lowering.add(ShapeOf{.dtype = lowering.dtype(target)}, {data}),
-                                                    lowering.integers(picks)});
+        const ValueId own = lowering.add(
+            Gather{}, {lowering.add(ShapeOf{.dtype = lowering.dtype(target)}, {data}), lowering.integers(picks)});
         target = lowering.add(Where{}, {lowering.binary(BinaryFunction::Equal, target, 0.0), own, target});
     }
     return lowering.add(Reshape{lowering.asOperand(target)}, {data});

@@ -1,7 +1,7 @@
 #include "core/ops/shape/split.h"
 
-#include "core/ops/movement.h"
 #include "core/ops/lowering.h"
+#include "core/ops/movement.h"
 #include "core/ops/shape/slice.h"
 #include "core/ops/shape/squeeze.h"
 

@@ -1,8 +1,8 @@
 #include "core/ops/shape/squeeze.h"
 
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
 #include "core/ops/shape/reshape.h"
-#include "core/ops/lowering.h"
 
 namespace graphstep {
 namespace {

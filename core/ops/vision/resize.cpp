@@ -2,9 +2,9 @@
 
 #include "core/kernels/quantize.h"
 #include "core/ops/layers.h"
+#include "core/ops/lowering.h"
 #include "core/ops/movement.h"
 #include "core/ops/nn/window.h"
-#include "core/ops/lowering.h"
 #include "core/ops/vision/resize_forms.h"
 
 #include <cmath>

@@ -171,13 +171,17 @@ void bindIndexing(Dialect& dialect) {
         .inputs({"params:Tparams", "indices:Tindices", "axis:Taxis"})
         .field(&Gather::axis, constantInput("axis"))
         .field(&Gather::batchAxes, attribute("batch_dims").optional());
-    dialect.bind<Gather>("Gather", {.takesNegative = false}).inputs({"params:Tparams", "indices:Tindices"}).ignore({"validate_indices"});
+    dialect.bind<Gather>("Gather", {.takesNegative = false})
+        .inputs({"params:Tparams", "indices:Tindices"})
+        .ignore({"validate_indices"});
     dialect.bind<Gather>("ResourceGather")
         .inputs({"resource:", "indices:Tindices"})
         .ignore({"validate_indices", "dtype"})
         .field(&Gather::batchAxes, attribute("batch_dims").optional())
         .custom([](NodeReader&, Gather& op) { op.axis = Axis(op.batchAxes); });
-    dialect.bind<GatherND>("GatherNd", {.takesNegative = false}).inputs({"params:Tparams", "indices:Tindices"}).when(refusesBadIndices);
+    dialect.bind<GatherND>("GatherNd", {.takesNegative = false})
+        .inputs({"params:Tparams", "indices:Tindices"})
+        .when(refusesBadIndices);
     dialect.bind<ScatterIntoZeros>("ScatterNd")
         .inputs({"indices:Tindices", "updates", "shape:Tindices"})
         .when(refusesBadIndices)

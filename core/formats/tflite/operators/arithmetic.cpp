@@ -39,9 +39,12 @@ void bindUnaries(Dialect& tflite) {
     };
     for (const auto& [type, function] : rows) tflite.bind<Unary>(type, function);
     tflite.bind<Unary>("LEAKY_RELU", {LeakyRelu}).field(&Unary::alpha, attribute("alpha").orDefault(0.0));
-    tflite.bind<Unary>("GELU", {Gelu}).custom([](NodeReader& reader, Unary& op) {
-        if (integerOption(reader, "approximate", 0) != 0) op.function = GeluTanh;
-    }, [](const Unary& op, Spelling& spelling) { spelling.source.set("approximate", op.function == GeluTanh); });
+    tflite.bind<Unary>("GELU", {Gelu})
+        .custom(
+            [](NodeReader& reader, Unary& op) {
+                if (integerOption(reader, "approximate", 0) != 0) op.function = GeluTanh;
+            },
+            [](const Unary& op, Spelling& spelling) { spelling.source.set("approximate", op.function == GeluTanh); });
 }
 
 void bindBinaries(Dialect& tflite) {

@@ -75,7 +75,8 @@ void bindConvolutions(Dialect& tflite) {
             .field(&TransposedConvolution::outputShape, input("output_shape"))
             .whenNew([](const TransposedConvolution& op, const PortFacts& ports, Source&) {
                 if (std::ranges::count(op.dilations, 1) < std::ssize(op.dilations)) throw Error("it has no dilation");
-                if (ports.operand(op.outputShape).count() != Dim(op.layout.rank())) throw Error("it needs the result's whole shape");
+                if (ports.operand(op.outputShape).count() != Dim(op.layout.rank()))
+                    throw Error("it needs the result's whole shape");
             });
 }
 
@@ -136,14 +137,16 @@ void bindNormalizations(Dialect& tflite) {
     tflite.bind<Response>("LOCAL_RESPONSE_NORMALIZATION", {.axis = Axis(3)})
         .field(&Response::bias, attribute("bias").orDefault(0.0))
         .field(&Response::beta, attribute("beta").orDefault(0.0))
-        .custom([](NodeReader& reader, Response& op) {
-            op.size = 2 * std::clamp<std::int64_t>(integerOption(reader, "radius", 0), -1, INT32_MAX) + 1;
-            op.alpha =
-                toReal(detail::spellingAt(reader, attribute("alpha").orDefault(0.0))) * static_cast<double>(op.size);
-        }, [](const Response& op, Spelling& spelling) {
-            spelling.source.set("radius", op.size / 2);
-            spelling.source.set("alpha", op.alpha / static_cast<double>(op.size));
-        });
+        .custom(
+            [](NodeReader& reader, Response& op) {
+                op.size = 2 * std::clamp<std::int64_t>(integerOption(reader, "radius", 0), -1, INT32_MAX) + 1;
+                op.alpha = toReal(detail::spellingAt(reader, attribute("alpha").orDefault(0.0))) *
+                           static_cast<double>(op.size);
+            },
+            [](const Response& op, Spelling& spelling) {
+                spelling.source.set("radius", op.size / 2);
+                spelling.source.set("alpha", op.alpha / static_cast<double>(op.size));
+            });
 }
 
 void bindResizes(Dialect& tflite) {
@@ -151,14 +154,17 @@ void bindResizes(Dialect& tflite) {
     for (const auto& [type, kind] : {std::pair{"RESIZE_BILINEAR", Linear}, {"RESIZE_NEAREST_NEIGHBOR", Nearest}})
         tflite.bind<Resize>(type, imageResize(kind, false, false))
             .inputs({"input", int32Port("size")})
-            .custom([](NodeReader& reader, Resize& op) {
-                op = imageResize(op.interpolation, integerOption(reader, "align_corners", 0) != 0,
-                                 integerOption(reader, "half_pixel_centers", 0) != 0);
-            }, [](const Resize& op, Spelling& spelling) {
-                using enum kernels::ResizeCoordinates;
-                spelling.source.set("align_corners", op.coordinates == AlignCorners);
-                spelling.source.set("half_pixel_centers", op.coordinates == HalfPixel || op.coordinates == PixelCenter);
-            })
+            .custom(
+                [](NodeReader& reader, Resize& op) {
+                    op = imageResize(op.interpolation, integerOption(reader, "align_corners", 0) != 0,
+                                     integerOption(reader, "half_pixel_centers", 0) != 0);
+                },
+                [](const Resize& op, Spelling& spelling) {
+                    using enum kernels::ResizeCoordinates;
+                    spelling.source.set("align_corners", op.coordinates == AlignCorners);
+                    spelling.source.set("half_pixel_centers",
+                                        op.coordinates == HalfPixel || op.coordinates == PixelCenter);
+                })
             .field(&Resize::sizes, input("size"));
 }
 

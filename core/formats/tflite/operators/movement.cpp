@@ -103,7 +103,8 @@ void bindSlicesAndPads(Dialect& tflite) {
         .field(&Slice::starts, input("begin"))
         .field(&Slice::sizes, input("size"));
     tensorflow::withStridedSliceFields(
-        tflite.bind<StridedSlice>("STRIDED_SLICE").inputs({"input", int32Port("begin"), int32Port("end"), int32Port("strides")}))
+        tflite.bind<StridedSlice>("STRIDED_SLICE")
+            .inputs({"input", int32Port("begin"), int32Port("end"), int32Port("strides")}))
         .field(&StridedSlice::relativeEnds, attribute("offset").optional());
     for (const char* type : {"PAD", "PADV2"})
         tflite.bind<Pad>(type, {.paired = true})
