@@ -69,9 +69,9 @@ private slots:
     }
 
     void aMismatchNamesItsStepAndWritesNothing() {
-        const auto done =
-            graphstepWith({"convert", GRAPHSTEP_EXAMPLES "/convnet.graph.json", "--float16", "--skip", "fold-batchnorm",
-                           "--rtol", "1e-5", "--atol", "1e-6", "-o", path("half.tflite"), "--json"});
+        const std::string model = GRAPHSTEP_EXAMPLES "/convnet.graph.json";
+        const auto done = graphstepWith({"convert", model, "--float16", "--skip", "fold-batchnorm", "--rtol", "1e-5",
+                                         "--atol", "1e-6", "-o", path("half.tflite"), "--json"});
         QCOMPARE(done.status, 1);
         QCOMPARE(done["verification"]["pass"], "convert");
         QVERIFY(!std::filesystem::exists(path("half.tflite")));
