@@ -101,6 +101,16 @@ bool reportVerification(const Invocation& call, Report& report, const Analysis& 
     return mismatch;
 }
 
+bool mismatchStopsWriting(const Invocation& call, Report& report, const Analysis& analysis) {
+    if (!call.verify) {
+        if (call.json) report.json.key("verification").null();
+        return false;
+    }
+    const bool mismatch = reportVerification(call, report, analysis);
+    if (mismatch && !call.output.empty()) report.line("Nothing was written. --no-verify writes the model as it is.");
+    return mismatch;
+}
+
 std::string DistinctKeys::operator()(const std::string& name) {
     const int count = ++m_counts[name];
     return count == 1 ? name : fmt::format("{}#{}", name, count);

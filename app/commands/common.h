@@ -18,6 +18,8 @@ Analysis analyzeFor(const Invocation& call, PassId last = shapePass());
 void reportSeededInputs(const Invocation& call, Report& report, const CompletedInputs& inputs);
 /// Runs the model before and after the passes. Returns whether a tensor differs.
 bool reportVerification(const Invocation& call, Report& report, const Analysis& analysis);
+/// The same for a command that verifies unless told not to, and writes nothing after a mismatch.
+bool mismatchStopsWriting(const Invocation& call, Report& report, const Analysis& analysis);
 
 /// Keeps the keys of a JSON object apart: the second tensor called "x" is "x#2".
 class DistinctKeys {

@@ -43,11 +43,7 @@ ExitStatus convertCommand(const Invocation& call, Report& report) {
     if (!call.output.empty()) Destination(converted, call.output).requireSuitable();
     reportResult(call, report, analysis);
     const ExitStatus status = reportProblems(call, report, analysis);
-    if (call.verify && reportVerification(call, report, analysis)) {
-        if (!call.output.empty()) report.line("Nothing was written. --no-verify writes the model as it is.");
-        return ExitStatus::Finding;
-    }
-    if (call.json && !call.verify) report.json.key("verification").null();
+    if (mismatchStopsWriting(call, report, analysis)) return ExitStatus::Finding;
     if (call.output.empty()) return status;
     ExportReport written = exportModel(converted, call.output);
     for (const Strings& notes : {plan.sizeNotes(), differencesOf(analysis.end())})

@@ -38,11 +38,7 @@ ExitStatus simplifyCommand(const Invocation& call, Report& report) {
     const SimplifyCounts counts(analysis.end());
     call.json ? writeCounts(report.json, counts) : printCounts(report, counts);
     const ExitStatus status = reportProblems(call, report, analysis);
-    if (call.verify && reportVerification(call, report, analysis)) {
-        if (!call.output.empty()) report.line("Nothing was written. --no-verify writes the model as it is.");
-        return ExitStatus::Finding;
-    }
-    if (call.json && !call.verify) report.json.key("verification").null();
+    if (mismatchStopsWriting(call, report, analysis)) return ExitStatus::Finding;
     if (call.output.empty()) return status;
     const ExportPlan plan{.analysis = analysis, .pass = simplifyPass(), .path = call.output};
     ExportReport written = exportConverting(plan.model(), call.output);

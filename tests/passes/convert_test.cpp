@@ -120,6 +120,13 @@ private slots:
         QCOMPARE(file.reopened.graph->nodes().size(), 3);
     }
 
+    void int64DataIsNotNarrowed() {
+        test::Network net;
+        const ValueId counts = net.graph().addInput("counts", Fact::of(DType::Int64, {3}));
+        const Model model = net.model({net.add("Div", {counts, net.integers({7})})});
+        QVERIFY_THROWS_EXCEPTION(NotConverted, ConvertedFile(model, "tflite"));
+    }
+
     void groupsPickTheOperatorAndItsVersion() {
         for (const auto& [groups, type, version] :
              {std::tuple{4, "DEPTHWISE_CONV_2D", 1}, {2, "CONV_2D", 6}, {1, "CONV_2D", 1}}) {

@@ -132,9 +132,8 @@ void requireGoldenInLayout(const GoldenCase& golden, const GraphPtr& graph, cons
 
 bool holdsExtremes(const std::vector<NamedTensor>& tensors) {
     return std::ranges::any_of(tensors, [](const NamedTensor& named) {
-        const DType dtype = named.tensor.dtype();
-        const auto isOrdinary = [&](double element) { return std::abs(element) < (isFloat(dtype) ? 1e38 : INT32_MAX); };
-        return (isFloat(dtype) || dtype == DType::Int64) && !std::ranges::all_of(named.tensor.reals(), isOrdinary);
+        return isFloat(named.tensor.dtype()) &&
+               !std::ranges::all_of(named.tensor.reals(), [](double element) { return std::abs(element) < 1e38; });
     });
 }
 

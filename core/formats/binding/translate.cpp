@@ -42,6 +42,16 @@ DType widerFloat(DType dtype) {
     return dtype == DType::Float16 || dtype == DType::BFloat16 ? DType::Float32 : dtype;
 }
 
+/// An open size counts as fitting, since the formats that lack int64 kernels hold their sizes as int32.
+bool fitsInInt32(const Fact& fact) {
+    const auto fits = [](const Dim& each) {
+        const std::int64_t number = each.constant().value_or(0);
+        return each.known() && number >= INT32_MIN && number <= INT32_MAX;
+    };
+    if (fact.contents) return std::ranges::all_of(fact.contents->elements(), fits, &Element::integer);
+    return fact.range && fits(fact.range->least) && fits(fact.range->greatest);
+}
+
 DType otherInteger(DType dtype) {
     if (dtype == DType::Int32 || dtype == DType::UInt32) return DType::Int64;
     return dtype == DType::Bool || dtype == DType::Int64 || (isInteger(dtype) && byteSize(dtype) < 4) ? DType::Int32
@@ -195,7 +205,8 @@ private:
             if (position < 0 || !before[position]) continue;
             const DType own = fact(before[position]).dtype;
             if (other(own) == own) continue;
-            if (own == DType::Int64) noteDifference("an integer does not fit in 32 bits");
+            if (own == DType::Int64 && !fitsInInt32(fact(before[position])))
+                throw Error("its int64 values may not fit in 32 bits");
             application.inputs[position] = apply({makeOperator(Cast{other(own)}), {before[position]}, {0}})[0];
         }
         if (application.inputs == before) throw Error("it has no other type");
