@@ -52,16 +52,6 @@ void requireElementsToRepeat(Inference& facts, Pad::Mode mode, const Size& exten
     }
 }
 
-/// Which element of an axis of `extent` stands at `place`, which may lie outside it.
-std::int64_t paddedFrom(Pad::Mode mode, std::int64_t place, std::int64_t extent) {
-    if (mode == Pad::Mode::Edge || extent == 1) return std::clamp<std::int64_t>(place, 0, extent - 1);
-    const std::int64_t period = mode == Pad::Mode::Wrap      ? extent
-                                : mode == Pad::Mode::Reflect ? 2 * extent - 2
-                                                             : 2 * extent;
-    const std::int64_t phase = (place % period + period) % period;
-    return phase < extent ? phase : period - phase - (mode == Pad::Mode::Symmetric ? 1 : 0);
-}
-
 ValueId paddedByGathers(Pad::Mode mode, const Ints& amounts, Lowering& lowering) {
     ValueId result = lowering.input(0);
     const int rank = lowering.rank(result);
@@ -71,7 +61,7 @@ ValueId paddedByGathers(Pad::Mode mode, const Ints& amounts, Lowering& lowering)
         if (extent == 0) throw Error("an empty axis has no border to repeat");
         Ints picks;
         for (std::int64_t place = -amounts[axis]; place < extent + amounts[rank + axis]; ++place)
-            picks.push_back(paddedFrom(mode, place, extent));
+            picks.push_back(borderSource(mode, place, extent));
         result = lowering.add(Gather{Axis(axis)}, {result, lowering.integers(picks)});
     }
     return result;
