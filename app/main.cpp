@@ -39,5 +39,5 @@ int main(int argc, char** argv) {
         execv(program.c_str(), argv);
         throw Error("cannot start {}: {}", program.string(), std::strerror(errno));
     };
-    return runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr, handOver);
+    return runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr, handOver, {.terminal = errorTerminal()});
 }

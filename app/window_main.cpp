@@ -1,7 +1,9 @@
 #include "app/commands/commands.h"
 #include "app/commands/common.h"
+#include "app/commands/terminal_progress.h"
 #include "core/ir/error.h"
 #include "views/canvas/picture.h"
+#include "views/dialogs/image_decoder.h"
 
 #include <QGuiApplication>
 
@@ -37,13 +39,15 @@ ExitStatus render(const Invocation& call) {
     Revision shown = analysis.after(pass);
     if (call.setup.step) shown = shown.at(StepId(std::min(*call.setup.step, shown.step().index())));
     const PictureOptions options{.folded = call.folded,
-                                 .problems = pass == shapePass() ? Revision() : analysis.inferred()};
-    if (std::string note = writePicture(call.output, shown, options); !note.empty())
+                                 .problems = pass == shapePass() ? Revision() : analysis.inferred(),
+                                 .notation = analysis.notation};
+    if (std::string note = writePicture(call.output, shown, options, call.begin("Drawing")); !note.empty())
         written.notes.push_back(std::move(note));
 
     Report report;
     const ExitStatus status = reportProblems(call, report, analysis);
     reportExport(call, report, written);
+    call.progress->finish();
     std::cout << report.text();
     return status;
 }
@@ -57,5 +61,5 @@ int draw(const Invocation& call) {
 
 int main(int argc, char** argv) {
     mallopt(M_MXFAST, 0);  // Merging glibc's fast bins is slow after a graph's millions of small blocks.
-    return runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr, draw);
+    return runCommandLine({argv + 1, argv + argc}, std::cout, std::cerr, draw, {decodeImage, errorTerminal()});
 }

@@ -23,6 +23,7 @@ struct WindowOptions {
     /// The inputs that become constants, with their elements as text.
     std::map<std::string, std::string> fixedInputs;
     InputFiles inputs;
+    std::filesystem::path labels;  ///< Empty takes the class labels from the model.
     std::optional<Stage> pass;
     std::optional<std::size_t> step;
     std::string select;  ///< A node or a tensor.

@@ -11,25 +11,29 @@ namespace graphstep {
 namespace {
 
 PassSummary summarizeLayouts(const Revision& end, const PassOptions& options) {
-    std::size_t inserted = 0;
+    std::size_t transposes = 0;
     std::size_t costless = 0;
+    std::size_t weights = 0;
     std::size_t removed = 0;
     forEachGraph(end, [&](const Revision& graph, const SubgraphPath&, const std::string&) {
-        const std::vector<TransformInfo> transforms = listTransforms(graph);
-        inserted += transforms.size();
-        costless += std::ranges::count(transforms, Dim(0), &TransformInfo::bytes);
+        for (const TransformInfo& transform : listTransforms(graph)) {
+            ++(transform.convertsWeight ? weights : transposes);
+            costless += !transform.convertsWeight && transform.bytes == Dim(0) ? 1 : 0;
+        }
         for (std::size_t step = 1; step <= graph.step().index(); ++step)
             removed += graph.history().step(StepId(step)).kind == Step::Kind::Removed ? 1 : 0;
     });
     Strings deeds;
-    if (inserted > 0) deeds.push_back("inserted " + counted(inserted, "transform"));
+    if (transposes > 0) deeds.push_back("inserted " + counted(transposes, "transpose"));
     if (removed > 0) deeds.push_back("removed " + counted(removed, "transpose"));
-    if (deeds.empty()) deeds.emplace_back("needed no transform");
+    if (weights > 0) deeds.push_back("converted " + counted(weights, "weight"));
+    if (deeds.empty()) deeds.emplace_back("needed no transpose");
+    if (deeds.size() == 3) deeds = {deeds[0] + ", " + deeds[1], deeds[2]};
     PassSummary summary{fmt::format("CorrectLayout {}", fmt::join(deeds, " and "))};
+    if (weights > 0) summary.notes.emplace_back("Weights are converted once, so they add nothing to a run.");
     if (costless > 0)
-        summary.notes.push_back(fmt::format(
-            "For {}, a run moves no bytes: a constant is converted once, and an axis of size 1 moves no element.",
-            counted(costless, "transform")));
+        summary.notes.push_back(fmt::format("{} of the transposes {} only axes of size 1, so no data is copied.",
+                                            costless, costless == 1 ? "moves" : "move"));
     if (!choosesLayouts(options.layout))
         summary.notes.emplace_back("No layout is asked for. Choose one under Layout in the tool bar.");
     return summary;
@@ -65,7 +69,7 @@ std::vector<Pass>& pipelineRows() {
         {.id = "simplify",
          .title = "Simplify",
          .introduction =
-             "The graph is as it was written. Each step applies one rule, and says what went, what came and "
+             "The graph is as it was written. Each step applies one rule, and says what it removed, what it added and "
              "why the result stays the same.",
          .run = [](const Revision& start, const PassOptions& options,
                    const Progress& progress) { return simplify(start, options.simplify, progress); },
@@ -84,8 +88,8 @@ std::vector<Pass>& pipelineRows() {
         {.id = "convert",
          .title = "Convert",
          .introduction =
-             "Every node is still an operator of the original's format. Each step spells one in the target's "
-             "operators, or merges what that left side by side.",
+             "Every node is still an operator of the original's format. Each step rewrites one with the target's "
+             "operators, or merges neighbouring nodes.",
          .run =
              [](const Revision& start, const PassOptions& options, const Progress& progress) {
                  return convert(start, options.convert, options.simplify.skipped, progress);

@@ -5,6 +5,7 @@
 #include "core/ir/dim/parser.h"
 #include "core/ir/error.h"
 #include "core/runtime/typed_values.h"
+#include "passes/analysis/model_notation.h"
 
 #include <CLI/CLI.hpp>
 
@@ -181,12 +182,22 @@ public:
     }
     void inputs() {
         InputFiles& files = m_setup.inputs;
-        path("--inputs", "Inputs by name, in an .npz or .safetensors file; the rest are drawn from a fixed seed",
+        path("--inputs", "Inputs by name, in an .npz or .safetensors file; the rest are random, from a fixed seed",
              files.archive);
-        repeatable("--input", "NAME=FILE", "One input", [&files](const std::string& text) {
-            const auto [name, file] = nameAndSetting(text);
-            files.named.emplace_back(name, file);
-        });
+        repeatable("--input", "NAME=FILE", "One input, from a tensor file or a picture",
+                   [&files](const std::string& text) {
+                       const auto [name, file] = nameAndSetting(text);
+                       files.named.emplace_back(name, file);
+                   });
+        option("--preprocess", "HOW",
+               "For pictures: auto, unit, symmetric, raw, imagenet, caffe, clip, or scale=1/255,mean=0.5,std=0.5; add "
+               ",crop or ,bgr",
+               [&files](const std::string& text) { files.preprocessing[{}] = parsePreprocessing(text); });
+    }
+
+    void labels() {
+        path("--labels", "The names of the classes, one a line (default: those in the model's metadata)",
+             m_setup.labels);
     }
     void tolerances() {
         option("--rtol", "X", "Allowed error as a share of the values around an element",
@@ -212,6 +223,7 @@ void declareWindowFlags(Flags& flags, WindowOptions& setup) {
     flags.passes();
     flags.conversion();
     flags.inputs();
+    flags.labels();
     flags.pass("Where to open", true);
     flags.option("--step", "N", "Open at this step of the pass",
                  [&](const std::string& text) { setup.step = numberIn<std::int64_t>(text, 0); });
@@ -221,6 +233,7 @@ void declareWindowFlags(Flags& flags, WindowOptions& setup) {
 
 void declareRunFlags(Flags& flags, Invocation& call) {
     flags.inputs();
+    flags.labels();
     flags.names("--tensor", "Report this tensor instead of the outputs", call.tensors);
     flags.toggle("--all", "Report every node's outputs", call.all);
     flags.option("--iteration", "N", "Report the tensors in a loop body from this iteration; the first is 0",
@@ -316,7 +329,7 @@ constexpr SubcommandEntry allSubcommands[] = {
     {Command::Shapes, "shapes", "Infer every tensor's type and shape, and list conflicts"},
     {Command::Why, "why", "Derive a tensor's shape back to inputs and constants"},
     {Command::Trace, "trace", "List a pass's steps with their reasons"},
-    {Command::Simplify, "simplify", "Fold constants and shape arithmetic, and remove or merge needless nodes"},
+    {Command::Simplify, "simplify", "Fold constants and shape arithmetic, and remove or merge redundant nodes"},
     {Command::Layout, "layout", "Convert between layouts such as NCHW and NHWC"},
     {Command::Convert, "convert", "Convert a model to ONNX or TFLite, or to another opset"},
     {Command::Run, "run", "Execute a model and summarize or save its tensors"},
@@ -334,13 +347,16 @@ std::string subcommandList() {
 
 constexpr const char* programHelp = "A debugger for neural-network graphs. Without a subcommand, opens the window.";
 
-/// A file may call a size by any text, such as "batch.size". Only then is the model read here, to find its symbol.
+/// A file may call a size by any text, such as "batch.size", and reports call an unnamed one after its axis, such as
+/// "N". Only for such a name is the model read here, to find its symbol.
 void resolveSizeNames(Invocation& call) {
     GraphPtr graph;
     const auto symbolOf = [&](const std::string& name) {
-        if (name == symbolNameFor(name) || call.setup.model.empty()) return name;
+        const bool isAxisName =
+            name[0] >= 'A' && name[0] <= 'Z' && name.find_first_not_of("0123456789", 1) == std::string::npos;
+        if ((name == symbolNameFor(name) && !isAxisName) || call.setup.model.empty()) return name;
         if (!graph) graph = loadModel(call.setup.model, call.setup.load).graph;
-        return symbolSpelled(*graph, name);
+        return isAxisName ? notationOf(Revision(inferShape(graph))).symbolShownAs(name) : symbolSpelled(*graph, name);
     };
     for (const auto& [name, size] : std::exchange(call.setup.infer.symbols, {}))
         call.setup.infer.symbols[symbolOf(name)] = size;

@@ -4,9 +4,12 @@
 #include "core/ir/error.h"
 #include "core/kernels/threads.h"
 
+#include "app/commands/terminal_progress.h"
 #include "core/base/mapping.h"
 #include <csignal>
+#include <iostream>
 #include <ostream>
+#include <unistd.h>
 
 namespace graphstep {
 namespace {
@@ -32,8 +35,13 @@ ExitStatus dispatch(const Invocation& call, Report& report) {
 
 }  // namespace
 
+std::ostream* errorTerminal() {
+    const char* kind = std::getenv("TERM");
+    return isatty(STDERR_FILENO) != 0 && kind && std::string_view(kind) != "dumb" ? &std::cerr : nullptr;
+}
+
 int runCommandLine(std::vector<std::string> words, std::ostream& out, std::ostream& errors,
-                   const std::function<int(const Invocation&)>& draw) {
+                   const std::function<int(const Invocation&)>& draw, const CommandHost& host) {
     std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails like one to a full disk.
     surviveTruncatedFiles();
     Report report;
@@ -42,10 +50,15 @@ int runCommandLine(std::vector<std::string> words, std::ostream& out, std::ostre
     auto status = ExitStatus::Failed;
     bool json = false;
     try {
-        const std::optional<Invocation> call = parseArguments(std::move(words), out);
+        std::optional<Invocation> call = parseArguments(std::move(words), out);
         if (!call) return static_cast<int>(ExitStatus::Done);
         if (call->threads > 0) kernels::setThreadCount(call->threads);
-        if (call->command == Command::Window || call->command == Command::Render) return draw(*call);
+        call->setup.inputs.decodeImage = host.decodeImage;
+        const bool needsDecoder = !host.decodeImage && call->setup.inputs.hasImages();
+        if (call->command == Command::Window || needsDecoder) return draw(*call);
+        TerminalProgress progress(host.terminal);
+        call->progress = &progress;
+        if (call->command == Command::Render) return draw(*call);
         json = call->json;
         status = dispatch(*call, report);
     } catch (const NotConverted& error) {

@@ -1,6 +1,8 @@
 #include "app/commands/common.h"
 
+#include "app/commands/terminal_progress.h"
 #include "core/edit/edit.h"
+#include "passes/analysis/model_notation.h"
 #include "passes/compare/running.h"
 #include "passes/jobs/verify.h"
 
@@ -49,13 +51,24 @@ constexpr ProblemSection problemSections[] = {
 
 }  // namespace
 
+Progress Invocation::begin(const char* activity) const {
+    return progress ? progress->begin(activity) : Progress();
+}
+
+Model loadModelFor(const Invocation& call) {
+    return withFixedInputs(loadModel(call.setup.model, call.setup.load, call.begin("Reading the model")),
+                           call.setup.fixedInputs);
+}
+
 Analysis analyzeFor(const Invocation& call, PassId last) {
-    const WindowOptions& setup = call.setup;
     // The process ends with the command, so the last model is never freed: for a large one that is a sixth of the time.
     static auto& keptUntilExit = *new Analysis;
-    return keptUntilExit = analyze(
-               std::make_shared<const Model>(withFixedInputs(loadModel(setup.model, setup.load), setup.fixedInputs)),
-               setup.passOptions(), last);
+    auto model = std::make_shared<const Model>(loadModelFor(call));
+    return keptUntilExit = analyze(std::move(model), call.setup.passOptions(), last, call.begin("Running the passes"));
+}
+
+void useNotation(const Invocation& call, Report& report, const Analysis& analysis) {
+    if (!call.json) report.notation = notationOf(analysis.inferred());
 }
 
 void reportSeededInputs(const Invocation& call, Report& report, const CompletedInputs& inputs) {
@@ -63,7 +76,7 @@ void reportSeededInputs(const Invocation& call, Report& report, const CompletedI
     Strings drawn;
     for (const NamedTensor& input : std::span(inputs.tensors).last(inputs.seeded.size()))
         drawn.push_back(fmt::format("{} ({})", input.name, extentsText(input.tensor.extents())));
-    if (!drawn.empty()) report.heading(fmt::format("Drawn from a fixed seed: {}", fmt::join(drawn, ", ")));
+    if (!drawn.empty()) report.heading(fmt::format("Random, from a fixed seed: {}", fmt::join(drawn, ", ")));
     if (!inputs.note.empty()) report.line("  {}", inputs.note);
     if (call.json && !inputs.note.empty()) report.json.field("seeded_note", inputs.note);
 }
@@ -76,7 +89,7 @@ bool reportVerification(const Invocation& call, Report& report, const Analysis& 
         inputs = completeInputs(original, std::move(inputs.tensors));
         reportSeededInputs(call, report, inputs);
     }
-    const PassVerification result = verifyOrSayWhy(analysis, inputs.tensors, call.tolerance);
+    const PassVerification result = verifyOrSayWhy(analysis, inputs.tensors, call.tolerance, call.begin("Verifying"));
     const bool mismatch = result.outcome == Verification::Outcome::Mismatch;
     report.heading(mismatch ? "Mismatch: " + result.message : result.message);
     if (!result.rewrite.empty()) report.line("To leave that rewrite out, add: --skip '{}'", result.rewrite);
@@ -120,7 +133,7 @@ void writeDim(JsonWriter& json, const Dim& dim) {
     if (const auto number = dim.constant())
         json.value(*number);
     else if (dim.known())
-        json.value(dim.text());
+        json.value(dim.pythonText());
     else
         json.null();
 }
@@ -164,14 +177,15 @@ void writeLinks(JsonWriter& json, const Derivation& derivation, std::optional<in
     }
 }
 
-void printLinks(Report& report, const Derivation& derivation, int indent, std::size_t most) {
+void printLinks(Report& report, const Derivation& derivation, int indent, std::size_t most, const ExampleSizes& sizes) {
     constexpr int deepestIndent = 20;
     const std::size_t count = derivation.links.size();
     for (std::size_t index = 0; index < count; ++index) {
         const DerivationLink& link = derivation.links[index];
         const std::string margin(indent + 2 * std::min(link.depth, deepestIndent), ' ');
+        const std::string example = link.example(sizes);
         if (count <= most || index + 2 < most || index + 1 == count)
-            report.line("{}{}{}", margin, link.text(),
+            report.line("{}{}{}{}", margin, link.text(), example.empty() ? "" : "  [" + example + "]",
                         link.reason.empty() || most < SIZE_MAX ? "" : "  (" + link.reason + ")");
         else if (index + 2 == most)
             report.line("{}… {} more", margin, count - most + 1);

@@ -11,8 +11,13 @@
 
 namespace graphstep {
 
-/// The model as the flags ask for it, after the passes up to `last`.
+/// The model as the flags ask for it.
+Model loadModelFor(const Invocation& call);
+/// The same, after the passes up to `last`.
 Analysis analyzeFor(const Invocation& call, PassId last = shapePass());
+
+/// From now on a report for people has the short names of the sizes.
+void useNotation(const Invocation& call, Report& report, const Analysis& analysis);
 
 /// Says which inputs were drawn from a fixed seed.
 void reportSeededInputs(const Invocation& call, Report& report, const CompletedInputs& inputs);
@@ -41,7 +46,8 @@ void writeNode(JsonWriter& json, const Revision& revision, NodeId node, const st
 /// An array of objects with `node`, `depth`, `text` and `reason`, without its brackets.
 void writeLinks(JsonWriter& json, const Derivation& derivation, std::optional<int> axis = {});
 /// At most `most` lines, the last of them the derivation's end.
-void printLinks(Report& report, const Derivation& derivation, int indent, std::size_t most = SIZE_MAX);
+void printLinks(Report& report, const Derivation& derivation, int indent, std::size_t most = SIZE_MAX,
+                const ExampleSizes& sizes = {});
 
 /// The passes' conflicts, unknown operators and warnings, after those of the load. A conflict is a finding.
 ExitStatus reportProblems(const Invocation& call, Report& report, const Analysis& analysis);

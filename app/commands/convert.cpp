@@ -37,6 +37,7 @@ void reportResult(const Invocation& call, Report& report, const Analysis& analys
 
 ExitStatus convertCommand(const Invocation& call, Report& report) {
     const Analysis analysis = analyzeFor(call, convertPass());
+    useNotation(call, report, analysis);
     const ExportPlan plan{.analysis = analysis, .pass = convertPass(), .path = call.output};
     const Model converted = plan.model();
     // A name that does not fit is refused before the two graphs are run.
@@ -45,7 +46,7 @@ ExitStatus convertCommand(const Invocation& call, Report& report) {
     const ExitStatus status = reportProblems(call, report, analysis);
     if (mismatchStopsWriting(call, report, analysis)) return ExitStatus::Finding;
     if (call.output.empty()) return status;
-    ExportReport written = exportModel(converted, call.output);
+    ExportReport written = exportModel(converted, call.output, call.begin("Writing"));
     for (const Strings& notes : {plan.sizeNotes(), differencesOf(analysis.end())})
         written.notes.insert(written.notes.end(), notes.begin(), notes.end());
     reportExport(call, report, written);

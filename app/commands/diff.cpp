@@ -107,7 +107,8 @@ ExitStatus diffCommand(const Invocation& call, Report& report) {
     const DiffTarget other(call.other, {.rules = call.setup.load.rules});
     const ModelComparison comparison = compareModel(
         analysis, other,
-        {readInputs(call.setup.inputs, *analysis.model->graph), call.tolerance, call.matching, !call.output.empty()});
+        {readInputs(call.setup.inputs, *analysis.model->graph), call.tolerance, call.matching, !call.output.empty()},
+        call.begin("Comparing"));
     const NumericDiff& diff = comparison.numbers.value();
     if (!comparison.unchangedText.empty()) report.heading(comparison.unchangedText);
     reportChanges(call, report, comparison.changes);

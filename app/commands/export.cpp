@@ -24,14 +24,14 @@ FreedModel freedOrRefused(const Model& model, const std::string& symbol, const I
 
 ExitStatus exportCommand(const Invocation& call, Report& report) {
     const InferOptions& sizes = call.setup.infer;
-    Model model = withFixedInputs(loadModel(call.setup.model, call.setup.load), call.setup.fixedInputs);
+    Model model = loadModelFor(call);
     const bool edits = !call.from.empty() || !call.until.empty() || !call.freed.empty() || choosesSizes(sizes);
     if (!call.setup.pass && (call.verify || choosesLayouts(call.setup.layout)))
         throw Error("{} --pass", call.verify ? "--verify needs" : "the layout flags need");
     if (call.setup.simplify.enabled && call.setup.pass < Stage(simplifyPass()))
         throw Error("--simplify and --skip need --pass simplify or a later pass");
     if (!edits && !call.setup.pass && !exportNeedsShapes(model, call.output)) {
-        reportExport(call, report, exportConverting(model, call.output));
+        reportExport(call, report, exportConverting(model, call.output, call.begin("Writing")));
         return ExitStatus::Done;
     }
 
@@ -43,14 +43,15 @@ ExitStatus exportCommand(const Invocation& call, Report& report) {
         freeing.push_back(std::move(freed.check));
     }
     const PassId pass = call.setup.pass.value_or(shapePass()).pass();
-    const ExportPlan plan{.analysis = analyze(std::make_shared<const Model>(model), call.setup.passOptions(), pass),
+    const ExportPlan plan{.analysis = analyze(std::make_shared<const Model>(model), call.setup.passOptions(), pass,
+                                              call.begin("Running the passes")),
                           .pass = pass,
                           .from = tensorsNamed(*model.graph, call.from),
                           .until = tensorsNamed(*model.graph, call.until),
                           .path = call.output};
     const bool differs = call.verify && reportVerification(call, report, plan.analysis);
     const auto exported = std::make_shared<const Model>(plan.model());
-    ExportReport written = exportConverting(*exported, call.output);
+    ExportReport written = exportConverting(*exported, call.output, call.begin("Writing"));
     for (const Strings& notes : {freeing, plan.sizeNotes()})
         written.notes.insert(written.notes.begin(), notes.begin(), notes.end());
     reportExport(call, report, written);

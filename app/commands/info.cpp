@@ -91,6 +91,7 @@ void printSummary(Report& report, const Analysis& analysis, const OperatorCensus
 
 ExitStatus infoCommand(const Invocation& call, Report& report) {
     const Analysis analysis = analyzeFor(call);
+    useNotation(call, report, analysis);
     const OperatorCensus census = censusOf(*analysis.model->graph);
     if (call.json)
         writeSummary(report.json, analysis, census);

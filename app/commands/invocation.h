@@ -8,6 +8,8 @@
 
 namespace graphstep {
 
+class TerminalProgress;
+
 enum class Command {
     Window,
     Info,
@@ -54,6 +56,10 @@ struct Invocation {
     std::filesystem::path other;  ///< What `diff` compares the model with.
     Tolerance tolerance;
     Matching matching = Matching::Automatic;
+
+    TerminalProgress* progress = nullptr;
+    /// Starts the next part of the work, such as "Running".
+    Progress begin(const char* activity) const;
 };
 
 /// Nothing if the words only asked for help or the version, which went to `out`. Throws Error for a mistake in them.

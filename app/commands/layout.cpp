@@ -45,7 +45,7 @@ void writeLayouts(JsonWriter& json, const Revision& inferred, const Revision& co
         json.beginObject().field("name", name);
         json.field("from", transform.change.from.text()).field("to", transform.change.to.text());
         json.field("reason", reason).field("step", transform.step.index());
-        writeDim(json.key("bytes"), transform.bytes);
+        writeDim(json.field("weight", transform.convertsWeight).key("bytes"), transform.bytes);
         json.end();
     }
     json.end();
@@ -61,15 +61,20 @@ void printLayouts(Report& report, const Revision& inferred, const Revision& corr
     LayoutListing listing(corrected);
     Report::Table rows;
     for (const auto& [tensor, layout, fact] : listing.layouts)
-        if (layout.defined()) rows.push_back({tensor, layout.text(), fact->shapeText()});
+        if (layout.defined()) rows.push_back({tensor, layout.text(), report.notation.shapeText(*fact)});
     report.section("Layouts", rows);
 
-    report.heading(listing.transforms.empty() ? "No transform is needed." : "Transforms");
+    report.defineShortNames();
+
+    const auto weights =
+        std::erase_if(listing.transforms, [](const NamedTransform& each) { return each.info.convertsWeight; });
+    report.heading(listing.transforms.empty() ? "No transpose is needed." : "Inserted transposes");
     for (auto& [name, reason, transform] : listing.transforms) {
         std::ranges::replace(reason, '\n', ' ');
         report.line("  {}  {}", name, transform.change.text());
         report.line("      {}", reason);
     }
+    if (weights > 0) report.heading(fmt::format("{} converted once, at no cost to a run.", counted(weights, "weight")));
     report.section("Activations reordered in one run",
                    {totalsRow("before", transposeTotals(inferred)), totalsRow("after", transposeTotals(corrected))});
 }
@@ -78,6 +83,7 @@ void printLayouts(Report& report, const Revision& inferred, const Revision& corr
 
 ExitStatus layoutCommand(const Invocation& call, Report& report) {
     const Analysis analysis = analyzeFor(call, layoutPass());
+    useNotation(call, report, analysis);
     if (call.json)
         writeLayouts(report.json, analysis.inferred(), analysis.end());
     else
@@ -86,7 +92,7 @@ ExitStatus layoutCommand(const Invocation& call, Report& report) {
     if (call.verify && reportVerification(call, report, analysis)) status = ExitStatus::Finding;
     if (call.output.empty()) return status;
     const ExportPlan plan{.analysis = analysis, .pass = layoutPass(), .path = call.output};
-    ExportReport written = exportConverting(plan.model(), call.output);
+    ExportReport written = exportConverting(plan.model(), call.output, call.begin("Writing"));
     std::ranges::move(plan.sizeNotes(), std::back_inserter(written.notes));
     reportExport(call, report, written);
     return status;

@@ -29,8 +29,15 @@ std::string printable(std::string_view text) {
     return result;
 }
 
+void Report::defineShortNames() {
+    Table rows;
+    for (const auto& [name, size] : notation.abbreviations())
+        if (m_text.find(name) != std::string::npos) rows.push_back({name, "= " + size.text()});
+    section("Sizes", rows);
+}
+
 void Report::addLine(std::string_view text) {
-    m_text += printable(text.substr(0, text.find_last_not_of(' ') + 1));
+    m_text += printable(notation.renamed(text.substr(0, text.find_last_not_of(' ') + 1)));
     m_text += '\n';
 }
 
@@ -39,7 +46,9 @@ void Report::heading(std::string_view title) {
     addLine(title);
 }
 
-void Report::table(const Table& rows) {
+void Report::table(Table rows) {
+    for (auto& row : rows)
+        for (std::string& cell : row) cell = notation.renamed(cell);
     std::vector<std::size_t> widths;
     for (const auto& row : rows) {
         widths.resize(std::max(widths.size(), row.size()));

@@ -3,6 +3,7 @@
 #include "app/commands/json_writer.h"
 
 #include "core/ir/dim/quantity_text.h"
+#include "core/ir/notation.h"
 #include <fmt/format.h>
 
 namespace graphstep {
@@ -22,13 +23,17 @@ public:
     /// After an empty line, unless it comes first.
     void heading(std::string_view title);
     /// Indented, in aligned columns.
-    void table(const Table& rows);
+    void table(Table rows);
     /// Nothing if there are no rows.
     void section(std::string_view title, const Table& rows);
+
+    /// Says what each short name that the text has used stands for.
+    void defineShortNames();
 
     const std::string& text() const { return m_text; }
 
     JsonWriter json;
+    Notation notation;  ///< Renames the symbols in every line.
 
 private:
     void addLine(std::string_view text);

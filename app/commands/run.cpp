@@ -5,8 +5,10 @@
 #include "core/ir/error.h"
 #include "passes/analysis/lookup.h"
 
+#include "core/formats/labels.h"
 #include "passes/jobs/nan_origin.h"
 #include "passes/jobs/run.h"
+#include <numeric>
 #include <unordered_set>
 
 namespace graphstep {
@@ -17,6 +19,21 @@ struct ReportedTensor {
     Observation seen;
     Tensor tensor;  ///< Only if it is to be saved.
 };
+
+struct TopClasses {
+    std::string tensor;
+    std::vector<std::pair<std::size_t, double>> scores;  ///< By class index, the best first.
+};
+
+TopClasses topClassesOf(const std::string& name, const Tensor& tensor) {
+    constexpr std::size_t listed = 5;
+    TopClasses top{name};
+    for (const double score : tensor.reals()) top.scores.emplace_back(top.scores.size(), score);
+    std::erase_if(top.scores, [](const auto& entry) { return std::isnan(entry.second); });
+    std::ranges::stable_sort(top.scores, std::greater(), &std::pair<std::size_t, double>::second);
+    top.scores.resize(std::min(top.scores.size(), listed));
+    return top;
+}
 
 std::vector<ValueId> nodeOutputs(const Graph& graph) {
     std::vector<ValueId> outputs;
@@ -39,20 +56,24 @@ std::vector<ValueId> wantedValues(const Invocation& call, const Graph& graph, co
 /// One or more runs of a model, and what they leave to report.
 class RunSession {
 public:
-    RunSession(const Invocation& call, const GraphPtr& graph) : m_call(call), m_graph(*graph) {
+    RunSession(const Invocation& call, const GraphPtr& graph, ClassLabels labels)
+        : m_call(call), m_graph(*graph), m_labels(std::move(labels)) {
         for (const std::string& name : call.tensors) m_named.push_back(tensorNamed(m_graph, name));
         m_wanted = wantedValues(call, m_graph, m_named);
         // Summarizing every tensor costs time, so it is done only for a report that needs it.
         const bool watch = call.all || call.stopOnNan || call.json;
-        const bool keep = !watch || !call.output.empty();
-        m_run = runGraph(graph, {.inputs = readInputs(call.setup.inputs, m_graph),
-                                 .wanted = call.all ? std::vector<ValueId>() : neededValues(),
-                                 .options = {keep ? call.memory : std::optional<std::int64_t>(0), watch},
-                                 .looksForNan = call.stopOnNan,
-                                 .repeat = call.repeat});
+        const bool keep = !watch || !call.output.empty() || !m_labels.empty();
+        m_run = runGraph(graph,
+                         {.inputs = readInputs(call.setup.inputs, m_graph),
+                          .wanted = call.all ? std::vector<ValueId>() : neededValues(),
+                          .options = {keep ? call.memory : std::optional<std::int64_t>(0), watch},
+                          .looksForNan = call.stopOnNan,
+                          .repeat = call.repeat},
+                         call.begin("Running"));
         if (stopped()) stopAtNan();
         collect(m_run, {}, m_wanted);
         collectInSubgraphs(m_run, {}, {});
+        for (const ValueId id : m_labels.empty() ? std::vector<ValueId>() : m_graph.outputs) rankClasses(id);
     }
 
     const CompletedInputs& inputs() const { return m_run.inputs; }
@@ -70,6 +91,15 @@ public:
         json.end().key("first_nan");
         (m_run.record.firstNan ? json.value(m_graph.value(m_run.record.firstNan).name) : json.null());
         json.field("seconds", m_run.seconds).field("failures", failures());
+        if (m_labels.empty()) return;
+        json.key("top_classes").beginObject();
+        for (const auto& [tensor, scores] : m_classes) {
+            json.key(tensor).beginArray();
+            for (const auto& [index, score] : scores)
+                json.beginObject().field("index", index).field("label", m_labels[index]).field("score", score).end();
+            json.end();
+        }
+        json.end();
     }
 
     void print(Report& report) const {
@@ -88,6 +118,14 @@ public:
                                    m_run.seconds * 1000,
                                    m_call.repeat > 1 ? fmt::format(" (the best of {})", m_call.repeat) : ""));
         if (!m_tensors.empty()) report.table(rows);
+        for (const auto& [tensor, scores] : m_classes) {
+            Report::Table classes;
+            for (const auto& [index, score] : scores)
+                classes.push_back({std::to_string(index), m_labels[index], fmt::format("{:.6g}", score)});
+            report.section("Top classes of " + tensor, classes);
+        }
+        if (m_classes.empty() && !m_call.setup.labels.empty())
+            report.heading(fmt::format("No output is one score for each of the {} labels.", m_labels.size()));
         if (m_run.record.firstNan) report.heading(nanOrigin());
     }
 
@@ -111,6 +149,16 @@ public:
     }
 
 private:
+    /// For an output that has one score for each label.
+    void rankClasses(ValueId output) {
+        const std::string& name = m_graph.value(output).name;
+        const auto reported = std::ranges::find(m_tensors, name, &ReportedTensor::name);
+        if (reported == m_tensors.end() || reported->seen.isSequence || reported->seen.dtype == DType::String) return;
+        const Extents& extents = reported->seen.extents;
+        if (classAxisOf(extents, m_labels) && elementCount(extents) == std::ssize(m_labels))
+            m_classes.push_back(topClassesOf(name, m_run.executor->tensor(output)));
+    }
+
     /// What was computed after the first NaN is not reported.
     void stopAtNan() {
         const NodeId culprit = m_graph.value(m_run.record.firstNan).producer;
@@ -195,10 +243,12 @@ private:
 
     const Invocation& m_call;
     const Graph& m_graph;
+    ClassLabels m_labels;
     std::vector<ValueAddress> m_named;
     std::vector<ValueId> m_wanted;
     RunResult m_run;
     std::vector<ReportedTensor> m_tensors;
+    std::vector<TopClasses> m_classes;
     Strings m_unavailable;
 };
 
@@ -207,12 +257,11 @@ private:
 ExitStatus runCommand(const Invocation& call, Report& report) {
     // A run infers with its inputs' own sizes, so InferShape is needed only to apply those that the user chose.
     const Analysis analysis =
-        choosesSizes(call.setup.infer)
-            ? analyzeFor(call)
-            : Analysis{std::make_shared<const Model>(loadModel(call.setup.model, call.setup.load))};
+        choosesSizes(call.setup.infer) ? analyzeFor(call) : Analysis{std::make_shared<const Model>(loadModelFor(call))};
     requireNotPartOf(*analysis.model, call.output);
     const GraphPtr graph = analysis.histories.empty() ? analysis.model->graph : analysis.graphToRun();
-    const RunSession session(call, graph);
+    const RunSession session(call, graph,
+                             call.setup.labels.empty() ? labelsOf(*analysis.model) : readLabels(call.setup.labels));
     reportSeededInputs(call, report, session.inputs());
     if (call.json)
         session.write(report.json);

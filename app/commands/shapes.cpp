@@ -37,7 +37,7 @@ std::string printTensorFacts(Report& report, const Revision& inferred) {
     Report::Table rows;
     std::size_t known = 0;
     forEachTensor(inferred, [&](const std::string& name, const Fact& fact, bool isStored) {
-        std::string shape = fact.shapeText();
+        std::string shape = report.notation.shapeText(fact);
         if (isStored) shape += "  (stored in the file, not inferred)";
         if (fact.contents && isInteger(fact.dtype)) shape += "  = " + fact.contents->text();
         rows.push_back({name, std::string(nameOf(fact.dtype)), std::move(shape)});
@@ -54,7 +54,7 @@ void writeAssumptions(JsonWriter& json, const Revision& inferred) {
         writeNode(json.beginObject().key("node"), inferred, rule.node);
         json.field("text", rule.text).field("reason", all[rule.assumptions.front()].reason);
         std::set<std::string> conditions;
-        for (const std::size_t index : rule.assumptions) conditions.insert(all[index].text());
+        for (const std::size_t index : rule.assumptions) conditions.insert(all[index].pythonText());
         json.field("conditions", Strings(conditions.begin(), conditions.end())).end();
     }
     json.end();
@@ -79,12 +79,14 @@ void printAssumptions(Report& report, const Analysis& analysis) {
 
 ExitStatus shapesCommand(const Invocation& call, Report& report) {
     const Analysis analysis = analyzeFor(call);
+    useNotation(call, report, analysis);
     std::string closing;
     if (call.json) {
         writeTensorFacts(report.json, analysis.inferred());
         writeAssumptions(report.json, analysis.inferred());
     } else {
         closing = printTensorFacts(report, analysis.inferred());
+        report.defineShortNames();
         printAssumptions(report, analysis);
     }
     const ExitStatus status = reportProblems(call, report, analysis);

@@ -35,13 +35,14 @@ void printCounts(Report& report, const SimplifyCounts& counts) {
 
 ExitStatus simplifyCommand(const Invocation& call, Report& report) {
     const Analysis analysis = analyzeFor(call, simplifyPass());
+    useNotation(call, report, analysis);
     const SimplifyCounts counts(analysis.end());
     call.json ? writeCounts(report.json, counts) : printCounts(report, counts);
     const ExitStatus status = reportProblems(call, report, analysis);
     if (mismatchStopsWriting(call, report, analysis)) return ExitStatus::Finding;
     if (call.output.empty()) return status;
     const ExportPlan plan{.analysis = analysis, .pass = simplifyPass(), .path = call.output};
-    ExportReport written = exportConverting(plan.model(), call.output);
+    ExportReport written = exportConverting(plan.model(), call.output, call.begin("Writing"));
     std::ranges::move(plan.sizeNotes(), std::back_inserter(written.notes));
     reportExport(call, report, written);
     return status;

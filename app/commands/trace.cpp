@@ -42,12 +42,33 @@ void forEachStep(const Revision& end, const std::string& prefix,
     }
 }
 
+Report::Table cellsOf(const StepTable& table) {
+    Report::Table cells;
+    for (const std::vector<Sentence>& row : table.rows)
+        std::ranges::transform(row, std::back_inserter(cells.emplace_back()), &Sentence::text);
+    return cells;
+}
+
 void writeStep(JsonWriter& json, const Revision& after, const std::string& prefix) {
     const Step& step = after.history().step(after.step());
     const StepText words = after.describe();
     writeNode(json.beginObject().field("step", after.step().index()).key("node"), after, step.node, prefix);
     if (!prefix.empty()) json.field("subgraph", prefix.substr(0, prefix.size() - 1));
     json.field("kind", stepKindName(step.kind)).field("text", words.title.text()).field("detail", words.detail.text());
+    if (!words.tables.empty()) {
+        json.key("tables").beginArray();
+        for (const StepTable& table : words.tables) {
+            json.beginArray();
+            for (const Strings& row : cellsOf(table)) {
+                json.beginObject();
+                for (std::size_t column = 0; column < row.size(); ++column)
+                    json.field(table.headers[column], row[column]);
+                json.end();
+            }
+            json.end();
+        }
+        json.end();
+    }
     if (const Rewrite* rewrite = rewriteOf(step)) json.field("rule", rewrite->rule).field("rewrite", rewrite->key());
     if (!words.ports.empty()) {
         json.key("ports").beginArray();
@@ -62,11 +83,17 @@ void writeStep(JsonWriter& json, const Revision& after, const std::string& prefi
 }
 
 void printStep(Report& report, const Revision& after, const std::string& prefix) {
-    const StepText words = after.describe();
+    const StepText words = report.notation.applied(after.describe());
     report.line("{:>5}  {}{}", after.step().index(),
                 prefix.empty() ? "" : fmt::format("In {}: ", prefix.substr(0, prefix.size() - 1)), words.title.text());
     std::istringstream detail(words.detail.text());
     for (std::string line; std::getline(detail, line);) report.line("         {}", line);
+    for (const StepTable& table : words.tables) {
+        Report::Table cells = cellsOf(table);
+        for (Strings& row : cells)
+            row.front().insert(0, "         " + (table.headers[0] == "axis" ? std::string("axis ") : ""));
+        report.table(std::move(cells));
+    }
     if (const Rewrite* rewrite = rewriteOf(after.history().step(after.step())))
         report.line("         ({})", rewrite->key());
 }
@@ -76,7 +103,9 @@ void printStep(Report& report, const Revision& after, const std::string& prefix)
 ExitStatus traceCommand(const Invocation& call, Report& report) {
     const Analysis analysis = analyzeFor(call, call.setup.pass.value_or(shapePass()).pass());
     if (!call.json) {
+        useNotation(call, report, analysis);
         forEachStep(analysis.end(), {}, std::bind_front(printStep, std::ref(report)));
+        report.defineShortNames();
         return reportProblems(call, report, analysis);
     }
     for (const bool nested : {false, true}) {

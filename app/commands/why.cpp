@@ -3,6 +3,7 @@
 #include "core/ir/error.h"
 #include "passes/analysis/lookup.h"
 
+#include <fmt/ranges.h>
 #include <numeric>
 
 namespace graphstep {
@@ -21,6 +22,7 @@ std::vector<int> axesAskedAbout(const Invocation& call, const Fact& fact) {
 
 ExitStatus whyCommand(const Invocation& call, Report& report) {
     const Analysis analysis = analyzeFor(call);
+    useNotation(call, report, analysis);
     const ValueAddress address = tensorNamed(*analysis.model->graph, call.tensors.front());
     const std::string prefix = subgraphPrefix(*analysis.model->graph, address.path);
     const Revision inferred = analysis.inferred().subgraph(address.path);
@@ -47,11 +49,20 @@ ExitStatus whyCommand(const Invocation& call, Report& report) {
         json.end();
     } else {
         report.line("{} is {} {}", prefix + inferred.value(value).name, nameOf(fact.dtype), fact.shapeText());
+        const ExampleSizes sizes(analysis.inferred());
+        Strings examples;
+        for (const auto& [symbol, size] : sizes.bySymbol()) examples.push_back(fmt::format("{} = {}", symbol, size));
+        if (!examples.empty() && !fact.extents())
+            report.line("The numbers in brackets are examples, at {}.", fmt::join(examples, ", "));
         for (const int axis : axes) {
-            report.heading(fmt::format("Axis {}{}", axis, (*fact.shape)[axis].known() ? "" : " is not known"));
-            printLinks(report, derivationOf(axis), 2);
+            const Dim& size = (*fact.shape)[axis];
+            const Derivation derivation = derivationOf(axis);
+            report.heading(fmt::format("Axis {} is {}. {}", axis, size.known() ? size.text() : "not known",
+                                       derivation.summary().text()));
+            if (derivation.links.size() > 1 || (!derivation.links.empty() && !derivation.links[0].reason.empty()))
+                printLinks(report, derivation, 2, SIZE_MAX, sizes);
         }
-        if (obstacle) report.section("Where knowledge stopped", {{obstacle->cause.text()}, {obstacle->remedy}});
+        if (obstacle) report.section("Why it is not known", {{obstacle->cause.text()}, {obstacle->remedy}});
     }
     return analysis.inferred().history().hasConflict() ? reportProblems(call, report, analysis) : ExitStatus::Done;
 }

@@ -8,22 +8,32 @@
 #include "passes/jobs/input_files.h"
 #include "passes/jobs/verify.h"
 #include "views/common/format.h"
+#include "views/dialogs/image_decoder.h"
 #include "views/state/options.h"
 
 namespace graphstep {
 namespace {
 
-std::vector<NamedTensor> inputsOfUser(const InputFiles& files, const RunSetup& setup, const Graph& graph) {
-    std::vector<NamedTensor> given = readInputs(files, graph);
-    for (const NamedTensor& made : setup.tensors)
-        if (std::ranges::find(given, made.name, &NamedTensor::name) == given.end()) given.push_back(made);
-    return given;
+std::vector<NamedTensor> inputsOfUser(InputFiles files, const Graph& graph) {
+    files.decodeImage = decodeImage;
+    return readInputs(files, graph);
+}
+
+bool stillFit(const InputFiles& files, const Analysis& analysis) {
+    try {
+        const GraphPtr graph = analysis.graphToRun();
+        checkInputs(*graph, inputsOfUser(files, *graph));
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 /// A run takes its inputs in their new layouts, and verification as the original does.
-std::vector<NamedTensor> inputsOfOriginal(const Analysis& analysis, const InputFiles& files, const RunSetup& setup) {
+std::vector<NamedTensor> inputsOfOriginal(const Analysis& analysis, const InputFiles& files) {
+    if (files.empty()) return {};
     const GraphPtr graph = analysis.end().graph();
-    std::vector<NamedTensor> given = inputsOfUser(files, setup, *graph);
+    std::vector<NamedTensor> given = inputsOfUser(files, *analysis.graphToRun());
     for (NamedTensor& input : given) {
         const ValueId id = findInput(*graph, input.name);
         if (!id || !graph->value(id).change.changes()) continue;
@@ -89,6 +99,16 @@ AppliedDraft openAsLeft(const WindowOptions& options, const RememberedState& lef
     reading.analysis =
         analyzeAsLeft(model, options.passOptions(),
                       {left.sizesFor(*model->graph), left.layout, left.simplify, left.convert}, progress);
+    const bool recallsInputs =
+        options.inputs.empty() && !left.sources.empty() && stillFit(left.sources, reading.analysis);
+    reading.inputs = recallsInputs ? left.sources : options.inputs;
+    reading.labelFile =
+        options.labels.empty() && std::filesystem::is_regular_file(left.labels) ? left.labels : options.labels;
+    try {
+        reading.labels = reading.labelFile.empty() ? labelsOf(*model) : readLabels(reading.labelFile);
+    } catch (const Error&) {
+        if (!options.labels.empty()) throw;
+    }
     return reading;
 }
 
@@ -115,8 +135,7 @@ std::shared_ptr<const RunResult> runAnalysis(const Analysis& analysis, const Inp
     RunRequest request{.options = optionsFor({}, setup)};
     try {
         request.inputs =
-            checkInputs(*graph, inputsOfUser(sampleInputs.empty() ? inputs : InputFiles{sampleInputs}, setup, *graph))
-                .tensors;
+            checkInputs(*graph, inputsOfUser(sampleInputs.empty() ? inputs : InputFiles{sampleInputs}, *graph)).tensors;
     } catch (const Error&) {
         if (sampleInputs.empty()) throw;
     }
@@ -139,8 +158,8 @@ SubgraphRun runInside(const RunResult& main, const SubgraphPath& path, const Int
     }
 }
 
-Verdict verdictOn(const Analysis& analysis, const InputFiles& inputs, const RunSetup& setup, const Progress& progress) {
-    PassVerification found = verifyAnalysis(analysis, inputsOfOriginal(analysis, inputs, setup), {}, progress);
+Verdict verdictOn(const Analysis& analysis, const InputFiles& inputs, const Progress& progress) {
+    PassVerification found = verifyAnalysis(analysis, inputsOfOriginal(analysis, inputs), {}, progress);
     const Verdict::State state = found.outcome == Verification::Outcome::Equal      ? Verdict::State::Equal
                                  : found.outcome == Verification::Outcome::Mismatch ? Verdict::State::Mismatch
                                                                                     : Verdict::State::Unverified;

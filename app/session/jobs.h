@@ -10,7 +10,6 @@ namespace graphstep {
 
 /// What a run takes besides input files.
 struct RunSetup {
-    std::vector<NamedTensor> tensors;  ///< For the inputs that no file gives.
     /// One in a subgraph changes only what is shown inside it.
     std::vector<std::pair<ValueAddress, Tensor>> overrides;
     std::optional<std::int64_t> memory;  ///< See RunOptions::cacheBytes.
@@ -28,6 +27,9 @@ struct AppliedDraft {
     Analysis analysis;
     /// The edits that could be made, each with the model from before it.
     std::vector<std::pair<Edit, std::shared_ptr<const Model>>> edits;
+    InputFiles inputs;  ///< Those asked for, or else the remembered ones if they still fit.
+    std::filesystem::path labelFile;
+    ClassLabels labels;
     QStringList failedEdits;  ///< The others, each with its cause.
 };
 
@@ -46,6 +48,6 @@ SubgraphRun runInside(const RunResult& main, const SubgraphPath& path, const Int
                       const Progress& progress);
 
 /// On the inputs that the user gave for runs, and otherwise on drawn ones.
-Verdict verdictOn(const Analysis& analysis, const InputFiles& inputs, const RunSetup& setup, const Progress& progress);
+Verdict verdictOn(const Analysis& analysis, const InputFiles& inputs, const Progress& progress);
 
 }  // namespace graphstep

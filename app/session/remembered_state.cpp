@@ -30,7 +30,48 @@ QString rememberedPath(const std::filesystem::path& model) {
 }
 
 QString declaredText(const Value& value) {
-    return qtText(value.stored.shapeText());
+    // It is compared with what earlier releases stored, so an expression is in Python's syntax.
+    const std::optional<Shape>& shape = value.stored.shape;
+    if (!shape || std::ranges::none_of(*shape, &Dim::isCompound)) return qtText(value.stored.shapeText());
+    QStringList sizes;
+    for (const Dim& size : *shape) {
+        const QString text = qtText(size.pythonText());
+        sizes << (shape->size() > 1 && text.contains(' ') ? '(' + text + ')' : text);
+    }
+    return sizes.join(u'×');
+}
+
+QString absoluteText(const std::filesystem::path& path) {
+    return path.empty() ? QString() : rememberedPath(path);
+}
+
+QVariantMap recordOfSources(const InputFiles& sources) {
+    QVariantMap files;
+    QVariantMap preprocessing;
+    QVariantMap typed;
+    for (const auto& [name, path] : sources.named) files[qtText(name)] = absoluteText(path);
+    for (const auto& [name, steps] : sources.preprocessing)
+        preprocessing[qtText(name)] = qtText(preprocessingText(steps));
+    for (const auto& [name, text] : sources.typed) typed[qtText(name)] = qtText(text);
+    return {{"archive", absoluteText(sources.archive)},
+            {"files", files},
+            {"preprocessing", preprocessing},
+            {"typed", typed}};
+}
+
+InputFiles sourcesInRecord(const QVariantMap& record) {
+    InputFiles sources{pathOf(record["archive"].toString())};
+    for (const auto& [name, path] : record["files"].toMap().toStdMap())
+        sources.named.emplace_back(name.toStdString(), pathOf(path.toString()));
+    for (const auto& [name, text] : record["typed"].toMap().toStdMap())
+        sources.typed[name.toStdString()] = text.toString().toStdString();
+    try {
+        for (const auto& [name, text] : record["preprocessing"].toMap().toStdMap())
+            sources.preprocessing[name.toStdString()] = parsePreprocessing(text.toString().toStdString());
+    } catch (const Error&) {
+        return {};
+    }
+    return sources;
 }
 
 QVariantMap recordOf(const QString& path, const RememberedState& left) {
@@ -45,6 +86,8 @@ QVariantMap recordOf(const QString& path, const RememberedState& left) {
             {"layouts", recordOfLayouts(left.layout)},
             {"simplify", recordOfSimplify(left.simplify)},
             {"convert", recordOfConvert(left.convert)},
+            {"sources", recordOfSources(left.sources)},
+            {"labels", absoluteText(left.labels)},
             {"folds", left.folds},
             {"stage", qtText(left.stage.id())},
             {"node", left.view.node},
@@ -81,6 +124,8 @@ RememberedState rememberedStateIn(const QVariantMap& record) {
     left.layout = layoutsInRecord(record["layouts"].toMap());
     left.simplify = simplifyInRecord(record["simplify"].toMap());
     left.convert = convertInRecord(record["convert"].toMap());
+    left.sources = sourcesInRecord(record["sources"].toMap());
+    left.labels = pathOf(record["labels"].toString());
     left.folds = record["folds"].toStringList();
     left.breakpoints = record["breakpoints"].toStringList();
     return left;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "passes/jobs/input_files.h"
 #include "views/state/edit.h"
 
 #include <QPointF>
@@ -27,6 +28,8 @@ struct RememberedState {
     LayoutOptions layout;
     SimplifyOptions simplify;
     ConvertOptions convert;
+    InputFiles sources;  ///< Of a run's inputs.
+    std::filesystem::path labels;
     Stage stage = shapePass();
     View view;
     QStringList folds;        ///< As the canvas names them.

@@ -34,7 +34,8 @@ std::pair<SubgraphPath, Selection> selectionNamed(const Analysis& analysis, cons
 }  // namespace
 
 Session::Session(QObject* parent) : QObject(parent) {
-    for (const LatestJob* job : {&m_opening, &m_analyzing, &m_running, &m_entering, &m_verifying, &m_writing})
+    for (const LatestJob* job :
+         {&m_opening, &m_analyzing, &m_running, &m_entering, &m_verifying, &m_writing, &m_labelling})
         connect(job, &LatestJob::runningChanged, this, &Session::activityChanged);
     connect(&m_requests, &Requests::changeOptions, this, &Session::changeOptions);
     connect(&m_requests, &Requests::run, this, &Session::run);
@@ -66,13 +67,17 @@ void Session::open(const WindowOptions& options, const std::filesystem::path& sa
         [this, options, sampleInputs](const AppliedDraft& reading) {
             const Analysis& analysis = reading.analysis;
             m_sampleInputs = sampleInputs;
-            m_setup.tensors.clear();
             const PassOptions asked = options.passOptions();
             const bool isAsLeft =
                 choosesSizes(analysis.options.infer) != choosesSizes(options.infer) ||
                 (!asked.convert.enabled && (choosesLayouts(analysis.options.layout) != choosesLayouts(options.layout) ||
                                             analysis.options.simplify.enabled != asked.simplify.enabled));
-            adopt(reading, options, isAsLeft ? Arrival::AsLeft : Arrival::Opened);
+            WindowOptions opened = options;
+            opened.inputs = reading.inputs;
+            opened.labels = reading.labelFile;
+            m_labelling.cancel();
+            m_document.setLabels(reading.labels);
+            adopt(reading, opened, isAsLeft ? Arrival::AsLeft : Arrival::Opened);
         },
         reportAs(tr("Could not open the model")));
 }
@@ -95,7 +100,7 @@ void Session::reload(const Draft& draft, const std::function<void()>& then) {
 void Session::adoptAgain(const AppliedDraft& reading, const LoadOptions& load) {
     const NodeId selected = m_cursor.selection().node;
     const Revision before = m_document.revisionAt(m_cursor);
-    WindowOptions options{.model = m_origin.model, .load = load, .inputs = m_inputs};
+    WindowOptions options{.model = m_origin.model, .load = load, .inputs = m_inputs, .labels = m_origin.labels};
     options.pass = m_stage == Stage::model() ? Stage(shapePass()) : m_stage;
     if (before.has(selected)) {
         const std::string name = m_document.analysis().prefixOf(m_cursor.subgraph()) + before.node(selected).name;
@@ -126,6 +131,7 @@ void Session::adopt(const AppliedDraft& reading, const WindowOptions& options, A
     m_cursor.reset();
     m_document.publish(analysis, true);
     emit opened();
+    if (options.step) m_cursor.setStep(StepId(std::min<std::size_t>(*options.step, INT_MAX)));
     try {
         const auto [graph, selection] = options.select.empty() ? std::pair(SubgraphPath(), firstConflict())
                                                                : selectionNamed(analysis, options.select);
@@ -133,13 +139,13 @@ void Session::adopt(const AppliedDraft& reading, const WindowOptions& options, A
     } catch (const Error& error) {
         emit failed(tr("Could not select that"), qtText(error.what()));
     }
-    if (options.step) m_cursor.setStep(StepId(std::min<std::size_t>(*options.step, INT_MAX)));
     followUp();
     emit arrived(arrival);
 }
 
 Session::Activity Session::activity() const {
     for (const auto& [job, text] : {std::pair{&m_opening, tr("Opening")},
+                                    {&m_labelling, tr("Reading")},
                                     {&m_analyzing, tr("Analyzing")},
                                     {&m_writing, tr("Exporting")},
                                     {&m_running, tr("Running")},
@@ -301,17 +307,18 @@ void Session::runWith(const RunSetup& setup) {
     m_cursor.setStage(Stage::run());
 }
 
-void Session::runOnTensors(std::vector<NamedTensor> tensors) {
-    emit movedOn();
-    startRun({}, {}, {.tensors = std::move(tensors), .memory = m_setup.memory});
-    m_cursor.setStage(Stage::run());
+void Session::loadLabels(const std::filesystem::path& path) {
+    m_labelling.replace([path](const Progress&) { return readLabels(path); },
+                        [this, path](ClassLabels labels) {
+                            m_origin.labels = path;
+                            m_document.setLabels(std::move(labels));
+                        },
+                        reportAs(tr("Could not read the labels")));
 }
 
 void Session::runOn(const InputFiles& inputs) {
     emit movedOn();
-    RunSetup setup{.memory = m_setup.memory};
-    if (!inputs.named.empty()) setup.tensors = m_setup.tensors;
-    startRun(inputs, {}, setup);
+    startRun(inputs, {}, {.memory = m_setup.memory});
     m_cursor.setStage(Stage::run());
 }
 
@@ -321,9 +328,7 @@ void Session::startRun(const InputFiles& inputs, const std::filesystem::path& sa
             return runAnalysis(analysis, inputs, sampleInputs, setup, progress);
         },
         [this, inputs, sampleInputs, setup](std::shared_ptr<const RunResult> result) {
-            const bool otherInputs =
-                inputs.archive != m_inputs.archive || inputs.named != m_inputs.named ||
-                !std::ranges::equal(setup.tensors, m_setup.tensors, {}, &NamedTensor::tensor, &NamedTensor::tensor);
+            const bool otherInputs = inputs != m_inputs;
             m_setup = setup;
             m_inputs = inputs;
             m_sampleInputs = sampleInputs;
@@ -351,14 +356,13 @@ void Session::runSubgraphAtCursor() {
 void Session::verifyIfShown() {
     const bool isDue = m_document.verdict().state == Verdict::State::Pending && !m_verifying.isRunning();
     if (!isDue || m_stage <= shapePass()) return;
-    m_verifying.replace(
-        [analysis = m_document.analysis(), inputs = m_inputs, setup = m_setup](const Progress& progress) {
-            return verdictOn(analysis, inputs, setup, progress);
-        },
-        [this](Verdict verdict) { m_document.publish(std::move(verdict)); },
-        [this](const QString& cause) {
-            m_document.publish(Verdict{Verdict::State::Unverified, "Unverified: " + cause.toStdString()});
-        });
+    m_verifying.replace([analysis = m_document.analysis(),
+                         inputs = m_inputs](const Progress& progress) { return verdictOn(analysis, inputs, progress); },
+                        [this](Verdict verdict) { m_document.publish(std::move(verdict)); },
+                        [this](const QString& cause) {
+                            m_document.publish(
+                                Verdict{Verdict::State::Unverified, "Unverified: " + cause.toStdString()});
+                        });
 }
 
 void Session::write(const QString& attempt, std::function<std::string(const Progress&)> work,

@@ -53,8 +53,7 @@ public:
     /// Later runs use these files too, unless this one fails. With none, inputs are drawn from a fixed seed.
     void runOn(const InputFiles& inputs);
     const InputFiles& inputs() const { return m_inputs; }
-    /// The same for tensors at hand, in place of all files.
-    void runOnTensors(std::vector<NamedTensor> tensors);
+    void loadLabels(const std::filesystem::path& path);
     /// Runs again on the same files. Overrides last until the inputs or the model change.
     void runWith(const RunSetup& setup);
     const RunSetup& setup() const { return m_setup; }
@@ -119,6 +118,7 @@ private:
     LatestJob m_entering;
     LatestJob m_verifying;
     LatestJob m_writing;
+    LatestJob m_labelling;
 };
 
 }  // namespace graphstep

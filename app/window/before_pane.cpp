@@ -45,8 +45,11 @@ BeforePane::BeforePane(const Workspace& workspace, Canvas& after, QWidget* paren
     connect(&workspace.cursor, &Cursor::moved, this, [this, workspace] {
         const QScopedValueRollback linking(m_linking, true);
         const NodeId current = workspace.document.currentNode(workspace.cursor);
-        if (current && workspace.cursor.selection().empty() && workspace.cursor.step())
-            m_cursor.reveal({.node = current});
+        if (!current || !workspace.cursor.step()) return;
+        // A group that was stepped over stays closed here too.
+        const Selection counterpart = counterpartOf({.node = current}, workspace.cursor);
+        m_cursor.reveal(workspace.cursor.subgraph(), {});
+        workspace.cursor.group() ? m_cursor.select(counterpart) : m_cursor.reveal(counterpart);
     });
 }
 
@@ -67,16 +70,19 @@ void BeforePane::link(const Cursor& from, Cursor& to) {
     connect(&from, &Cursor::selectionChanged, this, [this, &from, &to] {
         if (m_linking) return;
         const QScopedValueRollback linking(m_linking, true);
-        Selection counterpart = from.selection();
-        // An inserted node or tensor maps to the original tensor whose layout it changes.
-        const Revision before = m_document.analysisAt(from).inferred();
-        const Revision after = m_document.analysisAt(from).end();
-        if (!before.has(counterpart.node) && after.has(counterpart.node))
-            counterpart = {.value = after.node(counterpart.node).outputs.front()};
-        if (!before.has(counterpart.value) && after.has(counterpart.value))
-            counterpart = {.value = after.value(counterpart.value).origin};
-        to.reveal(from.subgraph(), counterpart);
+        to.reveal(from.subgraph(), counterpartOf(from.selection(), from));
     });
+}
+
+Selection BeforePane::counterpartOf(Selection counterpart, const Cursor& from) const {
+    // An inserted node or tensor maps to the original tensor whose layout it changes.
+    const Revision before = m_document.analysisAt(from).inferred();
+    const Revision after = m_document.analysisAt(from).end();
+    if (!before.has(counterpart.node) && after.has(counterpart.node) && !after.node(counterpart.node).outputs.empty())
+        counterpart = {.value = after.node(counterpart.node).outputs.front()};
+    if (!before.has(counterpart.value) && after.has(counterpart.value))
+        counterpart = {.value = after.value(counterpart.value).origin};
+    return counterpart;
 }
 
 }  // namespace graphstep

@@ -16,6 +16,7 @@ public:
 
 private:
     void link(const Cursor& from, Cursor& to);
+    Selection counterpartOf(Selection counterpart, const Cursor& from) const;
     void linkCamera(Canvas& from, Canvas& to);
 
     Document m_document;

@@ -44,7 +44,7 @@ void CentralArea::setBeforeShown(bool shown) {
     if (!shown) return;
     m_canvases->insertWidget(0, new BeforePane(m_workspace, *m_canvas));
     m_canvases->setSizes({window()->width(), window()->width()});
-    m_workspace.cursor.setStage(layoutPass());
+    if (m_workspace.cursor.stage() <= shapePass()) m_workspace.cursor.setStage(layoutPass());
 }
 
 }  // namespace graphstep

@@ -30,8 +30,8 @@ Fact observedFact(const RunResult& run, ValueId value) {
 }  // namespace
 
 Debugging::Debugging(Session& session, Stepper& stepper, QMainWindow* window)
-    : QObject(window),
-      setInputs(makeCommand(this, tr("Set In&puts…"), Qt::CTRL | Qt::SHIFT | Qt::Key_I, [this] { askInputs(); })),
+    : QObject(window), setInputs(makeCommand(this, tr("Set In&puts…"), Qt::CTRL | Qt::SHIFT | Qt::Key_I,
+                                             [this] { askInputs(m_session.inputs()); })),
       breakOn(makeCommand(this, tr("Break &On…"), Qt::SHIFT | Qt::Key_F9,
                           [this] {
                               askBreakConditions(
@@ -48,12 +48,12 @@ Debugging::Debugging(Session& session, Stepper& stepper, QMainWindow* window)
                                      m_session.runWith(setup);
                                  })),
       enter(makeCommand(this, tr("St&ep Into"), Qt::Key_F11, [this] { stepInto(); })),
-      leave(makeCommand(this, tr("Step O&ut"), Qt::SHIFT | Qt::Key_F11,
-                        [this] { m_workspace.cursor.leaveTo(m_workspace.cursor.subgraph().size() - 1); })),
+      leave(makeCommand(this, tr("Step O&ut"), Qt::SHIFT | Qt::Key_F11, [this] { stepOut(); })),
       setIteration(
           makeCommand(this, tr("Choose the I&teration…"), Qt::CTRL | Qt::Key_F11, [this] { changeIteration(); })),
       setMemory(makeCommand(this, tr("&Memory for Activations…"), {}, [this] { askMemory(); })), m_session(session),
-      m_workspace(session.workspace()), m_window(window), m_view(new DebugView(m_workspace, window)) {
+      m_stepper(stepper), m_workspace(session.workspace()), m_window(window),
+      m_view(new DebugView(m_workspace, window)) {
     m_view->offer({enter, leave, setIteration, breakOn, overrideTensor, clearOverrides, setInputs});
     stepper.setBreakTest([view = m_view](const Steps& steps, StepId step) { return view->stopsAt(steps, step); });
 
@@ -68,8 +68,6 @@ Debugging::Debugging(Session& session, Stepper& stepper, QMainWindow* window)
         updateCommands();
     });
     connect(&m_workspace.document, &Document::analysisChanged, this, [this](bool another) {
-        if (m_inputs) m_inputs->deleteLater();
-        m_inputs.clear();
         if (another) m_view->setConditions({});
         updateCommands();
     });
@@ -84,7 +82,7 @@ NodeId Debugging::chosenNode() const {
     const Revision shown = m_workspace.revision();
     const Selection& selection = m_workspace.cursor.selection();
     if (!shown) return {};
-    NodeId node = selection.empty() ? m_workspace.document.currentNode(m_workspace.cursor) : selection.node;
+    NodeId node = m_workspace.subject().node;
     if (shown.has(selection.value)) node = shown.value(selection.value).producer;
     return shown.has(node) ? node : NodeId();
 }
@@ -106,22 +104,23 @@ void Debugging::updateCommands() {
     for (QAction* action : {setInputs, breakOn, setMemory}) action->setEnabled(m_workspace.document.isOpen());
     for (QAction* action : {overrideTensor, overrideFromFile}) action->setEnabled(bool(chosenValue()));
     clearOverrides->setEnabled(run && !m_session.setup().overrides.empty());
-    enter->setEnabled(m_workspace.document.subgraphToEnter(m_workspace.cursor, chosenNode()).has_value());
-    leave->setEnabled(!m_workspace.cursor.subgraph().empty());
+    enter->setEnabled(m_workspace.document.subgraphToEnter(m_workspace.cursor, chosenNode()) ||
+                      m_stepper.forward->isEnabled());
+    leave->setEnabled(!m_workspace.cursor.subgraph().empty() || m_stepper.isInOpenGroup());
     setIteration->setEnabled(m_workspace.document.run() && graphAroundLoop());
 }
 
-void Debugging::askInputs() {
-    if (!m_inputs)
-        m_inputs = new InputsDialog(
-            m_workspace, [this](std::vector<NamedTensor> tensors) { m_session.runOnTensors(std::move(tensors)); },
-            m_window);
-    m_inputs->open();
+void Debugging::askInputs(const InputFiles& proposed) {
+    (new InputsDialog(
+         m_workspace, proposed, [this](const InputFiles& chosen) { m_session.runOn(chosen); }, m_window))
+        ->open();
 }
 
 void Debugging::askInputsWithImage(const std::string& input, const QString& path) {
-    askInputs();
-    m_inputs->proposeImage(input, path);
+    InputFiles proposed = m_session.inputs();
+    proposed.typed.erase(input);
+    proposed.named.emplace_back(input, pathOf(path));
+    askInputs(proposed);
 }
 
 void Debugging::askOverride() {
@@ -184,7 +183,7 @@ void Debugging::askMemory() {
 
 void Debugging::stepInto() {
     const auto site = m_workspace.document.subgraphToEnter(m_workspace.cursor, chosenNode());
-    if (!site) return;
+    if (!site) return m_stepper.stepIntoGroup();
     const auto goIn = [&cursor = m_workspace.cursor, entered = *site](std::int64_t iteration) {
         cursor.enter(entered, iteration);
         cursor.setStep(StepId(0));
@@ -194,6 +193,12 @@ void Debugging::stepInto() {
         askIteration(site->owner, shown, 0, goIn);
     else
         goIn(0);
+}
+
+void Debugging::stepOut() {
+    if (m_stepper.isInOpenGroup()) return m_stepper.stepOutOfGroup();
+    if (const SubgraphPath& path = m_workspace.cursor.subgraph(); !path.empty())
+        m_workspace.cursor.leaveTo(path.size() - 1);
 }
 
 Revision Debugging::graphAroundLoop() const {

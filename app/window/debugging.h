@@ -11,11 +11,12 @@ class QMainWindow;
 namespace graphstep {
 
 class DebugView;
-class InputsDialog;
+struct InputFiles;
 class Session;
 class Stepper;
 
-/// The commands that change what a run computes or where it stops, and those that step into a subgraph.
+/// The commands that change what a run computes or where it stops, and those that step into and out of a group or a
+/// subgraph.
 class Debugging final : public QObject {
 public:
     /// The window is to place view().
@@ -24,6 +25,8 @@ public:
     QWidget* view() const;
     /// Opens Set Inputs with a picture for one input, since only the user knows how it is to be scaled.
     void askInputsWithImage(const std::string& input, const QString& path);
+
+    void updateCommands();
 
     QAction* const setInputs;
     QAction* const breakOn;
@@ -39,14 +42,14 @@ private:
     /// The selection, or with none the current step.
     NodeId chosenNode() const;
     ValueId chosenValue() const;
-    void updateCommands();
 
-    void askInputs();
+    void askInputs(const InputFiles& proposed);
     void askOverride();
     void askOverrideFile();
     void applyOverride(ValueId value, const Tensor& tensor);
     void askMemory();
     void stepInto();
+    void stepOut();
     void askIteration(NodeId loop, const Revision& graph, std::int64_t proposed,
                       std::function<void(std::int64_t)> take);
     void changeIteration();
@@ -54,10 +57,10 @@ private:
     Revision graphAroundLoop() const;
 
     Session& m_session;
+    Stepper& m_stepper;
     const Workspace m_workspace;
     QMainWindow* m_window;
     DebugView* m_view;
-    QPointer<InputsDialog> m_inputs;  ///< Kept, so that it remembers what was typed.
     LatestJob m_job{this};
 };
 

@@ -22,12 +22,15 @@
 
 #include "views/panels/convert_view.h"
 #include "views/panels/simplify_view.h"
+#include "views/panels/verdict_view.h"
 #include "views/state/steps.h"
+#include <QAction>
 #include <QBoxLayout>
 #include <QDockWidget>
 #include <QMainWindow>
 #include <QScrollArea>
 #include <QTabWidget>
+#include <QTimer>
 
 namespace graphstep {
 namespace {
@@ -36,7 +39,7 @@ namespace {
 QScrollArea* scrollingColumn(std::initializer_list<QWidget*> panels, bool lastFills) {
     auto* contents = new QWidget;
     auto* column = new QVBoxLayout(contents);
-    column->setContentsMargins(14, 2, 14, 10);
+    column->setContentsMargins(12, 2, 12, 10);
     column->setSpacing(16);
     for (QWidget* panel : panels) column->addWidget(panel);
     lastFills ? column->setStretch(column->count() - 1, 1) : column->addStretch(1);
@@ -54,8 +57,8 @@ QScrollArea* scrollingColumn(std::initializer_list<QWidget*> panels, bool lastFi
 
 Docks::Docks(QMainWindow& window, const Workspace& workspace, const Canvas& canvas, Stepper& stepper,
              OverlaySource& overlay, QWidget* debugView, CompareView& compareView)
-    : m_window(window), m_workspace(workspace), m_compare(&compareView), m_lists(new QTabWidget) {
-    auto* watchList = new WatchList(m_workspace);
+    : m_window(window), m_workspace(workspace), m_compare(&compareView), m_lists(new QTabWidget),
+      m_watchList(new WatchList(workspace)), m_showLists(makeCommand(this, tr("&Lists"), Qt::CTRL | Qt::Key_J, [] {})) {
     auto* outline = new OutlineView(m_workspace);
     auto* inputs = new InputsView(m_workspace);
     auto* problems = new ProblemsView(m_workspace);
@@ -65,14 +68,22 @@ Docks::Docks(QMainWindow& window, const Workspace& workspace, const Canvas& canv
         outline->setStructure(canvas.structure());
         cost->setStructure(canvas.structure());
     });
-    m_left =
-        addDock("model", tr("Inputs and Outline"), Qt::LeftDockWidgetArea,
-                scrollingColumn({inputs, new CutView(m_workspace), problems, watchList, new SimplifyView(m_workspace),
-                                 new LayoutsView(m_workspace), new ConvertView(m_workspace), outline},
-                                true));
+    // The verdicts do not scroll, so that no panel can push them out of sight.
+    auto* left = new QWidget;
+    auto* leftColumn = new QVBoxLayout(left);
+    leftColumn->setContentsMargins({});
+    auto* verdicts = new VerdictView(m_workspace);
+    verdicts->setContentsMargins(12, 0, 12, 6);
+    leftColumn->addWidget(verdicts);
+    leftColumn->addWidget(
+        scrollingColumn({inputs, new CutView(m_workspace), problems, m_watchList, new SimplifyView(m_workspace),
+                         new LayoutsView(m_workspace), new ConvertView(m_workspace), outline},
+                        true),
+        1);
+    m_left = addDock("model", tr("Inputs and Outline"), Qt::LeftDockWidgetArea, left);
     m_right = addDock("details", tr("Step and Inspector"), Qt::RightDockWidgetArea,
                       scrollingColumn({new StepView(m_workspace), debugView, inspector, new WhyView(m_workspace),
-                                       new TensorView(m_workspace, *watchList)},
+                                       new TensorView(m_workspace, *m_watchList)},
                                       false));
 
     for (const auto& [view, title] : std::initializer_list<std::pair<QWidget*, QString>>{{inputs, tr("Inputs")},
@@ -94,7 +105,13 @@ Docks::Docks(QMainWindow& window, const Workspace& workspace, const Canvas& canv
     auto* column = new QVBoxLayout(bottom);
     column->setContentsMargins(14, 0, 14, 2);
     column->setSpacing(4);
-    column->addWidget(new Transport(m_workspace, stepper));
+    auto* controls = new QHBoxLayout;
+    controls->addWidget(new Transport(m_workspace, stepper), 1);
+    controls->addWidget(actionButton(m_showLists));
+    m_showLists->setCheckable(true);
+    m_showLists->setChecked(true);
+    connect(m_showLists, &QAction::toggled, this, &Docks::setListsShown);
+    column->addLayout(controls);
     column->addWidget(m_lists, 1);
     m_bottom = addDock("timeline", tr("Timeline"), Qt::BottomDockWidgetArea, bottom);
     window.setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
@@ -115,7 +132,7 @@ QDockWidget* Docks::addDock(const QString& name, const QString& title, Qt::DockW
     dock->setProperty("home", area);
     // The sections have headings of their own, so the title bar is only a strip to drag the dock by.
     auto* grip = new QWidget;
-    (new QVBoxLayout(grip))->setContentsMargins(0, 10, 0, 0);
+    (new QVBoxLayout(grip))->setContentsMargins(0, area == Qt::BottomDockWidgetArea ? 5 : 10, 0, 0);
     grip->setCursor(Qt::OpenHandCursor);
     grip->setToolTip(tr("Drag to move this panel"));
     dock->setTitleBarWidget(grip);
@@ -131,7 +148,8 @@ QStringList Docks::listTitles() const {
 }
 
 void Docks::restore(const QByteArray& state) {
-    if (state.isEmpty() || !m_window.restoreState(state)) reset();
+    if (state.isEmpty() || !m_window.restoreState(state)) return reset();
+    if (isShort()) m_showLists->setChecked(false);
 }
 
 void Docks::reset() {
@@ -141,10 +159,25 @@ void Docks::reset() {
         dock->show();
     }
     const bool isNarrow = m_window.width() < 1400;
-    m_window.resizeDocks({m_left, m_right}, {isNarrow ? 240 : 264, isNarrow ? 350 : 376}, Qt::Horizontal);
-    m_window.resizeDocks({m_bottom}, {m_window.height() < 800 ? 184 : 220}, Qt::Vertical);
+    m_window.resizeDocks({m_left, m_right}, {isNarrow ? 208 : 264, isNarrow ? 292 : 376}, Qt::Horizontal);
+    m_showLists->setChecked(!isShort());
+    setListsShown(!isShort());
     m_listsAreTall = false;
     m_listHeights.reset();
+}
+
+/// In a short window the lists start hidden, which leaves the canvas half of it.
+bool Docks::isShort() const {
+    return m_window.height() < 800;
+}
+
+void Docks::setListsShown(bool shown) {
+    m_lists->setVisible(shown);
+    m_bottom->widget()->layout()->activate();
+    m_bottom->setMaximumHeight(shown ? QWIDGETSIZE_MAX : m_bottom->minimumSizeHint().height());
+    if (shown) m_window.resizeDocks({m_bottom}, {isShort() ? 184 : 220}, Qt::Vertical);
+    m_listsAreTall = m_listsAreTall && !shown;
+    QTimer::singleShot(0, this, &Docks::fitLists);
 }
 
 void Docks::fitLists() {
@@ -155,7 +188,9 @@ void Docks::fitLists() {
 }
 
 void Docks::setListsTall(bool tall) {
-    if (std::exchange(m_listsAreTall, tall) == tall) return;
+    if (m_listsAreTall == tall) return;
+    if (tall) m_showLists->setChecked(true);
+    m_listsAreTall = tall;
     const auto resizeTo = [&](int wanted) {
         m_window.resizeDocks({m_bottom}, {wanted}, Qt::Vertical);
         m_window.layout()->activate();
@@ -173,6 +208,7 @@ void Docks::setListsTall(bool tall) {
 
 void Docks::showComparison() {
     m_bottom->show();
+    m_showLists->setChecked(true);
     m_lists->setCurrentWidget(m_compare);
 }
 
@@ -189,6 +225,7 @@ void Docks::goTo(QWidget* panel) {
 }
 
 void Docks::goToList(int tab) {
+    m_showLists->setChecked(true);
     m_lists->setCurrentIndex(tab);
     goTo(m_lists->currentWidget());
 }

@@ -14,6 +14,7 @@ class Canvas;
 class CompareView;
 class OverlaySource;
 class Stepper;
+class WatchList;
 
 /// Creates the panels and arranges them in three docks. The docks stay hidden until a model is open.
 class Docks final : public QObject {
@@ -26,6 +27,10 @@ public:
     QStringList listTitles() const;
     /// The other panels that have a shortcut. Each has a window title.
     const QList<QWidget*>& destinations() const { return m_destinations; }
+
+    WatchList& watchList() const { return *m_watchList; }
+    /// Checkable. Without the lists, the bottom dock has only the buttons and the slider.
+    QAction* listsAction() const { return m_showLists; }
 
     /// Restores a QMainWindow::saveState(), or resets if it is empty or unreadable.
     void restore(const QByteArray& state);
@@ -41,11 +46,15 @@ private:
     QDockWidget* addDock(const QString& name, const QString& title, Qt::DockWidgetArea area, QWidget* contents);
     /// A comparison or an algorithm needs more height than a list of steps.
     void fitLists();
+    void setListsShown(bool shown);
+    bool isShort() const;
 
     QMainWindow& m_window;
     const Workspace m_workspace;
     CompareView* m_compare;
     QTabWidget* m_lists;
+    WatchList* m_watchList;
+    QAction* m_showLists;
     QDockWidget* m_left = nullptr;
     QDockWidget* m_right = nullptr;
     QDockWidget* m_bottom = nullptr;

@@ -11,7 +11,6 @@
 #include "views/common/format.h"
 
 #include <QFileInfo>
-#include <QImageReader>
 
 namespace graphstep {
 namespace {
@@ -59,8 +58,8 @@ void FileCommands::openExample(const Example& example) {
 }
 
 void FileCommands::openDropped(const QString& path) {
-    const QStringList inputSuffixes{"npy", "npz", "png", "jpg", "jpeg"};
-    if (m_session.document().isOpen() && inputSuffixes.contains(QFileInfo(path).suffix(), Qt::CaseInsensitive))
+    const bool isTensor = QStringList{"npy", "npz"}.contains(QFileInfo(path).suffix(), Qt::CaseInsensitive);
+    if (m_session.document().isOpen() && (isTensor || isImageFile(pathOf(path))))
         loadInputs(path);
     else
         open(path);
@@ -80,15 +79,21 @@ void FileCommands::chooseInputs() {
                   [this](const QString& path) { loadInputs(path); });
 }
 
+void FileCommands::chooseLabels() {
+    askFileToOpen(&m_window, tr("Load class labels"), {tr("Labels (*.txt *.json *.names)")},
+                  [this](const QString& path) { m_session.loadLabels(pathOf(path)); });
+}
+
 void FileCommands::loadInputs(const QString& path) {
     if (path.endsWith(".npz") || path.endsWith(".safetensors")) return m_session.runOn({.archive = pathOf(path)});
     const auto feed = [this, path](const QString& input) {
-        if (QImageReader::supportedImageFormats().contains(QFileInfo(path).suffix().toLower().toUtf8())) {
+        if (isImageFile(pathOf(path))) {
             emit imageChosen(input.toStdString(), path);
             return;
         }
         InputFiles files = m_session.inputs();
         std::erase_if(files.named, [&](const auto& named) { return named.first == input.toStdString(); });
+        files.typed.erase(input.toStdString());
         files.named.emplace_back(input.toStdString(), pathOf(path));
         m_session.runOn(files);
     };

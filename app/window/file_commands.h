@@ -28,6 +28,7 @@ public:
     /// Asks for a file of weights or rules, and reads the model again with it.
     void reloadWith(std::filesystem::path LoadOptions::* file, const QString& title, const QString& filter);
     void chooseInputs();
+    void chooseLabels();
     /// `then` follows an export that holds all the edits.
     void exportModel(const std::function<void()>& then = {});
     void exportPicture(bool wholeGraph);

@@ -40,6 +40,7 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
       m_search(new SearchBox(m_workspace, [this] { return m_menus.commands(); })),
       m_trail(new Trail(m_workspace, m_centre->canvas(), this)), m_comparing(session, m_centre->banner(), *this),
       m_docks(*this, m_workspace, m_centre->canvas(), *m_stepper, *m_overlay, m_debugging->view(), m_comparing.view()),
+      m_largeValues(m_workspace, m_docks.watchList(), *this),
       m_persistence(session, m_centre->canvas(), m_centre->banner(), *this),
       m_edits(session, m_centre->banner(), *this),
       m_files(session, m_edits, m_centre->canvas(), m_centre->banner(), *this),
@@ -51,6 +52,8 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
     constexpr QSize roomForFrame(8, 40);
     resize(QSize(1440, 900).boundedTo(screen()->availableSize() - roomForFrame));
     addBars();
+    m_stepper->setGroups([&canvas = m_centre->canvas()](NodeId node) { return canvas.groupsAround(node); });
+    connect(&m_centre->canvas(), &Canvas::settled, m_debugging, &Debugging::updateCommands);
 
     const Banner* banner = &m_centre->banner();
     connect(&session, &Session::opened, this, &MainWindow::showOpened);
@@ -89,8 +92,8 @@ QList<MainWindow*> MainWindow::openWindows() {
 void MainWindow::addBars() {
     m_menus.addFileMenu(m_files, m_comparing);
     m_menus.addEditMenu(*m_selectionCommands, *m_search);
-    m_menus.addViewMenu(*m_trail, *m_centre, *m_overlay, m_docks);
-    m_menus.addPassesMenu(*m_stageBar, *m_selectionCommands, *m_stepper);
+    m_menus.addViewMenu(*m_trail, *m_centre, *m_overlay, m_docks, m_largeValues.toggle);
+    m_menus.addPassesMenu(*m_stageBar, *m_selectionCommands, *m_stepper, *m_debugging);
     m_menus.addRunMenu(m_files, *m_debugging, *m_stepper);
     m_menus.addWindowMenu(m_windows);
     m_menus.addHelpMenu();

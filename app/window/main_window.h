@@ -6,6 +6,7 @@
 #include "app/window/docks.h"
 #include "app/window/file_commands.h"
 #include "app/window/focus_rules.h"
+#include "app/window/large_values.h"
 #include "app/window/menus.h"
 #include "app/window/persistence.h"
 #include "app/window/unsaved_edits.h"
@@ -66,6 +67,7 @@ private:
     Trail* m_trail;
     Comparing m_comparing;
     Docks m_docks;
+    LargeValues m_largeValues;
     Persistence m_persistence;
     UnsavedEdits m_edits;
     FileCommands m_files;

@@ -8,16 +8,22 @@
 #include "app/window/debugging.h"
 #include "app/window/docks.h"
 #include "app/window/file_commands.h"
+#include "app/window/manual.h"
 #include "app/window/shortcuts_dialog.h"
 #include "app/window/stage_bar.h"
 #include "app/window/trail.h"
 #include "app/window/window_list.h"
 #include "views/canvas/canvas.h"
+#include "views/common/controls.h"
+#include "views/common/copying.h"
+#include "views/common/format.h"
 #include "views/dialogs/selection_commands.h"
 #include "views/panels/overlay_source.h"
 #include "views/timeline/stepper.h"
 
 #include <QActionGroup>
+#include <QApplication>
+#include <QClipboard>
 #include <QDockWidget>
 #include <QMainWindow>
 #include <QMenuBar>
@@ -71,12 +77,14 @@ void Menus::addFileMenu(FileCommands& files, Comparing& comparing) {
     connect(menu, &QMenu::aboutToShow, this, [&files, recent] {
         recent->clear();
         for (const QString& path : recentFiles())
-            recent->addAction(QString(path).replace('&', "&&"), &files, [&files, path] { files.open(path); });
+            recent->addAction(QString(path).replace('&', "&&"), &files, [&files, path] { files.open(path); })
+                ->setProperty("opensModel", true);
         recent->setEnabled(!recent->isEmpty());
     });
     QMenu* examples = menu->addMenu(tr("Open E&xample"));
     for (const Example& example : bundledExamples())
-        examples->addAction(example.title, this, [&files, example] { files.openExample(example); });
+        examples->addAction(example.title, this, [&files, example] { files.openExample(example); })
+            ->setProperty("opensModel", true);
     addModelCommand(menu, tr("Re&load"), Qt::CTRL | Qt::SHIFT | Qt::Key_R,
                     [this] { m_session.reload(m_session.draft()); });
     addModelCommand(menu, tr("Load &Weights…"), {}, [&files] {
@@ -103,7 +111,8 @@ void Menus::addEditMenu(const SelectionCommands& selection, SearchBox& search) {
     QAction* redo = m_session.undoStack().createRedoAction(&m_window);
     undo->setShortcut(Qt::CTRL | Qt::Key_Z);
     redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
-    for (const QList<QAction*>& section : {QList{undo, redo}, selection.edits(), selection.cuts()}) {
+    m_copy = makeCommand(this, tr("Cop&y"), QKeySequence::Copy, [this] { copy(); });
+    for (const QList<QAction*>& section : {QList{undo, redo, m_copy}, selection.edits(), selection.cuts()}) {
         menu->addActions(section);
         menu->addSeparator();
     }
@@ -112,9 +121,24 @@ void Menus::addEditMenu(const SelectionCommands& selection, SearchBox& search) {
         search.selectAll();
     });
     find->setShortcuts({Qt::CTRL | Qt::Key_K, Qt::CTRL | Qt::Key_F});
+    addModelCommand(menu, tr("Find Ne&xt"), Qt::Key_F3, [&search] { search.findNext(1); });
+    addModelCommand(menu, tr("Find &Previous"), Qt::SHIFT | Qt::Key_F3, [&search] { search.findNext(-1); });
 }
 
-void Menus::addViewMenu(const Trail& trail, CentralArea& centre, const OverlaySource& overlay, Docks& docks) {
+/// From the table or text that has the keys, or else the name of what the inspector shows.
+void Menus::copy() const {
+    QString text = textToCopyFrom(m_window.focusWidget());
+    if (const Revision shown = m_workspace.revision(); text.isNull() && shown) {
+        const Selection subject = m_workspace.subject();
+        if (shown.has(subject.node)) text = qtText(shown.link(subject.node).text);
+        if (shown.has(subject.value)) text = qtText(shown.value(subject.value).name);
+        if (m_workspace.cursor.group()) text = m_workspace.cursor.group()->title;
+    }
+    if (!text.isEmpty()) QApplication::clipboard()->setText(text);
+}
+
+void Menus::addViewMenu(const Trail& trail, CentralArea& centre, const OverlaySource& overlay, Docks& docks,
+                        QAction* largeValues) {
     QMenu* menu = addMenu(tr("&View"));
     menu->addActions({trail.back, trail.forward});
     menu->addSeparator();
@@ -123,6 +147,7 @@ void Menus::addViewMenu(const Trail& trail, CentralArea& centre, const OverlaySo
     QAction* before = addModelCommand(menu, tr("&Before and After"), Qt::CTRL | Qt::Key_B, [] {});
     before->setCheckable(true);
     connect(before, &QAction::toggled, &centre, &CentralArea::setBeforeShown);
+    menu->addAction(largeValues);
     menu->addMenu(tr("&Colour By"))->addActions(overlay.choices());
     QMenu* lists = menu->addMenu(tr("&Lists"));
     const QStringList titles = docks.listTitles();
@@ -135,9 +160,11 @@ void Menus::addViewMenu(const Trail& trail, CentralArea& centre, const OverlaySo
                         [&docks, index] { docks.goTo(docks.destinations()[index]); });
     QMenu* panels = menu->addMenu(tr("&Panels"));
     for (QDockWidget* dock : docks.all()) panels->addAction(dock->toggleViewAction());
+    panels->addAction(docks.listsAction());
     panels->addAction(tr("&Reset Panels"), &docks, &Docks::reset);
-    panels->setEnabled(false);
-    m_modelCommands << panels->menuAction();
+    // The start page has no panels. Disabling the menu itself would outlast enabling its action.
+    m_modelCommands << panels->actions();
+    for (QAction* action : panels->actions()) action->setEnabled(false);
 
     QMenu* appearances = menu->addMenu(tr("&Appearance"));
     auto* group = new QActionGroup(appearances);
@@ -152,7 +179,8 @@ void Menus::addViewMenu(const Trail& trail, CentralArea& centre, const OverlaySo
     }
 }
 
-void Menus::addPassesMenu(StageBar& stageBar, const SelectionCommands& selection, const Stepper& stepper) {
+void Menus::addPassesMenu(StageBar& stageBar, const SelectionCommands& selection, const Stepper& stepper,
+                          const Debugging& debugging) {
     QMenu* menu = addMenu(tr("&Passes"));
     menu->addActions(stageBar.stages());
     menu->addSeparator();
@@ -160,8 +188,8 @@ void Menus::addPassesMenu(StageBar& stageBar, const SelectionCommands& selection
     menu->addMenu(tr("&Planner"))->addActions(stageBar.plannerChoices());
     menu->addActions(selection.pins());
     menu->addSeparator();
-    menu->addActions({stepper.forward, stepper.back, stepper.nextChange, stepper.previousChange, stepper.first,
-                      stepper.last, stepper.play});
+    menu->addActions({stepper.forward, debugging.enter, debugging.leave, stepper.back, stepper.nextChange,
+                      stepper.previousChange, stepper.first, stepper.last, stepper.play, stepper.everyStep});
 }
 
 void Menus::addRunMenu(FileCommands& files, const Debugging& debugging, const Stepper& stepper) {
@@ -170,9 +198,10 @@ void Menus::addRunMenu(FileCommands& files, const Debugging& debugging, const St
     addModelCommand(menu, tr("Load &Inputs…"), Qt::CTRL | Qt::Key_I, [&files] { files.chooseInputs(); });
     menu->addAction(debugging.setInputs);
     addModelCommand(menu, tr("Use &Seeded Inputs"), {}, [this] { m_session.runOn({}); });
+    addModelCommand(menu, tr("Load Class &Labels…"), {}, [&files] { files.chooseLabels(); });
     menu->addSeparator();
-    menu->addActions({stepper.resume, stepper.runToSelection, debugging.enter, debugging.leave, debugging.setIteration,
-                      stepper.breakpoint, debugging.breakOn});
+    menu->addActions(
+        {stepper.resume, stepper.runToSelection, debugging.setIteration, stepper.breakpoint, debugging.breakOn});
     addModelCommand(menu, tr("Clear &Breakpoints"), Qt::CTRL | Qt::SHIFT | Qt::Key_F9, [this] {
         for (const NodeAddress& node : std::set(m_workspace.cursor.breakpoints()))
             m_workspace.cursor.toggleBreakpoint(node);
@@ -193,7 +222,8 @@ void Menus::addWindowMenu(WindowList& windows) {
 
 void Menus::addHelpMenu() {
     QMenu* menu = addMenu(tr("&Help"));
-    menu->addAction(tr("&Shortcuts"), Qt::Key_F1, this,
+    menu->addAction(tr("&Manual"), Qt::Key_F1, this, [this] { showManual(&m_window); });
+    menu->addAction(tr("&Shortcuts"), Qt::SHIFT | Qt::Key_F1, this,
                     [this] { showShortcuts(&m_window, m_workspace.cursor, commands()); });
     menu->addAction(tr("&About graphstep"), this, [this] {
         QMessageBox::about(&m_window, tr("About graphstep"),
@@ -210,7 +240,8 @@ SearchBox::Commands Menus::commands() const {
 
 void Menus::addContextMenu(QWidget& canvas, const SelectionCommands& selection, const Debugging& debugging,
                            const Stepper& stepper) {
-    m_contextSections = {selection.edits(),
+    m_contextSections = {{m_copy},
+                         selection.edits(),
                          selection.cuts(),
                          selection.pins(),
                          {stepper.breakpoint, stepper.runToSelection, debugging.enter, debugging.overrideTensor,

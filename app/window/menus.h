@@ -28,8 +28,10 @@ public:
 
     void addFileMenu(FileCommands& files, Comparing& comparing);
     void addEditMenu(const SelectionCommands& selection, SearchBox& search);
-    void addViewMenu(const Trail& trail, CentralArea& centre, const OverlaySource& overlay, Docks& docks);
-    void addPassesMenu(StageBar& stageBar, const SelectionCommands& selection, const Stepper& stepper);
+    void addViewMenu(const Trail& trail, CentralArea& centre, const OverlaySource& overlay, Docks& docks,
+                     QAction* largeValues);
+    void addPassesMenu(StageBar& stageBar, const SelectionCommands& selection, const Stepper& stepper,
+                       const Debugging& debugging);
     void addRunMenu(FileCommands& files, const Debugging& debugging, const Stepper& stepper);
     void addWindowMenu(WindowList& windows);
     void addHelpMenu();
@@ -47,6 +49,7 @@ private:
     QMenu* addMenu(const QString& title);
     /// A command that is disabled until a model is open.
     QAction* addModelCommand(QMenu* menu, const QString& text, const QKeySequence& keys, std::function<void()> perform);
+    void copy() const;
     void showContextMenu(const QWidget& canvas, QPoint globalPosition);
 
     Session& m_session;
@@ -55,6 +58,7 @@ private:
     QList<QAction*> m_modelCommands;
     QList<QList<QAction*>> m_contextSections;
     QAction* m_open = nullptr;
+    QAction* m_copy = nullptr;
     QAction* m_export = nullptr;
 };
 

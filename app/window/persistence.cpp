@@ -25,6 +25,7 @@ void Persistence::enable() {
     m_isEnabled = true;
     m_session.recallOptions();
     m_window.restoreGeometry(settings.value("window/geometry").toByteArray());
+    m_canvas.sidewaysAction()->setChecked(settings.value("window/sideways").toBool());
     m_dockState = settings.value("window/docks").toByteArray();
 }
 
@@ -33,6 +34,7 @@ void Persistence::save() const {
     saveModelState();
     QSettings settings;
     settings.setValue("window/geometry", m_window.saveGeometry());
+    settings.setValue("window/sideways", m_canvas.sidewaysAction()->isChecked());
     if (m_workspace.document.isOpen()) settings.setValue("window/docks", m_window.saveState());
 }
 
@@ -50,6 +52,8 @@ void Persistence::saveModelState() const {
     RememberedState state{.layout = analysis.options.layout,
                           .simplify = analysis.options.simplify,
                           .convert = analysis.options.convert,
+                          .sources = m_session.inputs(),
+                          .labels = m_session.origin().labels,
                           .stage = m_workspace.cursor.stage(),
                           .folds = m_canvas.foldState()};
     state.setSizes(analysis.options.infer, graph);

@@ -21,7 +21,7 @@ QString outcomeMark(const HistoryPtr& history, const char* ifNone) {
 
 StageBar::StageBar(const Workspace& workspace, QWidget* parent)
     : QWidget(parent), m_workspace(workspace),
-      m_layout(layoutBox(tr("Layout"), tr("as written"), 4, [this](const Layout& to) {
+      m_layout(layoutBox(tr("Layout"), tr("unchanged"), 4, [this](const Layout& to) {
           requestLayouts([&](LayoutOptions& options) { options.to = to; });
       })) {
     auto* row = new QHBoxLayout(this);
@@ -38,7 +38,7 @@ StageBar::StageBar(const Workspace& workspace, QWidget* parent)
         if (index > 0) row->addWidget(plainLabel("›", "muted"));
         row->addWidget(actionButton(stage));
     }
-    m_layout->setToolTip(tr("The layout in which every operator that has one is to run"));
+    m_layout->setToolTip(tr("The layout that CorrectLayout converts the model to"));
     row->addSpacing(8);
     row->addWidget(plainLabel(tr("Layout"), "muted"));
     row->addWidget(m_layout);

@@ -81,7 +81,7 @@ void UnsavedEdits::followDraft() {
     try {
         m_recovery->write(m_session.draft());
     } catch (const Error& error) {
-        m_banner.report(tr("Could not keep the edits against a crash"), qtText(error.what()));
+        m_banner.report(tr("Could not save the edits for crash recovery"), qtText(error.what()));
     }
 }
 

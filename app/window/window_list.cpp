@@ -61,6 +61,10 @@ void WindowList::fillMenu(QMenu* menu) {
                     [this] { activateNeighbour(-1); });
     menu->addSeparator();
     auto* listed = new QActionGroup(menu);
+    // Search lists the menus' commands too, so the windows must not outlast the open menu.
+    connect(menu, &QMenu::aboutToHide, this, [listed] {
+        for (QAction* action : listed->actions()) action->deleteLater();
+    });
     connect(menu, &QMenu::aboutToShow, this, [this, menu, listed] {
         qDeleteAll(listed->actions());
         for (const WindowList* entry : visibleEntries()) {

@@ -49,6 +49,12 @@ Model withFixedInput(const Model& model, ValueId input, const std::string& text)
 /// The same for several inputs, by name.
 Model withFixedInputs(Model model, const std::map<std::string, std::string>& texts);
 
+/// The readers of the node's first output read its first data input instead. `factOf` gives what InferShape knows of
+/// a tensor that becomes an output.
+Model withNodeBypassed(const Model& model, NodeId node, const std::function<Fact(ValueId)>& factOf);
+/// Removes the node and all that depends on it. If an output goes with it, the node's first data input becomes one.
+Model withoutNode(const Model& model, NodeId node, const std::function<Fact(ValueId)>& factOf);
+
 /// Makes `node` wait for `before`. ONNX cannot spell this; the other formats can.
 Model withControlDependency(const Model& model, NodeId node, NodeId before);
 

@@ -151,7 +151,8 @@ Model withConstant(const Model& model, ValueId constant, const std::string& text
     ModelDraft draft(model);
     const Value old = draft.value(constant);
     if (!constantText(old))
-        throw Error("'{}' is not a constant of at most {} numbers whose data is at hand", old.name, maxEditedElements);
+        throw Error("'{}' is not a constant of at most {} numbers whose data is in the file", old.name,
+                    maxEditedElements);
     Tensor tensor;
     try {
         tensor = tensorTypedIn(text, *old.weight);

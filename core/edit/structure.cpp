@@ -60,7 +60,7 @@ Model withFixedInput(const Model& model, ValueId input, const std::string& text)
     ModelDraft draft(model);
     const Value old = draft.value(input);
     if (!old.producer && old.kind != Value::Kind::Input && !isInputDefault(old))
-        throw Error("'{}' is no input", old.name);
+        throw Error("'{}' is not an input", old.name);
     const Value& declaring = old.producer ? draft.value(draft.node(old.producer).inputs.at(0)) : old;
     Fact fact = declaring.weight ? Fact::of(declaring.weight->dtype, declaring.weight->extents) : declaring.stored;
     if (fact.dtype == DType::Unknown) throw Error("the element type of '{}' is unknown", old.name);

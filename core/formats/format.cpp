@@ -7,9 +7,11 @@
 #include "core/formats/nnvm/nnvm.h"
 #include "core/formats/nnvm/symbol_json.h"
 #include "core/formats/onnx/dialect.h"
+#include "core/formats/onnx/notes.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/types.h"
 #include "core/formats/onnx/validity/violations.h"
+#include "core/formats/specifications.h"
 #include "core/formats/tensorflow/dialect.h"
 #include "core/formats/tensorflow/tensorflow.h"
 #include "core/formats/tflite/dialect.h"
@@ -43,7 +45,10 @@ constexpr Format allFormats[] = {
      .whyTooNew = whyOnnxOpsetIsUnknown,
      .closestVersion = closestOnnxOpset,
      .violations = onnxViolations,
-     .symbolSpelled = onnxSymbolSpelled},
+     .symbolSpelled = onnxSymbolSpelled,
+     .specificationOf = onnxSpecification,
+     .tensorNotes = onnxTensorNotes,
+     .graphNotes = onnxGraphNotes},
     {.name = "tensorflow",
      .title = "TensorFlow",
      .suffix = ".pb",
@@ -51,7 +56,8 @@ constexpr Format allFormats[] = {
      .read = readGraphDef,
      .write = writeGraphDef,
      .dialect = tensorflowDialect,
-     .traits = {.numbersFirstOutputs = true, .scopes = DialectTraits::Scopes::FullPaths, .usuallyChannelsLast = true}},
+     .traits = {.numbersFirstOutputs = true, .scopes = DialectTraits::Scopes::FullPaths, .usuallyChannelsLast = true},
+     .specificationOf = tensorflowSpecification},
     {.name = "mxnet",
      .title = "MXNet",
      .suffix = "-symbol.json",
@@ -59,7 +65,8 @@ constexpr Format allFormats[] = {
      .dialect = mxnetDialect,
      .traits = {.scopes = DialectTraits::Scopes::Underscores,
                 .spellsAttributesAsText = true,
-                .inputShapesAreDefaults = true}},
+                .inputShapesAreDefaults = true},
+     .specificationOf = mxnetSpecification},
     {.name = "nnvm",
      .title = "NNVM",
      .suffix = ".json",
@@ -70,7 +77,8 @@ constexpr Format allFormats[] = {
      .traits = {.scopes = DialectTraits::Scopes::Underscores,
                 .spellsAttributesAsText = true,
                 .inputShapesAreDefaults = true,
-                .hasLayoutRules = true}},
+                .hasLayoutRules = true},
+     .specificationOf = nnvmSpecification},
     {.name = "graphstep",
      .title = "graphstep",
      .suffix = ".graph.json",
@@ -89,7 +97,8 @@ constexpr Format allFormats[] = {
      .listsInputs = true,
      .returnsEmptyOutputs = false,
      .broadcastsSlowly = true,
-     .complete = withTfliteQuantization},
+     .complete = withTfliteQuantization,
+     .specificationOf = tfliteSpecification},
 };
 
 }  // namespace

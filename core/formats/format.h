@@ -44,6 +44,11 @@ struct Format {
     std::vector<std::string> (*violations)(const Node& node, Inference& facts) = nullptr;
     /// The symbol for a size that the file calls by a name that is no identifier.
     std::optional<std::string> (*symbolSpelled)(const Graph& graph, const std::string& spelling) = nullptr;
+    /// The URL of an operator's specification, or nothing.
+    std::string (*specificationOf)(const Source& source) = nullptr;
+    /// What the file says for people about a tensor or a graph, besides Source::metadata.
+    Metadata (*tensorNotes)(const Value& value) = nullptr;
+    Metadata (*graphNotes)(const Graph& graph) = nullptr;
 };
 
 std::span<const Format> formats();

@@ -12,12 +12,12 @@ namespace {
 
 std::string offerText(std::vector<std::string> keys) {
     constexpr std::size_t mostListed = 30;
-    if (keys.empty()) return "no key is on offer";
+    if (keys.empty()) return "there are no keys";
     if (const std::size_t count = keys.size(); count > mostListed) {
         keys.resize(mostListed);
         keys.push_back(fmt::format("and {} more", count - mostListed));
     }
-    return fmt::format("the keys on offer are {}", fmt::join(keys, ", "));
+    return fmt::format("the available keys are {}", fmt::join(keys, ", "));
 }
 
 }  // namespace

@@ -9,35 +9,44 @@ namespace {
 
 enum class Tightness { Sum, Product, Atom };
 
-std::string formulaText(const Formula& formula, Tightness needed) {
+void writeFormula(Sentence& out, const Formula& formula, Tightness needed,
+                  const std::function<Dim(const Dim&)>& valueOf) {
     using enum Formula::Kind;
-    const auto left = [&](Tightness tightness) { return formulaText(*formula.left, tightness); };
-    const auto right = [&](Tightness tightness) { return formulaText(*formula.right, tightness); };
-    const auto bracketed = [&](Tightness own, const std::string& text) {
-        return own < needed ? fmt::format("({})", text) : text;
+    using enum Tightness;
+    const auto write = [&](const char* open, Tightness left, const char* sign, Tightness right, const char* close) {
+        writeFormula(out << open, *formula.left, left, valueOf);
+        writeFormula(out << sign, *formula.right, right, valueOf);
+        out << close;
+    };
+    const auto infix = [&](Tightness own, Tightness left, const char* sign, Tightness right) {
+        write(own < needed ? "(" : "", left, sign, right, own < needed ? ")" : "");
     };
     switch (formula.kind) {
     case Literal:
     case Read: {
-        const std::string text = formula.value.text();
-        return bracketed(text.find_first_of(" -") == std::string::npos ? Tightness::Atom : Tightness::Sum, text);
+        const Dim size = valueOf ? valueOf(formula.value) : formula.value;
+        std::string text = needed == Sum ? size.text() : size.factorText();
+        if (needed == Atom && text == size.text() && text.find("·") != std::string::npos) text = '(' + text + ')';
+        out << Sentence::Part{.text = std::move(text), .size = size};
+        return;
     }
-    case Add: return bracketed(Tightness::Sum, left(Tightness::Sum) + " + " + right(Tightness::Sum));
-    case Subtract: return bracketed(Tightness::Sum, left(Tightness::Sum) + " − " + right(Tightness::Product));
-    case Multiply: return bracketed(Tightness::Product, left(Tightness::Product) + "·" + right(Tightness::Product));
-    case FloorDiv: return fmt::format("⌊{} / {}⌋", left(Tightness::Product), right(Tightness::Atom));
-    case CeilDiv: return fmt::format("⌈{} / {}⌉", left(Tightness::Product), right(Tightness::Atom));
-    case Mod: return bracketed(Tightness::Sum, left(Tightness::Atom) + " mod " + right(Tightness::Atom));
-    case Min: return fmt::format("min({}, {})", left(Tightness::Sum), right(Tightness::Sum));
-    case Max: return fmt::format("max({}, {})", left(Tightness::Sum), right(Tightness::Sum));
+    case Add: return infix(Sum, Sum, " + ", Sum);
+    case Subtract: return infix(Sum, Sum, " − ", Product);
+    case Multiply: return infix(Product, Product, "·", Product);
+    case FloorDiv: return write("⌊", Product, " / ", Atom, "⌋");
+    case CeilDiv: return write("⌈", Product, " / ", Atom, "⌉");
+    case Mod: return infix(Sum, Atom, " mod ", Atom);
+    case Min: return write("min(", Sum, ", ", Sum, ")");
+    case Max: return write("max(", Sum, ", ", Sum, ")");
     }
-    return {};
 }
 
 }  // namespace
 
-std::string Formula::text() const {
-    return formulaText(*this, Tightness::Sum);
+Sentence Formula::sentence(const std::function<Dim(const Dim&)>& valueOf) const {
+    Sentence words;
+    writeFormula(words, *this, Tightness::Sum, valueOf);
+    return words;
 }
 
 std::vector<Place> Formula::reads() const {

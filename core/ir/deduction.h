@@ -2,6 +2,7 @@
 
 #include "core/ir/dim/dim.h"
 #include "core/ir/ids.h"
+#include "core/ir/sentence.h"
 
 #include <memory>
 #include <string>
@@ -38,7 +39,9 @@ struct Formula {
     int depth = 0;
 
     /// With the numbers filled in: "⌊(14 + 2 − 3) / 2⌋ + 1".
-    std::string text() const;
+    std::string text() const { return sentence().text(); }
+    /// The same, with each operand replaced by what `valueOf` makes of it, if that is given.
+    Sentence sentence(const std::function<Dim(const Dim&)>& valueOf = {}) const;
     /// The places that it reads, left to right, each once.
     std::vector<Place> reads() const;
 };

@@ -12,11 +12,6 @@ bool samePointee(const std::shared_ptr<const T>& a, const std::shared_ptr<const 
     return a == b || (a && b && *a == *b);
 }
 
-std::string factorText(const Dim& dim) {
-    const std::string text = dim.text();
-    return text.find(' ') == std::string::npos ? text : fmt::format("({})", text);
-}
-
 }  // namespace
 
 Element Element::ofReal(double value) {
@@ -34,7 +29,8 @@ std::string Element::text() const {
     if (denominator == Dim(1)) return numerator.text();
     if (numerator.constant() && denominator.constant())
         return fmt::format("{:g}", static_cast<double>(*numerator.constant()) / *denominator.constant());
-    return fmt::format("{} / {}", factorText(numerator), factorText(denominator));
+    return fmt::format(denominator.isCompound() ? fmt::runtime("{}/({})") : fmt::runtime("{}/{}"),
+                       numerator.factorText(), denominator.text());
 }
 
 std::vector<Element> Contents::elements() const {
@@ -115,12 +111,12 @@ Dim Fact::byteCount() const {
 
 std::string Fact::shapeText() const {
     if (sequence)
-        return fmt::format("sequence of {} × [{}]", factorText(sequence->length), sequence->common.shapeText());
+        return fmt::format("sequence of {} × [{}]", sequence->length.factorText(), sequence->common.shapeText());
     if (!shape) return "?";
     if (shape->empty()) return "scalar";
     if (shape->size() == 1) return shape->front().known() ? shape->front().text() : "[?]";
     std::vector<std::string> words;
-    for (const Dim& dim : *shape) words.push_back(factorText(dim));
+    for (const Dim& dim : *shape) words.push_back(dim.factorText());
     return fmt::format("{}", fmt::join(words, "×"));
 }
 

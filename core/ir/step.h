@@ -2,6 +2,7 @@
 
 #include "core/ir/deduction.h"
 #include "core/ir/layout.h"
+#include "core/ir/sentence.h"
 #include "core/ir/source.h"
 
 #include <memory>
@@ -12,26 +13,6 @@ namespace graphstep {
 
 class Revision;
 
-/// Plain text in which the names of nodes and values are links.
-class Sentence {
-public:
-    struct Part {
-        std::string text;
-        NodeId node;
-        ValueId value;
-    };
-
-    Sentence& operator<<(std::string_view text);
-    Sentence& operator<<(Part link);
-    Sentence& operator<<(const Sentence& other);
-
-    const std::vector<Part>& parts() const { return m_parts; }
-    std::string text() const;
-
-private:
-    std::vector<Part> m_parts;
-};
-
 /// A row of CorrectLayout's table: one input of the current node.
 struct PortDecision {
     std::string port;
@@ -41,11 +22,18 @@ struct PortDecision {
     std::string action;
 };
 
+struct StepTable {
+    Strings headers;
+    std::vector<std::vector<Sentence>> rows;
+    std::size_t omitted = 0;  ///< How many more rows there would be.
+};
+
 /// A step in words.
 struct StepText {
     Sentence title;   ///< One line, for the list of steps.
     Sentence detail;  ///< What happened and why. May hold line breaks.
     std::vector<PortDecision> ports;
+    std::vector<StepTable> tables;
     /// Which line of History::algorithm was carried out (or -1), and the variables that those lines name.
     int line = -1;
     Metadata variables;
@@ -104,7 +92,9 @@ struct Assumption {
     std::vector<Dim> unlessOne;
 
     /// In Python's syntax: "batch == 1", or "n == 2 or n == 1".
-    std::string text() const;
+    std::string pythonText() const;
+    /// For people: "batch = 1".
+    Sentence sentence() const;
 };
 
 }  // namespace graphstep

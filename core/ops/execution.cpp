@@ -66,7 +66,7 @@ DType Execution::outputType(int index) const {
 
 Extents Execution::outputExtents(int index) const {
     auto extents = hasOutput(index) ? m_expected[index]->extents() : std::nullopt;
-    if (!extents) throw Error("the shape of its output {} cannot be told from these inputs", index);
+    if (!extents) throw Error("the shape of its output {} cannot be inferred from these inputs", index);
     return std::move(*extents);
 }
 
@@ -92,7 +92,7 @@ std::vector<Tensor> Execution::captures(const Region& region) const {
 }
 
 std::vector<Tensor> Execution::runRegion(const Region& region, std::vector<Tensor> inputs) const {
-    if (!m_host) throw Error("a nested graph needs an executor");
+    if (!m_host) throw Error("a subgraph needs an executor");
     return m_host->runRegion(region.graph, std::move(inputs), captures(region));
 }
 

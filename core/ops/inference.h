@@ -100,7 +100,7 @@ public:
     Ports ports();
 
     void setType(const Port& port, DType dtype, std::string_view reason);
-    void sameType(const Ports& ports, std::string_view reason = "the element type carries over");
+    void sameType(const Ports& ports, std::string_view reason = "the element type is kept");
     /// Throws Error if the port has another rank, since the rest of a rule could only add confusion.
     void setRank(const Port& port, int rank, std::string_view reason);
     /// Gives all the ports the rank that any of them has. Throws like setRank().

@@ -62,16 +62,18 @@ TensorComparison compareNumbers(const Tensor& actual, const Tensor& expected, co
                             .nans = difference.sharedNans,
                             .infinities = difference.sharedInfinities,
                             .compared = expected.count() - difference.sharedNans - difference.sharedInfinities};
-    if (difference.mismatches > 0)
-        result.problem =
-            fmt::format("{} of {} elements differ, most at {}: {:.7g} against {:.7g}", difference.mismatches,
-                        expected.count(), indexText(expected.extents(), worst.position), worst.actual, worst.expected);
+    if (difference.mismatches > 0 && expected.count() == 1)
+        result.problem = fmt::format("it is {:.7g} instead of {:.7g}", worst.actual, worst.expected);
+    else if (difference.mismatches > 0)
+        result.problem = fmt::format("{} of {} elements differ; the worst, at {}, is {:.7g} instead of {:.7g}",
+                                     difference.mismatches, expected.count(),
+                                     indexText(expected.extents(), worst.position), worst.actual, worst.expected);
     return result;
 }
 
 TensorComparison compareSequences(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance) {
     if (actual.count() != expected.count())
-        return {fmt::format("{} items against {}", actual.count(), expected.count())};
+        return {fmt::format("it has {} items instead of {}", actual.count(), expected.count())};
     TensorComparison total;
     for (std::int64_t index = 0; index < actual.count(); ++index) {
         const TensorComparison item = compareTensors(actual.items()[index], expected.items()[index], tolerance);
@@ -118,11 +120,11 @@ TensorComparison compareTensors(const Tensor& actual, const Tensor& expected, co
         return {error.what()};
     }
     if (restored.extents() != expected.extents())
-        return {
-            fmt::format("the shape {} against {}", extentsText(restored.extents()), extentsText(expected.extents()))};
+        return {fmt::format("its shape is {} instead of {}", extentsText(restored.extents()),
+                            extentsText(expected.extents()))};
     if (kernels::canCast(restored.dtype(), expected.dtype())) return compareNumbers(restored, expected, tolerance);
     if (restored.dtype() != expected.dtype())
-        return {fmt::format("the type {} against {}", nameOf(restored.dtype()), nameOf(expected.dtype()))};
+        return {fmt::format("its type is {} instead of {}", nameOf(restored.dtype()), nameOf(expected.dtype()))};
     return {.problem = restored == expected ? "" : "the elements differ", .compared = expected.count()};
 }
 

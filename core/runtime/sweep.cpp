@@ -162,7 +162,7 @@ void Sweep::step(NodeId id) {
         run.state = NodeRun::State::Skipped;
         run.message = fmt::format("it depends on {}, which failed", m_graph.node(run.culprit).label());
     } else if (isUntaken(node)) {
-        run = {NodeRun::State::Done, 0, "It lies on the side of a Switch that was not taken."};
+        run = {NodeRun::State::Done, 0, "It is in the branch of a Switch that was not taken."};
         m_untaken[id.index()] = true;
         storeOutputs(node, std::vector<Tensor>(node.outputs.size()));
     } else {
@@ -254,7 +254,8 @@ void Sweep::fetch(ValueId id) {
     const Value& value = m_graph.value(id);
     if (value.producer) throw Error("'{}' is computed on a cycle", value.name);
     if (value.kind == Value::Kind::Input)
-        throw Error("the input '{}' was not given, and its type or shape is too little known to draw it", value.name);
+        throw Error("the input '{}' was not given, and its type or shape is not known well enough to generate it",
+                    value.name);
     if (value.kind != Value::Kind::Weight) throw Error("nothing defines '{}'", value.name);
     if (!value.weight) throw Error("the weight '{}' is missing", value.name);
     try {
@@ -307,7 +308,7 @@ std::vector<Tensor> sweepRegion(const GraphPtr& graph, std::vector<Tensor> input
                                 RunMemory& workspace, const Progress& progress) {
     progress.checkpoint();
     if (inputs.size() > graph->inputs.size() || captures.size() != graph->captures.size())
-        throw Error("its nested graph takes {} inputs, not {}", graph->inputs.size(), inputs.size());
+        throw Error("its subgraph takes {} inputs, not {}", graph->inputs.size(), inputs.size());
     inputs.resize(graph->inputs.size());
     const Progress quiet{progress.stop};
     Sweep inner(workspace.regions.try_emplace(graph.get(), graph).first->second, workspace, quiet, {.repeats = true});

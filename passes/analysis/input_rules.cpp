@@ -49,8 +49,8 @@ Condition withoutSharedFactors(const Assumption& assumption) {
             condition.right = floorDiv(condition.right, symbol);
         }
     }
-    const bool numberFirst =
-        condition.left.constant() || (!condition.right.constant() && condition.right.text() < condition.left.text());
+    const bool numberFirst = condition.left.constant() || (!condition.right.constant() &&
+                                                           condition.right.pythonText() < condition.left.pythonText());
     if (!condition.orLess && numberFirst) std::swap(condition.left, condition.right);
     return condition;
 }
@@ -60,7 +60,7 @@ std::vector<Condition> distinctConditions(const Revision& inferred) {
     std::map<std::string, std::size_t> byText;
     const std::vector<Assumption>& all = inferred.history().assumptions();
     for (std::size_t index = 0; index < all.size() && all[index].step <= inferred.step(); ++index) {
-        const auto [written, isNew] = byText.try_emplace(all[index].text());
+        const auto [written, isNew] = byText.try_emplace(all[index].pythonText());
         if (isNew) {
             Condition condition = withoutSharedFactors(all[index]);
             written->second = byText.try_emplace(condition.text(), conditions.size()).first->second;

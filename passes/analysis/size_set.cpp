@@ -25,13 +25,14 @@ std::string remaindersText(const std::vector<std::int64_t>& remainders, std::int
     const std::string multiple = fmt::format("a multiple of {}", period);
     if (remainders == std::vector<std::int64_t>{0}) return period == 2 ? "even" : multiple;
     if (period == 2) return "odd";
-    // What rounds up to a multiple, as after strides with padding.
-    if (remainders.size() > 1 && remainders[0] == 0 && remainders[1] == period - std::ssize(remainders) + 1)
-        return fmt::format("{} or up to {} less", multiple, remainders.size() - 1);
+    // A run of remainders around 0 is what rounds to a multiple, as after strides with padding.
     const auto gap = std::ranges::adjacent_find(remainders, [](std::int64_t a, std::int64_t b) { return b != a + 1; });
-    if (remainders.size() > 2 && remainders[0] == 0 && gap != remainders.end() &&
-        gap[1] == period - (remainders.end() - gap - 1))
-        return fmt::format("from {} below to {} above {}", period - gap[1], *gap, multiple);
+    if (remainders[0] == 0 && gap != remainders.end() && gap[1] == period - (remainders.end() - gap - 1)) {
+        const auto run = [&](std::int64_t middle) {
+            return fmt::format("{}–{}", middle - (period - gap[1]), middle + *gap);
+        };
+        return fmt::format("in one of the ranges {}, {}, {}…", run(period), run(2 * period), run(3 * period));
+    }
     const std::string listed = alternativesText(remainders);
     return listed.empty() ? listed : fmt::format("{} more than {}", listed, multiple);
 }

@@ -1,7 +1,9 @@
 #include "passes/analysis/why.h"
 
+#include "core/ir/dim/quantity_text.h"
 #include "core/ops/math/cast.h"
 #include "core/ops/math/elementwise.h"
+#include "passes/inputs/example_sizes.h"
 
 #include <fmt/format.h>
 
@@ -27,7 +29,8 @@ public:
     Derivation from(NodeId node, const Formula& side) {
         light(node);
         if (side.kind == Formula::Kind::Read) return from(side.place);
-        DerivationLink link{.node = node, .equation = equationOf(side)};
+        DerivationLink link{.node = node, .equation = equationOf(side), .size = side.value};
+        if (side.left) link.formula = std::make_shared<const Formula>(side);
         if (!side.left) link.origin << "is required by ";
         link.origin << m_at.link(node);
         branch(std::move(link), side.reads());
@@ -59,6 +62,7 @@ private:
         const NodeId node = step == StepId(0) ? NodeId() : m_at.history().step(step).node;
         const Account account = node ? accountOf(place, step) : Account();
         DerivationLink link{depth, place, node, step, textAt(place)};
+        link.size = sizeAt(place);
         if (!account.deduction) {
             link.node = m_at.value(place.value).producer;
             link.origin = endOf(place);
@@ -74,6 +78,7 @@ private:
         link.reason = account.deduction->reason;
         if (formula && formula->left) {
             link.equation = equationOf(*formula);
+            link.formula = formula;
         } else if (!account.reads.empty()) {
             Strings operands;
             for (const Place& read : account.reads) operands.push_back(textAt(read));
@@ -154,6 +159,14 @@ private:
         return place.aspect == PlaceAspect::Dim && (value.weight || value.kind == Value::Kind::Weight);
     }
 
+    Dim sizeAt(const Place& place) const {
+        const Fact& fact = m_at.fact(place.value);
+        if (place.aspect == PlaceAspect::Dim) return place.index < fact.rank() ? (*fact.shape)[place.index] : Dim();
+        if (place.aspect != PlaceAspect::Element || !fact.contents) return {};
+        const auto elements = fact.contents->elements();
+        return place.index < elements.size() ? elements[place.index].integer() : Dim();
+    }
+
     std::string textAt(const Place& place) const {
         const Fact& fact = m_at.fact(place.value);
         if (place.aspect == PlaceAspect::Dim)
@@ -205,6 +218,40 @@ private:
 
 std::string DerivationLink::text() const {
     return equation + (origin.parts().front().node ? "   " : " ") + origin.text();
+}
+
+std::string DerivationLink::example(const ExampleSizes& sizes) const {
+    const Dim number = sizes(size);
+    if (size.constant() || !number.constant()) return {};
+    const std::string worked = formula ? formula->sentence(std::cref(sizes)).text() : "";
+    return worked.empty() || worked == number.text() ? number.text() : number.text() + " = " + worked;
+}
+
+Sentence Derivation::summary() const {
+    constexpr std::size_t mostOrigins = 3;
+    std::vector<const DerivationLink*> origins;
+    std::size_t steps = 0;
+    for (const DerivationLink& link : links) {
+        if (link.origin.parts().front().node)
+            ++steps;
+        else
+            origins.push_back(&link);
+    }
+    Sentence words;
+    if (links.empty()) return words;
+    if (steps == 0) return words << "It " << links.front().origin << ".";
+    // The inputs' sizes are what a user can change, so constants are only counted beside them.
+    const auto constants = std::ranges::stable_partition(origins, [](const DerivationLink* link) {
+        return link->place.aspect == PlaceAspect::Dim || !link->size.constant();
+    });
+    const std::size_t named = std::min(mostOrigins, std::max<std::size_t>(origins.size() - constants.size(), 1));
+    words << "It is computed ";
+    steps == 1 ? words << "by " << links.front().origin : words << "in " << counted(steps, "step");
+    for (std::size_t index = 0; index < std::min(origins.size(), named); ++index)
+        words << (index == 0 ? " from " : ", and from ") << origins[index]->equation << ", which "
+              << origins[index]->origin;
+    if (origins.size() > named) words << ", and from " << counted(origins.size() - named, "other number");
+    return words << ".";
 }
 
 Derivation explainDim(const Revision& inferred, ValueId value, Axis axis) {

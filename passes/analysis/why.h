@@ -5,6 +5,8 @@
 // Each function takes a revision of InferShape, and tells only what was known by its step.
 namespace graphstep {
 
+class ExampleSizes;
+
 /// One line of a derivation. The lines that follow it with a greater depth derive the numbers that it reads.
 struct DerivationLink {
     int depth = 0;
@@ -18,8 +20,13 @@ struct DerivationLink {
     /// The rule's reason, and the weights' sizes that it read. May be empty.
     std::string reason;
     std::string nodeName;
+    /// The size that the line is about, and how it was computed. Unknown and null where that is no one number.
+    Dim size;
+    FormulaPtr formula;
 
     std::string text() const;
+    /// The equation with an example number for each symbol: "28 = 14·2". Empty if it has no symbol.
+    std::string example(const ExampleSizes& sizes) const;
 };
 
 struct Derivation {
@@ -28,6 +35,9 @@ struct Derivation {
     /// The whole path, those nodes included, for the canvas to light.
     std::vector<NodeId> nodes;
     std::vector<ValueId> values;
+
+    /// The whole answer in a sentence: "It is computed in 7 steps from axis 2 of the input image."
+    Sentence summary() const;
 };
 
 /// Throws Error if the rank is known and there is no such axis.

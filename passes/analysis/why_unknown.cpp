@@ -79,7 +79,7 @@ private:
                                       : fmt::format("Give it one, in the window or with --shape {}=…", value.name);
         } else {
             m_found.cause << m_at.link(m_needsElements) << " needs the elements of " << m_at.link(id)
-                          << (isWeight ? ", which are not at hand." : ", which the caller supplies.");
+                          << (isWeight ? ", which the file does not have." : ", which the caller supplies.");
             m_found.remedy = isWeight && !(value.weight && value.weight->available())
                                  ? "Load the weights with --weights."
                                  : runRemedy;

@@ -177,7 +177,7 @@ NumericDiff diffExecutors(Executor& first, Executor& otherRun, SecondInputs inpu
     dropInconclusive(diff, own);
     if (diff.tensors.empty() && diff.obstacle.empty())
         diff.obstacle = byName ? "the models have no tensor of the same name that holds numbers"
-                               : "no tensor of one model resembles one of the other";
+                               : "no tensor of one model could be matched with one of the other";
     if (byName) diffSubgraphsOfModels(diff, first, otherRun, tolerance, progress, matching);
     return diff;
 }

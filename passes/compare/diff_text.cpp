@@ -101,7 +101,7 @@ std::string divergingNodesText(const Graph& first, const NumericDiff& diff) {
         divergence->counterpart,
         divergence->match == Name    ? "is the output of that name"
         : divergence->match == Value ? "resembles it"
-                                     : "lies at the same place",
+                                     : "is at the same position in the graph",
         own.empty() ? "nothing" : abridgedList(own),
         diff.divergence.second.empty() ? "nothing" : abridgedList(diff.divergence.second));
 }

@@ -142,7 +142,7 @@ TensorDifference compareOutputs(const Tensor& actual, const Tensor& expected, co
             !compareArranged(actual, expected, tolerance, arrangement).agrees())
             continue;
         difference.comparison.problem =
-            fmt::format("the other has the same values transposed by ({}), which no layout accounts for",
+            fmt::format("the other has the same values transposed by ({}), which no change of layout explains",
                         fmt::join(arrangement.permutation()->order(), ", "));
         break;
     }

@@ -158,7 +158,7 @@ SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progre
             continue;
         }
         Strings how;
-        if (link.guessed) how.emplace_back("going by their order alone");
+        if (link.guessed) how.emplace_back("matched only by their order");
         if (const auto quantization = own.quantization(link.first)) tensor = dequantizedValues(tensor, *quantization);
         if (const auto change = changeAlong(link, shapeOfTensor(tensor), own, other); change && change->changes()) {
             tensor = relaid(tensor, *change);

@@ -68,12 +68,12 @@ public:
                 fmt::format(" The exception is {} with values that differ by 1, since the two round differently.",
                             counted(m_oneStepOff, "quantized tensor"));
         if (m_drifted > 0)
-            m_result.caveats += fmt::format(" For {} of them that holds only when their node is given the original's "
+            m_result.caveats += fmt::format(" {} of them agree only when their node is given the original's "
                                             "operands, because it amplifies rounding.",
                                             m_drifted);
         for (const auto& [layout, names] : m_relaidOutputs)
             m_result.caveats +=
-                fmt::format(" That allows for the layout {} of the {}.", layout, namedAs("output", names));
+                fmt::format(" The comparison undoes the layout {} of the {}.", layout, namedAs("output", names));
         if (!m_outputsWithNan.empty())
             m_result.caveats += fmt::format(" Elements that are NaN on both sides were not compared, in the {}.",
                                             namedAs("output", m_outputsWithNan));

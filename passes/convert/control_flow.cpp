@@ -303,7 +303,7 @@ private:
 void keepOwner(WorkingGraph& graph, NodeId id, const std::vector<Revision>& subgraphs) {
     const OperatorSet& target = graph.edits().operators();
     Node node = graph.node(id);
-    if (node.source->body || !node.source->domain.empty()) throw Error("it is no standard operator");
+    if (node.source->body || !node.source->domain.empty()) throw Error("it is not a standard operator");
     if (traitsOf(target.dialect).hasOpsets && node.source->version != target.version) {
         Source source = *node.source;
         source.version = target.version;

@@ -126,11 +126,11 @@ void avoidSlowBroadcast(WorkingGraph& graph, NodeId id) {
     }
     patch.erase(id);
     patch.eraseOrphans([](NodeId) { return false; });
-    patch.commit(id,
-                 Sentence() << graph.now().link(id)
-                            << (expands ? " multiplies by ones" : " gets constants of its result's shape"),
-                 Sentence() << fmt::format("The runtime's {} is slow where it has to repeat elements.",
-                                           graph.node(id).source->type));
+    patch.commit(
+        id,
+        Sentence() << graph.now().link(id)
+                   << (expands ? " multiplies by ones" : " gets constants of its result's shape"),
+        Sentence() << fmt::format("The runtime's {} is slow when it has to broadcast.", graph.node(id).source->type));
 }
 
 void storeHalfWeights(WorkingGraph& graph) {

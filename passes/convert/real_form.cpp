@@ -90,7 +90,7 @@ OperatorPtr operatorOnReals(const OperatorPtr& inner, const PortFacts& ports) {
 RealForm formOfQuantized(const Quantized& op, ScaleReader& scales) {
     if (!op.obstacle.empty()) throw Error("{}", op.obstacle);
     if (op.dataRange != DynamicRange::None)
-        throw Error("it quantizes its data anew in each run, which only its own runtime does");
+        throw Error("it quantizes its data dynamically, which only its own runtime does");
     RealForm form{operatorOnReals(op.inner, scales.ports), op.dataInputs, op.activation};
     for (const auto& [scale, zeroPoint, axis] : op.inputs)
         form.inputs.push_back(scales.read(scale, zeroPoint, axis.value_or(Axis())));

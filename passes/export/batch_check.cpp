@@ -73,7 +73,8 @@ private:
         const auto isAllNan = [](const Tensor& tensor) {
             return tensor.count() > 0 && observe(tensor).statistics.nans == tensor.count();
         };
-        if (std::ranges::any_of(results, isAllNan)) throw Error("'{}' is NaN on drawn inputs", m_graph->value(id).name);
+        if (std::ranges::any_of(results, isAllNan))
+            throw Error("'{}' is NaN on random inputs", m_graph->value(id).name);
     }
 
     std::optional<std::string> differenceAt(ValueId id, const std::vector<Tensor>& apart) {

@@ -41,7 +41,7 @@ public:
             for (int round = 0; round < mostFreeingRounds && editReshapes(); ++round)
                 m_inferred = Revision(inferShape(m_freed.model.graph, m_options, m_progress));
         } catch (const Error&) {
-            return false;  // A Reshape's dialect cannot spell the new target.
+            return false;  // A Reshape's dialect cannot express the new target.
         }
         return !frozenSizeOf(m_inferred, m_symbol.name) && (hadConflict || !m_inferred.history().hasConflict());
     }
@@ -68,7 +68,7 @@ public:
             throw Error("the edited model cannot be checked at {} = {}: {}", name, larger, error.what());
         }
         if (!difference)
-            m_freed.check = fmt::format("Checked on drawn inputs: the outputs at {} = {} equal the original's from {} "
+            m_freed.check = fmt::format("Checked on random inputs: the outputs at {} = {} equal the original's from {} "
                                         "separate runs at {} = {}.",
                                         name, larger, samplesInCheck, name, m_symbol.size);
         else if (mayBeBatch() || !m_keepsAxis)

@@ -49,7 +49,7 @@ Tensor InputToDraw::draw(const Recipe& recipe) const {
     try {
         return drawnElements(*this, recipe).cast(dtype);
     } catch (const Error& error) {
-        throw Error("the input '{}' cannot be drawn: {}", name, error.what());
+        throw Error("the input '{}' cannot be generated: {}", name, error.what());
     }
 }
 

@@ -1,5 +1,6 @@
 #include "passes/jobs/analyze.h"
 
+#include "passes/analysis/model_notation.h"
 #include "passes/compare/running.h"
 #include "passes/rewritten_model.h"
 
@@ -49,7 +50,7 @@ std::string Analysis::prefixOf(const SubgraphPath& path) const {
 }
 
 std::optional<Analysis> Analysis::inside(const SubgraphPath& path) const {
-    Analysis inner{.options = options, .sizes = sizes};
+    Analysis inner{.options = options, .sizes = sizes, .notation = notation};
     for (const HistoryPtr& history : histories)
         inner.histories.push_back(Revision(history).subgraph(path).sharedHistory());
     if (std::ranges::none_of(inner.histories, [](const HistoryPtr& history) { return history != nullptr; }))
@@ -81,7 +82,9 @@ Analysis analysisOf(std::shared_ptr<const Model> model, PassOptions options, std
     Analysis analysis{std::move(model), std::move(options), std::move(histories)};
     analysis.joined = History::joined(std::span(analysis.histories).subspan(analysis.histories.size() > 1 ? 1 : 0));
     analysis.afterSimplify = passesAfterSimplify(analysis);
-    if (analysis.histories.size() == pipeline().size()) analysis.sizes = ExampleSizes(analysis.inferred());
+    if (analysis.histories.size() < pipeline().size()) return analysis;
+    analysis.sizes = ExampleSizes(analysis.inferred());
+    analysis.notation = notationOf(analysis.inferred());
     return analysis;
 }
 

@@ -4,6 +4,7 @@
 // call it, and throws Error.
 
 #include "core/formats/model.h"
+#include "core/ir/notation.h"
 #include "passes/inputs/example_sizes.h"
 #include "passes/pipeline.h"
 
@@ -19,7 +20,9 @@ struct Analysis {
     HistoryPtr joined;
     /// The same without Simplify and Convert, where those changed anything. Otherwise `joined`.
     HistoryPtr afterSimplify;
-    ExampleSizes sizes;  ///< Set once all passes have run.
+    /// These two are set once all passes have run.
+    ExampleSizes sizes;
+    Notation notation;
 
     Revision after(PassId pass) const { return Revision(histories.at(pass.index())); }
     Revision inferred() const { return after(shapePass()); }
@@ -41,7 +44,7 @@ struct Analysis {
 /// out the same.
 Analysis analyze(std::shared_ptr<const Model> model, PassOptions options, PassId last = lastPass(),
                  const Progress& progress = {}, const Analysis* earlier = nullptr);
-/// Fills in `joined` and `sizes`.
+/// Fills in the rest from the histories.
 Analysis analysisOf(std::shared_ptr<const Model> model, PassOptions options, std::vector<HistoryPtr> histories);
 
 }  // namespace graphstep

@@ -1,15 +1,25 @@
 #pragma once
 
 #include "core/ir/graph.h"
+#include "passes/inputs/image_input.h"
 
 #include <filesystem>
+#include <map>
 
 namespace graphstep {
 
-/// Files that hold a run's inputs.
+/// Where a run's inputs come from.
 struct InputFiles {
     std::filesystem::path archive;                                     ///< --inputs
     std::vector<std::pair<std::string, std::filesystem::path>> named;  ///< --input NAME=FILE
+    /// For the files that are pictures, by input. The entry with no name is for all others.
+    std::map<std::string, Preprocessing> preprocessing;
+    std::map<std::string, std::string> typed;  ///< Elements as text, by input.
+    ImageDecoder decodeImage = nullptr;
+
+    bool empty() const { return archive.empty() && named.empty() && typed.empty(); }
+    bool hasImages() const;
+    bool operator==(const InputFiles&) const = default;
 };
 
 /// The tensors that --inputs and --input name. Throws Error, naming the file.

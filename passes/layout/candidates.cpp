@@ -31,7 +31,7 @@ void requireReachable(const Revision& inferred, ValueId value, const Layout& wri
     if (!written.defined() && fact.rank().value_or(layout.rank()) != layout.rank())
         throw Error("'{}' is {}, so it cannot have the layout {}", name, fact.shapeText(), layout.text());
     if (!written.defined())
-        throw Error("no operator tells the layout of '{}', so it cannot be changed to {}", name, layout.text());
+        throw Error("no operator defines the layout of '{}', so it cannot be changed to {}", name, layout.text());
     if (!written.convertibleTo(layout))
         throw Error("'{}' is written as {}, which does not convert to {}", name, written.text(), layout.text());
     try {
@@ -117,7 +117,7 @@ bool LayoutChoices::needsFixedSizes(const Node& node, const Layout& layout) cons
 std::optional<NodePlan> LayoutChoices::planIn(NodeId id, const Layout& layout, bool mayWrap,
                                               std::string& refusal) const {
     const Node& node = m_graph.node(id);
-    refusal = "has a conflict, which must be mended first";
+    refusal = "has a conflict, which must be fixed first";
     if (m_conflicted[id.index()]) return std::nullopt;
     refusal = "takes a parameter from an input that the caller may feed";
     if (m_defaults.givesParameterTo(node)) return std::nullopt;
@@ -167,7 +167,7 @@ NodePlan LayoutChoices::forced(NodeId id, const Layout& style, std::string_view 
     const std::string asked = fmt::format("{} {}", how, layout.text());
     if (layout.defined() && layout == written) return asWritten(id, asked);
     std::string refusal =
-        written.defined() ? fmt::format("works on {}", written.text()) : "has no layout that any operator tells";
+        written.defined() ? fmt::format("works on {}", written.text()) : "has no layout that any operator defines";
     if (auto plan = layout.defined() ? planIn(id, layout, true, refusal) : std::nullopt) {
         plan->reason = asked;
         return std::move(*plan);
@@ -198,8 +198,8 @@ Candidates LayoutChoices::candidates(NodeId id) const {
     if (!moved) return {{asWritten(id, refusal + ", so it keeps the layout it was written for")}};
 
     NodePlan stays =
-        asWritten(id, fmt::format("could run in {} too, but that would move no fewer bytes", layout.text()));
-    moved->reason += fmt::format(", so it takes {}, where the fewest bytes move", layout.text());
+        asWritten(id, fmt::format("could run in {} too, but that would not move fewer bytes", layout.text()));
+    moved->reason += fmt::format(", so it takes {}, which moves the fewest bytes", layout.text());
     if (writtenAsAsked) return {{std::move(*moved), std::move(stays)}, 1};
     return {{std::move(stays), std::move(*moved)}, 0};
 }

@@ -226,8 +226,8 @@ private:
                 request.layout = arriving;
                 plan.outputs[0] = change.to;
                 plan.outputChanges = {{written.to, change.to}};
-                plan.reason = fmt::format(
-                    "takes the change into its own order and now does {}, so no transform is added", change.text());
+                plan.reason =
+                    fmt::format("absorbs the change and now does {}, so no transform is added", change.text());
                 return plan;
             }
         }

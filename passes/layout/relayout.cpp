@@ -73,7 +73,7 @@ Relayout relayout(const Revision& inferred, const Graph& graph, const Node& node
     if (!node.source->wrapping) result.respelled = respell(graph, node, answer.op, rules);
     if (!result && dialect && dialect->wraps && (mayWrap || node.source->wrapping))
         result.respelled = wrapped(graph, node, *answer.op, {change, result.inputs, result.outputs}, rules);
-    if (!result) return refusedRelayout(fmt::format("has no spelling for {} in this format", change.to.text()));
+    if (!result) return refusedRelayout(fmt::format("cannot be written for {} in this format", change.to.text()));
     return result;
 }
 

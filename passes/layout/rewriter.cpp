@@ -84,12 +84,13 @@ private:
     void noteConvention(ValueId input) {
         const auto given = std::ranges::find(m_plan.given, input, &LayoutPlan::Given::value);
         const Layout& written = given->change.changes() ? given->change.from : given->layout;
-        m_history->addProblem({Problem::Kind::Warning,
-                               {},
-                               input,
-                               fmt::format("no operator tells its layout, so it is taken to be written as {}, which is "
-                                           "the format's convention",
-                                           written.text())});
+        m_history->addProblem(
+            {Problem::Kind::Warning,
+             {},
+             input,
+             fmt::format("no operator defines its layout, so it is taken to be written as {}, which is "
+                         "the format's convention",
+                         written.text())});
     }
 
     void supply(const LayoutPlan::Given& given) {
@@ -168,7 +169,7 @@ private:
         const std::size_t changed = std::ranges::count_if(
             words.ports, [](const PortDecision& port) { return port.action == "label" || port.action == "transform"; });
         if (changed * words.ports.size() > mostInputsRecorded)
-            throw Error("the node '{}' needs a change at {} of its {} inputs; the limit for the two multiplied is {}",
+            throw Error("the node '{}' needs a change at {} of its {} inputs; the limit for their product is {}",
                         m_now.link(plan.node).text, changed, words.ports.size(), mostInputsRecorded);
         if (plan.cancelled) {
             cancel(plan, words);

@@ -26,6 +26,8 @@ public:
         return text;
     }
 
+    bool convertsWeight() const { return m_step.kind == LayoutStep::Kind::Inserted && m_step.constant; }
+
 private:
     /// "conv1 is asked to run in NHWC."
     void addReason(Sentence& sentence, const Revision& after, NodeId node) const {
@@ -46,7 +48,7 @@ private:
         addOrigin(text.title, after, m_step.value);
         text.detail << after.link(m_step.value) << " is supplied as " << after.layout(m_step.value).text();
         if (m_step.change.changes())
-            text.detail << ", so it is " << after.fact(m_step.value).shapeText() << ". The model was written for "
+            text.detail << ", so it is " << shapeSentence(after.fact(m_step.value)) << ". The model was written for "
                         << m_step.change.from.text();
         text.detail << ".";
     }
@@ -56,12 +58,14 @@ private:
         text.title << after.link(m_step.value) << " is taken to be " << layout;
         text.detail << after.link(m_step.value) << " had no layout, and " << after.link(node) << " requests " << layout
                     << ". So it is labelled " << layout
-                    << " and nothing is inserted. Later readers see that label arrive.";
+                    << " and nothing is inserted. Later readers receive that label.";
     }
 
     void inserted(StepText& text, const Revision& after, NodeId node) const {
         const ValueId result = after.node(m_step.transform).outputs[0];
-        text.title << Sentence::Part{"Inserted " + m_step.change.text(), m_step.transform} << " before ";
+        text.title << Sentence::Part{(m_step.constant ? "Converted a weight " : "Inserted ") + m_step.change.text(),
+                                     m_step.transform}
+                   << (m_step.constant ? " for " : " before ");
         addOrigin(text.detail, after, m_step.value);
         text.detail << ", but ";
         if (node) {
@@ -75,7 +79,7 @@ private:
         }
         const Fact& fact = after.fact(m_step.value);
         if (m_step.constant)
-            text.detail << " It is a constant, so it is converted once and costs a run nothing.";
+            text.detail << " It is a constant, so it is converted once and adds nothing to a run.";
         else if (fact.shape && !m_step.change.movesElements(*fact.shape))
             text.detail << " Only axes of size 1 change places, so no element moves.";
         else if (fact.byteCount().known())
@@ -101,11 +105,11 @@ private:
         if (layout.defined() || std::ranges::any_of(m_step.ports, hasLayout))
             addReason(text.detail, after, id);
         else
-            text.detail << "No operator tells a layout for the tensors of " << after.link(id)
+            text.detail << "No operator defines a layout for the tensors of " << after.link(id)
                         << ", so there is nothing to correct.";
         if (layout.defined())
             text.detail << " Its output " << after.link(node.outputs[0]) << " is "
-                        << after.fact(node.outputs[0]).shapeText() << " in " << layout.text() << ".";
+                        << shapeSentence(after.fact(node.outputs[0])) << " in " << layout.text() << ".";
         if (!m_step.problem.empty()) text.detail << "\nProblem: " << m_step.problem << ".";
     }
 
@@ -116,7 +120,7 @@ private:
         if (after.layout(m_step.value) == m_step.change.to)
             text.detail << " already, so it cancels with that change of layout.";
         else
-            text.detail << ", and its readers can take that or a copy that is at hand, so it cancels with their change "
+            text.detail << ", and its readers can take that or an existing copy, so it cancels with their change "
                            "of layout.";
         if (const Dim bytes = after.fact(m_step.value).byteCount(); bytes.known())
             text.detail << " Each run saves " << bytesText(bytes) << ".";
@@ -124,7 +128,7 @@ private:
 
     void delivered(StepText& text, const Revision& after) const {
         text.title << "The output " << after.link(m_step.value) << " is " << after.layout(m_step.value).text();
-        text.detail << "The tensor is at hand in the layout that the caller expects, so that copy takes the name "
+        text.detail << "The tensor already exists in the layout that the caller expects, so that copy takes the name "
                     << after.link(m_step.value) << ".";
     }
 
@@ -132,6 +136,11 @@ private:
 };
 
 }  // namespace
+
+bool isWeightConversion(const Step& step) {
+    const auto* words = dynamic_cast<const LayoutStepWords*>(step.explanation.get());
+    return words && words->convertsWeight();
+}
 
 std::shared_ptr<const Explanation> layoutStepWords(LayoutStep step) {
     return std::make_shared<const LayoutStepWords>(std::move(step));

@@ -29,4 +29,7 @@ struct LayoutStep {
 
 std::shared_ptr<const Explanation> layoutStepWords(LayoutStep step);
 
+/// Whether a step inserted a transform of a constant, which is converted once.
+bool isWeightConversion(const Step& step);
+
 }  // namespace graphstep

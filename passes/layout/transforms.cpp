@@ -15,10 +15,10 @@ std::vector<TransformInfo> listTransforms(const Revision& revision) {
         const Node& node = graph->node(id);
         if (!node.transform) continue;
         const Fact& arriving = revision.fact(node.inputs[0]);
-        const bool free =
-            defaults.isFixed(node.inputs[0]) || (arriving.shape && !node.transform->movesElements(*arriving.shape));
+        const bool isWeight = defaults.isFixed(node.inputs[0]);
+        const bool free = isWeight || (arriving.shape && !node.transform->movesElements(*arriving.shape));
         transforms.push_back(
-            {id, revision.history().firstVisit(id), *node.transform, free ? Dim(0) : arriving.byteCount()});
+            {id, revision.history().firstVisit(id), *node.transform, free ? Dim(0) : arriving.byteCount(), isWeight});
     }
     return transforms;
 }

@@ -13,6 +13,7 @@ struct TransformInfo {
     LayoutChange change;
     /// What one run moves. 0 for a constant, which is converted once, and where the elements keep their order.
     Dim bytes;
+    bool convertsWeight = false;
 };
 
 /// In the order inserted.

@@ -54,7 +54,7 @@ private:
         const Layout order = channelsLast ? Layout::channelsLast(5) : Layout::channelsFirst(5);
         const Layout usual = order.only(supplied.primals());
         if (!usual.convertibleTo(supplied) && !m_layouts.values[input.index()].defined())
-            throw Error("no operator tells the layout of '{}', and the format has no usual order for the axes of {}",
+            throw Error("no operator defines the layout of '{}', and the format has no usual order for the axes of {}",
                         m_graph.value(input).name, supplied.text());
         return usual;
     }

@@ -121,7 +121,8 @@ std::vector<ValueId> Patch::addTranslated(const std::string& name, const Applica
     for (const ValueId input : application.inputs)
         constants.push_back(input && !isInputDefault(value(input)) ? value(input).weight : nullptr);
     const Translation parts = translate(application.op, ports, constants, m_graph.operators());
-    if (!parts.differences.empty()) throw Error("its parts give another result where {}", parts.differences.front());
+    if (!parts.differences.empty())
+        throw Error("its parts give a different result where {}", parts.differences.front());
     return add(name, parts.graph, [&](ValueId id) {
         const WeightPtr& weight = parts.graph.value(id).weight;
         return weight ? constant(name + "_constant", weight) : application.inputs.at(id.index());
@@ -351,7 +352,7 @@ void Patch::requireErasable() const {
             throw Error("only its own node can give the output '{}' that name", now.value(old).name);
         const bool isCopied = isNew(by) ? !value(by).producer : m_graph.needsCopyAsOutput(by);
         if (isCopied && !m_graph.canCopy(value(by)))
-            throw Error("the output '{}' would need a copy, which this format cannot spell", now.value(old).name);
+            throw Error("the output '{}' would need a copy, which this format cannot express", now.value(old).name);
     }
     m_graph.requireRoomForOutputs(
         std::ranges::count_if(m_replacements, [&](const auto& each) { return m_graph.isOutput(each.first); }));

@@ -190,7 +190,7 @@ void Rewriter::replaceUses(ValueId old, ValueId by, std::span<const Use> readers
 void Rewriter::requireRoomForOutputs(std::size_t moreChanges) const {
     const std::size_t changes = m_outputsChanged + moreChanges;
     if (changes * m_now.outputs().size() > mostOutputsRecorded)
-        throw Error("{} or more of the graph's {} outputs change; the limit for the two multiplied is {}", changes,
+        throw Error("{} or more of the graph's {} outputs change; the limit for their product is {}", changes,
                     m_now.outputs().size(), mostOutputsRecorded);
 }
 
@@ -200,7 +200,7 @@ ValueId Rewriter::copyOf(ValueId value, const std::string& name) {
     Spelled identity = weight ? spell(m_operators, makeOperator(Constant{weight}), {}) : Spelled();
     const bool isConstant = identity.has_value();
     if (!isConstant) identity = spell(m_operators, makeOperator(Identity{}), {value});
-    if (!identity) throw Error("the output '{}' would need a copy, which this format cannot spell", name);
+    if (!identity) throw Error("the output '{}' would need a copy, which this format cannot express", name);
     const Layout layout = m_now.layout(value);
     identity->node.name = freshName(name + "_copy");
     if (copied.producer) identity->node.scope = m_now.node(copied.producer).scope;

@@ -130,7 +130,8 @@ void ShapeSolver::nameDataDependentSizes() {
         if (std::ranges::all_of(node.outputs, known) || !std::ranges::all_of(node.inputs, known)) continue;
         const auto operand = std::ranges::find_if(node.inputs, holdsOpenSizes);
         if (operand == node.inputs.end()) continue;
-        const std::string reason = fmt::format("only a run can tell the elements of {}", m_graph->value(*operand).name);
+        const std::string reason =
+            fmt::format("only a run can determine the elements of {}", m_graph->value(*operand).name);
         for (const ValueId output : node.outputs) {
             Fact fact = m_now.fact(output);
             if (!fact.shape || fact.shapeKnown()) continue;

@@ -4,32 +4,21 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
+
 namespace graphstep {
 namespace {
 
-std::string factWords(const Fact& fact) {
-    if (!fact.shape && !fact.sequence) return fmt::format("{} of unknown shape", nameOf(fact.dtype));
-    if (!fact.contents || fact.count() == Dim(0)) return fact.shapeText();
-    return fact.rank() <= 1 ? "the value " + fact.contents->text() : fact.shapeText() + " with known elements";
-}
+constexpr std::size_t mostTableRows = 16;
 
-/// "axis 2 is 112 = ⌊(224 + 6 − 7) / 2⌋ + 1", or "axes 0, 1 are batch, 64" for a run of plain copies.
-std::string sizesWords(std::span<const Deduction> run) {
-    const bool elements = run.front().place.aspect == Place::Aspect::Element;
-    std::vector<std::string> clauses;
-    for (const Deduction& deduction : run) {
-        const std::string value = deduction.formula->value.text();
-        const std::string worked = deduction.formula->text();
-        const bool plain = !deduction.formula->left || worked == value;
-        clauses.push_back(fmt::format("{} {} is {}", elements ? "element" : "axis", deduction.place.index,
-                                      plain ? value : value + " = " + worked));
-    }
-    constexpr std::size_t mostShown = 8;
-    if (clauses.size() > mostShown) {
-        clauses.resize(mostShown);
-        clauses.emplace_back("…");
-    }
-    return fmt::format("{}", fmt::join(clauses, ", "));
+Sentence factWords(const Fact& fact) {
+    Sentence words;
+    if (!fact.shape && !fact.sequence)
+        return words << (fact.dtype == DType::Unknown ? "a tensor" : nameOf(fact.dtype)) << " of unknown shape";
+    if (!fact.contents || fact.count() == Dim(0)) return shapeSentence(fact);
+    if (fact.rank() <= 1) return words << "the value " << fact.contents->text();
+    return words << shapeSentence(fact) << " with known elements";
 }
 
 std::string capitalized(std::string text) {
@@ -37,124 +26,145 @@ std::string capitalized(std::string text) {
     return text;
 }
 
-void addDeductionLines(Sentence& detail, const Revision& after, ValueId value, const std::vector<Deduction>& all) {
-    std::vector<Deduction> own;
-    std::ranges::copy_if(all, std::back_inserter(own),
-                         [&](const Deduction& deduction) { return deduction.place.value == value; });
-    const auto sized = [](const Deduction& deduction) { return deduction.place.aspect >= Place::Aspect::Dim; };
-    // The type and rank go without saying once there are sizes to speak of.
-    if (std::ranges::any_of(own, sized)) std::erase_if(own, std::not_fn(sized));
+/// Whether its formula says more than its result does.
+bool isWorkedOut(const Deduction& deduction) {
+    return deduction.formula && deduction.formula->left && deduction.formula->text() != deduction.formula->value.text();
+}
 
-    const Fact& fact = after.fact(value);
-    for (auto first = own.begin(); first != own.end();) {
-        const auto last = std::find_if(first, own.end(), [&](const Deduction& next) {
-            return next.reason != first->reason || next.place.aspect != first->place.aspect ||
-                   !next.formula != !first->formula;
-        });
-        detail << "\n" << capitalized(first->reason) << ": ";
-        if (first->formula)
-            detail << sizesWords({first, last});
-        else if (first->place.aspect == Place::Aspect::Type)
-            detail << "the type is " << nameOf(fact.dtype);
-        else if (first->place.aspect == Place::Aspect::Rank)
-            detail << fmt::format("it has {} axes", fact.rank().value_or(0));
-        else
-            detail << (fact.contents ? "it holds " + fact.contents->text() : "it is a " + fact.shapeText());
-        detail << ".";
-        first = last;
+std::string placeWords(const Place& place) {
+    return fmt::format("{} {}", place.aspect == Place::Aspect::Element ? "element" : "axis", place.index);
+}
+
+template <class Finding>
+std::vector<Finding> foundAtStep(const std::vector<Finding>& all, const Revision& after) {
+    std::vector<Finding> own;
+    std::ranges::copy_if(all, std::back_inserter(own),
+                         [&](const Finding& finding) { return finding.step == after.step(); });
+    return own;
+}
+
+/// The first input, or else output, whose shape is not fully known.
+ValueId firstWithoutShape(const Revision& after, const Node& node) {
+    for (const auto* values : {&node.inputs, &node.outputs})
+        for (const ValueId value : *values)
+            if (value && !after.fact(value).shapeKnown() && !after.fact(value).sequence) return value;
+    return {};
+}
+
+/// The one deduction that says most about a tensor: the first size that was computed and not copied, or else the last
+/// that is about its elements or sizes.
+const Deduction* leadingDeduction(const Step& step, ValueId value) {
+    const Deduction* leading = nullptr;
+    for (const Deduction& deduction : step.deductions) {
+        if (deduction.place.value != value) continue;
+        if (isWorkedOut(deduction)) return &deduction;
+        if (!leading || deduction.place.aspect >= leading->place.aspect) leading = &deduction;
     }
+    return leading;
+}
+
+Sentence leadWords(const Deduction& deduction) {
+    Sentence words;
+    if (!isWorkedOut(deduction)) return words << capitalized(deduction.reason) << ".";
+    return words << capitalized(placeWords(deduction.place)) << " is " << deduction.formula->value << " = "
+                 << deduction.formula->sentence() << ": " << deduction.reason << ".";
+}
+
+StepTable portTable(const Revision& after, const Node& node) {
+    StepTable table{{"port", "tensor", "shape"}};
+    for (const bool isInput : {true, false}) {
+        const std::vector<ValueId>& values = isInput ? node.inputs : node.outputs;
+        for (int port = 0; port < std::min(values.size(), mostTableRows / 2); ++port)
+            if (values[port])
+                table.rows.push_back({Sentence() << (isInput ? node.inputName(port) : "→ " + node.outputName(port)),
+                                      Sentence() << after.link(values[port]), shapeSentence(after.fact(values[port]))});
+        table.omitted += values.size() - std::min(values.size(), mostTableRows / 2);
+    }
+    return table;
+}
+
+/// A reason that repeats the one above it is left out.
+StepTable axisTable(const Step& step, ValueId value) {
+    StepTable table{{"axis", "size", "why"}};
+    std::vector<const Deduction*> sizes;
+    for (const Deduction& deduction : step.deductions)
+        if (deduction.place.value == value && deduction.place.aspect == Place::Aspect::Dim && deduction.formula)
+            sizes.push_back(&deduction);
+    std::ranges::stable_sort(sizes, {}, [](const Deduction* deduction) { return deduction->place.index; });
+    std::string_view above;
+    for (const Deduction* deduction : sizes) {
+        Sentence why;
+        if (isWorkedOut(*deduction)) why << deduction->formula->sentence();
+        if (std::exchange(above, deduction->reason) != deduction->reason)
+            why << (why.parts().empty() ? "" : ": ") << deduction->reason;
+        else if (why.parts().empty())
+            why << "likewise";
+        table.rows.push_back({Sentence() << std::to_string(deduction->place.index),
+                              Sentence() << deduction->formula->value, std::move(why)});
+    }
+    return table;
 }
 
 class ShapeStepWords final : public Explanation {
 public:
     StepText describe(const Revision& after) const override {
         const Step& step = after.history().step(after.step());
-        StepText text;
-        if (!step.node) {
-            describeNaming(text, after, step.touchedValues.front());
-            return text;
-        }
+        if (!step.node) return describeNaming(after, step.touchedValues.front());
+
         const Node& node = after.node(step.node);
-        const auto isOutput = [&](ValueId value) { return after.value(value).producer == step.node; };
-        const auto output = std::ranges::find_if(step.touchedValues, isOutput);
+        const auto output = std::ranges::find_if(
+            step.touchedValues, [&](ValueId value) { return after.value(value).producer == step.node; });
+        const bool goesForward = output != step.touchedValues.end();
+        const ValueId subject = goesForward ? *output : step.touchedValues.empty() ? ValueId() : step.touchedValues[0];
+        const ValueId lacking = firstWithoutShape(after, node);
+
+        StepText text;
         text.title << after.link(step.node);
         if (step.kind == Step::Kind::Problem)
             text.title << (node.meaning.status == Meaning::Status::Unknown ? " is an unknown operator"
                                                                            : " has a conflict");
-        else if (output != step.touchedValues.end())
-            text.title << " gives " << factWords(after.fact(*output));
-        else if (!step.touchedValues.empty())
-            text.title << " needs " << after.link(step.touchedValues.front()) << " to be "
-                       << factWords(after.fact(step.touchedValues.front()));
+        else if (goesForward)
+            text.title << " gives " << factWords(after.fact(subject));
+        else if (subject)
+            text.title << " needs " << after.link(subject) << " to be " << factWords(after.fact(subject));
         else
-            text.title << (waitsFor(after, node) ? " cannot be worked out yet" : " agrees with what is known");
+            text.title << (lacking ? " cannot be worked out yet" : " agrees with what is known");
 
-        describeReads(text.detail, after, step);
-        addProblems(text.detail, after);
-        constexpr std::size_t mostDescribed = 64;
-        const std::size_t described = std::min(step.touchedValues.size(), mostDescribed);
-        for (const ValueId value : std::span(step.touchedValues).first(described)) {
-            text.detail << (isOutput(value) ? "\nIts output " : "\nWorking backward, its input ") << after.link(value)
-                        << " is "
-                        << (after.fact(value).shape || after.fact(value).sequence ? after.fact(value).shapeText()
-                                                                                  : "of unknown shape")
-                        << ".";
-            addDeductionLines(text.detail, after, value, step.deductions);
-        }
-        if (step.touchedValues.size() > described)
-            text.detail << fmt::format("\nIt also learns about {} more tensors.",
-                                       step.touchedValues.size() - described);
-        if (const ValueId lacking = waitsFor(after, node); lacking && step.kind != Step::Kind::Problem)
-            text.detail << "\nThe shape of " << after.link(lacking) << " is not fully known.";
-        for (const Assumption& assumption : atThisStep(after.history().assumptions(), after))
-            text.detail << fmt::format("\nThis assumes {}: {}.", assumption.text(), assumption.reason);
+        const auto line = [&]() -> Sentence& { return text.detail << (text.detail.parts().empty() ? "" : "\n"); };
+        for (const Problem& problem : foundAtStep(after.history().problems(), after))
+            line() << capitalized(problem.message) << "."
+                   << (problem.kind == Problem::Kind::UnknownOperator ? " The shapes that depend on it stay unknown."
+                                                                      : "");
+        if (const Deduction* leading = leadingDeduction(step, subject); leading && step.kind != Step::Kind::Problem)
+            line() << leadWords(*leading);
+        addBackwardFacts(line, after, step, subject);
+        if (lacking && step.kind != Step::Kind::Problem)
+            line() << "The shape of " << after.link(lacking) << " is not fully known.";
+        for (const Assumption& assumption : foundAtStep(after.history().assumptions(), after))
+            line() << "This assumes " << assumption.sentence() << ".";
+
+        text.tables = {portTable(after, node), axisTable(step, subject)};
+        std::erase_if(text.tables, [](const StepTable& table) { return table.rows.empty(); });
         return text;
     }
 
 private:
-    template <class Finding>
-    static std::vector<Finding> atThisStep(const std::vector<Finding>& all, const Revision& after) {
-        std::vector<Finding> own;
-        std::ranges::copy_if(all, std::back_inserter(own),
-                             [&](const Finding& finding) { return finding.step == after.step(); });
-        return own;
-    }
-
-    /// The first input, or else output, whose shape is not fully known.
-    static ValueId waitsFor(const Revision& after, const Node& node) {
-        for (const auto* values : {&node.inputs, &node.outputs})
-            for (const ValueId value : *values)
-                if (value && !after.fact(value).shapeKnown() && !after.fact(value).sequence) return value;
-        return {};
-    }
-
-    static void describeNaming(StepText& text, const Revision& after, ValueId input) {
-        text.title << after.link(input) << " is taken to be " << after.fact(input).shapeText();
+    static StepText describeNaming(const Revision& after, ValueId input) {
+        StepText text;
+        text.title << after.link(input) << " is taken to be " << shapeSentence(after.fact(input));
         text.detail << "Neither the file nor any operator fixes every size of " << after.link(input)
-                    << ", so each one that is left gets a symbol.";
+                    << ", so each open size gets a symbol.";
+        return text;
     }
 
-    static void describeReads(Sentence& detail, const Revision& after, const Step& step) {
-        constexpr int mostNamed = 3;
-        const Node& node = after.node(step.node);
-        const Revision before = after.at(StepId(after.step().index() - 1));
-        detail << after.link(step.node) << " (" << node.source->type << ")";
-        int named = 0;
-        for (const ValueId input : node.inputs) {
-            if (!input || ++named > mostNamed) continue;
-            detail << (named == 1 ? " reads " : ", ") << after.link(input) << " (" << before.fact(input).shapeText()
-                   << ")";
-        }
-        if (named > mostNamed) detail << fmt::format(" and {} more", named - mostNamed);
-        detail << (named == 0 ? " has no inputs." : ".");
-    }
-
-    static void addProblems(Sentence& detail, const Revision& after) {
-        for (const Problem& problem : atThisStep(after.history().problems(), after)) {
-            detail << "\n" << capitalized(problem.message) << ".";
-            if (problem.kind == Problem::Kind::UnknownOperator)
-                detail << " What depends on it stays unknown; the rest goes on.";
-        }
+    template <class NewLine>
+    static void addBackwardFacts(const NewLine& line, const Revision& after, const Step& step, ValueId subject) {
+        std::size_t count = 0;
+        for (const ValueId value : step.touchedValues)
+            if (value != subject && after.value(value).producer != step.node && ++count <= mostTableRows)
+                line() << "Working backward, its input " << after.link(value) << " must be "
+                       << factWords(after.fact(value)) << ".";
+        if (count > mostTableRows) line() << fmt::format("It also sets {} more inputs.", count - mostTableRows);
     }
 };
 

@@ -146,7 +146,7 @@ ValueId FoldableLayer::addFolded(Patch& patch, const ChannelAffine& affine) cons
         throw Error("runtimes look for this quantized layer as it is");
     if (affine.scales()) {
         const WeightPtr stored = graph.constant(weights);
-        if (!stored || !isFloat(stored->dtype)) throw Error("the weights are no float constant");
+        if (!stored || !isFloat(stored->dtype)) throw Error("the weights are not a float constant");
         setInput(1, patch.constant(name + "_weights", scaledWeights(stored->load(), affine.scale)));
     }
     const ValueId oldBias = graph.input(m_id, 2);

@@ -66,7 +66,7 @@ std::vector<Ints> constantTargets(const WorkingGraph& graph, const Fact& from, N
 std::string targetText(const Ints& target) {
     Strings codes;
     if (std::ranges::count(target, 0) > 0) codes.emplace_back("0 copies the input's size");
-    if (std::ranges::count(target, -1) > 0) codes.emplace_back("-1 takes what is left");
+    if (std::ranges::count(target, -1) > 0) codes.emplace_back("-1 stands for the remaining size");
     return fmt::format("[{}]{}{}", fmt::join(target, ", "), codes.empty() ? "" : ", where ", fmt::join(codes, " and "));
 }
 

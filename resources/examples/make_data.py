@@ -1,7 +1,7 @@
 """Writes convnet's weights and the examples' sample inputs beside this file. Needs NumPy.
 
 The network is not trained: its first layer detects edges and colours, so that its channels are worth looking at, and
-the rest is drawn from a fixed seed.
+the rest is generated from a fixed seed.
 """
 
 import json

@@ -132,7 +132,7 @@ private slots:
         const ValueId x = net.input("x", "n,5");
         const ValueId sum = net.add("Add", {x, net.weight({2, 5})});
         QCOMPARE(rulesOf(net, sum), "n must be 1 or 2");
-        QCOMPARE(inferShape(net.model({sum}).graph)->assumptions().at(0).text(), "n == 2 or n == 1");
+        QCOMPARE(inferShape(net.model({sum}).graph)->assumptions().at(0).pythonText(), "n == 2 or n == 1");
         QCOMPARE(rulesOf(net, net.add("Add", {x, net.weight({3, 5})}, {}, "other")), "other (Add) fixes n at 1");
 
         Network pair;

@@ -49,7 +49,10 @@ BoxPainter::BoxStyle BoxPainter::styleOf(int index) {
         style.fill = m_theme.problemFill;
         style.outline = m_theme.problem;
     }
-    if (!m_look.litBoxes.empty() && m_look.litBoxes[index]) style.outline = m_theme.highlight;
+    if (isLit(index) && !m_look.mark().hasHalo) {
+        style.outline = m_look.mark().colour;
+        style.isDashed = style.isDashed || m_look.mark().isDashed;
+    }
     if (m_look.hovered == Hit{Hit::Kind::Box, index}) style.outline = blend(style.outline, m_theme.accent, 0.6);
     if (index == m_look.selectedBox) {
         style.outline = m_theme.accent;
@@ -83,6 +86,15 @@ void BoxPainter::paintBox(int index) {
 
     const BoxStyle style = styleOf(index);
     const NodeId node = m_scene.nodeOf(index);
+    if (isLit(index) && m_look.mark().hasHalo) {
+        const double reach = std::max(5.0, 3 / m_zoom);
+        m_painter.setPen(Qt::NoPen);
+        m_painter.setBrush(m_look.mark().colour);
+        m_painter.drawRoundedRect(rect.adjusted(-reach, -reach, reach, reach), radius + 4, radius + 4);
+    }
+    const auto markNonFinite = [&] {
+        paintNonFinite(m_look.nonFiniteIn(box.item, m_scene.lastItem(index)), rect.bottomRight() - QPointF(8, -1));
+    };
     if (m_zoom < smallestZoomWithOutlines) {
         const bool isPlain = node && style.fill == m_theme.surface;
         const QColor colour = isPlain               ? categoryColourOf(m_look.at.node(node), m_theme)
@@ -90,7 +102,7 @@ void BoxPainter::paintBox(int index) {
                                                     : style.fill;
         m_painter.fillRect(rect | QRectF(rect.topLeft(), QSizeF(1, 1) / m_zoom), faded(colour, style.isFaded));
         paintRings(index, radius);
-        return;
+        return markNonFinite();
     }
 
     const bool isFadingIn = m_look.fadeIn < 1 && node && !m_structure.isInModel(node) &&
@@ -102,14 +114,10 @@ void BoxPainter::paintBox(int index) {
                   {blend(style.fill, style.outline, 0.15), style.outline, {}, false, style.isFaded});
     paintBody(rect, radius, style);
     if (!isPill && node) paintCategory(index, style);
-    if (m_zoom >= smallestZoomWithTitles) {
+    if (m_isReadable) {
         const BoxCaption caption = boxCaption(m_structure, box, m_look.at);
-        const QColor text = faded(style.text, style.isFaded);
         if (isPill)
-            writeCentred(caption.title, rect, m_faces.title, text);
-        else if (!m_isReadable)
-            writeCentred(caption.title, rect, box.shape == SceneBox::Shape::SmallNode ? m_faces.title : m_faces.distant,
-                         text);
+            writeCentred(caption.title, rect, m_faces.title, faded(style.text, style.isFaded));
         else if (node)
             paintNodeText(index, caption, style);
         else
@@ -118,6 +126,7 @@ void BoxPainter::paintBox(int index) {
     if (isFadingIn) m_painter.setOpacity(1);
     paintRings(index, radius);
     paintBadge(index);
+    markNonFinite();
     if (m_look.breakpointBoxes.contains(index)) {
         m_painter.setPen(QPen(m_theme.canvas, 2));
         m_painter.setBrush(m_theme.problem);
@@ -129,7 +138,7 @@ void BoxPainter::paintCategory(int index, const BoxStyle& style) {
     const QRectF rect = m_scene.boxRect(index);
     const Node& node = m_look.at.node(m_scene.nodeOf(index));
     const QColor colour = faded(categoryColourOf(node, m_theme), style.isFaded);
-    if (m_zoom < smallestZoomWithTitles) {
+    if (m_zoom < smallestZoomWithDetail) {
         m_painter.fillRect(QRectF(rect.topLeft(), QSizeF(rect.width() / 5, rect.height())), colour);
         return;
     }
@@ -154,7 +163,7 @@ void BoxPainter::paintNodeText(int index, const BoxCaption& caption, const BoxSt
     write(m_faces.title.fitted(caption.title, rect.width() - detailWidth - 6), {rect.left(), rect.top() + 14},
           m_faces.title, text);
     write(caption.detail, {rect.right() - detailWidth, rect.top() + 15}, small, muted);
-    const QString note = small.fitted(caption.note, rect.width() * 0.62);
+    const QString note = small.fitted(caption.note, rect.width() * 0.55);
     const double noteWidth = note.isEmpty() ? 0 : small.width(note);
     write(small.fittedPath(caption.name, rect.width() - noteWidth - (note.isEmpty() ? 0 : 10)),
           {rect.left(), rect.top() + 32}, small, muted);
@@ -185,7 +194,7 @@ void BoxPainter::paintGroupText(int index, const BoxCaption& caption, const BoxS
         add(quantity(std::ssize(problems), "problem"), m_faces.smallBold,
             std::ranges::any_of(problems, isConflict) ? m_theme.problem : m_theme.inserted);
     if (const int transforms = transformsIn(index); transforms > 0) {
-        add("+" + quantity(transforms, "transform"), m_faces.smallBold, m_theme.inserted);
+        add("+" + quantity(transforms, "transpose"), m_faces.smallBold, m_theme.inserted);
         m_legend.hasInserted = true;
     }
     if (!caption.layers.isEmpty() && next.x() + small.width(" · " + caption.layers) <= rect.right())
@@ -209,15 +218,18 @@ void BoxPainter::paintBadge(int index) {
     const NodeId node = m_scene.nodeOf(index);
     const bool isUnknown = (node && m_look.at.node(node).meaning.status == Meaning::Status::Unknown) ||
                            (!problems.empty() && problems[0].kind == Problem::Kind::UnknownOperator);
-    if (problems.empty() && !isUnknown) return;
+    const bool isChange = problems.empty() && !isUnknown;
+    if (isChange && !(isLit(index) && m_look.mark().hasBadge)) return;
     const bool hasConflict = std::ranges::any_of(problems, isConflict);
     const QPointF centre = m_scene.boxRect(index).topRight() + QPointF(-2, 1);
     m_painter.setPen(QPen(m_theme.canvas, 2));
-    m_painter.setBrush(hasConflict ? m_theme.problem : m_theme.inserted);
+    m_painter.setBrush(isChange ? m_look.mark().colour : hasConflict ? m_theme.problem : m_theme.inserted);
     m_painter.drawEllipse(centre, 9.5, 9.5);
     if (m_isReadable)
-        writeCentred(isUnknown && !hasConflict ? "?" : "!", {centre - QPointF(20, 10), QSizeF(40, 20)},
-                     m_faces.labelBold, m_theme.onAccent);
+        writeCentred(isChange                    ? m_look.mark().symbol
+                     : isUnknown && !hasConflict ? "?"
+                                                 : "!",
+                     {centre - QPointF(20, 10), QSizeF(40, 20)}, m_faces.labelBold, m_theme.onAccent);
 }
 
 void BoxPainter::paintRings(int index, double radius) {

@@ -15,6 +15,7 @@ public:
 
 private:
     void paintRemoved(int index, double radius);
+    bool isLit(int box) const { return !m_look.litBoxes.empty() && m_look.litBoxes[box]; }
     BoxStyle styleOf(int box);
     void paintCategory(int box, const BoxStyle& style);
     void paintNodeText(int box, const BoxCaption& caption, const BoxStyle& style);

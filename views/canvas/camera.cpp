@@ -6,7 +6,7 @@ namespace graphstep::canvas {
 namespace {
 
 constexpr double largestZoom = 4;
-constexpr double viewMargin = 44;  ///< In pixels: room for the breadcrumb and the legend.
+constexpr double viewMargin = 44;  ///< In pixels: room for the breadcrumb.
 constexpr int glideMilliseconds = 180;
 
 /// The centre nearest to `wanted` at which a view of `length` wastes no room beyond the scene's ends.
@@ -74,13 +74,11 @@ QPointF Camera::centreShowing(const QRectF& target) const {
     const double margin = viewMargin / m_zoom;
     const QRectF scene = m_bounds.adjusted(-margin, -margin, margin, margin);
     const QSizeF seen = m_size / m_zoom;
-    // If the scene cannot fit the width anyway, keep the target centred.
-    const double leeway = seen.width() * (scene.width() <= seen.width() ? 0.5 : 0.08);
-    const double x = target.center().x();
-    return {std::clamp(centreWithin(x, seen.width(), scene.left(), scene.right()), x - leeway, x + leeway),
-            scene.height() <= seen.height()
-                ? scene.center().y()
-                : centreWithin(target.center().y(), seen.height(), scene.top(), scene.bottom())};
+    const auto along = [](double wanted, double length, double low, double high) {
+        return high - low <= length ? (low + high) / 2 : centreWithin(wanted, length, low, high);
+    };
+    return {along(target.center().x(), seen.width(), scene.left(), scene.right()),
+            along(target.center().y(), seen.height(), scene.top(), scene.bottom())};
 }
 
 void Camera::openOn(const QRectF& target) {
@@ -97,6 +95,7 @@ void Camera::follow(const QRectF& target) {
     if (seen.contains(target)) return;
     QPointF to = centreShowing(target);
     if (target.left() >= seen.left() && target.right() <= seen.right()) to.setX(from.x());
+    if (target.top() >= seen.top() && target.bottom() <= seen.bottom()) to.setY(from.y());
     // An animation across many screens is too fast to follow.
     if (QLineF(m_centre, to).length() * m_zoom > 3 * m_size.height()) {
         jumpTo(to, m_zoom);

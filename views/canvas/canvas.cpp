@@ -31,6 +31,7 @@ Canvas::Canvas(Document& document, Cursor& cursor, QWidget* parent)
     connect(&m_viewport, &canvas::Viewport::aboutToJump, this, &Canvas::aboutToJump);
     connect(&m_commands, &canvas::CanvasCommands::minimapToggled, this, [this](bool shown) {
         m_hud.setMinimapShown(shown);
+        camera().setViewSize(m_hud.sceneRect().size());
         update();
     });
     connect(&document, &Document::analysisChanged, this, &Canvas::showAnalysis);
@@ -48,8 +49,7 @@ QRectF Canvas::viewRectOf(const Selection& what) const {
     const int box = m_keeper.isCurrent() ? scene()->boxOf(m_looks.itemOf(what)) : -1;
     if (box < 0 || !scene()->isPresent(box, at)) return {};
     const int port = scene()->portOf(what.value, at);
-    return camera().transform().mapRect(port < 0 ? scene()->boxRect(box)
-                                                 : canvas::toQRect(scene()->output(port).label));
+    return camera().transform().mapRect(port < 0 ? scene()->boxRect(box) : scene()->labelRect(port));
 }
 
 Canvas::PictureWriter Canvas::pictureWriter(bool wholeGraph) const {
@@ -70,7 +70,7 @@ void Canvas::showAnalysis(bool another) {
 void Canvas::adoptScene(const canvas::ScenePtr& previous) {
     m_hud.adoptScene();
     m_looks.rebuild();
-    m_viewport.adoptScene(previous, size());
+    m_viewport.adoptScene(previous, m_hud.sceneRect().size());
     m_commands.updateActions();
     update();
     if (!previous || !scene() || previous->structure != scene()->structure) emit structureChanged();
@@ -84,8 +84,8 @@ void Canvas::revealSelection() {
 }
 
 void Canvas::resizeEvent(QResizeEvent* /*event*/) {
-    camera().setViewSize(size());
     m_hud.setViewSize(size());
+    camera().setViewSize(m_hud.sceneRect().size());
 }
 
 void Canvas::paintEvent(QPaintEvent* /*event*/) {
@@ -103,7 +103,7 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
     const QString failure =
         m_keeper.failure().isEmpty() ? QString() : tr("The graph could not be drawn: %1").arg(m_keeper.failure());
     if (!scene() || m_viewport.isOpening()) {
-        drawNotice(m_keeper.isBusy() ? tr("Placing the graph…") : failure, rect(), Qt::AlignCenter, theme.mutedText);
+        drawNotice(m_keeper.isBusy() ? tr("Laying out the graph…") : failure, rect(), Qt::AlignCenter, theme.mutedText);
         m_hud.clearLinks();
         return;
     }
@@ -114,14 +114,13 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
     const canvas::Legend legend = paintScene(painter, *scene(), look, m_faces, camera().area(), camera().zoom());
     painter.resetTransform();
 
-    legend.paint(painter, {18, height() - 20.0}, width() - 36, theme, m_faces);
-    m_hud.paint(painter, look, m_mouse.pointer());
+    m_hud.paint(painter, look, legend, m_mouse.pointer());
     const std::string& fallback = scene()->placed.fallbackReason;
-    const QString notice = m_keeper.isBusy()    ? tr("Placing the graph…")
+    const QString notice = m_keeper.isBusy()    ? tr("Laying out the graph…")
                            : !failure.isEmpty() ? failure
                            : fallback.empty()   ? QString()
                                                 : tr("Placed without Graphviz: %1").arg(canvas::oneLine(fallback));
-    drawNotice(notice, rect().adjusted(width() / 2, 0, -14, -34), Qt::AlignRight | Qt::AlignBottom,
+    drawNotice(notice, m_hud.sceneRect().toRect().adjusted(width() / 2, 0, -14, -10), Qt::AlignRight | Qt::AlignBottom,
                m_keeper.isBusy() ? theme.mutedText : theme.problem);
 }
 

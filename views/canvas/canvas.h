@@ -6,6 +6,7 @@
 
 #include <QWidget>
 
+#include <QAction>
 #include <filesystem>
 #include <optional>
 
@@ -34,6 +35,11 @@ public:
     QStringList foldState() const { return m_viewport.foldState(); }
     /// Takes effect as soon as the open document is placed.
     void restoreFolds(const QStringList& state) { m_viewport.restoreFolds(state); }
+    /// Outermost first, without those that are drawn flat. Empty while the picture is not ready.
+    std::vector<ShownGroup> groupsAround(NodeId node) const { return m_viewport.groupsAround(node); }
+    /// The checkable command for data that flows from left to right.
+    QAction* sidewaysAction() const { return findChild<QAction*>("sideways"); }
+
     /// Where a node, or the closed group around it, or a tensor's label is in the widget. Empty if it is not drawn.
     QRectF viewRectOf(const Selection& what) const;
 

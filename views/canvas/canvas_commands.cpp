@@ -56,6 +56,9 @@ void CanvasCommands::addZoomCommands() {
     minimap->setCheckable(true);
     minimap->setChecked(true);
     connect(minimap, &QAction::toggled, this, &CanvasCommands::minimapToggled);
+    QAction* sideways = add("sideways", tr("Left to Right"), {Qt::CTRL | Qt::Key_L}, [] {});
+    sideways->setCheckable(true);
+    connect(sideways, &QAction::toggled, &m_keeper, &SceneKeeper::setSideways);
 }
 
 void CanvasCommands::addFoldCommands() {
@@ -83,9 +86,9 @@ void CanvasCommands::addFoldCommands() {
 }
 
 void CanvasCommands::addDependencyCommands() {
-    m_needSelection.push_back(add("upstream", tr("Light Up Upstream"), {Qt::Key_U},
+    m_needSelection.push_back(add("upstream", tr("Highlight Upstream"), {Qt::Key_U},
                                   [this] { toggleHighlight(Structure::Direction::Upstream); }));
-    m_needSelection.push_back(add("downstream", tr("Light Up Downstream"), {Qt::Key_D},
+    m_needSelection.push_back(add("downstream", tr("Highlight Downstream"), {Qt::Key_D},
                                   [this] { toggleHighlight(Structure::Direction::Downstream); }));
     m_showNeighbourhood = add("neighbourhood", tr("Show Only the Neighbourhood"), {Qt::Key_N}, [this] {
         m_viewport.showNeighbourhood(m_keeper.folding().neighbourhoodOf < 0 ? m_looks.selectedItem() : -1);

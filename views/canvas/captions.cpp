@@ -3,8 +3,10 @@
 #include "core/ir/dialect.h"
 
 #include "core/ir/error.h"
+#include "core/ops/description.h"
 #include "core/ops/operator.h"
 #include "core/ops/port_facts.h"
+#include "passes/jobs/run.h"
 #include "views/canvas/scopes.h"
 #include "views/canvas/shape_text.h"
 #include "views/common/format.h"
@@ -19,6 +21,15 @@ constexpr int longestNote = 44;
 QString digitsOf(QString text) {
     text.removeIf([](QChar letter) { return !letter.isDigit(); });
     return text;
+}
+
+/// " max" for a type that can be any of several functions, and " + Relu6" for a fused activation.
+QString kindSuffix(const Operator& op, const QString& type) {
+    const QString kind = qtText(kindOf(op));
+    const bool isGeneric = type == "Activation" || type == "Pooling" || type == "LeakyReLU";
+    const std::string activation = fusedActivationOf(op);
+    return (isGeneric && kind.compare(type, Qt::CaseInsensitive) != 0 ? " · " + kind : QString()) +
+           (activation.empty() ? QString() : " + " + qtText(activation));
 }
 
 /// The first constant that a node reads, unless the summary of its parameters has given it.
@@ -75,6 +86,7 @@ BoxCaption itemCaption(const Structure& structure, int item, const Revision& at)
     const Node& node = at.node(structure.items[item].node);
     if (node.transform) return {.title = "+ " + oneLine(node.transform->text()), .name = oneLine(node.name)};
     BoxCaption caption{.title = oneLine(node.source->type), .name = shortName(node, at)};
+    if (node.meaning.op) caption.title += kindSuffix(*node.meaning.op, caption.title);
     try {
         if (node.meaning.op) caption.detail = oneLine(node.meaning.op->summary(PortFacts(at, node)), 20);
     } catch (const Error&) {
@@ -119,12 +131,27 @@ QString keyList(const std::vector<std::pair<std::string, ValueId>>& dictionary) 
     return keys.isEmpty() ? "nothing" : keys.join(", ");
 }
 
-EdgeCaption edgeCaption(const Structure& structure, ValueId value, const Revision& at, const Layout& layout) {
-    const Fact* stored = structure.storedFact(value, at);
+double EdgeCaption::tailWidth(const TypeFaces& faces) const {
+    return (layout.isEmpty() ? 0 : faces.labelBold.width(layout) + 5) +
+           (type.isEmpty() ? 0 : faces.small.width(type) + 5);
+}
+
+EdgeCaption edgeCaption(const Structure& structure, ValueId value, const Look& look) {
+    const Observation* seen = look.observed(value);
+    const Fact* stored = seen || look.showsDeclared ? nullptr : structure.storedFact(value, look.at);
+    Fact ran;
+    if (seen && !seen->isSequence && !bestFact(value, look.at).exact()) ran = Fact::of(seen->dtype, seen->extents);
+    const Fact& fact = ran.shape            ? ran
+                       : look.showsDeclared ? look.at.value(value).stored
+                       : stored             ? *stored
+                                            : bestFact(value, look.at);
     EdgeCaption caption{.isStored = stored != nullptr};
-    caption.shape = oneLine(shortShape(stored ? *stored : bestFact(value, at)));
+    if (!look.showsDeclared || fact.shape || fact.sequence)
+        caption.shape = oneLine(shortShape(fact, structure.notation));
     if (caption.isStored) caption.shape += " (stored)";
-    if (layout.defined()) caption.layout = oneLine(layout.text());
+    if (look.layoutOf(value).defined() && !look.showsDeclared) caption.layout = oneLine(look.layoutOf(value).text());
+    if (fact.dtype != DType::Unknown && fact.dtype != DType::Float32 && !caption.shape.startsWith('='))
+        caption.type = qtText(nameOf(fact.dtype));
     return caption;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "views/canvas/look.h"
 #include "views/canvas/scene.h"
+#include "views/canvas/type_face.h"
 
 #include <QString>
 
@@ -18,7 +20,11 @@ struct BoxCaption {
 struct EdgeCaption {
     QString shape;
     QString layout;
+    QString type;           ///< Unless it is float32.
     bool isStored = false;  ///< Nothing could be inferred, so this is only what the file says.
+
+    /// The room that the layout and the type take after the shape.
+    double tailWidth(const TypeFaces& faces) const;
 };
 
 /// A model's text on one line, with no control characters, cut to a length that is quick to lay out.
@@ -37,7 +43,7 @@ BoxCaption boxCaption(const Structure& structure, const SceneBox& box, const Rev
 QString bundleCaption(int count, bool isControl);
 /// The name of what leaves an item by a port, or of its node for a control edge.
 QString sourceCaption(const Structure& structure, int item, int port, const Revision& at);
-EdgeCaption edgeCaption(const Structure& structure, ValueId value, const Revision& at, const Layout& layout);
+EdgeCaption edgeCaption(const Structure& structure, ValueId value, const Look& look);
 /// The key under which a group returns a value, if it is a block instance, and otherwise nothing.
 QString returnedKey(const Structure& structure, int group, ValueId value);
 

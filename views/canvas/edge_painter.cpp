@@ -26,7 +26,7 @@ std::size_t pixelHash(const QPainterPath& path, double zoom) {
 
 EdgePainter::Stroke EdgePainter::strokeFor(int port, ValueId value, int source, int target) {
     Stroke stroke{.colour = m_theme.edge, .isBundle = m_scene.ports[port].isBundle() && !m_scene.ports[port].isControl};
-    if (value && m_look.layoutOf(value).defined()) {
+    if (value && m_look.layoutOf(value).defined() && !m_look.showsDeclared) {
         const std::string layout = m_look.layoutOf(value).text();
         stroke.colour = m_theme.layoutColour(layout);
         m_legend.layouts.insert(oneLine(layout));
@@ -39,8 +39,11 @@ EdgePainter::Stroke EdgePainter::strokeFor(int port, ValueId value, int source, 
         stroke.emphasis = Emphasis::Hovered;
     } else if (isLit && (m_look.litBoxes[target] || !m_look.litBoxes[source])) {
         stroke.emphasis = Emphasis::Lit;
-        stroke.colour = m_theme.highlight;
-    } else if (!m_look.litBoxes.empty() || isFaded(target)) {
+        stroke.colour = m_look.mark().colour;
+    } else if (const Look::NonFinite held = m_look.nonFiniteIn(value); held != Look::NonFinite::None) {
+        stroke.emphasis = Emphasis::Lit;
+        stroke.colour = held == Look::NonFinite::Nan ? m_theme.problem : m_theme.inserted;
+    } else if ((!m_look.litBoxes.empty() && m_look.mark().fadesRest) || isFaded(target)) {
         stroke.emphasis = Emphasis::Faded;
         stroke.colour = faded(stroke.colour, true);
     }
@@ -65,7 +68,7 @@ void EdgePainter::addEdgeStrokes(int index, Trunks& trunks, std::vector<Stroke>&
         placement::Route shown = route;
         if (runsOn) {
             const placement::Point end = m_scene.output(m_scene.boxes[edge.target].firstPort).route.back();
-            const QRectF rect = m_scene.boxRect(edge.target);
+            const QRectF rect = m_scene.flowRect(edge.target);
             if (m_scene.isPresent(edge.target, m_look.at)) {
                 // The node is there already for another reader, so this wire goes round it.
                 shown.back().y -= arrowLength;
@@ -77,7 +80,7 @@ void EdgePainter::addEdgeStrokes(int index, Trunks& trunks, std::vector<Stroke>&
             stroke.arrow = toQPoint(route.back());
             shown.back().y -= arrowLength - 1;
         }
-        QRectF area = m_area;
+        QRectF area = m_flowArea;
         if (!isFirst) area.setTop(std::max(area.top(), branch));
         appendRoute(stroke.path, shown, area);
         strokes.push_back(std::move(stroke));
@@ -93,7 +96,7 @@ bool EdgePainter::addPortStroke(int port, std::vector<Stroke>& strokes) {
         return false;
     Stroke& stroke = strokes.emplace_back(strokeFor(port, value, box, box));
     stroke.isDashed = m_scene.ports[port].isControl;
-    appendRoute(stroke.path, m_scene.output(port).route, m_area);
+    appendRoute(stroke.path, m_scene.output(port).route, m_flowArea);
     return true;
 }
 
@@ -104,12 +107,14 @@ void EdgePainter::paintStroke(const Stroke& stroke) {
     const double width = isDouble ? 4.4 : isBold ? std::max(2.6, 2 / m_zoom) : m_zoom < 0.75 ? 0 : 1.4;
     QPen pen(stroke.colour, width, Qt::SolidLine, Qt::FlatCap);
     if (stroke.isDashed) pen.setDashPattern({3, 3});
-    m_painter.strokePath(stroke.path, pen);
-    if (isDouble) m_painter.strokePath(stroke.path, QPen(m_theme.canvas, 1.8, Qt::SolidLine, Qt::FlatCap));
+    const QPainterPath path = m_turn.map(stroke.path);
+    m_painter.strokePath(path, pen);
+    if (isDouble) m_painter.strokePath(path, QPen(m_theme.canvas, 1.8, Qt::SolidLine, Qt::FlatCap));
     if (!stroke.arrow) return;
     const QPointF tip = *stroke.arrow;
     const double half = arrowHalfWidth + (isDouble ? 2 : isBold ? 1 : 0);
-    const std::array corners{tip, tip + QPointF(-half, -arrowLength), tip + QPointF(half, -arrowLength)};
+    const std::array corners{m_turn.map(tip), m_turn.map(tip + QPointF(-half, -arrowLength)),
+                             m_turn.map(tip + QPointF(half, -arrowLength))};
     m_painter.setPen(Qt::NoPen);
     m_painter.setBrush(stroke.colour);
     m_painter.drawConvexPolygon(corners.data(), corners.size());
@@ -137,7 +142,7 @@ void EdgePainter::paintEdges(std::vector<int> edges, const std::vector<int>& box
                                .emplace(pixelHash(stroke.path, m_zoom), stroke.colour.rgba(), stroke.emphasis,
                                         stroke.isDashed, stroke.isBundle)
                                .second;
-        if (isNew || (stroke.arrow && m_area.contains(*stroke.arrow))) paintStroke(stroke);
+        if (isNew || (stroke.arrow && m_flowArea.contains(*stroke.arrow))) paintStroke(stroke);
     }
 
     std::set<int> paintedTags;
@@ -174,11 +179,11 @@ void EdgePainter::paintRevealedStubs(const std::vector<int>& edges) {
             considerEnds(m_scene.edgesOutOf[port]);
     }
 
-    const double side = std::max(m_scene.bounds().left() - 24, m_area.left() + 16 + 24 / m_zoom);
+    const double side = std::max(m_scene.placed.bounds.x - 24, m_flowArea.left() + 16 + 24 / m_zoom);
     for (const int index : revealed) {
         const QPointF from = toQPoint(m_scene.output(m_scene.edges[index].port).route.back());
         const QRectF tag = toQRect(m_scene.placed.tags[m_scene.placed.edges[index].tag]);
-        const auto clipped = [&](double y) { return std::clamp(y, m_area.top() - 40, m_area.bottom() + 40); };
+        const auto clipped = [&](double y) { return std::clamp(y, m_flowArea.top() - 40, m_flowArea.bottom() + 40); };
         const double start = clipped(from.y());
         const double end = clipped(tag.center().y());
         const double bend = std::clamp((end - start) / 2, -14.0, 14.0);
@@ -188,7 +193,8 @@ void EdgePainter::paintRevealedStubs(const std::vector<int>& edges) {
         path.lineTo(side, end - bend);
         path.quadTo(side, end, side + 14, end);
         path.lineTo(tag.center().x(), end);
-        m_painter.strokePath(path, QPen(blend(m_theme.canvas, m_theme.accent, 0.55), std::max(1.4, 1 / m_zoom)));
+        m_painter.strokePath(m_turn.map(path),
+                             QPen(blend(m_theme.canvas, m_theme.accent, 0.55), std::max(1.4, 1 / m_zoom)));
     }
 }
 
@@ -199,7 +205,7 @@ void EdgePainter::paintStubStart(int port) {
     const int box = m_scene.ports[port].box;
     m_painter.setPen(QPen(strokeFor(port, m_scene.valueOfPort(port, m_look.at), box, box).colour, 1.4));
     m_painter.setBrush(m_theme.canvas);
-    m_painter.drawEllipse(toQPoint(m_scene.output(port).route.back()), 3.5, 3.5);
+    m_painter.drawEllipse(m_turn.map(toQPoint(m_scene.output(port).route.back())), 3.5, 3.5);
     m_legend.hasStub = true;
 }
 
@@ -210,7 +216,7 @@ void EdgePainter::paintTag(int index) {
     if (wires.empty()) return;
     const bool comesBack = std::ranges::all_of(wires, [&](const Wire* wire) {
         const int source = m_scene.boxOf(wire->from);
-        return source >= 0 && m_scene.boxRect(source).top() >= m_scene.boxRect(target).top();
+        return source >= 0 && m_scene.flowRect(source).top() >= m_scene.flowRect(target).top();
     });
     (comesBack ? m_legend.hasBackEdge : m_legend.hasStub) = true;
     const bool isSelected =
@@ -218,7 +224,7 @@ void EdgePainter::paintTag(int index) {
             return m_structure.valueAt(wire->from, wire->fromPort, m_look.at) == m_look.selectedValue;
         });
     const bool dim = !isSelected && isFaded(target);
-    const QRectF rect = toQRect(m_scene.placed.tags[tag]);
+    const QRectF rect = m_scene.tagRect(tag);
     paintBody(rect, 5,
               {.fill = isSelected ? m_theme.accentFill : m_theme.canvas,
                .outline = isSelected ? m_theme.accent : m_theme.edge,
@@ -233,7 +239,7 @@ void EdgePainter::paintTag(int index) {
 }
 
 void EdgePainter::paintLabel(int port) {
-    const QRectF rect = toQRect(m_scene.output(port).label);
+    const QRectF rect = m_scene.labelRect(port);
     if (!rect.intersects(m_area)) return;
     const int box = m_scene.ports[port].box;
     const ValueId value = m_scene.valueOfPort(port, m_look.at);
@@ -244,31 +250,34 @@ void EdgePainter::paintLabel(int port) {
                   faded(m_theme.mutedText, isFaded(box)));
         return;
     }
-    const EdgeCaption caption = edgeCaption(m_structure, value, m_look.at, m_look.layoutOf(value));
+    const EdgeCaption caption = edgeCaption(m_structure, value, m_look);
     const bool isSelected = value == m_look.selectedValue;
     const bool isLit = m_look.isLit(value);
     const bool dim = !isSelected && !isLit && isFaded(box);
 
     const TypeFace& face = caption.isStored ? m_faces.labelItalic : m_faces.label;
-    const double layoutWidth = caption.layout.isEmpty() ? 0 : m_faces.labelBold.width(caption.layout) + 5;
+    const double tailWidth = caption.tailWidth(m_faces);
     const QString shape = face.fitted(returnedKey(m_structure, m_scene.boxes[box].group, value) + caption.shape,
-                                      rect.width() - layoutWidth, Qt::ElideMiddle);
+                                      rect.width() - tailWidth, Qt::ElideMiddle);
     if (isSelected) {
         m_painter.setPen(Qt::NoPen);
         m_painter.setBrush(m_theme.accentFill);
         m_painter.drawRoundedRect(
-            QRectF(rect.x() - 4, rect.y() - 1, face.width(shape) + layoutWidth + 8, rect.height() + 2), 4, 4);
+            QRectF(rect.x() - 4, rect.y() - 1, face.width(shape) + tailWidth + 8, rect.height() + 2), 4, 4);
     }
     if (m_look.cutValues.contains(value)) {
-        m_painter.setPen(QPen(m_theme.highlight, 2, Qt::SolidLine, Qt::RoundCap));
-        for (const double y : {rect.center().y() - 3, rect.center().y() + 3})
-            m_painter.drawLine(QLineF(rect.left() - 17, y + 3, rect.left() - 3, y - 3));
+        m_painter.setPen(QPen(markOf(Highlight::Kind::Cut, m_theme).colour, 2, Qt::SolidLine, Qt::RoundCap));
+        const QRectF beside = m_scene.turned(rect);
+        for (const double y : {beside.center().y() - 3, beside.center().y() + 3})
+            m_painter.drawLine(m_turn.map(QLineF(beside.left() - 17, y + 3, beside.left() - 3, y - 3)));
         m_legend.hasCut = true;
     }
     const QColor colour = caption.isStored ? m_theme.mutedText : blend(m_theme.text, m_theme.mutedText, 0.3);
-    const double end = write(shape, {rect.left(), rect.center().y()}, face, faded(colour, dim));
-    write(caption.layout, {end + 5, rect.center().y()}, m_faces.labelBold,
-          faded(m_theme.layoutColour(caption.layout.toStdString()), dim));
+    double end = write(shape, {rect.left(), rect.center().y()}, face, faded(colour, dim));
+    if (!caption.layout.isEmpty())
+        end = write(caption.layout, {end + 5, rect.center().y()}, m_faces.labelBold,
+                    faded(m_theme.layoutColour(caption.layout.toStdString()), dim));
+    write(caption.type, {end + 5, rect.center().y()}, m_faces.small, faded(m_theme.mutedText, dim));
 }
 
 }  // namespace graphstep::canvas

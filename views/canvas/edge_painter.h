@@ -36,6 +36,9 @@ private:
     void paintTag(int edge);
     void paintLabel(int port);
 
+    /// Routes are stroked where they were placed, under this transform.
+    QTransform m_turn = m_scene.folding.isSideways ? QTransform(0, 1, 1, 0, 0, 0) : QTransform();
+    QRectF m_flowArea = m_scene.turned(m_area);
     ValueId m_hoveredValue =
         m_look.hovered.kind == Hit::Kind::Box ? ValueId() : m_scene.valueOf(m_look.hovered, m_look.at);
 };

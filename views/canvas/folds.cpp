@@ -24,7 +24,7 @@ QStringList groupPaths(const std::vector<Group>& groups) {
     QStringList paths;
     QHash<QString, int> uses;
     for (const Group& group : groups) {
-        const QString path = paths.value(group.parent) + '/' + shortened(group.title, 80);
+        const QString path = paths.value(group.parent) + '/' + shortened(group.storedName(), 80);
         const int earlier = uses[path]++;
         paths << (earlier == 0 ? path : path + '#' + QString::number(earlier));
     }

@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <fmt/ranges.h>
+#include <ranges>
 
 namespace graphstep::canvas {
 namespace {
@@ -179,21 +181,47 @@ private:
     }
 
     /// From the first and last informative members: groups if there are any, or else nodes that carry data.
-    std::string spanTitle(Children run) const {
+    std::string spanName(Children run, bool isTitle) const {
         const bool hasGroups = std::ranges::any_of(run, [](const Child& child) { return child.group >= 0; });
+        if (isTitle && !hasGroups) return titleByContents(run);
         const std::string* first = nullptr;
         const std::string* last = nullptr;
         for (const Child& child : run) {
             if (hasGroups ? child.group < 0 : !m_structure.items[itemAt(child.first)].isOnDataPath) continue;
-            last = hasGroups ? &m_groups[child.group].title : &typeAt(child.first);
+            last = !hasGroups ? &typeAt(child.first)
+                   : isTitle  ? &m_groups[child.group].title
+                              : &m_groups[child.group].storedName();
             if (!first) first = last;
         }
         if (first != last) return titleFromTo(*first, *last);
         return hasGroups ? *first + " …" : typeAt(run.front().first) + " … " + typeAt(run.back().last);
     }
-    Group& addGroup(Children run, std::string title) {
-        return m_groups.emplace_back(
-            Group{.first = run.front().first, .last = run.back().last, .title = std::move(title)});
+    /// For nodes with no scope of their own: the operators that do the most of the work on data.
+    std::string titleByContents(Children run) const {
+        constexpr std::size_t mostNamed = 3;
+        std::vector<std::pair<std::string_view, int>> weights;
+        for (const Child& child : run) {
+            if (!m_structure.items[itemAt(child.first)].isOnDataPath) continue;
+            const OperatorPtr& op = m_graph.node(m_nodes[child.first].id).meaning.op;
+            const Category category = op ? op->category() : Category::Layer;
+            auto found = std::ranges::find(weights, typeAt(child.first), &std::pair<std::string_view, int>::first);
+            if (found == weights.end()) found = weights.emplace(weights.end(), typeAt(child.first), 0);
+            found->second += category == Category::Shape ? 1 : category <= Category::Normalization ? 64 : 8;
+        }
+        if (weights.empty()) return "shape arithmetic";
+        const std::size_t others = weights.size() - std::min(weights.size(), mostNamed);
+        while (weights.size() > mostNamed)
+            weights.erase(std::ranges::min_element(weights, {}, &std::pair<std::string_view, int>::second));
+        return fmt::format("{}{}", fmt::join(std::views::keys(weights), ", "),
+                           others > 0 ? fmt::format(" +{}", others) : "");
+    }
+
+    Group& addGroup(Children run, std::string title, std::string key = {}) {
+        return m_groups.emplace_back(Group{run.front().first, run.back().last, -1, std::move(title), std::move(key)});
+    }
+
+    Group& addSpan(Children run, const std::string& suffix = {}) {
+        return addGroup(run, spanName(run, true) + suffix, spanName(run, false) + suffix);
     }
 
     /// A repeat followed by the start of one more copy could begin later. It looks best where fewest tensors are live.
@@ -234,11 +262,11 @@ private:
             if (run.size() == children.size() && parent >= 0)
                 m_groups[parent].repeats = repeat.count;
             else
-                addGroup(run, spanTitle(run)).repeats = repeat.count;
+                addSpan(run).repeats = repeat.count;
             if (repeat.period == 1 || unitSize < smallestGroup) continue;
             for (int i = 0; i < repeat.count; ++i) {
                 const Children unit = run.subspan(i * repeat.period, repeat.period);
-                addGroup(unit, fmt::format("{} #{}", spanTitle(unit), i + 1));
+                addSpan(unit, fmt::format(" #{}", i + 1));
             }
         }
     }
@@ -251,7 +279,7 @@ private:
         for (std::size_t start = 0, end = 0; start < children.size(); start = end + 1) {
             for (end = start; end < children.size() && children[end].group < 0;) ++end;
             const Children run = children.subspan(start, end - start);
-            if (run.size() >= smallestLooseRun && run.size() < children.size()) addGroup(run, spanTitle(run));
+            if (run.size() >= smallestLooseRun && run.size() < children.size()) addSpan(run);
         }
     }
 

@@ -20,12 +20,15 @@ struct Group {
     int last = 0;
     int parent = -1;
     std::string title;
+    /// Names it in remembered folds, where that is not its title. Earlier releases stored these, so they must stay.
+    std::string key;
     int nodeCount = 0;
     int repeats = 0;        ///< If not 0, it consists of this many runs of the same operators.
     int block = -1;         ///< If it is an instance of a block, which of the graph's.
     std::string layerType;  ///< The commonest operator of those that make layers, such as Conv.
     int layerCount = 0;
 
+    const std::string& storedName() const { return key.empty() ? title : key; }
     bool holds(int item) const { return item >= first && item <= last; }
 };
 

@@ -3,7 +3,15 @@
 #include "core/runtime/subgraph_entry.h"
 #include "views/canvas/captions.h"
 
+#include <QPainter>
+
 namespace graphstep::canvas {
+
+namespace {
+
+constexpr double legendStrip = 22;
+
+}  // namespace
 
 void Hud::adoptScene() {
     m_minimap.setScene(m_keeper.scene());
@@ -11,7 +19,20 @@ void Hud::adoptScene() {
 }
 
 QRectF Hud::minimapRect() const {
-    return m_keeper.scene() && m_showsMinimap ? m_minimap.rectIn(m_viewSize, m_viewport.camera().area()) : QRectF();
+    constexpr double thickness = 56;
+    constexpr std::size_t fewestBoxes = 14;
+    const ScenePtr& scene = m_keeper.scene();
+    const QSizeF room(m_viewSize.width(), m_viewSize.height() - legendStrip);
+    if (!scene || !m_showsMinimap || scene->boxes.size() < fewestBoxes || room.width() < 420 || room.height() < 220)
+        return {};
+    return scene->folding.isSideways ? QRectF(0, room.height() - thickness, room.width(), thickness)
+                                     : QRectF(room.width() - thickness, 0, thickness, room.height());
+}
+
+QRectF Hud::sceneRect() const {
+    const QRectF minimap = minimapRect();
+    return {0, 0, minimap.left() > 0 ? minimap.left() : m_viewSize.width(),
+            minimap.top() > 0 ? minimap.top() : m_viewSize.height() - legendStrip};
 }
 
 void Hud::dragMinimap(QPointF point) {
@@ -20,12 +41,16 @@ void Hud::dragMinimap(QPointF point) {
     const QRectF bounds = m_keeper.scene()->bounds();
     QPointF centre = m_minimap.toScene(point, minimapRect());
     if (bounds.width() < camera.area().width()) centre.setX(bounds.center().x());
+    if (bounds.height() < camera.area().height()) centre.setY(bounds.center().y());
     camera.jumpTo(centre, camera.zoom());
 }
 
-void Hud::paint(QPainter& painter, const Look& look, QPointF pointer) {
+void Hud::paint(QPainter& painter, const Look& look, const Legend& legend, QPointF pointer) {
+    const QRectF strip(0, m_viewSize.height() - legendStrip, m_viewSize.width(), legendStrip);
+    painter.fillRect(strip, look.theme->chrome);
+    legend.paint(painter, {14, strip.center().y()}, strip.width() - 28, *look.theme, m_faces, false);
     m_minimap.paint(painter, minimapRect(), m_viewport.camera().area(), look);
-    m_breadcrumb.setCrumbs(crumbs(), m_viewSize.width() - minimapRect().width() - 50, m_faces);
+    m_breadcrumb.setCrumbs(crumbs(), sceneRect().width() - 50, m_faces);
     m_breadcrumb.paint(painter, pointer, *look.theme, m_faces);
 }
 
@@ -60,7 +85,7 @@ std::vector<Breadcrumb::Crumb> Hud::crumbs() {
         path.push_back({QObject::tr("around %1").arg(caption.name.isEmpty() ? caption.title : caption.name)});
         return path;
     }
-    const double middle = m_viewport.camera().centre().y();
+    const double middle = scene.turned(m_viewport.camera().centre()).y();
     // Each link closes the group that follows it.
     for (int frame = 0; frame < std::ssize(scene.frames); ++frame) {
         const QRectF rect = toQRect(scene.placed.frames[frame]);

@@ -18,7 +18,9 @@ KeyboardInput::KeyboardInput(QObject& widget, Cursor& cursor, const SceneKeeper&
 bool KeyboardInput::eventFilter(QObject* /*watched*/, QEvent* event) {
     if (event->type() != QEvent::KeyPress) return false;
     const auto* key = static_cast<QKeyEvent*>(event);
-    const double page = 0.85 * m_camera.area().height() * m_camera.zoom();
+    const bool isSideways = m_keeper.folding().isSideways;
+    const QSizeF seen = 0.85 * m_camera.area().size() * m_camera.zoom();
+    const QPointF page = isSideways ? QPointF(seen.width(), 0) : QPointF(0, seen.height());
     const auto arrow = [&](Walk way, QPointF direction) {
         if (key->modifiers().testFlag(Qt::ControlModifier))
             m_camera.panBy(-pixelsPerArrowKey * direction);
@@ -30,12 +32,12 @@ bool KeyboardInput::eventFilter(QObject* /*watched*/, QEvent* event) {
             m_camera.follow(scene->boxRect(isLast ? static_cast<int>(scene->boxes.size()) - 1 : 0));
     };
     switch (key->key()) {
-    case Qt::Key_Up: arrow(Walk::Up, {0, -1}); break;
-    case Qt::Key_Down: arrow(Walk::Down, {0, 1}); break;
-    case Qt::Key_Left: arrow(Walk::Left, {-1, 0}); break;
-    case Qt::Key_Right: arrow(Walk::Right, {1, 0}); break;
-    case Qt::Key_PageUp: m_camera.panBy({0, page}); break;
-    case Qt::Key_PageDown: m_camera.panBy({0, -page}); break;
+    case Qt::Key_Up: arrow(isSideways ? Walk::Left : Walk::Up, {0, -1}); break;
+    case Qt::Key_Down: arrow(isSideways ? Walk::Right : Walk::Down, {0, 1}); break;
+    case Qt::Key_Left: arrow(isSideways ? Walk::Up : Walk::Left, {-1, 0}); break;
+    case Qt::Key_Right: arrow(isSideways ? Walk::Down : Walk::Right, {1, 0}); break;
+    case Qt::Key_PageUp: m_camera.panBy(page); break;
+    case Qt::Key_PageDown: m_camera.panBy(-page); break;
     case Qt::Key_Home: showBox(false); break;
     case Qt::Key_End: showBox(true); break;
     case Qt::Key_Escape: escape(); break;
@@ -54,7 +56,7 @@ void KeyboardInput::walk(Walk way, bool toTensor) {
     const Hit to = from.kind == Hit::Kind::Nothing ? firstBoxIn(scene, m_camera.area(), m_look.at)
                                                    : neighbour(scene, from, way, toTensor, m_look.at);
     if (to.kind == Hit::Kind::Nothing) return;
-    m_camera.follow(to.kind == Hit::Kind::Box ? scene.boxRect(to.index) : toQRect(scene.output(to.index).label));
+    m_camera.follow(to.kind == Hit::Kind::Box ? scene.boxRect(to.index) : scene.labelRect(to.index));
     m_selection.select(scene, to, m_look.at);
 }
 

@@ -1,6 +1,7 @@
 #include "views/canvas/look.h"
 
 #include "core/runtime/executor.h"
+#include "passes/jobs/run.h"
 
 namespace graphstep::canvas {
 
@@ -16,12 +17,39 @@ void Look::addProblems(const Structure& structure, const Revision& found) {
     problems.erase(std::ranges::unique(problems, {}, identity).begin(), problems.end());
 }
 
-void Look::addFailures(const Structure& structure, const RunRecord& run) {
-    for (std::size_t node = 0; node < run.nodes.size(); ++node)
+void Look::addRun(const Structure& structure, std::shared_ptr<const RunResult> result) {
+    run = std::move(result);
+    const RunRecord& record = run->record;
+    for (std::size_t index = 0; index < record.values.size(); ++index)
+        if (const auto& seen = record.values[index]; seen && seen->statistics.nans + seen->statistics.infinities() > 0)
+            nonFiniteValues.emplace_back(structure.itemOf(ValueId(index), at), ValueId(index));
+    std::ranges::sort(nonFiniteValues);
+    for (std::size_t node = 0; node < record.nodes.size(); ++node)
         if (const int item = structure.itemOf(NodeId(node));
-            run.nodes[node].state == NodeRun::State::Failed && item >= 0)
-            problems.push_back({item, Problem::Kind::Conflict, run.nodes[node].message});
+            record.nodes[node].state == NodeRun::State::Failed && item >= 0)
+            problems.push_back({item, Problem::Kind::Conflict, record.nodes[node].message});
     std::ranges::stable_sort(problems, {}, &ItemProblem::item);
+}
+
+const Observation* Look::observed(ValueId value) const {
+    if (!run || !value || value.index() >= run->record.values.size() || !run->record.values[value.index()])
+        return nullptr;
+    const NodeId producer = at.has(value) ? at.value(value).producer : NodeId();
+    return producer && isPending && isPending(producer) ? nullptr : &*run->record.values[value.index()];
+}
+
+Look::NonFinite Look::nonFiniteIn(ValueId value) const {
+    const Observation* seen = observed(value);
+    if (seen && seen->statistics.nans > 0) return NonFinite::Nan;
+    return seen && seen->statistics.infinities() > 0 ? NonFinite::Infinity : NonFinite::None;
+}
+
+Look::NonFinite Look::nonFiniteIn(int firstItem, int lastItem) const {
+    NonFinite worst = NonFinite::None;
+    for (auto entry = std::ranges::lower_bound(nonFiniteValues, firstItem, {}, &std::pair<int, ValueId>::first);
+         entry != nonFiniteValues.end() && entry->first <= lastItem && worst != NonFinite::Nan; ++entry)
+        worst = std::max(worst, nonFiniteIn(entry->second));
+    return worst;
 }
 
 const Layout& Look::layoutOf(ValueId value) const {

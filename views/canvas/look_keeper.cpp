@@ -102,7 +102,8 @@ void LookKeeper::followStep() {
     const bool hasStepped = stage == m_position.first && step != m_position.second;
     m_fadeIn.stop();
     if (hasStepped && step < m_position.second && stage.pass() && stage != shapePass()) m_fadeIn.start();
-    if (hasStepped || m_position.second < m_document.lastStep(m_cursor)) emit stepped(m_look.currentItem);
+    if (hasStepped || m_cursor.step() || m_position.second < m_document.lastStep(m_cursor))
+        emit stepped(m_look.currentItem);
 }
 
 void LookKeeper::updateStep() {
@@ -114,6 +115,9 @@ void LookKeeper::updateStep() {
     if (structure.history != analysis.pictureOf(stage.shownPass())) return;
     m_look.problems.clear();
     m_look.isPending = nullptr;
+    m_look.run = nullptr;
+    m_look.nonFiniteValues.clear();
+    m_look.showsDeclared = stage == Stage::model();
     m_look.at = m_document.revisionAt(m_cursor);
     // Simplify's own picture has no room for layouts, and most of its tensors have none in CorrectLayout.
     const bool sharesPicture = structure.history == analysis.pictureOf(layoutPass());
@@ -126,7 +130,7 @@ void LookKeeper::updateStep() {
     m_look.addProblems(structure, stage == Stage::model() ? analysis.inferred() : m_look.at);
     if (stage == Stage::run() && m_document.runAt(m_cursor)) {
         m_look.isPending = [this](NodeId node) { return !m_document.reached(m_cursor, node); };
-        m_look.addFailures(structure, m_document.runAt(m_cursor)->record);
+        m_look.addRun(structure, m_document.runAt(m_cursor));
     }
     updateSelection();
 }
@@ -150,6 +154,7 @@ void LookKeeper::updateHighlight() {
     const Highlight& highlight = m_cursor.highlight();
     const Scene& scene = *m_keeper.scene();
     const Structure& structure = *scene.structure;
+    m_look.litKind = highlight.kind;
     m_look.litBoxes.assign(highlight.empty() ? 0 : scene.boxes.size(), false);
     m_look.litValues.assign(highlight.empty() ? 0 : structure.history->valueCount(), false);
     const auto light = [&](int item) {

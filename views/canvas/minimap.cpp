@@ -5,7 +5,6 @@
 namespace graphstep::canvas {
 namespace {
 
-constexpr double mapMargin = 12;
 constexpr double mapPadding = 7;
 constexpr std::size_t mostBoxesInMap = 3000;
 constexpr std::size_t mostMarksInMap = 400;
@@ -22,21 +21,12 @@ void Minimap::setScene(ScenePtr scene) {
     m_boxes = {};
 }
 
-QRectF Minimap::rectIn(QSizeF view, const QRectF& area) const {
-    if (!m_scene || m_scene->boxes.empty() || view.width() < 420 || view.height() < 220) return {};
-    const QRectF bounds = m_scene->bounds();
-    if (area.contains(bounds)) return {};
-    const double height = std::round(std::clamp(bounds.height() / 8, 60.0, std::min(230.0, view.height() * 0.45)));
-    const double width = std::round(std::clamp(height * bounds.width() / bounds.height(), 60.0, 120.0));
-    return {view.width() - mapMargin - width, mapMargin, width, height};
-}
-
 QTransform Minimap::toMap(const QRectF& rect) const {
     const QRectF inner = rect.adjusted(mapPadding, mapPadding, -mapPadding, -mapPadding);
     const QRectF bounds = m_scene->bounds();
     return QTransform()
         .translate(inner.center().x(), inner.center().y())
-        .scale(std::min(inner.width() / bounds.width(), 0.08), std::min(inner.height() / bounds.height(), 0.14))
+        .scale(std::min(inner.width() / bounds.width(), 0.1), std::min(inner.height() / bounds.height(), 0.2))
         .translate(-bounds.center().x(), -bounds.center().y());
 }
 
@@ -60,12 +50,12 @@ void Minimap::drawBoxes(QSizeF size, double pixelRatio, const Theme& theme) {
                 painter.fillRect(grownTo(map.mapRect(m_scene->boxRect(box)), {1.5, 0.6}), colour);
         return;
     }
-    const QRectF bounds = m_scene->bounds();
-    const double step = 1 / map.m22();
+    const QRectF bounds = toQRect(m_scene->placed.bounds);
+    const double step = 1 / (m_scene->folding.isSideways ? map.m11() : map.m22());
     for (int row = 0; row * step < bounds.height(); ++row) {
         const double top = bounds.top() + row * step;
         const QRectF extent = m_scene->boxIndex.extentBetween(top, top + step);
-        painter.fillRect(map.mapRect(QRectF(extent.x(), top, extent.width(), step)), colour);
+        painter.fillRect(map.mapRect(m_scene->turned(QRectF(extent.x(), top, extent.width(), step))), colour);
     }
 }
 
@@ -75,14 +65,15 @@ void Minimap::paint(QPainter& painter, const QRectF& rect, const QRectF& area, c
     const double pixelRatio = painter.device()->devicePixelRatioF();
     if (m_boxes.size() != (rect.size() * pixelRatio).toSize() || m_boxesTheme != &theme)
         drawBoxes(rect.size(), pixelRatio, theme);
-    painter.setPen(theme.border);
-    painter.setBrush(theme.surface);
-    painter.drawRoundedRect(rect.adjusted(0.5, 0.5, -0.5, -0.5), 6, 6);
+    painter.fillRect(rect, theme.chrome);
     painter.drawImage(rect.topLeft(), m_boxes);
 
     const QTransform map = toMap(rect);
     const auto mark = [&](int box, const QColor& colour) {
-        if (box >= 0) painter.fillRect(grownTo(map.mapRect(m_scene->boxRect(box)), {12, 2.5}), colour);
+        if (box >= 0)
+            painter.fillRect(grownTo(map.mapRect(m_scene->boxRect(box)),
+                                     m_scene->folding.isSideways ? QSizeF(2.5, 12) : QSizeF(12, 2.5)),
+                             colour);
     };
     const Structure& structure = *m_scene->structure;
     for (std::size_t i = 0; i < structure.transients.size(); i += structure.transients.size() / mostMarksInMap + 1)
@@ -91,6 +82,8 @@ void Minimap::paint(QPainter& painter, const QRectF& rect, const QRectF& area, c
             mark(m_scene->boxOf(structure.transients[i]), theme.inserted);
     for (std::size_t i = 0; i < look.problems.size(); i += look.problems.size() / mostMarksInMap + 1)
         mark(m_scene->boxOf(look.problems[i].item), look.problems[i].colour(theme));
+    for (std::size_t box = 0; box < look.litBoxes.size() && !look.mark().fadesRest; ++box)
+        if (look.litBoxes[box]) mark(static_cast<int>(box), look.mark().colour);
     mark(look.selectedBox, theme.text);
     mark(m_scene->boxOf(look.currentItem), theme.accent);
 

@@ -8,12 +8,10 @@ class QPainter;
 
 namespace graphstep::canvas {
 
-/// The whole scene in the view's top right corner, scaled to fit, with the visible area and the marked boxes.
+/// The whole scene in a strip beside the view, with the visible area and the marked boxes.
 class Minimap {
 public:
     void setScene(ScenePtr scene);
-    /// Empty if the view shows the whole scene anyway, or is too small to spare the room.
-    QRectF rectIn(QSizeF view, const QRectF& area) const;
     QPointF toScene(QPointF viewPoint, const QRectF& rect) const;
     void paint(QPainter& painter, const QRectF& rect, const QRectF& area, const Look& look);
 

@@ -57,7 +57,7 @@ bool MouseInput::eventFilter(QObject* /*watched*/, QEvent* event) {
 }
 
 Hit MouseInput::hitAt(QPointF point) const {
-    if (!m_keeper.isCurrent() || m_hud.minimapRect().contains(point) || m_hud.linkAt(point)) return {};
+    if (!m_keeper.isCurrent() || !m_hud.sceneRect().contains(point) || m_hud.linkAt(point)) return {};
     return m_keeper.scene()->hitAt(m_camera.toScene(point), std::min(hitTolerance / m_camera.zoom(), 60.0),
                                    m_looks.look().at);
 }
@@ -67,15 +67,15 @@ int MouseInput::axisAt(int port, QPointF point) const {
     const Scene& scene = *m_keeper.scene();
     const ValueId value = scene.valueOfPort(port, look.at);
     if (!value) return -1;
-    const EdgeCaption caption = edgeCaption(*scene.structure, value, look.at, look.layoutOf(value));
+    const EdgeCaption caption = edgeCaption(*scene.structure, value, look);
     const QString key = returnedKey(*scene.structure, scene.boxes[scene.ports[port].box].group, value);
     const QStringList dims = caption.shape.split(u'×');
-    const placement::Rect& label = scene.output(port).label;
-    const bool isWhole =
-        m_faces.label.width(key + caption.shape) + m_faces.labelBold.width(caption.layout) <= label.width;
-    if (!isWhole || look.at.fact(value).rank() != dims.size() || caption.shape.startsWith('=')) return -1;
+    const QRectF label = scene.labelRect(port);
+    const bool isWhole = m_faces.label.width(key + caption.shape) + caption.tailWidth(m_faces) <= label.width();
+    if (!isWhole || look.showsDeclared || look.at.fact(value).rank() != dims.size() || caption.shape.startsWith('='))
+        return -1;
     const double times = m_faces.label.width("×");
-    double x = m_camera.toScene(point).x() - label.x - m_faces.label.width(key) + times / 2;
+    double x = m_camera.toScene(point).x() - label.x() - m_faces.label.width(key) + times / 2;
     for (int axis = 0; axis < dims.size() && x >= 0; ++axis) {
         x -= m_faces.label.width(dims[axis]) + times;
         if (x < 0) return axis;
@@ -126,6 +126,7 @@ void MouseInput::move(QPointF point) {
 }
 
 void MouseInput::click(QPointF point) {
+    if (!m_hud.sceneRect().contains(point)) return;
     const ScenePtr scene = m_keeper.scene();
     const Hit hit = hitAt(point);
     const bool isOnDisclosure =
@@ -152,7 +153,9 @@ void MouseInput::scroll(const QWheelEvent& event) {
         // X11 reports pixel deltas in a driver's own units.
         const bool hasPixels = !event.pixelDelta().isNull() && QGuiApplication::platformName() != "xcb";
         const QPointF pixels = hasPixels ? QPointF(event.pixelDelta()) : notches * pixelsPerWheelNotch;
-        const bool isSideways = event.modifiers().testFlag(Qt::ShiftModifier) && pixels.x() == 0;
+        // The wheel moves along the flow of data. A touchpad has two directions of its own.
+        const bool isTurned = m_keeper.folding().isSideways && !hasPixels;
+        const bool isSideways = event.modifiers().testFlag(Qt::ShiftModifier) != isTurned && pixels.x() == 0;
         m_camera.panBy(isSideways ? pixels.transposed() : pixels);
     }
     hover(event.position());

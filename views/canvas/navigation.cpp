@@ -19,7 +19,7 @@ private:
 };
 
 double detourBetween(const Scene& scene, int from, int to) {
-    const QPointF way = scene.boxRect(to).center() - scene.boxRect(from).center();
+    const QPointF way = scene.flowRect(to).center() - scene.flowRect(from).center();
     return 3 * std::abs(way.x()) + std::abs(way.y());
 }
 
@@ -48,7 +48,8 @@ Hit below(const Scene& scene, int firstPort, int endPort, bool toTensor, const R
     for (int port = firstPort; port < endPort; ++port) {
         const int box = scene.ports[port].box;
         if (toTensor && scene.valueOfPort(port, at))
-            best.offer({Hit::Kind::Port, port}, std::abs(scene.output(port).label.x - scene.boxRect(box).center().x()));
+            best.offer({Hit::Kind::Port, port},
+                       std::abs(scene.output(port).label.x - scene.flowRect(box).center().x()));
         for (const int edge : toTensor ? std::span<const int>() : scene.edgesOutOf[port])
             forEachWire(scene, edge, at, [&](const Wire& wire) {
                 if (const int target = scene.boxOf(wire.to); target >= 0 && target != box)
@@ -60,7 +61,7 @@ Hit below(const Scene& scene, int firstPort, int endPort, bool toTensor, const R
 
 Hit beside(const Scene& scene, const Hit& from, int side, const Revision& at) {
     const auto rectOf = [&](int index) {
-        return from.kind == Hit::Kind::Box ? scene.boxRect(index) : toQRect(scene.output(index).label);
+        return from.kind == Hit::Kind::Box ? scene.flowRect(index) : toQRect(scene.output(index).label);
     };
     const QRectF start = rectOf(from.index);
     CheapestHit best;
@@ -72,7 +73,7 @@ Hit beside(const Scene& scene, const Hit& from, int side, const Revision& at) {
     };
     constexpr double reach = 260;
     for (const int box :
-         scene.boxIndex.within({scene.bounds().left(), start.top() - reach, scene.bounds().width(), 2 * reach})) {
+         scene.boxIndex.within({scene.placed.bounds.x, start.top() - reach, scene.placed.bounds.width, 2 * reach})) {
         if (!scene.isPresent(box, at)) continue;
         if (from.kind == Hit::Kind::Box) offer(box);
         for (int port = scene.boxes[box].firstPort; from.kind == Hit::Kind::Port && port < scene.endOfPorts(box);
@@ -93,12 +94,13 @@ Hit neighbour(const Scene& scene, const Hit& from, Walk way, bool toTensor, cons
     return below(scene, scene.boxes[from.index].firstPort, scene.endOfPorts(from.index), toTensor, at);
 }
 
-Hit firstBoxIn(const Scene& scene, const QRectF& area, const Revision& at) {
+Hit firstBoxIn(const Scene& scene, const QRectF& inPicture, const Revision& at) {
+    const QRectF area = scene.turned(inPicture);
     CheapestHit best;
     for (const int box : scene.boxIndex.within(area))
         if (scene.isPresent(box, at))
             best.offer({Hit::Kind::Box, box},
-                       scene.boxRect(box).top() + (area.contains(scene.boxRect(box)) ? 0 : 2 * area.height()));
+                       scene.flowRect(box).top() + (area.contains(scene.flowRect(box)) ? 0 : 2 * area.height()));
     return best.hit();
 }
 

@@ -13,10 +13,7 @@ QColor PainterBase::faded(const QColor& colour, bool isFaded) const {
 }
 
 bool PainterBase::isFaded(int box) {
-    if (!m_look.litBoxes.empty()) {
-        m_legend.hasUnlit = m_legend.hasUnlit || !m_look.litBoxes[box];
-        return !m_look.litBoxes[box];
-    }
+    if (!m_look.litBoxes.empty() && m_look.mark().fadesRest) return m_look.isDimmed(box);
     const bool isReached = m_look.isReached(m_scene, box);
     m_legend.hasUnreached = m_legend.hasUnreached || !isReached;
     return !isReached;
@@ -42,10 +39,23 @@ void PainterBase::paintBody(const QRectF& rect, double radius, const BoxStyle& s
     m_painter.setPen(pen);
     m_painter.setBrush(faded(style.fill, style.isFaded));
     const QRectF inner = rect.adjusted(0.5, 0.5, -0.5, -0.5);
-    if (m_zoom < smallestZoomWithTitles)
+    if (m_zoom < smallestZoomWithDetail)
         m_painter.drawRect(inner);
     else
         m_painter.drawRoundedRect(inner, radius, radius);
+}
+
+void PainterBase::paintNonFinite(Look::NonFinite kind, QPointF centre) {
+    if (kind == Look::NonFinite::None) return;
+    const bool isNan = kind == Look::NonFinite::Nan;
+    (isNan ? m_legend.hasNan : m_legend.hasInfinity) = true;
+    QRectF rect(QPointF(), QSizeF(isNan ? 34 : 22, 16).expandedTo(QSizeF(7, 7) / m_zoom));
+    rect.moveCenter(centre);
+    m_painter.setPen(QPen(m_theme.canvas, 2));
+    m_painter.setBrush(isNan ? m_theme.problem : m_theme.inserted);
+    m_painter.drawRoundedRect(rect, 8, 8);
+    if (m_isReadable)
+        writeCentred(isNan ? "NaN" : "∞", rect.adjusted(-10, 0, 10, 0), m_faces.smallBold, m_theme.onAccent);
 }
 
 void PainterBase::paintDisclosure(QPointF centre, bool isOpen, const QColor& colour) {

@@ -14,7 +14,7 @@ public:
                 double zoom, const Progress& progress, Legend& legend);
 
 protected:
-    static constexpr double smallestZoomWithTitles = 0.3;
+    static constexpr double smallestZoomWithDetail = 0.3;
 
     struct BoxStyle {
         QColor fill;
@@ -30,6 +30,7 @@ protected:
     double write(const QString& text, QPointF left, const TypeFace& face, const QColor& colour);
     void writeCentred(const QString& text, const QRectF& rect, const TypeFace& face, const QColor& colour);
     void paintBody(const QRectF& rect, double radius, const BoxStyle& style);
+    void paintNonFinite(Look::NonFinite kind, QPointF centre);
     void paintDisclosure(QPointF centre, bool isOpen, const QColor& colour);
 
     QPainter& m_painter;

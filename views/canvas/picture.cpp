@@ -19,6 +19,7 @@ namespace {
 
 enum class PictureFormat { Svg, Png, Pdf, Dot };
 
+constexpr double smallestLegibleScale = 0.5;
 constexpr double legendHeight = 34;
 constexpr double longestImageSide = 32000;  ///< QPainter's limit.
 constexpr double mostImagePixels = 40e6;
@@ -43,7 +44,7 @@ double imageScale(const QRectF& area) {
 }
 
 bool isLegible(PictureFormat format, const QRectF& area) {
-    return format != PictureFormat::Png || imageScale(area) >= readableZoom;
+    return format != PictureFormat::Png || imageScale(area) >= smallestLegibleScale;
 }
 
 /// `detail` is the zoom whose level of detail is wanted: vectors keep their text at any scale.
@@ -55,7 +56,8 @@ void paintPicture(QPaintDevice& device, const Scene& scene, const Look& look, co
     painter.fillRect(area, look.theme->canvas);
     const TypeFaces faces;
     const Legend legend = paintScene(painter, scene, look, faces, area, detail, progress);
-    legend.paint(painter, area.bottomLeft() + QPointF(16, -legendHeight / 2), area.width() - 32, *look.theme, faces);
+    legend.paint(painter, area.bottomLeft() + QPointF(16, -legendHeight / 2), area.width() - 32, *look.theme, faces,
+                 true);
 }
 
 /// Graphviz gives a meaning to backslashes and to entities in a label.
@@ -93,9 +95,9 @@ QByteArray dotText(const Scene& scene, const Look& look, const QRectF& area) {
         if (scene.boxes[to].group >= 0 && (from == to || !intoGroups.emplace(from, to, value).second)) continue;
         QString style = "style=dashed";
         if (value) {
-            const EdgeCaption caption = edgeCaption(structure, value, look.at, look.layoutOf(value));
+            const EdgeCaption caption = edgeCaption(structure, value, look);
             style = QString("label=%1, color=\"%2\"")
-                        .arg(quotedForDot({caption.shape, caption.layout}),
+                        .arg(quotedForDot({caption.shape, caption.layout, caption.type}),
                              theme.layoutColour(caption.layout.toStdString()).name());
         }
         text += QString("  n%1 -> n%2 [%3];\n").arg(QString::number(from), QString::number(to), style);
@@ -139,7 +141,8 @@ std::string writeScene(const std::filesystem::path& path, const Scene& scene, co
         const double scale = imageScale(area);
         QImage image((area.size() * scale).toSize().expandedTo({1, 1}), QImage::Format_RGB32);
         image.fill(look.theme->canvas);
-        if (!image.isNull()) paintPicture(image, scene, look, area, scale, scale, progress);
+        if (!image.isNull())
+            paintPicture(image, scene, look, area, scale, isLegible(format, area) ? 1 : scale, progress);
         if (!image.save(&buffer, "PNG")) throw Error("{}: not enough memory for the picture", path.string());
     }
     progress.checkpoint();
@@ -155,8 +158,8 @@ std::string writePicture(const std::filesystem::path& path, const Revision& at, 
     using namespace canvas;
     const PictureFormat format = formatOf(path);
     const Revision end(at.sharedHistory());
-    const auto structure =
-        std::make_shared<const Structure>(at.sharedHistory(), progress, options.problems ? options.problems : end);
+    const auto structure = std::make_shared<const Structure>(
+        at.sharedHistory(), progress, options.problems ? options.problems : end, options.notation);
     const Folding folded{initialFolds(*structure)};
     Scene scene(structure, options.folded ? folded : Folding{std::vector(structure->groups.size(), Fold::Flat)},
                 progress);

@@ -2,6 +2,7 @@
 
 #include "core/base/progress.h"
 #include "core/ir/history.h"
+#include "core/ir/notation.h"
 
 #include <QRectF>
 
@@ -23,6 +24,7 @@ struct PictureOptions {
     /// Folds a large model as the window does. One too large for a legible PNG is folded anyway.
     bool folded = false;
     Revision problems;  ///< The end of InferShape, for a picture of a later pass: its problems are marked too.
+    Notation notation;
 };
 
 /// Draws the whole graph at a step. The extension picks the format: .svg, .png, .pdf or .dot. Throws Error, or

@@ -19,16 +19,28 @@ bool passesNear(const placement::Route& route, QPointF point, double tolerance) 
 
 }  // namespace
 
-QRectF Scene::bounds() const {
-    return toQRect(placed.bounds);
-}
-
-QRectF Scene::boxRect(int box) const {
+QRectF Scene::flowRect(int box) const {
     return toQRect(placed.boxes[box].rect);
 }
 
+QRectF Scene::bounds() const {
+    return turned(toQRect(placed.bounds));
+}
+
+QRectF Scene::labelRect(int port) const {
+    return turned(toQRect(output(port).label));
+}
+
+QRectF Scene::tagRect(int tag) const {
+    return turned(toQRect(placed.tags[tag]));
+}
+
+QRectF Scene::frameRect(int frame) const {
+    return turned(toQRect(placed.frames[frame]));
+}
+
 QRectF Scene::frameTitleRect(int frame) const {
-    return {placed.frames[frame].x, placed.frames[frame].y, frameTitleWidths[frame], placement::frameTitleHeight};
+    return {frameRect(frame).topLeft(), QSizeF(frameTitleWidths[frame], placement::frameTitleHeight)};
 }
 
 const placement::PlacedOutput& Scene::output(int port) const {
@@ -103,18 +115,19 @@ std::vector<const Wire*> Scene::wiresOf(const Hit& hit, const Revision& at) cons
     return found;
 }
 
-Hit Scene::hitAt(QPointF point, double tolerance, const Revision& at) const {
+Hit Scene::hitAt(QPointF inPicture, double tolerance, const Revision& at) const {
+    const QPointF point = turned(inPicture);
     const QRectF near(point.x() - tolerance, point.y() - tolerance, 2 * tolerance, 2 * tolerance);
     for (const int box : boxIndex.within(near)) {
         if (!isPresent(box, at)) continue;
-        if (boxRect(box).contains(point)) return {Hit::Kind::Box, box};
+        if (flowRect(box).contains(point)) return {Hit::Kind::Box, box};
         for (int port = boxes[box].firstPort; port < endOfPorts(box); ++port)
             if ((valueOfPort(port, at) || ports[port].isBundle()) &&
                 (toQRect(output(port).label).intersects(near) || passesNear(output(port).route, point, tolerance)))
                 return {Hit::Kind::Port, port};
     }
     for (int frame = 0; frame < std::ssize(frames); ++frame)
-        if (frameTitleRect(frame).contains(point)) return {Hit::Kind::FrameTitle, frame};
+        if (frameTitleRect(frame).contains(inPicture)) return {Hit::Kind::FrameTitle, frame};
     for (const int edge : edgeIndex.within(near)) {
         if (!wireOn(edge, at)) continue;
         const auto& [route, tag, branch] = placed.edges[edge];

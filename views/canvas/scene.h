@@ -14,6 +14,7 @@ struct Folding {
     std::vector<Fold> folds;  ///< By group.
     bool showsOnlyDataPath = false;
     int neighbourhoodOf = -1;  ///< If set, only this item and those near it are shown, and no group.
+    bool isSideways = false;   ///< Data flows from left to right.
 
     bool operator==(const Folding&) const = default;
 };
@@ -65,8 +66,17 @@ struct Hit {
 struct Scene {
     Scene(StructurePtr source, Folding shown, const Progress& progress = {});
 
+    /// In `placed` and the two indices, data always flows downward. These go from there to the picture, or back.
+    QPointF turned(QPointF point) const { return folding.isSideways ? point.transposed() : point; }
+    QRectF turned(const QRectF& rect) const { return {turned(rect.topLeft()), turned(rect.bottomRight())}; }
+    QRectF flowRect(int box) const;
+
     QRectF bounds() const;
-    QRectF boxRect(int box) const;
+    QRectF boxRect(int box) const { return turned(flowRect(box)); }
+    QRectF labelRect(int port) const;
+    QRectF tagRect(int tag) const;
+    QRectF frameRect(int frame) const;
+    std::vector<int> boxesWithin(const QRectF& area) const { return boxIndex.within(turned(area)); }
     QRectF frameTitleRect(int frame) const;
     const placement::PlacedOutput& output(int port) const;
     int endOfPorts(int box) const { return boxes[box].firstPort + static_cast<int>(placed.boxes[box].outputs.size()); }

@@ -14,6 +14,7 @@ constexpr std::size_t mostSeparateOutputs = 8;
 constexpr std::size_t mostParallelTensors = 3;
 constexpr double labelHeight = 16;
 constexpr double widestLabel = 330;
+constexpr double roomForRunSizes = 110;
 constexpr double tagHeight = 20;
 
 /// Boxes of a few widths look tidier than boxes that each fit their text.
@@ -31,6 +32,7 @@ public:
         addBoxes(shownItems(), progress);
         addPorts(progress);
         addEdges();
+        if (m_scene.folding.isSideways) turnDiagram();
         m_scene.placed = placement::place(m_diagram, progress);
         buildIndices();
     }
@@ -40,6 +42,17 @@ private:
         ScenePort port;
         std::vector<int> wires;
     };
+
+    void turnDiagram() {
+        const auto turn = [](placement::Size& size) { std::swap(size.width, size.height); };
+        for (placement::Box& box : m_diagram.boxes) {
+            turn(box.size);
+            std::ranges::for_each(box.labels, turn);
+        }
+        for (placement::Edge& edge : m_diagram.edges) turn(edge.tag);
+        for (placement::Frame& frame : m_diagram.frames) frame.titleWidth = 0;
+        m_diagram.isTurned = true;
+    }
 
     std::vector<bool> shownItems() const {
         const Folding& folding = m_scene.folding;
@@ -131,7 +144,7 @@ private:
             return {steppedWidth(std::max(title + detail + 58, note + 30), 240, 340), note > 0 ? 64.0 : 48.0};
         case SceneBox::Shape::Node: break;
         }
-        return {steppedWidth(title + detail + 38, 240, 320), 46};
+        return {steppedWidth(title + detail + 38, 240, 340), 46};
     }
 
     /// Whether a wire needs an edge of its own between two boxes.
@@ -211,13 +224,14 @@ private:
     double labelWidth(const ScenePort& port) const {
         if (port.isBundle()) return m_faces.label.width(bundleCaption(port.tensorCount, port.isControl)) + 4;
         double widest = 0;
-        for (const Revision* at : {&m_first, &m_last}) {
-            const ValueId value = m_structure.valueAt(port.item, port.itemPort, *at);
+        for (const Look& look : m_looks) {
+            const ValueId value = m_structure.valueAt(port.item, port.itemPort, look.at);
             if (!value) continue;
-            const EdgeCaption caption = edgeCaption(m_structure, value, *at, at->layout(value));
+            const EdgeCaption caption = edgeCaption(m_structure, value, look);
             const QString key = returnedKey(m_structure, m_scene.boxes[port.box].group, value);
-            const double layout = caption.layout.isEmpty() ? 0 : m_faces.labelBold.width(caption.layout) + 5;
-            widest = std::max(widest, m_faces.label.width(key + caption.shape) + layout);
+            widest = std::max(widest, m_faces.label.width(key + caption.shape) + caption.tailWidth(m_faces));
+            // A run puts numbers in the place of question marks.
+            if (!look.showsDeclared && caption.shape.contains('?')) widest = std::max(widest, roomForRunSizes);
         }
         return std::clamp(std::ceil(widest) + 4, 40.0, widestLabel);
     }
@@ -302,6 +316,8 @@ private:
     const Structure& m_structure;
     Revision m_first;
     Revision m_last;
+    /// The ways in which an edge may be labelled.
+    std::array<Look, 3> m_looks{Look{.at = m_first}, Look{.at = m_last}, Look{.at = m_first, .showsDeclared = true}};
     TypeFaces m_faces;
     placement::Diagram m_diagram;
     std::vector<int> m_wirePorts;

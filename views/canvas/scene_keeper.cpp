@@ -18,21 +18,27 @@ std::vector<Fold> SceneKeeper::permanentFolds() const {
     return folds;
 }
 
-void SceneKeeper::show(HistoryPtr history, Revision inferred, bool afresh) {
+void SceneKeeper::show(HistoryPtr history, Revision inferred, Notation notation, bool afresh) {
     m_isStale = true;
     if (afresh) m_scene = nullptr;
     m_temporarilyOpen.clear();
-    build([history = std::move(history), inferred = std::move(inferred), before = m_scene,
-           folding = m_folding](const Progress& progress) -> ScenePtr {
+    build([history = std::move(history), inferred = std::move(inferred), before = m_scene, folding = m_folding,
+           notation = std::move(notation), isSideways = m_isSideways](const Progress& progress) -> ScenePtr {
         if (!history) return nullptr;
-        auto structure = std::make_shared<const Structure>(history, progress, inferred);
+        auto structure = std::make_shared<const Structure>(history, progress, inferred, notation);
         const bool keepsFolds = before && haveSameGroups(*before->structure, *structure);
-        Folding next{keepsFolds ? folding.folds : initialFolds(*structure), folding.showsOnlyDataPath};
+        Folding next{keepsFolds ? folding.folds : initialFolds(*structure), folding.showsOnlyDataPath, -1, isSideways};
         return std::make_shared<const Scene>(std::move(structure), std::move(next), progress);
     });
 }
 
+void SceneKeeper::setSideways(bool isSideways) {
+    m_isSideways = isSideways;
+    refold(m_folding);
+}
+
 void SceneKeeper::refold(Folding folding) {
+    folding.isSideways = m_isSideways;
     if (!isCurrent() || folding == m_folding) return;
     m_folding = std::move(folding);
     build([structure = m_scene->structure, folding = m_folding](const Progress& progress) {
@@ -48,7 +54,7 @@ void SceneKeeper::setFold(int group, Fold fold) {
     refold(std::move(folding));
 }
 
-void SceneKeeper::uncover(int item, bool temporarily) {
+void SceneKeeper::uncover(int item, bool temporarily, int closed) {
     if (!isCurrent() || item < 0) return;
     const Structure& structure = *m_scene->structure;
     Folding folding = m_folding;
@@ -67,6 +73,11 @@ void SceneKeeper::uncover(int item, bool temporarily) {
             return true;
         });
     for (const int group : around) {
+        if (group == closed) {
+            std::erase(m_temporarilyOpen, group);
+            folding.folds[group] = Fold::Closed;
+            break;
+        }
         if (!temporarily) std::erase(m_temporarilyOpen, group);
         if (folding.folds[group] != Fold::Closed) continue;
         folding.folds[group] = Fold::Open;
@@ -83,6 +94,7 @@ void SceneKeeper::build(std::function<ScenePtr(const Progress&)> work) {
         if (scene) m_folding = scene->folding;
         const ScenePtr previous = std::exchange(m_scene, std::move(scene));
         emit changed(previous);
+        if (failure.isEmpty()) refold(m_folding);  // The direction may have changed in the meantime.
     };
     m_job.replace(
         std::move(work), [finish](ScenePtr scene) { finish(std::move(scene), {}); },

@@ -23,12 +23,14 @@ public:
     const QString& failure() const { return m_failure; }
 
     /// Unless `afresh`, the present scene stays until the next is ready, and its folds carry over.
-    void show(HistoryPtr history, Revision inferred, bool afresh);
+    void show(HistoryPtr history, Revision inferred, Notation notation, bool afresh);
+    void setSideways(bool isSideways);
     /// These need a current scene.
     void refold(Folding folding);
     void setFold(int group, Fold fold);
     /// Opens whatever hides an item. Groups opened `temporarily` close when the next item is outside them.
-    void uncover(int item, bool temporarily);
+    /// The group `closed`, if one is given, is closed around the item instead.
+    void uncover(int item, bool temporarily, int closed = -1);
 
 signals:
     /// A new scene is being built.
@@ -40,6 +42,7 @@ private:
     void build(std::function<ScenePtr(const Progress&)> work);
 
     bool m_isStale = false;
+    bool m_isSideways = false;
     ScenePtr m_scene;
     Folding m_folding;
     std::vector<int> m_temporarilyOpen;

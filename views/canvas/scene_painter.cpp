@@ -3,6 +3,7 @@
 #include "views/canvas/box_painter.h"
 #include "views/canvas/captions.h"
 #include "views/canvas/edge_painter.h"
+#include "views/canvas/overview_painter.h"
 
 namespace graphstep::canvas {
 namespace {
@@ -28,12 +29,16 @@ void ScenePainter::paint() {
     if (!m_look.heat.empty()) m_legend.overlay = m_look.heatTitle;
     m_legend.hidesShapeArithmetic = m_scene.folding.showsOnlyDataPath && m_scene.folding.neighbourhoodOf < 0;
     const bool isDistant = m_zoom < smallestZoomWithEdges;
-    if (isDistant && m_scene.boxIndex.estimateWithin(m_area) > mostBoxesPainted) return paintSilhouette();
+    if (!m_look.litBoxes.empty()) m_legend.lit = m_look.litKind;
+    if (isDistant && m_scene.boxIndex.estimateWithin(m_scene.turned(m_area)) > mostBoxesPainted) {
+        paintSilhouette();
+        return OverviewPainter(*this).paintSampledLabels();
+    }
     m_painter.setRenderHint(QPainter::Antialiasing, !isDistant);
     for (int frame = 0; frame < std::ssize(m_scene.frames); ++frame)
-        if (toQRect(m_scene.placed.frames[frame]).intersects(m_area)) paintFrame(frame);
-    const std::vector<int> boxes = m_scene.boxIndex.within(m_area);
-    if (!isDistant) EdgePainter(*this).paintEdges(m_scene.edgeIndex.within(m_area), boxes);
+        if (m_scene.frameRect(frame).intersects(m_area)) paintFrame(frame);
+    const std::vector<int> boxes = m_scene.boxesWithin(m_area);
+    if (!isDistant) EdgePainter(*this).paintEdges(m_scene.edgeIndex.within(m_scene.turned(m_area)), boxes);
     for (int frame = 0; m_isReadable && frame < std::ssize(m_scene.frames); ++frame)
         if (m_scene.frameTitleRect(frame).intersects(m_area)) paintFrameTitle(frame);
     BoxPainter boxPainter(*this);
@@ -41,13 +46,14 @@ void ScenePainter::paint() {
         m_progress.advance(done, boxes.size());
         boxPainter.paintBox(boxes[done]);
     }
+    if (!m_isReadable) OverviewPainter(*this).paintLabels(boxes);
     m_painter.setRenderHint(QPainter::Antialiasing);
 }
 
 /// For zooms at which many boxes share a pixel. Its cost depends on the view's size, not the graph's.
 void ScenePainter::paintSilhouette() {
     m_painter.setRenderHint(QPainter::Antialiasing, false);
-    const QRectF area = m_area & m_scene.bounds();
+    const QRectF area = m_scene.turned(m_area & m_scene.bounds());
     const double step = std::max(2 / m_zoom, BandIndex::bandHeight);
     const auto atLeast = [&](const QRectF& rect, double pixels) {
         return rect | QRectF(rect.center() - QPointF(pixels, 1) / m_zoom, QSizeF(2 * pixels, 2) / m_zoom);
@@ -56,10 +62,11 @@ void ScenePainter::paintSilhouette() {
         const double top = area.top() + i * step;
         const QRectF extent = m_scene.boxIndex.extentBetween(top, top + step);
         if (!extent.isNull())
-            m_painter.fillRect(atLeast({extent.x(), top, extent.width(), step}, 2), m_theme.groupBorder);
+            m_painter.fillRect(m_scene.turned(atLeast({extent.x(), top, extent.width(), step}, 2)),
+                               m_theme.groupBorder);
     }
     const auto mark = [&](int box, const QColor& colour) {
-        if (box >= 0) m_painter.fillRect(atLeast(m_scene.boxRect(box), 7), colour);
+        if (box >= 0) m_painter.fillRect(m_scene.turned(atLeast(m_scene.flowRect(box), 7)), colour);
     };
     for (const Look::ItemProblem& problem : m_look.problems) mark(m_scene.boxOf(problem.item), problem.colour(m_theme));
     mark(m_scene.boxOf(m_look.currentItem), m_theme.accent);
@@ -79,7 +86,7 @@ void ScenePainter::paintFrame(int frame) {
     const bool isHovered = m_look.hovered == Hit{Hit::Kind::FrameTitle, frame};
     m_painter.setPen(QPen(isHovered ? m_theme.accent : blend(m_theme.canvas, m_theme.groupBorder, 0.7), 1));
     m_painter.setBrush(frameFill(frame));
-    m_painter.drawRoundedRect(toQRect(m_scene.placed.frames[frame]) & m_area.adjusted(-20, -20, 20, 20), 10, 10);
+    m_painter.drawRoundedRect(m_scene.frameRect(frame) & m_area.adjusted(-20, -20, 20, 20), 10, 10);
 }
 
 void ScenePainter::paintFrameTitle(int frame) {

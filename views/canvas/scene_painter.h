@@ -8,8 +8,8 @@ class QPainter;
 
 namespace graphstep::canvas {
 
-/// Below this zoom, boxes show only their titles and edges have no labels.
-constexpr double readableZoom = 0.5;
+/// Below this zoom, edges have no labels, and boxes have only titles, which keep their size on the screen.
+constexpr double readableZoom = 0.62;
 
 /// Paints what a scene has in `area`, on a painter that is already set to the scene's coordinates. Returns the legend
 /// for what it painted.

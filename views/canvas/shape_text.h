@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ir/history.h"
+#include "core/ir/notation.h"
 
 #include <QString>
 
@@ -11,7 +12,7 @@ namespace graphstep::canvas {
 const Fact& bestFact(ValueId id, const Revision& at);
 
 /// "batch×64×⌈height/2⌉", or "= [batch, 3]" for a small tensor. A long expression is shortened to its symbols.
-QString shortShape(const Fact& fact);
+QString shortShape(const Fact& fact, const Notation& notation);
 
 /// A constant's elements if they are few, and otherwise its shape.
 QString constantText(ValueId id, const Revision& at);

@@ -9,6 +9,7 @@
 #include "core/ops/shape/shape_of.h"
 #include "passes/export/stored_shapes.h"
 #include "views/canvas/scopes.h"
+#include "views/common/format.h"
 
 #include <algorithm>
 #include <ranges>
@@ -295,8 +296,8 @@ private:
 
 }  // namespace
 
-Structure::Structure(HistoryPtr source, const Progress& progress, const Revision& inferred)
-    : history(std::move(source)) {
+Structure::Structure(HistoryPtr source, const Progress& progress, const Revision& inferred, Notation names)
+    : history(std::move(source)), notation(std::move(names)) {
     StructureBuilder builder(*this);
     builder.addItems();
     progress.checkpoint();
@@ -344,6 +345,14 @@ int Structure::itemOf(ValueId value, const Revision& at) const {
 const Fact* Structure::storedFact(ValueId value, const Revision& at) const {
     const auto found = storedFacts.find(value);
     return found == storedFacts.end() || at.value(value).change.changes() ? nullptr : &found->second;
+}
+
+NodeGroupPtr Structure::nodeGroup(int index) const {
+    const Group& group = groups[index];
+    NodeGroup found{index, shortened(group.title), group.repeats};
+    for (std::size_t node = 0; node < nodeItems.size(); ++node)
+        if (group.holds(nodeItems[node])) found.nodes.emplace_back(node);
+    return std::make_shared<const NodeGroup>(std::move(found));
 }
 
 std::vector<bool> Structure::reachable(std::vector<int> starts, Direction direction, int reach,

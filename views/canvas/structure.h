@@ -2,8 +2,10 @@
 
 #include "core/base/progress.h"
 #include "core/ir/history.h"
+#include "core/ir/notation.h"
 #include "views/canvas/groups.h"
 #include "views/placement/buckets.h"
+#include "views/state/node_group.h"
 
 #include <unordered_map>
 
@@ -36,7 +38,8 @@ struct Wire {
 /// Everything that exists at any step of a history, in topological order, so that one picture can serve all steps.
 struct Structure {
     /// `inferred` is the end of InferShape, which decides whether the shapes that the file stores can be shown.
-    explicit Structure(HistoryPtr source, const Progress& progress = {}, const Revision& inferred = {});
+    explicit Structure(HistoryPtr source, const Progress& progress = {}, const Revision& inferred = {},
+                       Notation names = {});
 
     /// These take any revision whose ids agree with the history's, such as one of the pass before.
     bool exists(int item, const Revision& at) const;
@@ -56,11 +59,14 @@ struct Structure {
     /// What the file says of a value that inference could not settle, if it is consistent. Otherwise null.
     const Fact* storedFact(ValueId value, const Revision& at) const;
 
+    NodeGroupPtr nodeGroup(int group) const;
+
     enum class Direction { Upstream, Downstream };
     /// By item: whether it lies at most `reach` wires upstream or downstream of one of `starts`.
     std::vector<bool> reachable(std::vector<int> starts, Direction direction, int reach, const Revision& at) const;
 
     HistoryPtr history;
+    Notation notation;
     std::vector<Item> items;
     std::vector<Wire> wires;
     placement::Buckets wiresInto;  ///< By item, in port order.

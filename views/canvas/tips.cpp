@@ -1,5 +1,6 @@
 #include "views/canvas/tips.h"
 
+#include "core/ops/description.h"
 #include "core/runtime/executor.h"
 #include "views/canvas/captions.h"
 #include "views/canvas/shape_text.h"
@@ -16,6 +17,7 @@ constexpr std::size_t mostProblemsInATip = 4;
 QStringList nodeTip(const Structure& structure, NodeId id, const Revision& at) {
     const Node& node = at.node(id);
     QStringList lines{oneLine(node.source->qualifiedType())};
+    if (node.meaning.op) lines << oneLine(descriptionOf(*node.meaning.op));
     if (!node.name.empty()) lines << oneLine(node.name, 600).replace(';', "; ");
     if (node.transform) lines << "Inserted: " + oneLine(node.transform->text());
     for (const Attribute& attribute : node.source->attributes)
@@ -33,7 +35,7 @@ QStringList nodeTip(const Structure& structure, NodeId id, const Revision& at) {
 QStringList groupTip(const Structure& structure, int index) {
     const Group& group = structure.groups[index];
     QStringList lines{oneLine(group.title), quantity(group.nodeCount, "node")};
-    if (group.repeats > 0) lines << QString("%1 runs of the same operators").arg(group.repeats);
+    if (group.repeats > 0) lines << QString("%1 repeats of the same operators").arg(group.repeats);
     if (group.block >= 0) {
         const Graph& graph = *structure.history->base();
         const BlockInstance& instance = graph.blocks[group.block];
@@ -52,7 +54,8 @@ QString rangeText(const Observation& seen) {
     if (numbers.min <= numbers.max) parts << oneLine(fmt::format("from {:.4g} to {:.4g}", numbers.min, numbers.max));
     if (numbers.nans > 0) parts << QString("%1 NaN").arg(numbers.nans);
     if (numbers.infinities() > 0) parts << QString("%1 infinite").arg(numbers.infinities());
-    return "In the run: " + (parts.isEmpty() ? "no elements" : parts.join(", "));
+    return "In the run: " + qtText(extentsText(seen.extents)) + ", " +
+           (parts.isEmpty() ? "no elements" : parts.join(", "));
 }
 
 /// For a bundle, a control edge, or a tag that several stubs share.
@@ -63,7 +66,8 @@ QStringList wiresTip(const Structure& structure, const std::vector<const Wire*>&
             return lines << "and " + QString::number(std::ssize(wires) - mostTipLines) + " more";
         const QString name = sourceCaption(structure, wire->from, wire->fromPort, at);
         const ValueId value = structure.valueAt(wire->from, wire->fromPort, at);
-        lines << (value ? name + "  " + oneLine(shortShape(bestFact(value, at))) : "Runs after " + name);
+        lines << (value ? name + "  " + oneLine(shortShape(bestFact(value, at), structure.notation))
+                        : "Runs after " + name);
     }
     return lines;
 }
@@ -75,7 +79,7 @@ QStringList boxTip(int index, const Scene& scene, const Look& look, QStringList 
     if (node) lines = nodeTip(*scene.structure, node, look.at);
     const auto problems = look.problemsIn(box.item, scene.lastItem(index));
     for (const auto& problem : problems.first(std::min(problems.size(), mostProblemsInATip)))
-        lines << oneLine(problem.message, 400);
+        lines << oneLine(scene.structure->notation.renamed(problem.message), 400);
     if (box.group >= 0 || (node && !look.at.node(node).source->regions().empty())) lines << "Double-click to open.";
     return lines;
 }
@@ -84,18 +88,21 @@ QStringList boxTip(int index, const Scene& scene, const Look& look, QStringList 
 
 QStringList valueTip(const Structure& structure, ValueId value, const Look& look) {
     const Revision& at = look.at;
-    const Fact* stored = structure.storedFact(value, at);
-    const Fact& fact = stored ? *stored : bestFact(value, at);
+    const Fact* stored = look.showsDeclared ? nullptr : structure.storedFact(value, at);
+    const Fact& fact = look.showsDeclared ? at.value(value).stored : stored ? *stored : bestFact(value, at);
     QStringList lines{oneLine(at.value(value).name)};
     const std::string type = fact.dtype == DType::Unknown ? "" : std::string(nameOf(fact.dtype)) + ' ';
-    lines << oneLine(type + (fact.shape || fact.sequence ? fact.shapeText() : "shape unknown"), 2000);
+    lines << oneLine(type + (fact.shape || fact.sequence ? structure.notation.renamed(fact.shapeText())
+                             : look.showsDeclared        ? "no declared shape"
+                                                         : "shape unknown"),
+                     2000);
     if (stored) lines << "Stored in the file. It could not be inferred.";
     if (look.layoutOf(value).defined()) lines << "Layout " + oneLine(look.layoutOf(value).text());
-    if (fact.contents) lines << oneLine("= " + fact.contents->text(), 400);
+    if (fact.contents) lines << oneLine("= " + structure.notation.renamed(fact.contents->text()), 400);
     if (const Dim bytes = fact.byteCount(); bytes.constant())
         lines << QLocale(QLocale::English).formattedDataSize(*bytes.constant(), 1);
     else if (bytes.known())
-        lines << oneLine(bytes.text(), 400) + " bytes";
+        lines << oneLine(structure.notation.inFull(bytes), 400) + " bytes";
     return lines;
 }
 

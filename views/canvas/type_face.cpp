@@ -2,6 +2,8 @@
 
 #include "views/common/theme.h"
 
+#include <QRegularExpression>
+
 namespace graphstep::canvas {
 namespace {
 
@@ -10,7 +12,7 @@ QFont scalableFont(int pixelSize, QFont::Weight weight, bool isItalic) {
     font.setItalic(isItalic);
     font.setKerning(false);
     font.setHintingPreference(QFont::PreferVerticalHinting);  // Widths must not change with the zoom.
-    font.setStyleStrategy(QFont::NoSubpixelAntialias);
+    font.setStyleStrategy(QFont::StyleStrategy(font.styleStrategy() | QFont::NoSubpixelAntialias));
     return font;
 }
 
@@ -38,10 +40,14 @@ QString TypeFace::fitted(const QString& text, double room, Qt::TextElideMode mod
 }
 
 QString TypeFace::fittedPath(const QString& path, double room) const {
-    QString rest = path;
-    for (qsizetype slash = 0; width(rest) > room && (slash = path.indexOf('/', slash + 1)) > 0;)
-        rest = u'…' + path.mid(slash);
-    return fitted(rest, room, Qt::ElideLeft);
+    // Numbers and the last word are what tell one layer from the next, so the other words are cut first.
+    static const QRegularExpression firstThreeLetters(R"((\p{L}{3})\p{Ll}+(?=.*\P{L}\p{L}))");
+    static const QRegularExpression firstLetter(R"((\p{L})\p{Ll}+(?=.*\P{L}\p{L}))");
+    static const QRegularExpression lastWord(R"((\p{L}{4})\p{Ll}+)");
+    QString text = path;
+    for (const QRegularExpression* kept : {&firstThreeLetters, &firstLetter, &lastWord})
+        if (width(text) > room) text.replace(*kept, "\\1");
+    return fitted(text, room, Qt::ElideMiddle);
 }
 
 }  // namespace graphstep::canvas

@@ -16,7 +16,7 @@ public:
     double width(const QString& text) const;
     /// The text, with an ellipsis in place of what does not fit.
     QString fitted(const QString& text, double room, Qt::TextElideMode mode = Qt::ElideRight) const;
-    /// Like fitted(), but leaves out the first parts of a name such as "layer1/0/conv" whole, if that is enough.
+    /// Like fitted(), but keeps names distinct: "encoder/layer.11/attention/query" becomes "enc/lay.11/att/query".
     QString fittedPath(const QString& path, double room) const;
     /// From the middle of a line to its baseline.
     double drop() const { return m_drop; }
@@ -38,7 +38,6 @@ struct TypeFaces {
     TypeFace label{12, QFont::Normal};
     TypeFace labelBold{12, QFont::DemiBold};
     TypeFace labelItalic{12, QFont::Normal, true};
-    TypeFace distant{24, QFont::Medium};  ///< For the one word that a box keeps when zoomed out.
 };
 
 }  // namespace graphstep::canvas

@@ -2,6 +2,8 @@
 
 #include "views/canvas/scene_painter.h"
 
+#include <ranges>
+
 namespace graphstep::canvas {
 namespace {
 
@@ -46,7 +48,8 @@ void Viewport::show(bool afresh) {
     m_anchorItem = m_pendingItem = -1;
     m_pendingView.reset();
     m_picture = pictureAtCursor();
-    m_keeper.show(pictureAtCursor(), m_document.analysisAt(m_cursor).inferred(), afresh);
+    m_keeper.show(pictureAtCursor(), m_document.analysisAt(m_cursor).inferred(), m_document.analysis().notation,
+                  afresh);
 }
 
 void Viewport::adoptScene(const ScenePtr& previous, QSizeF viewSize) {
@@ -54,12 +57,11 @@ void Viewport::adoptScene(const ScenePtr& previous, QSizeF viewSize) {
     if (!scene) return;
     m_camera.setSceneBounds(scene->bounds());
     applyPendingFolds();
+    m_camera.setViewSize(viewSize);
     if (m_isOpening) {
         const int item = m_looks.openingItem();
         m_keeper.uncover(item, false);
-        const int box = scene->boxOf(item);
-        m_camera.setViewSize(viewSize);
-        m_camera.openOn(box < 0 ? QRectF(scene->bounds().center().x(), 0, 1, 1) : scene->boxRect(box));
+        openOn(scene->boxOf(item));
     } else if (previous) {
         keepInPlace(*previous);
     }
@@ -68,13 +70,31 @@ void Viewport::adoptScene(const ScenePtr& previous, QSizeF viewSize) {
     m_isOpening = m_isOpening && m_keeper.isBusy();
 }
 
+/// An input may lie far from any node, and a view of nothing but inputs looks empty. Then the nearest node is shown.
+void Viewport::openOn(int box) {
+    const Scene& scene = *m_keeper.scene();
+    if (scene.boxes.empty()) return m_camera.openOn({0, 0, 1, 1});
+    const QRectF wanted = scene.boxRect(std::max(box, 0));
+    m_camera.openOn(wanted);
+    const auto isNode = [&](int other) {
+        return scene.boxes[other].shape != SceneBox::Shape::Terminal && scene.isPresent(other, m_looks.look().at);
+    };
+    const auto isSeen = [&](int other) { return isNode(other) && m_camera.area().contains(scene.boxRect(other)); };
+    if (!m_cursor.selection().empty() || std::ranges::any_of(scene.boxesWithin(m_camera.area()), isSeen)) return;
+    const auto distance = [&](int other) {
+        return isNode(other) ? QLineF(scene.boxRect(other).center(), wanted.center()).length() : HUGE_VAL;
+    };
+    m_camera.openOn(
+        scene.boxRect(std::ranges::min(std::views::iota(0, static_cast<int>(scene.boxes.size())), {}, distance)));
+}
+
 /// Moves the camera so that the box the user was looking at stays in the same place on the screen.
 void Viewport::keepInPlace(const Scene& previous) {
     const Scene& scene = *m_keeper.scene();
     const int anchor = std::exchange(m_anchorItem, -1);
-    std::vector<int> candidates = previous.boxIndex.within(m_camera.area());
+    std::vector<int> candidates = previous.boxesWithin(m_camera.area());
     // If the top of the graph is in view, it stays in view.
-    const bool seesTop = m_camera.area().top() <= previous.bounds().top();
+    const bool seesTop = !previous.folding.isSideways && m_camera.area().top() <= previous.bounds().top();
     const QPointF focus(m_camera.centre().x(), seesTop ? previous.bounds().top() : m_camera.centre().y());
     std::ranges::sort(candidates, {}, [&](int box) {
         return std::pair(box != previous.boxOf(anchor), QLineF(previous.boxRect(box).center(), focus).length());
@@ -83,6 +103,7 @@ void Viewport::keepInPlace(const Scene& previous) {
         const int after =
             scene.boxOf(counterpartOf(previous.boxes[before].item, *previous.structure, *scene.structure));
         if (after < 0) continue;
+        if (previous.folding.isSideways != scene.folding.isSideways) return m_camera.openOn(scene.boxRect(after));
         const auto topOf = [](const QRectF& rect) { return QPointF(rect.center().x(), rect.top()); };
         m_camera.jumpTo(m_camera.centre() + topOf(scene.boxRect(after)) - topOf(previous.boxRect(before)),
                         m_camera.zoom());
@@ -140,7 +161,7 @@ void Viewport::applyPendingView() {
 
 void Viewport::bringIntoView(int item, bool temporarily) {
     if (item < 0) return;
-    m_keeper.uncover(item, temporarily);
+    m_keeper.uncover(item, temporarily, temporarily && m_cursor.steppedFrom() ? m_cursor.group()->index : -1);
     const Scene& scene = *m_keeper.scene();
     const int box = scene.boxOf(item);
     if (m_keeper.isBusy()) {
@@ -176,11 +197,20 @@ void Viewport::setAllFolds(const std::vector<Fold>& folds) {
     m_keeper.refold({folds, m_keeper.folding().showsOnlyDataPath});
 }
 
+std::vector<ShownGroup> Viewport::groupsAround(NodeId node) const {
+    std::vector<ShownGroup> groups;
+    if (!structure() || m_keeper.folding().neighbourhoodOf >= 0) return groups;
+    for (const int group : canvas::groupsAround(structure()->groups, structure()->itemOf(node)))
+        if (const Fold fold = m_keeper.folding().folds[group]; fold != Fold::Flat)
+            groups.push_back({structure()->nodeGroup(group), fold == Fold::Open});
+    return groups;
+}
+
 void Viewport::closeSelectedGroup() {
     const int item = m_looks.selectedItem();
     if (item < 0) return;
     int innermost = -1;
-    for (const int group : groupsAround(m_keeper.scene()->structure->groups, item)) {
+    for (const int group : canvas::groupsAround(m_keeper.scene()->structure->groups, item)) {
         if (m_keeper.folding().folds[group] == Fold::Closed) break;
         innermost = group;
     }

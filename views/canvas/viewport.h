@@ -36,7 +36,8 @@ public:
     /// Sets the camera for a new scene, and carries out the requests that waited for it.
     void adoptScene(const ScenePtr& previous, QSizeF viewSize);
 
-    /// Canvas documents these four.
+    /// Canvas documents these five.
+    std::vector<ShownGroup> groupsAround(NodeId node) const;
     std::optional<Viewpoint> viewpoint() const;
     void returnTo(const Viewpoint& view);
     QStringList foldState() const;
@@ -61,6 +62,7 @@ signals:
 private:
     const HistoryPtr& pictureAtCursor() const;
     void show(bool afresh);
+    void openOn(int box);
     void keepInPlace(const Scene& previous);
     void applyPendingFolds();
     void applyPendingView();

@@ -2,7 +2,7 @@
 
 #include <QLocale>
 
-#include "passes/inputs/example_sizes.h"
+#include "passes/jobs/analyze.h"
 #include <cmath>
 
 namespace graphstep {
@@ -28,15 +28,21 @@ QString realText(double value, int digits) {
     return QString::number(value, 'g', digits);
 }
 
+QString durationText(double seconds) {
+    return seconds < 1e-4 ? QString::number(seconds * 1e6, 'f', 1) + " µs"
+                          : QString::number(seconds * 1e3, 'f', 2) + " ms";
+}
+
 QString plainMarkup(const QString& text) {
     return "<span style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</span>";
 }
 
-QString sizesText(const ExampleSizes& sizes) {
+QString sizesText(const Analysis& analysis) {
     constexpr qsizetype mostNamed = 6;
     QStringList words;
-    for (const auto& [symbol, size] : sizes.bySymbol())
-        words << shortened(symbol, 30) + QChar::Nbsp + '=' + QChar::Nbsp + QString::number(size);
+    for (const auto& [symbol, size] : analysis.sizes.bySymbol())
+        words << shortened(analysis.notation.renamed(symbol), 30) + QChar::Nbsp + '=' + QChar::Nbsp +
+                     QString::number(size);
     return words.isEmpty() ? QString()
                            : "at " + words.mid(0, mostNamed).join(", ") + (words.size() > mostNamed ? "…" : "");
 }

@@ -8,7 +8,7 @@
 
 namespace graphstep {
 
-class ExampleSizes;
+struct Analysis;
 
 inline QString qtText(std::string_view text) {
     return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
@@ -28,9 +28,12 @@ QString quantity(std::int64_t count, const char* noun);
 double sizeForRanking(const Dim& size);
 /// With few digits; NaN and Inf by name.
 QString realText(double value, int digits = 4);
+/// "12.5 µs", "3.20 ms".
+QString durationText(double seconds);
+
 /// For a tool tip or a dialog's label, which would otherwise read a model's text as markup.
 QString plainMarkup(const QString& text);
 /// "at batch = 1, height = 224", to be shown with figures. Empty if no size is open.
-QString sizesText(const ExampleSizes& sizes);
+QString sizesText(const Analysis& analysis);
 
 }  // namespace graphstep

@@ -4,6 +4,9 @@
 #include "views/common/format.h"
 #include "views/common/theme.h"
 
+#include <QObject>
+#include <QRegularExpression>
+
 namespace graphstep {
 namespace {
 
@@ -22,8 +25,33 @@ QString styleOf(Tone tone) {
     return {};
 }
 
+/// Lets a shape break only after a ×, and so never inside a size.
+QString withSizesUnbroken(const QString& text) {
+    static const QRegularExpression expression(QString(R"([^ \n]*(?:[⌈⌊·×−]|\w\+\w)[^ \n]*)"));
+    constexpr qsizetype longestUnbroken = 40;
+    constexpr QChar wordJoiner(0x2060);
+    constexpr QChar zeroWidthSpace(0x200B);
+    QString result;
+    qsizetype done = 0;
+    for (const QRegularExpressionMatch& word : expression.globalMatch(text)) {
+        result += text.mid(done, word.capturedStart() - done);
+        done = word.capturedEnd();
+        const QStringList sizes = word.captured().split(u'×');
+        for (const QString& size : sizes) {
+            for (qsizetype at = 0; at < size.size(); ++at) {
+                const bool mayBreak = at > 0 && size.size() <= longestUnbroken && !size[at].isSurrogate() &&
+                                      !(size[at - 1].isLetterOrNumber() && size[at].isLetterOrNumber());
+                result += mayBreak ? QString(wordJoiner) + size[at] : QString(size[at]);
+            }
+            if (&size != &sizes.back()) result += QString(u'×') + zeroWidthSpace;
+        }
+    }
+    return result + text.mid(done);
+}
+
 QString styledSpan(const QString& text, const QString& style) {
-    return "<span style='white-space:pre-wrap;" + style + "'>" + text.toHtmlEscaped().replace('\n', "<br>") + "</span>";
+    return "<span style='white-space:pre-wrap;" + style + "'>" +
+           withSizesUnbroken(text).toHtmlEscaped().replace('\n', "<br>") + "</span>";
 }
 
 }  // namespace
@@ -81,8 +109,22 @@ Page& Page::headerRow(const QStringList& titles) {
     return *this;
 }
 
+Page& Page::table(const StepTable& table) {
+    QStringList titles;
+    for (const std::string& header : table.headers) titles << qtText(header);
+    headerRow(titles);
+    for (const std::vector<Sentence>& cells : table.rows)
+        for (const Sentence& words : cells) (&words == cells.data() ? row() : cell()).sentence(words);
+    if (table.omitted > 0) line().text(QObject::tr("and %1 more").arg(table.omitted), Tone::Muted);
+    return *this;
+}
+
+QString Page::renamed(const QString& text) const {
+    return m_notation ? qtText(m_notation->renamed(text.toStdString())) : text;
+}
+
 Page& Page::text(const QString& text, Tone tone) {
-    m_markup += styledSpan(text, styleOf(tone));
+    m_markup += styledSpan(renamed(text), styleOf(tone));
     return *this;
 }
 
@@ -104,12 +146,21 @@ Page& Page::link(const Sentence::Part& part, Tone tone) {
 }
 
 Page& Page::action(const QString& text, std::function<void()> action, const QString& tip) {
-    addLink(text, {.action = std::move(action)}, Tone::Plain, tip);
+    addLink(renamed(text), {.action = std::move(action)}, Tone::Plain, tip);
     return *this;
 }
 
 Page& Page::sentence(const Sentence& sentence, Tone tone) {
-    for (const Sentence::Part& part : sentence.parts()) link(part, tone);
+    const Sentence shown = m_notation ? m_notation->applied(sentence) : sentence;
+    // Plain parts go in together, so that a shape is seen as one.
+    std::string plain;
+    for (const Sentence::Part& part : shown.parts()) {
+        if (part.node || part.value)
+            link({std::exchange(plain, {})}, tone).link(part, tone);
+        else
+            plain += part.text;
+    }
+    link({plain}, tone);
     return *this;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ir/notation.h"
 #include "core/ir/step.h"
 #include "views/state/cursor.h"
 
@@ -22,6 +23,9 @@ public:
         std::optional<SubgraphPath> graph;  ///< Nothing for the one that the cursor stands in.
     };
 
+    /// The notation, which must outlive the filling of the page, renames the sizes in all its text.
+    explicit Page(const Notation* notation = nullptr) : m_notation(notation) {}
+
     /// The links that follow are to nodes and tensors of this graph.
     Page& within(SubgraphPath graph);
 
@@ -34,6 +38,7 @@ public:
     Page& row();
     Page& cell();
     Page& headerRow(const QStringList& titles);
+    Page& table(const StepTable& table);
 
     Page& text(const QString& text, Tone tone = Tone::Plain);
     Page& link(const Sentence::Part& part, Tone tone = Tone::Plain);
@@ -52,6 +57,9 @@ private:
     void addLink(const QString& text, Target target, Tone tone, const QString& tip);
     bool inTable() const { return m_closing.endsWith("</table>"); }
 
+    QString renamed(const QString& text) const;
+
+    const Notation* m_notation;
     QString m_markup;
     QString m_closing;
     std::optional<SubgraphPath> m_graph;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "views/common/page.h"
 #include "views/state/latest_job.h"
 #include "views/state/workspace.h"
 
@@ -36,6 +37,8 @@ protected:
     void scrollIntoView();
     /// A job that belongs to this panel.
     LatestJob& addJob();
+    /// In the model's notation for sizes.
+    Page newPage() const { return Page(&m_workspace.notation()); }
     QVBoxLayout& column() const { return *m_column; }
 
     void showEvent(QShowEvent* event) override;

@@ -1,5 +1,6 @@
 #include "views/common/sheet.h"
 
+#include "views/common/copying.h"
 #include "views/common/format.h"
 
 #include <QApplication>
@@ -146,6 +147,7 @@ void styleAsList(QTableView& table, const QString& accessibleName) {
     table.setShowGrid(false);
     table.setWordWrap(false);
     table.setTabKeyNavigation(false);
+    offerCopying(table);
     table.setMinimumHeight(44);
     table.setSelectionBehavior(QAbstractItemView::SelectRows);
     table.setSelectionMode(QAbstractItemView::SingleSelection);

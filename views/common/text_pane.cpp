@@ -1,10 +1,17 @@
 #include "views/common/text_pane.h"
 
 #include "views/common/controls.h"
+#include "views/common/copying.h"
 
 #include <QAbstractTextDocumentLayout>
 #include <QWheelEvent>
 
+#include <QClipboard>
+#include <QContextMenuEvent>
+#include <QGuiApplication>
+#include <QMenu>
+#include <QMimeData>
+#include <QTextBlock>
 #include <cmath>
 
 namespace graphstep {
@@ -38,6 +45,25 @@ void TextPane::setPage(const Page& page) {
     if (std::exchange(m_markup, markup) != markup) setHtml(markup);
     setFocusPolicy(m_targets.empty() ? Qt::ClickFocus : Qt::StrongFocus);
     setVisible(!page.empty());
+}
+
+QMimeData* TextPane::createMimeDataFromSelection() const {
+    auto* data = new QMimeData;
+    data->setText(textToCopyFrom(this));
+    return data;
+}
+
+void TextPane::contextMenuEvent(QContextMenuEvent* event) {
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    const auto offer = [&](const QString& title, const QString& text) {
+        menu->addAction(title, [text] { QGuiApplication::clipboard()->setText(withoutLayoutMarks(text)); });
+    };
+    if (textCursor().hasSelection()) offer(tr("Copy"), textToCopyFrom(this));
+    offer(tr("Copy This Paragraph"),
+          cursorForPosition(event->pos()).block().text().replace(QChar::LineSeparator, '\n'));
+    offer(tr("Copy All"), toPlainText());
+    menu->popup(event->globalPos());
 }
 
 /// Tab goes straight to a link, since the pane itself has no way to show that it has the keys.

@@ -17,6 +17,8 @@ public:
     QSize minimumSizeHint() const override { return {40, 0}; }
 
 protected:
+    QMimeData* createMimeDataFromSelection() const override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
     void focusInEvent(QFocusEvent* event) override;
     bool focusNextPrevChild(bool next) override;
     void wheelEvent(QWheelEvent* event) override;

@@ -63,6 +63,8 @@ Theme makeTheme(bool isDark) {
             .problemFill = pick(0xfeecec, 0x432226),
             .success = pick(0x0b7d4b, 0x52cc8f),
             .highlight = pick(0xdb2777, 0xf575b4),
+            .match = pick(0xf2c200, 0xc9a511),
+            .change = pick(0x0a7ea4, 0x4cc3ec),
             .edge = pick(0x8791a1, 0x778294),
             .terminal = pick(0xe9ebef, 0x2d3440),
             .groupFill = pick(0xeef2fb, 0x232c3d),
@@ -115,6 +117,7 @@ QFont interfaceFont(int pixelSize, QFont::Weight weight) {
     QFont font(family);
     font.setPixelSize(pixelSize);
     font.setWeight(weight);
+    font.setStyleStrategy(QFont::PreferNoShaping);  // Ligatures would draw the name conv1x1 as conv1×1.
     return font;
 }
 

@@ -33,6 +33,8 @@ struct Theme {
     QColor success;
     QColor highlight;  ///< A lit path.
 
+    QColor match;     ///< A search hit.
+    QColor change;    ///< A node that differs in another model.
     QColor edge;      ///< An edge with no layout.
     QColor terminal;  ///< The fill of a graph's inputs and outputs.
     QColor groupFill;

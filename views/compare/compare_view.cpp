@@ -123,7 +123,7 @@ void CompareView::setComparison(std::shared_ptr<const ShownComparison> compariso
 void CompareView::markCanvas() {
     Cursor& cursor = m_workspace.cursor;
     if (!cursor.subgraph().empty()) return;
-    Highlight lit;
+    Highlight lit{.kind = Highlight::Kind::Change};
     for (std::size_t index = 0; m_comparison && index < m_comparison->places.size(); ++index) {
         const Selection& place = m_comparison->places[index];
         if (place.node) lit.nodes.push_back(place.node);
@@ -205,7 +205,7 @@ void CompareView::refresh() {
                                                     : changeCountsText(m_comparison->changes))
                 .text("   ");
         if (!m_comparison->second && !m_comparison->inputs.seeded.empty())
-            page.text(tr("Drawn from a fixed seed: %1.   ").arg(shortened(quotedNames(m_comparison->inputs.seeded))),
+            page.text(tr("Random, from a fixed seed: %1.   ").arg(shortened(quotedNames(m_comparison->inputs.seeded))),
                       Tone::Notice);
         if (m_comparison->reproducer)
             page.action(
@@ -246,7 +246,7 @@ void CompareView::describeNumbers(Page& page) {
 void CompareView::describeDivergence(Page& page, const std::string& sentence) {
     const std::string& name = m_comparison->graph->value(m_comparison->numbers->firstDivergence()->value).name;
     page.text(' ' + qtText(divergenceOpening));
-    page.action(shortened(name, 80), [this] { stopAtDivergence(); }, tr("Stop the run there"));
+    page.action(shortened(name, 80), [this] { stopAtDivergence(); }, tr("Go to that step"));
     page.text(shortened(sentence.substr(divergenceOpening.size() + name.size()), 400));
 }
 

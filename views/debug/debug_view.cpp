@@ -77,7 +77,7 @@ void DebugView::refresh() {
     const QString reason = reasonToStop(node);
     const bool isRun = m_workspace.cursor.stage() == Stage::run() && m_run;
     setCollapsed(!isRun && reason.isEmpty());
-    Page page;
+    Page page = newPage();
     page.heading(tr("Debugger"));
     if (!reason.isEmpty()) page.paragraph().text(tr("Stops here: %1.").arg(reason), Tone::Notice);
     if (!isRun) return m_text->setPage(page);

@@ -48,7 +48,7 @@ void askBreakConditions(QWidget* parent, const Graph& graph, const BreakConditio
     };
     column->addWidget(headingLabel(QObject::tr("Stop a run where a node")));
     QCheckBox* nan = addCheck(QObject::tr("Makes a NaN"), current.nan);
-    QCheckBox* infinity = addCheck(QObject::tr("Makes an infinity that is no mask"), current.infinity);
+    QCheckBox* infinity = addCheck(QObject::tr("Makes an infinity that is not a mask"), current.infinity);
     QCheckBox* half = addCheck(QObject::tr("Goes beyond float16's range"), current.beyondFloat16);
     auto* magnitude = new QLineEdit(current.magnitude ? QString::number(*current.magnitude, 'g', 15) : QString());
     magnitude->setAccessibleName(QObject::tr("Magnitude"));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "passes/jobs/input_files.h"
 #include "views/state/latest_job.h"
 #include "views/state/workspace.h"
 
@@ -9,27 +10,24 @@ class QLabel;
 
 namespace graphstep {
 
-/// Asks where each input of the model is to come from, and makes the tensors. It stays open until they fit the model.
+class InputRow;
+
+/// Asks where each input of the model is to come from. It stays open until they fit the model.
 class InputsDialog final : public QDialog {
 public:
-    /// Inputs that are to be drawn from the seed are left out.
-    using Chosen = std::function<void(std::vector<NamedTensor>)>;
+    using Chosen = std::function<void(const InputFiles&)>;
 
-    InputsDialog(const Workspace& workspace, Chosen chosen, QWidget* parent);
-
-    /// Takes note of which inputs the latest run was given, so that those can stay as they are.
-    void open() override;
-    /// Makes a picture the source of the input of that name.
-    void proposeImage(const std::string& input, const QString& path);
+    /// It starts from the `current` sources.
+    InputsDialog(const Workspace& workspace, const InputFiles& current, Chosen chosen, QWidget* parent);
 
 private:
-    class Row;
-
-    void makeTensors();
+    void check();
+    void refuse(const QString& cause);
 
     const Workspace m_workspace;
+    std::filesystem::path m_archive;
     Chosen m_chosen;
-    std::vector<Row*> m_rows;
+    std::vector<InputRow*> m_rows;
     QLabel* m_error;
     LatestJob m_job{this};
 };

@@ -50,7 +50,7 @@ bool canEditAttribute(const Workspace& workspace, NodeId node, const std::string
 
 void promptAttribute(const Workspace& workspace, QWidget* parent, NodeId node, const std::string& name) {
     askText(parent, QObject::tr("Attribute"),
-            QObject::tr("%1 of %2, as the file spells it. Leave it empty to remove it.")
+            QObject::tr("%1 of %2, as written in the file. Leave it empty to remove it.")
                 .arg(shortened(name), nodeName(workspace, node)),
             qtText(textOf(*writtenNode(workspace, node)->source->find(name))),
             [workspace, node, name](const QString& text) { requestAttribute(workspace, node, name, text); });

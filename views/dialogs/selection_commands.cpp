@@ -28,6 +28,9 @@ SelectionCommands::SelectionCommands(const Workspace& workspace, QWidget* window
         command(
             tr("Re&name…"), Qt::Key_F2, [this] { return node() || value(); },
             [this] { promptName(m_workspace, m_window, m_workspace.cursor.selection()); }),
+        command(tr("B&ypass the Node"), Qt::CTRL | Qt::Key_Delete, hasNode, [this] { remove(Edit::Kind::Bypass); }),
+        command(tr("De&lete the Node and What Follows"), Qt::Key_Delete, hasNode,
+                [this] { remove(Edit::Kind::Delete); }),
         command(tr("Set an &Attribute…"), {}, hasNode, [this] { promptAnyAttribute(m_workspace, m_window, node()); }),
         command(
             tr("Edit the &Constant…"), {}, [this] { return canEditConstant(m_workspace, value()); },
@@ -96,6 +99,17 @@ void SelectionCommands::makeOutput() {
                                     .title = tr("make %1 an output").arg(shortened(tensor.name.toStdString(), 60)),
                                     .tensor = tensor,
                                     .sizes = analysis.options.infer});
+}
+
+void SelectionCommands::remove(Edit::Kind how) {
+    const Analysis& analysis = m_workspace.document.analysis();
+    const QString name = shortened(analysis.inferred().link(node()).text, 60);
+    const Edit edit{.kind = how,
+                    .title = (how == Edit::Kind::Bypass ? tr("bypass %1") : tr("delete %1")).arg(name),
+                    .node = {*analysis.model->graph, node()},
+                    .sizes = analysis.options.infer};
+    m_workspace.cursor.select({});
+    emit m_workspace.requests.edit(edit);
 }
 
 void SelectionCommands::feedInput() {

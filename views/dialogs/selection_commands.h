@@ -25,6 +25,7 @@ private:
     NodeId node() const;
     ValueId value() const;
     void makeOutput();
+    void remove(Edit::Kind how);
     void feedInput();
     void toggleCutMark(std::set<ValueId> CutMarks::* side);
     void pin(const std::string& name);

@@ -4,7 +4,6 @@
 #include "passes/simplify/rewrite.h"
 #include "views/common/format.h"
 #include "views/common/text_pane.h"
-#include "views/panels/verdict_line.h"
 
 #include <QBoxLayout>
 
@@ -14,7 +13,6 @@ ConvertView::ConvertView(const Workspace& workspace, QWidget* parent)
     : Panel(workspace, parent), m_text(new TextPane(workspace.cursor, tr("Convert results"))) {
     column().addWidget(m_text);
     refreshOn(workspace.cursor, &Cursor::moved);
-    refreshOn(workspace.document, &Document::verdictChanged);
 }
 
 void ConvertView::refresh() {
@@ -23,7 +21,7 @@ void ConvertView::refresh() {
     if (!wanted) return;
     const Analysis& analysis = m_workspace.document.analysis();
     const ConvertOptions& options = analysis.options.convert;
-    Page page;
+    Page page = newPage();
     page.heading(tr("Convert")).text("   ").action(options.enabled ? tr("Turn off") : tr("Turn on"), [this, options] {
         if (options.enabled) m_workspace.cursor.setStage(layoutPass());
         request({.enabled = !options.enabled});
@@ -62,7 +60,6 @@ void ConvertView::addResult(Page& page, const Revision& end) {
                               Tone::Bad);
         return;
     }
-    addVerdict(page, m_workspace);
     page.paragraph().action(tr("Export…"), [this] { emit m_workspace.requests.exportModel(); });
     if (m_counted.lock() != end.sharedHistory()) {
         m_operators.clear();

@@ -8,7 +8,7 @@ namespace graphstep {
 class Page;
 class TextPane;
 
-/// While Convert is shown: the target, whether the result is verified or what stops it, and its operators.
+/// While Convert is shown: the target, and the resulting operators or what stops the conversion.
 class ConvertView final : public Panel {
 public:
     explicit ConvertView(const Workspace& workspace, QWidget* parent = nullptr);

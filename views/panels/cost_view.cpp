@@ -26,11 +26,11 @@ ModelCost sampleCost(const Revision& end, const ExampleSizes& sizes) {
 }
 
 QString costSummary(const ModelCost& cost) {
-    QString text = QObject::tr("%1 operations, %2 parameters\n%3 at the peak")
+    QString text = QObject::tr("%1 operations, %2 parameters\n%3 peak memory")
                        .arg(shortened(countText(cost.total.operations), 60),
                             shortened(countText(cost.total.parameters), 60), shortened(bytesText(cost.peakBytes), 60));
     if (cost.total.incomplete > 0)
-        text += QObject::tr(", leaving out %1 marked ?").arg(quantity(cost.total.incomplete, "node"));
+        text += QObject::tr(", without the %1 marked ?").arg(quantity(cost.total.incomplete, "node"));
     return text;
 }
 
@@ -65,6 +65,7 @@ CostView::CostView(const Workspace& workspace, const OverlaySource& overlay, QWi
     }
     column().addLayout(grid);
     connect(m_grouping, &QComboBox::activated, this, [this] { setStructure(m_structure); });
+    connect(&workspace.document, &Document::shownRunChanged, this, [this] { setStructure(m_structure); });
     refreshOn(workspace.cursor, &Cursor::moved);
     onGraphChanged([this](bool another) {
         m_job.cancel();
@@ -78,14 +79,25 @@ void CostView::setStructure(canvas::StructurePtr structure) {
     invalidate();
 }
 
-CostView::Table CostView::tabulate(const Revision& end, const ExampleSizes& sizes, Grouping grouping,
-                                   const canvas::StructurePtr& structure) {
-    const ModelCost cost = sampleCost(end, sizes);
-    Table table{.totals = costSummary(cost) + '\n' + sizesText(sizes)};
+CostView::Table CostView::tabulate(const Revision& end, const Analysis& analysis, const RunResult* run,
+                                   Grouping grouping, const canvas::StructurePtr& structure) {
+    const ModelCost cost = sampleCost(end, analysis.sizes);
+    Table table{.totals = costSummary(cost) + '\n' + sizesText(analysis)};
+    const auto secondsOf = [&](std::span<const NodeId> members) {
+        double sum = std::nan("");
+        for (const NodeId id : members)
+            if (run && id.index() < run->record.nodes.size() &&
+                run->record.nodes[id.index()].state == NodeRun::State::Done)
+                sum = std::fmax(sum, 0) + run->record.nodes[id.index()].seconds;
+        return sum;
+    };
+    if (run)
+        table.totals =
+            table.totals.trimmed() + '\n' + tr("%1 in the last run").arg(durationText(secondsOf(run->record.order)));
     const auto addSum = [&](const std::string& name, const std::vector<NodeId>& members) {
         if (!members.empty())
-            table.rows.push_back(
-                {name, quantity(std::ssize(members), "node").toStdString(), members.front(), cost.sum(members)});
+            table.rows.push_back({name, quantity(std::ssize(members), "node").toStdString(), members.front(),
+                                  cost.sum(members), secondsOf(members)});
     };
     if (grouping == Grouping::Group && structure) {
         for (const canvas::Group& group : structure->groups) {
@@ -102,7 +114,8 @@ CostView::Table CostView::tabulate(const Revision& end, const ExampleSizes& size
         const NodeId id(index);
         if (!end.has(id)) continue;
         if (grouping == Grouping::Node)
-            table.rows.push_back({end.link(id).text, end.node(id).source->type, id, cost.nodes[index]});
+            table.rows.push_back(
+                {end.link(id).text, end.node(id).source->type, id, cost.nodes[index], secondsOf({&id, 1})});
         if (grouping == Grouping::Operator) byType[end.node(id).source->type].push_back(id);
     }
     for (const auto& [type, members] : byType) addSum(type, members);
@@ -117,8 +130,9 @@ void CostView::refresh() {
         m_structure && m_structure->history == analysis.pictureOf(m_workspace.cursor.stage().shownPass()) ? m_structure
                                                                                                           : nullptr;
     m_job.replace(
-        [sizes = analysis.sizes, end, structure, grouping = Grouping(m_grouping->currentIndex())](const Progress&) {
-            return std::make_shared<const Table>(tabulate(end, sizes, grouping, structure));
+        [analysis, run = m_workspace.run(), end, structure,
+         grouping = Grouping(m_grouping->currentIndex())](const Progress&) {
+            return std::make_shared<const Table>(tabulate(end, analysis, run.get(), grouping, structure));
         },
         [this](const std::shared_ptr<const Table>& table) { present(table); },
         [this](const QString& failure) { present(std::make_shared<const Table>(Table{.totals = failure})); });
@@ -141,7 +155,12 @@ void CostView::present(const std::shared_ptr<const Table>& table) {
           {tr("what"), 90, [table](std::size_t row) { return shortened(table->rows[row].kind); }},
           figures(tr("operations"), &Cost::operations, countText),
           figures(tr("parameters"), &Cost::parameters, countText),
-          figures(tr("activations"), &Cost::activationBytes, bytesText)},
+          figures(tr("activations"), &Cost::activationBytes, bytesText),
+          {tr("time"), 80,
+           [table](std::size_t row) {
+               return std::isnan(table->rows[row].seconds) ? QString() : durationText(table->rows[row].seconds);
+           },
+           [table](std::size_t row) { return table->rows[row].seconds; }}},
          [this, table](std::size_t row) { m_workspace.cursor.reveal({.node = table->rows[row].first}); }});
 }
 

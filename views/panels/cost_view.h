@@ -12,7 +12,7 @@ namespace graphstep {
 class OverlaySource;
 class SheetView;
 
-/// Operations, parameters and activation bytes by node, group or operator, with the model's totals.
+/// Operations, parameters, activation bytes and time by node, group or operator, with the model's totals.
 class CostView final : public Panel {
 public:
     CostView(const Workspace& workspace, const OverlaySource& overlay, QWidget* parent = nullptr);
@@ -27,13 +27,14 @@ private:
         std::string kind;
         NodeId first;
         Cost cost;
+        double seconds = 0;  ///< NaN without a run.
     };
     struct Table {
         std::vector<Row> rows;
         QString totals;
     };
 
-    static Table tabulate(const Revision& end, const ExampleSizes& sizes, Grouping grouping,
+    static Table tabulate(const Revision& end, const Analysis& analysis, const RunResult* run, Grouping grouping,
                           const canvas::StructurePtr& structure);
     void refresh() override;
     void present(const std::shared_ptr<const Table>& table);

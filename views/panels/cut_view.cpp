@@ -28,7 +28,7 @@ void CutView::refresh() {
             const Revision inferred = analysis.inferred();
             const Model part = extractPart(*analysis.model, inferred, {cut.from.begin(), cut.from.end()},
                                            {cut.until.begin(), cut.until.end()});
-            return Part{{part.graph->nodes(), part.graph->values()},
+            return Part{{part.graph->nodes(), part.graph->values(), Highlight::Kind::Cut},
                         costOf(Revision(inferShape(part.graph, {}, progress))),
                         costOf(inferred)};
         },
@@ -42,7 +42,7 @@ void CutView::present(const Part* part, const QString& failure) {
         m_workspace.cursor.setHighlight(lit);
 
     const Revision inferred = m_workspace.document.analysis().inferred();
-    Page page;
+    Page page = newPage();
     page.within({}).heading(tr("Cut")).text("   ").action(tr("Clear"), [this] { m_workspace.cursor.setCut({}); });
     for (const auto& [word, side] : {std::pair{tr("from"), &CutMarks::from}, {tr("until"), &CutMarks::until}})
         for (const ValueId id : m_workspace.cursor.cut().*side)
@@ -71,8 +71,9 @@ void CutView::present(const Part* part, const QString& failure) {
                               Tone::Strong);
         compare(tr("%1 operations"), countText, part->cost.total.operations, part->whole.total.operations);
         compare(tr("%1 parameters"), countText, part->cost.total.parameters, part->whole.total.parameters);
-        compare(tr("%1 at the peak"), bytesText, part->cost.peakBytes, part->whole.peakBytes);
-        if (!sizesText(sizes).isEmpty()) page.line().text(sizesText(sizes), Tone::Muted);
+        compare(tr("%1 peak memory"), bytesText, part->cost.peakBytes, part->whole.peakBytes);
+        if (!sizesText(m_workspace.document.analysis()).isEmpty())
+            page.line().text(sizesText(m_workspace.document.analysis()), Tone::Muted);
         page.paragraph().action(tr("Export this part…"), [this] { emit m_workspace.requests.exportModel(); });
     }
     if (!failure.isEmpty()) page.paragraph().text(failure, Tone::Bad);

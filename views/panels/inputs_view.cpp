@@ -138,15 +138,16 @@ void InputsView::buildSymbols() {
     m_symbolRows->setVisible(!m_symbols.empty());
     m_symbolFields.clear();
     for (const std::string& symbol : m_symbols) {
+        const std::string shown = m_workspace.notation().renamed(symbol);
         auto* field = new QLineEdit;
-        field->setAccessibleName(tr("Value of %1").arg(shortened(symbol)));
+        field->setAccessibleName(tr("Value of %1").arg(shortened(shown)));
         field->setPlaceholderText(tr("any"));
         field->setProperty("role", "small");
         field->setFixedWidth(72);
         field->setAlignment(Qt::AlignCenter);
         applyLive(field, [this, symbol](const QString& text, bool) { setSymbol(symbol, text); });
         const int row = grid->rowCount();
-        grid->addWidget(nameLabel(symbol, " ="), row, 0);
+        grid->addWidget(nameLabel(shown, " ="), row, 0);
         grid->addWidget(field, row, 1);
         m_symbolFields.push_back(field);
     }
@@ -172,7 +173,8 @@ void InputsView::showValues() {
         const std::optional<Shape> shape = declaredShape(analysis, input.value);
         const auto& layouts = analysis.options.layout.inputs;
         fields.type->setText(qtText(nameOf(analysis.inferred().fact(input.value).dtype)));
-        showUnlessTyping(*fields.shape, shape ? typedShape(*shape) : QString());
+        showUnlessTyping(*fields.shape,
+                         shape ? qtText(analysis.notation.renamed(typedShape(*shape).toStdString())) : QString());
         showLayout(*fields.layout, layouts.contains(input.name) ? layouts.at(input.name) : Layout());
     }
     const auto& sizes = analysis.options.infer.symbols;
@@ -184,13 +186,15 @@ void InputsView::showValues() {
 
 void InputsView::showFooter() {
     const std::size_t count = m_workspace.document.analysis().model->graph->inputs.size();
-    Page page;
+    Page page = newPage();
     if (count == 0) page.paragraph().text(tr("The model takes none."), Tone::Muted);
     if (count > m_limit)
         page.paragraph().action(tr("Show more of the %1").arg(quantity(count, "input")), [this] {
             m_limit += inputsAtATime;
             invalidate();
         });
+    for (const auto& [name, size] : m_workspace.notation().abbreviations())
+        page.line().text(qtText(name) + " = ", Tone::Muted).text(shortened(size.text(), 200));
     if (const auto& run = m_workspace.document.run(); run && count > 0) {
         const std::size_t seeded = run->inputs.seeded.size();
         const auto isMissing = [&](ValueId input) { return !run->record.values[input.index()]; };
@@ -199,9 +203,9 @@ void InputsView::showFooter() {
         else if (seeded == 0)
             page.paragraph().text(tr("Ran on the given inputs.  "), Tone::Muted);
         else if (seeded >= count)
-            page.paragraph().text(tr("Ran on random inputs from a fixed seed."), Tone::Notice);
+            page.paragraph().text(tr("Ran on random inputs (fixed seed)."), Tone::Notice);
         else
-            page.paragraph().text(tr("Ran with %1 drawn from a fixed seed.").arg(quantity(seeded, "input")),
+            page.paragraph().text(tr("Ran with %1 generated from a fixed seed.").arg(quantity(seeded, "input")),
                                   Tone::Notice);
         if (!run->inputs.note.empty()) page.text(' ' + qtText(run->inputs.note), Tone::Notice);
         page.line().action(tr("Load inputs…"), [this] { emit m_workspace.requests.chooseInputs(); });
@@ -231,7 +235,10 @@ void InputsView::applyLive(QLineEdit* field, const std::function<void(const QStr
 }
 
 void InputsView::setShape(const InputKey& input, const QString& text, bool finished) {
-    const Shape shape = parseTypedShape(text);
+    Shape shape = parseTypedShape(text);
+    for (Dim& size : shape)
+        size = size.substituted(
+            [&](const std::string& name) { return Dim::symbol(m_workspace.notation().symbolShownAs(name)); });
     if (!finished && shape.size() != input.rank) return;  // Most likely half typed.
     emit m_workspace.requests.changeOptions([&](PassOptions& options) {
         options.infer.shapes.erase(input.name);

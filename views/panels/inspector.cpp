@@ -5,9 +5,12 @@
 #include "views/common/text_pane.h"
 #include "views/dialogs/prompts.h"
 
+#include "core/formats/format.h"
+#include "core/ops/description.h"
 #include "passes/simplify/rewrite.h"
 #include "views/common/page.h"
 #include "views/dialogs/rule_dialog.h"
+#include "views/panels/operator_help_rows.h"
 #include "views/panels/quantization_rows.h"
 #include "views/panels/rewrite_links.h"
 #include <QBoxLayout>
@@ -27,6 +30,38 @@ QString roleOfValue(const Revision& at, ValueId id) {
     return value.weight ? QObject::tr("Constant") : QObject::tr("Tensor");
 }
 
+void addReaders(Page& page, const Revision& at, ValueId id) {
+    constexpr std::size_t mostReaders = 8;
+    std::size_t readers = 0;
+    for (std::size_t index = 0; index < at.history().nodeCount(); ++index) {
+        const NodeId node(index);
+        const std::vector<ValueId>& inputs = at.node(node).inputs;
+        if (std::ranges::find(inputs, id) == inputs.end() || !at.has(node) || ++readers > mostReaders) continue;
+        page.row().text(readers == 1 ? QObject::tr("read by") : QString(), Tone::Muted).cell().link(at.link(node));
+    }
+    if (readers > mostReaders)
+        page.row().cell().text(QObject::tr("and %1 more").arg(readers - mostReaders), Tone::Muted);
+}
+
+void addPorts(Page& page, const TensorRows& tensors, NodeId id) {
+    const Node& node = tensors.at().node(id);
+    for (const bool isInput : {true, false}) {
+        const std::vector<ValueId>& values = isInput ? node.inputs : node.outputs;
+        if (!values.empty()) page.heading(isInput ? QObject::tr("Inputs") : QObject::tr("Outputs"));
+        for (int position = 0; position < std::min(values.size(), mostInspectorRows); ++position) {
+            page.row()
+                .text(shortened(isInput ? node.inputName(position) : node.outputName(position), 40), Tone::Muted)
+                .cell();
+            if (values[position])
+                tensors.addTensor(page, values[position], isInput ? id : NodeId());
+            else
+                page.text(QObject::tr("absent"), Tone::Muted);
+        }
+        if (values.size() > mostInspectorRows)
+            page.paragraph().text(QObject::tr("and %1 more").arg(values.size() - mostInspectorRows), Tone::Muted);
+    }
+}
+
 }  // namespace
 
 Inspector::Inspector(const Workspace& workspace, QWidget* parent)
@@ -38,30 +73,51 @@ Inspector::Inspector(const Workspace& workspace, QWidget* parent)
 }
 
 void Inspector::refresh() {
-    const Document& document = m_workspace.document;
     const Cursor& cursor = m_workspace.cursor;
-    m_at = m_workspace.revision();
-    Selection shown = cursor.selection();
-    const bool stepping = cursor.stage() == Stage::run() || document.stepAt(cursor) < document.lastStep(cursor);
-    if (shown.empty() && stepping) shown.node = document.currentNode(cursor);
-    Page page;
-    const History& rewrites = m_workspace.analysis().after(simplifyPass()).history();
-    // A node that Simplify has removed is shown as it last was.
-    if (const StepId removal = stepThatRemoved(rewrites, shown.node);
-        removal && cursor.stage() >= simplifyPass() && !m_at.has(shown.node))
-        if (cursor.stage() > simplifyPass() || removal <= m_at.step())
-            m_at = m_workspace.analysis().after(simplifyPass()).at(StepId(removal.index() - 1));
-    if (m_at.has(shown.node))
-        describeNode(page, shown.node);
-    else if (m_at.has(shown.value))
-        describeValue(page, shown.value);
+    const Selection shown = m_workspace.subject();
+    const TensorRows tensors(m_workspace, this, revisionWith(shown.node));
+    Page page = newPage();
+    if (tensors.at().has(shown.node))
+        describeNode(page, tensors, shown.node);
+    else if (tensors.at().has(shown.value))
+        describeValue(page, tensors, shown.value);
     else if (!shown.empty())
         page.heading(tr("Selection")).paragraph().text(tr("It is not in the graph at this step."), Tone::Muted);
+    else if (cursor.group())
+        describeGroup(page, m_workspace, tensors, *cursor.group(),
+                      costAt(m_workspace.analysis().after(cursor.stage().shownPass())));
     else if (cursor.subgraph().empty())
-        describeModel(page);
+        describeModel(page, m_workspace, tensors, m_metadata, costAt(m_workspace.analysis().inferred()));
     else
-        describeSubgraph(page);
+        describeSubgraph(page, m_workspace, tensors);
     m_text->setPage(page);
+}
+
+Revision Inspector::revisionWith(NodeId node) const {
+    Revision at = m_workspace.revision();
+    const Stage stage = m_workspace.cursor.stage();
+    if (!node || at.has(node) || stage < simplifyPass()) return at;
+    // The current step may have just removed or replaced it.
+    if (stage.pass() && at.step() != StepId(0))
+        if (Revision before = at.at(StepId(at.step().index() - 1)); before.has(node)) return before;
+    const Revision simplified = m_workspace.analysis().after(simplifyPass());
+    const StepId removal = stepThatRemoved(simplified.history(), node);
+    return removal && (stage > simplifyPass() || removal <= at.step()) ? simplified.at(StepId(removal.index() - 1))
+                                                                       : at;
+}
+
+const ModelCost* Inspector::costAt(const Revision& revision) {
+    if (std::exchange(m_counted, revision) == revision) return m_cost.get();
+    m_cost = nullptr;
+    m_job.replace([revision](const Progress&) { return std::make_shared<const ModelCost>(costOf(revision)); },
+                  [this](std::shared_ptr<const ModelCost> cost) {
+                      m_cost = std::move(cost);
+                      invalidate();
+                  },
+                  [this](const QString& cause) {
+                      emit m_workspace.requests.reportFailure(tr("Could not count the cost"), cause);
+                  });
+    return nullptr;
 }
 
 void Inspector::addHeading(Page& page, const QString& title, Selection subject) {
@@ -74,47 +130,35 @@ void Inspector::addHeading(Page& page, const QString& title, Selection subject) 
     page.paragraph();
 }
 
-void Inspector::addContents(Page& page, ValueId id, NodeId reader) {
-    const QString text = shortened(m_at.fact(id).contents->text(), 160);
-    if (canEditConstant(m_workspace, id))
-        page.action(text, [this, id, reader] { promptConstant(m_workspace, this, id, reader); }, tr("Edit"));
-    else
-        page.text(text);
-}
-
-void Inspector::addShape(Page& page, ValueId id) {
-    const Fact& fact = m_at.fact(id);
-    const auto askAbout = [&](const QString& text, int axis) {
-        page.action(text, [this, id, axis] { m_workspace.cursor.ask({id, axis}); }, tr("Why this size?"));
-    };
-    if (fact.sequence || fact.rank() == 0) page.text(shortened(fact.shapeText()));
-    if (!fact.sequence && !fact.shape) askAbout(tr("unknown shape"), -1);
-    for (int axis = 0; axis < fact.rank().value_or(0); ++axis) {
-        const Dim& dim = (*fact.shape)[axis];
-        const bool isCompound = dim.known() && !dim.constant() && !dim.symbolName();
-        if (axis > 0) page.text(QStringLiteral("\u2009×\u2009"), Tone::Muted);
-        askAbout(isCompound ? '(' + shortened(dim.text(), 120) + ')' : shortened(dim.text(), 60), axis);
-    }
-    if (m_at.layout(id).defined()) page.text(" ").layout(m_at.layout(id));
-}
-
-void Inspector::describeValue(Page& page, ValueId id) {
-    const Value& value = m_at.value(id);
-    const Fact& fact = m_at.fact(id);
-    addHeading(page, roleOfValue(m_at, id), {.value = id});
+void Inspector::describeValue(Page& page, const TensorRows& tensors, ValueId id) {
+    const Revision& at = tensors.at();
+    const Value& value = at.value(id);
+    const Fact fact = tensors.fact(id);
+    const auto row = [&](const QString& name) -> Page& { return page.row().text(name, Tone::Muted).cell(); };
+    addHeading(page, roleOfValue(at, id), {.value = id});
     page.text(shortened(value.name), Tone::Strong);
-    page.row().text(tr("shape"), Tone::Muted).cell();
-    addShape(page, id);
-    page.row().text(tr("type"), Tone::Muted).cell().text(qtText(nameOf(fact.dtype)));
-    if (fact.byteCount().known()) page.text(", " + shortened(bytesText(fact.byteCount())));
+    tensors.addShape(row(tr("shape")), id);
+    if (fact.dtype != DType::Unknown) row(tr("type")).text(qtText(nameOf(fact.dtype)));
+    if (const Dim bytes = m_workspace.analysis().sizes(fact.byteCount()); bytes.constant()) {
+        row(tr("size")).text(shortened(bytesText(bytes)));
+        if (!fact.extents()) page.text("  " + sizesText(m_workspace.analysis()), Tone::Muted);
+    }
     addQuantizationRows(page, m_workspace, this, id, value);
-    if (!fact.shapeKnown() && value.producer && value.stored.shape)
-        page.row().text(tr("file says"), Tone::Muted).cell().text(shortened(value.stored.shapeText()));
-    if (fact.contents) addContents(page.row().text(tr("holds"), Tone::Muted).cell(), id, {});
-    if (value.change.changes()) page.row().text(tr("changed"), Tone::Muted).cell().text(qtText(value.change.text()));
-    if (m_at.has(value.producer)) page.row().text(tr("from"), Tone::Muted).cell().link(m_at.link(value.producer));
+    if (!fact.shapeKnown() && value.producer && value.stored.shape && !tensors.showsDeclared())
+        row(tr("file says")).text(shortened(value.stored.shapeText()));
+    if (fact.contents) tensors.addContents(row(tr("holds")), id, {});
+    if (value.change.changes()) row(tr("changed")).text(qtText(value.change.text()));
+    if (at.has(value.producer)) row(tr("from")).link(at.link(value.producer));
     addOuterValue(page, id);
-    addReaders(page, id);
+    addReaders(page, at, id);
+
+    Metadata notes = value.source ? value.source->metadata : Metadata();
+    if (value.source)
+        for (const Attribute& attribute : value.source->attributes)
+            notes.emplace_back(attribute.name, textOf(attribute.value));
+    if (const Format* format = formatNamed(m_workspace.analysis().model->format); format && format->tensorNotes)
+        std::ranges::move(format->tensorNotes(value), std::back_inserter(notes));
+    m_metadata.add(page, notes);
 }
 
 void Inspector::addOuterValue(Page& page, ValueId id) {
@@ -132,70 +176,13 @@ void Inspector::addOuterValue(Page& page, ValueId id) {
             .within(m_workspace.cursor.subgraph());
 }
 
-void Inspector::addReaders(Page& page, ValueId id) {
-    constexpr std::size_t mostReaders = 8;
-    std::size_t readers = 0;
-    for (std::size_t index = 0; index < m_at.history().nodeCount(); ++index) {
-        const NodeId node(index);
-        const std::vector<ValueId>& inputs = m_at.node(node).inputs;
-        if (std::ranges::find(inputs, id) == inputs.end() || !m_at.has(node) || ++readers > mostReaders) continue;
-        page.row().text(readers == 1 ? tr("read by") : QString(), Tone::Muted).cell().link(m_at.link(node));
-    }
-    if (readers > mostReaders) page.row().cell().text(tr("and %1 more").arg(readers - mostReaders), Tone::Muted);
-}
-
-void Inspector::describeModel(Page& page) {
-    const Model& model = *m_workspace.analysis().model;
-    page.heading(tr("Model")).paragraph().text(pathText(model.path.filename()), Tone::Strong);
-    const auto entry = [&](const QString& name, const QString& text) {
-        page.row().text(name, Tone::Muted).cell().text(text);
-    };
-    entry(tr("format"), qtText(model.format));
-    std::size_t nested = 0;
-    forEachGraph(m_workspace.analysis().inferred(),
-                 [&](const Revision& graph, const SubgraphPath& path, const std::string&) {
-                     nested += path.empty() ? 0 : graph.history().original()->nodeCount();
-                 });
-    entry(tr("size"), quantity(std::ssize(model.graph->nodes()), "node") +
-                          (nested > 0 ? tr(", and %1 in subgraphs").arg(nested) : QString()));
-    for (const auto& [name, text] :
-         std::span(model.metadata).first(std::min(model.metadata.size(), mostInspectorRows / 4)))
-        entry(shortened(name, 24), shortened(text, 120));
-    addOutputs(page);
-}
-
-void Inspector::describeSubgraph(Page& page) {
-    const SubgraphPath& path = m_workspace.cursor.subgraph();
-    const QString name = shortened(m_workspace.document.analysis().prefixOf(path)).chopped(1);
-    page.heading(tr("Subgraph"))
-        .text("   ")
-        .action(
-            tr("Step out"), [this, depth = path.size() - 1] { m_workspace.cursor.leaveTo(depth); }, tr("Shift+F11"));
-    page.paragraph().text(name, Tone::Strong);
-    page.row()
-        .text(tr("size"), Tone::Muted)
-        .cell()
-        .text(quantity(std::ssize(m_workspace.analysis().model->graph->nodes()), "node"));
-    addOutputs(page);
-}
-
-void Inspector::addOutputs(Page& page) {
-    page.heading(tr("Outputs"));
-    const std::vector<ValueId>& outputs = m_at.outputs();
-    for (const ValueId id : std::span(outputs).first(std::min(outputs.size(), mostInspectorRows / 4))) {
-        page.paragraph().link(m_at.link(id)).line();
-        page.text(qtText(nameOf(m_at.fact(id).dtype)) + "  ", Tone::Muted);
-        addShape(page, id);
-    }
-    if (outputs.size() > mostInspectorRows / 4)
-        page.paragraph().text(tr("and %1 more").arg(outputs.size() - mostInspectorRows / 4), Tone::Muted);
-}
-
-void Inspector::describeNode(Page& page, NodeId id) {
-    const Node& node = m_at.node(id);
+void Inspector::describeNode(Page& page, const TensorRows& tensors, NodeId id) {
+    const Revision& at = tensors.at();
+    const Node& node = at.node(id);
     const Source& source = *node.source;
     addHeading(page, node.transform ? tr("Inserted node") : tr("Node"), {.node = id});
     page.text(shortened(source.qualifiedType()), Tone::Strong).text("  " + shortened(node.name));
+    addHelp(page, at, id);
     if (source.wrapping)
         page.paragraph()
             .text(tr("Runs in "), Tone::Muted)
@@ -204,18 +191,32 @@ void Inspector::describeNode(Page& page, NodeId id) {
             .layout(source.wrapping->change.from)
             .text(".", Tone::Muted);
     addRewriteHistory(page, m_workspace, id);
-    addNodeProblems(page, id);
-    addAttributes(page, id);
-    addSubgraphs(page, id);
-    addPorts(page, id);
-    if (node.controlInputs.empty()) return;
-    page.heading(tr("Runs after"));
+    addNodeProblems(page, at, id);
+    addAttributes(page, node, id);
+    addSubgraphs(page, node, id);
+    addPorts(page, tensors, id);
+    if (!node.controlInputs.empty()) page.heading(tr("Runs after"));
     for (const NodeId earlier :
          std::span(node.controlInputs).first(std::min(node.controlInputs.size(), mostInspectorRows)))
-        page.line().link(m_at.link(earlier));
+        page.line().link(at.link(earlier));
+    m_metadata.add(page, source.metadata);
 }
 
-void Inspector::addNodeProblems(Page& page, NodeId id) {
+void Inspector::addHelp(Page& page, const Revision& at, NodeId id) {
+    const Node& node = at.node(id);
+    page.line().text(node.meaning.op ? shortened(descriptionOf(*node.meaning.op), 400) + ' ' : QString(), Tone::Muted);
+    page.action(m_showsHelp ? tr("Hide help") : tr("Help"), [this] {
+        m_showsHelp = !m_showsHelp;
+        invalidate();
+    });
+    if (!m_showsHelp) return;
+    const OperatorHelp help = helpFor(*at.graph(), node, m_workspace.analysis().model->rules.get());
+    if (help.description.empty()) page.line().text(tr("graphstep does not know this operator."), Tone::Muted);
+    addOperatorHelp(page, help);
+    if (!node.source->attributes.empty()) page.heading(tr("Attributes"));
+}
+
+void Inspector::addNodeProblems(Page& page, const Revision& at, NodeId id) {
     const Analysis& analysis = m_workspace.analysis();
     bool explained = false;
     for (const HistoryPtr& history : analysis.histories)
@@ -225,7 +226,7 @@ void Inspector::addNodeProblems(Page& page, NodeId id) {
                                   problem.kind == Problem::Kind::Conflict ? Tone::Bad : Tone::Notice);
             explained = true;
         }
-    const Meaning& meaning = m_at.node(id).meaning;
+    const Meaning& meaning = at.node(id).meaning;
     if (!explained && !meaning.problem.empty()) page.paragraph().text(shortened(meaning.problem, 600), Tone::Notice);
     if (canDefineShape(m_workspace, id))
         page.paragraph().action(tr("Define its shape…"), [this, id] { promptShapeRule(m_workspace, this, id); });
@@ -235,8 +236,8 @@ void Inspector::addNodeProblems(Page& page, NodeId id) {
                               Tone::Bad);
 }
 
-void Inspector::addAttributes(Page& page, NodeId id) {
-    const Source& source = *m_at.node(id).source;
+void Inspector::addAttributes(Page& page, const Node& node, NodeId id) {
+    const Source& source = *node.source;
     for (const Attribute& attribute :
          std::span(source.attributes).first(std::min(source.attributes.size(), mostInspectorRows))) {
         if (std::holds_alternative<Region>(attribute.value)) continue;
@@ -251,8 +252,8 @@ void Inspector::addAttributes(Page& page, NodeId id) {
     }
 }
 
-void Inspector::addSubgraphs(Page& page, NodeId id) {
-    const auto regions = m_at.node(id).source->regions();
+void Inspector::addSubgraphs(Page& page, const Node& node, NodeId id) {
+    const auto regions = node.source->regions();
     if (!regions.empty()) page.heading(tr("Subgraphs"));
     for (int index = 0; index < std::min(regions.size(), mostInspectorRows); ++index) {
         const SubgraphSite site{id, index};
@@ -263,38 +264,6 @@ void Inspector::addSubgraphs(Page& page, NodeId id) {
             page.row().text(name);
         page.cell().text(quantity(std::ssize(regions[index].second.graph->nodes()), "node"), Tone::Muted);
     }
-}
-
-void Inspector::addPorts(Page& page, NodeId id) {
-    const Node& node = m_at.node(id);
-    for (const bool isInput : {true, false}) {
-        const std::vector<ValueId>& values = isInput ? node.inputs : node.outputs;
-        if (!values.empty()) page.heading(isInput ? tr("Inputs") : tr("Outputs"));
-        for (int position = 0; position < std::min(values.size(), mostInspectorRows); ++position)
-            addPort(page, isInput ? node.inputName(position) : node.outputName(position), values[position],
-                    isInput ? id : NodeId());
-        if (values.size() > mostInspectorRows)
-            page.paragraph().text(tr("and %1 more").arg(values.size() - mostInspectorRows), Tone::Muted);
-    }
-}
-
-void Inspector::addPort(Page& page, const std::string& port, ValueId id, NodeId reader) {
-    page.row().text(shortened(port, 40), Tone::Muted).cell();
-    if (!id) {
-        page.text(tr("absent"), Tone::Muted);
-        return;
-    }
-    const Value& value = m_at.value(id);
-    const Fact& fact = m_at.fact(id);
-    page.link(m_at.link(id)).text("\n");
-    if (fact.dtype != DType::Unknown) page.text(qtText(nameOf(fact.dtype)) + "  ", Tone::Muted);
-    const std::int64_t mostElementsInline = isInteger(fact.dtype) ? 16 : 4;
-    const bool isInline = fact.contents && fact.count().constant().value_or(0) <= mostElementsInline;
-    if (!isInline || fact.rank() > 1) addShape(page, id);
-    if (isInline)
-        addContents(page.text(fact.rank() > 1 ? " = " : ""), id, reader);
-    else if (value.kind == Value::Kind::Weight && !(value.weight && value.weight->available()))
-        page.text(tr("  no data"), Tone::Notice);
 }
 
 }  // namespace graphstep

@@ -1,42 +1,43 @@
 #pragma once
 
 #include "views/common/panel.h"
+#include "views/panels/summary_pages.h"
 
 namespace graphstep {
 
-class Page;
 class TextPane;
 
-/// The selected node or tensor. With nothing selected it shows the current node, or at the end of a stage the model.
+/// The selected node, tensor or group. With nothing selected it follows the current step, and at the end of a stage it
+/// shows the model.
 class Inspector final : public Panel {
 public:
     explicit Inspector(const Workspace& workspace, QWidget* parent = nullptr);
 
 private:
     void refresh() override;
+    /// The cursor's revision, or for a node that Simplify has removed, the last that had it.
+    Revision revisionWith(NodeId node) const;
+    /// Null while it is being counted.
+    const ModelCost* costAt(const Revision& revision);
 
-    void describeNode(Page& page, NodeId id);
-    void addNodeProblems(Page& page, NodeId id);
-    void addAttributes(Page& page, NodeId id);
-    void addSubgraphs(Page& page, NodeId id);
-    void addPorts(Page& page, NodeId id);
-    void addPort(Page& page, const std::string& port, ValueId id, NodeId reader);
+    void describeNode(Page& page, const TensorRows& tensors, NodeId id);
+    void addHelp(Page& page, const Revision& at, NodeId id);
+    void addNodeProblems(Page& page, const Revision& at, NodeId id);
+    void addAttributes(Page& page, const Node& node, NodeId id);
+    void addSubgraphs(Page& page, const Node& node, NodeId id);
 
-    void describeValue(Page& page, ValueId id);
-    void addReaders(Page& page, ValueId id);
+    void describeValue(Page& page, const TensorRows& tensors, ValueId id);
     void addOuterValue(Page& page, ValueId id);
-    void describeModel(Page& page);
-    void describeSubgraph(Page& page);
-    void addOutputs(Page& page);
+
     /// With a link to the commands for what it heads.
     void addHeading(Page& page, const QString& title, Selection subject);
-    /// A link that edits them, if they are a small constant's. With a `reader`, only that node's copy is edited.
-    void addContents(Page& page, ValueId id, NodeId reader);
-    /// Each dim is a link to its derivation.
-    void addShape(Page& page, ValueId id);
 
     TextPane* m_text;
-    Revision m_at;
+    MetadataRows m_metadata{[this] { invalidate(); }};
+    bool m_showsHelp = false;  ///< Kept from one node to the next.
+    Revision m_counted;
+    std::shared_ptr<const ModelCost> m_cost;
+    LatestJob& m_job = addJob();
 };
 
 }  // namespace graphstep

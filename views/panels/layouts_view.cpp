@@ -6,7 +6,6 @@
 #include "views/common/format.h"
 #include "views/common/text_pane.h"
 
-#include "views/panels/verdict_line.h"
 #include <QBoxLayout>
 #include <QMenu>
 
@@ -22,7 +21,6 @@ LayoutsView::LayoutsView(const Workspace& workspace, QWidget* parent)
     : Panel(workspace, parent), m_text(new TextPane(workspace.cursor, tr("Layouts"))) {
     column().addWidget(m_text);
     refreshOn(workspace.cursor, &Cursor::moved);
-    refreshOn(workspace.document, &Document::verdictChanged);
 }
 
 void LayoutsView::refresh() {
@@ -30,10 +28,9 @@ void LayoutsView::refresh() {
     setCollapsed(!wanted);
     if (!wanted) return;
     if (m_compared.lock() != m_workspace.document.analysis().joined) compare();
-    Page page;
+    Page page = newPage();
     page.heading(tr("Transposes"));
     addTotals(page);
-    addVerdict(page, m_workspace);
     addOutputs(page);
     addPins(page);
     m_text->setPage(page);
@@ -47,6 +44,10 @@ void LayoutsView::compare() {
         [analysis](const Progress& progress) {
             const Revision start = analysis.after(PassId(layoutPass().index() - 1));
             Totals totals{transposeTotals(start)};
+            forEachGraph(
+                analysis.after(layoutPass()), [&](const Revision& graph, const SubgraphPath&, const std::string&) {
+                    totals.weights += std::ranges::count_if(listTransforms(graph), &TransformInfo::convertsWeight);
+                });
             for (const Planner planner : allPlanners) {
                 LayoutOptions options = analysis.options.layout;
                 const bool isShown = std::exchange(options.planner, planner) == planner;
@@ -93,7 +94,11 @@ void LayoutsView::addTotals(Page& page) {
             page.row().action(name, choose, tr("Use this planner"));
         addCells(m_totals && m_totals->byPlanner[int(planner)] ? &*m_totals->byPlanner[int(planner)] : nullptr);
     }
-    if (!sizesText(sizes).isEmpty()) page.line().text(sizesText(sizes), Tone::Muted);
+    if (m_totals && m_totals->weights > 0)
+        page.line().text(tr("%1 converted once, at no cost to a run.").arg(quantity(m_totals->weights, "weight")),
+                         Tone::Muted);
+    if (!sizesText(m_workspace.document.analysis()).isEmpty())
+        page.line().text(sizesText(m_workspace.document.analysis()), Tone::Muted);
 }
 
 void LayoutsView::addOutputs(Page& page) {

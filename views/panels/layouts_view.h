@@ -8,8 +8,7 @@ namespace graphstep {
 class Page;
 class TextPane;
 
-/// While CorrectLayout is shown: what each planner's answer costs, whether the result is verified, the outputs' layouts
-/// and the pins.
+/// While CorrectLayout is shown: what each planner's answer costs, the outputs' layouts and the pins.
 class LayoutsView final : public Panel {
 public:
     explicit LayoutsView(const Workspace& workspace, QWidget* parent = nullptr);
@@ -18,6 +17,7 @@ private:
     struct Totals {
         TransposeTotals written;
         std::array<std::optional<TransposeTotals>, 2> byPlanner;
+        std::int64_t weights = 0;
     };
 
     void refresh() override;

@@ -30,7 +30,7 @@ Overlay costOverlay(const Revision& end, const ExampleSizes& sizes, Measure meas
     if (overlay.byNode.empty()) return overlay;
     const Dim largest = sizes(cost.nodes[placeOfLargest(overlay.byNode)].*figure);
     overlay.largestText = shortened(measure == Measure::Activations ? bytesText(largest) : countText(largest), 40);
-    if (!sizesText(sizes).isEmpty()) overlay.largestText += QObject::tr(" at example sizes");
+    if (!sizes.bySymbol().empty()) overlay.largestText += QObject::tr(" at example sizes");
     return overlay;
 }
 

@@ -15,20 +15,6 @@ namespace {
 constexpr std::size_t problemsAtFirst = 4;
 constexpr std::size_t problemsAtATime = 40;
 
-/// Of the nodes' outputs.
-std::pair<std::int64_t, std::int64_t> knownAndAllShapes(const Revision& end) {
-    std::pair<std::int64_t, std::int64_t> counts;
-    forEachGraph(end, [&](const Revision& graph, const SubgraphPath&, const std::string&) {
-        for (std::size_t index = 0; index < graph.history().valueCount(); ++index) {
-            const ValueId id(index);
-            if (!graph.has(id) || !graph.value(id).producer) continue;
-            counts.first += graph.fact(id).shapeKnown() || graph.fact(id).sequence ? 1 : 0;
-            ++counts.second;
-        }
-    });
-    return counts;
-}
-
 /// A batch that the user typed as a number, in place of the file's, becomes a symbol with that value.
 InferOptions withSymbolicBatch(InferOptions sizes, const Graph& graph) {
     for (auto& [name, shape] : sizes.shapes) {
@@ -96,7 +82,7 @@ void ProblemsView::investigate() {
 
 void ProblemsView::refresh() {
     if (!std::exchange(m_investigated, true)) investigate();
-    Page page;
+    Page page = newPage();
     page.within({}).heading(tr("Problems"));
     // The cure comes first, or a long list would push it out of sight.
     for (const auto& [symbol, cure] : m_findings.cures)
@@ -104,14 +90,10 @@ void ProblemsView::refresh() {
     addProblems(page);
     const bool none = m_entries == 0;
     offerMore(page);
-    const auto [known, all] = knownAndAllShapes(m_workspace.document.analysis().inferred());
-    const QString state = known < all ? tr("Shapes known: %1 of %2.").arg(known).arg(all)
-                          : all == 1  ? tr("The one shape is known.")
-                                      : tr("All %1 are known.").arg(quantity(all, "shape"));
-    page.paragraph().text((none ? known == all ? tr("✓ None. ") : tr("None. ") : QString()) + state,
-                          none && known == all ? Tone::Good : Tone::Muted);
+    if (none && m_findings.cures.empty()) page = newPage().within({});
     addAssumptions(page);
     offerMore(page);
+    setCollapsed(page.empty());
     m_text->setPage(page);
 }
 
@@ -225,7 +207,8 @@ void ProblemsView::addRunProblems(Page& page, const SubgraphPath& path, const An
     page.within(path);
     const Revision end = analysis.end();
     const RunRecord& record = run->record;
-    if (end.has(record.firstNan) && admit())
+    // The verdicts have the main graph's.
+    if (!path.empty() && end.has(record.firstNan) && admit())
         page.paragraph().text(tr("✕ The first NaN is in "), Tone::Bad).link(end.link(record.firstNan));
     for (std::size_t index = 0; index < record.nodes.size(); ++index)
         if (record.nodes[index].state == NodeRun::State::Failed && end.has(NodeId(index)) && admit()) {

@@ -4,7 +4,6 @@
 #include "views/common/format.h"
 #include "views/common/text_pane.h"
 #include "views/panels/rewrite_links.h"
-#include "views/panels/verdict_line.h"
 
 #include <QBoxLayout>
 
@@ -14,7 +13,6 @@ SimplifyView::SimplifyView(const Workspace& workspace, QWidget* parent)
     : Panel(workspace, parent), m_text(new TextPane(workspace.cursor, tr("Simplify results"))) {
     column().addWidget(m_text);
     refreshOn(workspace.cursor, &Cursor::moved);
-    refreshOn(workspace.document, &Document::verdictChanged);
 }
 
 void SimplifyView::refresh() {
@@ -23,7 +21,7 @@ void SimplifyView::refresh() {
     if (!wanted) return;
     const Analysis& analysis = m_workspace.document.analysis();
     const bool isOn = analysis.options.simplify.enabled;
-    Page page;
+    Page page = newPage();
     page.heading(tr("Simplify")).text("   ").action(isOn ? tr("Turn off") : tr("Turn on"), [this, isOn] {
         setEnabledTo(!isOn);
     });
@@ -35,7 +33,6 @@ void SimplifyView::refresh() {
                                   .arg(m_counts->nodes.before)
                                   .arg(quantity(static_cast<std::int64_t>(m_counts->nodes.after), "node")),
                               Tone::Strong);
-        addVerdict(page, m_workspace);
         addRules(page);
         addSkipped(page);
         addOperators(page);

@@ -8,8 +8,7 @@ namespace graphstep {
 class Page;
 class TextPane;
 
-/// While Simplify is shown: whether its result is verified, its rewrites by rule, what the user skips, and the
-/// operators before and after.
+/// While Simplify is shown: its rewrites by rule, what the user skips, and the operators before and after.
 class SimplifyView final : public Panel {
 public:
     explicit SimplifyView(const Workspace& workspace, QWidget* parent = nullptr);

@@ -5,7 +5,6 @@
 #include "views/state/steps.h"
 
 #include "views/panels/rewrite_links.h"
-#include "views/panels/verdict_line.h"
 #include <QBoxLayout>
 
 namespace graphstep {
@@ -32,6 +31,7 @@ void addStep(Page& page, const Steps& steps, StepId step) {
     page.sentence(text.title, Tone::Strong);
     if (!text.detail.parts().empty()) page.paragraph().sentence(text.detail);
     addPortTable(page, text.ports);
+    for (const StepTable& table : text.tables) page.table(table);
 }
 
 /// The one that did the most to a node, or none.
@@ -50,7 +50,6 @@ StepView::StepView(const Workspace& workspace, QWidget* parent)
     column().addWidget(m_text);
     refreshOn(workspace.cursor, &Cursor::moved);
     refreshOn(workspace.cursor, &Cursor::selectionChanged);
-    refreshOn(workspace.document, &Document::verdictChanged);
     refreshOn(workspace.document, &Document::shownRunChanged);
 }
 
@@ -59,7 +58,7 @@ void StepView::refresh() {
     setCollapsed(stage == Stage::model());
     if (stage == Stage::model()) return;
     const Steps steps(m_workspace.document, m_workspace.cursor);
-    Page page;
+    Page page = newPage();
     if (stage == Stage::run() || m_workspace.cursor.step() ||
         (steps.count() == 0 && stage != simplifyPass() && !m_workspace.revision().isEdited()))
         describeCurrent(page, steps);
@@ -71,6 +70,16 @@ void StepView::refresh() {
 void StepView::describeCurrent(Page& page, const Steps& steps) {
     const StepId step = m_workspace.document.stepAt(m_workspace.cursor);
     const bool isRun = m_workspace.cursor.stage() == Stage::run();
+    if (const StepId first = m_workspace.cursor.steppedFrom()) {
+        page.heading(tr("This step"))
+            .paragraph()
+            .text(tr("Stepped over %1").arg(m_workspace.cursor.group()->title), Tone::Strong);
+        page.paragraph().text(first == step
+                                  ? tr("It took step %1: ").arg(step.index())
+                                  : tr("It took steps %1 to %2. The last: ").arg(first.index()).arg(step.index()));
+        page.sentence(steps.text(step).title).text(".").paragraph().text(tr("Press F11 to step into it."), Tone::Muted);
+        return;
+    }
     addStep(page.heading(tr("This step")), steps, step);
     if (step != StepId(0)) offerSubgraphs(page, steps.node(step));
     addSkipLinks(page, m_workspace, step);
@@ -80,7 +89,7 @@ void StepView::describeCurrent(Page& page, const Steps& steps) {
     else if (isRun && run && run->record.firstNan && (step == StepId(0) || !m_workspace.cursor.step()))
         page.paragraph().text(tr("Press F5 to stop where a NaN is made."), Tone::Notice);
     else if (isRun && !run)
-        page.paragraph().text(tr("If no run is under way, Ctrl+R starts one."), Tone::Muted);
+        page.paragraph().text(tr("Press Ctrl+R to run the model."), Tone::Muted);
     else if (step == StepId(0) && steps.count() > 0)
         page.paragraph().text(tr("Press F10 to step."), Tone::Muted);
     // Someone who steps through a run may be watching the values further down.
@@ -120,9 +129,6 @@ void StepView::describeResult(Page& page, const Steps& steps) {
     const PassSummary summary = summaryOf(pass, end, m_workspace.analysis().options);
     page.text(qtText(summary.headline), Tone::Strong);
     for (const std::string& note : summary.notes) page.paragraph().text(qtText(note));
-    // These passes have the verdict in a panel of their own.
-    if (pass != shapePass() && pass != simplifyPass() && pass != layoutPass() && pass != convertPass())
-        addVerdict(page, m_workspace);
     page.paragraph().text(tr("Select a node to read what happened to it, or press F10 to step from the start."),
                           Tone::Muted);
 }

@@ -43,9 +43,10 @@ void TransformTable::refresh() {
         return (*rows)[row].change.changes() ? qtText((*rows)[row].change.text()) : tr("removed");
     };
     const auto moved = [rows](std::size_t row) {
+        if ((*rows)[row].convertsWeight) return tr("weight, once");
         return (*rows)[row].bytes == Dim(0) ? tr("nothing") : shortened(bytesText((*rows)[row].bytes));
     };
-    const QString note = sizesText(m_workspace.analysis().sizes);
+    const QString note = sizesText(m_workspace.analysis());
     m_table->setSheet(
         {rows->size(),
          {{tr("node"),
@@ -56,13 +57,15 @@ void TransformTable::refresh() {
           {tr("change"), 130, change},
           {tr("moves"), 90, moved, [rows](std::size_t row) { return sizeForRanking((*rows)[row].bytes); }},
           {note.isEmpty() ? tr("why") : tr("why (bytes are %1)").arg(note), 200,
-           [end, rows](std::size_t row) { return briefText(end.at((*rows)[row].step).describe().detail); }}},
+           [end, rows, notation = m_workspace.notation()](std::size_t row) {
+               return briefText(notation.applied(end.at((*rows)[row].step).describe().detail));
+           }}},
          [this, rows](std::size_t row) {
              m_workspace.cursor.setStage(layoutPass());
              m_workspace.cursor.setStep((*rows)[row].step);
              m_workspace.cursor.reveal({.node = (*rows)[row].node});
          }});
-    Page page;
+    Page page = newPage();
     std::size_t nested = 0;
     forEachGraph(end, [&](const Revision& graph, const SubgraphPath& path, const std::string& prefix) {
         constexpr std::size_t mostListed = 4;
@@ -75,7 +78,7 @@ void TransformTable::refresh() {
                     [this, whole] { m_workspace.cursor.reveal(whole, {}); });
     });
     if (rows->empty() && nested == 0)
-        page.paragraph().text(tr("No transform is needed. Choose another layout in the tool bar to see some."),
+        page.paragraph().text(tr("No transpose is needed. Choose another layout in the tool bar to see some."),
                               Tone::Muted);
     m_none->setPage(page);
 }

@@ -60,11 +60,13 @@ void VariableLists::refresh() {
 void VariableLists::list(SheetView& view, const QString& title, std::vector<ValueId> values) {
     const Revision end = m_workspace.analysis().inferred();
     const auto ids = std::make_shared<const std::vector<ValueId>>(std::move(values));
-    view.setSheet(
-        {ids->size(),
-         {{title, 220, [end, ids](std::size_t row) { return shortened(end.value((*ids)[row]).name); }},
-          {tr("shape"), 100, [end, ids](std::size_t row) { return shortened(end.fact((*ids)[row]).shapeText()); }}},
-         [this, ids](std::size_t row) { m_workspace.cursor.reveal({.value = (*ids)[row]}); }});
+    view.setSheet({ids->size(),
+                   {{title, 220, [end, ids](std::size_t row) { return shortened(end.value((*ids)[row]).name); }},
+                    {tr("shape"), 100,
+                     [end, ids, notation = m_workspace.notation()](std::size_t row) {
+                         return shortened(notation.shapeText(end.fact((*ids)[row])));
+                     }}},
+                   [this, ids](std::size_t row) { m_workspace.cursor.reveal({.value = (*ids)[row]}); }});
 }
 
 }  // namespace graphstep

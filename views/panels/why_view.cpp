@@ -9,10 +9,6 @@
 namespace graphstep {
 namespace {
 
-constexpr std::size_t linksAtFirst = 6;
-constexpr std::size_t linksAtATime = 60;
-constexpr int deepestIndent = 4;
-
 /// CorrectLayout moves axes, and InferShape knows them by where they were.
 DimChoice asWritten(const Revision& shown, const DimChoice& dim) {
     const Value& value = shown.value(dim.value);
@@ -40,6 +36,7 @@ WhyView::WhyView(const Workspace& workspace, QWidget* parent)
         m_job.cancel();
         m_subject = {};
         m_answer = {};
+        m_trees.clear();
         present();
     });
 }
@@ -53,8 +50,7 @@ WhyView::Subject WhyView::subjectAtCursor() const {
     const ValueId value = cursor.selection().value;
     const bool isOver = inferred.step() == inferred.history().lastStep();
     if (isOver && inferred.has(value) && !inferred.fact(value).shapeKnown()) return {inferred, {value}};
-    const NodeId node =
-        cursor.selection().empty() && !isOver ? m_workspace.document.currentNode(cursor) : cursor.selection().node;
+    const NodeId node = m_workspace.subject().node;
     return {.inferred = inferred, .node = inferred.has(node) ? node : NodeId()};
 }
 
@@ -62,12 +58,14 @@ WhyView::Answer WhyView::answerFor(const Subject& subject) {
     const Revision& inferred = subject.inferred;
     if (const auto [value, axis] = subject.dim; value) {
         const Fact& fact = inferred.fact(value);
-        if (axis >= 0 && axis < fact.rank().value_or(0) && (*fact.shape)[axis].known())
-            return {tr("Why is this %1?").arg(shortened((*fact.shape)[axis].text(), 24)),
-                    {},
-                    {explainDim(inferred, value, Axis(axis))}};
+        if (axis >= 0 && axis < fact.rank().value_or(0) && (*fact.shape)[axis].known()) {
+            Answer answer{tr("Why this size?"), {}, {explainDim(inferred, value, Axis(axis))}};
+            answer.lead << "Axis " << std::to_string(axis) << " of " << inferred.link(value) << " is "
+                        << (*fact.shape)[axis] << ". " << answer.derivations.front().summary();
+            return answer;
+        }
         if (inferred.step() < inferred.history().lastStep())
-            return {tr("Why is this unknown?"), tr("InferShape has not worked it out by this step.")};
+            return {tr("Why is this unknown?"), Sentence() << "InferShape has not reached it yet."};
         const std::optional<Obstacle> obstacle = explainUnknown(inferred, value);
         return {.title = obstacle ? tr("Why is this unknown?") : QString(), .obstacle = obstacle};
     }
@@ -76,10 +74,14 @@ WhyView::Answer WhyView::answerFor(const Subject& subject) {
     };
     const History& history = inferred.history();
     if (const auto problem = std::ranges::find_if(history.problems(), concerns); problem != history.problems().end())
-        return {tr("Where the sizes come from"), {}, explainSides(inferred, subject.node, problem->sides)};
+        return {tr("Where the sizes come from"),
+                {},
+                explainSides(inferred, subject.node, problem->sides),
+                {},
+                Highlight::Kind::Conflict};
     if (const auto assumed = std::ranges::find_if(history.assumptions(), concerns);
         assumed != history.assumptions().end())
-        return {tr("What it assumes"), shortened(assumed->text()) + ": " + shortened(assumed->reason),
+        return {tr("What it assumes"), Sentence() << assumed->sentence() << ", because " << assumed->reason << ".",
                 explainSides(inferred, subject.node, assumed->sides)};
     return {};
 }
@@ -93,13 +95,13 @@ void WhyView::refresh() {
     }
     m_job.replace([subject](const Progress&) { return answerFor(subject); },
                   [this](Answer answer) { setAnswer(std::move(answer)); },
-                  [this](const QString& failure) { setAnswer({tr("Why"), failure}); });
+                  [this](const QString& failure) { setAnswer({tr("Why"), Sentence() << failure.toStdString()}); });
 }
 
 void WhyView::setAnswer(Answer answer) {
     m_answer = std::move(answer);
-    m_limit = linksAtFirst;
-    Highlight path;
+    m_trees = std::vector<DerivationTree>(m_answer.derivations.begin(), m_answer.derivations.end());
+    Highlight path{.kind = m_answer.kind};
     const auto light = [&](const auto& part) {
         path.nodes.insert(path.nodes.end(), part.nodes.begin(), part.nodes.end());
         path.values.insert(path.values.end(), part.values.begin(), part.values.end());
@@ -114,15 +116,26 @@ void WhyView::setAnswer(Answer answer) {
 
 void WhyView::present() {
     setCollapsed(m_answer.title.isEmpty());
-    Page page;
+    Page page = newPage();
     page.heading(m_answer.title);
     if (m_workspace.cursor.question().value)
         page.text("   ").action(tr("Close"), [this] { m_workspace.cursor.ask({}); });
-    if (!m_answer.preface.isEmpty()) page.paragraph().text(m_answer.preface);
-    for (const Derivation& derivation : m_answer.derivations) {
-        addDerivation(page, derivation);
-        addOuterSizes(page, derivation);
+    if (!m_answer.lead.parts().empty()) page.paragraph().sentence(m_answer.lead);
+    const Analysis& analysis = m_workspace.document.analysis();
+    bool hasExamples = false;
+    for (DerivationTree& tree : m_trees) {
+        const std::vector<DerivationLink>& links = tree.derivation().links;
+        if (m_trees.size() > 1 && !links.empty())
+            page.paragraph()
+                .sentence(Sentence() << links.front().size, Tone::Strong)
+                .text(": ")
+                .sentence(tree.derivation().summary());
+        if (links.size() > 1 || (!links.empty() && !links.front().reason.empty()))
+            tree.addTo(page, analysis.sizes, [this] { present(); });
+        addOuterSizes(page, tree.derivation());
+        hasExamples = hasExamples || (links.size() > 1 && !links.front().example(analysis.sizes).empty());
     }
+    if (hasExamples) page.paragraph().text(tr("The examples are %1.").arg(sizesText(analysis)), Tone::Muted);
     if (const auto& obstacle = m_answer.obstacle) {
         page.paragraph().sentence(obstacle->cause);
         if (canDefineShape(m_workspace, obstacle->node))
@@ -132,23 +145,6 @@ void WhyView::present() {
             page.paragraph().text(shortened(obstacle->remedy, 400), Tone::Muted);
     }
     m_text->setPage(page);
-}
-
-void WhyView::addDerivation(Page& page, const Derivation& derivation) {
-    const std::vector<DerivationLink>& links = derivation.links;
-    const std::size_t shown = links.size() <= m_limit + 1 ? links.size() : m_limit;
-    for (const DerivationLink& link : std::span(links).first(shown)) {
-        const int indent = std::min(link.depth, deepestIndent);
-        page.paragraph(indent).text(shortened(link.equation, 300), link.depth == 0 ? Tone::Strong : Tone::Plain);
-        page.text("  ").sentence(link.origin, Tone::Muted);
-        if (link.depth == 0 && !link.reason.empty()) page.line(indent).text(shortened(link.reason, 300), Tone::Muted);
-    }
-    if (shown == links.size()) return;
-    page.paragraph(deepestIndent).action(tr("%1 more").arg(links.size() - shown), [this] {
-        m_limit += linksAtATime;
-        present();
-    });
-    page.text(tr(", back to "), Tone::Muted).sentence(links.back().origin, Tone::Muted);
 }
 
 /// A derivation in a subgraph ends where a size comes in. Each such size can be asked about in the outer graph.

@@ -2,6 +2,7 @@
 
 #include "passes/analysis/why.h"
 #include "views/common/panel.h"
+#include "views/panels/derivation_tree.h"
 
 namespace graphstep {
 
@@ -24,9 +25,10 @@ private:
     };
     struct Answer {
         QString title;
-        QString preface;
+        Sentence lead;  ///< The answer itself, which the derivations support.
         std::vector<Derivation> derivations;
         std::optional<Obstacle> obstacle;
+        Highlight::Kind kind = Highlight::Kind::Path;
     };
 
     static Answer answerFor(const Subject& subject);
@@ -34,14 +36,13 @@ private:
     Subject subjectAtCursor() const;
     void setAnswer(Answer answer);
     void present();
-    void addDerivation(Page& page, const Derivation& derivation);
     void addOuterSizes(Page& page, const Derivation& derivation);
 
     TextPane* m_text;
     Subject m_subject;
     Answer m_answer;
     Highlight m_lit;
-    std::size_t m_limit = 0;
+    std::vector<DerivationTree> m_trees;
     LatestJob& m_job = addJob();
 };
 

@@ -55,6 +55,8 @@ struct Diagram {
     std::vector<Box> boxes;
     std::vector<Edge> edges;
     std::vector<Frame> frames;
+    /// The caller will swap x and y, so a frame needs the room for its title on its left.
+    bool isTurned = false;
 };
 
 /// Points from top to bottom. Two with the same x are joined by a line, and others by a curve that leaves and

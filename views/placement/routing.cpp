@@ -192,7 +192,7 @@ private:
                 for (const int link : m_layers.linksAbove[id])
                     edges.emplace(vertex.x + m_layers.links[link].lowerOffset, titleWidth);
             }
-        double left = inside.x - framePadding;
+        double left = inside.x - (m_diagram.isTurned ? frameTitleHeight - 6 : framePadding);
         for (const auto& [x, room] : std::views::reverse(edges))
             if (left > x - room && left < x + frameClearance) left = x - room;
         double right = inside.x + inside.width + framePadding;

@@ -1,5 +1,7 @@
 #include "views/placement/straightening.h"
 
+#include "views/placement/swings.h"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -19,13 +21,12 @@ class Straightener {
 public:
     explicit Straightener(Layers& layers)
         : m_layers(layers), m_vertices(layers.vertices), m_links(layers.links), m_place(m_vertices.size()),
-          m_column(m_vertices.size(), -1) {
-        for (const std::vector<int>& row : layers.rows)
-            for (int i = 0; i < std::ssize(row); ++i) m_place[row[i]] = i;
-    }
-
+          m_column(m_vertices.size(), -1) {}
     void run() {
         centreOnMainPath();
+        pullInSwingingEdges(m_layers);
+        for (const std::vector<int>& row : m_layers.rows)
+            for (int i = 0; i < std::ssize(row); ++i) m_place[row[i]] = i;
         formColumns();
         sortColumns();
         separate();
@@ -167,7 +168,7 @@ private:
         return std::exchange(m_x[column], x) != x;
     }
 
-    const Layers& m_layers;
+    Layers& m_layers;
     std::vector<Vertex>& m_vertices;
     const std::vector<Link>& m_links;
     std::vector<int> m_place;   ///< By vertex: its index in its row.

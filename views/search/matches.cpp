@@ -10,7 +10,7 @@
 namespace graphstep {
 namespace {
 
-constexpr std::size_t mostMatchesListed = 300;
+constexpr std::size_t mostMatchesListed = 5000;
 constexpr int longestNameSearched = 2000;  ///< A fused operator bears the names of all its parts.
 
 QRegularExpression patternOf(const QString& query) {
@@ -58,7 +58,7 @@ private:
     SubgraphPath m_graph;
     QString m_prefix;
     std::array<std::vector<Match>, 3> m_grades;
-    Highlight m_all;
+    Highlight m_all{.kind = Highlight::Kind::Match};
     std::size_t m_count = 0;
 };
 
@@ -101,7 +101,8 @@ QString matchingAttribute(const Source& source, const QRegularExpression& patter
     return {};
 }
 
-void findTexts(MatchRanking& ranking, const Revision& revision, const QString& query, const Progress& progress) {
+void findTexts(MatchRanking& ranking, const Revision& revision, const QString& query, const Notation& notation,
+               const Progress& progress) {
     const QRegularExpression pattern = patternOf(query);
     const auto gradeOf = [&](const QString& name) {
         return name.compare(query, Qt::CaseInsensitive) == 0 ? MatchRanking::Exact : MatchRanking::InName;
@@ -124,7 +125,7 @@ void findTexts(MatchRanking& ranking, const Revision& revision, const QString& q
         const ValueId id(index);
         if (!revision.has(id) || captures.contains(id)) continue;
         const QString name = shortened(revision.value(id).name, longestNameSearched);
-        const QString shape = shortened(revision.fact(id).shapeText());
+        const QString shape = shortened(notation.shapeText(revision.fact(id)));
         if (name.contains(pattern))
             ranking.add(gradeOf(name), {.value = id}, name, shape);
         else if (shape.contains(pattern) || QString(shape).replace(u'×', 'x').contains(pattern))
@@ -134,13 +135,14 @@ void findTexts(MatchRanking& ranking, const Revision& revision, const QString& q
 
 }  // namespace
 
-Matches findMatches(const Revision& main, const SubgraphPath& shown, const QString& query, const Progress& progress) {
+Matches findMatches(const Revision& main, const SubgraphPath& shown, const QString& query, const Notation& notation,
+                    const Progress& progress) {
     const auto search = [&](bool asChain) {
         MatchRanking ranking(shown);
         forEachGraph(main, [&](const Revision& graph, const SubgraphPath& path, const std::string& prefix) {
             ranking.enter(path, prefix);
             asChain ? findChains(ranking, graph, query.split('>'), progress)
-                    : findTexts(ranking, graph, query, progress);
+                    : findTexts(ranking, graph, query, notation, progress);
         });
         return ranking.result();
     };

@@ -2,6 +2,7 @@
 
 #include "core/base/progress.h"
 #include "core/ir/history.h"
+#include "core/ir/notation.h"
 #include "views/state/cursor.h"
 
 namespace graphstep {
@@ -14,7 +15,7 @@ struct Match {
 };
 
 struct Matches {
-    std::vector<Match> best;  ///< The first few hundred, with exact names ahead of the rest.
+    std::vector<Match> best;  ///< The first few thousand, with exact names ahead of the rest.
     Highlight
         all;  ///< Those in the graph that is shown, with every node of a chain, and the nodes that hold the others.
     std::size_t count = 0;
@@ -23,7 +24,7 @@ struct Matches {
 /// Looks for a text, or a /regular expression/, in names, operators, attributes and shapes. `A > B` finds each operator
 /// A that feeds an operator B. Throws Error for a bad regular expression.
 /// It searches the main graph and every subgraph.
-Matches findMatches(const Revision& main, const SubgraphPath& shown, const QString& query,
+Matches findMatches(const Revision& main, const SubgraphPath& shown, const QString& query, const Notation& notation,
                     const Progress& progress = {});
 
 }  // namespace graphstep

@@ -6,6 +6,7 @@
 
 #include <QLineEdit>
 
+class QLabel;
 class QTreeWidget;
 
 namespace graphstep {
@@ -18,6 +19,9 @@ public:
 
     SearchBox(const Workspace& workspace, std::function<Commands()> commands, QWidget* parent = nullptr);
 
+    /// Goes to the next match of the text in the field, or with -1 to the one before.
+    void findNext(int direction);
+
     QSize sizeHint() const override { return {290, QLineEdit::sizeHint().height()}; }
 
 protected:
@@ -26,7 +30,10 @@ protected:
 
 private:
     void search();
-    void list(const Matches& matches, const QString& note);
+    void find(std::function<void()> found);
+    void goToMatch(std::size_t index);
+    void showCount();
+    void list(const QString& note);
     void addRow(const QString& title, const QString& detail, std::function<void()> choose);
     void chooseRow(int row);
     void dismiss();
@@ -35,6 +42,9 @@ private:
     std::function<Commands()> m_commands;
     QTreeWidget* m_list;
     std::vector<std::function<void()>> m_choices;
+    QLabel* m_count;
+    std::optional<Matches> m_matches;  ///< For the text in the field.
+    std::optional<std::size_t> m_current;
     bool m_chooseWhenListed = false;  ///< Enter came before the results did.
     LatestJob m_job{this};
 };

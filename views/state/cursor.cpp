@@ -17,15 +17,35 @@ bool Cursor::hasBreakpointInside(NodeId owner) const {
 }
 
 void Cursor::setStage(Stage stage) {
-    if (std::exchange(m_stage, stage) != stage) emit moved();
+    if (std::exchange(m_stage, stage) == stage) return;
+    select(m_selection);  // Each stage may have groups of its own.
+    emit moved();
 }
 
 void Cursor::setStep(StepId step) {
-    if (std::exchange(m_steps[{m_subgraph, m_stage}], step) != step) emit moved();
+    if (step != this->step() || m_steppedFrom) stepOver(nullptr, {}, step);
+}
+
+void Cursor::stepOver(NodeGroupPtr group, StepId first, StepId last) {
+    m_steps[{m_subgraph, m_stage}] = last;
+    setSelection({}, std::move(group), first);
+    emit moved();
 }
 
 void Cursor::select(Selection selection) {
-    if (std::exchange(m_selection, selection) != selection) emit selectionChanged();
+    setSelection(selection, nullptr, {});
+}
+
+void Cursor::selectGroup(NodeGroupPtr group) {
+    setSelection({}, std::move(group), {});
+}
+
+void Cursor::setSelection(Selection selection, NodeGroupPtr group, StepId steppedFrom) {
+    const bool changes = selection != m_selection || group != m_group;
+    m_selection = selection;
+    m_group = std::move(group);
+    m_steppedFrom = steppedFrom;
+    if (changes) emit selectionChanged();
 }
 
 void Cursor::reveal(Selection selection) {
@@ -61,6 +81,8 @@ void Cursor::moveTo(SubgraphPath subgraph, Ints iterations, Selection selection)
     m_subgraph = std::move(subgraph);
     m_iterations = std::move(iterations);
     m_selection = selection;
+    m_group = nullptr;
+    m_steppedFrom = {};
     m_highlight = {};
     m_overlay = {};
     m_question = {};
@@ -97,6 +119,7 @@ void Cursor::setCut(CutMarks cut) {
 
 void Cursor::moveToEnds() {
     m_steps.clear();
+    select(m_selection);
     emit moved();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "passes/stage.h"
+#include "views/state/node_group.h"
 
 #include <QObject>
 #include <QString>
@@ -37,10 +38,13 @@ struct CutMarks {
     bool operator==(const CutMarks&) const = default;
 };
 
-/// A lit path, such as the derivation of a dim.
+/// Nodes and tensors that the canvas marks, such as the derivation of a dim.
 struct Highlight {
+    enum class Kind { Path, Conflict, Match, Cut, Change };
+
     std::vector<NodeId> nodes;
     std::vector<ValueId> values;
+    Kind kind = Kind::Path;
 
     bool empty() const { return nodes.empty() && values.empty(); }
     bool operator==(const Highlight&) const = default;
@@ -68,6 +72,10 @@ public:
     /// Each stage of each graph remembers its own step. One past the stage's end, as at first, stands for the end.
     StepId step() const;
     const Selection& selection() const { return m_selection; }
+    /// The closed group that is selected, or that the last step went over. Null while a node or tensor is selected.
+    const NodeGroupPtr& group() const { return m_group; }
+    /// If the last step went over group(), the first of the steps that it took.
+    StepId steppedFrom() const { return m_steppedFrom; }
     const Highlight& highlight() const { return m_highlight; }
     const Overlay& overlay() const { return m_overlay; }
     /// The dim whose derivation is shown.
@@ -80,8 +88,12 @@ public:
     const CutMarks& cut() const { return m_cut; }
 
     void setStage(Stage stage);
+    /// Clears the selection, so that every view follows the step.
     void setStep(StepId step);
+    /// The same for the steps from `first` to `last`, all in a group that is to be shown closed.
+    void stepOver(NodeGroupPtr group, StepId first, StepId last);
     void select(Selection selection);
+    void selectGroup(NodeGroupPtr group);
     /// Selects, and asks the canvas to bring it into view.
     void reveal(Selection selection);
     /// The same in any graph.
@@ -116,6 +128,7 @@ signals:
     void cutChanged();
 
 private:
+    void setSelection(Selection selection, NodeGroupPtr group, StepId steppedFrom);
     void moveTo(SubgraphPath subgraph, Ints iterations, Selection selection);
 
     Stage m_stage = shapePass();
@@ -123,6 +136,8 @@ private:
     Ints m_iterations;
     std::map<std::pair<SubgraphPath, Stage>, StepId> m_steps;
     Selection m_selection;
+    NodeGroupPtr m_group;
+    StepId m_steppedFrom;
     Highlight m_highlight;
     Overlay m_overlay;
     DimChoice m_question;

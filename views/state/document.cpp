@@ -40,6 +40,11 @@ void Document::publish(Verdict verdict) {
     emit verdictChanged();
 }
 
+void Document::setLabels(ClassLabels labels) {
+    m_labels = std::move(labels);
+    emit labelsChanged();
+}
+
 const Analysis& Document::analysisAt(const Cursor& cursor) const {
     const SubgraphPath& path = cursor.subgraph();
     if (path.empty()) return m_analysis;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/labels.h"
 #include "passes/jobs/analyze.h"
 #include "passes/jobs/run.h"
 #include "views/state/cursor.h"
@@ -44,11 +45,13 @@ public:
     /// Of the graph after the last pass. Null until the user runs, and again once the analysis changes.
     const std::shared_ptr<const RunResult>& run() const { return m_run.result; }
     const Verdict& verdict() const { return m_verdict; }
+    const ClassLabels& labels() const { return m_labels; }
 
     /// `another` says that this is not the open model with other options or an edit, so views start afresh.
     void publish(Analysis analysis, bool another);
     void publish(std::shared_ptr<const RunResult> run);
     void publish(Verdict verdict);
+    void setLabels(ClassLabels labels);
     void publish(SubgraphRun inside);
 
     /// These are about the graph that the cursor stands in.
@@ -74,6 +77,7 @@ signals:
     /// Follows runChanged(), and also tells of the run inside a subgraph.
     void shownRunChanged();
     void verdictChanged();
+    void labelsChanged();
 
 private:
     struct SteppedRun {
@@ -92,6 +96,7 @@ private:
     SubgraphRun m_inside;
     SteppedRun m_insideRun;
     Verdict m_verdict;
+    ClassLabels m_labels;
 };
 
 }  // namespace graphstep

@@ -38,9 +38,13 @@ void carryOptions(PassOptions& options, const Graph& before, const Graph& after)
             for (int axis = 0; axis < before.value(id).stored.rank().value_or(0); ++axis)
                 options.infer.symbols.erase(symbolNameFor(fmt::format("{}_dim{}", name, axis)));
     }
+    const auto isGone = [&](const auto& setting) { return !after.findValue(setting.first); };
     for (const ValueId id : before.outputs)
         moveSetting(options.layout.outputs, before.value(id).name, after.value(id).name);
     for (const NodeId id : before.nodes()) moveSetting(options.layout.pins, before.node(id).name, after.node(id).name);
+    std::erase_if(options.layout.outputs, isGone);
+    for (const NodeId id : before.nodes())
+        if (after.node(id).removed) options.layout.pins.erase(before.node(id).name);
 }
 
 NodeId editedNode(const Graph& graph, const Edit::Subject& subject) {
@@ -84,15 +88,17 @@ Model editedModel(const Model& model, const Edit& edit, const Progress& progress
     const ValueId tensor = editedTensor(*model.graph, edit.tensor);
     const std::string word = edit.words.value(0).toStdString();
     const std::string second = edit.words.value(1).toStdString();
+    const auto declared = [&](ValueId output) { return factToDeclare(model, output, edit.sizes, progress); };
     switch (edit.kind) {
+    case Edit::Kind::Bypass: return withNodeBypassed(model, neededSubject(node), declared);
+    case Edit::Kind::Delete: return withoutNode(model, neededSubject(node), declared);
     case Edit::Kind::Attribute: return withAttribute(model, neededSubject(node), word, second);
     case Edit::Kind::Constant: return withConstant(model, neededSubject(tensor), word, node);
     case Edit::Kind::Quantization: return withQuantization(model, neededSubject(tensor), word, second);
     case Edit::Kind::FixInput: return withFixedInput(model, neededSubject(tensor), word);
     case Edit::Kind::Name:
         return node ? withNodeName(model, node, word) : withTensorName(model, neededSubject(tensor), word);
-    case Edit::Kind::Output:
-        return withOutput(model, tensor, factToDeclare(model, neededSubject(tensor), edit.sizes, progress));
+    case Edit::Kind::Output: return withOutput(model, tensor, declared(neededSubject(tensor)));
     case Edit::Kind::Feed: {
         const Model feeder = loadModel(word, {}, progress);
         return withInputFrom(model, neededSubject(tensor), feeder, neededSubject(feeder.graph->findValue(second)));

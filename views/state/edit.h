@@ -26,6 +26,8 @@ struct Edit {
         FreeSymbol,         ///< The word is a symbol of `sizes`, which become the chosen ones.
         Quantization,       ///< The words are the scale and the zero point of `tensor`. An empty one stays.
         FixInput,           ///< The word has the elements of the constant that takes the place of the input `tensor`.
+        Bypass,             ///< Of `node`. A tensor that becomes an output has the type that it has at `sizes`.
+        Delete,             ///< Likewise.
     };
 
     /// A node or a tensor. Names need not be unique, so the index decides for as long as it has that name.

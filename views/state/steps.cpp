@@ -1,5 +1,9 @@
 #include "views/state/steps.h"
 
+#include "core/ir/dialect.h"
+#include "passes/layout/step_words.h"
+#include "views/common/format.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -21,10 +25,6 @@ ValueId firstWithNan(const RunRecord& record, const std::vector<ValueId>& values
     return found == values.end() ? ValueId() : *found;
 }
 
-std::string durationText(double seconds) {
-    return seconds < 1e-4 ? fmt::format("{:.1f} µs", seconds * 1e6) : fmt::format("{:.2f} ms", seconds * 1e3);
-}
-
 std::string observationText(const Observation& seen) {
     const kernels::Statistics& statistics = seen.statistics;
     std::string text = fmt::format("{} {}", nameOf(seen.dtype), extentsText(seen.extents));
@@ -43,6 +43,7 @@ Sentence::Part linkInRun(const Revision& end, const Graph& graph, ValueId value)
 Steps::Steps(const Document& document, const Cursor& cursor) : m_stage(cursor.stage()) {
     if (m_stage == Stage::model() || !document.isOpen()) return;
     m_history = document.analysisAt(cursor).after(m_stage.shownPass()).sharedHistory();
+    m_notation = std::make_shared<const Notation>(document.analysis().notation);
     if (m_stage == Stage::run()) m_run = document.runAt(cursor);
 }
 
@@ -63,9 +64,21 @@ Step::Kind Steps::kind(StepId step) const {
     return state == NodeRun::State::Done ? Step::Kind::Changed : Step::Kind::Unchanged;
 }
 
+bool Steps::isMinor(StepId step) const {
+    if (!algorithm().empty() || kind(step) > Step::Kind::Changed) return false;
+    if (kind(step) == Step::Kind::Unchanged) return true;
+    const NodeId id = node(step);
+    const bool rewrites = m_stage == simplifyPass();
+    return id && !rewrites && id.index() < m_history->nodeCount() && constantOf(Revision(m_history).node(id).meaning);
+}
+
+bool Steps::convertsWeight(StepId step) const {
+    return !m_run && isWeightConversion(m_history->step(step));
+}
+
 StepText Steps::text(StepId step) const {
     if (step == StepId(0) || count() == 0) return introduction();
-    return m_run ? runText(node(step)) : Revision(m_history, step).describe();
+    return m_run ? runText(node(step)) : m_notation->applied(Revision(m_history, step).describe());
 }
 
 const std::vector<std::string>& Steps::algorithm() const {
@@ -105,7 +118,7 @@ StepText Steps::runText(NodeId id) const {
         text.detail << (outcome.message.empty() ? "It needs the output of a node that failed." : outcome.message);
         return text;
     }
-    text.title << (makesNan(id) ? " made a NaN" : " ran in " + durationText(outcome.seconds));
+    text.title << (makesNan(id) ? " made a NaN" : " ran in " + durationText(outcome.seconds).toStdString());
     std::string_view separator;
     const auto report = [&](const std::vector<ValueId>& values, std::string_view verb) {
         for (const ValueId value : values)
@@ -114,7 +127,7 @@ StepText Steps::runText(NodeId id) const {
                             << ".";
     };
     if (makesNan(id)) report(ran.inputs, "It read ");
-    report(ran.outputs, "It made ");
+    report(ran.outputs, "It gave ");
     if (const ValueId tainted = firstWithNan(record, ran.inputs); tainted && firstWithNan(record, ran.outputs))
         text.detail << " The NaN came in with " << link(tainted) << ".";
     return text;

@@ -19,6 +19,8 @@ signals:
     void run();
     void chooseInputs();
     void exportModel();
+    /// Lets the values of the selected tensor fill the window, or ends that.
+    void enlargeValues();
     /// A menu of what can be done with the selection.
     void showCommands();
     void reportFailure(const QString& attempt, const QString& cause);
@@ -36,6 +38,14 @@ struct Workspace {
     const Analysis& analysis() const { return document.analysisAt(cursor); }
     const std::shared_ptr<const RunResult>& run() const { return document.runAt(cursor); }
     Revision revision() const { return document.revisionAt(cursor); }
+
+    const Notation& notation() const { return document.analysis().notation; }
+    /// What the panels are about: the selection or, with none, the node of the current step. Empty for a group.
+    Selection subject() const {
+        const bool follows =
+            cursor.selection().empty() && !cursor.group() && (cursor.step() || cursor.stage() == Stage::run());
+        return follows ? Selection{.node = document.currentNode(cursor)} : cursor.selection();
+    }
 };
 
 }  // namespace graphstep

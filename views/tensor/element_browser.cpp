@@ -1,6 +1,7 @@
 #include "views/tensor/element_browser.h"
 
 #include "views/common/controls.h"
+#include "views/common/copying.h"
 #include "views/tensor/cell_model.h"
 #include "views/tensor/plots.h"
 
@@ -16,10 +17,10 @@
 
 namespace graphstep {
 
-ElementBrowser::ElementBrowser(QWidget* parent)
+ElementBrowser::ElementBrowser(bool large, QWidget* parent)
     : QWidget(parent), m_modes(new QButtonGroup(this)),
-      m_grid(new ChannelGrid([this](std::int64_t plane) { choose(Heat, m_planes.offset(plane)); })),
-      m_heatMap(new HeatMap), m_cells(new CellModel(this)), m_table(new QTableView), m_pager(new QWidget),
+      m_grid(new ChannelGrid(large, [this](std::int64_t plane) { choose(Heat, m_planes.offset(plane)); })),
+      m_heatMap(new HeatMap(large)), m_cells(new CellModel(this)), m_table(new QTableView), m_pager(new QWidget),
       m_page(plainLabel({}, "muted")), m_slicers(new QWidget), m_rowAxis(new QComboBox), m_columnAxis(new QComboBox),
       m_positionGrid(new QGridLayout(m_slicers)) {
     auto* modes = new QHBoxLayout;
@@ -36,7 +37,8 @@ ElementBrowser::ElementBrowser(QWidget* parent)
 
     m_table->setAccessibleName(tr("Values"));
     m_table->setModel(m_cells);
-    m_table->setFixedHeight(190);
+    if (!large) m_table->setFixedHeight(190);
+    offerCopying(*m_table);
     m_table->setTabKeyNavigation(false);
     m_table->horizontalHeader()->setDefaultSectionSize(92);
     m_table->verticalHeader()->setDefaultSectionSize(22);
@@ -69,7 +71,7 @@ ElementBrowser::ElementBrowser(QWidget* parent)
     column->setContentsMargins({});
     column->addLayout(modes);
     for (QWidget* widget : std::initializer_list<QWidget*>{m_grid, m_heatMap, m_table, m_pager, m_slicers})
-        column->addWidget(widget);
+        column->addWidget(widget, large && widget != m_pager && widget != m_slicers ? 1 : 0);
 }
 
 void ElementBrowser::setTensor(const TensorSummary& summary, const Layout& layout) {

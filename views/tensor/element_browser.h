@@ -21,7 +21,8 @@ class HeatMap;
 /// A tensor's elements as a grid of channels, a heat map, an image or a table, with the controls that slice it.
 class ElementBrowser final : public QWidget {
 public:
-    explicit ElementBrowser(QWidget* parent = nullptr);
+    /// A `large` one takes all the height that it is given.
+    explicit ElementBrowser(bool large = false, QWidget* parent = nullptr);
 
     /// The tensor must have elements.
     void setTensor(const TensorSummary& summary, const Layout& layout);

@@ -27,8 +27,8 @@ double shownAspect(const Planes& planes, double tallest) {
 
 }  // namespace
 
-ChannelGrid::ChannelGrid(std::function<void(std::int64_t)> chosen, QWidget* parent)
-    : QWidget(parent), m_chosen(std::move(chosen)) {
+ChannelGrid::ChannelGrid(bool large, std::function<void(std::int64_t)> chosen, QWidget* parent)
+    : QWidget(parent), m_isLarge(large), m_chosen(std::move(chosen)) {
     setAccessibleName(tr("Channel heat maps"));
     setCursor(Qt::PointingHandCursor);
 }
@@ -42,15 +42,20 @@ void ChannelGrid::setPlanes(const Planes& planes, const ColourScale& scale, std:
 }
 
 int ChannelGrid::tileColumns() const {
+    if (m_isLarge) return static_cast<int>(std::clamp(std::ceil(std::sqrt(2.0 * double(m_planes.count()))), 1.0, 12.0));
     return m_planes.count() <= 4 || m_planes.count() == 8 ? 4 : mostTileColumns;
 }
 
 std::int64_t ChannelGrid::pageSize() const {
-    return std::clamp<std::int64_t>(m_planes.count(), 1, tileColumns() * tileRows);
+    return std::clamp<std::int64_t>(m_planes.count(), 1, tileColumns() * (m_isLarge ? 2 * tileRows : tileRows));
 }
 
 QRect ChannelGrid::tileRect(std::int64_t tile, int width) const {
-    const int across = (width + tileGap) / tileColumns();
+    int across = (width + tileGap) / tileColumns();
+    if (const auto rows = (pageSize() + tileColumns() - 1) / tileColumns(); m_isLarge)
+        across = std::min(across,
+                          static_cast<int>((double(height()) / double(rows) - tileGap) / shownAspect(m_planes, 1.5)) +
+                              tileGap);
     const int down = static_cast<int>((across - tileGap) * shownAspect(m_planes, 1.5)) + tileGap;
     return {int(tile % tileColumns()) * across, int(tile / tileColumns()) * down, across - tileGap, down - tileGap};
 }
@@ -91,7 +96,7 @@ bool ChannelGrid::event(QEvent* event) {
     return true;
 }
 
-HeatMap::HeatMap(QWidget* parent) : QWidget(parent) {
+HeatMap::HeatMap(bool large, QWidget* parent) : QWidget(parent), m_isLarge(large) {
     setAccessibleName(tr("Heat map"));
     setMouseTracking(true);
 }
@@ -102,12 +107,13 @@ void HeatMap::setPlanes(const Planes& planes, const ColourScale& scale, std::int
     m_scale = scale;
     m_plane = plane;
     m_asImage = asImage;
-    setFixedHeight(static_cast<int>(std::min(230.0, 300 * shownAspect(planes, 5))));
+    if (!m_isLarge) setFixedHeight(static_cast<int>(std::min(230.0, 300 * shownAspect(planes, 5))));
     update();
 }
 
 QRectF HeatMap::frame() const {
-    return {0, 0, std::min<double>(width(), height() / shownAspect(m_planes, 5)), double(height())};
+    const double across = std::min<double>(width(), height() / shownAspect(m_planes, 5));
+    return {0, 0, across, m_isLarge ? across * shownAspect(m_planes, 5) : double(height())};
 }
 
 QPointF HeatMap::cellAt(QPointF point) const {

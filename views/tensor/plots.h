@@ -13,12 +13,12 @@ namespace graphstep {
 class ChannelGrid final : public QWidget {
 public:
     /// `chosen` is called with the plane that the user clicks.
-    explicit ChannelGrid(std::function<void(std::int64_t)> chosen, QWidget* parent = nullptr);
+    ChannelGrid(bool large, std::function<void(std::int64_t)> chosen, QWidget* parent = nullptr);
 
     void setPlanes(const Planes& planes, const ColourScale& scale, std::int64_t plane);
     std::int64_t pageSize() const;
     std::int64_t firstShown() const { return m_plane - m_plane % pageSize(); }
-    bool hasHeightForWidth() const override { return true; }
+    bool hasHeightForWidth() const override { return !m_isLarge; }
     int heightForWidth(int width) const override;
 
 protected:
@@ -31,6 +31,7 @@ private:
     QRect tileRect(std::int64_t tile, int width) const;
     std::optional<std::int64_t> planeAt(QPoint point) const;
 
+    bool m_isLarge;
     std::function<void(std::int64_t)> m_chosen;
     Planes m_planes;
     ColourScale m_scale;
@@ -40,7 +41,7 @@ private:
 /// One plane. The wheel zooms, a drag pans, and the numbers appear once the cells are large enough.
 class HeatMap final : public QWidget {
 public:
-    explicit HeatMap(QWidget* parent = nullptr);
+    explicit HeatMap(bool large, QWidget* parent = nullptr);
 
     void setPlanes(const Planes& planes, const ColourScale& scale, std::int64_t plane, bool asImage);
 
@@ -61,6 +62,7 @@ private:
     Planes m_planes;
     ColourScale m_scale;
     std::int64_t m_plane = 0;
+    bool m_isLarge;
     bool m_asImage = false;
     QRectF m_cells;
     QPointF m_grabbed;

@@ -12,6 +12,7 @@
 
 #include "core/ops/quantization/quantize_linear.h"
 #include <QBoxLayout>
+#include <QScrollArea>
 
 namespace graphstep {
 namespace {
@@ -24,14 +25,16 @@ bool hasElements(const Tensor& tensor) {
 
 }  // namespace
 
-TensorView::TensorView(const Workspace& workspace, WatchList& watchList, QWidget* parent)
-    : Panel(workspace, parent), m_watchList(watchList), m_title(new TextPane(workspace.cursor, tr("Tensor"))),
-      m_browser(new ElementBrowser), m_histogram(new Histogram),
-      m_statistics(new TextPane(workspace.cursor, tr("Statistics"))) {
+TensorView::TensorView(const Workspace& workspace, WatchList& watchList, Size size, QWidget* parent)
+    : Panel(workspace, parent), m_watchList(watchList), m_size(size),
+      m_title(new TextPane(workspace.cursor, tr("Tensor"))), m_browser(new ElementBrowser(size == Size::Large)),
+      m_histogram(new Histogram), m_statistics(new TextPane(workspace.cursor, tr("Statistics"))) {
     for (QWidget* widget : std::initializer_list<QWidget*>{m_title, m_browser, m_histogram, m_statistics}) {
         column().addWidget(widget);
         widget->hide();
     }
+    if (size == Size::Large) arrangeLarge();
+    refreshOn(workspace.document, &Document::labelsChanged);
     refreshOn(workspace.cursor, &Cursor::moved);
     refreshOn(workspace.cursor, &Cursor::selectionChanged);
     refreshOn(workspace.document, &Document::shownRunChanged);
@@ -40,12 +43,30 @@ TensorView::TensorView(const Workspace& workspace, WatchList& watchList, QWidget
     refreshOn(m_saving, &LatestJob::runningChanged);
 }
 
+void TensorView::arrangeLarge() {
+    auto* figures = new QWidget;
+    auto* side = new QVBoxLayout(figures);
+    side->setContentsMargins({});
+    side->addWidget(m_histogram);
+    side->addWidget(m_statistics);
+    side->addStretch();
+    auto* area = new QScrollArea;
+    area->setFrameShape(QFrame::NoFrame);
+    area->setWidgetResizable(true);
+    area->setFixedWidth(300);
+    area->setWidget(figures);
+    auto* row = new QHBoxLayout;
+    column().addLayout(row, 1);
+    row->setSpacing(18);
+    row->addWidget(m_browser, 1);
+    row->addWidget(area, 0, Qt::AlignRight);
+}
+
 ValueId TensorView::valueAtCursor() const {
     const Revision revision = m_workspace.revision();
     const auto& run = m_workspace.run();
-    Selection chosen = m_workspace.cursor.selection();
-    if (chosen.empty() && m_workspace.cursor.stage() == Stage::run())
-        chosen.node = m_workspace.document.currentNode(m_workspace.cursor);
+    Selection chosen = m_workspace.subject();
+    if (m_workspace.cursor.steppedFrom()) chosen.node = m_workspace.document.currentNode(m_workspace.cursor);
     if (run && revision.has(chosen.node) && !revision.node(chosen.node).outputs.empty())
         chosen.value = revision.node(chosen.node).outputs.front();
     return chosen.value;
@@ -53,7 +74,7 @@ ValueId TensorView::valueAtCursor() const {
 
 void TensorView::refresh() {
     const TensorOrigin origin = originOf(m_workspace, valueAtCursor());
-    setCollapsed(!origin.value);
+    setCollapsed(!origin.value && m_size == Size::InPanel);
     if (std::exchange(m_origin, origin) == origin) return describe();
     if (origin.available()) return loadOrigin();
     m_job.cancel();
@@ -61,14 +82,16 @@ void TensorView::refresh() {
 }
 
 void TensorView::loadOrigin() {
-    load([origin = m_origin, wantsReal = m_wantsReal](const Progress& progress) {
+    load([origin = m_origin, wanted = m_wantedPart](const Progress& progress) {
         Tensor tensor = origin.fetch(progress);
         Loaded loaded{.quantization = quantizationOf(origin, tensor, progress)};
         try {
-            if (loaded.quantization && wantsReal) {
-                tensor = dequantizedValues(tensor, loaded.quantization->quantization);
-                loaded.isReal = true;
-            }
+            const Quantization known = loaded.quantization ? loaded.quantization->quantization : Quantization();
+            const Tensor& parameter = wanted == Part::Scales ? known.scale : known.zeroPoint;
+            if (known.scale && wanted == Part::Real)
+                std::tie(tensor, loaded.part) = std::pair(dequantizedValues(tensor, known), wanted);
+            else if (wanted > Part::Real && parameter && parameter.count() > 1)
+                std::tie(tensor, loaded.part) = std::pair(parameter, wanted);
         } catch (const Error& error) {
             loaded.failure = tr("No real values: %1").arg(qtText(error.what()));
         }
@@ -89,7 +112,8 @@ void TensorView::load(std::function<Loaded(const Progress&)> fetch) {
 
 void TensorView::setLoaded(Loaded loaded) {
     m_loaded = std::move(loaded);
-    if (hasElements(m_loaded.summary.tensor)) m_browser->setTensor(m_loaded.summary, m_origin.layout);
+    if (hasElements(m_loaded.summary.tensor))
+        m_browser->setTensor(m_loaded.summary, m_loaded.part > Part::Real ? Layout() : m_origin.layout);
     m_browser->setVisible(hasElements(m_loaded.summary.tensor));
     m_histogram->setSummary(m_loaded.summary);
     describe();
@@ -100,23 +124,33 @@ void TensorView::setLoaded(Loaded loaded) {
 
 void TensorView::describe() {
     const Tensor& tensor = m_loaded.summary.tensor;
-    if (!m_origin.value || (tensor && m_job.isRunning())) return;
+    if (tensor && m_job.isRunning()) return;
+    const bool isLarge = m_size == Size::Large;
     Page title;
     Page below;
+    const auto toggleSize = [&requests = m_workspace.requests] { emit requests.enlargeValues(); };
     title.heading(tr("Values"));
+    if (!m_origin.value) {
+        title.text("   ").action(tr("Close"), toggleSize, tr("Esc"));
+        m_title->setPage(title.paragraph().text(tr("Select a tensor first, or step through a run."), Tone::Muted));
+        return m_statistics->setPage(below);
+    }
+    if (isLarge) title.text("   ").text(shortened(m_workspace.revision().value(m_origin.value).name), Tone::Strong);
     if (tensor) {
         title.text("   " + qtText(tensor.isSequence() ? "sequence" : extentsText(tensor.extents())) + ' ', Tone::Muted);
-        if (m_origin.layout.defined()) title.layout(m_origin.layout);
+        if (m_origin.layout.defined() && m_loaded.part <= Part::Real) title.layout(m_origin.layout);
     }
     title.text("   ").action(m_watchList.holds(m_origin.value) ? tr("Stop watching") : tr("Watch"),
                              [this, id = m_origin.value] { m_watchList.toggle(id); });
+    if (isLarge || hasElements(tensor))
+        title.text("   ").action(isLarge ? tr("Close") : tr("Enlarge"), toggleSize, tr("Ctrl+T"));
     if (tensor) {
         if (m_loaded.quantization) addQuantization(title, *m_loaded.quantization);
         tensor.isSequence() ? addItems(below) : addStatistics(below);
     } else if (m_job.isRunning()) {
         title.paragraph().text(tr("Reading…"), Tone::Muted);
     } else if (m_loaded.failure.isEmpty() && m_workspace.run()) {
-        title.paragraph().text(tr("CorrectLayout removed this tensor, so the run did not compute it."), Tone::Muted);
+        title.paragraph().text(tr("A pass removed this tensor, so the run did not compute it."), Tone::Muted);
     } else if (m_loaded.failure.isEmpty()) {
         title.paragraph().action(tr("Run the model"), [this] { emit m_workspace.requests.run(); });
         title.text(tr(" to see them."), Tone::Muted);
@@ -129,12 +163,17 @@ void TensorView::describe() {
 void TensorView::addQuantization(Page& page, const ShownQuantization& shown) {
     const Quantization& quantization = shown.quantization;
     page.paragraph();
-    for (const auto& [real, name] : {std::pair{false, tr("Quantized values")}, {true, tr("Real values")}}) {
-        if (real == m_loaded.isReal)
+    std::vector<std::pair<Part, QString>> parts{{Part::Quantized, tr("Quantized values")},
+                                                {Part::Real, tr("Real values")}};
+    if (quantization.scale.count() > 1) parts.emplace_back(Part::Scales, tr("Scales"));
+    if (quantization.zeroPoint && quantization.zeroPoint.count() > 1)
+        parts.emplace_back(Part::ZeroPoints, tr("Zero points"));
+    for (const auto& [part, name] : parts) {
+        if (part == m_loaded.part)
             page.text(name, Tone::Strong);
         else
-            page.action(name, [this, wanted = real] {
-                m_wantsReal = wanted;
+            page.action(name, [this, wanted = part] {
+                m_wantedPart = wanted;
                 loadOrigin();
             });
         page.text("   ");
@@ -224,10 +263,16 @@ void TensorView::addLargest(Page& page) {
             });
     }
     const Planes& planes = m_browser->planes();
+    const ClassLabels& labels = m_workspace.document.labels();
+    // An inner tensor may have as many channels as there are classes by chance, so it must be one score for each.
+    const bool isOutput = std::ranges::count(m_workspace.revision().outputs(), m_origin.value) > 0;
+    const bool mayHaveClasses = m_origin.executor && (isOutput || planes.tensor().count() == std::ssize(labels));
+    const std::optional<int> classes = mayHaveClasses ? classAxisOf(planes.tensor().extents(), labels) : std::nullopt;
     for (const std::int64_t offset : std::span(largest).first(std::min(m_largestShown, largest.size()))) {
         page.row().action(
             planes.indexText(offset), [this, offset] { m_browser->reveal(offset); }, tr("Show it in the table"));
         page.cell().text(planes.text(offset, 6));
+        if (classes) page.cell().text(shortened(labels[planes.indexOf(offset)[*classes]], 60), Tone::Strong);
     }
 }
 

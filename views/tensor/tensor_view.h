@@ -16,17 +16,23 @@ class WatchList;
 /// after a run.
 class TensorView final : public Panel {
 public:
-    TensorView(const Workspace& workspace, WatchList& watchList, QWidget* parent = nullptr);
+    enum class Size { InPanel, Large };
+
+    TensorView(const Workspace& workspace, WatchList& watchList, Size size = Size::InPanel, QWidget* parent = nullptr);
 
 private:
+    /// What is shown of a quantized tensor.
+    enum class Part { Quantized, Real, Scales, ZeroPoints };
+
     struct Loaded {
         TensorSummary summary;
         std::optional<ShownQuantization> quantization;
-        bool isReal = false;  ///< The summary is of the dequantized values.
+        Part part = Part::Quantized;
         QString failure;
     };
     using Writer = std::function<void(const std::filesystem::path&, const Progress&)>;
 
+    void arrangeLarge();
     void refresh() override;
     ValueId valueAtCursor() const;
     void loadOrigin();
@@ -41,10 +47,11 @@ private:
     void save(const QString& filter, const QString& suggestion, const Writer& write);
 
     WatchList& m_watchList;
+    Size m_size;
     TensorOrigin m_origin;
     Loaded m_loaded;
     // These two are kept from one tensor to the next.
-    bool m_wantsReal = false;
+    Part m_wantedPart = Part::Quantized;
     std::size_t m_largestShown = 5;
     TextPane* m_title;
     ElementBrowser* m_browser;

@@ -29,6 +29,7 @@ QVariant StepListModel::data(const QModelIndex& index, int role) const {
     }
     if (role == Qt::DisplayRole) return briefText(m_steps.text(step).title);
     if (role != Qt::ForegroundRole) return {};
+    if (m_steps.isMinor(step) || m_steps.convertsWeight(step)) return theme.mutedText;
     switch (m_steps.kind(step)) {
     case Step::Kind::Unchanged: return theme.mutedText;
     case Step::Kind::Changed: return theme.text;

@@ -1,5 +1,6 @@
 #include "views/timeline/step_slider.h"
 
+#include "views/common/format.h"
 #include "views/common/theme.h"
 
 #include <QMouseEvent>
@@ -27,11 +28,19 @@ StepSlider::StepSlider(QWidget* parent) : QAbstractSlider(parent) {
 void StepSlider::setSteps(const Steps& steps) {
     const int count = static_cast<int>(steps.count());
     m_marks.clear();
+    m_weights.clear();
     for (int step = 1; step <= count; ++step)
-        if (const Step::Kind kind = steps.kind(StepId(step)); kind > Step::Kind::Changed)
+        if (steps.convertsWeight(StepId(step)))
+            m_weights.push_back(step);
+        else if (const Step::Kind kind = steps.kind(StepId(step)); kind > Step::Kind::Changed)
             m_marks.emplace_back(step, kind);
     // Problems go last, so that they are painted on top.
     std::ranges::stable_sort(m_marks, {}, &std::pair<int, Step::Kind>::second);
+    const auto inserted = std::ranges::count(m_marks, Step::Kind::Inserted, &std::pair<int, Step::Kind>::second);
+    setToolTip(m_weights.empty() ? QString()
+                                 : tr("Orange marks: %1. Grey ticks: %2.")
+                                       .arg(quantity(inserted, "inserted transpose"),
+                                            quantity(std::ssize(m_weights), "converted weight")));
     setRange(0, count);
     setEnabled(count > 0);
     update();
@@ -56,6 +65,7 @@ void StepSlider::paintEvent(QPaintEvent*) {
     if (!isEnabled()) return;
     painter.setPen(QPen(theme.accent, 4, Qt::SolidLine, Qt::RoundCap));
     painter.drawLine(QLineF(sliderInset, middle, xOf(value()), middle));
+    for (const int step : m_weights) painter.fillRect(QRectF(std::round(xOf(step)), middle + 4, 1, 4), theme.mutedText);
     QColor handle = theme.accent;
     std::pair<int, Step::Kind> painted{-1, {}};
     for (const auto& [step, kind] : m_marks) {

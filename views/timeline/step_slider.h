@@ -6,7 +6,7 @@
 
 namespace graphstep {
 
-/// A slider over a stage's steps, with marks for insertions, removals and problems.
+/// A slider over a stage's steps, with marks for insertions, removals and problems, and ticks for converted weights.
 class StepSlider final : public QAbstractSlider {
 public:
     explicit StepSlider(QWidget* parent = nullptr);
@@ -25,6 +25,7 @@ private:
     int stepAt(double x) const;
 
     std::vector<std::pair<int, Step::Kind>> m_marks;
+    std::vector<int> m_weights;
 };
 
 }  // namespace graphstep

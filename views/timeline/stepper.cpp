@@ -8,10 +8,9 @@ namespace graphstep {
 Stepper::Stepper(const Workspace& workspace, QObject* parent)
     : QObject(parent), first(makeCommand(this, tr("First Step"), Qt::CTRL | Qt::Key_Home,
                                          [this] { m_workspace.cursor.setStep(StepId(0)); })),
-      back(makeCommand(this, tr("Step Back"), Qt::SHIFT | Qt::Key_F10,
-                       [this] { m_workspace.cursor.setStep(StepId(position() - 1)); })),
+      back(makeCommand(this, tr("Step Back"), Qt::SHIFT | Qt::Key_F10, [this] { stepBack(); })),
       play(makeCommand(this, tr("Play"), Qt::Key_F6, [this] { setPlaying(!m_clock.isActive()); })),
-      forward(makeCommand(this, tr("Step"), Qt::Key_F10, [this] { stepForward(); })),
+      forward(makeCommand(this, tr("Step Over"), Qt::Key_F10, [this] { stepForward(); })),
       previousChange(makeCommand(this, tr("Previous Change"), Qt::SHIFT | Qt::Key_F8, [this] { seekChange(-1); })),
       nextChange(makeCommand(this, tr("Next Change"), Qt::Key_F8, [this] { seekChange(1); })),
       last(makeCommand(this, tr("Last Step"), Qt::CTRL | Qt::Key_End, [this] { m_workspace.cursor.setStep({}); })),
@@ -21,7 +20,8 @@ Stepper::Stepper(const Workspace& workspace, QObject* parent)
       breakpoint(makeCommand(
           this, tr("Toggle Breakpoint"), Qt::Key_F9,
           [this] { m_workspace.cursor.toggleBreakpoint({m_workspace.cursor.subgraph(), selectedNode()}); })),
-      m_workspace(workspace) {
+      everyStep(makeCommand(this, tr("Stop at Constants and Unchanged Nodes"), {}, [] {})), m_workspace(workspace) {
+    everyStep->setCheckable(true);
     play->setCheckable(true);
     m_clock.setInterval(450);
     connect(&m_clock, &QTimer::timeout, this, [this] {
@@ -47,13 +47,51 @@ NodeId Stepper::selectedNode() const {
     return selection.empty() ? m_workspace.document.currentNode(m_workspace.cursor) : selection.node;
 }
 
+StepWalk Stepper::walk() const {
+    const auto isBreak = [all = steps(), &cursor = m_workspace.cursor](StepId step) {
+        return all.kind(step) == Step::Kind::Problem || cursor.hasBreakpoint(all.node(step));
+    };
+    return {steps(), m_groupsAround, isBreak, everyStep->isChecked()};
+}
+
+void Stepper::goTo(const StepWalk::Stop& stop) {
+    m_workspace.cursor.stepOver(stop.group, stop.first, stop.last);
+}
+
+StepId Stepper::startOfNextStep() {
+    if (m_workspace.cursor.stage() != Stage::model()) return StepId(position() < steps().count() ? position() : 0);
+    m_workspace.cursor.setStage(shapePass());
+    return StepId(0);
+}
+
 void Stepper::stepForward() {
-    if (m_workspace.cursor.stage() == Stage::model()) {
-        m_workspace.cursor.setStage(shapePass());
-        m_workspace.cursor.setStep(StepId(0));
-    }
-    // A stage opens at its end, so stepping on from there starts it over, as a debugger does.
-    m_workspace.cursor.setStep(StepId(position() < steps().count() ? position() + 1 : 1));
+    Cursor& cursor = m_workspace.cursor;
+    if (!cursor.subgraph().empty() && cursor.step() && position() == steps().count())
+        return cursor.leaveTo(cursor.subgraph().size() - 1);
+    const StepId from = startOfNextStep();
+    goTo(walk().after(from));
+}
+
+void Stepper::stepBack() {
+    const StepId from = m_workspace.cursor.steppedFrom();
+    goTo(walk().before(from ? from : StepId(position())));
+}
+
+void Stepper::stepIntoGroup() {
+    NodeGroupPtr group = m_workspace.cursor.group();
+    StepId from = m_workspace.cursor.steppedFrom();
+    if (!from) from = startOfNextStep();
+    StepWalk::Stop next = walk().after(from);
+    if (!group) std::tie(group, from) = std::pair(next.group, next.first);
+    goTo(group ? walk().into(*group, from).value_or(next) : next);
+}
+
+bool Stepper::isInOpenGroup() const {
+    return m_workspace.cursor.step() && walk().outOf(StepId(position()), m_workspace.cursor.group().get());
+}
+
+void Stepper::stepOutOfGroup() {
+    if (const auto stop = walk().outOf(StepId(position()), m_workspace.cursor.group().get())) goTo(*stop);
 }
 
 void Stepper::seek(int direction, const StepTest& test) {
@@ -69,11 +107,13 @@ void Stepper::seek(int direction, const StepTest& test) {
 void Stepper::seekChange(int direction) {
     // Where a pass inserts and removes nodes, those are the changes that one is looking for.
     const Steps all = steps();
-    const auto edits = [](const Steps& of, StepId step) { return of.kind(step) > Step::Kind::Changed; };
+    const auto edits = [](const Steps& of, StepId step) {
+        return of.kind(step) > Step::Kind::Changed && !of.convertsWeight(step);
+    };
     for (std::size_t step = 1; step <= all.count(); ++step)
-        if (all.kind(StepId(step)) == Step::Kind::Inserted || all.kind(StepId(step)) == Step::Kind::Removed)
-            return seek(direction, edits);
-    seek(direction, [](const Steps& of, StepId step) { return of.kind(step) != Step::Kind::Unchanged; });
+        if (edits(all, StepId(step)) && all.kind(StepId(step)) != Step::Kind::Problem) return seek(direction, edits);
+    seek(direction,
+         [](const Steps& of, StepId step) { return of.kind(step) != Step::Kind::Unchanged && !of.isMinor(step); });
 }
 
 void Stepper::continueToBreak() {

@@ -17,6 +17,7 @@ int NodeReader::version() const {
 }
 
 const AttributeValue* NodeReader::attribute(std::string_view name) {
+    if (m_log) m_log->emplace_back(name);
     const auto& attributes = m_node.source->attributes;
     const auto found = std::ranges::find(attributes, name, &Attribute::name);
     if (found == attributes.end()) return nullptr;

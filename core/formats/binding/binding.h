@@ -35,6 +35,8 @@ public:
     /// For a dialect in which the meaning depends on the ports' types and quantization. Empty if they are not known.
     const PortValues& values() const { return m_values; }
 
+    /// From now on, adds the name of each attribute that is asked for to `log`, present or not.
+    void logAttributesTo(Strings& log) { m_log = &log; }
     std::vector<std::string> unreadAttributes() const;
     bool isParameter(std::string_view port) const;
     bool isParameterAt(int position) const;
@@ -47,6 +49,7 @@ private:
     std::vector<bool> m_read;
     std::vector<std::string_view> m_parameterPorts;
     std::vector<bool> m_parameterPositions;
+    Strings* m_log = nullptr;
 };
 
 /// A node's record as a binding rewrites it.

@@ -67,7 +67,7 @@ private:
         } catch (const Error& error) {
             const bool lacksWeights = m_reading.root.find("weights_file") && !m_reading.whyNoTensors.empty();
             throw name.error(fmt::format("{}{}", error.what(),
-                                         m_depth > 0 ? "; a nested graph sees only the outer tensors in its 'captures'"
+                                         m_depth > 0    ? "; a subgraph sees only the outer tensors in its 'captures'"
                                          : lacksWeights ? "; " + m_reading.whyNoTensors
                                                         : ""));
         }

@@ -90,7 +90,7 @@ List takeEntryList(SymbolDom& root, const char* name) {
 void parseGraphAttributes(SymbolDom& root, SymbolJson& graph) {
     if (const SymbolDom* version = graphAttribute(root, "mxnet_version")) {
         if (!version->is_number_unsigned() || version->get<std::uint64_t>() > 999'999)
-            throw Error("'mxnet_version' is {:.40}, which is no version", version->dump());
+            throw Error("'mxnet_version' is {:.40}, which is not a version", version->dump());
         graph.mxnetVersion = version->get<int>();
     }
     if (const SymbolDom* numpy = graphAttribute(root, "is_np_shape")) graph.numpyShapes = *numpy != 0;

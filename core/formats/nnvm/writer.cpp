@@ -45,7 +45,7 @@ public:
 
 private:
     [[noreturn]] void refuse(const Node& node, std::string_view what) const {
-        throw Error("{} cannot spell the node '{}', {}; export it as .graph.json instead",
+        throw Error("{} cannot express the node '{}', {}; export it as .graph.json instead",
                     m_graph.dialect == "mxnet" ? "MXNet" : "NNVM", node.label(), what);
     }
 
@@ -216,7 +216,7 @@ std::vector<NamedWeight> arraysToSave(const Graph& graph, Strings& notes) {
         const bool auxiliary = roles[id.index()] == PortSpec::Role::Auxiliary || (kind && *kind == "aux");
         arrays.push_back({(graph.dialect != "mxnet" ? "" : auxiliary ? "aux:" : "arg:") + value.name, value.weight});
     }
-    if (missing > 0) notes.push_back(fmt::format("{} of its weights are not at hand, and are not written.", missing));
+    if (missing > 0) notes.push_back(fmt::format("{} of its weights have no data, and are not written.", missing));
     return arrays;
 }
 

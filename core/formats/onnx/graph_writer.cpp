@@ -106,7 +106,7 @@ private:
             return layoutChangeNodes(*change, m_names[node.inputs[0].index()], m_names[node.outputs[0].index()],
                                      m_writing.opsets.at(""), [&](const std::string& name) { return freshName(name); });
         if (node.source->dialect != "onnx")
-            throw Error("{}.{} is no ONNX operator; export to .graph.json instead", node.source->dialect,
+            throw Error("{}.{} is not an ONNX operator; export to .graph.json instead", node.source->dialect,
                         node.source->type);
         return {writeNode(node)};
     }

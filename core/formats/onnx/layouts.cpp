@@ -170,7 +170,7 @@ std::vector<wire::Message> layoutChangeNodes(const LayoutChange& change, const s
                                              const std::function<std::string(const std::string&)>& fresh) {
     constexpr int firstWithShapeInput = 5;
     if (change.changes() && (!change.from.defined() || !change.to.defined()))
-        throw Error("{} is no conversion that can be carried out", change.text());
+        throw Error("{} is not a valid change of layout", change.text());
     const std::vector<AxisMove> moves = movesOf(change);
     if (moves.empty()) return {plainNode("Identity", {input}, {output})};
     std::vector<wire::Message> nodes;

@@ -18,7 +18,7 @@ void checkNewNode(const Operator& /*op*/, const PortFacts& /*ports*/, const Sour
     for (const auto& [type, first] : firstStandardOpsets)
         if (source.domain.empty() && source.type == type &&
             (first == never || (source.version > 0 && source.version < first)))
-            throw Error("it is no standard operator at this opset");
+            throw Error("it is not a standard operator at this opset");
 }
 
 }  // namespace graphstep::onnx

@@ -12,7 +12,7 @@ enum : std::uint32_t { IrVersion = 1, Producer, ProducerVersion, Domain, Version
 }
 namespace graph_field {
 enum : std::uint32_t { Node = 1, Name, Initializer = 5, Doc = 10, Input, Output, ValueInfo, Annotation,
-                       SparseInitializer };
+                       SparseInitializer, Metadata };
 }
 namespace function_field {
 enum : std::uint32_t { Name = 1, Input = 4, Output, Attribute, Node, Doc, Opset, Domain, Default, ValueInfo, Overload };
@@ -26,11 +26,11 @@ enum : std::uint32_t { Name = 1, Float, Int, String, Tensor, Graph, Floats, Ints
 }
 namespace tensor_field {
 enum : std::uint32_t { Dims = 1, Type, Segment, Floats, Int32s, Strings, Int64s, Name, Raw, Doubles, UInt64s, Doc,
-                       External, Location };
+                       External, Location, Metadata = 16 };
 }
 namespace sparse_field { enum : std::uint32_t { Values = 1, Indices, Dims }; }
-namespace value_field { enum : std::uint32_t { Name = 1, Type, Doc }; }
-namespace type_field { enum : std::uint32_t { Tensor = 1, Sequence = 4, Map, SparseTensor = 8, Optional }; }
+namespace value_field { enum : std::uint32_t { Name = 1, Type, Doc, Metadata }; }
+namespace type_field { enum : std::uint32_t { Tensor = 1, Sequence = 4, Map, Denotation, SparseTensor = 8, Optional }; }
 /// Of a tensor's type. A sequence and an optional have their element's type at the same number.
 namespace tensor_type_field { enum : std::uint32_t { Element = 1, Shape }; }
 namespace shape_field { enum : std::uint32_t { Dim = 1 }; }

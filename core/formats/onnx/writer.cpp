@@ -148,7 +148,7 @@ std::vector<std::string> exportNotes(const Writing& writing, const Graph& graph)
         notes.emplace_back("The result is plain ONNX.");
     if (writing.wrappedNodes > 0)
         notes.push_back(fmt::format(
-            "The result is not plain ONNX: {} in a layout that ONNX cannot spell, written as a local function in the "
+            "The result is not plain ONNX: {} in a layout that ONNX cannot express, written as a local function in the "
             "domain '{}'. ONNX Runtime runs these, with a transpose on either side of the standard operator.",
             writing.wrappedNodes == 1 ? "1 operator runs" : fmt::format("{} operators run", writing.wrappedNodes),
             wrapperDomain));

@@ -293,9 +293,9 @@ private:
     void addNode(NodeId id) {
         const Node& node = m_graph.node(id);
         if (node.transform && node.source->dialect != "tensorflow")
-            throw Error("TensorFlow cannot spell the change {}", node.transform->text());
+            throw Error("TensorFlow cannot express the change {}", node.transform->text());
         if (node.source->dialect != "tensorflow" || !node.source->domain.empty() || node.source->wrapping)
-            throw Error("TensorFlow cannot spell the {} operator {}", node.source->dialect,
+            throw Error("TensorFlow cannot express the {} operator {}", node.source->dialect,
                         node.source->qualifiedType());
         const Strings inputs = inputsOf(node);
         Source source = *node.source;

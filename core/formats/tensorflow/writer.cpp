@@ -65,8 +65,7 @@ ExportReport writeGraphDef(const Model& model, const std::filesystem::path& path
     }
     ExportReport report{{path}, {"The result is a TensorFlow GraphDef."}};
     if (hasChannelsFirstNode(*model.graph))
-        report.notes.emplace_back(
-            "TensorFlow runs channels-first operators on a GPU, and on a processor only with oneDNN.");
+        report.notes.emplace_back("TensorFlow runs channels-first operators on a GPU, and on a CPU only with oneDNN.");
     if (!writing.renamed.empty())
         report.notes.push_back(
             fmt::format("To suit TensorFlow's rules for names, {}.", fmt::join(writing.renamed, ", ")));

@@ -2,6 +2,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/mapping.h"
+#include "core/formats/io/zip_reader.h"
 #include "core/formats/tensors/npy.h"
 #include "core/ir/error.h"
 
@@ -17,31 +18,6 @@ using ZipArchive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
 constexpr std::string_view npySuffix = ".npy";
 constexpr std::string_view emptyZipSignature = "PK\x05\x06";
-
-ZipArchive openZip(const SharedBytes& file) {
-    zip_error_t error;
-    zip_error_init(&error);
-    zip_source_t* source = zip_source_buffer_create(file.bytes.data(), file.bytes.size(), 0, &error);
-    ZipArchive archive(source ? zip_open_from_source(source, ZIP_RDONLY, &error) : nullptr, zip_discard);
-    const std::string cause = zip_error_strerror(&error);
-    zip_error_fini(&error);
-    if (archive) return archive;
-    zip_source_free(source);
-    throw Error("the archive is truncated or damaged ({})", cause);
-}
-
-SharedBytes unpackEntry(zip_t* archive, const zip_stat_t& entry) {
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> stream(zip_fopen_index(archive, entry.index, 0),
-                                                                    zip_fclose);
-    if (!stream) throw Error("{}", zip_strerror(archive));
-    auto buffer = std::make_shared<Tensor>(Tensor::allocate(DType::UInt8, {static_cast<std::int64_t>(entry.size)}));
-    // The checksum is compared only by a read that meets the end.
-    char beyond = 0;
-    if (zip_fread(stream.get(), buffer->writableBytes().data(), entry.size) != entry.size ||
-        zip_fread(stream.get(), &beyond, 1) != 0)
-        throw Error("its data is damaged ({})", zip_file_strerror(stream.get()));
-    return {buffer->bytes(), buffer};
-}
 
 /// Where libzip writes a new archive. Given a path, it would make a temporary file of its own, which a kill leaves
 /// behind.
@@ -102,22 +78,17 @@ bool looksLikeNpz(std::string_view bytes) {
 }
 
 std::vector<NamedTensor> decodeNpz(const SharedBytes& file) {
-    const ZipArchive archive = openZip(file);
-    std::vector<zip_stat_t> entries(zip_get_num_entries(archive.get(), 0));
+    const ZipReader archive(file);
     std::uint64_t unpackedBytes = 0;
-    for (std::size_t index = 0; index < entries.size(); ++index) {
-        if (zip_stat_index(archive.get(), index, 0, &entries[index]) != 0)
-            throw Error("{}", zip_strerror(archive.get()));
-        if (__builtin_add_overflow(unpackedBytes, entries[index].size, &unpackedBytes)) unpackedBytes = UINT64_MAX;
-    }
+    for (const ZipReader::Entry& entry : archive.entries())
+        if (__builtin_add_overflow(unpackedBytes, entry.size, &unpackedBytes)) unpackedBytes = UINT64_MAX;
     requireModestGrowth(file.bytes.size(), unpackedBytes);
     std::vector<NamedTensor> tensors;
-    for (const zip_stat_t& entry : entries) {
+    for (const ZipReader::Entry& entry : archive.entries()) {
         std::string_view name = entry.name;
-        if (name.ends_with('/') && entry.size == 0) continue;
         if (name.ends_with(npySuffix)) name.remove_suffix(npySuffix.size());
         try {
-            tensors.push_back({std::string(name), decodeNpy(unpackEntry(archive.get(), entry))});
+            tensors.push_back({std::string(name), decodeNpy(archive.read(entry))});
         } catch (const Error& error) {
             throw Error("entry '{}': {}", name, error.what());
         }

@@ -259,7 +259,7 @@ private:
         if (index < 0 || index >= std::ssize(m_subgraphs))
             throw Error("it calls subgraph {}, but there are {}", index, m_subgraphs.size());
         Called& called = m_called[index];
-        if (called.open) throw Error("it calls subgraph {}, which so calls itself", index);
+        if (called.open) throw Error("it calls subgraph {}, which then calls itself", index);
         if (m_nesting + std::max(1, called.height) > maxNesting)
             throw Error("subgraphs are nested more than {} deep", maxNesting);
         const std::size_t before = m_expandedNodes;

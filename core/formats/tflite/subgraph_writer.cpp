@@ -19,7 +19,7 @@ namespace {
 
 Error refusalOf(const Graph& graph, const Node& node, std::string_view cause) {
     const bool byOutput = node.name.empty() && !node.outputs.empty() && node.outputs[0];
-    return Error("TFLite cannot spell the node '{}' ({}): {}. Export it as .graph.json instead",
+    return Error("TFLite cannot express the node '{}' ({}): {}. Export it as .graph.json instead",
                  byOutput ? graph.value(node.outputs[0]).name : node.label(), node.source->qualifiedType(), cause);
 }
 

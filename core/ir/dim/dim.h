@@ -41,8 +41,15 @@ public:
     std::optional<std::int64_t> lowerBound() const;
     std::optional<std::int64_t> upperBound() const;
 
-    /// Python's syntax, such as "(height + 31) // 32"; "?" if unknown.
+    /// Neither unknown, a number nor one symbol.
+    bool isCompound() const { return m_expression && !symbolName(); }
+
+    /// For people, as one word with no space to break at: "4·⌈height/32⌉". "?" if unknown.
     std::string text() const;
+    /// The same as a factor of a product, so with parentheses around a sum.
+    std::string factorText() const;
+    /// For files and programs, in the syntax that parse() reads: "4 * ((height + 31) // 32)".
+    std::string pythonText() const;
 
     /// The same canonical form (two unknowns are the same). For what can be proved about values, see compare().
     bool operator==(const Dim& other) const;

@@ -1,4 +1,4 @@
-// Writes a Dim in Python's syntax, choosing the shortest of several equal forms.
+// Writes a Dim for people or in Python's syntax, choosing the shortest of several equal forms.
 #include "core/ir/dim/algebra.h"
 
 #include <algorithm>
@@ -24,6 +24,20 @@ struct Summand {
     Phrase magnitude;
 };
 
+/// The signs of one of the two notations.
+struct Signs {
+    const char* plus;
+    const char* minus;
+    const char* negation;
+    const char* times;
+    const char* modulo;
+    const char* comma;
+    bool bracketsQuotients;
+};
+
+constexpr Signs pythonSigns{" + ", " - ", "-", " * ", " % ", ", ", false};
+constexpr Signs signsForPeople{"+", "−", "−", "·", "\u00a0mod\u00a0", ",", true};
+
 Phrase numberPhrase(std::int64_t number) {
     return {std::to_string(number), number < 0 ? Phrase::Top::Sum : Phrase::Top::Primary};
 }
@@ -33,31 +47,10 @@ Phrase divisionPhrase(const Phrase& dividend, const char* sign, const Phrase& di
             Phrase::Top::Quotient};
 }
 
-Summand productSummand(std::int64_t coefficient, std::vector<Phrase> factors) {
-    if (std::abs(coefficient) != 1 || factors.empty())
-        factors.insert(factors.begin(), numberPhrase(std::abs(coefficient)));
-    if (factors.size() == 1) return {coefficient < 0, std::move(factors.front())};
-    std::string text;
-    for (const Phrase& factor : factors)
-        text += (text.empty() ? "" : " * ") + factor.bindingAtLeast(Phrase::Top::Product);
-    return {coefficient < 0, {text, Phrase::Top::Product}};
-}
-
-Phrase sumPhrase(std::vector<Summand> summands) {
-    const auto positive = std::ranges::find(summands, false, &Summand::negative);
-    if (positive != summands.end()) std::rotate(summands.begin(), positive, positive + 1);
-    const Summand& first = summands.front();
-    if (summands.size() == 1 && !first.negative) return first.magnitude;
-    // Python's unary minus binds tighter than //.
-    std::string text =
-        first.negative ? "-" + first.magnitude.bindingAtLeast(Phrase::Top::Product) : first.magnitude.text;
-    for (const Summand& summand : std::span(summands).subspan(1))
-        text += (summand.negative ? " - " : " + ") + summand.magnitude.bindingAtLeast(Phrase::Top::Quotient);
-    return {text, Phrase::Top::Sum};
-}
-
 class DimWriter {
 public:
+    explicit DimWriter(const Signs& signs) : m_signs(signs) {}
+
     Phrase phrase(const Dim& dim) {
         if (const auto number = dim.constant()) return numberPhrase(*number);
         return sumPhrase(summands(dim));
@@ -65,6 +58,41 @@ public:
 
 private:
     using Summands = std::vector<Summand>;
+
+    Summand productSummand(std::int64_t coefficient, std::vector<Phrase> factors) const {
+        if (std::abs(coefficient) != 1 || factors.empty())
+            factors.insert(factors.begin(), numberPhrase(std::abs(coefficient)));
+        if (factors.size() == 1) return {coefficient < 0, std::move(factors.front())};
+        std::string text;
+        for (const Phrase& factor : factors)
+            text += (text.empty() ? "" : m_signs.times) + factor.bindingAtLeast(Phrase::Top::Product);
+        return {coefficient < 0, {text, Phrase::Top::Product}};
+    }
+
+    Phrase sumPhrase(std::vector<Summand> summands) const {
+        const auto positive = std::ranges::find(summands, false, &Summand::negative);
+        if (positive != summands.end()) std::rotate(summands.begin(), positive, positive + 1);
+        const Summand& first = summands.front();
+        if (summands.size() == 1 && !first.negative) return first.magnitude;
+        // Python's unary minus binds tighter than //. People do not agree on how tightly mod binds.
+        std::string text = first.negative ? m_signs.negation + first.magnitude.bindingAtLeast(Phrase::Top::Product)
+                                          : first.magnitude.text;
+        const Phrase::Top loosest = m_signs.bracketsQuotients ? Phrase::Top::Product : Phrase::Top::Quotient;
+        if (m_signs.bracketsQuotients && !first.negative) text = first.magnitude.bindingAtLeast(loosest);
+        for (const Summand& summand : std::span(summands).subspan(1))
+            text += (summand.negative ? m_signs.minus : m_signs.plus) + summand.magnitude.bindingAtLeast(loosest);
+        return {text, Phrase::Top::Sum};
+    }
+
+    /// For people, `(h + 31) // 32` is `⌈h/32⌉`, and `(h - 1) // 2` stays a floor.
+    Phrase quotientPhrase(const Dim& dividend, const Dim& divisor) {
+        if (!m_signs.bracketsQuotients) return divisionPhrase(phrase(dividend), " // ", phrase(divisor));
+        const auto number = divisor.constant();
+        const bool roundsUp = number && *number > 1 && DimAlgebra::offset(dividend) == *number - 1;
+        const Phrase above = phrase(roundsUp ? DimAlgebra::withOffset(dividend, 0) : dividend);
+        return {(roundsUp ? "⌈" : "⌊") + above.bindingAtLeast(Phrase::Top::Product) + "/" +
+                phrase(divisor).bindingAtLeast(Phrase::Top::Primary) + (roundsUp ? "⌉" : "⌋")};
+    }
 
     Summands summands(const Dim& dim) {
         Summands best;
@@ -87,10 +115,9 @@ private:
 
     Phrase atomPhrase(const Atom& atom) {
         if (atom.kind == Atom::Kind::Symbol) return {atom.name};
-        if (atom.kind == Atom::Kind::Quotient)
-            return divisionPhrase(phrase(atom.operands[0]), " // ", phrase(atom.operands[1]));
+        if (atom.kind == Atom::Kind::Quotient) return quotientPhrase(atom.operands[0], atom.operands[1]);
         std::string text;
-        for (const Dim& operand : atom.operands) text += (text.empty() ? "" : ", ") + phrase(operand).text;
+        for (const Dim& operand : atom.operands) text += (text.empty() ? "" : m_signs.comma) + phrase(operand).text;
         return {(atom.kind == Atom::Kind::Minimum ? "min(" : "max(") + text + ")"};
     }
 
@@ -102,7 +129,7 @@ private:
             return {};
         const Dim dividend = plainSum(quotient->operands[0], quotient->operands[1], DimAlgebra::offset(dim));
         if (!dividend.known()) return {};
-        return {{false, divisionPhrase(phrase(dividend), " // ", phrase(quotient->operands[1]))}};
+        return {{false, quotientPhrase(dividend, quotient->operands[1])}};
     }
 
     Summands factored(const Dim& dim) {
@@ -136,7 +163,7 @@ private:
             std::vector<Phrase> factors;
             factors.reserve(scaleTerm.factors.size() + 1);
             for (const AtomRef& factor : scaleTerm.factors) factors.push_back(atomPhrase(*factor));
-            factors.push_back(divisionPhrase(phrase(dividend), " % ", phrase(modulus)));
+            factors.push_back(divisionPhrase(phrase(dividend), m_signs.modulo, phrase(modulus)));
             Summands result = summands(rest);
             result.insert(result.begin(), productSummand(scaleTerm.coefficient, std::move(factors)));
             return result;
@@ -144,22 +171,36 @@ private:
         return {};
     }
 
+    const Signs& m_signs;
     /// Each form writes its parts again, so a deep expression must settle for the plain one at some point.
     int m_searchesLeft = 200;
 };
+
+/// A model has thousands of tensors but few distinct sizes, and the search for a short form is slow.
+Phrase phraseOf(const Dim& dim, const Signs& signs) {
+    if (!dim.known()) return {"?"};
+    if (const auto number = dim.constant()) return numberPhrase(*number);
+    thread_local std::array<std::array<std::pair<Dim, Phrase>, 128>, 2> recent;
+    const std::uint64_t hash =
+        (DimAlgebra::expression(dim)->digest.hash >> 32) + static_cast<std::uint64_t>(DimAlgebra::offset(dim));
+    auto& entry = recent[signs.bracketsQuotients ? 1 : 0][hash % recent[0].size()];
+    if (entry.first != dim) entry = {dim, DimWriter(signs).phrase(dim)};
+    return entry.second;
+}
 
 }  // namespace
 }  // namespace algebra
 
 std::string Dim::text() const {
-    if (!m_known) return "?";
-    if (!m_expression) return std::to_string(m_constant);
-    // A model has thousands of tensors but few distinct sizes, and the search for a short form is slow.
-    thread_local std::array<std::pair<Dim, std::string>, 128> recent;
-    const std::uint64_t hash = (m_expression->digest.hash >> 32) + static_cast<std::uint64_t>(m_constant);
-    auto& entry = recent[hash % recent.size()];
-    if (entry.first != *this) entry = {*this, algebra::DimWriter().phrase(*this).text};
-    return entry.second;
+    return algebra::phraseOf(*this, algebra::signsForPeople).text;
+}
+
+std::string Dim::factorText() const {
+    return algebra::phraseOf(*this, algebra::signsForPeople).bindingAtLeast(algebra::Phrase::Top::Product);
+}
+
+std::string Dim::pythonText() const {
+    return algebra::phraseOf(*this, algebra::pythonSigns).text;
 }
 
 }  // namespace graphstep

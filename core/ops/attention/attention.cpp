@@ -30,7 +30,7 @@ void changeInRegion(const Execution& io, const Region& region, Tensor& scores) {
     if (!region.graph) return;
     const std::vector<Tensor> results = io.runRegion(region, {scores});
     if (results.size() != 1 || results[0].isSequence() || results[0].extents() != scores.extents())
-        throw Error("the graph that changes the scores must keep their shape, {}", extentsText(scores.extents()));
+        throw Error("the subgraph that changes the scores must keep their shape, {}", extentsText(scores.extents()));
     // Both tensors may be shared with the nested run, so the scores go on in a copy.
     scores = Tensor::allocate(scores.dtype(), scores.extents());
     kernels::cast(results[0].cast(scores.dtype()).view(), scores.target());
@@ -67,20 +67,21 @@ Ints angleRows(const Tensor& positions, std::int64_t batch, std::int64_t steps, 
 void Attention::infer(Inference& facts) const {
     facts.sameType({facts.input(0), facts.input(1), facts.input(4), facts.output(), facts.output(1), facts.output(3)});
     facts.sameType({facts.input(2), facts.input(5), facts.output(2)});
-    if (facts.input(4).present() != facts.input(5).present()) throw Error("earlier keys and values must come together");
+    if (facts.input(4).present() != facts.input(5).present())
+        throw Error("past keys and past values must be given together");
     if (facts.input(4).present() && facts.input(6).present())
-        throw Error("it cannot take both earlier keys and the number of keys that are not padding");
+        throw Error("it cannot take both past keys and nonpad_kv_seqlen");
     if (std::min(leftWindow, rightWindow) < -1)
         throw Error("a window size must be -1 or more, not {}", std::min(leftWindow, rightWindow));
-    if (scoreStage < 0 || scoreStage > 3) throw Error("scores have no stage {}", scoreStage);
+    if (scoreStage < 0 || scoreStage > 3) throw Error("{} is not a valid mode for the output of scores", scoreStage);
     const auto rank = facts.commonRank({facts.input(0), facts.input(1), facts.input(2), facts.output()},
-                                       "heads are either apart in all or side by side in all");
+                                       "queries, keys and values must all have a separate axis of heads, or none");
     if (!rank) return;
     const HeadDims key = HeadDims::of(facts, facts.input(1), keyHeads);
     const HeadDims value = HeadDims::of(facts, facts.input(2), keyHeads);
     const HeadDims result = attendedDims(facts, HeadDims::of(facts, facts.input(0), queryHeads), key, value);
     facts.setShape(facts.output(), rank == 4 ? result.apart() : result.sideBySide(),
-                   "each query gets a blend of the values");
+                   "each query gets a weighted sum of the values");
     const Size keys = cachedSteps(facts, facts.input(4), key, facts.output(1));
     facts.equate(keys, cachedSteps(facts, facts.input(5), value, facts.output(2)), "each key has a value");
     const Sizes scores{result.batch, result.heads, result.steps, keys};
@@ -138,7 +139,7 @@ void LinearAttention::infer(Inference& facts) const {
     if (facts.input(4).present() != (update == Update::Decaying || update == Update::DecayingDelta) ||
         facts.input(5).present() != (update == Update::Delta || update == Update::DecayingDelta))
         throw Error("its update rule does not go with the decay and the rate that it is given");
-    for (const int index : {0, 1, 2, 4, 5}) facts.setRank(facts.input(index), 3, "heads lie side by side");
+    for (const int index : {0, 1, 2, 4, 5}) facts.setRank(facts.input(index), 3, "heads are concatenated");
     HeadDims query = HeadDims::of(facts, facts.input(0), queryHeads);
     HeadDims key = HeadDims::of(facts, facts.input(1), keyHeads);
     const std::int64_t stateHeads = valueHeads == 0 ? keyHeads : valueHeads;
@@ -243,7 +244,7 @@ void CausalConvolution::infer(Inference& facts) const {
     if (dilation < 1) throw Error("the dilation must be at least 1, not {}", dilation);
     facts.sameType(facts.ports());
     facts.setRank(data, 3, "the data is a batch of channels over time");
-    facts.sameShape({data, facts.output()}, "each step gives one step");
+    facts.sameShape({data, facts.output()}, "the sequence keeps its length");
     facts.setShape(facts.input(1), {data[1], 1, {}}, "each channel has a filter of its own");
     facts.setShape(facts.input(2), {data[1]}, "there is one bias for each channel");
     for (const Port& port : {facts.input(3), facts.output(1)})

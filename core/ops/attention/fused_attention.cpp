@@ -67,7 +67,7 @@ void MultiHeadAttention::infer(Inference& facts) const {
     Ports reals = facts.outputs();
     for (const int index : {0, 1, 2, 3, 5, 6, 7}) reals.push_back(facts.input(index));
     facts.sameType(reals);
-    facts.setRank(facts.output(), 3, "the result's heads lie side by side");
+    facts.setRank(facts.output(), 3, "the result's heads are concatenated");
     const auto dimsOf = [&](int index) {
         while (!facts.input(index).present() && index > 0) --index;
         const Port port = facts.input(index);
@@ -76,7 +76,7 @@ void MultiHeadAttention::infer(Inference& facts) const {
     const HeadDims key = dimsOf(1);
     const HeadDims value = dimsOf(2);
     const HeadDims result = attendedDims(facts, dimsOf(0), key, value);
-    facts.setShape(facts.output(), result.sideBySide(), "each query gets a blend of the values");
+    facts.setShape(facts.output(), result.sideBySide(), "each query gets a weighted sum of the values");
     facts.setShape(facts.input(3), {(key.features * 2 + value.features) * heads},
                    "queries, keys and values each have biases");
     if (facts.input(8).present()) {
@@ -137,9 +137,9 @@ void SelfAttention::infer(Inference& facts) const {
     const Size valueWidth = widths.empty() ? third : Size(widths[2]);
     exactShare(facts, valueWidth, heads, "features divide evenly among the heads");
     const Size features = exactShare(facts, keyWidth, heads, "features divide evenly among the heads");
-    facts.setShape(facts.output(), {data[0], data[1], valueWidth}, "each query gets a blend of the values");
+    facts.setShape(facts.output(), {data[0], data[1], valueWidth}, "each query gets a weighted sum of the values");
     if (past.present() || facts.output(1).present()) facts.equate(keyWidth, valueWidth, "keys are stacked on values");
-    facts.setShape(past, {2, data[0], heads, {}, features}, "earlier steps are like the new ones");
+    facts.setShape(past, {2, data[0], heads, {}, features}, "past steps have the shape of the new ones");
     const Size keys = !past.present() ? data[1] : fixedCache ? past[3] : past[3] + data[1];
     facts.setShape(facts.output(1), {2, data[0], heads, keys, features}, "the new steps follow the earlier ones");
     if (!fixedCache) requireBroadcastsTo(facts, facts.input(5), {data[0], heads, data[1], keys});
@@ -186,7 +186,7 @@ void GroupQueryAttention::infer(Inference& facts) const {
     if (!causal && window != -1) throw Error("a local window needs causal attention");
     if (std::min(queryHeads, keyHeads) < 1 || std::max(queryHeads, keyHeads) > INT32_MAX)
         throw Error("there cannot be {} and {} heads", queryHeads, keyHeads);
-    for (const int index : {0, 1, 2}) facts.setRank(facts.input(index), 3, "heads lie side by side");
+    for (const int index : {0, 1, 2}) facts.setRank(facts.input(index), 3, "heads are concatenated");
     const bool packed = !facts.input(1).present();
     HeadDims query = HeadDims::of(facts, facts.input(0), packed ? queryHeads + 2 * keyHeads : queryHeads);
     query.heads = queryHeads;
@@ -196,7 +196,7 @@ void GroupQueryAttention::infer(Inference& facts) const {
     };
     const HeadDims value = dimsOf(2);
     facts.setShape(facts.output(), attendedDims(facts, query, dimsOf(1), value).sideBySide(),
-                   "each query gets a blend of the values");
+                   "each query gets a weighted sum of the values");
     facts.equate(value.steps, query.steps, "each step has a query and a key");
     facts.equate(value.features, query.features, "all heads are equally wide");
     facts.equate(facts.input(5).count(), query.batch, "each sequence has a length");
@@ -207,7 +207,7 @@ void GroupQueryAttention::infer(Inference& facts) const {
     const Port past = facts.input(3);
     // A quantized cache may pack its features.
     const Size features = facts.input(12).present() ? past[3] : query.features;
-    facts.setShape(past, {query.batch, keyHeads, {}, features}, "earlier steps are like the new ones");
+    facts.setShape(past, {query.batch, keyHeads, {}, features}, "past steps have the shape of the new ones");
     if (past.present()) facts.sameShape({past, facts.input(4)}, "each key has a value");
     for (const int index : {1, 2})
         facts.setShape(facts.output(index),
@@ -255,8 +255,7 @@ void GroupQueryAttention::run(Execution& io) const {
                 rotary, {*operand, io.input(7).cast(operand->dtype()), io.input(8).cast(operand->dtype()), rows});
     }
     const std::int64_t room = std::max(cached, total);
-    if (io.input(10) && room != total)
-        throw Error("a bias for the scores is not supported with a cache that has room to spare");
+    if (io.input(10) && room != total) throw Error("a bias for the scores is not supported with a preallocated cache");
     job.key = updatedCache(io.input(3), job.key, starts, room);
     job.value = updatedCache(io.input(4), job.value, starts, room);
     job.biases = {io.input(10)};

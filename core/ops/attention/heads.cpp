@@ -31,7 +31,7 @@ HeadDims attendedDims(Inference& facts, const HeadDims& query, const HeadDims& k
 }
 
 Size cachedSteps(Inference& facts, const Port& past, const HeadDims& fresh, const Port& present) {
-    facts.setShape(past, {fresh.batch, fresh.heads, {}, fresh.features}, "earlier steps are like the new ones");
+    facts.setShape(past, {fresh.batch, fresh.heads, {}, fresh.features}, "past steps have the shape of the new ones");
     Size steps = past.present() ? past[2] + fresh.steps : fresh.steps;
     facts.setShape(present, {fresh.batch, fresh.heads, steps, fresh.features}, "the new steps follow the earlier ones");
     return steps;

@@ -59,7 +59,7 @@ void InterleavedContext::infer(Inference& facts) const {
     facts.setRank(weights, 3, "the weights are a matrix for each head");
     facts.setShape(weights, {packed[1] * heads, weights[1], packed[0]}, "each query has a weight for every value");
     facts.setShape(facts.output(), {weights[1], packed[1], width * heads},
-                   "each query gets a mixed value from every head");
+                   "each query gets a weighted sum from every head");
 }
 
 void InterleavedContext::lower(Lowering& lowering) const {

@@ -13,7 +13,7 @@ void If::infer(Inference& facts) const {
     if (!arguments.empty()) arguments.erase(arguments.begin());
     const Port condition = facts.input(0);
     facts.setType(condition, DType::Bool, "a condition is a boolean");
-    if (condition.count().constant()) facts.equate(condition.count(), 1, "a condition is one element");
+    if (condition.count().constant()) facts.equate(condition.count(), 1, "the condition has one element");
     const auto follow = [&](const std::optional<Facts>& results, std::string_view reason) {
         for (int index = 0; results && index < results->size(); ++index)
             facts.assign(facts.output(index), (*results)[index], reason);

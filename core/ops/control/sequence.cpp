@@ -209,12 +209,13 @@ void ConcatFromSequence::infer(Inference& facts) const {
     for (const Fact& item : sequence.items) {
         Fact joined = newAxis ? withAxis(item, axis, 1) : Fact{item.dtype, item.shape};
         total = total + (joined.shape ? std::exchange((*joined.shape)[axis.resolve(*joined.rank())], {}) : Dim());
-        facts.assign(output, joined, "the extents that are not joined must agree");
+        facts.assign(output, joined, "the other axes must have the same sizes");
     }
     if (!output.rank()) return;
     if (!listed) total = total * sequence.length;
     const bool dependsOnData = !total.known() && !listed && !output[axis].known() && facts.input(0).fact().sequence;
-    facts.equate(output[axis], dependsOnData ? facts.dataDependent("joined") : Size(total), "joined extents add up");
+    facts.equate(output[axis], dependsOnData ? facts.dataDependent("joined") : Size(total),
+                 "sizes along the joined axis add up");
     if (listed && facts.followsContents(output))
         if (const auto elements =
                 joinedElements(sequence.items, *output.fact().extents(), axis.resolve(*output.rank())))

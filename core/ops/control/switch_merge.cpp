@@ -24,7 +24,7 @@ const Family* familyOfNode(const Node& node) {
 void Switch::infer(Inference& facts) const {
     facts.acceptSequences();
     facts.setType(facts.input(1), DType::Bool, "a condition is a boolean");
-    if (facts.input(1).count().constant()) facts.equate(facts.input(1).count(), 1, "a condition is one element");
+    if (facts.input(1).count().constant()) facts.equate(facts.input(1).count(), 1, "the condition has one element");
     for (const Port& side : facts.outputs()) facts.assign(side, facts.input(0).fact(), "it passes its input on");
 }
 
@@ -40,7 +40,7 @@ void Merge::infer(Inference& facts) const {
     facts.assign(facts.output(1), Fact::of(DType::Int32, {}), "an input's number is one integer");
     Fact common = inputs.front().fact();
     for (const Port& input : inputs) {
-        facts.setType(result, input.dtype(), "the element type carries over");
+        facts.setType(result, input.dtype(), "the element type is kept");
         common = agreement(common, input.fact());
     }
     facts.assign(result, common, "it holds for every input");
@@ -88,7 +88,7 @@ void TensorArray::infer(Inference& facts) const {
     case Action::Join:
         facts.assign(facts.output(0), withAxis(declared, Axis(0), {}), "the items are joined along their first axis");
         if (facts.output(0).rank())
-            leaveToData(facts, facts.output(0)[0], "rows", "only a run can tell the items' lengths");
+            leaveToData(facts, facts.output(0)[0], "rows", "only a run can determine the items' lengths");
         facts.assign(facts.output(1), {DType::Int64, Shape(1)}, "each item has a length");
     }
 }

@@ -29,7 +29,7 @@ void countNonZeros(Inference& facts, const Size& count, const Port& flags, std::
 void NonZero::infer(Inference& facts) const {
     const Port result = facts.output();
     facts.setType(result, DType::Int64, "coordinates are integers");
-    facts.setRank(result, 2, "the coordinates form a table");
+    facts.setRank(result, 2, "the coordinates form a matrix");
     if (const auto rank = facts.input(0).rank())
         facts.equate(result[rowPerElement ? 1 : 0], *rank,
                      rowPerElement ? "there is a column for each axis" : "there is a row for each axis");

@@ -82,7 +82,7 @@ void ComplexFourier::infer(Inference& facts) const {
                           "a spectrum is complex");
     } else {
         const DType real = typeOfParts(input.dtype());
-        facts.setType(output, lengths.present() ? real : input.dtype(), "the precision carries over");
+        facts.setType(output, lengths.present() ? real : input.dtype(), "the precision is kept");
     }
     const auto rank = facts.commonRank({input, output}, "the transform keeps the rank");
     if (!rank) return;

@@ -9,7 +9,7 @@
 namespace graphstep {
 namespace {
 
-constexpr std::string_view contractedSizesAgree = "the sizes that are multiplied out must agree";
+constexpr std::string_view contractedSizesAgree = "the inner sizes of the product must agree";
 
 Tensor rightOperand(const Execution& io, DType type) {
     return derivedFrom(io, 1, [&] { return io.input(1).cast(type); });
@@ -25,7 +25,7 @@ Permutation matrixOrder(int rank, bool rowsLead, bool transposes) {
 
 /// The order that puts the contracted axis last on the left, or first on the right.
 Permutation dotOrder(const Dot& op, int rank, bool left) {
-    if (rank == 0) throw Error("a scalar has no axis to multiply out");
+    if (rank == 0) throw Error("a scalar has no axis to sum over");
     if (!(left ? op.transposeLeft : op.transposeRight)) return Permutation::identity(rank);
     if (op.reversesAxes) return Permutation::reversal(rank);
     Ints order = Permutation::identity(rank).integers();
@@ -69,7 +69,7 @@ void MatMul::relate(Inference& facts) const {
     const Port left = facts.input(0);
     const Port right = facts.input(1);
     if (!left.rank() || !right.rank()) return;
-    if (left.rank() == 0 || right.rank() == 0) throw Error("a scalar is no matrix");
+    if (left.rank() == 0 || right.rank() == 0) throw Error("a scalar is not a matrix");
     const Sizes a = matrixOrder(*left.rank(), leftRowsLead, transposeLeft).apply(left.dims());
     const Sizes b = matrixOrder(*right.rank(), rightRowsLead, transposeRight).apply(right.dims());
     facts.equate(a.back(), b[b.size() == 1 ? 0 : b.size() - 2], contractedSizesAgree);
@@ -165,7 +165,7 @@ void Gemm::relate(Inference& facts) const {
     const Port right = facts.input(1);
     for (const Port& port : {leftOfAnyRank ? Port() : left, right}) facts.setRank(port, 2, "it multiplies matrices");
     if (!left.rank()) return;
-    if (left.rank() == 0) throw Error("a scalar has no axis to multiply out");
+    if (left.rank() == 0) throw Error("a scalar has no axis to sum over");
     Sizes result = left.dims();
     if (transposeLeft && result.size() > 1) std::swap(result[result.size() - 2], result.back());
     facts.equate(result.back(), right[transposeRight ? 1 : 0], contractedSizesAgree);
@@ -256,7 +256,7 @@ void Dense::infer(Inference& facts) const {
     if (data.rank() == 0) throw Error("a scalar has no features");
     facts.equate(output[-1], weights[0], "each unit gives one feature");
     for (int axis = 0; axis + 1 < output.rank().value_or(0); ++axis)
-        facts.equate(output[axis], data[axis], "the batch carries over");
+        facts.equate(output[axis], data[axis], "the batch size is kept");
     if (const Sizes dims = data.dims(); !dims.empty())
         facts.equate(weights[1], flattens ? product(std::span(dims).subspan(1)) : dims.back(),
                      "a unit reads every feature");
@@ -340,7 +340,7 @@ void Dot::infer(Inference& facts) const {
     facts.equate(result.back(), b.front(), contractedSizesAgree);
     result.pop_back();
     result.insert(result.end(), b.begin() + 1, b.end());
-    facts.setShape(facts.output(), result.empty() ? Sizes{1} : result, "the axes that are not multiplied out remain");
+    facts.setShape(facts.output(), result.empty() ? Sizes{1} : result, "the axes that are not summed over remain");
 }
 
 void Dot::lower(Lowering& lowering) const {

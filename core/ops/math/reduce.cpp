@@ -42,7 +42,8 @@ void inferReducedShape(Inference& facts, const ReducedAxes& reduced, bool keepDi
         if (!reduced[axis] || keepDims) dims.push_back(reduced[axis] ? 1 : facts.input(0)[axis]);
     if (dims.empty() && neverScalar) dims.emplace_back(1);
     facts.setShape(facts.output(), dims,
-                   keepDims ? "reduced axes become 1 and the others stay" : "reduced axes go and the others stay");
+                   keepDims ? "reduced axes become 1 and the others stay"
+                            : "reduced axes are removed and the others stay");
 }
 
 LayoutAnswer answerReduced(const LayoutQuestion& question, OperatorPtr op, const ReducedAxes& reduced, bool keepDims) {
@@ -67,7 +68,7 @@ void followReducedContents(Reduction reduction, Inference& facts, const ReducedA
                                                               {Reduction::Product, BinaryFunction::Mul},
                                                               {Reduction::Min, BinaryFunction::Min},
                                                               {Reduction::Max, BinaryFunction::Max}};
-    constexpr std::string_view reason = "the elements are folded into one";
+    constexpr std::string_view reason = "the elements are reduced to one";
     const Port input = facts.input(0);
     const auto* fold = std::ranges::find(folds, reduction, [](const auto& entry) { return entry.first; });
     if (fold == std::end(folds) || !input.fact().contents || !facts.followsContents(facts.output())) return;
@@ -132,7 +133,7 @@ void Reduce::infer(Inference& facts) const {
                 facts.equate(output[axis], input[axis], "a size of 1 stays, reduced or not");
     } else if (const auto count = facts.operand(axes).count().constant(); count && !exclude && !neverScalar) {
         facts.setRank(output, *input.rank() - static_cast<int>(std::min<std::int64_t>(*count, maxRank)),
-                      "the listed axes go");
+                      "the listed axes are removed");
     }
 }
 

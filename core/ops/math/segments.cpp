@@ -22,10 +22,10 @@ void SegmentReduce::infer(Inference& facts) const {
     const Port numbers = facts.input(1);
     facts.sameType({data, facts.output()});
     requireIntegers(numbers, "the segments' numbers");
-    if (!count.present()) facts.setRank(numbers, 1, "sorted numbers are a list");
+    if (!count.present()) facts.setRank(numbers, 1, "sorted segment ids are a list");
     if (!data.rank() || !numbers.rank()) return;
     for (int axis = 0; axis < *numbers.rank(); ++axis)
-        facts.equate(numbers[axis], data[axis], "each slice has a number");
+        facts.equate(numbers[axis], data[axis], "each slice has a segment id");
     Sizes dims = data.dims();
     dims.erase(dims.begin(), dims.begin() + *numbers.rank());
     dims.insert(dims.begin(), count.present() ? soleInteger(facts.operand(count), "the number of segments") : Size());
@@ -33,17 +33,17 @@ void SegmentReduce::infer(Inference& facts) const {
     if (count.present()) return;
     if (const auto listed = numbers.constants())
         facts.equate(facts.output()[0], listed->empty() ? Size(0) : Size(listed->back()) + 1,
-                     "the last number tells how many segments there are");
+                     "the last segment id gives the number of segments");
     else
-        leaveToData(facts, facts.output()[0], "segments", "the last number tells how many segments there are");
+        leaveToData(facts, facts.output()[0], "segments", "the last segment id gives the number of segments");
 }
 
 void SegmentReduce::run(Execution& io) const {
     const Tensor data = io.input(0).cast(kernels::computeType(io.input(0).dtype()));
     Ints starts = io.input(1).integers();
-    if (!count.present() && !std::ranges::is_sorted(starts)) throw Error("the segments' numbers are not sorted");
+    if (!count.present() && !std::ranges::is_sorted(starts)) throw Error("the segment ids are not sorted");
     if (!count.present() && !starts.empty() && starts.front() < 0)
-        throw Error("the segment number {} is negative", starts.front());
+        throw Error("the segment id {} is negative", starts.front());
     Extents extents(data.extents().begin() + io.input(1).rank(), data.extents().end());
     const std::int64_t run = elementCount(extents);
     const std::int64_t last = starts.empty() ? -1 : std::min(starts.back(), INT64_MAX - 1);

@@ -162,7 +162,7 @@ void Clip::infer(Inference& facts) const {
     facts.sameShape({input, facts.output()}, elementByElement);
     const Port low = facts.operand(min);
     const Port high = facts.operand(max);
-    for (const Port& bound : {low, high}) facts.equate(bound.count(), 1, "a bound is one number");
+    for (const Port& bound : {low, high}) facts.equate(bound.count(), 1, "a bound is a scalar");
 
     if (!holdsSizes(input.dtype()) || !input.fact().contents || !facts.followsContents(facts.output())) return;
     Sizes sizes = *input.integers();

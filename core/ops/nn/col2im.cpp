@@ -54,7 +54,7 @@ void Col2Im::infer(Inference& facts) const {
     const std::size_t rank = imageSizes->size();
     if (blockSizes->size() != rank) throw Error("the image has {} axes, but a block has {}", rank, blockSizes->size());
     facts.setRank(result, static_cast<int>(rank) + 2, "the result is a batch of images with channels");
-    facts.equate(result[0], columns[0], "the batch carries over");
+    facts.equate(result[0], columns[0], "the batch size is kept");
     facts.equate(columns[1], result[1] * product(*blockSizes), "a column holds one block of each channel");
     Sizes places;
     for (std::size_t axis = 0; axis < rank; ++axis) {

@@ -47,7 +47,7 @@ struct ConvolutionDims {
         data = plainDims(facts, image, op.layout, "NC", *rank);
         weights = plainDims(facts, weightPort, op.weightLayout, "OI", *rank);
         result = plainDims(facts, facts.output(), resultLayoutOf(op), "NC", *rank);
-        facts.equate(result[0], data[0], "the batch carries over");
+        facts.equate(result[0], data[0], "the batch size is kept");
         for (int axis = 0; axis < op.size.size(); ++axis)
             settle(facts, weights[2 + axis], op.size[axis], "the weights span the window");
         for (int axis = 0; axis < axes; ++axis)

@@ -16,7 +16,8 @@ void stateRangeEnds(Inference& facts, int firstOutput) {
 void Fused::infer(Inference& facts) const {
     facts.acceptSequences();
     const auto count = static_cast<int>(body.graph->inputs.size());
-    if (facts.inputCount() < count) throw Error("its graph takes {} inputs, but it has {}", count, facts.inputCount());
+    if (facts.inputCount() < count)
+        throw Error("its subgraph takes {} inputs, but it has {}", count, facts.inputCount());
     if (quantized) stateRangeEnds(facts, static_cast<int>(body.graph->outputs.size()));
     std::vector<Fact> inputs(count);
     for (int index = 0; index < count; ++index)
@@ -24,7 +25,7 @@ void Fused::infer(Inference& facts) const {
     auto outputs = facts.inferRegion(body, std::move(inputs), Inference::Certainty::Runs);
     for (int index = 0; outputs && index < outputs->size(); ++index) {
         const Fact& fact = (*outputs)[index];
-        facts.assign(facts.output(index), quantized ? Fact{.shape = fact.shape} : fact, "its graph gives that");
+        facts.assign(facts.output(index), quantized ? Fact{.shape = fact.shape} : fact, "its subgraph gives it");
     }
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 /// Adds a row of the table to each row of the sum. `rows` repeats if it is shorter.
 void addTableRows(const Tensor& table, const Ints& rows, const Tensor& sum) {
-    if (!isFloat(table.dtype())) throw Error("a table cannot hold {}", nameOf(table.dtype()));
+    if (!isFloat(table.dtype())) throw Error("an embedding table cannot hold {}", nameOf(table.dtype()));
     for (std::int64_t index = 0; index < sum.extents()[0]; ++index) {
         const std::int64_t row = rows[index % rows.size()];
         if (row < 0 || row >= table.extents()[0])
@@ -37,7 +37,7 @@ void SkipNormalization::infer(Inference& facts) const {
     dims.back() = 1;
     for (const int index : {1, 2}) {
         facts.setType(facts.output(index), DType::Float32, "statistics are kept in float32");
-        facts.setShape(facts.output(index), dims, "a statistic sums up the features");
+        facts.setShape(facts.output(index), dims, "a statistic covers the features");
     }
 }
 

@@ -201,7 +201,7 @@ void LayerNormalization::infer(Inference& facts) const {
                            "there is one parameter for each element that is normalized");
     }
     std::fill(dims.begin() + first, throughLast ? dims.end() : dims.begin() + first + 1, Size(1));
-    for (const int index : {1, 2}) facts.setShape(facts.output(index), dims, "a statistic sums up the normalized axes");
+    for (const int index : {1, 2}) facts.setShape(facts.output(index), dims, "a statistic covers the normalized axes");
 }
 
 LayoutAnswer LayerNormalization::under(const LayoutQuestion& question) const {

@@ -34,7 +34,7 @@ Size overhangingPositions(Inference& facts, const Size& spanned, const Size& pad
     else if (strides == 1 || rounding == WindowRounding::TowardZero)
         facts.warn(fmt::format("its window of {} is larger than its padded input of {}, so {}, as in ONNX Runtime",
                                *spanned.constant(), *padded.constant(),
-                               strides == 1 ? "the output is empty" : "it pools what there is"));
+                               strides == 1 ? "the output is empty" : "it pools over the whole input"));
     return ceilDiv(padded - spanned, stride) + 1;
 }
 

@@ -15,7 +15,7 @@ void inferRangeBounds(Inference& facts, const Ports& bounds, std::optional<Axis>
         if (axis && bound.rank() == 1 && bound[0].constant() != 1)
             facts.equate(bound[0], facts.input(0)[*axis], "each channel has its bounds");
         else if (bound.rank())
-            facts.equate(bound.count(), 1, "a bound is one number");
+            facts.equate(bound.count(), 1, "a bound is a scalar");
 }
 
 /// Calls `map` with the bounds of each channel along `axis`, and applies the function that it returns to the channel.

@@ -18,9 +18,9 @@ void BatchSpace::infer(Inference& facts) const {
     if (axes >= *rank)
         throw Error("a block of {} axes does not fit after the batch of a tensor of rank {}", axes, *rank);
     const Sizes edges = facts.operand(margins).integers().value_or(Sizes(2 * sizes->size()));
-    if (edges.size() != 2 * sizes->size()) throw Error("there are {} margins for {} axes", edges.size(), axes);
+    if (edges.size() != 2 * sizes->size()) throw Error("there are {} paddings for {} axes", edges.size(), axes);
     for (const Size& size : *sizes) facts.requireAtMost(1, size, "a block is not empty");
-    for (const Size& edge : edges) facts.requireAtMost(0, edge, "a margin is not negative");
+    for (const Size& edge : edges) facts.requireAtMost(0, edge, "a padding is not negative");
 
     const bool toBatch = direction == Direction::ToBatch;
     const Port wide = toBatch ? facts.input(0) : facts.output();
@@ -33,7 +33,7 @@ void BatchSpace::infer(Inference& facts) const {
         }
         const Size margin = edges[2 * axis - 2] + edges[2 * axis - 1];
         facts.equate(wide[axis] + margin, dealt[axis] * (*sizes)[axis - 1],
-                     "with its margins, the axis is whole blocks");
+                     "with its padding, the axis is a whole number of blocks");
     }
 }
 
@@ -43,7 +43,7 @@ LayoutAnswer BatchSpace::under(const LayoutQuestion& question) const {
     const auto sizes = question.integers(block);
     const auto edges = question.integers(margins);
     if (!sizes || !edges || edges->size() != 2 * sizes->size())
-        return LayoutAnswer::refusal("has blocks or margins that are not known before it runs");
+        return LayoutAnswer::refusal("has blocks or paddings that are not known before it runs");
     const std::vector<int> order = question.permutation().order();
     std::vector<int> blocked;
     std::ranges::copy_if(order, std::back_inserter(blocked), [&](int axis) { return axis <= sizes->size(); });
@@ -68,7 +68,7 @@ std::string BatchSpace::summary(const PortFacts& ports) const {
 void BatchSpace::lower(Lowering& lowering) const {
     const auto sizes = lowering.ports().integers(block);
     auto edges = lowering.ports().integers(margins);
-    if (!sizes || !edges) throw Error("its block and margins must be constants");
+    if (!sizes || !edges) throw Error("its block and paddings must be constants");
     const bool toBatch = direction == Direction::ToBatch;
     const ValueId data = lowering.input(0);
     const Shape& dealt = toBatch ? lowering.outputShape() : lowering.shape(data);

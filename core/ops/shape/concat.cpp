@@ -20,8 +20,8 @@ void Concat::infer(Inference& facts) const {
         return sizes;
     };
     for (int other = 0; other < *rank; ++other)
-        if (other != joined) facts.equateAll(along(ports, other), "the extents that are not joined must agree");
-    facts.equate(facts.output()[joined], sum(along(facts.inputs(), joined)), "joined extents add up");
+        if (other != joined) facts.equateAll(along(ports, other), "the other axes must have the same sizes");
+    facts.equate(facts.output()[joined], sum(along(facts.inputs(), joined)), "sizes along the joined axis add up");
     if (!activation) facts.movesContents();
 }
 

@@ -14,7 +14,7 @@ void DepthSpace::infer(Inference& facts) const {
     const Port deep = direction == Direction::ToSpace ? facts.input(0) : facts.output();
     const Port wide = direction == Direction::ToSpace ? facts.output() : facts.input(0);
     const auto at = [&](char letter) { return *layout.find(letter); };
-    facts.equate(deep[at('N')], wide[at('N')], "the batch carries over");
+    facts.equate(deep[at('N')], wide[at('N')], "the batch size is kept");
     facts.equate(deep[at('C')], wide[at('C')] * blockSize * blockSize, "each pixel of a block has its own channels");
     for (const char letter : {'H', 'W'})
         facts.equate(wide[at(letter)], deep[at(letter)] * blockSize, "a block of pixels stands for one");

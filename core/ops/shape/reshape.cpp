@@ -15,7 +15,7 @@ constexpr std::string_view keepsElements = "reshaping keeps the number of elemen
 /// One axis of a reshaped tensor.
 struct TargetAxis {
     Size size;
-    std::string_view reason = "the target shape says so";
+    std::string_view reason = "the target shape gives this size";
     /// The input axis that it copies, or -1.
     int copies = -1;
     bool takesTheRest = false;
@@ -129,7 +129,7 @@ void balanceElements(Inference& facts, const std::vector<TargetAxis>& axes) {
     Size others = product(taken);
     if (rest) {
         if (others.constant() == 0) throw Error("-1 in the target shape could be anything, since another size is 0");
-        facts.equate(result[*rest], floorDiv(total, others), "-1 takes the elements that are left");
+        facts.equate(result[*rest], floorDiv(total, others), "-1 stands for the remaining size");
         others = others * result[*rest];
     }
     facts.equate(total, others, keepsElements);

@@ -75,7 +75,7 @@ void Split::infer(Inference& facts) const {
     Sizes found;
     for (int index = 0; index < count; ++index) {
         const Port part = facts.output(index);
-        facts.equate(part[axis], wanted[index], even ? "the axis is shared out evenly" : "the part's size is given");
+        facts.equate(part[axis], wanted[index], even ? "the axis is split evenly" : "the part's size is given");
         found.push_back(part.present() ? part[axis] : wanted[index]);
     }
     if (const auto known = std::ranges::find_if(found, &Size::known); even && !lastMayBeSmaller && known != found.end())

@@ -22,7 +22,7 @@ std::optional<Ints> axesOfSizeOne(const Fact& fact) {
 /// `wide` is `narrow` with axes of size 1 at `axes`.
 void relateByUnitAxes(Inference& facts, const Port& wide, const Port& narrow, const Ints& axes,
                       std::string_view reason) {
-    constexpr std::string_view rankReason = "only axes of size 1 come or go";
+    constexpr std::string_view rankReason = "only axes of size 1 are added or removed";
     const int count = static_cast<int>(axes.size());
     if (!wide.rank() && narrow.rank()) facts.setRank(wide, *narrow.rank() + count, rankReason);
     if (!wide.rank()) return;

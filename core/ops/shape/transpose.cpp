@@ -36,7 +36,7 @@ LayoutAnswer Transpose::under(const LayoutQuestion& question) const {
     return {makeOperator(std::move(absorbed)),
             {question.change},
             {{result, result}},
-            "takes the change into its own order"};
+            "absorbs the change into its own permutation"};
 }
 
 OperatorPtr Transpose::canonical(const PortFacts& ports) const {

@@ -9,7 +9,7 @@ void DecodeImage::infer(Inference& facts) const {
     facts.setShape(facts.output(),
                    {facts.dataDependent("height", 1), facts.dataDependent("width", 1),
                     channels > 0 ? channels : facts.dataDependent("channels", 1)},
-                   "the file tells the image's size");
+                   "the image's size depends on the file");
 }
 
 }  // namespace graphstep

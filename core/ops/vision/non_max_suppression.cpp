@@ -22,8 +22,8 @@ void NonMaxSuppression::infer(Inference& facts) const {
     const Port scores = facts.input(1);
     const Port result = facts.output();
     facts.setType(result, DType::Int64, "positions are integers");
-    facts.setRank(result, 2, "the picks form a table");
-    facts.equate(result[1], 3, "a pick is a batch index, a class and a box");
+    facts.setRank(result, 2, "the selected boxes form a matrix");
+    facts.equate(result[1], 3, "a selected box is a batch index, a class and a box");
     leaveToData(facts, result[0], "boxes", "the boxes' overlaps decide how many are kept");
     facts.setRank(boxes, 3, "boxes come as batch × box × 4");
     facts.setRank(scores, 3, "scores come as batch × class × box");
@@ -41,7 +41,7 @@ void NonMaxSuppression::run(Execution& io) const {
     const Tensor scores = io.input(1).cast(DType::Float32);
     const std::int64_t classes = scores.extents()[1];
     const std::int64_t count = scores.extents()[2];
-    const double maxBoxes = number(maxBoxesPerClass, "the limit on boxes per class", 0);
+    const double maxBoxes = number(maxBoxesPerClass, "the max number of boxes per class", 0);
     const kernels::NmsOptions options{
         maxBoxes > 0 ? static_cast<std::int64_t>(std::min<double>(maxBoxes, count)) : 0,
         static_cast<float>(number(iouThreshold, "the IoU threshold", 0)),
@@ -66,9 +66,9 @@ void SingleClassNms::infer(Inference& facts) const {
     facts.setShape(count, {}, "a count is one number");
     if (givesScores) facts.sameType({scores, facts.output(1)});
     const Size length =
-        padded ? soleInteger(facts.operand(maxBoxes), "the limit on boxes") : facts.dataDependent("boxes");
+        padded ? soleInteger(facts.operand(maxBoxes), "the max number of boxes") : facts.dataDependent("boxes");
     for (const Port& list : {facts.output(), givesScores ? facts.output(1) : Port()}) {
-        facts.setRank(list, 1, "the picks are a list");
+        facts.setRank(list, 1, "the selected boxes are a list");
         if (padded || !list[0].known())
             facts.equate(list[0], length,
                          padded ? "the list is padded to the limit" : "the boxes' overlaps decide how many are kept");
@@ -80,7 +80,7 @@ void SingleClassNms::run(Execution& io) const {
         return static_cast<float>(operand.present() ? requireOneElement(io.operand(operand), what).reals()[0]
                                                     : otherwise);
     };
-    const std::int64_t limit = requireOneElement(io.operand(maxBoxes), "the limit on boxes").integers()[0];
+    const std::int64_t limit = requireOneElement(io.operand(maxBoxes), "the max number of boxes").integers()[0];
     kernels::NmsOptions options{
         limit, number(iouThreshold, "the IoU threshold", 0),
         number(scoreThreshold, "the score threshold", -std::numeric_limits<double>::infinity())};
@@ -106,9 +106,10 @@ void CombinedNms::infer(Inference& facts) const {
     facts.setRank(scores, 3, "scores come as image × box × class");
     facts.setShape(boxes, {scores[0], scores[1], {}, 4}, "each box is four numbers and has scores");
     facts.requireBroadcastsTo(boxes[2], scores[2], "each class has its own box, or all share one");
-    Size length = soleInteger(facts.operand(maxBoxes), "the limit on boxes");
+    Size length = soleInteger(facts.operand(maxBoxes), "the max number of boxes");
     if (limitedByClasses)
-        length = min(length, soleInteger(facts.operand(maxBoxesPerClass), "the limit on boxes per class") * scores[2]);
+        length =
+            min(length, soleInteger(facts.operand(maxBoxesPerClass), "the max number of boxes per class") * scores[2]);
     for (int index = 0; index < 4; ++index)
         facts.setType(facts.output(index), index < 3 ? DType::Float32 : DType::Int32, "the results have fixed types");
     constexpr std::string_view reason = "each image's list is padded to the limit";
@@ -122,7 +123,7 @@ void CombinedNms::run(Execution& io) const {
         return static_cast<float>(requireOneElement(io.operand(operand), "a threshold").reals()[0]);
     };
     const kernels::NmsOptions options{
-        requireOneElement(io.operand(maxBoxesPerClass), "the limit on boxes per class").integers()[0],
+        requireOneElement(io.operand(maxBoxesPerClass), "the max number of boxes per class").integers()[0],
         number(iouThreshold), number(scoreThreshold)};
     const Tensor boxes = transposed(io.input(0).cast(DType::Float32), {0, 2, 1, 3});
     const Tensor scores = transposed(io.input(1).cast(DType::Float32), {0, 2, 1});

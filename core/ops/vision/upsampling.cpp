@@ -23,7 +23,7 @@ void NearestUpsampling::infer(Inference& facts) const {
     for (const int axis : {2, 3}) facts.equate(result[axis], images[0][axis] * scale, "the first image is scaled");
     Sizes channels;
     for (const Port& image : images) {
-        facts.equate(result[0], image[0], "the batch carries over");
+        facts.equate(result[0], image[0], "the batch size is kept");
         const Size times = exactShare(facts, result[2], image[2], "each image is scaled by a whole number");
         facts.equate(result[3], image[3] * times, "each image is scaled alike in both directions");
         channels.push_back(image[1]);

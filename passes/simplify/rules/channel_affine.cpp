@@ -52,14 +52,14 @@ ChannelAffine measuredAffine(const WorkingGraph& graph, const AffineNode& affine
         for (const ValueId input : node.inputs) {
             const WeightPtr weight = graph.constant(input);
             if (weight && elementCount(weight->extents) > elementCount(extents))
-                throw Error("it is not one number a channel");
+                throw Error("it is not one number per channel");
             inputs.push_back(input == affine.data ? Tensor::of(extents, Reals(elementCount(extents), probe))
                              : weight             ? weight->load().cast(DType::Float64)
                                                   : Tensor());
         }
         const Tensor result =
             checkAndRun(*node.meaning.op, std::move(inputs), node.meaning.dataInputs, 0, {true}, nullptr).front();
-        if (result.extents() != extents) throw Error("it is not one number a channel");
+        if (result.extents() != extents) throw Error("it is not one number per channel");
         return result.reals();
     };
     ChannelAffine measured{resultFor(1), resultFor(0)};

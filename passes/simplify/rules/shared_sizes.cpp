@@ -155,7 +155,8 @@ private:
         reason << fmt::format("InferShape proved that {} {} this value at every input size. ",
                               counted(holders, "tensor"), holders == 1 ? "has" : "have");
         if (plan.existing) return reason << m_context.link(plan.existing) << " has it already.";
-        return reason << fmt::format("It now takes {}, given the sizes at hand.", counted(plan.nodes.size(), "node"));
+        return reason << fmt::format("It now takes {}, using sizes that are already computed.",
+                                     counted(plan.nodes.size(), "node"));
     }
 
     RuleContext& m_context;

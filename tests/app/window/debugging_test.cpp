@@ -71,7 +71,7 @@ private slots:
         VERIFY_SAYS(user.textOf("Debugger"), "The NaN is inherited. It was made in attention");
 
         user.clickLink("Debugger", "Break");
-        user.click("Makes an infinity that is no mask");
+        user.click("Makes an infinity that is not a mask");
         user.click("OK");
         user.press(Qt::CTRL | Qt::Key_Home);
         user.press(Qt::Key_F5);

@@ -3,6 +3,7 @@
 #include "app/window/appearance.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "views/canvas/canvas.h"
+#include "views/common/copying.h"
 #include "views/common/format.h"
 
 #include <QAbstractButton>
@@ -218,7 +219,7 @@ QString Driver::textOf(const QString& name) const {
     const QWidget* widget = find(name);
     if (!widget) return {};
     const QVariant plain = widget->property("plainText");
-    return (plain.isValid() ? plain : widget->property("text")).toString().remove(QChar(0x2009)).simplified();
+    return withoutLayoutMarks((plain.isValid() ? plain : widget->property("text")).toString()).simplified();
 }
 
 QStringList Driver::column(const QString& list, int column) const {

@@ -227,7 +227,8 @@ private slots:
         BlockScope top(graph, TensorDictionary::ofVariables(graph));
         const Block inner{"Inner", [](BlockScope& scope) { return TensorDictionary{{"out", scope.fetch("depth")}}; }};
         const Block outer{"Outer", [&](BlockScope& scope) { return scope.use(inner, "b"); }};
-        VERIFY_REFUSED("a/b (block Inner) needs the key 'depth', but the keys on offer are image", top.use(outer, "a"));
+        VERIFY_REFUSED("a/b (block Inner) needs the key 'depth', but the available keys are image",
+                       top.use(outer, "a"));
         QVERIFY(top.use(outer, "a", {{"depth", "image"}})["out"] == image);
         VERIFY_REFUSED("both have the key 'k'", merged({{"k", image}}, {{"k", image}}));
         Block endless{"Endless"};

@@ -197,7 +197,7 @@ private slots:
             const std::vector inputs{Fact{DType::Float32, Shape{found, 4}}, listOf(DType::Int64, target)};
             const auto assumptions =
                 ruleOutcome(Reshape{Operand::fromInput(1), codes}, inputs, {}, 1).findings.assumptions;
-            return assumptions.empty() ? "nothing" : assumptions.front().text();
+            return assumptions.empty() ? "nothing" : assumptions.front().pythonText();
         };
         QCOMPARE(assumed(Reshape::Codes::ZeroCopies, {1, found, -1}), "1 <= found");
         QCOMPARE(assumed(Reshape::Codes::ZeroCopies, {found, 2, 2}), "nothing");

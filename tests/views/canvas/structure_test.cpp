@@ -80,7 +80,7 @@ private slots:
         QCOMPARE(shortName("onnx", "node_7", {"layer1", "0"}), "layer1.0/node_7");
         QCOMPARE(shortName("tflite", "net/net/block/Relu6;net/norm/FusedBatchNorm", {"net"}), "net/block");
         const Shape shape{Dim::parse("IteratorGetNext_dim0"), Dim::parse("IteratorGetNext_dim1"), Dim(640)};
-        QCOMPARE(canvas::shortShape({DType::Float32, shape}), "Ite…t_dim0×Ite…t_dim1×640");
+        QCOMPARE(canvas::shortShape({DType::Float32, shape}, {}), "Ite…t_dim0×Ite…t_dim1×640");
     }
     void findsAScopeByItsWeight() {
         Sketch sketch;
@@ -151,12 +151,12 @@ private slots:
         const ValueId second = sketch.add("Relu", std::string(300, 'a') + ";<lambda>_1", {first});
         sketch.graph.outputs = {sketch.add("Sigmoid", "third", {second})};
         const Revision end = sketch.analysis().end();
-        const Matches chains = findMatches(end, {}, "/^ta/ > Relu > Sigmoid");
+        const Matches chains = findMatches(end, {}, "/^ta/ > Relu > Sigmoid", {});
         QCOMPARE(chains.count, 1);
         QCOMPARE(chains.best[0].selection.node, NodeId(0));
         QCOMPARE(chains.all.nodes.size(), 3);
-        QCOMPARE(findMatches(end, {}, "Relu > Tanh").count, 0);
-        QCOMPARE(findMatches(end, {}, "<lambda>_1").all.nodes, std::vector{NodeId(1)});
+        QCOMPARE(findMatches(end, {}, "Relu > Tanh", {}).count, 0);
+        QCOMPARE(findMatches(end, {}, "<lambda>_1", {}).all.nodes, std::vector{NodeId(1)});
     }
 };
 

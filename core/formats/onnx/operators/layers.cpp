@@ -10,7 +10,7 @@ namespace {
 
 DType stashTypeFrom(const AttributeValue& value) {
     const DType dtype = dtypeOfOnnx(toInteger(value));
-    if (!isFloat(dtype)) throw Error("{} is no floating-point type", textOf(value));
+    if (!isFloat(dtype)) throw Error("{} is not a floating-point type", textOf(value));
     return dtype;
 }
 
