@@ -166,12 +166,13 @@ void noteStaleShapes(const Graph& graph, GivenShapes& given, ShapeSolver& solver
             return !a.known() || !b.known() || compare(a, b) != Comparison::Different;
         };
         if (!stored || std::ranges::equal(*stored, *inferred.shape, agrees)) continue;
-        solver.history().addProblem({.kind = Problem::Kind::Warning,
-                                     .node = value.producer,
-                                     .value = id,
-                                     .message = fmt::format("the file stores the stale shape {} for '{}', which is {}",
-                                                            value.stored.shapeText(), value.name, inferred.shapeText()),
-                                     .step = solver.history().firstVisit(value.producer)});
+        solver.history().addProblem(
+            {.kind = Problem::Kind::Warning,
+             .node = value.producer,
+             .value = id,
+             .message = fmt::format("the file stores the stale shape {} for '{}', which is {}",
+                                    value.stored.displayShape(), value.name, inferred.displayShape()),
+             .step = solver.history().firstVisit(value.producer)});
     }
 }
 

@@ -28,7 +28,7 @@ graphstep_tests(kernels graphstep_kernels)
 graphstep_tests(core graphstep_core)
 graphstep_tests(passes graphstep_passes)
 graphstep_tests(commands graphstep_commands)
-graphstep_tests(views graphstep_views)
+graphstep_tests(views graphstep_views Qt6::Svg)
 graphstep_tests(app graphstep_app)
 graphstep_tests(fuzz graphstep_passes)
 

@@ -133,7 +133,7 @@ void writeDim(JsonWriter& json, const Dim& dim) {
     if (const auto number = dim.constant())
         json.value(*number);
     else if (dim.known())
-        json.value(dim.pythonText());
+        json.value(dim.text());
     else
         json.null();
 }

@@ -30,7 +30,7 @@ void reportResult(const Invocation& call, Report& report, const Analysis& analys
                                target.opset == 0 ? "" : fmt::format(", at opset {}", target.opset)),
                    rows);
     if (transposes.count > 0)
-        report.heading(fmt::format("Transposes move {} elements in a run.", transposes.elements.text()));
+        report.heading(fmt::format("Transposes move {} elements in a run.", transposes.elements.display()));
 }
 
 }  // namespace

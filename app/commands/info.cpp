@@ -51,7 +51,7 @@ Report::Table endRows(const Revision& inferred, const std::vector<ValueId>& valu
     Report::Table rows;
     for (const ValueId id : values)
         rows.push_back(
-            {inferred.value(id).name, std::string(nameOf(inferred.fact(id).dtype)), inferred.fact(id).shapeText()});
+            {inferred.value(id).name, std::string(nameOf(inferred.fact(id).dtype)), inferred.fact(id).displayShape()});
     return rows;
 }
 

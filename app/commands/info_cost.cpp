@@ -12,7 +12,7 @@ using NamedCosts = std::vector<std::pair<std::string, Cost>>;
 /// An expression is shown unless it would fill the screen.
 std::string figureText(const Dim& figure, bool bytes) {
     constexpr std::size_t longestExpression = 40;
-    if (figure.pythonText().size() > longestExpression)
+    if (figure.text().size() > longestExpression)
         return fmt::format("depends on {}", fmt::join(figure.symbols(), ", "));
     return bytes ? bytesText(figure) : countText(figure);
 }

@@ -54,14 +54,14 @@ void writeLayouts(JsonWriter& json, const Revision& inferred, const Revision& co
 }
 
 std::vector<std::string> totalsRow(std::string title, const TransposeTotals& totals) {
-    return {std::move(title), counted(totals.count, "transpose"), totals.elements.text() + " elements"};
+    return {std::move(title), counted(totals.count, "transpose"), totals.elements.display() + " elements"};
 }
 
 void printLayouts(Report& report, const Revision& inferred, const Revision& corrected) {
     LayoutListing listing(corrected);
     Report::Table rows;
     for (const auto& [tensor, layout, fact] : listing.layouts)
-        if (layout.defined()) rows.push_back({tensor, layout.text(), report.notation.shapeText(*fact)});
+        if (layout.defined()) rows.push_back({tensor, layout.text(), report.notation.displayShape(*fact)});
     report.section("Layouts", rows);
 
     report.defineShortNames();

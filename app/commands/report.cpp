@@ -32,7 +32,7 @@ std::string printable(std::string_view text) {
 void Report::defineShortNames() {
     Table rows;
     for (const auto& [name, size] : notation.abbreviations())
-        if (m_text.find(name) != std::string::npos) rows.push_back({name, "= " + size.text()});
+        if (m_text.find(name) != std::string::npos) rows.push_back({name, "= " + size.display()});
     section("Sizes", rows);
 }
 

@@ -6,6 +6,9 @@
 #include "passes/analysis/lookup.h"
 
 #include "core/formats/labels.h"
+#include "core/ir/topology.h"
+#include "core/ops/quantization/quantize_linear.h"
+#include "core/runtime/quantization.h"
 #include "passes/jobs/nan_origin.h"
 #include "passes/jobs/run.h"
 #include <numeric>
@@ -155,8 +158,11 @@ private:
         const auto reported = std::ranges::find(m_tensors, name, &ReportedTensor::name);
         if (reported == m_tensors.end() || reported->seen.isSequence || reported->seen.dtype == DType::String) return;
         const Extents& extents = reported->seen.extents;
-        if (classAxisOf(extents, m_labels) && elementCount(extents) == std::ssize(m_labels))
-            m_classes.push_back(topClassesOf(name, m_run.executor->tensor(output)));
+        if (!classAxisOf(extents, m_labels) || elementCount(extents) != std::ssize(m_labels)) return;
+        const Tensor scores = m_run.executor->tensor(output);
+        const auto quantization =
+            isInteger(scores.dtype()) ? quantizationOf(m_graph, Topology(m_graph), output) : std::nullopt;
+        m_classes.push_back(topClassesOf(name, quantization ? dequantizedValues(scores, *quantization) : scores));
     }
 
     /// What was computed after the first NaN is not reported.

@@ -37,7 +37,7 @@ std::string printTensorFacts(Report& report, const Revision& inferred) {
     Report::Table rows;
     std::size_t known = 0;
     forEachTensor(inferred, [&](const std::string& name, const Fact& fact, bool isStored) {
-        std::string shape = report.notation.shapeText(fact);
+        std::string shape = report.notation.displayShape(fact);
         if (isStored) shape += "  (stored in the file, not inferred)";
         if (fact.contents && isInteger(fact.dtype)) shape += "  = " + fact.contents->text();
         rows.push_back({name, std::string(nameOf(fact.dtype)), std::move(shape)});
@@ -54,7 +54,7 @@ void writeAssumptions(JsonWriter& json, const Revision& inferred) {
         writeNode(json.beginObject().key("node"), inferred, rule.node);
         json.field("text", rule.text).field("reason", all[rule.assumptions.front()].reason);
         std::set<std::string> conditions;
-        for (const std::size_t index : rule.assumptions) conditions.insert(all[index].pythonText());
+        for (const std::size_t index : rule.assumptions) conditions.insert(all[index].text());
         json.field("conditions", Strings(conditions.begin(), conditions.end())).end();
     }
     json.end();

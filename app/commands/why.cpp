@@ -14,7 +14,7 @@ std::vector<int> axesAskedAbout(const Invocation& call, const Fact& fact) {
     std::iota(axes.begin(), axes.end(), 0);
     if (!call.axis || !fact.rank()) return axes;
     if (*call.axis < -*fact.rank() || *call.axis >= *fact.rank())
-        throw Error("'{}' is {}, so it has no axis {}", call.tensors.front(), fact.shapeText(), *call.axis);
+        throw Error("'{}' is {}, so it has no axis {}", call.tensors.front(), fact.displayShape(), *call.axis);
     return {Axis(*call.axis).resolve(*fact.rank())};
 }
 
@@ -48,7 +48,7 @@ ExitStatus whyCommand(const Invocation& call, Report& report) {
         }
         json.end();
     } else {
-        report.line("{} is {} {}", prefix + inferred.value(value).name, nameOf(fact.dtype), fact.shapeText());
+        report.line("{} is {} {}", prefix + inferred.value(value).name, nameOf(fact.dtype), fact.displayShape());
         const ExampleSizes sizes(analysis.inferred());
         Strings examples;
         for (const auto& [symbol, size] : sizes.bySymbol()) examples.push_back(fmt::format("{} = {}", symbol, size));
@@ -57,7 +57,7 @@ ExitStatus whyCommand(const Invocation& call, Report& report) {
         for (const int axis : axes) {
             const Dim& size = (*fact.shape)[axis];
             const Derivation derivation = derivationOf(axis);
-            report.heading(fmt::format("Axis {} is {}. {}", axis, size.known() ? size.text() : "not known",
+            report.heading(fmt::format("Axis {} is {}. {}", axis, size.known() ? size.display() : "not known",
                                        derivation.summary().text()));
             if (derivation.links.size() > 1 || (!derivation.links.empty() && !derivation.links[0].reason.empty()))
                 printLinks(report, derivation, 2, SIZE_MAX, sizes);

@@ -30,15 +30,7 @@ QString rememberedPath(const std::filesystem::path& model) {
 }
 
 QString declaredText(const Value& value) {
-    // It is compared with what earlier releases stored, so an expression is in Python's syntax.
-    const std::optional<Shape>& shape = value.stored.shape;
-    if (!shape || std::ranges::none_of(*shape, &Dim::isCompound)) return qtText(value.stored.shapeText());
-    QStringList sizes;
-    for (const Dim& size : *shape) {
-        const QString text = qtText(size.pythonText());
-        sizes << (shape->size() > 1 && text.contains(' ') ? '(' + text + ')' : text);
-    }
-    return sizes.join(u'×');
+    return qtText(value.stored.shapeText());
 }
 
 QString absoluteText(const std::filesystem::path& path) {

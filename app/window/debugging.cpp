@@ -130,7 +130,7 @@ void Debugging::askOverride() {
     askText(m_window, tr("Override"),
             tr("%1 is %2 %3. Type one number to fill it, or every element. What follows%4 is computed again.")
                 .arg(shortened(run->executor->graph()->value(value).name, 60), qtText(nameOf(fact.dtype)),
-                     shortened(fact.shapeText(), 60),
+                     shortened(fact.displayShape(), 60),
                      m_workspace.cursor.subgraph().empty() ? QString() : tr(" in this subgraph")),
             "0", [this, run, value, fact](const QString& text) {
                 if (run != m_workspace.run()) throw Error("the model has been run again since this opened");
@@ -148,7 +148,7 @@ void Debugging::askOverrideFile() {
                 const Fact fact = observedFact(*run, value);
                 if (fact.extents().value_or(tensor.extents()) != tensor.extents())
                     throw Error("the file holds {}, but '{}' is {}", extentsText(tensor.extents()), name,
-                                fact.shapeText());
+                                fact.displayShape());
                 return convertedExactly(tensor, fact.dtype);
             },
             [this, value](const Tensor& tensor) { applyOverride(value, tensor); },

@@ -58,7 +58,8 @@ QScrollArea* scrollingColumn(std::initializer_list<QWidget*> panels, bool lastFi
 Docks::Docks(QMainWindow& window, const Workspace& workspace, const Canvas& canvas, Stepper& stepper,
              OverlaySource& overlay, QWidget* debugView, CompareView& compareView)
     : m_window(window), m_workspace(workspace), m_compare(&compareView), m_lists(new QTabWidget),
-      m_watchList(new WatchList(workspace)), m_showLists(makeCommand(this, tr("&Lists"), Qt::CTRL | Qt::Key_J, [] {})) {
+      m_watchList(new WatchList(workspace)),
+      m_showLists(makeCommand(this, tr("Show &Lists"), Qt::CTRL | Qt::Key_J, [] {})) {
     auto* outline = new OutlineView(m_workspace);
     auto* inputs = new InputsView(m_workspace);
     auto* problems = new ProblemsView(m_workspace);
@@ -81,10 +82,18 @@ Docks::Docks(QMainWindow& window, const Workspace& workspace, const Canvas& canv
                         true),
         1);
     m_left = addDock("model", tr("Inputs and Outline"), Qt::LeftDockWidgetArea, left);
-    m_right = addDock("details", tr("Step and Inspector"), Qt::RightDockWidgetArea,
-                      scrollingColumn({new StepView(m_workspace), debugView, inspector, new WhyView(m_workspace),
-                                       new TensorView(m_workspace, *m_watchList)},
-                                      false));
+    auto* values = new TensorView(m_workspace, *m_watchList);
+    m_right = addDock(
+        "details", tr("Step and Inspector"), Qt::RightDockWidgetArea,
+        scrollingColumn({new StepView(m_workspace), debugView, inspector, new WhyView(m_workspace), values}, false));
+    // In a run the values are what each step is about, so they come before the inspector.
+    connect(&m_workspace.cursor, &Cursor::moved, values, [this, values] {
+        auto* column = static_cast<QVBoxLayout*>(values->parentWidget()->layout());
+        const int place = m_workspace.cursor.stage() == Stage::run() ? 2 : 4;
+        if (column->indexOf(values) == place) return;
+        column->removeWidget(values);
+        column->insertWidget(place, values);
+    });
 
     for (const auto& [view, title] : std::initializer_list<std::pair<QWidget*, QString>>{{inputs, tr("Inputs")},
                                                                                          {problems, tr("Problems")},

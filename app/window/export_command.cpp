@@ -21,7 +21,7 @@ void addSetting(QStringList& words, const char* flag, const std::string& name, c
 void addInferFlags(QStringList& words, const InferOptions& options) {
     for (const auto& [name, shape] : options.shapes) {
         QStringList dims;
-        for (const Dim& dim : shape) dims << qtText(dim.pythonText());
+        for (const Dim& dim : shape) dims << qtText(dim.text());
         addSetting(words, "--shape", name, dims.join(','));
     }
     for (const auto& [name, size] : options.symbols) addSetting(words, "--dim", name, QString::number(size));

@@ -66,7 +66,7 @@ Model withFixedInput(const Model& model, ValueId input, const std::string& text)
     if (fact.dtype == DType::Unknown) throw Error("the element type of '{}' is unknown", old.name);
     if (!fact.shape) fact.shape = Shape();
     if (!fact.extents())
-        throw Error("'{}' has the open shape {}, so it cannot be one constant", old.name, fact.shapeText());
+        throw Error("'{}' has the open shape {}, so it cannot be one constant", old.name, fact.displayShape());
     if (old.producer) draft.node(old.producer).removed = true;
     draft.value(input) = {.name = old.name,
                           .kind = Value::Kind::Weight,

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <nlohmann/json.hpp>
 #include <ranges>
 
 namespace graphstep {
@@ -24,12 +25,18 @@ std::string_view trimmedLabel(std::string_view text) {
 ClassLabels labelsInLiteral(std::string_view text) {
     ClassLabels labels;
     std::string word;
+    bool quoted = false;
     std::optional<std::size_t> key;
     for (std::size_t at = 1; at < text.size(); ++at) {
         const char letter = text[at];
         if (letter == '"' || letter == '\'') {
+            const std::size_t start = at;
+            quoted = true;
             while (++at < text.size() && text[at] != letter)
                 word += text[text[at] == '\\' && at + 1 < text.size() ? ++at : at];
+            // JSON writes other scripts as escapes.
+            const auto decoded = nlohmann::json::parse(text.substr(start, at + 1 - start), nullptr, false);
+            if (decoded.is_string()) word = decoded.get<std::string>();
         } else if (letter == ':') {
             std::size_t index = 0;
             const auto [end, failure] = std::from_chars(word.data(), word.data() + word.size(), index);
@@ -38,7 +45,7 @@ ClassLabels labelsInLiteral(std::string_view text) {
             key = index;
             word.clear();
         } else if (letter == ',' || at + 1 == text.size()) {
-            if (word.empty() && !key) continue;
+            if (!std::exchange(quoted, false) && word.empty() && !key) continue;
             const std::size_t index = std::exchange(key, std::nullopt).value_or(labels.size());
             labels.resize(std::max(labels.size(), index + 1));
             labels[index] = std::exchange(word, {});

@@ -25,9 +25,7 @@ void writeFormula(Sentence& out, const Formula& formula, Tightness needed,
     case Literal:
     case Read: {
         const Dim size = valueOf ? valueOf(formula.value) : formula.value;
-        std::string text = needed == Sum ? size.text() : size.factorText();
-        if (needed == Atom && text == size.text() && text.find("·") != std::string::npos) text = '(' + text + ')';
-        out << Sentence::Part{.text = std::move(text), .size = size};
+        out << Sentence::Part{.text = needed == Sum ? size.display() : size.displayAsFactor(), .size = size};
         return;
     }
     case Add: return infix(Sum, Sum, " + ", Sum);

@@ -12,6 +12,20 @@ bool samePointee(const std::shared_ptr<const T>& a, const std::shared_ptr<const 
     return a == b || (a && b && *a == *b);
 }
 
+using SizeWriter = std::function<std::string(const Dim&)>;
+
+std::string shapeIn(const Fact& fact, const SizeWriter& alone, const SizeWriter& asFactor) {
+    if (fact.sequence)
+        return fmt::format("sequence of {} × [{}]", asFactor(fact.sequence->length),
+                           shapeIn(fact.sequence->common, alone, asFactor));
+    if (!fact.shape) return "?";
+    if (fact.shape->empty()) return "scalar";
+    if (fact.shape->size() == 1) return fact.shape->front().known() ? alone(fact.shape->front()) : "[?]";
+    std::vector<std::string> words;
+    for (const Dim& dim : *fact.shape) words.push_back(asFactor(dim));
+    return fmt::format("{}", fmt::join(words, "×"));
+}
+
 }  // namespace
 
 Element Element::ofReal(double value) {
@@ -26,11 +40,10 @@ Element Element::ofReal(double value) {
 
 std::string Element::text() const {
     if (!known()) return "?";
-    if (denominator == Dim(1)) return numerator.text();
+    if (denominator == Dim(1)) return numerator.display();
     if (numerator.constant() && denominator.constant())
         return fmt::format("{:g}", static_cast<double>(*numerator.constant()) / *denominator.constant());
-    return fmt::format(denominator.isCompound() ? fmt::runtime("{}/({})") : fmt::runtime("{}/{}"),
-                       numerator.factorText(), denominator.text());
+    return numerator.displayAsFactor() + "/" + denominator.displayAsFactor();
 }
 
 std::vector<Element> Contents::elements() const {
@@ -109,15 +122,15 @@ Dim Fact::byteCount() const {
     return bitSize(dtype) == 0 ? Dim() : ceilDiv(count() * bitSize(dtype), 8);
 }
 
+std::string Fact::displayShape() const {
+    return shapeIn(*this, &Dim::display, &Dim::displayAsFactor);
+}
+
 std::string Fact::shapeText() const {
-    if (sequence)
-        return fmt::format("sequence of {} × [{}]", sequence->length.factorText(), sequence->common.shapeText());
-    if (!shape) return "?";
-    if (shape->empty()) return "scalar";
-    if (shape->size() == 1) return shape->front().known() ? shape->front().text() : "[?]";
-    std::vector<std::string> words;
-    for (const Dim& dim : *shape) words.push_back(dim.factorText());
-    return fmt::format("{}", fmt::join(words, "×"));
+    return shapeIn(*this, &Dim::text, [](const Dim& dim) {
+        const std::string text = dim.text();
+        return text.find(' ') == std::string::npos ? text : fmt::format("({})", text);
+    });
 }
 
 bool Fact::operator==(const Fact& other) const {

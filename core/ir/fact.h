@@ -77,6 +77,8 @@ struct Fact {
     /// The elements, if all are known numbers.
     const Tensor* exact() const { return contents && contents->exact ? &contents->exact : nullptr; }
     /// Such as "batch×3×224×224", "scalar" or "?".
+    std::string displayShape() const;
+    /// The same for programs, with each size in Python's syntax: "10×(height // 4)".
     std::string shapeText() const;
 
     bool operator==(const Fact& other) const;

@@ -20,7 +20,7 @@ Dim declaredDim(const std::string& text) {
 
 std::shared_ptr<const Source> markedAsInputDefault(Source variable, const std::optional<Shape>& declared) {
     Strings dims;
-    for (const Dim& dim : declared.value_or(Shape())) dims.push_back(dim.pythonText());
+    for (const Dim& dim : declared.value_or(Shape())) dims.push_back(dim.text());
     variable.set(defaultedInputAttribute, declared ? AttributeValue(dims) : AttributeValue(true));
     return std::make_shared<const Source>(std::move(variable));
 }

@@ -132,7 +132,7 @@ std::vector<Dim> LayoutChange::apply(const std::vector<Dim>& shape) const {
     for (int axis = 0; axis < from.rank(); ++axis)
         if (const auto& entry = from.entries()[axis];
             entry.isBlock() && compare(shape[axis], entry.factor) == Comparison::Different)
-            throw Error("axis {} of {} must be {}, but is {}", axis, from.text(), entry.factor, shape[axis].text());
+            throw Error("axis {} of {} must be {}, but is {}", axis, from.text(), entry.factor, shape[axis].display());
 
     std::vector<Dim> result;
     for (const Layout::Entry& entry : to.entries()) {
@@ -144,7 +144,7 @@ std::vector<Dim> LayoutChange::apply(const std::vector<Dim>& shape) const {
         const Dim whole = axis ? shape[*axis] * std::max(1, from.blockOf(entry.letter)) : Dim(1);
         const int block = std::max(1, to.blockOf(entry.letter));
         if (compare(floorMod(whole, block), 0) == Comparison::Different)
-            throw Error("{} is {}, which does not divide into blocks of {}", entry.letter, whole.text(), block);
+            throw Error("{} is {}, which does not divide into blocks of {}", entry.letter, whole.display(), block);
         result.push_back(floorDiv(whole, block));
     }
     return result;

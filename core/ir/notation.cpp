@@ -30,7 +30,7 @@ std::string Notation::symbolShownAs(const std::string& name) const {
 }
 
 std::string Notation::text(const Dim& size) const {
-    if (size.constant()) return size.text();
+    if (size.constant()) return size.display();
     const auto found = std::ranges::find(m_abbreviations, size, &Abbreviation::size);
     return found == m_abbreviations.end() ? inFull(size) : found->name;
 }

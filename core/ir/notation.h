@@ -25,8 +25,8 @@ public:
 
     /// Its short name, if it has one.
     std::string text(const Dim& size) const;
-    std::string inFull(const Dim& size) const { return renamed(size.text()); }
-    std::string shapeText(const Fact& fact) const { return applied(shapeSentence(fact)).text(); }
+    std::string inFull(const Dim& size) const { return renamed(size.display()); }
+    std::string displayShape(const Fact& fact) const { return applied(shapeSentence(fact)).text(); }
     /// A finished message, with each renamed symbol in it replaced.
     std::string renamed(std::string_view message) const;
     Sentence applied(const Sentence& sentence) const;

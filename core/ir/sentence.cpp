@@ -12,7 +12,7 @@ Sentence& Sentence::operator<<(Part link) {
 }
 
 Sentence& Sentence::operator<<(const Dim& size) {
-    return *this << Part{.text = size.text(), .size = size};
+    return *this << Part{.text = size.display(), .size = size};
 }
 
 Sentence& Sentence::operator<<(const Sentence& other) {
@@ -29,10 +29,10 @@ std::string Sentence::text() const {
 Sentence shapeSentence(const Fact& fact) {
     Sentence words;
     if (fact.sequence || !fact.shape || fact.shape->empty() || (fact.rank() == 1 && !fact.shapeKnown()))
-        return words << fact.shapeText();
+        return words << fact.displayShape();
     if (fact.rank() == 1) return words << fact.shape->front();
     for (const Dim& size : *fact.shape)
-        words << (words.parts().empty() ? "" : "×") << Sentence::Part{.text = size.factorText(), .size = size};
+        words << (words.parts().empty() ? "" : "×") << Sentence::Part{.text = size.displayAsFactor(), .size = size};
     return words;
 }
 

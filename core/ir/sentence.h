@@ -27,7 +27,7 @@ private:
     std::vector<Part> m_parts;
 };
 
-/// Fact::shapeText(), with each size a part of its own.
+/// Fact::displayShape(), with each size a part of its own.
 Sentence shapeSentence(const Fact& fact);
 
 }  // namespace graphstep

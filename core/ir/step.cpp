@@ -4,10 +4,9 @@
 
 namespace graphstep {
 
-std::string Assumption::pythonText() const {
-    std::string result =
-        fmt::format("{} {} {}", left.pythonText(), relation == Relation::Equal ? "==" : "<=", right.pythonText());
-    for (const Dim& size : unlessOne) result += fmt::format(" or {} == 1", size.pythonText());
+std::string Assumption::text() const {
+    std::string result = fmt::format("{} {} {}", left.text(), relation == Relation::Equal ? "==" : "<=", right.text());
+    for (const Dim& size : unlessOne) result += fmt::format(" or {} == 1", size.text());
     return result;
 }
 

@@ -92,7 +92,7 @@ struct Assumption {
     std::vector<Dim> unlessOne;
 
     /// In Python's syntax: "batch == 1", or "n == 2 or n == 1".
-    std::string pythonText() const;
+    std::string text() const;
     /// For people: "batch = 1".
     Sentence sentence() const;
 };

@@ -133,7 +133,8 @@ void Inference::sameType(const Ports& ports, std::string_view reason) {
 void Inference::setRank(const Port& port, int rank, std::string_view reason) {
     if (!port.present() || port.rank() == rank) return;
     if (port.rank())
-        throw Error("{}, so {} axes are needed where {} has {}", reason, rank, port.fact().shapeText(), *port.rank());
+        throw Error("{}, so {} axes are needed where {} has {}", reason, rank, port.fact().displayShape(),
+                    *port.rank());
     if (port.fact().sequence) throw Error("{}, so a tensor is needed where there is a sequence", reason);
     if (rank < 0 || rank > maxRank) throw Error("{}, which would give {} axes; the limit is {}", reason, rank, maxRank);
     port.m_fact->shape = Shape(rank);
@@ -181,7 +182,7 @@ void Inference::solve(const FormulaPtr& unknown, const Size& known, std::string_
             compareKnown(Size(unknown).withValue(slot), known, reason);
         } else if (const auto most = known.dim().upperBound(); most && *most < 0) {
             addConflict(
-                fmt::format("{}, which gives the size {} = {}", reason, known.dim().text(), known.formula()->text()),
+                fmt::format("{}, which gives the size {} = {}", reason, known.dim().display(), known.formula()->text()),
                 {known.formula()});
         } else {
             requireNotNegative(known);
@@ -217,7 +218,7 @@ void Inference::compareKnown(const Size& a, const Size& b, std::string_view reas
     if (!a.known() || !b.known()) return;
     const Comparison comparison = compare(a.dim(), b.dim());
     if (comparison == Comparison::Different)
-        addConflict(fmt::format("{}, but {} is not {}", reason, a.dim().text(), b.dim().text()),
+        addConflict(fmt::format("{}, but {} is not {}", reason, a.dim().display(), b.dim().display()),
                     {a.formula(), b.formula()});
     else if (comparison == Comparison::Undecided)
         m_findings.assumptions.push_back(
@@ -258,7 +259,7 @@ void Inference::requireAtMost(const Size& a, const Size& b, std::string_view rea
         m_findings.assumptions.push_back(
             {a.dim(), Assumption::Relation::AtMost, b.dim(), std::string(reason), {a.formula(), b.formula()}});
     else if (!*holds)
-        addConflict(fmt::format("{}, but {} is more than {}", reason, a.dim().text(), b.dim().text()),
+        addConflict(fmt::format("{}, but {} is more than {}", reason, a.dim().display(), b.dim().display()),
                     {a.formula(), b.formula()});
 }
 

@@ -81,7 +81,8 @@ Tensor derivedFrom(const Execution& io, int input, const std::function<Tensor()>
 void requireBroadcastsTo(Inference& facts, const Port& operand, const Sizes& dims) {
     const int rank = operand.rank().value_or(0);
     if (rank > dims.size())
-        throw Error("an operand of shape {} cannot be broadcast to {} axes", operand.fact().shapeText(), dims.size());
+        throw Error("an operand of shape {} cannot be broadcast to {} axes", operand.fact().displayShape(),
+                    dims.size());
     for (int back = 1; back <= rank; ++back)
         if (const Size size = dims[dims.size() - back]; size.known())
             facts.requireBroadcastsTo(operand[-back], size, "a broadcast operand's sizes must match unless they are 1");

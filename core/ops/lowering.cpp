@@ -143,13 +143,13 @@ const Shape& Lowering::shape(ValueId value) const {
 
 std::int64_t Lowering::extent(ValueId value, Axis axis) const {
     const Dim& size = shape(value)[axis.resolve(rank(value))];
-    if (!size.constant()) throw Error("the size {} is not a fixed number", size.text());
+    if (!size.constant()) throw Error("the size {} is not a fixed number", size.display());
     return *size.constant();
 }
 
 Extents Lowering::outputExtents() const {
     auto extents = m_ports.output().extents();
-    if (!extents) throw Error("the shape {} is not fixed", m_ports.output().shapeText());
+    if (!extents) throw Error("the shape {} is not fixed", m_ports.output().displayShape());
     return std::move(*extents);
 }
 
@@ -210,7 +210,7 @@ ValueId Lowering::reshape(ValueId x, const Shape& shape) {
 
 ValueId Lowering::openSize(const Dim& size, ValueId source) {
     const std::optional<SizeSource> found = sourceOfSize(*this, size, withFirst(source, m_lowered.inputs));
-    if (!found) throw Error("the size {} is not a fixed number", size.text());
+    if (!found) throw Error("the size {} is not a fixed number", size.display());
     ValueId result =
         slice(add(ShapeOf{.dtype = m_host.indexType()}, {found->tensor}), Axis(0), found->axis, found->axis + 1);
     if (found->factor != 1) result = binary(BinaryFunction::Mul, result, integers({found->factor}));

@@ -201,7 +201,7 @@ std::vector<ShapeSurprise> shapeSurprises(const Graph& graph, const RunRecord& r
         if (shapeAdmits(*fact.shape, seen->extents, symbols)) return;
         differs[id.index()] = true;
         surprises.push_back({id, fmt::format("is {} in this run, but was inferred as {}", extentsText(seen->extents),
-                                             fact.shapeText())});
+                                             fact.displayShape())});
     };
     for (const ValueId id : graph.inputs) check(id, true, false);
     for (const NodeId id : record.order) {

@@ -17,7 +17,7 @@ std::string describeInputs(const Graph& graph) {
     std::vector<std::string> words;
     for (const ValueId id : std::span(graph.inputs).first(std::min(shown, graph.inputs.size()))) {
         const Fact& fact = graph.value(id).stored;
-        words.push_back(fmt::format("{} ({} {})", graph.value(id).name, nameOf(fact.dtype), fact.shapeText()));
+        words.push_back(fmt::format("{} ({} {})", graph.value(id).name, nameOf(fact.dtype), fact.displayShape()));
     }
     if (graph.inputs.size() > shown) words.push_back(fmt::format("and {} more", graph.inputs.size() - shown));
     return words.empty() ? "the model takes no input" : fmt::format("the model takes {}", fmt::join(words, ", "));

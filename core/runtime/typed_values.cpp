@@ -28,7 +28,7 @@ Extents extentsForTyped(const Fact& fact, std::int64_t count) {
     const std::int64_t fixed = elementCount(extents);
     if (count == 1 || count == fixed) return extents;
     if (!lastOpen || fixed == 0 || count % fixed != 0)
-        throw Error("{} numbers do not fill {}; type one for all, or {}{}", count, fact.shapeText(),
+        throw Error("{} numbers do not fill {}; type one for all, or {}{}", count, fact.displayShape(),
                     lastOpen ? "a multiple of " : "", fixed);
     extents[*lastOpen] = count / fixed;
     return extents;

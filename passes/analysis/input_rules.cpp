@@ -27,12 +27,12 @@ struct Condition {
     }
 
     std::string text() const {
-        if (unlessOne == std::vector{left}) return fmt::format("{} must be 1 or {}", left.text(), right.text());
-        if (unlessOne == std::vector{right}) return fmt::format("{} must be 1 or {}", right.text(), left.text());
+        if (unlessOne == std::vector{left}) return fmt::format("{} must be 1 or {}", left.display(), right.display());
+        if (unlessOne == std::vector{right}) return fmt::format("{} must be 1 or {}", right.display(), left.display());
         if (!unlessOne.empty())
-            return fmt::format("{} must equal {}, unless one of them is 1", left.text(), right.text());
-        if (orLess && left.constant()) return fmt::format("{} must be at least {}", right.text(), left.text());
-        return fmt::format("{} must {} {}", left.text(), orLess ? "be at most" : "equal", right.text());
+            return fmt::format("{} must equal {}, unless one of them is 1", left.display(), right.display());
+        if (orLess && left.constant()) return fmt::format("{} must be at least {}", right.display(), left.display());
+        return fmt::format("{} must {} {}", left.display(), orLess ? "be at most" : "equal", right.display());
     }
 };
 
@@ -49,8 +49,8 @@ Condition withoutSharedFactors(const Assumption& assumption) {
             condition.right = floorDiv(condition.right, symbol);
         }
     }
-    const bool numberFirst = condition.left.constant() || (!condition.right.constant() &&
-                                                           condition.right.pythonText() < condition.left.pythonText());
+    const bool numberFirst =
+        condition.left.constant() || (!condition.right.constant() && condition.right.text() < condition.left.text());
     if (!condition.orLess && numberFirst) std::swap(condition.left, condition.right);
     return condition;
 }
@@ -60,7 +60,7 @@ std::vector<Condition> distinctConditions(const Revision& inferred) {
     std::map<std::string, std::size_t> byText;
     const std::vector<Assumption>& all = inferred.history().assumptions();
     for (std::size_t index = 0; index < all.size() && all[index].step <= inferred.step(); ++index) {
-        const auto [written, isNew] = byText.try_emplace(all[index].pythonText());
+        const auto [written, isNew] = byText.try_emplace(all[index].text());
         if (isNew) {
             Condition condition = withoutSharedFactors(all[index]);
             written->second = byText.try_emplace(condition.text(), conditions.size()).first->second;

@@ -60,7 +60,7 @@ void abbreviateLongSizes(Notation& notation, const Revision& inferred) {
         const std::optional<Shape>& shape = inferred.fact(ValueId(index)).shape;
         if (!shape) continue;
         for (const Dim& size : *shape) {
-            if (!size.isCompound() || ++uses[size.text()] != fewestUsesOfShortName) continue;
+            if (!size.isCompound() || ++uses[size.display()] != fewestUsesOfShortName) continue;
             const auto startsCharacter = [](char byte) { return (byte & 0xC0) != 0x80; };
             if (std::ranges::count_if(notation.inFull(size), startsCharacter) <= longestSizeInFull) continue;
             notation.abbreviate(size);

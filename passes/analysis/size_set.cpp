@@ -31,7 +31,8 @@ std::string remaindersText(const std::vector<std::int64_t>& remainders, std::int
         const auto run = [&](std::int64_t middle) {
             return fmt::format("{}–{}", middle - (period - gap[1]), middle + *gap);
         };
-        return fmt::format("in one of the ranges {}, {}, {}…", run(period), run(2 * period), run(3 * period));
+        const std::string lowest = *gap == 0 ? "" : *gap == 1 ? "1, " : fmt::format("1–{}, ", *gap);
+        return fmt::format("in one of the ranges {}{}, {}, {}…", lowest, run(period), run(2 * period), run(3 * period));
     }
     const std::string listed = alternativesText(remainders);
     return listed.empty() ? listed : fmt::format("{} more than {}", listed, multiple);

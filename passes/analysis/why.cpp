@@ -170,8 +170,8 @@ private:
     std::string textAt(const Place& place) const {
         const Fact& fact = m_at.fact(place.value);
         if (place.aspect == PlaceAspect::Dim)
-            return place.index < fact.rank() ? (*fact.shape)[place.index].text() : "?";
-        if (!fact.contents) return fact.sequence ? fact.shapeText() : "?";
+            return place.index < fact.rank() ? (*fact.shape)[place.index].display() : "?";
+        if (!fact.contents) return fact.sequence ? fact.displayShape() : "?";
         if (place.aspect != PlaceAspect::Element) return fact.contents->text();
         const auto elements = fact.contents->elements();
         return place.index < elements.size() ? elements[place.index].text() : "?";
@@ -194,7 +194,7 @@ private:
     }
 
     static std::string equationOf(const Formula& formula) {
-        const std::string result = formula.value.text();
+        const std::string result = formula.value.display();
         const std::string worked = formula.text();
         return result == worked ? result : result + " = " + worked;
     }
@@ -224,7 +224,7 @@ std::string DerivationLink::example(const ExampleSizes& sizes) const {
     const Dim number = sizes(size);
     if (size.constant() || !number.constant()) return {};
     const std::string worked = formula ? formula->sentence(std::cref(sizes)).text() : "";
-    return worked.empty() || worked == number.text() ? number.text() : number.text() + " = " + worked;
+    return worked.empty() || worked == number.display() ? number.display() : number.display() + " = " + worked;
 }
 
 Sentence Derivation::summary() const {

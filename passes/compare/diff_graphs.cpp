@@ -134,7 +134,9 @@ void diffEnds(std::vector<GraphChange>& changes, const char* role, const Graph& 
               const std::vector<ValueId>& before, const Graph& second, const std::vector<ValueId>& after) {
     std::unordered_map<std::string_view, const Fact*> unmatched;
     for (const ValueId id : after) unmatched[second.value(id).name] = &second.value(id).stored;
-    const auto declared = [](const Fact& fact) { return fmt::format("{} {}", nameOf(fact.dtype), fact.shapeText()); };
+    const auto declared = [](const Fact& fact) {
+        return fmt::format("{} {}", nameOf(fact.dtype), fact.displayShape());
+    };
     for (const ValueId id : before) {
         const Value& value = first.value(id);
         const auto found = unmatched.find(value.name);

@@ -255,7 +255,8 @@ private:
         first = joined(first, m_data);
         for (std::size_t index = 1 + m_data.size(); index < body.end.outputs().size(); ++index) {
             const Fact& item = body.end.fact(body.end.outputs()[index]);
-            if (!item.extents()) throw Error("it stacks results of the shape {}, which is not fixed", item.shapeText());
+            if (!item.extents())
+                throw Error("it stacks results of the shape {}, which is not fixed", item.displayShape());
             first.push_back(
                 m_patch.constant(m_name + "_stack", Tensor::zeros(item.dtype, joined(Extents{0}, *item.extents()))));
             state.push_back({item.dtype, joined(Shape{Dim()}, *item.shape)});

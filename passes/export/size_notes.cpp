@@ -13,8 +13,8 @@ std::vector<std::string> chosenSizeNotes(const Graph& original, const InferOptio
         if (!input || original.value(input).weight || original.value(input).stored.shape == shape) continue;
         const Fact& declared = original.value(input).stored;
         notes.push_back(fmt::format("'{}' is fixed at {} in the file; the original {}.", name,
-                                    Fact{.shape = shape}.shapeText(),
-                                    declared.shape ? "has " + declared.shapeText() : "leaves its shape open"));
+                                    Fact{.shape = shape}.displayShape(),
+                                    declared.shape ? "has " + declared.displayShape() : "leaves its shape open"));
     }
     for (const auto& [symbol, size] : chosen.symbols)
         notes.push_back(fmt::format("{} is fixed at {} in the file.", symbol, size));

@@ -158,7 +158,7 @@ Tensor imageTensor(const std::filesystem::path& path, const Preprocessing& steps
     const Revision inferred(inferShape(std::make_shared<const Graph>(graph)));
     const Fact& fact = inferred.fact(input);
     const Layout layout = imageLayoutFor(fact, writtenLayouts(inferred, graph, Topology(graph)).values[input.index()]);
-    if (!layout.defined()) throw Error("{} is not the shape of a picture", fact.shapeText());
+    if (!layout.defined()) throw Error("{} is not the shape of a picture", fact.displayShape());
     const Shape& shape = *fact.shape;
     const int across = layout.find('W').value_or(0);
     const int down = layout.find('H').value_or(0);

@@ -68,7 +68,7 @@ Dim atSizes(const Dim& expression, const SymbolSizes& sizes) {
 SizeSearch::SizeSearch(const std::vector<Assumption>& assumptions) {
     std::unordered_set<std::string> seen;
     for (const Assumption& rule : assumptions) {
-        if (!seen.insert(rule.pythonText()).second) continue;
+        if (!seen.insert(rule.text()).second) continue;
         m_rules.push_back(&rule);
         for (const std::string& symbol : (rule.left - rule.right).symbols()) m_bySymbol[symbol].push_back(&rule);
     }

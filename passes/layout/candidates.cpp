@@ -29,7 +29,7 @@ void requireReachable(const Revision& inferred, ValueId value, const Layout& wri
     const std::string& name = inferred.value(value).name;
     const Fact& fact = inferred.fact(value);
     if (!written.defined() && fact.rank().value_or(layout.rank()) != layout.rank())
-        throw Error("'{}' is {}, so it cannot have the layout {}", name, fact.shapeText(), layout.text());
+        throw Error("'{}' is {}, so it cannot have the layout {}", name, fact.displayShape(), layout.text());
     if (!written.defined())
         throw Error("no operator defines the layout of '{}', so it cannot be changed to {}", name, layout.text());
     if (!written.convertibleTo(layout))

@@ -119,7 +119,7 @@ private:
             LayoutChange{tensor.was, layout}.apply(*fact.shape);
             if (!supplied && !m_native && layout != tensor.now) requireBlocksDivide(fact, {tensor.was, layout});
         } catch (const Error& error) {
-            return fmt::format("'{}' is {} and cannot be {}: {}", m_graph->value(id).name, fact.shapeText(),
+            return fmt::format("'{}' is {} and cannot be {}: {}", m_graph->value(id).name, fact.displayShape(),
                                layout.text(), error.what());
         }
         return {};

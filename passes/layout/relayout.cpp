@@ -86,7 +86,7 @@ void requireBlocksDivide(const Fact& fact, const LayoutChange& change) {
         const Dim whole = fact.rank() == change.from.rank() ? (*fact.shape)[*axis] * before : Dim();
         if (before % block.factor != 0 && compare(floorMod(whole, block.factor), 0) != Comparison::Equal)
             throw Error("{} is {}, which need not divide into blocks of {}", block.primal(),
-                        whole.known() ? whole.text() : "an unknown size", block.factor);
+                        whole.known() ? whole.display() : "an unknown size", block.factor);
     }
 }
 

@@ -224,8 +224,8 @@ void Patch::replace(ValueId old, ValueId by, Shapes shapes) {
     const Fact& is = fact(by);
     if ((shapes == Shapes::Checked && !sameShapes(was, is)) ||
         (was.dtype != is.dtype && was.dtype != DType::Unknown && is.dtype != DType::Unknown))
-        throw Error("'{}' is {} {}, but its replacement is {} {}", replaced.name, nameOf(was.dtype), was.shapeText(),
-                    nameOf(is.dtype), is.shapeText());
+        throw Error("'{}' is {} {}, but its replacement is {} {}", replaced.name, nameOf(was.dtype), was.displayShape(),
+                    nameOf(is.dtype), is.displayShape());
     if (isNew(by) && !newValue(by).replaces) {
         NewValue& added = newValue(by);
         added.replaces = old;

@@ -28,7 +28,8 @@ std::string capitalized(std::string text) {
 
 /// Whether its formula says more than its result does.
 bool isWorkedOut(const Deduction& deduction) {
-    return deduction.formula && deduction.formula->left && deduction.formula->text() != deduction.formula->value.text();
+    return deduction.formula && deduction.formula->left &&
+           deduction.formula->text() != deduction.formula->value.display();
 }
 
 std::string placeWords(const Place& place) {
@@ -71,13 +72,16 @@ Sentence leadWords(const Deduction& deduction) {
 }
 
 StepTable portTable(const Revision& after, const Node& node) {
-    StepTable table{{"port", "tensor", "shape"}};
+    StepTable table{{"port", "shape"}};
     for (const bool isInput : {true, false}) {
         const std::vector<ValueId>& values = isInput ? node.inputs : node.outputs;
         for (int port = 0; port < std::min(values.size(), mostTableRows / 2); ++port)
             if (values[port])
-                table.rows.push_back({Sentence() << (isInput ? node.inputName(port) : "→ " + node.outputName(port)),
-                                      Sentence() << after.link(values[port]), shapeSentence(after.fact(values[port]))});
+                table.rows.push_back(
+                    {Sentence() << (isInput ? "" : "→ ")
+                                << Sentence::Part{.text = isInput ? node.inputName(port) : node.outputName(port),
+                                                  .value = values[port]},
+                     shapeSentence(after.fact(values[port]))});
         table.omitted += values.size() - std::min(values.size(), mostTableRows / 2);
     }
     return table;

@@ -100,7 +100,7 @@ std::optional<SizeTensor> SizeTensor::of(const Fact& fact) {
 }
 
 std::string SizeTensor::key() const {
-    return fmt::format("{} {}", nameOf(dtype), isScalar ? sizes.front().text() : listText(sizes));
+    return fmt::format("{} {}", nameOf(dtype), isScalar ? sizes.front().display() : listText(sizes));
 }
 
 SizePlanner::SizePlanner(WorkingGraph& graph) : m_graph(graph) {

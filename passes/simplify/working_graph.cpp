@@ -218,7 +218,7 @@ std::optional<Shape> sizesIn(const Fact& fact) {
 
 std::string listText(const Shape& sizes) {
     Strings texts;
-    for (const Dim& size : sizes) texts.push_back(size.text());
+    for (const Dim& size : sizes) texts.push_back(size.display());
     return fmt::format("[{}]", fmt::join(texts, ", "));
 }
 

@@ -40,7 +40,7 @@ void openTensors(std::string_view input, const path& folder) {
 void checkDim(const Dim& dim) {
     if (!dim.known()) return;
     Dim reread;
-    allowingRefusal([&] { reread = Dim::parse(dim.pythonText()); });
+    allowingRefusal([&] { reread = Dim::parse(dim.text()); });
     for (const std::int64_t size : {1, 2, 7, 64}) {
         const auto valueOf = [&](const Dim& each) {
             return each.substituted([&](const std::string& name) { return Dim(size + (name.front() & 3)); }).constant();

@@ -152,8 +152,8 @@ private slots:
             {{"n - 512 <"}, "at most 512"},
             {{"(n + 31) // 32 - 7"}, "at least 193 and at most 224"},
             {{"n % 4 - 1", "9 - n <"}, "1 more than a multiple of 4 and at least 9"},
-            {{"(n + 3) // 4 % 2"}, "a multiple of 8 or up to 3 less"},
-            {{"(n + 1) // 8 % 4"}, "from 1 below to 6 above a multiple of 32"},
+            {{"(n + 3) // 4 % 2"}, "in one of the ranges 5–8, 13–16, 21–24…"},
+            {{"(n + 1) // 8 % 4"}, "in one of the ranges 1–6, 31–38, 63–70, 95–102…"},
             {{"n % 2", "n % 3", "n - 100 <"}, "a multiple of 6 and at most 96"},
             {{"min(n, 64) - n"}, "at most 64"},
         };

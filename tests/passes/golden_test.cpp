@@ -63,7 +63,7 @@ Revision requireGoldenShapes(const GoldenCase& golden, const GraphPtr& graph, bo
     for (const Assumption& rule : inferred.history().assumptions()) {
         const auto excess = (rule.left - rule.right).substituted(sizeOf).constant();
         if (excess && (rule.relation == Assumption::Relation::Equal ? *excess != 0 : *excess > 0))
-            throw Error("{} requires {}, which the inputs break", stage, rule.pythonText());
+            throw Error("{} requires {}, which the inputs break", stage, rule.text());
     }
 
     const bool mayBeOpen = symbolic || golden.dynamic;

@@ -35,7 +35,7 @@ class SizeRulesTest : public QObject {
     }
     static std::string firstElement(const Network& net, ValueId value) {
         const Revision inferred(inferShape(net.model({value}).graph));
-        return inferred.fact(value).contents ? inferred.fact(value).contents->elements()[0].text() : "?";
+        return inferred.fact(value).contents ? inferred.fact(value).contents->elements()[0].integer().text() : "?";
     }
 
 private slots:
@@ -52,7 +52,7 @@ private slots:
         QCOMPARE(rulesOf(net, larger), "");
         const ValueId limited = scaledLength(net, sizeOf(net, x, 0), 0.75F);
         QCOMPARE(firstElement(net, limited), floorDiv(Dim::parse("3 * h"), 4).text());
-        QCOMPARE(rulesOf(net, limited), "3 * h must be at most 16777216");
+        QCOMPARE(rulesOf(net, limited), "3·h must be at most 16777216");
     }
 
     void positionsMustFitTheirTable() {
@@ -132,7 +132,7 @@ private slots:
         const ValueId x = net.input("x", "n,5");
         const ValueId sum = net.add("Add", {x, net.weight({2, 5})});
         QCOMPARE(rulesOf(net, sum), "n must be 1 or 2");
-        QCOMPARE(inferShape(net.model({sum}).graph)->assumptions().at(0).pythonText(), "n == 2 or n == 1");
+        QCOMPARE(inferShape(net.model({sum}).graph)->assumptions().at(0).text(), "n == 2 or n == 1");
         QCOMPARE(rulesOf(net, net.add("Add", {x, net.weight({3, 5})}, {}, "other")), "other (Add) fixes n at 1");
 
         Network pair;

@@ -52,7 +52,7 @@ private slots:
         std::vector<ValueId> inputs{net.input("known", "1,7")};
         while (inputs.size() < 100) inputs.push_back(net.graph().addInput(fmt::format("x{}", inputs.size())));
         const Revision inferred(inferShape(net.model({net.add("Concat", inputs, {{"axis", std::int64_t{0}}})}).graph));
-        VERIFY_CONTAINS(inferred.at(StepId(1)).describe().detail.text(), "It also learns about 36 more tensors.");
+        VERIFY_CONTAINS(inferred.at(StepId(1)).describe().detail.text(), "It also sets 83 more inputs.");
     }
 
     void tooManyTransformsBeforeOneNodeAreRefused() {

@@ -11,6 +11,7 @@
 #include <cctype>
 #include <fmt/ranges.h>
 #include <ranges>
+#include <set>
 
 namespace graphstep::canvas {
 namespace {
@@ -196,6 +197,23 @@ private:
         if (first != last) return titleFromTo(*first, *last);
         return hasGroups ? *first + " …" : typeAt(run.front().first) + " … " + typeAt(run.back().last);
     }
+    /// "from attention_mask" or "to logits", if the nodes work on just one of the graph's inputs or outputs.
+    std::string titleByEnds(Children run) const {
+        std::set<ValueId> inputs;
+        std::set<ValueId> outputs;
+        for (const Child& child : run) {
+            if (!m_structure.items[itemAt(child.first)].isOnDataPath) continue;
+            const Node& node = m_graph.node(m_nodes[child.first].id);
+            for (const ValueId input : node.inputs)
+                if (input && m_graph.value(input).kind == Value::Kind::Input) inputs.insert(input);
+            for (const ValueId output : node.outputs)
+                if (std::ranges::count(m_graph.outputs, output) > 0) outputs.insert(output);
+        }
+        if (inputs.size() + outputs.size() != 1) return {};
+        return inputs.empty() ? "to " + m_graph.value(*outputs.begin()).name
+                              : "from " + m_graph.value(*inputs.begin()).name;
+    }
+
     /// For nodes with no scope of their own: the operators that do the most of the work on data.
     std::string titleByContents(Children run) const {
         constexpr std::size_t mostNamed = 3;
@@ -279,7 +297,9 @@ private:
         for (std::size_t start = 0, end = 0; start < children.size(); start = end + 1) {
             for (end = start; end < children.size() && children[end].group < 0;) ++end;
             const Children run = children.subspan(start, end - start);
-            if (run.size() >= smallestLooseRun && run.size() < children.size()) addSpan(run);
+            if (run.size() < smallestLooseRun || run.size() == children.size()) continue;
+            Group& group = addSpan(run);
+            if (std::string ends = titleByEnds(run); !ends.empty()) group.title = std::move(ends);
         }
     }
 

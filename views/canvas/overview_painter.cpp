@@ -49,7 +49,7 @@ void OverviewPainter::paintLabel(const QString& text, const QRectF& box, const T
     const bool fitsInside =
         box.height() >= overviewLabelHeight - 2 && box.width() >= std::min(narrowestLabelInBox, face.width(text) + 8);
     const QString shown = face.fitted(text, fitsInside ? box.width() - 8 : widestOverviewLabel, Qt::ElideMiddle);
-    QRectF rect(0, 0, face.width(shown) + 8, overviewLabelHeight);
+    QRectF rect(0, 0, std::max(face.width(shown) + 8, fitsInside ? 0 : box.width()), overviewLabelHeight);
     rect.moveCenter(box.center().toPoint());
     if (std::ranges::any_of(m_taken, [&](const QRectF& other) { return other.intersects(rect); })) return;
     m_taken.push_back(rect);
@@ -58,7 +58,7 @@ void OverviewPainter::paintLabel(const QString& text, const QRectF& box, const T
         m_painter.setBrush(m_theme.surface);
         m_painter.drawRoundedRect(rect, 4, 4);
     }
-    write(shown, {rect.left() + 4, rect.center().y()}, face, faded(m_theme.text, isFaded));
+    write(shown, rect.center() - QPointF(face.width(shown) / 2, 0), face, faded(m_theme.text, isFaded));
 }
 
 void OverviewPainter::paintLabels(std::vector<int> boxes) {

@@ -40,7 +40,7 @@ const Fact& bestFact(ValueId id, const Revision& at) {
 QString shortShape(const Fact& fact, const Notation& notation) {
     if (fact.sequence) return "sequence of " + shortened(notation.text(fact.sequence->length), 24);
     if (QString text = shortContents(fact, longestContentsOnAnEdge, notation); !text.isEmpty()) return text;
-    if (fact.extents()) return qtText(fact.shapeText());
+    if (fact.extents()) return qtText(fact.displayShape());
     const Sentence shape = notation.applied(shapeSentence(fact));
     QString text;
     for (const int limit : {longestDimOnAnEdge, 0}) {
@@ -58,7 +58,8 @@ QString constantText(ValueId id, const Revision& at) {
     const Fact& fact = bestFact(id, at);
     if (QString text = shortContents(fact, longestContentsInABox, {}); !text.isEmpty()) return text;
     const WeightPtr& weight = at.value(id).weight;
-    return shortened(fact.shape || !weight ? fact.shapeText() : Fact::of(weight->dtype, weight->extents).shapeText());
+    return shortened(fact.shape || !weight ? fact.displayShape()
+                                           : Fact::of(weight->dtype, weight->extents).displayShape());
 }
 
 }  // namespace graphstep::canvas

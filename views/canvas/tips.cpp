@@ -92,7 +92,7 @@ QStringList valueTip(const Structure& structure, ValueId value, const Look& look
     const Fact& fact = look.showsDeclared ? at.value(value).stored : stored ? *stored : bestFact(value, at);
     QStringList lines{oneLine(at.value(value).name)};
     const std::string type = fact.dtype == DType::Unknown ? "" : std::string(nameOf(fact.dtype)) + ' ';
-    lines << oneLine(type + (fact.shape || fact.sequence ? structure.notation.renamed(fact.shapeText())
+    lines << oneLine(type + (fact.shape || fact.sequence ? structure.notation.renamed(fact.displayShape())
                              : look.showsDeclared        ? "no declared shape"
                                                          : "shape unknown"),
                      2000);

@@ -91,7 +91,9 @@ void Viewport::openOn(int box) {
 /// Moves the camera so that the box the user was looking at stays in the same place on the screen.
 void Viewport::keepInPlace(const Scene& previous) {
     const Scene& scene = *m_keeper.scene();
-    const int anchor = std::exchange(m_anchorItem, -1);
+    int anchor = std::exchange(m_anchorItem, -1);
+    if (anchor < 0 && previous.structure == scene.structure && previous.folding.isSideways != scene.folding.isSideways)
+        anchor = m_looks.openingItem();
     std::vector<int> candidates = previous.boxesWithin(m_camera.area());
     // If the top of the graph is in view, it stays in view.
     const bool seesTop = !previous.folding.isSideways && m_camera.area().top() <= previous.bounds().top();

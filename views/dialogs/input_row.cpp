@@ -20,7 +20,7 @@ InputRow::InputRow(const Revision& end, ValueId input, const Notation& notation,
     m_form->setContentsMargins(0, 0, 0, 10);
     auto* title = new QHBoxLayout;
     title->addWidget(plainLabel(shortened(m_name, 40), "strong"));
-    title->addWidget(plainLabel(qtText(nameOf(fact.dtype)) + " " + shortened(notation.shapeText(fact), 40), "muted"),
+    title->addWidget(plainLabel(qtText(nameOf(fact.dtype)) + " " + shortened(notation.displayShape(fact), 40), "muted"),
                      1);
     m_form->addRow(title);
 

@@ -31,7 +31,7 @@ QString rulePortName(char letter, std::size_t position, std::size_t count) {
 }
 
 QString typeAndShape(const Fact& fact) {
-    return qtText(nameOf(fact.dtype)) + ' ' + shortened(fact.shapeText());
+    return qtText(nameOf(fact.dtype)) + ' ' + shortened(fact.displayShape());
 }
 
 class RuleDialog final : public QDialog {

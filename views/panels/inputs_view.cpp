@@ -194,7 +194,7 @@ void InputsView::showFooter() {
             invalidate();
         });
     for (const auto& [name, size] : m_workspace.notation().abbreviations())
-        page.line().text(qtText(name) + " = ", Tone::Muted).text(shortened(size.text(), 200));
+        page.line().text(qtText(name) + " = ", Tone::Muted).text(shortened(size.display(), 200));
     if (const auto& run = m_workspace.document.run(); run && count > 0) {
         const std::size_t seeded = run->inputs.seeded.size();
         const auto isMissing = [&](ValueId input) { return !run->record.values[input.index()]; };

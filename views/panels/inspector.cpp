@@ -145,7 +145,7 @@ void Inspector::describeValue(Page& page, const TensorRows& tensors, ValueId id)
     }
     addQuantizationRows(page, m_workspace, this, id, value);
     if (!fact.shapeKnown() && value.producer && value.stored.shape && !tensors.showsDeclared())
-        row(tr("file says")).text(shortened(value.stored.shapeText()));
+        row(tr("file says")).text(shortened(value.stored.displayShape()));
     if (fact.contents) tensors.addContents(row(tr("holds")), id, {});
     if (value.change.changes()) row(tr("changed")).text(qtText(value.change.text()));
     if (at.has(value.producer)) row(tr("from")).link(at.link(value.producer));

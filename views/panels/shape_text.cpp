@@ -9,7 +9,7 @@ namespace graphstep {
 
 QString typedShape(const Shape& shape) {
     QStringList dims;
-    for (const Dim& dim : shape) dims << qtText(dim.pythonText());
+    for (const Dim& dim : shape) dims << qtText(dim.text());
     return dims.isEmpty() ? "scalar" : dims.join(" × ");
 }
 

@@ -26,7 +26,7 @@ void TensorRows::addShape(Page& page, ValueId id) const {
     if (m_showsDeclared && !known.shape && !known.sequence) {
         page.text(QObject::tr("no declared shape"), Tone::Muted);
     } else if (m_showsDeclared || known.sequence || known.rank() == 0) {
-        page.text(shortened(known.shapeText()));
+        page.text(shortened(known.displayShape()));
     } else if (!known.shape) {
         askAbout(QObject::tr("unknown shape"), -1, QObject::tr("Why is it unknown?"));
     } else {
@@ -35,7 +35,7 @@ void TensorRows::addShape(Page& page, ValueId id) const {
             const std::string name = notation.text(size);
             const bool isAbbreviated = name != notation.inFull(size);
             if (axis > 0) page.text(QStringLiteral("\u2009×\u2009"), Tone::Muted);
-            askAbout(shortened(isAbbreviated ? name : size.factorText(), 120), axis++,
+            askAbout(shortened(isAbbreviated ? name : size.displayAsFactor(), 120), axis++,
                      isAbbreviated ? plainMarkup(shortened(name + " = " + notation.inFull(size), 400))
                                    : QObject::tr("Why this size?"));
         }

@@ -64,7 +64,7 @@ void VariableLists::list(SheetView& view, const QString& title, std::vector<Valu
                    {{title, 220, [end, ids](std::size_t row) { return shortened(end.value((*ids)[row]).name); }},
                     {tr("shape"), 100,
                      [end, ids, notation = m_workspace.notation()](std::size_t row) {
-                         return shortened(notation.shapeText(end.fact((*ids)[row])));
+                         return shortened(notation.displayShape(end.fact((*ids)[row])));
                      }}},
                    [this, ids](std::size_t row) { m_workspace.cursor.reveal({.value = (*ids)[row]}); }});
 }

@@ -125,7 +125,7 @@ void findTexts(MatchRanking& ranking, const Revision& revision, const QString& q
         const ValueId id(index);
         if (!revision.has(id) || captures.contains(id)) continue;
         const QString name = shortened(revision.value(id).name, longestNameSearched);
-        const QString shape = shortened(notation.shapeText(revision.fact(id)));
+        const QString shape = shortened(notation.displayShape(revision.fact(id)));
         if (name.contains(pattern))
             ranking.add(gradeOf(name), {.value = id}, name, shape);
         else if (shape.contains(pattern) || QString(shape).replace(u'×', 'x').contains(pattern))

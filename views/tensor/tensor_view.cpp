@@ -11,6 +11,7 @@
 #include "views/tensor/watch_list.h"
 
 #include "core/ops/quantization/quantize_linear.h"
+#include "views/common/brief_names.h"
 #include <QBoxLayout>
 #include <QScrollArea>
 
@@ -135,7 +136,7 @@ void TensorView::describe() {
         m_title->setPage(title.paragraph().text(tr("Select a tensor first, or step through a run."), Tone::Muted));
         return m_statistics->setPage(below);
     }
-    if (isLarge) title.text("   ").text(shortened(m_workspace.revision().value(m_origin.value).name), Tone::Strong);
+    if (isLarge) title.text("   ").text(briefName(m_workspace.revision().value(m_origin.value).name), Tone::Strong);
     if (tensor) {
         title.text("   " + qtText(tensor.isSequence() ? "sequence" : extentsText(tensor.extents())) + ' ', Tone::Muted);
         if (m_origin.layout.defined() && m_loaded.part <= Part::Real) title.layout(m_origin.layout);

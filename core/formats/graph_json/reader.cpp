@@ -43,7 +43,7 @@ WeightPtr readWeight(ReadContext& reading, const Json& entry) {
         if ((declared.dtype != DType::Unknown && declared.dtype != tensor.dtype()) ||
             (extents && *extents != tensor.extents()))
             throw entry.error(fmt::format("'{}' is declared as {} {}, but the weights file has {} {}", name,
-                                          nameOf(declared.dtype), declared.shapeText(), nameOf(tensor.dtype()),
+                                          nameOf(declared.dtype), declared.displayShape(), nameOf(tensor.dtype()),
                                           extentsText(tensor.extents())));
         return Weight::holding(tensor);
     }

@@ -105,7 +105,7 @@ void addFact(Json& entry, const Fact& fact) {
     if (!fact.shape) return;
     Json shape(Json::Kind::List);
     for (const Dim& dim : *fact.shape)
-        shape.add(dim.constant() ? Json(*dim.constant()) : dim.known() ? Json(dim.pythonText()) : Json());
+        shape.add(dim.constant() ? Json(*dim.constant()) : dim.known() ? Json(dim.text()) : Json());
     entry.add("shape", std::move(shape));
 }
 

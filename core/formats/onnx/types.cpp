@@ -136,7 +136,7 @@ wire::Message Types::write(const Fact& fact, std::string_view previous) const {
             if (const auto number = size.constant()) {
                 dim.integer(dim_field::Value, *number);
             } else if (size.known()) {
-                dim.bytes(dim_field::Param, inFileNames(size.pythonText()));
+                dim.bytes(dim_field::Param, inFileNames(size.text()));
             }
             shape.message(shape_field::Dim, dim);
         }
@@ -163,10 +163,10 @@ Dim Types::dimNamed(std::string_view text) {
     // "batch-size" parses too, but is a name. An expression is over known symbols, or spaced as we print it.
     if (const auto parsed = wanted == text ? std::nullopt : parsedDim(text); parsed && !parsed->constant()) {
         const auto isKnown = [&](const std::string& symbol) { return m_spellings.contains(symbol); };
-        if (parsed->pythonText() == text || std::ranges::all_of(parsed->symbols(), isKnown)) return dim = *parsed;
+        if (parsed->text() == text || std::ranges::all_of(parsed->symbols(), isKnown)) return dim = *parsed;
     }
     if (const std::string plain = inSymbolNames(std::string(text)); plain != text)
-        if (const auto parsed = parsedDim(plain); parsed && parsed->pythonText() == plain) return dim = *parsed;
+        if (const auto parsed = parsedDim(plain); parsed && parsed->text() == plain) return dim = *parsed;
     std::string symbol = wanted;
     while (!m_spellings.emplace(symbol, text).second) symbol = fmt::format("{}_{}", symbol, m_spellings.size());
     return dim = Dim::symbol(symbol);

@@ -166,7 +166,7 @@ wire::Message shapeMessage(const std::optional<Shape>& shape) {
 std::string textOfShape(const std::optional<Shape>& shape) {
     if (!shape) return std::string(unknownRankText);
     Strings sizes;
-    for (const Dim& dim : *shape) sizes.push_back(dim.constant() ? dim.text() : "?");
+    for (const Dim& dim : *shape) sizes.push_back(dim.constant() ? dim.display() : "?");
     return fmt::format("{}{})", shapePrefix, fmt::join(sizes, ", "));
 }
 

@@ -45,11 +45,11 @@ public:
     bool isCompound() const { return m_expression && !symbolName(); }
 
     /// For people, as one word with no space to break at: "4·⌈height/32⌉". "?" if unknown.
-    std::string text() const;
-    /// The same as a factor of a product, so with parentheses around a sum.
-    std::string factorText() const;
+    std::string display() const;
+    /// The same as one size of a shape, so with parentheses around a sum or a product.
+    std::string displayAsFactor() const;
     /// For files and programs, in the syntax that parse() reads: "4 * ((height + 31) // 32)".
-    std::string pythonText() const;
+    std::string text() const;
 
     /// The same canonical form (two unknowns are the same). For what can be proved about values, see compare().
     bool operator==(const Dim& other) const;

@@ -191,15 +191,15 @@ Phrase phraseOf(const Dim& dim, const Signs& signs) {
 }  // namespace
 }  // namespace algebra
 
-std::string Dim::text() const {
+std::string Dim::display() const {
     return algebra::phraseOf(*this, algebra::signsForPeople).text;
 }
 
-std::string Dim::factorText() const {
-    return algebra::phraseOf(*this, algebra::signsForPeople).bindingAtLeast(algebra::Phrase::Top::Product);
+std::string Dim::displayAsFactor() const {
+    return algebra::phraseOf(*this, algebra::signsForPeople).bindingAtLeast(algebra::Phrase::Top::Primary);
 }
 
-std::string Dim::pythonText() const {
+std::string Dim::text() const {
     return algebra::phraseOf(*this, algebra::pythonSigns).text;
 }
 

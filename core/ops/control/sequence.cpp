@@ -27,7 +27,7 @@ Fact sequenceOfItems(std::vector<Fact> items, DType dtype) {
 }
 
 SequenceFact sequenceAt(const Port& port) {
-    if (port.rank()) throw Error("it needs a sequence, but gets a tensor of {}", port.fact().shapeText());
+    if (port.rank()) throw Error("it needs a sequence, but gets a tensor of {}", port.fact().displayShape());
     SequenceFact sequence = port.fact().sequence ? *port.fact().sequence : SequenceFact();
     sequence.common.dtype = port.dtype();
     return sequence;
@@ -137,7 +137,7 @@ void SplitToSequence::infer(Inference& facts) const {
     const Port input = facts.input(0);
     const Port given = facts.operand(sizes);
     facts.sameType({input, facts.output()});
-    if (given.rank() > 1) throw Error("the sizes must be one number or a list, not {}", given.fact().shapeText());
+    if (given.rank() > 1) throw Error("the sizes must be one number or a list, not {}", given.fact().displayShape());
     if (!input.rank()) return facts.assign(facts.output(), sequenceWith({}, {input.dtype()}), reason);
     const int cut = axis.resolve(*input.rank());
     const auto part = [&](const Dim& size) {
@@ -154,14 +154,14 @@ void SplitToSequence::infer(Inference& facts) const {
     if (given.rank() == 1) {
         facts.equate(input[cut], sum(*numbers), "the parts add up to the size of the axis");
         for (const Size& size : *numbers) {
-            if (size.constant().value_or(0) < 0) throw Error("a part cannot have the size {}", size.dim().text());
+            if (size.constant().value_or(0) < 0) throw Error("a part cannot have the size {}", size.dim().display());
             items.push_back(part(size.dim()));
         }
         return facts.assign(facts.output(), sequenceOfItems(std::move(items), input.dtype()), reason);
     }
     const Dim whole = input[cut].dim();
     const Dim step = numbers->front().dim();
-    if (step.constant().value_or(1) < 1) throw Error("parts cannot have the size {}", step.text());
+    if (step.constant().value_or(1) < 1) throw Error("parts cannot have the size {}", step.display());
     const Dim length = ceilDiv(whole, step);
     const auto count = length.constant();
     if (!count || *count > maxListedItems) {

@@ -72,7 +72,7 @@ void TensorList::infer(Inference& facts) const {
                          "each slice is an item");
         return;
     }
-    if (first.rank()) throw Error("it needs a list, but gets a tensor of {}", first.fact().shapeText());
+    if (first.rank()) throw Error("it needs a list, but gets a tensor of {}", first.fact().displayShape());
     const SequenceFact list = first.fact().sequence ? *first.fact().sequence : SequenceFact();
     if (action == Action::Count) {
         facts.assign(result, Fact::of(DType::Int32, {}), "a length is one integer");

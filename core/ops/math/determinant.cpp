@@ -9,7 +9,7 @@ void Determinant::infer(Inference& facts) const {
     const Port matrices = facts.input(0);
     facts.sameType({matrices, facts.output()});
     if (!matrices.rank()) return;
-    if (*matrices.rank() < 2) throw Error("it takes matrices, not {}", matrices.fact().shapeText());
+    if (*matrices.rank() < 2) throw Error("it takes matrices, not {}", matrices.fact().displayShape());
     facts.equate(matrices[-2], matrices[-1], "the matrices must be square");
     Sizes dims = matrices.dims();
     dims.resize(dims.size() - 2);

@@ -14,7 +14,7 @@ namespace {
 
 Layout pooledLayout(const Pooling& op, const Fact& data) {
     if (!op.allowsTrailingBlock || !op.layout.defined() || data.rank() != op.layout.rank() + 1) return op.layout;
-    return Layout(fmt::format("{}{}c", op.layout.text(), data.shape->back().text()));
+    return Layout(fmt::format("{}{}c", op.layout.text(), data.shape->back().display()));
 }
 
 /// The dims of the data before it was pooled, if no input was left over.

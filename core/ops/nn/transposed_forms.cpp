@@ -28,7 +28,7 @@ Cropping croppingOf(const TransposedConvolution& op, const Lowering& lowering) {
     Cropping crop;
     for (std::size_t axis = 0; axis < op.size.size(); ++axis) {
         const auto total = ((input[axis] - 1) * op.strides[axis] + spanOf(op, axis) - output[axis]).constant();
-        if (!total) throw Error("the size {} is not a fixed number", output[axis].text());
+        if (!total) throw Error("the size {} is not a fixed number", output[axis].display());
         const std::int64_t excess =
             std::max<std::int64_t>(0, *total + (op.outputPadding.empty() ? 0 : op.outputPadding[axis]));
         const std::int64_t stated = op.pads.empty() ? 0 : op.pads[axis];

@@ -118,7 +118,7 @@ std::vector<kernels::WindowAxis> SlidingWindow::resolved(std::span<const std::in
 
 std::string SlidingWindow::windowText(const Shape& taps) const {
     const std::string sizes =
-        size.empty() && !taps.empty() ? Fact{.shape = taps}.shapeText() : fmt::format("{}", fmt::join(size, "×"));
+        size.empty() && !taps.empty() ? Fact{.shape = taps}.displayShape() : fmt::format("{}", fmt::join(size, "×"));
     return sizes + stepsText("/", strides) + stepsText("d", dilations);
 }
 

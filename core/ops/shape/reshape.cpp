@@ -72,7 +72,7 @@ private:
         const int passed = m_cursor++;
         if (!m_data.rank()) return -1;
         if (passed >= *m_data.rank())
-            throw Error("the target shape refers to more axes than {} has", m_data.fact().shapeText());
+            throw Error("the target shape refers to more axes than {} has", m_data.fact().displayShape());
         return m_reshape.fromEnd ? *m_data.rank() - 1 - passed : passed;
     }
 

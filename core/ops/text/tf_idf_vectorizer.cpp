@@ -32,7 +32,7 @@ void TfIdfVectorizer::infer(Inference& facts) const {
     facts.setType(facts.output(), DType::Float32, "counts are float32");
     if (columns.empty() || std::ranges::min(columns) < 0) throw Error("each n-gram needs a column from 0 up");
     if (!tokens.rank()) return;
-    if (*tokens.rank() > 2) throw Error("it takes a row or a matrix of tokens, not {}", tokens.fact().shapeText());
+    if (*tokens.rank() > 2) throw Error("it takes a row or a matrix of tokens, not {}", tokens.fact().displayShape());
     const Size width = Size(std::ranges::max(columns)) + 1;
     facts.setShape(facts.output(), tokens.rank() == 2 ? Sizes{tokens[0], width} : Sizes{width},
                    "each n-gram has a column");

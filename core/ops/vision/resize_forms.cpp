@@ -135,7 +135,7 @@ std::vector<Sampling> samplingsLike(const Sampling& own) {
 ValueId byTables(const Resize& op, const std::vector<ResizedAxis>& changed, Lowering& lowering) {
     ValueId result = lowering.input(0);
     for (const auto& [axis, from, to, scale] : changed) {
-        if (!to.constant()) throw Error("the size {} is not a fixed number", (from.constant() ? to : from).text());
+        if (!to.constant()) throw Error("the size {} is not a fixed number", (from.constant() ? to : from).display());
         const Tensor table = samplingTable(op, lowering.extent(result, Axis(axis)), *to.constant(), scale);
         if (op.interpolation == Interpolation::Nearest) {
             result = lowering.add(Gather{Axis(axis)}, {result, lowering.integers(table.integers())});

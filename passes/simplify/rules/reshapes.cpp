@@ -120,8 +120,8 @@ void mergeChainEndingIn(RuleContext& context, NodeId id) {
             context.commit(patch, id, Gain::NoMoreNodes,
                            Sentence() << "Merged the reshapes that end in " << context.link(id),
                            Sentence() << "Each keeps the order of the elements, so " << context.link(*source) << " ("
-                                      << graph.fact(*source).shapeText() << ") can go straight to "
-                                      << graph.fact(graph.output(id)).shapeText() << "."))
+                                      << graph.fact(*source).displayShape() << ") can go straight to "
+                                      << graph.fact(graph.output(id)).displayShape() << "."))
             return;
     }
 }

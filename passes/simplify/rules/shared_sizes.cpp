@@ -146,8 +146,8 @@ private:
     }
 
     static Sentence titleFor(const SizeTensor& sizes) {
-        return Sentence() << "Simplified how " << (sizes.isScalar ? sizes.sizes.front().text() : listText(sizes.sizes))
-                          << " is computed";
+        return Sentence() << "Simplified how "
+                          << (sizes.isScalar ? sizes.sizes.front().display() : listText(sizes.sizes)) << " is computed";
     }
 
     Sentence reasonFor(const SizePlan& plan, std::size_t holders) const {

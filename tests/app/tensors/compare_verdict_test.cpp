@@ -72,7 +72,7 @@ private slots:
         const QString printed =
             command({"diff", model, user.path("saved.npz"), "--inputs", user.path("given.npz")}).second;
         for (const QString& text : {user.textOf("Comparison"), printed}) {
-            VERIFY_SAYS(text, "1 against 2");
+            VERIFY_SAYS(text, "1 instead of 2");
             VERIFY_SAYS(text, "The file holds other values for the input 'x'");
         }
     }

@@ -18,7 +18,7 @@ private slots:
         user.open(m_example);
         user.click("Convert");
         VERIFY_SAYS(user.textOf("Convert results"), "CONV_2D");
-        VERIFY_SAYS(user.textOf("Convert results"), "✓");
+        VERIFY_SAYS(user.textOf("Verdicts"), "✓");
         user.clickOnCanvas({.node = user.graph().findNode("conv")});
         VERIFY_SAYS(user.textOf("This step"), "conv: Conv becomes CONV_2D");
 
@@ -31,7 +31,7 @@ private slots:
 
         user.click("Convert");
         VERIFY_SAYS(user.textOf("Convert results"), "ONNX, opset 18");
-        VERIFY_SAYS(user.textOf("Convert results"), "✓");
+        VERIFY_SAYS(user.textOf("Verdicts"), "✓");
     }
 
     void aSuffixInTheExportDialogConverts() {

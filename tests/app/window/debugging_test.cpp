@@ -149,7 +149,7 @@ private slots:
         QCOMPARE(numbersInside(user, "turn"), Reals({2}));
         QCOMPARE(numbersInside(user, "state"), Reals({8, 15}));
         user.press(Qt::Key_F10);
-        VERIFY_SAYS(user.textOf("This step"), "It made more: float32 2, from 10 to 18");
+        VERIFY_SAYS(user.textOf("This step"), "It gave more: float32 2, from 10 to 18");
         user.press(Qt::Key_F4);
         user.type("Override", "7");
         QCOMPARE(numbersInside(user, "more"), Reals({7, 7}));
@@ -157,7 +157,7 @@ private slots:
         VERIFY_SAYS(user.textOf("Inspector"), "Loop loop");
 
         user.clickOnCanvas({.node = user.graph().findNode("choice")});
-        user.choose("Run › Step Into");
+        user.choose("Passes › Step Into");
         QCOMPARE(numbersInside(user, "down"), Reals({-12, -21}));
         VERIFY_SAYS(user.textOf("Inspector"), "choice/else_branch");
     }
@@ -201,6 +201,7 @@ private slots:
         user.choose("Run › Set Inputs…");
         user.pick("Source of x", "Image");
         user.type("File of x", user.path("flat.png"), false);
+        user.pick("Preprocessing of x", "Custom");
         user.pick("Channels of x", "BGR");
         user.type("Scale of x", "1/2", false);
         user.type("Deviation of x", "4", false);

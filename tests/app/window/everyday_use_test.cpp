@@ -176,6 +176,7 @@ private slots:
     void theListsAreTallOnlyWhileTheyNeedIt() {
         Driver user;
         user.open(user.writeNetwork());
+        user.press(Qt::CTRL | Qt::Key_J);
         const auto listHeight = [&] { return user.find("Lists")->height(); };
         const int usual = listHeight();
         user.choose("Passes › Planner › classic");

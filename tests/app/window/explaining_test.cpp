@@ -28,12 +28,12 @@ private slots:
     void aDimShowsItsDerivationInAnyLayout() {
         Driver user;
         user.open(user.writeNetwork());
-        for (const char* layout : {"as written", "NHWC"}) {
+        for (const char* layout : {"unchanged", "NHWC"}) {
             user.pick("Layout", layout);
             user.cursor().select({.value = user.graph().findValue("second")});
             user.settle();
             user.clickLink("Inspector", "7");
-            VERIFY_SAYS(user.textOf("Why"), "WHY IS THIS 7?");
+            VERIFY_SAYS(user.textOf("Why"), "of second is 7. It is computed");
             VERIFY_SAYS(user.textOf("Why"), "14");
             QCOMPARE(std::ranges::count(user.cursor().highlight().nodes, user.graph().findNode("first")), 1);
             user.clickLink("Why", "Close");
@@ -55,7 +55,7 @@ private slots:
         user.clickLink("Problems", "view");
         VERIFY_SAYS(user.textOf("Why"), "WHERE THE SIZES COME FROM");
         user.clickLink("Problems", "Free batch");
-        VERIFY_SAYS(user.textOf("Problems"), "None");
+        VERIFY_SAYS(user.textOf("Verdicts"), "✓");
         QCOMPARE(user.shapeOf("view"), "4×12");
 
         user.press(Qt::CTRL | Qt::Key_Z);
@@ -95,7 +95,7 @@ private slots:
         VERIFY_SAYS(user.textOf("Layouts"), "written 0");
         VERIFY_SAYS(user.textOf("Layouts"), "fewest bytes 2");
         QCOMPARE(user.document().verdict().state, Verdict::State::Equal);
-        VERIFY_SAYS(user.textOf("Layouts"), "✓");
+        VERIFY_SAYS(user.textOf("Verdicts"), "✓");
 
         user.choose("View › Lists › Transforms");
         QCOMPARE(user.column("Transforms", 1).first(2), QStringList({"NCHW → NHWC", "NHWC → NCHW"}));
@@ -128,7 +128,7 @@ private slots:
              "inputs": [[0, 0, 0], [1, 0, 0]]}],
             "arg_nodes": [0, 1], "heads": [[2, 0, 0]], "attrs": {"mxnet_version": ["int", 10901]}})json"));
         user.pick("Layout", "NHWC");
-        VERIFY_SAYS(user.textOf("Layouts"), "Unverified");
+        VERIFY_SAYS(user.textOf("Verdicts"), "Unverified");
 
         user.choose("Passes › Planner › classic");
         user.click("First step");

@@ -25,7 +25,7 @@ private slots:
         QVERIFY(user.find("Open a model…"));
         user.open(user.writeNetwork());
         QCOMPARE(user.shapeOf("sum"), "batch×4×7×5");
-        VERIFY_SAYS(user.textOf("Problems"), "All 4 shapes are known");
+        VERIFY_SAYS(user.textOf("Verdicts"), "All 4 shapes are known");
 
         user.click("First step");
         QCOMPARE(user.shapeOf("first"), "?");
@@ -38,7 +38,7 @@ private slots:
         user.pick("Layout", "NHWC");
         QCOMPARE(user.cursor().stage(), Stage(layoutPass()));
         const TransformInfo transform = listTransforms(user.document().analysis().after(layoutPass())).front();
-        VERIFY_SAYS(user.textOf("This step"), "CorrectLayout inserted 2 transforms");
+        VERIFY_SAYS(user.textOf("This step"), "CorrectLayout inserted 2 transposes");
         user.click("First step");
         QVERIFY(!user.isDrawn(transform.node));
         user.click("Next change");
@@ -126,7 +126,7 @@ private slots:
         user.press(Qt::CTRL | Qt::Key_I);
         user.answerFileDialog(user.path("x.npy"));
         VERIFY_SAYS(user.textOf("Input data"), "given inputs");
-        VERIFY_SAYS(user.textOf("Problems"), "The first NaN is in root");
+        VERIFY_SAYS(user.textOf("Verdicts"), "The first NaN is in root");
 
         user.clickOnCanvas({.node = user.graph().findNode("a")});
         user.press(Qt::Key_F9);
@@ -188,7 +188,9 @@ private slots:
                                                      .arg(length)
                                                      .arg(nodes.join(','))
                                                      .toUtf8()));
+        user.press(Qt::CTRL | Qt::Key_J);
         const auto* list = qobject_cast<QAbstractItemView*>(user.find("Steps"));
+        QVERIFY(list);
         QVERIFY(list->viewport()->rect().contains(list->visualRect(list->model()->index(length - 1, 0))));
         user.clickRow("Steps", 299);
         QCOMPARE(user.shapeOf("n300"), "2");
@@ -219,6 +221,7 @@ private slots:
             "nodes": [{"name": "net/act;net/norm/FusedBatchNorm;net/conv/BiasAdd", "op": "Relu", "inputs": ["y"]},
                       {"name": "other", "op": "Relu", "inputs": ["x"]}],
             "outputs": ["net/act;net/norm/FusedBatchNorm;net/conv/BiasAdd", "other"]})"));
+        user.press(Qt::CTRL | Qt::Key_J);
         QCOMPARE(user.column("Steps", 1).front(), "net/act;… gives 2");
         user.press(Qt::CTRL | Qt::Key_R);
         VERIFY_SAYS(user.textOf("Input data"), "Ran without 1 input.");
@@ -260,9 +263,9 @@ private slots:
         Driver user;
         user.window().keepArrangement();
         user.open(user.writeNetwork());
-        QVERIFY(!user.find("Steps") && user.find("Outline"));
+        QVERIFY(!user.find("Step back") && user.find("Outline"));
         user.choose("View › Panels › Reset Panels");
-        QVERIFY(user.find("Steps"));
+        QVERIFY(user.find("Step back"));
         test::forgetSettings();
     }
 

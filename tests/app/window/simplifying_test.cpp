@@ -38,7 +38,7 @@ private slots:
         user.click("Simplify");
         QVERIFY(!user.isDrawn(norm));
         VERIFY_SAYS(user.textOf("Simplify results"), "17 → 5 nodes");
-        VERIFY_SAYS(user.textOf("Simplify results"), "at batch=1 and at batch=2");
+        VERIFY_SAYS(user.textOf("Verdicts"), "at batch=1 and at batch=2");
         user.clickLink("Simplify results", "fold-batchnorm");
         VERIFY_SAYS(user.textOf("This step"), "Folded norm into conv");
         VERIFY_SAYS(user.textOf("Inspector"), "Removed by step");
@@ -67,7 +67,7 @@ private slots:
         VERIFY_SAYS(user.textOf("Simplify results"), "17 → 6 nodes");
         user.pick("Layout", "NHWC");
         QVERIFY(user.isDrawn(pad));
-        VERIFY_SAYS(user.textOf("Layouts"), "✓");
+        VERIFY_SAYS(user.textOf("Verdicts"), "✓");
         user.click("Simplify");
         user.clickLink("Simplify results", "restore");
         QVERIFY(!user.isDrawn(pad));
@@ -83,7 +83,7 @@ private slots:
         user.choose("Edit › Fix It to a Value…");
         user.type("Fix an Input", "true");
         user.click("Simplify");
-        VERIFY_SAYS(user.textOf("Simplify results"), "✓");
+        VERIFY_SAYS(user.textOf("Verdicts"), "✓");
         const Revision end = user.document().analysis().end();
         const NodeId moved = end.value(end.outputs().front()).producer;
         user.clickOnCanvas({.node = moved});

@@ -150,7 +150,7 @@ private slots:
         QVERIFY(user.document().analysis().histories.front() == before.histories.front() && !user.document().run());
         QCOMPARE(user.textOf("Value of batch"), "");
         QCOMPARE(user.textOf("Notice"), "");
-        QCOMPARE(user.textOf("Layouts").contains("cancelled"), job == "Verifying");
+        QCOMPARE(user.textOf("Verdicts").contains("cancelled"), job == "Verifying");
         user.press(Qt::CTRL | Qt::Key_R);
         QVERIFY(user.document().run());
     }

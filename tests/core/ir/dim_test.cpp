@@ -103,7 +103,7 @@ private slots:
             {"-7 // 2 + -7 % 2", "-3"},
         };
         for (const auto& [written, simplified] : cases)
-            QCOMPARE(QString::fromStdString(Dim::parse(written).pythonText()), QString::fromStdString(simplified));
+            QCOMPARE(QString::fromStdString(Dim::parse(written).text()), QString::fromStdString(simplified));
     }
     void proves() {
         for (const auto& [small, large] : std::vector<std::pair<std::string, std::string>>{{"h // 2", "h"},
@@ -139,7 +139,7 @@ private slots:
         RandomDims random(1);
         for (int trial = 0; trial < 500; ++trial) {
             const SampledDim x = random.next(4);
-            const std::string text = x.dim.pythonText();
+            const std::string text = x.dim.text();
             const auto low = x.dim.lowerBound();
             const auto high = x.dim.upperBound();
             QVERIFY2(compare(Dim::parse(text), x.dim) != Comparison::Different, text.c_str());
@@ -155,7 +155,7 @@ private slots:
         RandomDims random(2);
         for (int trial = 0; trial < 500; ++trial) {
             const Dim dim = random.next(3).dim;
-            QVERIFY2(compare(Dim::parse(dim.pythonText()), dim) == Comparison::Equal, dim.pythonText().c_str());
+            QVERIFY2(compare(Dim::parse(dim.text()), dim) == Comparison::Equal, dim.text().c_str());
         }
     }
     void neverComparesWrongly() {
@@ -167,7 +167,7 @@ private slots:
             const Comparison comparison = compare(x.dim, y.dim);
             const auto atMost = isAtMost(x.dim, y.dim);
             decided += atMost ? 1 : 0;
-            const std::string text = x.dim.pythonText() + " against " + y.dim.pythonText();
+            const std::string text = x.dim.text() + " against " + y.dim.text();
             for (int p = 0; p < pointCount; ++p) {
                 QVERIFY2(comparison != (x.values[p] == y.values[p] ? Comparison::Different : Comparison::Equal),
                          text.c_str());
@@ -180,7 +180,7 @@ private slots:
         const auto lookup = [](std::string_view name, std::optional<std::int64_t> subscript) {
             return name == "X" ? Dim::symbol("x" + std::to_string(*subscript)) : name == "stride" ? Dim(2) : Dim();
         };
-        QCOMPARE(evaluateDim("X[3 - 2] // stride[0]", lookup).pythonText(), "x1 // 2");
+        QCOMPARE(evaluateDim("X[3 - 2] // stride[0]", lookup).text(), "x1 // 2");
         QVERIFY(!evaluateDim("X[other] + 1", lookup).known());
         QCOMPARE(symbolNameFor("batch size"), "batch_size");
         QCOMPARE(symbolNameFor("2d"), "_2d");

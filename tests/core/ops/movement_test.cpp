@@ -75,7 +75,7 @@ std::string inferredBothWays(const Operator& op, const Fact& input, const Fact& 
     const Inference::Findings findings = facts.apply(op);
     if (!findings.conflicts.empty()) return "conflict";
     std::string text = facts.inputEntries()[0].fact.shapeText() + " to " + facts.outputEntries()[0].fact.shapeText();
-    for (const Assumption& assumption : findings.assumptions) text += " if " + assumption.pythonText();
+    for (const Assumption& assumption : findings.assumptions) text += " if " + assumption.text();
     return text;
 }
 

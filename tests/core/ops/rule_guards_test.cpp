@@ -114,7 +114,7 @@ private slots:
     void elementsThatWrapAreNotFollowed() {
         const Fact sizes = listOf(DType::Int32, {Dim::symbol("n"), INT32_MAX, 4});
         const Fact one = Fact::of(Tensor::scalar<std::int32_t>(1));
-        QCOMPARE(ruleOutcome(Elementwise{}, {sizes, one}).output.contents->text(), "[n + 1, ?, 5]");
+        QCOMPARE(ruleOutcome(Elementwise{}, {sizes, one}).output.contents->text(), "[n+1, ?, 5]");
     }
 
     void aShapeKnownOnlyFromReadersDoesNotSteerAKernel() {
@@ -197,7 +197,7 @@ private slots:
             const std::vector inputs{Fact{DType::Float32, Shape{found, 4}}, listOf(DType::Int64, target)};
             const auto assumptions =
                 ruleOutcome(Reshape{Operand::fromInput(1), codes}, inputs, {}, 1).findings.assumptions;
-            return assumptions.empty() ? "nothing" : assumptions.front().pythonText();
+            return assumptions.empty() ? "nothing" : assumptions.front().text();
         };
         QCOMPARE(assumed(Reshape::Codes::ZeroCopies, {1, found, -1}), "1 <= found");
         QCOMPARE(assumed(Reshape::Codes::ZeroCopies, {found, 2, 2}), "nothing");

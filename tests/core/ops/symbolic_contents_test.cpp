@@ -64,7 +64,7 @@ Traced withNumber(BinaryFunction function, const Traced& value, double number) {
 }
 
 std::string firstElementOf(const Traced& value) {
-    return value.fact.contents ? value.fact.contents->elements()[0].text() : "?";
+    return value.fact.contents ? value.fact.contents->elements()[0].integer().text() : "?";
 }
 
 Traced randomStep(const std::vector<Traced>& pool, std::mt19937& random) {

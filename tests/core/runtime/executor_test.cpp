@@ -204,8 +204,8 @@ private slots:
         const LayoutChange swapped{Layout("HW"), Layout("WH")};
         QVERIFY(compareTensors(Tensor::of<float>({2, 2}, {1, -3e38F, 2.001F, NAN}), expected, {}, swapped).agrees());
         QCOMPARE(compareTensors(Tensor::of<float>({2, 2}, {1, -3e38F, 2.5F, NAN}), expected, {}, swapped).problem,
-                 "1 of 4 elements differ, most at [0, 1]: 2.5 against 2");
-        QCOMPARE(compareTensors(expected.reshaped({4}), expected).problem, "the shape 4 against 2×2");
+                 "1 of 4 elements differ; the worst, at [0, 1], is 2.5 instead of 2");
+        QCOMPARE(compareTensors(expected.reshaped({4}), expected).problem, "its shape is 4 instead of 2×2");
     }
 };
 

@@ -97,7 +97,7 @@ private slots:
         QCOMPARE(compareTensors(Tensor::list<float>({640.5F, 300, 200, 100, 0.25F}),
                                 Tensor::list<float>({640, 300, 200, 100, 0.5F}))
                      .problem,
-                 "1 of 5 elements differ, most at [4]: 0.25 against 0.5");
+                 "1 of 5 elements differ; the worst, at [4], is 0.25 instead of 0.5");
     }
 
     void concludesNothingFromNanOrEmptyTensors() {

@@ -3,7 +3,12 @@
 #include "tests/support/suite.h"
 #include "tests/views/canvas/desk.h"
 #include "tests/views/canvas/sketch.h"
+#include "views/canvas/scene_painter.h"
+
 #include "views/canvas/picture.h"
+#include <QBuffer>
+#include <QPainter>
+#include <QSvgGenerator>
 
 #include <QDir>
 #include <QPointingDevice>
@@ -205,7 +210,7 @@ private slots:
         QTest::addColumn<bool>("named");
         QTest::addColumn<QString>("title");
         QTest::newRow("scopes") << true << "layers.0–79";
-        QTest::newRow("no names") << false << "Tanh … Relu";
+        QTest::newRow("no names") << false << "Tanh, Sigmoid, Relu +2";
     }
     void foldsRepeats() {
         QFETCH(bool, named);
@@ -231,7 +236,45 @@ private slots:
         for (int i = 0; i < 70; ++i)
             last = sketch.add("Add", "sum", {last, sketch.add("Relu", "b", {sketch.add("Tanh", "a", {last})})});
         sketch.graph.outputs = {last};
-        QVERIFY(Desk(sketch.analysis()).texts().contains("Tanh … Add"));
+        QVERIFY(Desk(sketch.analysis()).texts().contains("Tanh, Relu, Add"));
+    }
+    void flowsFromLeftToRight() {
+        Desk desk(layers(2, true).analysis());
+        desk.command("sideways");
+        desk.command("fit");
+        const QRectF first = desk.rectOf("layers.0/out");
+        const QRectF second = desk.rectOf("layers.1/out");
+        QVERIFY(second.left() > first.right() && std::abs(second.top() - first.top()) < 1 &&
+                first.width() > first.height());
+        desk.click(first.center());
+        QVERIFY(desk.cursor.selection() == desk.node("layers.0/out"));
+        desk.press(Qt::Key_Right);
+        QVERIFY(desk.cursor.selection() == desk.node("layers.1/attend/scores"));
+    }
+    void anOverviewKeepsLabelsOfReadableSize() {
+        Desk desk(layers(30, true).analysis());
+        const canvas::Scene& scene = *desk.canvas.scene();
+        for (const double zoom : {0.3, 0.02}) {
+            QBuffer picture;
+            QSvgGenerator svg;
+            svg.setOutputDevice(&picture);
+            QPainter painter(&svg);
+            painter.scale(zoom, zoom);
+            paintScene(painter, scene, {.at = Revision(scene.structure->history)}, {}, scene.bounds(), zoom);
+            painter.end();
+            QVERIFY(picture.data().contains(zoom < 0.1 ? ">layers.1" : ">Tanh<"));
+            const QByteArray beforeText = picture.data().left(picture.data().indexOf("<text"));
+            QVERIFY(beforeText.mid(beforeText.lastIndexOf("transform=")).startsWith("transform=\"matrix(1,0,0,1,"));
+        }
+    }
+    void shortNamesStayDistinct() {
+        const canvas::TypeFace face(11, QFont::Normal);
+        QSet<QString> shown;
+        for (const char* layer : {"layer.1", "layer.11"})
+            for (const char* part :
+                 {"attention/output/dense", "intermediate/dense", "output/dense", "attention/self/query"})
+                shown << face.fittedPath(QString("bert/encoder/%1/%2").arg(layer, part), 120);
+        QCOMPARE(shown.size(), 8);
     }
     void opensTheWayToTheCurrentNode() {
         Desk desk(layers(80, true).analysis());
@@ -392,7 +435,7 @@ private slots:
         sketch.graph.outputs = {sketch.add("Unheard", "y", {x})};
         sketch.graph.value(sketch.graph.outputs[0]).stored = Fact::of(DType::Float32, {2, 5});
         const QStringList texts = Desk(sketch.analysis()).texts();
-        QVERIFY2(texts.join("").contains("(h//2)×⌈h/16⌉×((h+3)//8)×ƒ(h,w)") && texts.contains("2×5 (stored)"),
+        QVERIFY2(texts.join("").contains("⌊h/2⌋×⌈h/16⌉×⌊(h+3)/8⌋×ƒ(h,w)") && texts.contains("2×5 (stored)"),
                  qPrintable(texts.join(" | ")));
     }
     void writesPictures() {

@@ -120,7 +120,7 @@ void checkEqualShapes(const Node& node, Inference& facts, Violations& found) {
     for (int position = 1; first.extents() && position < node.portCount(); ++position)
         if (const Fact& other = inputFact(node, facts, position); other.extents() && other.shape != first.shape)
             return found.push_back(fmt::format("before opset 8 it does not broadcast, but its inputs are {} and {}",
-                                               first.shapeText(), other.shapeText()));
+                                               first.displayShape(), other.displayShape()));
 }
 
 }  // namespace
