@@ -35,6 +35,14 @@ public:
         if (!page.path().endsWith(".md") || !QFile::exists(':' + page.path())) return;
         setSource(page.adjusted(QUrl::RemoveFragment), QTextDocument::MarkdownResource);
         document()->setDocumentMargin(18);
+        for (QTextBlock block = document()->begin(); block.isValid(); block = block.next()) {
+            QTextCursor cursor(block);
+            QTextBlockFormat format = block.blockFormat();
+            if (cursor.currentTable() || format.hasProperty(QTextFormat::BlockCodeFence)) continue;
+            format.setTopMargin(format.headingLevel() > 1 ? 20 : block.textList() ? 3 : 8);
+            format.setBottomMargin(block.textList() ? 3 : 8);
+            cursor.setBlockFormat(format);
+        }
         for (QTextFrame* frame : document()->rootFrame()->childFrames())
             if (auto* table = qobject_cast<QTextTable*>(frame)) {
                 QTextTableFormat format = table->format();
@@ -63,8 +71,9 @@ void showManual(QWidget* parent) {
     pages->setFrameShape(QFrame::NoFrame);
     for (const QFileInfo& page : QDir(":/manual/docs").entryInfoList({"*.md"})) {
         QFile file(page.filePath());
-        const QString title =
-            file.open(QFile::ReadOnly) ? QString::fromUtf8(file.readLine()).mid(2).trimmed() : page.baseName();
+        const QString title = file.open(QFile::ReadOnly)
+                                  ? QString::fromUtf8(file.readLine()).mid(2).remove('`').trimmed()
+                                  : page.baseName();
         (new QListWidgetItem(title, pages))->setData(Qt::UserRole, QUrl("qrc" + page.filePath()));
     }
     pages->sortItems();

@@ -241,17 +241,21 @@ Sentence Derivation::summary() const {
     if (links.empty()) return words;
     if (steps == 0) return words << "It " << links.front().origin << ".";
     // The inputs' sizes are what a user can change, so constants are only counted beside them.
-    const auto constants = std::ranges::stable_partition(origins, [](const DerivationLink* link) {
-        return link->place.aspect == PlaceAspect::Dim || !link->size.constant();
+    const bool isOpen = !links.front().size.constant();
+    const auto constants = std::ranges::stable_partition(origins, [&](const DerivationLink* link) {
+        return !link->size.constant() || (!isOpen && link->place.aspect == PlaceAspect::Dim);
     });
     const std::size_t named = std::min(mostOrigins, std::max<std::size_t>(origins.size() - constants.size(), 1));
     words << "It is computed ";
     steps == 1 ? words << "by " << links.front().origin : words << "in " << counted(steps, "step");
     for (std::size_t index = 0; index < std::min(origins.size(), named); ++index)
-        words << (index == 0 ? " from " : ", and from ") << origins[index]->equation << ", which "
-              << origins[index]->origin;
-    if (origins.size() > named) words << ", and from " << counted(origins.size() - named, "other number");
-    return words << ".";
+        words << (index == 0 ? " from " : index + 1 == origins.size() ? " and " : ", ") << origins[index]->equation;
+    if (origins.size() > named) words << " and " << counted(origins.size() - named, "other number");
+    words << ".";
+    for (std::size_t index = 0; index < std::min(origins.size(), named); ++index)
+        words << " " << (origins[index]->size.constant() ? "The " : "") << origins[index]->equation << " "
+              << origins[index]->origin << ".";
+    return words;
 }
 
 Derivation explainDim(const Revision& inferred, ValueId value, Axis axis) {

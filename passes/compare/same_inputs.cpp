@@ -159,7 +159,10 @@ SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progre
         }
         Strings how;
         if (link.guessed) how.emplace_back("matched only by their order");
-        if (const auto quantization = own.quantization(link.first)) tensor = dequantizedValues(tensor, *quantization);
+        // A model that takes the same integers and states no scale for them gets them as they are.
+        const bool takesAsTheyAre = input.stored.dtype == tensor.dtype() && !other.quantization(link.second);
+        if (const auto quantization = own.quantization(link.first); quantization && !takesAsTheyAre)
+            tensor = dequantizedValues(tensor, *quantization);
         if (const auto change = changeAlong(link, shapeOfTensor(tensor), own, other); change && change->changes()) {
             tensor = relaid(tensor, *change);
             result.changes.push_back(*change);

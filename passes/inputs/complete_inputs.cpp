@@ -97,6 +97,9 @@ public:
         return result;
     }
 
+    /// Whether the model fails on what complete() gave.
+    bool fails() const { return m_least.missing > 0; }
+
 private:
     std::vector<NamedTensor> drawn(const Recipe& recipe) const {
         std::vector<NamedTensor> tensors = m_given;
@@ -148,7 +151,21 @@ CompletedInputs completeInputs(const GraphPtr& graph, std::vector<NamedTensor> g
     requireRunFits(inferred, sizes, options.wanted, tensorMemoryLimit());
     const std::vector<InputToDraw> inputs = inputsToDraw(inferred, sizes, checked.tensors);
     if (inputs.empty()) return {std::move(checked.tensors)};
-    return RecipeSearch(graph, checked.tensors, inputs, options, progress).complete();
+    RecipeSearch usual(graph, checked.tensors, inputs, options, progress);
+    CompletedInputs completed = usual.complete();
+    // A branch can need sizes that no input rule states. After a conflict, no size would help.
+    if (!usual.fails() || inferred.history().hasConflict()) return completed;
+    for (SymbolSizes& other : fallbackSizes(inferred, sizes.bySymbol())) {
+        const std::vector<InputToDraw> resized =
+            inputsToDraw(inferred, ExampleSizes(std::move(other)), checked.tensors);
+        RecipeSearch search(graph, checked.tensors, resized, options, progress);
+        CompletedInputs retried = search.complete();
+        if (search.fails()) continue;
+        retried.note.insert(0, retried.note.empty() ? "" : " ");
+        retried.note.insert(0, "The model fails at the example sizes, so these have other sizes.");
+        return retried;
+    }
+    return completed;
 }
 
 }  // namespace graphstep

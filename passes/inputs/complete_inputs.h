@@ -20,7 +20,8 @@ struct CompletedInputs {
 };
 
 /// Checks the given tensors, and draws the other inputs from a fixed seed, at ExampleSizes. If the model fails on those
-/// values, or gives NaN or infinity, other ranges are tried. An input whose rank is unknown is left out.
+/// values, or gives NaN or infinity, other ranges and then other sizes are tried. An input whose rank is unknown is
+/// left out.
 ///
 /// Throws Error as checkInputs() does, and if the known shapes show that the run cannot fit in memory.
 CompletedInputs completeInputs(const GraphPtr& graph, std::vector<NamedTensor> given, const DrawOptions& options = {},

@@ -15,6 +15,8 @@ public:
     /// `inferred` is the end of InferShape.
     explicit ExampleSizes(const Revision& inferred);
 
+    explicit ExampleSizes(SymbolSizes sizes) : m_sizes(std::move(sizes)) {}
+
     /// Symbols that depend on data stay.
     Dim operator()(const Dim& figure) const;
     /// Nothing if a size is unknown or depends on data.

@@ -69,6 +69,17 @@ private slots:
         QCOMPARE(outputOf(model, completeInputs(model.graph, {}).tensors).integers(), Ints(50, 7));
     }
 
+    void triesOtherSizesWhereNoRuleTellsWhatFits() {
+        Network network;
+        const ValueId samples = network.input("samples", "batch,length");
+        const ValueId position =
+            network.add("Abs", {network.constant(Tensor::of<std::int64_t>({2000}, Ints(2000, 99)))});
+        const Model model = network.model({network.add("Gather", {samples, position}, {{"axis", std::int64_t{1}}})});
+        const CompletedInputs inputs = completeInputs(model.graph, {});
+        VERIFY_CONTAINS(inputs.note, "fails at the example sizes");
+        QCOMPARE(outputOf(model, inputs.tensors).count(), 2000);
+    }
+
     void choosesSizesThatSatisfyTheRules_data() {
         QTest::addColumn<int>("row");
         QTest::addColumn<int>("length");

@@ -174,9 +174,11 @@ void ProblemsView::addOrigins(Page& page, const std::vector<Derivation>& sides) 
                 origins.push_back(link.place.value);
         }
         if (origins.empty()) continue;
+        const bool isCopied = std::ranges::all_of(
+            side.links, [&](const DerivationLink& link) { return link.size == side.links.front().size; });
         page.line(1)
             .text(shortened(side.links.front().equation, 60).section(" = ", 0, 0))
-            .text(tr(" comes from "), Tone::Muted);
+            .text(isCopied ? tr(" comes from ") : tr(" is computed from "), Tone::Muted);
         for (std::size_t index = 0; index < std::min(origins.size(), mostOrigins); ++index)
             page.text(index > 0 ? ", " : "", Tone::Muted).link(end.link(origins[index]));
         if (origins.size() > mostOrigins) page.text("…", Tone::Muted);

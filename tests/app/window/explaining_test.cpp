@@ -50,8 +50,8 @@ private slots:
             "nodes": [{"name": "view", "op": "Reshape", "inputs": ["x", "target"]}], "outputs": ["view"]})"));
         VERIFY_SAYS(user.textOf("Problems"), "fixes batch at 1");
         user.type("Value of batch", "4");
-        VERIFY_SAYS(user.textOf("Problems"), "48 comes from x");
-        VERIFY_SAYS(user.textOf("Problems"), "12 comes from target");
+        VERIFY_SAYS(user.textOf("Problems"), "48 is computed from x");
+        VERIFY_SAYS(user.textOf("Problems"), "12 is computed from target");
         user.clickLink("Problems", "view");
         VERIFY_SAYS(user.textOf("Why"), "WHERE THE SIZES COME FROM");
         user.clickLink("Problems", "Free batch");

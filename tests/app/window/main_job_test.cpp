@@ -275,7 +275,7 @@ private slots:
         user.choose("File › Export Picture of the Graph…");
         user.answerFileDialog(user.path("net.png"));
         QVERIFY(QImage(user.path("net.png")).height() > 200);
-        user.press(Qt::Key_F1);
+        user.press(Qt::SHIFT | Qt::Key_F1);
         VERIFY_SAYS(user.textOf("Shortcuts"), "Step Back Shift+F10");
     }
 };
