@@ -3,10 +3,10 @@ include(CMakeFindDependencyMacro)
 find_dependency(fmt)
 find_dependency(PkgConfig)
 
-pkg_check_modules(libzip QUIET IMPORTED_TARGET libzip)
+pkg_check_modules(libzip QUIET IMPORTED_TARGET libzip zlib)
 if(NOT libzip_FOUND)
   set(graphstep_FOUND FALSE)
-  set(graphstep_NOT_FOUND_MESSAGE "graphstep needs libzip, which pkg-config does not find.")
+  set(graphstep_NOT_FOUND_MESSAGE "graphstep needs libzip and zlib, which pkg-config does not find.")
   return()
 endif()
 

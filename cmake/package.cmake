@@ -22,6 +22,6 @@ set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libgraphstep-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The headers, static libraries and CMake package with which a C++ program
 reads, builds, analyses, runs and writes graphs as graphstep does.")
-set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS "graphstep (= ${PROJECT_VERSION}), libfmt-dev, libzip-dev, pkg-config")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS "graphstep (= ${PROJECT_VERSION}), libfmt-dev, libzip-dev, zlib1g-dev, pkg-config")
 
 include(CPack)

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <set>
+#include <ranges>
 
 namespace graphstep {
 namespace {
@@ -11,7 +12,8 @@ struct OperatorCensus {
     std::map<std::string, int> counts;
     std::map<std::string, int> nested;  ///< In the subgraphs, at any depth.
     std::size_t nestedNodes = 0;
-    std::set<std::string> unknown;
+    /// Each with its domain, and without.
+    std::map<std::string, std::string> unknown;
 };
 
 OperatorCensus censusOf(const Graph& main) {
@@ -19,9 +21,10 @@ OperatorCensus censusOf(const Graph& main) {
     const auto count = [&](const Graph& graph, const SubgraphPath& path, const std::string&) {
         for (const NodeId id : graph.nodes()) {
             const Node& node = graph.node(id);
+            const bool isUnknown = node.meaning.status == Meaning::Status::Unknown;
             ++(path.empty() ? census.counts : census.nested)[node.source->type];
             census.nestedNodes += path.empty() ? 0 : 1;
-            if (node.meaning.status == Meaning::Status::Unknown) census.unknown.insert(node.source->type);
+            if (isUnknown) census.unknown.emplace(node.source->qualifiedType(), node.source->type);
         }
     };
     count(main, {}, {});
@@ -29,12 +32,14 @@ OperatorCensus censusOf(const Graph& main) {
     return census;
 }
 
-Report::Table operatorRows(const std::map<std::string, int>& counts, const std::set<std::string>& unknown) {
+Report::Table operatorRows(const std::map<std::string, int>& counts, const std::map<std::string, std::string>& unknown) {
     std::vector<std::pair<std::string, int>> commonestFirst(counts.begin(), counts.end());
     std::ranges::stable_sort(commonestFirst, [](const auto& a, const auto& b) { return a.second > b.second; });
     Report::Table rows;
-    for (const auto& [type, count] : commonestFirst)
-        rows.push_back({type, std::to_string(count), unknown.contains(type) ? "unknown" : ""});
+    for (const auto& [type, count] : commonestFirst) {
+        const auto found = std::ranges::find(unknown, type, &std::pair<const std::string, std::string>::second);
+        rows.push_back({found == unknown.end() ? type : found->first, std::to_string(count), found == unknown.end() ? "" : "unknown"});
+    }
     return rows;
 }
 
@@ -68,7 +73,10 @@ void writeSummary(JsonWriter& json, const Analysis& analysis, const OperatorCens
     for (const auto& [type, count] : census.counts) json.field(type, count);
     json.end().key("nested_operators").beginObject();
     for (const auto& [type, count] : census.nested) json.field(type, count);
-    json.end().field("unknown_operators", Strings(census.unknown.begin(), census.unknown.end()));
+    const auto unknown = std::views::keys(census.unknown);
+    json.end().field("unknown_operators", Strings(unknown.begin(), unknown.end()));
+    if (const ModelParts& parts = analysis.model->parts; !parts.open.empty())
+        json.key("parts").beginObject().field("kind", parts.kind).field("open", parts.open).field("names", parts.names).end();
 }
 
 void printSummary(Report& report, const Analysis& analysis, const OperatorCensus& census) {
@@ -80,6 +88,8 @@ void printSummary(Report& report, const Analysis& analysis, const OperatorCensus
     constexpr std::size_t longestNote = 200;
     for (const auto& [name, text] : analysis.model->metadata)
         rows.push_back({name, text.size() <= longestNote ? text : fmt::format("({} bytes)", text.size())});
+    if (const ModelParts& parts = analysis.model->parts; parts.names.size() > 1)
+        rows.push_back({parts.kind, fmt::format("{} (of {})", parts.open, fmt::join(parts.names, ", "))});
     report.table(rows);
     report.section("Inputs", endRows(analysis.inferred(), graph.inputs));
     report.section("Outputs", endRows(analysis.inferred(), graph.outputs));

@@ -85,7 +85,7 @@ Draft RecoveryFile::read() const {
     if (!file.open(QFile::ReadOnly)) return {};
     const QVariantMap record = QJsonDocument::fromJson(file.readAll()).toVariant().toMap();
     if (record["version"].toInt() != recoveryVersion) return {};
-    Draft draft{{pathOf(record["weights"].toString()), pathOf(record["rules"].toString())},
+    Draft draft{{pathOf(record["weights"].toString()), pathOf(record["rules"].toString()), record["part"].toString().toStdString()},
                 {sizesInRecord(record["sizes"].toMap()), layoutsInRecord(record["layouts"].toMap()),
                  simplifyInRecord(record["simplify"].toMap()), convertInRecord(record["convert"].toMap())}};
     for (const QVariant& edit : record["edits"].toList()) draft.edits.push_back(editInRecord(edit.toMap()));
@@ -98,6 +98,7 @@ void RecoveryFile::write(const Draft& draft) {
     const QVariantMap record{{"version", recoveryVersion},
                              {"weights", lastingPath(draft.load.weights)},
                              {"rules", lastingPath(draft.load.rules)},
+                             {"part", QString::fromStdString(draft.load.part)},
                              {"sizes", recordOfSizes(draft.options.infer)},
                              {"layouts", recordOfLayouts(draft.options.layout)},
                              {"simplify", recordOfSimplify(draft.options.simplify)},

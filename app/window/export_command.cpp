@@ -54,6 +54,7 @@ QString exportCommandLine(const ExportPlan& plan, const Draft& draft) {
     QStringList words{"graphstep", command, pathText(analysis.model->path)};
     if (pass && pass != shapePass() && command == "export") words << "--pass" << qtText(passAt(pass).id);
     if (!load.weights.empty()) words << "--weights" << pathText(load.weights);
+    if (!load.part.empty()) words << "--member" << qtText(load.part);
     if (!load.rules.empty()) words << "--rules" << pathText(load.rules);
     for (const Edit& edit : draft.edits) {
         if (isFixedInput(edit))

@@ -109,7 +109,7 @@ void ExportDialog::offerSymbols() {
 
 void ExportDialog::offerFormats() {
     const std::string& dialect = m_whole.analysis.model->graph->dialect;
-    if (const Format* own = formatNamed(dialect)) m_format->addItem(own->title, own->suffix);
+    if (const Format* own = formatNamed(dialect); own && own->write) m_format->addItem(own->title, own->suffix);
     for (const Format& format : formats())
         if (format.convertsAt && format.name != dialect)
             m_format->addItem(tr("%1, converted").arg(format.title), format.suffix);

@@ -26,6 +26,7 @@ FileCommands::FileCommands(Session& session, UnsavedEdits& edits, const Canvas& 
     : m_session(session), m_edits(edits), m_canvas(canvas), m_banner(banner), m_window(window) {
     const Requests* requests = &session.workspace().requests;
     connect(requests, &Requests::chooseInputs, this, &FileCommands::chooseInputs);
+    connect(requests, &Requests::openPart, this, &FileCommands::openPart);
     connect(requests, &Requests::exportModel, this, [this] { exportModel(); });
     connect(&edits, &UnsavedEdits::exportRequested, this, &FileCommands::exportModel);
 }
@@ -40,6 +41,12 @@ void FileCommands::browseInNewWindow() {
 
 void FileCommands::open(const QString& path) {
     m_edits.confirmDiscard([this, path] { m_session.open({.model = pathOf(path)}); });
+}
+
+void FileCommands::openPart(const std::string& name) {
+    m_edits.confirmDiscard([this, name] {
+        m_session.open({.model = m_session.origin().model, .load = {.rules = m_session.origin().load.rules, .part = name}});
+    });
 }
 
 void FileCommands::openExample(const Example& example) {

@@ -22,6 +22,8 @@ public:
     void browseInNewWindow();
     /// These ask first if there are edits that would be lost.
     void open(const QString& path);
+    /// Another member, signature or program of the open file.
+    void openPart(const std::string& name);
     void openExample(const Example& example);
     /// Loads tensors and images as inputs, and opens anything else as a model.
     void openDropped(const QString& path);

@@ -24,6 +24,8 @@ enum class DType : std::uint8_t {
     UInt32,
     UInt64,
     Float4E2M1,
+    Float6E2M3,
+    Float6E3M2,
     Float8E4M3FN,
     Float8E4M3FNUZ,
     Float8E5M2,
@@ -74,6 +76,7 @@ constexpr int byteSize(DType type) {
 constexpr int bitSize(DType type) {
     if (type == DType::Int2 || type == DType::UInt2) return 2;
     if (type == DType::Int4 || type == DType::UInt4 || type == DType::Float4E2M1) return 4;
+    if (type == DType::Float6E2M3 || type == DType::Float6E3M2) return 6;
     return 8 * byteSize(type);
 }
 

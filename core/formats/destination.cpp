@@ -33,6 +33,9 @@ std::string_view formatWithExtension(std::string_view extension) {
         {".mlpackage", "Core ML"},
         {".engine", "TensorRT"},
         {".xml", "OpenVINO"},
+        {".gz", "archives"},
+        {".zip", "archives"},
+        {".task", "archives"},
         {".gguf", "GGUF"},
         {".params", "weights"},
         {".safetensors", "tensors"},
@@ -50,7 +53,7 @@ std::string_view formatWithExtension(std::string_view extension) {
 }  // namespace
 
 void Destination::requireSuitable() const {
-    if (!isTheOriginal()) requireNotPartOf(m_model, m_path);
+    if (!isTheOriginal() || !m_model.isWholeFile) requireNotPartOf(m_model, m_path);
     if (!isGraphJsonPath(m_path)) requireOwnSuffix();
 }
 
@@ -58,10 +61,10 @@ void Destination::requireOwnSuffix() const {
     const Format* own = formatNamed(m_model.graph->dialect);
     const std::string extension = lowercaseExtension(m_path);
     const std::string_view expected = formatWithExtension(extension);
-    if (!own || expected.empty() || expected == formatWithExtension(lowercaseExtension(std::string("a") + own->suffix)))
+    if (!own || !own->write || expected.empty() || expected == formatWithExtension(lowercaseExtension(std::string("a") + own->suffix)))
         return;
     // Some exporters name ONNX files .pb, and such a model may be saved under the same kind of name.
-    if (m_model.format == own->name && extension == lowercaseExtension(m_model.path)) return;
+    if (m_model.isWholeFile && m_model.format == own->name && extension == lowercaseExtension(m_model.path)) return;
     throw Error("{}: {} is a suffix for {}, but this is written as {}; end the name in {} or .graph.json{}",
                 m_path.string(), extension, expected, own->title, own->suffix,
                 targetFormatOf(m_path) ? ", or convert it first" : ". graphstep converts only to ONNX and TFLite");

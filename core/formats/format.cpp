@@ -16,6 +16,7 @@
 #include "core/formats/tensorflow/tensorflow.h"
 #include "core/formats/tflite/dialect.h"
 #include "core/formats/tflite/tflite.h"
+#include "core/formats/pytorch/pytorch.h"
 
 #include <ranges>
 
@@ -58,6 +59,11 @@ constexpr Format allFormats[] = {
      .dialect = tensorflowDialect,
      .traits = {.numbersFirstOutputs = true, .scopes = DialectTraits::Scopes::FullPaths, .usuallyChannelsLast = true},
      .specificationOf = tensorflowSpecification},
+    {.name = "savedmodel",
+     .title = "TensorFlow SavedModel",
+     .suffix = ".pb",
+     .recognizes = looksLikeSavedModel,
+     .read = readSavedModel},
     {.name = "mxnet",
      .title = "MXNet",
      .suffix = "-symbol.json",
@@ -85,6 +91,15 @@ constexpr Format allFormats[] = {
      .recognizes = looksLikeGraphJson,
      .read = readGraphJson,
      .write = writeGraphJson},
+    {.name = "pytorch",
+     .title = "PyTorch",
+     .suffix = ".pt2",
+     .recognizes = looksLikeExportedProgram,
+     .read = readExportedProgram,
+     .dialect = pytorchDialect,
+     .traits = {.namesTensorsAfterNodes = false, .requiresUniqueTensorNames = true, .scopes = DialectTraits::Scopes::FullPaths},
+     .listsInputs = true,
+     .specificationOf = pytorchSpecification},
     {.name = "tflite",
      .title = "TFLite",
      .suffix = ".tflite",
@@ -119,7 +134,7 @@ const Format* formatOfBytes(std::string_view bytes) {
 }
 
 std::string modelFilePatterns() {
-    Strings patterns;
+    Strings patterns{"*.pbtxt", "*.task", "*.zip", "*.gz"};
     for (const Format& format : allFormats) {
         const std::string_view suffix = format.suffix;
         const std::string pattern = fmt::format("*{}", suffix.substr(suffix.rfind('.')));

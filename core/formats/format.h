@@ -19,7 +19,7 @@ struct Format {
     bool (*recognizes)(std::string_view bytes) = nullptr;
     /// Fills in a model that has its path, record and rules. Its errors need not name the file.
     void (*read)(Model& model, const LoadOptions& options, const Progress& progress) = nullptr;
-    /// A preview gives the notes and refusals, and writes nothing.
+    /// A preview gives the notes and refusals, and writes nothing. Null for a format that is only read.
     ExportReport (*write)(const Model& model, const std::filesystem::path& path, bool preview,
                           const Progress& progress) = nullptr;
 

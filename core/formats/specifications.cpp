@@ -29,6 +29,11 @@ std::string tensorflowSpecification(const Source& source) {
     return "https://www.tensorflow.org/api_docs/python/tf/raw_ops/" + source.type;
 }
 
+std::string pytorchSpecification(const Source& source) {
+    if (!isPlainName(source.type) || !source.domain.empty()) return {};
+    return fmt::format("https://docs.pytorch.org/docs/stable/search.html?q={}", source.type);
+}
+
 std::string tfliteSpecification(const Source& source) {
     const bool isBuiltIn = std::ranges::none_of(source.type, [](unsigned char letter) { return std::islower(letter); });
     return isBuiltIn ? "https://www.tensorflow.org/mlir/tfl_ops" : "";

@@ -8,6 +8,7 @@ namespace graphstep {
 
 std::string onnxSpecification(const Source& source);
 std::string tensorflowSpecification(const Source& source);
+std::string pytorchSpecification(const Source& source);
 std::string tfliteSpecification(const Source& source);
 std::string mxnetSpecification(const Source& source);
 std::string nnvmSpecification(const Source& source);

@@ -68,6 +68,19 @@ std::string textOf(const AttributeValue& value) {
     return std::visit(AttributePrinter(), value);
 }
 
+std::string briefTextOf(const AttributeValue& value) {
+    constexpr std::size_t longestShown = 32;
+    const auto numbers = [](const auto& list) {
+        const auto [least, most] = std::ranges::minmax(list);
+        return fmt::format("{} numbers from {} to {}", list.size(), AttributePrinter()(least), AttributePrinter()(most));
+    };
+    if (const auto* list = std::get_if<Ints>(&value); list && list->size() > longestShown) return numbers(*list);
+    if (const auto* list = std::get_if<Reals>(&value); list && list->size() > longestShown) return numbers(*list);
+    if (const auto* list = std::get_if<Strings>(&value); list && list->size() > longestShown)
+        return fmt::format("{} strings, such as {}", list->size(), list->front());
+    return textOf(value);
+}
+
 bool toBool(const AttributeValue& value) {
     if (const auto* text = std::get_if<std::string>(&value)) {
         std::string word(trimmedOf(*text, " "));

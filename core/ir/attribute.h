@@ -36,6 +36,9 @@ struct Attribute {
 /// For people: "(3, 3)", "1e-05", "float32 64×3×7×7".
 std::string textOf(const AttributeValue& value);
 
+/// The same, but a long list is summed up: "1200 numbers from -1.5 to 3".
+std::string briefTextOf(const AttributeValue& value);
+
 /// Each takes any spelling of its type, text such as "(3L, 3L)" or "True" included, and throws Error on the rest.
 bool toBool(const AttributeValue& value);
 std::int64_t toInteger(const AttributeValue& value);

@@ -13,6 +13,7 @@ enum class ResizeCoordinates : std::uint8_t {
     HalfPixelOrZero,     ///< The same as HalfPixel, but 0 for an output of one element
     PixelCenter,         ///< (o + 0.5) / scale
     AlignCorners,        ///< The first and last elements coincide
+    AlignedCenter,       ///< (o + 0.5) times the step of AlignCorners
     Asymmetric,          ///< o / scale
     Region,              ///< The first and last elements lie at the region's ends
 };

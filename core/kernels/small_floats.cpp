@@ -24,6 +24,8 @@ struct FloatFormat {
 FloatFormat floatFormatOf(DType type) {
     switch (type) {
     case DType::Float4E2M1: return {1, 1, 0x8, 0x7, 0x7, 0};  // It has no NaN; ONNX's tests expect zero.
+    case DType::Float6E2M3: return {3, 1, 0x20, 0x1F, 0x1F, 0};
+    case DType::Float6E3M2: return {2, 3, 0x20, 0x1F, 0x1F, 0};
     case DType::Float8E4M3FN: return {3, 7, 0x80, 0x7E, 0x7F, 0x7F};
     case DType::Float8E4M3FNUZ: return {3, 8, 0x80, 0x7F, 0x80, 0x80};
     case DType::Float8E5M2: return {2, 15, 0x80, 0x7B, 0x7C, 0x7E};

@@ -46,6 +46,8 @@ public:
     std::shared_ptr<void>* memo(int input) const;
 
     bool hasOutput(int index) const { return index < outputCount() && m_expected[index].has_value(); }
+    /// What the shape rule told of an output, which must be present.
+    const Fact& outputFact(int index) const { return m_expected.at(index).value(); }
     DType outputType(int index = 0) const;
     /// Throws Error if the rule left them open.
     Extents outputExtents(int index = 0) const;

@@ -5,6 +5,7 @@
 #include "core/ops/operator.h"
 #include "core/ops/size.h"
 
+#include <functional>
 #include <list>
 #include <optional>
 #include <string_view>
@@ -139,6 +140,10 @@ public:
     /// Applies another operator's rule as though `ports` held float32, so that it tells their shapes but neither
     /// their types nor their elements.
     void relateAsReals(const Operator& op, const Ports& ports);
+
+    /// States what follows for the outputs from the operators of a lowering. It works forward only, and once the
+    /// inputs' types and ranks are known. Before a kernel call it does nothing, since each part is checked as it runs.
+    void followLowering(const std::function<void(Lowering&)>& lower);
 
     enum class Certainty { Runs, MayRun };
     /// The facts of a region's outputs. If it has a conflict, nothing; and if it surely runs, this node has one too.

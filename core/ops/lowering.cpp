@@ -9,6 +9,7 @@
 #include "core/ops/shape/slice.h"
 #include "core/ops/shape/split.h"
 #include "core/ops/shape/transpose.h"
+#include "core/ir/graph.h"
 
 #include <deque>
 
@@ -79,7 +80,7 @@ void runLowered(const Operator& op, Execution& io) {
     }
     for (int index = 0; index < io.outputCount(); ++index) {
         application.outputs[index] = io.hasOutput(index);
-        if (io.hasOutput(index)) outputs[index] = Fact::of(io.outputType(index), io.outputExtents(index));
+        if (io.hasOutput(index)) outputs[index] = io.outputFact(index);
     }
     Lowering lowering(host, std::move(application), PortFacts(std::move(inputs), io.dataInputs(), std::move(outputs)));
     op.lower(lowering);
@@ -87,7 +88,17 @@ void runLowered(const Operator& op, Execution& io) {
         if (const ValueId output = lowering.outputs()[index]) io.setOutput(index, host.tensor(output));
 }
 
-PortFacts withOutputsInferred(const Operator& op, const PortFacts& ports) {
+namespace {
+
+/// Its presence makes a rule follow the elements of small tensors.
+class ContentsHost final : public InferenceHost {
+    Dim freshSymbol(std::string_view, std::int64_t) override { return {}; }
+    RegionResult inferRegion(const GraphPtr& graph, std::vector<Fact>, std::vector<Fact>) override {
+        return {std::vector<Fact>(graph->outputs.size())};
+    }
+};
+
+PortFacts inferredBy(InferenceHost* host, const Operator& op, const PortFacts& ports) {
     const auto& given = ports.inputsByPosition();
     std::vector<Inference::Entry> inputs(given.size());
     std::vector<Inference::Entry> wanted(ports.outputCount());
@@ -95,13 +106,24 @@ PortFacts withOutputsInferred(const Operator& op, const PortFacts& ports) {
         if (given[position]) inputs[position] = {ValueId(position), *given[position]};
     for (int index = 0; index < ports.outputCount(); ++index)
         if (ports.hasOutput(index)) wanted[index].value = ValueId(given.size() + index);
-    Inference facts(std::move(inputs), ports.dataInputs(), 0, std::move(wanted), nullptr);
+    Inference facts(std::move(inputs), ports.dataInputs(), 0, std::move(wanted), host);
     if (const auto findings = facts.apply(op); !findings.conflicts.empty())
         throw Error("{}", findings.conflicts[0].message);
     std::vector<std::optional<Fact>> outputs;
     for (const Inference::Entry& entry : facts.outputEntries())
         outputs.push_back(entry.value ? std::optional(entry.fact) : std::nullopt);
     return {given, ports.dataInputs(), std::move(outputs)};
+}
+
+}  // namespace
+
+PortFacts withOutputsInferred(const Operator& op, const PortFacts& ports) {
+    return inferredBy(nullptr, op, ports);
+}
+
+PortFacts withOutputsAndContents(const Operator& op, const PortFacts& ports) {
+    ContentsHost host;
+    return inferredBy(&host, op, ports);
 }
 
 Lowering::Lowering(LoweringHost& host, Application lowered, PortFacts ports, int choice)
@@ -137,13 +159,13 @@ void Lowering::setOutput(int index, ValueId value) {
 }
 
 const Shape& Lowering::shape(ValueId value) const {
-    if (!fact(value).shape) throw Error("the rank of an input is not known");
+    if (!fact(value).shape) throw NotKnown("the rank of an input is not known");
     return *fact(value).shape;
 }
 
 std::int64_t Lowering::extent(ValueId value, Axis axis) const {
     const Dim& size = shape(value)[axis.resolve(rank(value))];
-    if (!size.constant()) throw Error("the size {} is not a fixed number", size.display());
+    if (!size.constant()) throw NotKnown("the size {} is not a fixed number", size.display());
     return *size.constant();
 }
 
@@ -171,7 +193,7 @@ void Lowering::replaceWith(OperatorPtr op, const FusedActivation& activation) {
 }
 
 ValueId Lowering::number(double value, ValueId like) {
-    if (dtype(like) == DType::Unknown) throw Error("the element type of an input is not known");
+    if (dtype(like) == DType::Unknown) throw NotKnown("the element type of an input is not known");
     return constant(Tensor::scalar(value).cast(dtype(like)));
 }
 
@@ -210,7 +232,7 @@ ValueId Lowering::reshape(ValueId x, const Shape& shape) {
 
 ValueId Lowering::openSize(const Dim& size, ValueId source) {
     const std::optional<SizeSource> found = sourceOfSize(*this, size, withFirst(source, m_lowered.inputs));
-    if (!found) throw Error("the size {} is not a fixed number", size.display());
+    if (!found) throw NotKnown("the size {} is not a fixed number", size.display());
     ValueId result =
         slice(add(ShapeOf{.dtype = m_host.indexType()}, {found->tensor}), Axis(0), found->axis, found->axis + 1);
     if (found->factor != 1) result = binary(BinaryFunction::Mul, result, integers({found->factor}));

@@ -7,6 +7,12 @@
 
 namespace graphstep {
 
+/// A lowering needs a rank or a number that is not known. That is no conflict.
+class NotKnown : public Error {
+public:
+    using Error::Error;
+};
+
 /// An operator and what it is applied to, as in a node but in no dialect.
 struct Application {
     OperatorPtr op;
@@ -22,6 +28,9 @@ struct Application {
 
 /// The ports with what the shape rule tells of the outputs from the inputs alone. Throws Error on a conflict.
 PortFacts withOutputsInferred(const Operator& op, const PortFacts& ports);
+
+/// The same, and also the elements of small outputs, such as lists of sizes.
+PortFacts withOutputsAndContents(const Operator& op, const PortFacts& ports);
 
 /// Receives the operators of a lowering, to run them or to make nodes of them. The ids are the host's own.
 class LoweringHost {
@@ -74,6 +83,8 @@ public:
     /// Throws Error if the rank is unknown.
     const Shape& outputShape(int index = 0) const;
 
+    /// For an operator that takes none of the family's own Operands.
+    std::vector<ValueId> apply(const Application& application) { return m_host.apply(application); }
     std::vector<ValueId> addAll(OperatorPtr op, const std::vector<ValueId>& data, std::vector<bool> outputs,
                                 bool mayBeLowered = true);
     template <class Family>

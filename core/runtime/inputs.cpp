@@ -7,6 +7,8 @@
 
 #include "core/ir/dialect.h"
 #include "core/ir/error.h"
+#include "core/ir/dim/linear.h"
+#include "core/ir/state_variable.h"
 #include <unordered_map>
 
 namespace graphstep {
@@ -32,6 +34,7 @@ bool fitsShape(const Tensor& tensor, const Fact& fact, SymbolSizes& symbols) {
         const std::int64_t extent = tensor.extents()[axis];
         if (dim.constant().value_or(extent) != extent) return false;
         if (const auto symbol = dim.symbolName()) symbols.emplace(*symbol, extent);
+        if (const auto solved = dim.isCompound() ? solveForSymbol(dim, extent) : std::nullopt) symbols.insert(*solved);
     }
     return true;
 }
@@ -41,6 +44,9 @@ bool fitsShape(const Tensor& tensor, const Fact& fact, SymbolSizes& symbols) {
 ValueId findInput(const Graph& graph, std::string_view name) {
     for (const ValueId id : graph.inputs)
         if (graph.value(id).name == name) return id;
+    for (const ValueId id : graph.inputs)
+        if (const Source* notes = graph.value(id).source.get(); notes && notes->find(signatureNameAttribute) && textOf(*notes->find(signatureNameAttribute)) == name)
+            return id;
     const ValueId id = graph.findValue(name);
     if (!id)
         return traitsOf(graph.dialect).numbersFirstOutputs && name.ends_with(":0")
@@ -76,6 +82,7 @@ CheckedInputs checkInputs(const Graph& graph, std::vector<NamedTensor> given) {
         if (!id) throw Error("there is no input named '{}'; {}", name, describeInputs(graph));
         if (isGiven[id.index()]) throw Error("the input '{}' is given twice", name);
         isGiven[id.index()] = true;
+        name = graph.value(id).name;
         if (!tensor) continue;
         const Fact fact = expected(id);
         if (!fitsShape(tensor, fact, symbols) && !traitsOf(graph.dialect).inputShapesAreDefaults)

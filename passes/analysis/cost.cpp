@@ -6,6 +6,7 @@
 #include "core/ops/port_facts.h"
 
 #include "core/ops/control/if.h"
+#include "core/ops/quantization/packed_codes.h"
 #include <set>
 #include <unordered_set>
 
@@ -31,7 +32,18 @@ Dim operationsOf(const Revision& revision, const Node& node) {
 /// A weight that a subgraph captures is the outer graph's, so weights go by identity.
 using CountedWeights = std::unordered_set<const Weight*>;
 
-void addParameters(Cost& cost, const Revision& revision, const Node& node, std::vector<bool>& counted,
+/// The most that any reader unpacks from one element.
+int parametersPerElementOf(const Revision& revision, const Topology& topology, ValueId weight) {
+    int most = 1;
+    for (const Use& use : topology.uses(weight))
+        if (const Meaning& meaning = revision.node(use.node).meaning; meaning.op) {
+            const auto input = std::ranges::find(meaning.dataInputs, use.input) - meaning.dataInputs.begin();
+            most = std::max(most, parametersPerElement(*meaning.op, static_cast<int>(input), revision.fact(weight).dtype));
+        }
+    return most;
+}
+
+void addParameters(Cost& cost, const Revision& revision, const Topology& topology, const Node& node, std::vector<bool>& counted,
                    CountedWeights& weights) {
     std::vector<bool> isData(node.portCount(), !node.meaning.op);
     isData.resize(node.inputs.size(), true);
@@ -47,7 +59,7 @@ void addParameters(Cost& cost, const Revision& revision, const Node& node, std::
         if (!learned || counted[id.index()]) continue;
         counted[id.index()] = true;
         if (value.weight && !weights.insert(value.weight.get()).second) continue;
-        addIfKnown(cost.parameters, fact.count(), cost);
+        addIfKnown(cost.parameters, fact.count() * parametersPerElementOf(revision, topology, id), cost);
         addIfKnown(cost.parameterBytes, fact.byteCount(), cost);
     }
 }
@@ -82,7 +94,7 @@ void findPeak(ModelCost& cost, const Revision& revision, const Graph& graph, con
     }
 }
 
-ModelCost graphCost(const Revision& revision, CountedWeights& weights, bool isNested);
+ModelCost graphCost(const Revision& revision, CountedWeights& weights, bool isNested, PeakMemory peak);
 
 /// Null unless the node is a branch whose condition is known.
 GraphPtr takenBranch(const Revision& revision, const Node& node) {
@@ -101,7 +113,7 @@ Dim addSubgraphs(Cost& cost, const Revision& revision, NodeId id, CountedWeights
     Cost inside;
     Dim peak = 0;
     for (SubgraphSite site{id}; const Revision inner = revision.subgraph(site); ++site.index) {
-        const ModelCost own = graphCost(inner, weights, true);
+        const ModelCost own = graphCost(inner, weights, true, PeakMemory::Found);
         addIfKnown(cost.parameters, own.total.parameters, cost);
         addIfKnown(cost.parameterBytes, own.total.parameterBytes, cost);
         if (taken && regionOf(node, site.index).graph != taken) continue;
@@ -119,7 +131,7 @@ Dim addSubgraphs(Cost& cost, const Revision& revision, NodeId id, CountedWeights
     return peak;
 }
 
-ModelCost graphCost(const Revision& revision, CountedWeights& weights, bool isNested) {
+ModelCost graphCost(const Revision& revision, CountedWeights& weights, bool isNested, PeakMemory peak) {
     const GraphPtr graph = revision.graph();
     const Topology topology(*graph);
     std::vector<bool> constant = constantValues(*graph, topology);
@@ -130,7 +142,7 @@ ModelCost graphCost(const Revision& revision, CountedWeights& weights, bool isNe
     for (const NodeId id : topology.order()) {
         const Node& node = graph->node(id);
         Cost& cost = model.nodes[id.index()];
-        addParameters(cost, revision, node, counted, weights);
+        addParameters(cost, revision, topology, node, counted, weights);
         bool runs = false;
         for (std::size_t index = 0; index < node.outputs.size(); ++index) {
             const ValueId output = node.outputs[index];
@@ -147,7 +159,7 @@ ModelCost graphCost(const Revision& revision, CountedWeights& weights, bool isNe
     }
     // The outer graph holds a subgraph's inputs.
     for (const ValueId id : graph->inputs) constant[id.index()] = isNested;
-    findPeak(model, revision, *graph, topology, constant, innerPeaks);
+    if (peak == PeakMemory::Found) findPeak(model, revision, *graph, topology, constant, innerPeaks);
     return model;
 }
 
@@ -169,9 +181,9 @@ Cost ModelCost::sum(std::span<const NodeId> members) const {
     return result;
 }
 
-ModelCost costOf(const Revision& revision) {
+ModelCost costOf(const Revision& revision, PeakMemory peak) {
     CountedWeights weights;
-    return graphCost(revision, weights, false);
+    return graphCost(revision, weights, false, peak);
 }
 
 }  // namespace graphstep

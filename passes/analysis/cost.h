@@ -30,8 +30,11 @@ struct ModelCost {
     Cost sum(std::span<const NodeId> members) const;
 };
 
+/// With symbols, finding the peak takes most of the time.
+enum class PeakMemory : std::uint8_t { Found, LeftUnknown };
+
 /// At any step of any pass. A node includes its subgraphs: the branch that is taken, or else the costlier one, and one
 /// iteration of a loop. The parameters are those of all branches.
-ModelCost costOf(const Revision& revision);
+ModelCost costOf(const Revision& revision, PeakMemory peak = PeakMemory::Found);
 
 }  // namespace graphstep

@@ -92,11 +92,11 @@ RealForm formOfQuantized(const Quantized& op, ScaleReader& scales) {
     if (op.dataRange != DynamicRange::None)
         throw Error("it quantizes its data dynamically, which only its own runtime does");
     RealForm form{operatorOnReals(op.inner, scales.ports), op.dataInputs, op.activation};
-    for (const auto& [scale, zeroPoint, axis] : op.inputs)
+    for (const auto& [scale, zeroPoint, axis, blockSize] : op.inputs)
         form.inputs.push_back(scales.read(scale, zeroPoint, axis.value_or(Axis())));
     form.inputs.resize(scales.ports.inputsByPosition().size());
     for (const Quantized::Result& result : op.results) {
-        const auto& [scale, zeroPoint, axis] = result.quantization;
+        const auto& [scale, zeroPoint, axis, blockSize] = result.quantization;
         form.outputs.push_back(scales.read(scale, zeroPoint, axis.value_or(Axis())));
     }
     if (op.multiplies() && scales.isComplete) scaleTheBias(form, scales.ports);

@@ -6,6 +6,7 @@
 #include "core/ops/control/switch_merge.h"
 #include "passes/export/unstorable_sizes.h"
 #include "passes/rewritten_model.h"
+#include "core/ops/nn/stateful_layers.h"
 
 namespace graphstep {
 namespace {
@@ -27,6 +28,25 @@ void makeInput(Graph& graph, ValueId id, NameSupply& names) {
     value.producer = {};
     value.weight = nullptr;
     graph.inputs.push_back(id);
+}
+
+/// A part has no nodes that keep a variable between calls. So what it reads of one becomes an input, unless the same
+/// call has assigned that.
+void cutOffState(Graph& graph, const Revision& revision, NameSupply& names) {
+    for (const NodeId id : graph.nodes()) {
+        const Node read = graph.node(id);
+        const NodeId handle = read.inputs.empty() || !read.inputs[0] ? NodeId() : graph.value(read.inputs[0]).producer;
+        if (!handle || !graph.node(handle).meaning.op || !graph.node(handle).meaning.op->as<VariableHandle>() || read.outputs.size() != 1) continue;
+        const ValueId state = read.outputs[0];
+        const ValueId assigned = read.inputs.size() > 1 && read.inputs[1] && !graph.value(read.inputs[1]).weight ? read.inputs[1] : ValueId();
+        if (!assigned) {
+            if (state.index() < revision.history().valueCount() && revision.fact(state).shape) graph.value(state).stored = {revision.fact(state).dtype, revision.fact(state).shape};
+            makeInput(graph, state, names);
+            continue;
+        }
+        for (const NodeId reader : graph.nodes()) std::ranges::replace(graph.node(reader).inputs, state, assigned);
+        std::ranges::replace(graph.outputs, state, assigned);
+    }
 }
 
 /// Removes all that the outputs do not need. An order between nodes is no reason to keep one, unless it
@@ -86,6 +106,7 @@ Model extractPart(const Model& original, const Revision& revision, const std::ve
         if (std::ranges::count(graph.outputs, id) == 0) graph.outputs.push_back(id);
     NameSupply names(graph);
     for (const ValueId id : from) makeInput(graph, id, names);
+    cutOffState(graph, revision, names);
     removeUnneeded(graph);
     for (const ValueId id : from)
         if (graph.value(id).removed)

@@ -221,7 +221,7 @@ private slots:
             const Revision end(simplify(requireGoldenShapes(golden, model.graph, false), {.enabled = true}));
             if (end.step() != StepId(0))
                 requireGoldenRun(
-                    golden, folder.reopened(rewrittenModel(model, end), "simplified-" + golden.files[0].first).graph);
+                    golden, folder.reopened(rewrittenModel(model, end), model.isWholeFile ? "simplified-" + golden.files[0].first : "simplified.graph.json").graph);
         } catch (const Error& error) {
             QFAIL(error.what());
         }

@@ -21,7 +21,7 @@ QStringList nodeTip(const Structure& structure, NodeId id, const Revision& at) {
     if (!node.name.empty()) lines << oneLine(node.name, 600).replace(';', "; ");
     if (node.transform) lines << "Inserted: " + oneLine(node.transform->text());
     for (const Attribute& attribute : node.source->attributes)
-        if (lines.size() < mostTipLines) lines << oneLine(attribute.name + " = " + textOf(attribute.value), 80);
+        if (lines.size() < mostTipLines) lines << oneLine(attribute.name + " = " + briefTextOf(attribute.value), 80);
     for (int port = 0; port < node.portCount() && lines.size() < 2 * mostTipLines; ++port) {
         const ValueId input = node.inputs[port];
         if (!structure.isFolded(input)) continue;

@@ -286,7 +286,7 @@ void CompareView::stopAtDivergence() {
 void CompareView::exportReproducer() {
     if (!m_comparison || !m_comparison->reproducer) return;
     const Format* format = formatNamed(m_workspace.document.analysis().model->format);
-    const QString suffix = format ? format->suffix : ".graph.json";
+    const QString suffix = format && format->write ? format->suffix : ".graph.json";
     const auto write = [this, reproducer = *m_comparison->reproducer](const QString& path) {
         m_exporting.replace([reproducer, path](const Progress&) { return writeReproducer(pathOf(path), reproducer); },
                             [this](const ExportReport& written) {

@@ -109,7 +109,7 @@ Revision Inspector::revisionWith(NodeId node) const {
 const ModelCost* Inspector::costAt(const Revision& revision) {
     if (std::exchange(m_counted, revision) == revision) return m_cost.get();
     m_cost = nullptr;
-    m_job.replace([revision](const Progress&) { return std::make_shared<const ModelCost>(costOf(revision)); },
+    m_job.replace([revision](const Progress&) { return std::make_shared<const ModelCost>(costOf(revision, PeakMemory::LeftUnknown)); },
                   [this](std::shared_ptr<const ModelCost> cost) {
                       m_cost = std::move(cost);
                       invalidate();
@@ -155,7 +155,7 @@ void Inspector::describeValue(Page& page, const TensorRows& tensors, ValueId id)
     Metadata notes = value.source ? value.source->metadata : Metadata();
     if (value.source)
         for (const Attribute& attribute : value.source->attributes)
-            notes.emplace_back(attribute.name, textOf(attribute.value));
+            notes.emplace_back(attribute.name, briefTextOf(attribute.value));
     if (const Format* format = formatNamed(m_workspace.analysis().model->format); format && format->tensorNotes)
         std::ranges::move(format->tensorNotes(value), std::back_inserter(notes));
     m_metadata.add(page, notes);
@@ -242,7 +242,7 @@ void Inspector::addAttributes(Page& page, const Node& node, NodeId id) {
          std::span(source.attributes).first(std::min(source.attributes.size(), mostInspectorRows))) {
         if (std::holds_alternative<Region>(attribute.value)) continue;
         page.row().text(shortened(attribute.name, 40), Tone::Muted).cell();
-        const QString text = shortened(textOf(attribute.value), 160);
+        const QString text = shortened(briefTextOf(attribute.value), 160);
         if (!canEditAttribute(m_workspace, id, attribute.name))
             page.text(text);
         else

@@ -19,7 +19,7 @@ std::size_t placeOfLargest(const std::vector<double>& numbers) {
 }
 
 Overlay costOverlay(const Revision& end, const ExampleSizes& sizes, Measure measure) {
-    const ModelCost cost = costOf(end);
+    const ModelCost cost = costOf(end, PeakMemory::LeftUnknown);
     const auto figure = measure == Measure::Operations   ? &Cost::operations
                         : measure == Measure::Parameters ? &Cost::parameters
                                                          : &Cost::activationBytes;

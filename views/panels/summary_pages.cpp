@@ -42,6 +42,16 @@ void addFileRows(Page& page, const Model& model) {
     if (files.size() > 1) page.text(QObject::tr("  in %1").arg(quantity(std::ssize(files), "file")), Tone::Muted);
 }
 
+void addPartChoices(Page& page, const ModelParts& parts, Requests& requests) {
+    if (parts.open.empty() || (parts.kind == "program" && parts.names.size() == 1)) return;
+    page.heading(qtText(parts.kind + 's'));
+    for (const std::string& name : std::span(parts.names).first(std::min(parts.names.size(), mostTensorsListed)))
+        if (name == parts.open)
+            page.line().text(shortened(name, 80), Tone::Strong).text(QObject::tr("  open"), Tone::Muted);
+        else
+            page.line().action(shortened(name, 80), [&requests, name] { emit requests.openPart(name); });
+}
+
 /// The activations that a group reads from outside it, and those that it gives to the outside.
 std::pair<std::vector<ValueId>, std::vector<ValueId>> boundaryOf(const Revision& at, const NodeGroup& group) {
     std::set<ValueId> reads;
@@ -77,6 +87,7 @@ void describeModel(Page& page, const Workspace& workspace, const TensorRows& ten
         .text(quantity(std::ssize(model.graph->nodes()), "node") +
               (nested > 0 ? QObject::tr(", and %1 in subgraphs").arg(nested) : QString()));
     addCostRows(page, workspace.analysis(), cost ? &cost->total : nullptr);
+    addPartChoices(page, model.parts, workspace.requests);
     // In the other stages, the left panel has the inputs.
     if (tensors.showsDeclared()) tensors.addList(page, QObject::tr("Inputs"), tensors.at().inputs(), mostTensorsListed);
     tensors.addList(page, QObject::tr("Outputs"), tensors.at().outputs(), mostTensorsListed);

@@ -19,6 +19,8 @@ signals:
     void run();
     void chooseInputs();
     void exportModel();
+    /// See ModelParts.
+    void openPart(const std::string& name);
     /// Lets the values of the selected tensor fill the window, or ends that.
     void enlargeValues();
     /// A menu of what can be done with the selection.

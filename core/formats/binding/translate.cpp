@@ -90,6 +90,7 @@ public:
             constants.push_back(input ? m_values[input.index()].weight : nullptr);
         if (const WeightPtr weight = foldedLazily(application.op, ports, constants))
             return {addValue(factOfWeight(*weight), weight)};
+        if (const Tensor* sizes = ports.outputCount() == 1 ? ports.output().exact() : nullptr) return {constant(*sizes)};
         return application.mayBeLowered ? translated(application, ports) : asOneNode(application, ports);
     }
 
@@ -180,7 +181,7 @@ private:
             inputs.push_back(input ? std::optional(fact(input)) : std::nullopt);
         for (std::size_t index = 0; index < outputs.size(); ++index)
             if (application.outputs[index]) outputs[index].emplace();
-        return withOutputsInferred(*application.op, {std::move(inputs), application.dataInputs, std::move(outputs)});
+        return withOutputsAndContents(*application.op, {std::move(inputs), application.dataInputs, std::move(outputs)});
     }
 
     /// Takes back what a way made if it fails. `failure` keeps the first reason.

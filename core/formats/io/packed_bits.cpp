@@ -21,7 +21,10 @@ Tensor fromPacked(DType dtype, const Extents& extents, const SharedBytes& data) 
     const auto elements = result.writable<std::uint8_t>();
     const int signBit = isSigned(dtype) ? 1 << (bits - 1) : 0;
     for (std::size_t index = 0; index < elements.size(); ++index) {
-        const int value = std::to_integer<int>(data.bytes[index * bits / 8]) >> (index * bits % 8) & ((1 << bits) - 1);
+        // A 6-bit element may lie across two bytes.
+        const int pair = std::to_integer<int>(data.bytes[index * bits / 8]) |
+                         std::to_integer<int>(data.bytes[(index * bits + bits - 1) / 8]) << 8;
+        const int value = pair >> (index * bits % 8) & ((1 << bits) - 1);
         elements[index] = dtype == DType::Bool ? static_cast<int>(value != 0) : (value ^ signBit) - signBit;
     }
     requireUnchanged(data.bytes.data());
@@ -33,8 +36,11 @@ SharedBytes packedBytes(const Tensor& tensor) {
     if (bits >= 8) return {tensor.bytes(), std::make_shared<const Tensor>(tensor)};
     std::string packed(packedSize(tensor.dtype(), tensor.extents()), '\0');
     const auto elements = tensor.elements<std::uint8_t>();
-    for (std::size_t index = 0; index < elements.size(); ++index)
-        packed[index * bits / 8] |= static_cast<char>((elements[index] & ((1 << bits) - 1)) << (index * bits % 8));
+    for (std::size_t index = 0; index < elements.size(); ++index) {
+        const int shifted = (elements[index] & ((1 << bits) - 1)) << (index * bits % 8);
+        packed[index * bits / 8] |= static_cast<char>(shifted);
+        packed[(index * bits + bits - 1) / 8] |= static_cast<char>(shifted >> 8);
+    }
     return SharedBytes::holding(std::move(packed));
 }
 

@@ -22,6 +22,7 @@ ZipReader::ZipReader(SharedBytes file) : m_file(std::move(file)) {
         throw Error("the archive is truncated or damaged ({})", cause);
     }
     m_archive.reset(archive, zip_discard);
+    m_source = source;
     for (zip_int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) {
         zip_stat_t entry;
         if (zip_stat_index(archive, index, 0, &entry) != 0) throw Error("{}", zip_strerror(archive));
@@ -31,8 +32,23 @@ ZipReader::ZipReader(SharedBytes file) : m_file(std::move(file)) {
 }
 
 const ZipReader::Entry* ZipReader::find(std::string_view name) const {
-    const auto found = std::ranges::find(m_entries, name, &Entry::name);
-    return found == m_entries.end() ? nullptr : &*found;
+    const zip_int64_t index = zip_name_locate(m_archive.get(), std::string(name).c_str(), 0);
+    const auto found = std::ranges::lower_bound(m_entries, static_cast<std::uint64_t>(index), {}, &Entry::index);
+    return found == m_entries.end() || found->name != name ? nullptr : &*found;
+}
+
+std::optional<SharedBytes> ZipReader::inPlace(const Entry& entry) const {
+    if (entry.size == 0) return SharedBytes();
+    zip_stat_t stat;
+    if (zip_stat_index(m_archive.get(), entry.index, 0, &stat) != 0 || stat.comp_method != ZIP_CM_STORE ||
+        stat.encryption_method != ZIP_EM_NONE)
+        return std::nullopt;
+    // libzip tells no offsets, but reading one byte leaves its source just past the start of the data.
+    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> stream(zip_fopen_index(m_archive.get(), entry.index, 0),
+                                                                    zip_fclose);
+    char first = 0;
+    if (!stream || zip_fread(stream.get(), &first, 1) != 1) throw Error("the archive is damaged at '{}'", entry.name);
+    return m_file.part(zip_source_tell(m_source) - 1, entry.size);
 }
 
 SharedBytes ZipReader::read(const Entry& entry) const {

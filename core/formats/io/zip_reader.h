@@ -4,10 +4,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 struct zip;
+struct zip_source;
 
 namespace graphstep {
 
@@ -28,10 +30,13 @@ public:
     const Entry* find(std::string_view name) const;
     /// Throws Error also if it would unpack to gigabytes more than the archive holds.
     SharedBytes read(const Entry& entry) const;
+    /// An entry that is not compressed, in place and with its checksum unchecked. Nothing for any other.
+    std::optional<SharedBytes> inPlace(const Entry& entry) const;
 
 private:
     SharedBytes m_file;
     std::shared_ptr<zip> m_archive;
+    zip_source* m_source = nullptr;  ///< The archive owns it.
     std::vector<Entry> m_entries;
 };
 

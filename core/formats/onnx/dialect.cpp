@@ -36,6 +36,12 @@ Dialect makeOnnxDialect() {
     bindOnnxQuantizedLayers(onnx);
     bindOnnxSampling(onnx);
     bindOnnxSequenceLayers(onnx);
+    bindOnnxBlockedChannels(onnx);
+    bindOnnxClassical(onnx);
+    bindOnnxDecoderLayers(onnx);
+    bindOnnxPackedWeights(onnx);
+    bindOnnxRetired(onnx);
+    bindOnnxTrees(onnx);
     limitRowsToTheirOpsets(onnx);
     return onnx;
 }
@@ -64,14 +70,6 @@ std::optional<int> closestOnnxOpset(const Source& source) {
 std::function<bool(NodeReader&)> hasAnyAttribute(std::vector<std::string_view> names) {
     return [names = std::move(names)](NodeReader& reader) {
         return std::ranges::any_of(names, [&](std::string_view name) { return reader.attribute(name) != nullptr; });
-    };
-}
-
-std::function<bool(NodeReader&)> hasSupportedType(std::string_view attribute) {
-    return [attribute](NodeReader& reader) {
-        constexpr std::int64_t float6Codes[] = {27, 28};
-        const auto* code = std::get_if<std::int64_t>(reader.attribute(attribute));
-        return !code || reader.version() < 28 || std::ranges::count(float6Codes, *code) == 0;
     };
 }
 

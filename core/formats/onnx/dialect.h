@@ -17,10 +17,14 @@ std::optional<int> closestOnnxOpset(const Source& source);
 /// For Row::when: whether the node has any of these attributes. A row for a later opset that is chosen this way leaves
 /// a hand-written graph of no particular version in the older opset, which more runtimes accept.
 std::function<bool(NodeReader&)> hasAnyAttribute(std::vector<std::string_view> names);
-/// For Row::when: false if the attribute names one of the 6-bit float types, which graphstep does not have.
-std::function<bool(NodeReader&)> hasSupportedType(std::string_view attribute);
 
 /// The rows, a function for each file in operators/.
+void bindOnnxBlockedChannels(Dialect& onnx);
+void bindOnnxClassical(Dialect& onnx);
+void bindOnnxDecoderLayers(Dialect& onnx);
+void bindOnnxPackedWeights(Dialect& onnx);
+void bindOnnxRetired(Dialect& onnx);
+void bindOnnxTrees(Dialect& onnx);
 void bindOnnxControl(Dialect& onnx);
 void bindOnnxIndexing(Dialect& onnx);
 void bindOnnxMovement(Dialect& onnx);

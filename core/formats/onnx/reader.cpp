@@ -2,6 +2,7 @@
 #include "core/formats/onnx/graph_reader.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/schema.h"
+#include "core/formats/onnx/blocked_channels.h"
 
 namespace graphstep::onnx {
 namespace {
@@ -94,6 +95,7 @@ void readOnnx(Model& model, const LoadOptions& options, const Progress& progress
     } catch (const Error& error) {
         model.warnings.push_back(fmt::format("The stored layouts are ignored: {}", error.what()));
     }
+    if (std::optional<std::string> doubt = settleBlockSize(graph)) model.warnings.push_back(std::move(*doubt));
     model.format = "onnx";
     model.graph = std::make_shared<const Graph>(std::move(graph));
     for (const auto& warnings : {reading.tensors.warnings(), reading.warnings})

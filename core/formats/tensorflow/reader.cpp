@@ -17,12 +17,12 @@ void warnIfNotFrozen(Model& model) {
 
 }  // namespace
 
-void readGraphDef(Model& model, const LoadOptions&, const Progress& progress) {
+Graph readGraphDefRecord(Model& model, const SharedBytes& record, const Progress& progress) {
     using namespace tensorflow;
-    ReadContext reading{model.record, progress, model.rules.get()};
+    ReadContext reading{record, progress, model.rules.get()};
     std::string_view versions;
     std::string_view notes;
-    for (const wire::Field& field : wire::Fields(model.record.text())) {
+    for (const wire::Field& field : wire::Fields(record.text())) {
         if (field.number == graph_field::Library) reading.functions.merge(functionsIn(field.bytes()));
         if (field.number == graph_field::Versions) versions = field.bytes();
         if (field.number == notesField) notes = field.bytes();
@@ -32,14 +32,18 @@ void readGraphDef(Model& model, const LoadOptions&, const Progress& progress) {
         if (const std::int64_t version = wire::integerAt(versions, field); version != 0)
             model.metadata.emplace_back(key, std::to_string(version));
     Graph graph = readMainGraph(reading);
-    model.warnings = std::move(reading.warnings);
+    std::ranges::move(reading.warnings, std::back_inserter(model.warnings));
     try {
         restoreNotes(graph, notes);
     } catch (const Error& error) {
         model.warnings.push_back(fmt::format("The stored outputs and layouts are ignored: {}", error.what()));
     }
+    return graph;
+}
+
+void readGraphDef(Model& model, const LoadOptions&, const Progress& progress) {
     model.format = "tensorflow";
-    model.graph = std::make_shared<const Graph>(std::move(graph));
+    model.graph = std::make_shared<const Graph>(readGraphDefRecord(model, model.record, progress));
     warnIfNotFrozen(model);
 }
 

@@ -67,30 +67,20 @@ std::optional<std::string> whyNotAFrozenGraph(const std::filesystem::path& path,
         std::error_code ignored;
         return exists(path / file, ignored);
     };
-    const std::string freeze =
-        "with convert_variables_to_constants_v2 (in tensorflow.python.framework.convert_to_constants) and save the "
-        "result's graph.as_graph_def(), or convert it with tf.lite.TFLiteConverter";
     const std::string freezeSession = "tf.compat.v1.train.import_meta_graph, restore the checkpoint, and save what "
                                       "tf.compat.v1.graph_util.convert_variables_to_constants returns";
 
-    if (holds("saved_model.pb") || holds("saved_model.pbtxt") || head.starts_with("\x08\x01\x12") ||
-        head.starts_with("saved_model_schema_version") || name == "keras_metadata.pb" || name == "fingerprint.pb")
-        return "is a TensorFlow SavedModel or a part of one, not a frozen graph; freeze one of its signatures " +
-               freeze;
+    if (name == "keras_metadata.pb" || name == "fingerprint.pb" || name.starts_with("variables.") || holds("variables.index"))
+        return "is a part of a TensorFlow SavedModel; open the folder that holds saved_model.pb";
     if (holds("checkpoint") || head.starts_with("model_checkpoint_path:") || name.find(".data-0") != name.npos ||
         bytes.ends_with("\x57\xFB\x80\x8B\x24\x75\x47\xDB"))
         return "is a TensorFlow checkpoint, which holds weights but no frozen graph; load its .meta file with " +
-               freezeSession + ". If it has none, restore it into its model and freeze that " + freeze;
+               freezeSession + ". If it has none, restore it into its model and save that with tf.saved_model.save";
     if (head.starts_with("\x89HDF") ||
         (head.starts_with("PK\3\4") && (name.ends_with(".keras") || mentions("keras_version"))))
-        return "is a Keras or HDF5 file, not a frozen graph; load the model in Keras, wrap it in a tf.function and "
-               "freeze that " +
-               freeze;
+        return "is a Keras or HDF5 file, which holds no graph of operators; load it in Keras, call model.export(folder) and open that folder";
     if (head.starts_with("meta_info_def {") || looksLikeMetaGraph(bytes))
         return "is a TensorFlow MetaGraph, whose weights are in a checkpoint; load it with " + freezeSession;
-    if ((mentions("node {") || mentions("node: {") || mentions("node{")) && mentions("op:"))
-        return "is a TensorFlow GraphDef in text format; read it with google.protobuf.text_format.Parse into a "
-               "tf.compat.v1.GraphDef, and save that with SerializeToString";
     if (mentions("\"modelTopology\""))
         return "is a TensorFlow.js model; open the frozen graph or the TFLite file of the model that it was made from";
     return std::nullopt;

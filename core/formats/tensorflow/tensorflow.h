@@ -6,6 +6,11 @@ namespace graphstep {
 
 bool looksLikeGraphDef(std::string_view bytes);
 void readGraphDef(Model& model, const LoadOptions& options, const Progress& progress);
+/// For a GraphDef that is the model's record or a part of it. Adds its metadata and warnings to the model.
+Graph readGraphDefRecord(Model& model, const SharedBytes& record, const Progress& progress);
+bool looksLikeSavedModel(std::string_view bytes);
+/// One signature, frozen.
+void readSavedModel(Model& model, const LoadOptions& options, const Progress& progress);
 ExportReport writeGraphDef(const Model& model, const std::filesystem::path& path, bool preview,
                            const Progress& progress);
 

@@ -21,7 +21,7 @@ DType elementTypeOf(const Value& value) {
 
 /// The runtime goes by the type, and ignores a scale on a float.
 bool isQuantizedTensor(const Value* value) {
-    if (!value || (!value->quantization && !noteOf(*value, detailsNote))) return false;
+    if (!value || (!value->quantization && !noteOf(*value, detailsNote) && !noteOf(*value, blockScalesNote))) return false;
     return isInteger(elementTypeOf(*value)) || elementTypeOf(*value) == DType::Unknown;
 }
 
@@ -62,9 +62,15 @@ bool ignoresScales(const NodeReader& reader, const Operator& op) {
 QuantizationOperands operandsOfTensor(const Value* value, std::string& obstacle) {
     if (!isQuantizedTensor(value)) return {};
     if (noteOf(*value, detailsNote)) {
-        obstacle = "there is no kernel for a tensor that is quantized in blocks or in a custom way";
+        obstacle = "there is no kernel for a tensor that is quantized in a custom way";
         return {Operand(Tensor::scalar(1.0F))};
     }
+    if (const auto* scales = std::get_if<WeightPtr>(noteOf(*value, blockScalesNote))) {
+        const AttributeValue* blockSize = noteOf(*value, blockSizeNote);
+        if (!blockSize || toInteger(*blockSize) < 1) throw Error("'{}' has no size for its blocks", value->name);
+        return {Operand((*scales)->load()), {}, Axis(1), toInteger(*blockSize)};
+    }
+    if (!value->quantization) throw Error("the scales of '{}' are no tensor", value->name);
     const Quantization& quantization = *value->quantization;
     try {
         requireMatchingCounts(quantization);
@@ -97,6 +103,7 @@ DynamicRange hybridRange(NodeReader& reader) {
     // An LSTM may lack its first matrix.
     const Value* weights = portAt(reader.values().inputs, type.ends_with("LSTM") ? 2 : 1);
     const Value* data = portAt(reader.values().inputs, transposed ? 2 : 0);
+    if (isQuantizedTensor(weights) && noteOf(*weights, blockScalesNote) && !isQuantizedTensor(data)) return DynamicRange::Asymmetric;
     if (!isQuantizedTensor(weights) || !weights->quantization || isQuantizedTensor(data)) return DynamicRange::None;
     const auto scales = weights->quantization->scale.elements<float>();
     const bool perChannel = std::ranges::count(scales, scales[0]) != std::ssize(scales);

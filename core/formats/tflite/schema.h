@@ -37,7 +37,12 @@ enum : std::uint8_t {
 };
 }
 namespace quantization_field {
-enum : std::uint8_t { Min, Max, Scale, ZeroPoint, DetailsKind, Axis = 6 };
+enum : std::uint8_t { Min, Max, Scale, ZeroPoint, DetailsKind, Details, Axis };
+}
+/// The kind of details that is a table of these fields, of which the first two are the indices of tensors.
+constexpr std::int64_t blockwiseDetails = 2;
+namespace blockwise_field {
+enum : std::uint8_t { Scales, ZeroPoints, BlockSize };
 }
 namespace sparsity_field {
 enum : std::uint8_t { Order, BlockMap, Levels };

@@ -8,6 +8,7 @@
 #include "core/formats/tflite/tensors.h"
 #include "core/formats/tflite/variables.h"
 #include "core/ir/error.h"
+#include "core/ir/state_variable.h"
 
 #include <set>
 #include <sstream>
@@ -50,6 +51,20 @@ void makeNamesUnique(Graph& graph) {
         name = fmt::format("{}_{}", name.empty() ? "tensor" : name, id.index());
         while (!taken.insert(name).second) name += '_';
     }
+}
+
+/// Blocks with zero points keep the note of details that are not read.
+void noteBlockScales(const FlatTable& tensor, Value& value, const std::vector<Value>& all) {
+    const AttributeValue* kind = noteOf(value, detailsNote);
+    if (!kind || toInteger(*kind) != blockwiseDetails || !value.weight || value.weight->extents.size() != 2) return;
+    const FlatTable details = tensor.table(tensor_field::Quantization).table(quantization_field::Details);
+    const std::int64_t scales = details.integer(blockwise_field::Scales, DType::Int32);
+    if (details.integer(blockwise_field::ZeroPoints, DType::Int32) >= 0 || scales < 0 || scales >= std::ssize(all) || !all[scales].weight) return;
+    Source notes = *value.source;
+    notes.erase(detailsNote);
+    notes.set(blockSizeNote, details.integer(blockwise_field::BlockSize, DType::Int32));
+    notes.set(blockScalesNote, all[scales].weight);
+    value.source = std::make_shared<const Source>(std::move(notes));
 }
 
 class SubgraphReader {
@@ -151,10 +166,11 @@ private:
             if (const auto found = m_layouts.find({subgraph, index}); found != m_layouts.end())
                 tensors.described.back().storedLayout = found->second;
         }
+        for (std::size_t index = 0; index < tables.size(); ++index) noteBlockScales(tables[index], tensors.described[index], tensors.described);
         for (const SignatureDef& signature : m_envelope.signatures)
             for (const auto* entries : {&signature.inputs, &signature.outputs})
                 for (std::size_t at = 0; signature.subgraph == subgraph && at < entries->size(); ++at)
-                    addNote(tensors.described[(*entries)[at].tensor], signatureNote, (*entries)[at].name);
+                    addNote(tensors.described[(*entries)[at].tensor], signatureNameAttribute, (*entries)[at].name);
         return tensors;
     }
 

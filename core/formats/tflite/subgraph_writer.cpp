@@ -10,6 +10,7 @@
 #include "core/ir/topology.h"
 #include "core/ops/generate/constant.h"
 #include "core/ops/inference.h"
+#include "core/ir/state_variable.h"
 
 #include <numeric>
 #include <unordered_map>
@@ -136,7 +137,7 @@ public:
         for (const ValueId id : ports) {
             const Value& value = m_graph.value(id);
             const auto found = std::ranges::find(before, value.name, &SignatureDef::Entry::tensorName);
-            const AttributeValue* noted = noteOf(value, signatureNote);
+            const AttributeValue* noted = noteOf(value, signatureNameAttribute);
             std::string name = found != before.end() ? found->name : noted ? textOf(*noted) : value.name;
             if (found != before.end()) before.erase(found);
             while (!taken.insert(name).second) name += '_';
@@ -149,13 +150,17 @@ public:
 private:
     std::int64_t indexOf(ValueId id) {
         if (!id) return -1;
-        const auto [entry, isNew] = m_indices.try_emplace(id, m_tensors.size());
-        if (!isNew) return entry->second;
+        if (m_indices.contains(id)) return m_indices.at(id);
         const Value& value = m_graph.value(id);
+        const std::int64_t indexOfScales = std::ssize(m_tensors);
+        if (const auto* scales = std::get_if<WeightPtr>(noteOf(value, blockScalesNote)))
+            m_tensors.push_back(writeTensor(m_list.file, {.name = value.name + "_scales", .kind = Value::Kind::Weight, .weight = *scales},
+                                            Fact::of((*scales)->dtype, (*scales)->extents)));
+        const auto entry = m_indices.try_emplace(id, m_tensors.size()).first;
         const auto densifies = [&](const Use& use) { return m_graph.node(use.node).source->type == "DENSIFY"; };
         try {
             m_tensors.push_back(writeTensor(m_list.file, value, m_source.facts[id.index()],
-                                            std::ranges::any_of(m_source.topology.uses(id), densifies)));
+                                            std::ranges::any_of(m_source.topology.uses(id), densifies), indexOfScales));
         } catch (const Error& error) {
             throw Error("TFLite cannot hold the tensor '{}': {}. Export it as .graph.json instead", value.name,
                         error.what());

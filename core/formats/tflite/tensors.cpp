@@ -61,10 +61,16 @@ QuantizationPtr readQuantization(const FlatTable& table, const Extents& extents,
     return makeQuantization(table.list(Scale, DType::Float32).reals(), table.integers(ZeroPoint, DType::Int64), axis);
 }
 
-FlatWriter::Ref writeQuantization(FlatWriter& out, const Value& value) {
+FlatWriter::Ref writeQuantization(FlatWriter& out, const Value& value, std::int64_t indexOfScales) {
     using namespace quantization_field;
-    if (noteOf(value, detailsNote)) throw Error("it is quantized in blocks or in a custom way");
+    if (noteOf(value, detailsNote)) throw Error("it is quantized in a custom way");
     std::vector<FlatWriter::Field> fields;
+    if (const AttributeValue* blockSize = noteOf(value, blockSizeNote)) {
+        fields.emplace_back(DetailsKind, DType::UInt8, blockwiseDetails);
+        fields.emplace_back(Details, out.table({{blockwise_field::Scales, DType::Int32, indexOfScales},
+                                                {blockwise_field::ZeroPoints, DType::Int32, -1},
+                                                {blockwise_field::BlockSize, DType::Int32, toInteger(*blockSize)}}));
+    }
     for (const auto& [name, field] : {std::pair{"min", Min}, {"max", Max}})
         if (const AttributeValue* bound = noteOf(value, name))
             fields.emplace_back(field, out.list(toTensor(*bound).cast(DType::Float32)));
@@ -175,7 +181,7 @@ const AttributeValue* noteOf(const Value& value, std::string_view name) {
     return value.source && value.source->dialect == "tflite" ? value.source->find(name) : nullptr;
 }
 
-FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact, bool mustBeSparse) {
+FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact, bool mustBeSparse, std::int64_t indexOfScales) {
     FlatWriter& out = file.out;
     const AttributeValue* typeCode = noteOf(value, typeCodeNote);
     const auto code = typeCode ? toInteger(*typeCode) : codeOfDType(fact.dtype);
@@ -185,7 +191,7 @@ FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& 
 
     std::vector<FlatWriter::Field> fields{{tensor_field::Type, DType::Int8, *code},
                                           {tensor_field::Name, out.text(value.name)},
-                                          {tensor_field::Quantization, writeQuantization(out, value)},
+                                          {tensor_field::Quantization, writeQuantization(out, value, indexOfScales)},
                                           {tensor_field::HasRank, DType::Bool, fact.shape.has_value()}};
     addShape(out, fields, value, fact.shape.value_or(Shape()));
     if (value.kind != Value::Kind::Weight) return out.table(fields);

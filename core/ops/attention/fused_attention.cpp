@@ -6,6 +6,7 @@
 #include "core/ops/attention/heads.h"
 #include "core/ops/math/matmul.h"
 #include "core/ops/movement.h"
+#include "core/ops/math/reduce.h"
 
 namespace graphstep {
 namespace {
@@ -59,6 +60,18 @@ Tensor updatedCache(const Tensor& past, const Tensor& fresh, const Ints& starts,
         copy(fresh, extents[2], starts[sequence]);
     }
     return cache;
+}
+
+/// A sink takes its share of the softmax, which leaves the keys sigmoid(log of their sum - sink).
+std::function<void(ScoreStage, Tensor&)> sharingWithSinks(const Tensor& sinks) {
+    return [sinks = sinks.reshaped({sinks.count(), 1, 1}), share = Tensor()](ScoreStage stage, Tensor& scores) mutable {
+        if (stage == ScoreStage::Masked) {
+            share = compute(Reduce{Reduction::LogSumExp, Operand(Ints{3})}, {scores});
+            kernels::binary(kernels::BinaryFunction::Sub, share.view(), sinks.cast(share.dtype()).view(), share.target());
+            kernels::unary(kernels::UnaryFunction::Sigmoid, share.view(), share.target());
+        }
+        if (stage == ScoreStage::Weights) kernels::binary(kernels::BinaryFunction::Mul, scores.view(), share.view(), scores.target());
+    };
 }
 
 }  // namespace
@@ -215,12 +228,13 @@ void GroupQueryAttention::infer(Inference& facts) const {
                        "the cache grows to the longest length");
     const Sizes scores{query.batch, queryHeads, query.steps, total};
     requireBroadcastsTo(facts, facts.input(10), scores);
+    facts.setShape(facts.input(11), {queryHeads}, "each head has a sink");
     facts.setShape(facts.output(3), scores, "each query has a score for each key");
 }
 
 void GroupQueryAttention::run(Execution& io) const {
-    if (io.input(11) || io.input(12) || io.input(13) || io.hasOutput(3))
-        throw Error("attention sinks, quantized caches and an output of scores are not supported");
+    if (io.input(12) || io.input(13) || io.hasOutput(3))
+        throw Error("quantized caches and an output of scores are not supported");
     if (io.input(14) || io.input(15) || io.input(16))
         throw Error("the inputs 'q_norm_weight', 'k_norm_weight' and 'query_seqlens' are not supported");
     const Extents extents = io.outputExtents();
@@ -264,6 +278,7 @@ void GroupQueryAttention::run(Execution& io) const {
         return kernels::KeyRange{window >= 0 ? end - window : 0, end};
     };
     job.zeroesHiddenQueries = true;
+    if (io.input(11) || addsZeroSink) job.watch = sharingWithSinks(io.input(11) ? io.input(11) : Tensor::zeros(DType::Float32, {queryHeads}));
     deliver(io, headsSideBySide(job.attend()));
     deliver(io, job.key, 1);
     deliver(io, job.value, 2);

@@ -52,7 +52,7 @@ struct SelfAttention : PaddedAttention {
 
 /// Attention over a cache. Inputs: queries (with keys and values beside them if the next two are absent), keys,
 /// values, earlier keys, earlier values, each sequence's last position, the longest length, cosines, sines, positions,
-/// a bias for the scores, and six that are not supported in a run. Outputs: the result, both caches, and the scores.
+/// a bias for the scores, each head's sink (a score that takes part in the softmax and has no value), and five that are not supported in a run. Outputs: the result, both caches, and the scores.
 struct GroupQueryAttention {
     static constexpr std::string_view family = "GroupQueryAttention";
     static constexpr Category category = Category::Layer;
@@ -66,6 +66,8 @@ struct GroupQueryAttention {
     bool rotates = false;
     bool interleaved = false;
     bool causal = true;
+    /// Without sinks, the softmax has one with the score 0.
+    bool addsZeroSink = false;
 
     void infer(Inference& facts) const;
     void run(Execution& io) const;

@@ -41,15 +41,21 @@ std::string printedStart(const Tensor& tensor, std::int64_t wanted) {
 
 void Check::infer(Inference& facts) const {
     if (condition == Condition::Finite) return passOn(facts, facts.input(0), facts.output());
-    facts.equate(facts.input(0).count(), 1, "the condition is one boolean");
+    if (condition == Condition::True) return facts.equate(facts.input(0).count(), 1, "the condition is one boolean");
+    facts.equate(facts.input(0).count(), 1, "a range holds for one size");
+    for (const Size& size : facts.input(0).integers().value_or(Sizes())) {
+        if (least) facts.requireAtMost(*least, size, "the model was exported for a range of sizes");
+        if (most) facts.requireAtMost(size, *most, "the model was exported for a range of sizes");
+    }
 }
 
 LayoutAnswer Check::under(const LayoutQuestion& question) const {
-    if (condition == Condition::True) return LayoutAnswer::refusal("prints its inputs as they are");
+    if (condition != Condition::Finite) return LayoutAnswer::refusal("prints its inputs as they are");
     return question.dataFollows(makeOperator(*this), "passes its input on");
 }
 
 void Check::run(Execution& io) const {
+    if (condition == Condition::InRange) return;  // The shape rule has seen the number.
     const kernels::Statistics found = kernels::statistics(numbersOf(io.input(0)));
     if (condition == Condition::Finite) {
         if (found.nans == 0 && found.infinities() == 0) return io.setOutput(0, io.input(0));

@@ -15,6 +15,23 @@ Tensor emptySegment(kernels::Merge merge, DType dtype, bool sorted) {
     return Tensor::scalar(merge == kernels::Merge::Maximum ? lowestFinite(dtype) : largestFinite(dtype)).cast(dtype);
 }
 
+/// Keras 3 multiplies the sizes of a shape this way to get the target of a reshape.
+void followSegmentedSizes(Inference& facts, kernels::Merge merge) {
+    const bool multiplies = merge == kernels::Merge::Multiply;
+    const auto sizes = facts.input(0).integers();
+    const auto numbers = facts.input(1).constants();
+    if ((!multiplies && merge != kernels::Merge::Add) || !sizes || !numbers || sizes->size() != numbers->size() ||
+        facts.output().rank() != 1 || !isInteger(facts.output().dtype()) || !facts.followsContents(facts.output()))
+        return;
+    Sizes results(*facts.output()[0].constant(), multiplies ? 1 : 0);
+    for (std::size_t index = 0; index < sizes->size(); ++index) {
+        const std::int64_t segment = (*numbers)[index];
+        if (segment >= std::ssize(results)) return;
+        if (segment >= 0) results[segment] = multiplies ? results[segment] * (*sizes)[index] : results[segment] + (*sizes)[index];
+    }
+    facts.setContents(facts.output(), results, multiplies ? "the sizes of a segment are multiplied" : "the sizes of a segment are added");
+}
+
 }  // namespace
 
 void SegmentReduce::infer(Inference& facts) const {
@@ -30,7 +47,7 @@ void SegmentReduce::infer(Inference& facts) const {
     dims.erase(dims.begin(), dims.begin() + *numbers.rank());
     dims.insert(dims.begin(), count.present() ? soleInteger(facts.operand(count), "the number of segments") : Size());
     facts.setShape(facts.output(), dims, "each segment becomes one slice");
-    if (count.present()) return;
+    if (count.present()) return followSegmentedSizes(facts, merge);
     if (const auto listed = numbers.constants())
         facts.equate(facts.output()[0], listed->empty() ? Size(0) : Size(listed->back()) + 1,
                      "the last segment id gives the number of segments");

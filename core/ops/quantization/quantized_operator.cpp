@@ -15,7 +15,7 @@ namespace graphstep {
 namespace {
 
 void requireUsable(const Quantization* quantization) {
-    if (!quantization) return;
+    if (!quantization || quantization->blockSize != 0) return;
     for (const float scale : quantization->scale.elements<float>())
         if (!std::isfinite(scale) || scale < 0 || (scale == 0 && quantization->scale.count() == 1))
             throw Error("a scale must be a positive number, not {}", scale);
@@ -47,7 +47,7 @@ Tensor realsPickedBy(const Gather& gather, const Execution& io, Quantization qua
     const Tensor& table = io.input(0);
     const int axis = gather.axis.resolve(table.rank());
     if (quantization.scale.count() == 1) return dequantizedValues(compute(gather, {table, io.input(1)}), quantization);
-    if (gather.batchAxes != 0 || quantization.axis.resolve(table.rank()) != axis)
+    if (gather.batchAxes != 0 || quantization.blockSize != 0 || quantization.axis.resolve(table.rank()) != axis)
         return compute(gather, {dequantizedValues(table, quantization), io.input(1)});
     const Tensor indices = io.input(1).reshaped({io.input(1).count()});
     for (Tensor* parameter : {&quantization.scale, &quantization.zeroPoint})
@@ -77,6 +77,10 @@ void relateToScales(Inference& facts, const Port& port, const QuantizationOperan
     const Port scale = facts.operand(quantization.scale);
     const Port zeroPoint = facts.operand(quantization.zeroPoint);
     if (quantization.zeroPoint.input() >= 0) facts.sameType({port, zeroPoint}, "the zero point has the quantized type");
+    if (quantization.blockSize != 0) {
+        if (port.rank()) facts.setShape(scale, {port[0], ceilDiv(port[1], quantization.blockSize)}, "each block of a row has a scale");
+        return;
+    }
     if (quantization.axis) {
         if (port.rank())
             facts.equate(port[*quantization.axis], scale.count(), "there is a scale for each position along the axis");

@@ -10,12 +10,6 @@
 namespace graphstep {
 namespace {
 
-/// Understands an attribute only while it has one of these values. With another, the node infers but does not run.
-void understandOnly(NodeReader& reader, std::string_view name, std::initializer_list<std::string_view> harmless) {
-    for (const Attribute& attribute : reader.node().source->attributes)
-        if (attribute.name == name && std::ranges::count(harmless, textOf(attribute.value)) > 0) reader.attribute(name);
-}
-
 FusedActivation fusedActivation(NodeReader& reader, const std::function<double(int, double)>& parameter) {
     const AttributeValue* name = reader.attribute("activation");
     return name ? std::optional(onnxActivation(toText(*name), parameter)) : std::nullopt;
@@ -111,8 +105,8 @@ void bindFusedAttention(Dialect& onnx) {
         .field(&GroupQueryAttention::causal, attribute("causal").optional())
         .field(&GroupQueryAttention::rotates, attribute("do_rotary").optional())
         .field(&GroupQueryAttention::interleaved, attribute("rotary_interleaved").optional())
-        .custom([](NodeReader& reader, GroupQueryAttention&) {
-            understandOnly(reader, "smooth_softmax", {"0", "-1"});
+        .custom([](NodeReader& reader, GroupQueryAttention& op) {
+            op.addsZeroSink = reader.attribute("smooth_softmax") && toInteger(*reader.attribute("smooth_softmax")) == 1;
             for (const char* name : {"k_quant_type", "v_quant_type"}) understandOnly(reader, name, {"NONE"});
         })
         // Each of these applies only to a port with which the node is not run.

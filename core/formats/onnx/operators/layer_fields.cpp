@@ -45,6 +45,11 @@ kernels::Activation onnxActivation(const std::string& name, const std::function<
     return activation;
 }
 
+void understandOnly(NodeReader& reader, std::string_view name, std::initializer_list<std::string_view> harmless) {
+    for (const Attribute& attribute : reader.node().source->attributes)
+        if (attribute.name == name && std::ranges::count(harmless, textOf(attribute.value)) > 0) reader.attribute(name);
+}
+
 Reals realsAt(NodeReader& reader, std::string_view attribute) {
     const AttributeValue* value = reader.attribute(attribute);
     return value ? toReals(*value) : Reals();

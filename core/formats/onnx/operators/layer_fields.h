@@ -16,6 +16,8 @@ Codec<bool> nonZero();
 /// For Row::when, where any other value of the attribute gives the ports other shapes.
 std::function<bool(NodeReader&)> isZeroOrAbsent(std::string_view attribute);
 
+/// Understands an attribute only while it has one of these values. With another, the node infers but does not run.
+void understandOnly(NodeReader& reader, std::string_view name, std::initializer_list<std::string_view> harmless);
 /// The function of that name. `parameter(which, usual)` gives its alpha (0) and beta (1), if it takes them.
 kernels::Activation onnxActivation(const std::string& name, const std::function<double(int, double)>& parameter);
 /// Empty if the attribute is absent.

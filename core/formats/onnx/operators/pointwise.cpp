@@ -168,7 +168,7 @@ void bindOnnxCasts(Dialect& onnx) {
             .field(&Cast::saturate, attribute("saturate").optional())
             .field(&Cast::rounding, attribute("round_mode").optional(), rounding);
     };
-    bindCast("Cast").when(hasSupportedType("to")).inputs({"input"}).field(&Cast::to, attribute("to"), onnxTypeCodec());
+    bindCast("Cast").inputs({"input"}).field(&Cast::to, attribute("to"), onnxTypeCodec());
     bindCast("CastLike").inputs({"input", "target_type"});
     onnx.bind("BitCast", Cast{.reinterprets = true})
         .inputs({"input"})

@@ -72,7 +72,6 @@ void bindOnnxQuantization(Dialect& onnx) {
         const auto bindQuantize = [&](const char* type, bool inverse) {
             return onnx.bind(type, Quantize{inverse})
                 .domain(domain)
-                .when(hasSupportedType("output_dtype"))
                 .outputs({"y"})
                 .field(&Quantize::axis, attribute("axis").optional())
                 .field(&Quantize::blockSize, attribute("block_size").optional())

@@ -1,6 +1,7 @@
 #include "core/formats/onnx/dialect.h"
 #include "core/ops/math/determinant.h"
 #include "core/ops/math/reduce.h"
+#include "core/ops/math/log_cumulative.h"
 
 namespace graphstep {
 
@@ -48,6 +49,7 @@ void bindOnnxReductions(Dialect& onnx) {
             .field(&Cumulative::axis, input("axis"))
             .field(&Cumulative::exclusive, attribute("exclusive").optional())
             .field(&Cumulative::reverse, attribute("reverse").optional());
+    onnx.bind<LogCumulativeSum>("LogCumSumExp").since(29).field(&LogCumulativeSum::axis, attribute("axis").optional());
 }
 
 }  // namespace graphstep

@@ -156,14 +156,18 @@ void bindResizes(Dialect& tflite) {
             .inputs({"input", int32Port("size")})
             .custom(
                 [](NodeReader& reader, Resize& op) {
-                    op = imageResize(op.interpolation, integerOption(reader, "align_corners", 0) != 0,
-                                     integerOption(reader, "half_pixel_centers", 0) != 0);
+                    const bool alignsCorners = integerOption(reader, "align_corners", 0) != 0;
+                    const bool isCentred = integerOption(reader, "half_pixel_centers", 0) != 0;
+                    // Unlike TensorFlow, LiteRT takes both for the nearest neighbour.
+                    const bool takesBoth = alignsCorners && isCentred && op.interpolation == Nearest;
+                    op = imageResize(op.interpolation, alignsCorners, isCentred && !takesBoth);
+                    if (takesBoth) op.coordinates = kernels::ResizeCoordinates::AlignedCenter;
                 },
                 [](const Resize& op, Spelling& spelling) {
                     using enum kernels::ResizeCoordinates;
-                    spelling.source.set("align_corners", op.coordinates == AlignCorners);
+                    spelling.source.set("align_corners", op.coordinates == AlignCorners || op.coordinates == AlignedCenter);
                     spelling.source.set("half_pixel_centers",
-                                        op.coordinates == HalfPixel || op.coordinates == PixelCenter);
+                                        op.coordinates == HalfPixel || op.coordinates == PixelCenter || op.coordinates == AlignedCenter);
                 })
             .field(&Resize::sizes, input("size"));
 }
