@@ -5,8 +5,8 @@
 #include "passes/shape/solver.h"
 #include "passes/shape/step_words.h"
 
-#include "passes/shape/subgraph_shapes.h"
 #include "core/ir/dim/linear.h"
+#include "passes/shape/subgraph_shapes.h"
 #include <fmt/format.h>
 
 namespace graphstep {
@@ -120,7 +120,8 @@ private:
             const Dim& declared = (*stored.shape)[axis];
             if (const auto symbol = declared.symbolName()) {
                 if (m_implied.emplace(*symbol, chosen[axis]).first->second != chosen[axis]) m_overridden = true;
-            } else if (const auto solved = chosen[axis].constant() ? solveForSymbol(declared, *chosen[axis].constant()) : std::nullopt) {
+            } else if (const auto solved = chosen[axis].constant() ? solveForSymbol(declared, *chosen[axis].constant())
+                                                                   : std::nullopt) {
                 if (m_implied.insert(*solved).first->second != Dim(solved->second)) m_overridden = true;
             } else if (declared.known() && declared != chosen[axis]) {
                 m_overridden = true;

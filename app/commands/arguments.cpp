@@ -104,12 +104,16 @@ public:
     CLI::Option* output(const char* help) { return path("-o,--output", help, m_call.output); }
 
     void model() {
-        path("MODEL", "An ONNX, PyTorch, TensorFlow, TFLite, MXNet, NNVM or .graph.json model, or an archive of one", m_setup.model)
+        path("MODEL", "An ONNX, PyTorch, TensorFlow, TFLite, MXNet, NNVM or .graph.json model, or an archive of one",
+             m_setup.model)
             ->required(m_parser.get_parent());
         path("--weights", "The weights, if they do not lie beside the model under the usual name",
              m_setup.load.weights);
         path("--rules", "A file whose `operators` give shape rules for unknown operators", m_setup.load.rules);
-        m_parser.add_option("--member,--signature", m_setup.load.part, "Which model of an archive, or which signature of a SavedModel")->type_name("NAME");
+        m_parser
+            .add_option("--member,--signature", m_setup.load.part,
+                        "Which model of an archive, or which signature of a SavedModel")
+            ->type_name("NAME");
         InferOptions& infer = m_setup.infer;
         repeatable("--shape", "NAME=1,3,h,w", "An input's shape; entries may be symbols",
                    [&infer](const std::string& text) {

@@ -2,8 +2,8 @@
 #include "app/commands/subcommands.h"
 
 #include <map>
-#include <set>
 #include <ranges>
+#include <set>
 
 namespace graphstep {
 namespace {
@@ -32,13 +32,15 @@ OperatorCensus censusOf(const Graph& main) {
     return census;
 }
 
-Report::Table operatorRows(const std::map<std::string, int>& counts, const std::map<std::string, std::string>& unknown) {
+Report::Table operatorRows(const std::map<std::string, int>& counts,
+                           const std::map<std::string, std::string>& unknown) {
     std::vector<std::pair<std::string, int>> commonestFirst(counts.begin(), counts.end());
     std::ranges::stable_sort(commonestFirst, [](const auto& a, const auto& b) { return a.second > b.second; });
     Report::Table rows;
     for (const auto& [type, count] : commonestFirst) {
         const auto found = std::ranges::find(unknown, type, &std::pair<const std::string, std::string>::second);
-        rows.push_back({found == unknown.end() ? type : found->first, std::to_string(count), found == unknown.end() ? "" : "unknown"});
+        rows.push_back({found == unknown.end() ? type : found->first, std::to_string(count),
+                        found == unknown.end() ? "" : "unknown"});
     }
     return rows;
 }
@@ -76,7 +78,12 @@ void writeSummary(JsonWriter& json, const Analysis& analysis, const OperatorCens
     const auto unknown = std::views::keys(census.unknown);
     json.end().field("unknown_operators", Strings(unknown.begin(), unknown.end()));
     if (const ModelParts& parts = analysis.model->parts; !parts.open.empty())
-        json.key("parts").beginObject().field("kind", parts.kind).field("open", parts.open).field("names", parts.names).end();
+        json.key("parts")
+            .beginObject()
+            .field("kind", parts.kind)
+            .field("open", parts.open)
+            .field("names", parts.names)
+            .end();
 }
 
 void printSummary(Report& report, const Analysis& analysis, const OperatorCensus& census) {

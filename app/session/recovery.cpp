@@ -85,7 +85,8 @@ Draft RecoveryFile::read() const {
     if (!file.open(QFile::ReadOnly)) return {};
     const QVariantMap record = QJsonDocument::fromJson(file.readAll()).toVariant().toMap();
     if (record["version"].toInt() != recoveryVersion) return {};
-    Draft draft{{pathOf(record["weights"].toString()), pathOf(record["rules"].toString()), record["part"].toString().toStdString()},
+    Draft draft{{pathOf(record["weights"].toString()), pathOf(record["rules"].toString()),
+                 record["part"].toString().toStdString()},
                 {sizesInRecord(record["sizes"].toMap()), layoutsInRecord(record["layouts"].toMap()),
                  simplifyInRecord(record["simplify"].toMap()), convertInRecord(record["convert"].toMap())}};
     for (const QVariant& edit : record["edits"].toList()) draft.edits.push_back(editInRecord(edit.toMap()));

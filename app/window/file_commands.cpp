@@ -45,7 +45,8 @@ void FileCommands::open(const QString& path) {
 
 void FileCommands::openPart(const std::string& name) {
     m_edits.confirmDiscard([this, name] {
-        m_session.open({.model = m_session.origin().model, .load = {.rules = m_session.origin().load.rules, .part = name}});
+        m_session.open(
+            {.model = m_session.origin().model, .load = {.rules = m_session.origin().load.rules, .part = name}});
     });
 }
 

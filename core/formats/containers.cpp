@@ -47,7 +47,8 @@ void listModels(const SharedBytes& bytes, const std::string& prefix, std::vector
         const std::string suffix = lowercaseExtension(entry.name);
         if (entry.name.starts_with("__MACOSX/")) continue;
         if (std::ranges::count(suffixes, suffix) > 0) members.push_back({prefix + entry.name, read});
-        if (suffix == ".task" && prefix.empty() && archive->inPlace(entry)) listModels(read(), entry.name + '/', members);
+        if (suffix == ".task" && prefix.empty() && archive->inPlace(entry))
+            listModels(read(), entry.name + '/', members);
         requireAtMost(members.size(), "models in one archive", maxPorts);
     }
 }
@@ -59,13 +60,16 @@ bool unpackContainer(Model& model, const std::string& member) {
     if (isCompressed) model.record = gunzipped(model.path, model.record.bytes.size());
     if (!isZipArchive(model.record.text()) || formatOfBytes(model.record.text())) return isCompressed;
     // What has no directory is named by what it starts with.
-    if (model.record.text().rfind("PK\5\6") == std::string_view::npos && lowercaseExtension(model.path) != ".zip" && lowercaseExtension(model.path) != ".task") return isCompressed;
+    if (model.record.text().rfind("PK\5\6") == std::string_view::npos && lowercaseExtension(model.path) != ".zip" &&
+        lowercaseExtension(model.path) != ".task")
+        return isCompressed;
     std::vector<ArchiveMember> members;
     listModels(model.record, {}, members);
     if (members.empty()) return isCompressed;
     ModelParts parts{"member"};
     for (const ArchiveMember& each : members) parts.names.push_back(each.name);
-    model.record = std::ranges::find(members, choosePart(model, std::move(parts), member), &ArchiveMember::name)->read();
+    model.record =
+        std::ranges::find(members, choosePart(model, std::move(parts), member), &ArchiveMember::name)->read();
     return true;
 }
 

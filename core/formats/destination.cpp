@@ -61,7 +61,8 @@ void Destination::requireOwnSuffix() const {
     const Format* own = formatNamed(m_model.graph->dialect);
     const std::string extension = lowercaseExtension(m_path);
     const std::string_view expected = formatWithExtension(extension);
-    if (!own || !own->write || expected.empty() || expected == formatWithExtension(lowercaseExtension(std::string("a") + own->suffix)))
+    if (!own || !own->write || expected.empty() ||
+        expected == formatWithExtension(lowercaseExtension(std::string("a") + own->suffix)))
         return;
     // Some exporters name ONNX files .pb, and such a model may be saved under the same kind of name.
     if (m_model.isWholeFile && m_model.format == own->name && extension == lowercaseExtension(m_model.path)) return;

@@ -11,12 +11,12 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/types.h"
 #include "core/formats/onnx/validity/violations.h"
+#include "core/formats/pytorch/pytorch.h"
 #include "core/formats/specifications.h"
 #include "core/formats/tensorflow/dialect.h"
 #include "core/formats/tensorflow/tensorflow.h"
 #include "core/formats/tflite/dialect.h"
 #include "core/formats/tflite/tflite.h"
-#include "core/formats/pytorch/pytorch.h"
 
 #include <ranges>
 
@@ -97,7 +97,9 @@ constexpr Format allFormats[] = {
      .recognizes = looksLikeExportedProgram,
      .read = readExportedProgram,
      .dialect = pytorchDialect,
-     .traits = {.namesTensorsAfterNodes = false, .requiresUniqueTensorNames = true, .scopes = DialectTraits::Scopes::FullPaths},
+     .traits = {.namesTensorsAfterNodes = false,
+                .requiresUniqueTensorNames = true,
+                .scopes = DialectTraits::Scopes::FullPaths},
      .listsInputs = true,
      .specificationOf = pytorchSpecification},
     {.name = "tflite",

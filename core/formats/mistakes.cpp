@@ -82,15 +82,19 @@ std::string whyNotAModel(const std::filesystem::path& path, std::string_view byt
     if (head.starts_with("\x12\x01\0\0\0\0\0\0"sv) || head.starts_with("\xB7\x9C\x04\x05\x4F\x8D\xE5\xF7"))
         return "holds weights but no graph; open the graph's .json file, and the weights beside it are found";
     if (isZip && mentions("/code/"))
-        return "is a TorchScript archive, which holds Python code and pickles; export the original module with torch.export.export, save that with torch.export.save, and open the .pt2 file";
+        return "is a TorchScript archive, which holds Python code and pickles; export the original module with "
+               "torch.export.export, save that with torch.export.save, and open the .pt2 file";
     if (head.size() > 8 && head.substr(4, 4) == "ORTM")
-        return "is in ONNX Runtime's own .ort format, which graphstep does not read; open the .onnx file that it was made from";
+        return "is in ONNX Runtime's own .ort format, which graphstep does not read; open the .onnx file that it was "
+               "made from";
     if (head.size() > 8 && head.substr(4, 2) == "ET" && extension == ".pte")
-        return "is an ExecuTorch program, which graphstep does not read; save the exported program that it was made from with torch.export.save, and open the .pt2 file";
+        return "is an ExecuTorch program, which graphstep does not read; save the exported program that it was made "
+               "from with torch.export.save, and open the .pt2 file";
     if (isZip && (extension == ".pt2" || mentions("/data/weights/")))
         return fmt::format("truncated: the archive ends before its directory{}", downloadHint(bytes));
     if ((isZip && (extension == ".pt" || extension == ".pth")) || start.isPickle())
-        return "is a PyTorch checkpoint or another Python pickle, which only Python can read; load it into its module, export that with torch.export.export, save the result with torch.export.save, and open the .pt2 file";
+        return "is a PyTorch checkpoint or another Python pickle, which only Python can read; load it into its module, "
+               "export that with torch.export.export, save the result with torch.export.save, and open the .pt2 file";
     if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) return "is text in UTF-16; save it as UTF-8";
     if (opener == '{' && mentions("\"operators\""))
         return "holds shape rules but no graph; open the model, and give this file with --rules";
@@ -98,7 +102,8 @@ std::string whyNotAModel(const std::filesystem::path& path, std::string_view byt
         return "has text before its opening brace; a graph file is plain JSON, without comments";
     if (head.starts_with("GGUF")) return "is a GGUF file, which holds weights but no graph";
     if (isZip) return "is a zip archive with no .onnx, .tflite, .pb or .pt2 file in it";
-    if (head.size() > 262 && head.substr(257, 5) == "ustar") return "is a tar archive; unpack it and open the model inside";
+    if (head.size() > 262 && head.substr(257, 5) == "ustar")
+        return "is a tar archive; unpack it and open the model inside";
     if (extension == ".data" || extension == ".onnx_data")
         return "holds a model's external data but no graph; open the .onnx file beside it";
     if (opener == '{' && bytes[bytes.find_last_not_of(" \t\r\n")] != '}')

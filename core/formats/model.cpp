@@ -1,15 +1,15 @@
 #include "core/formats/model.h"
 
 #include "core/base/mapping.h"
+#include "core/formats/containers.h"
 #include "core/formats/destination.h"
 #include "core/formats/format.h"
 #include "core/formats/graph_json/graph_json.h"
 #include "core/formats/io/source_files.h"
 #include "core/formats/mistakes.h"
 #include "core/formats/rules.h"
-#include "core/ir/error.h"
-#include "core/formats/containers.h"
 #include "core/formats/tensorflow/text_format.h"
+#include "core/ir/error.h"
 
 namespace graphstep {
 namespace {
@@ -20,8 +20,8 @@ ExportReport writeModel(const Model& model, const std::filesystem::path& path, b
     if (isGraphJsonPath(path)) return writeGraphJson(model, path, preview, progress);
     if (const Format* format = formatNamed(model.graph->dialect); format && format->write)
         return format->write(model, path, preview, progress);
-    throw Error("{}: a graph of the dialect '{}' is written as .graph.json, or as ONNX or TFLite by Convert", path.string(),
-                model.graph->dialect);
+    throw Error("{}: a graph of the dialect '{}' is written as .graph.json, or as ONNX or TFLite by Convert",
+                path.string(), model.graph->dialect);
 }
 
 /// Returns false if the record is in no known format.

@@ -72,7 +72,8 @@ std::string briefTextOf(const AttributeValue& value) {
     constexpr std::size_t longestShown = 32;
     const auto numbers = [](const auto& list) {
         const auto [least, most] = std::ranges::minmax(list);
-        return fmt::format("{} numbers from {} to {}", list.size(), AttributePrinter()(least), AttributePrinter()(most));
+        return fmt::format("{} numbers from {} to {}", list.size(), AttributePrinter()(least),
+                           AttributePrinter()(most));
     };
     if (const auto* list = std::get_if<Ints>(&value); list && list->size() > longestShown) return numbers(*list);
     if (const auto* list = std::get_if<Reals>(&value); list && list->size() > longestShown) return numbers(*list);

@@ -33,7 +33,8 @@ double sourcePosition(const Sampling& sampling, const AxisScale& axis, double in
 
 double steppedPosition(ResizeCoordinates coordinates, float inputs, float outputs, float o) {
     if (coordinates == ResizeCoordinates::AlignCorners && outputs > 1) return o * ((inputs - 1) / (outputs - 1));
-    if (coordinates == ResizeCoordinates::AlignedCenter) return (o + 0.5F) * (outputs > 1 ? (inputs - 1) / (outputs - 1) : inputs);
+    if (coordinates == ResizeCoordinates::AlignedCenter)
+        return (o + 0.5F) * (outputs > 1 ? (inputs - 1) / (outputs - 1) : inputs);
     const bool centred = coordinates == ResizeCoordinates::HalfPixel || coordinates == ResizeCoordinates::PixelCenter;
     const volatile float scaled = (centred ? o + 0.5F : o) * (inputs / outputs);  // Not fused with the subtraction.
     return coordinates == ResizeCoordinates::HalfPixel ? scaled - 0.5F : scaled;

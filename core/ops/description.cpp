@@ -1,5 +1,7 @@
 #include "core/ops/description.h"
 
+#include "core/ops/classical/tree_ensemble.h"
+#include "core/ops/composite.h"
 #include "core/ops/family_sentences.h"
 #include "core/ops/math/elementwise.h"
 #include "core/ops/math/matmul.h"
@@ -12,8 +14,6 @@
 #include "core/ops/quantization/quantize_linear.h"
 #include "core/ops/quantization/quantized_operator.h"
 #include "core/ops/shape/concat.h"
-#include "core/ops/composite.h"
-#include "core/ops/classical/tree_ensemble.h"
 
 #include <fmt/format.h>
 
@@ -158,8 +158,9 @@ FusedActivation activationAmong(const Operator& op) {
 
 std::string plainDescriptionOf(const Operator& op) {
     if (const auto* trees = op.as<TreeEnsemble>(); trees && trees->forest)
-        return fmt::format("{} It has {} trees with {} leaves in all, at most {} deep, over {} features.", familySentence(op.family()),
-                           trees->forest->roots.size(), trees->forest->leaves, trees->forest->depth, trees->forest->featureCount);
+        return fmt::format("{} It has {} trees with {} leaves in all, at most {} deep, over {} features.",
+                           familySentence(op.family()), trees->forest->roots.size(), trees->forest->leaves,
+                           trees->forest->depth, trees->forest->featureCount);
     if (const auto* composite = op.as<Composite>()) return composite->definition->sentence;
     if (const auto* unary = op.as<Unary>())
         return fmt::format("Gives, for each element x, {}.",

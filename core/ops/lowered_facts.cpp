@@ -51,7 +51,8 @@ public:
         wanted.resize(part.outputs.size());
         for (std::size_t index = 0; index < wanted.size(); ++index)
             if (part.outputs[index]) wanted[index].emplace();
-        const PortFacts ports = withOutputsAndContents(*part.op, {std::move(inputs), part.dataInputs, std::move(wanted)});
+        const PortFacts ports =
+            withOutputsAndContents(*part.op, {std::move(inputs), part.dataInputs, std::move(wanted)});
         if (!ports.output().contents) total = total + part.op->operations(ports);
         std::vector<ValueId> outputs;
         for (int index = 0; index < ports.outputCount(); ++index)
@@ -78,7 +79,8 @@ public:
     std::vector<ValueId> apply(const Application& part) override {
         std::vector<Inference::Entry> inputs;
         std::vector<Inference::Entry> wanted;
-        for (const ValueId input : part.inputs) inputs.push_back(input ? Inference::Entry{idOf(input), fact(input)} : Inference::Entry());
+        for (const ValueId input : part.inputs)
+            inputs.push_back(input ? Inference::Entry{idOf(input), fact(input)} : Inference::Entry());
         for (const bool isWanted : part.outputs)
             wanted.push_back({isWanted ? idOf(ValueId(count() + wanted.size())) : ValueId()});
         ++m_parts;
@@ -95,7 +97,8 @@ public:
     }
 
     Derived derivationOf(ValueId value, Place::Aspect aspect, int index, const Dim& size) const {
-        return inlined(std::make_shared<const Formula>(Formula{Formula::Kind::Read, size, {idOf(value), aspect, index}}));
+        return inlined(
+            std::make_shared<const Formula>(Formula{Formula::Kind::Read, size, {idOf(value), aspect, index}}));
     }
 
 private:
@@ -120,7 +123,8 @@ private:
         const int operations = left.operations + right.operations + 1;
         if (operations > mostOperations) return literal();
         const int depth = std::max(left.formula->depth, right.formula->depth) + 1;
-        return {std::make_shared<const Formula>(Formula{formula->kind, formula->value, {}, left.formula, right.formula, depth}),
+        return {std::make_shared<const Formula>(
+                    Formula{formula->kind, formula->value, {}, left.formula, right.formula, depth}),
                 {},
                 operations};
     }
@@ -177,7 +181,8 @@ void stateOutput(Inference& facts, const Port& output, const PartInference& part
         Sizes elements;
         for (const Element& element : fact.contents->elements())
             elements.emplace_back(
-                parts.derivationOf(result, Place::Aspect::Element, static_cast<int>(elements.size()), element.integer()).formula);
+                parts.derivationOf(result, Place::Aspect::Element, static_cast<int>(elements.size()), element.integer())
+                    .formula);
         facts.setContents(output, elements, "it is computed from the operands");
     }
     facts.assign(output, {.contents = fact.contents, .range = fact.range}, "it is computed from the operands");

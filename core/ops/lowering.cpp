@@ -1,5 +1,6 @@
 #include "core/ops/lowering.h"
 
+#include "core/ir/graph.h"
 #include "core/ops/math/cast.h"
 #include "core/ops/regrouping.h"
 #include "core/ops/rules.h"
@@ -9,7 +10,6 @@
 #include "core/ops/shape/slice.h"
 #include "core/ops/shape/split.h"
 #include "core/ops/shape/transpose.h"
-#include "core/ir/graph.h"
 
 #include <deque>
 

@@ -161,7 +161,8 @@ Term Term::expand(const Term& sizes) const {
 }
 
 Term Term::slice(std::int64_t at, const Term& begin, const Term& end, std::int64_t step) const {
-    return add(Slice{parameter(0), parameter(1), Operand(Ints{axis(at)}), step == 1 ? Operand() : Operand(Ints{step})}, {*this}, {begin, end});
+    return add(Slice{parameter(0), parameter(1), Operand(Ints{axis(at)}), step == 1 ? Operand() : Operand(Ints{step})},
+               {*this}, {begin, end});
 }
 
 Term Term::slice(std::int64_t at, std::int64_t begin, std::int64_t end, std::int64_t step) const {
@@ -201,7 +202,9 @@ Term matmul(const Term& a, const Term& b) {
 }
 
 Term positions(const Term& size) {
-    return size.add(Range{Operand(Tensor::scalar<std::int64_t>(0)), parameter(0), Operand(Tensor::scalar<std::int64_t>(1))}, {}, {size.item()});
+    return size.add(
+        Range{Operand(Tensor::scalar<std::int64_t>(0)), parameter(0), Operand(Tensor::scalar<std::int64_t>(1))}, {},
+        {size.item()});
 }
 
 }  // namespace graphstep

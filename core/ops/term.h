@@ -73,7 +73,9 @@ public:
     Term cast(DType dtype) const;
     /// Over no axes, it is the term itself.
     Term reduce(kernels::Reduction reduction, const Ints& axes, bool keepsAxes = false) const;
-    Term sum(const Ints& axes, bool keepsAxes = false) const { return reduce(kernels::Reduction::Sum, axes, keepsAxes); }
+    Term sum(const Ints& axes, bool keepsAxes = false) const {
+        return reduce(kernels::Reduction::Sum, axes, keepsAxes);
+    }
     Term cumulativeSum(std::int64_t at) const;
 
     /// One entry of the sizes may be -1.
@@ -115,21 +117,47 @@ Term TermMaker::add(Family family, const Terms& data, const Terms& parameters) c
     return addAll(makeOperator(std::move(family)), data, parameters, {true}).front();
 }
 
-inline Operand parameter(int index) { return Operand::fromInput(index); }
+inline Operand parameter(int index) {
+    return Operand::fromInput(index);
+}
 
-inline Term operator+(const Term& a, const Term& b) { return a.apply(BinaryFunction::Add, b); }
-inline Term operator-(const Term& a, const Term& b) { return a.apply(BinaryFunction::Sub, b); }
-inline Term operator*(const Term& a, const Term& b) { return a.apply(BinaryFunction::Mul, b); }
+inline Term operator+(const Term& a, const Term& b) {
+    return a.apply(BinaryFunction::Add, b);
+}
+inline Term operator-(const Term& a, const Term& b) {
+    return a.apply(BinaryFunction::Sub, b);
+}
+inline Term operator*(const Term& a, const Term& b) {
+    return a.apply(BinaryFunction::Mul, b);
+}
 /// Integers round toward zero.
-inline Term operator/(const Term& a, const Term& b) { return a.apply(BinaryFunction::Div, b); }
-inline Term operator<(const Term& a, const Term& b) { return a.apply(BinaryFunction::Less, b); }
-inline Term operator<=(const Term& a, const Term& b) { return a.apply(BinaryFunction::LessOrEqual, b); }
-inline Term operator&(const Term& a, const Term& b) { return a.apply(BinaryFunction::And, b); }
-inline Term operator+(const Term& a, double b) { return b == 0 ? a : a + a.number(b); }
-inline Term operator-(const Term& a, double b) { return b == 0 ? a : a - a.number(b); }
-inline Term operator*(const Term& a, double b) { return b == 1 ? a : a * a.number(b); }
-inline Term operator/(const Term& a, double b) { return b == 1 ? a : a / a.number(b); }
-inline Term equal(const Term& a, const Term& b) { return a.apply(BinaryFunction::Equal, b); }
+inline Term operator/(const Term& a, const Term& b) {
+    return a.apply(BinaryFunction::Div, b);
+}
+inline Term operator<(const Term& a, const Term& b) {
+    return a.apply(BinaryFunction::Less, b);
+}
+inline Term operator<=(const Term& a, const Term& b) {
+    return a.apply(BinaryFunction::LessOrEqual, b);
+}
+inline Term operator&(const Term& a, const Term& b) {
+    return a.apply(BinaryFunction::And, b);
+}
+inline Term operator+(const Term& a, double b) {
+    return b == 0 ? a : a + a.number(b);
+}
+inline Term operator-(const Term& a, double b) {
+    return b == 0 ? a : a - a.number(b);
+}
+inline Term operator*(const Term& a, double b) {
+    return b == 1 ? a : a * a.number(b);
+}
+inline Term operator/(const Term& a, double b) {
+    return b == 1 ? a : a / a.number(b);
+}
+inline Term equal(const Term& a, const Term& b) {
+    return a.apply(BinaryFunction::Equal, b);
+}
 
 Term where(const Term& condition, const Term& chosen, const Term& otherwise);
 Term concat(const Terms& parts, std::int64_t axis = 0);

@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "core/ir/dialect.h"
-#include "core/ir/error.h"
 #include "core/ir/dim/linear.h"
+#include "core/ir/error.h"
 #include "core/ir/state_variable.h"
 #include <unordered_map>
 
@@ -45,7 +45,8 @@ ValueId findInput(const Graph& graph, std::string_view name) {
     for (const ValueId id : graph.inputs)
         if (graph.value(id).name == name) return id;
     for (const ValueId id : graph.inputs)
-        if (const Source* notes = graph.value(id).source.get(); notes && notes->find(signatureNameAttribute) && textOf(*notes->find(signatureNameAttribute)) == name)
+        if (const Source* notes = graph.value(id).source.get();
+            notes && notes->find(signatureNameAttribute) && textOf(*notes->find(signatureNameAttribute)) == name)
             return id;
     const ValueId id = graph.findValue(name);
     if (!id)

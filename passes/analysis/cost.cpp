@@ -38,13 +38,14 @@ int parametersPerElementOf(const Revision& revision, const Topology& topology, V
     for (const Use& use : topology.uses(weight))
         if (const Meaning& meaning = revision.node(use.node).meaning; meaning.op) {
             const auto input = std::ranges::find(meaning.dataInputs, use.input) - meaning.dataInputs.begin();
-            most = std::max(most, parametersPerElement(*meaning.op, static_cast<int>(input), revision.fact(weight).dtype));
+            most =
+                std::max(most, parametersPerElement(*meaning.op, static_cast<int>(input), revision.fact(weight).dtype));
         }
     return most;
 }
 
-void addParameters(Cost& cost, const Revision& revision, const Topology& topology, const Node& node, std::vector<bool>& counted,
-                   CountedWeights& weights) {
+void addParameters(Cost& cost, const Revision& revision, const Topology& topology, const Node& node,
+                   std::vector<bool>& counted, CountedWeights& weights) {
     std::vector<bool> isData(node.portCount(), !node.meaning.op);
     isData.resize(node.inputs.size(), true);
     for (const int position : node.meaning.dataInputs)

@@ -101,6 +101,7 @@ private:
                                                      m_format.title))});
             edits().erase(id);
         }
+        dropUnreadWeights();
         for (const ValueId id : m_graph.now().outputs())
             if (!m_format.returnsEmptyOutputs && source != &m_format && canBeEmpty(m_graph, id))
                 edits().history().addProblem(
@@ -108,6 +109,22 @@ private:
                      fmt::format("the output '{}' can have no elements, and LiteRT's Python API then fails. It may "
                                  "help to export only the other outputs (export --until).",
                                  m_graph.value(id).name)});
+    }
+
+    /// Such as a tied weight's second name, or the count of batches that PyTorch keeps with a BatchNorm.
+    void dropUnreadWeights() {
+        std::vector<ValueId> unread = edits().base().values();
+        std::erase_if(unread, [&](ValueId id) {
+            return !m_graph.now().has(id) || m_graph.value(id).kind != Value::Kind::Weight || m_graph.isRead(id) ||
+                   isInputDefault(m_graph.value(id));
+        });
+        if (unread.empty() || !m_prefix.empty()) return;
+        edits().history().beginStep(
+            {Step::Kind::Removed,
+             {},
+             explained(Sentence() << fmt::format("Dropped {}", counted(unread.size(), "weight")),
+                       Sentence() << "No node reads them.")});
+        for (const ValueId id : unread) edits().erase(id);
     }
 
     void fixDefaults() {

@@ -4,9 +4,9 @@
 #include "core/ir/input_default.h"
 #include "core/ir/topology.h"
 #include "core/ops/control/switch_merge.h"
+#include "core/ops/nn/stateful_layers.h"
 #include "passes/export/unstorable_sizes.h"
 #include "passes/rewritten_model.h"
-#include "core/ops/nn/stateful_layers.h"
 
 namespace graphstep {
 namespace {
@@ -36,11 +36,16 @@ void cutOffState(Graph& graph, const Revision& revision, NameSupply& names) {
     for (const NodeId id : graph.nodes()) {
         const Node read = graph.node(id);
         const NodeId handle = read.inputs.empty() || !read.inputs[0] ? NodeId() : graph.value(read.inputs[0]).producer;
-        if (!handle || !graph.node(handle).meaning.op || !graph.node(handle).meaning.op->as<VariableHandle>() || read.outputs.size() != 1) continue;
+        if (!handle || !graph.node(handle).meaning.op || !graph.node(handle).meaning.op->as<VariableHandle>() ||
+            read.outputs.size() != 1)
+            continue;
         const ValueId state = read.outputs[0];
-        const ValueId assigned = read.inputs.size() > 1 && read.inputs[1] && !graph.value(read.inputs[1]).weight ? read.inputs[1] : ValueId();
+        const ValueId assigned = read.inputs.size() > 1 && read.inputs[1] && !graph.value(read.inputs[1]).weight
+                                     ? read.inputs[1]
+                                     : ValueId();
         if (!assigned) {
-            if (state.index() < revision.history().valueCount() && revision.fact(state).shape) graph.value(state).stored = {revision.fact(state).dtype, revision.fact(state).shape};
+            if (state.index() < revision.history().valueCount() && revision.fact(state).shape)
+                graph.value(state).stored = {revision.fact(state).dtype, revision.fact(state).shape};
             makeInput(graph, state, names);
             continue;
         }

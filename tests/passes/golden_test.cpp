@@ -220,8 +220,11 @@ private slots:
             const Model model = loadGolden(golden, folder);
             const Revision end(simplify(requireGoldenShapes(golden, model.graph, false), {.enabled = true}));
             if (end.step() != StepId(0))
-                requireGoldenRun(
-                    golden, folder.reopened(rewrittenModel(model, end), model.isWholeFile ? "simplified-" + golden.files[0].first : "simplified.graph.json").graph);
+                requireGoldenRun(golden, folder
+                                             .reopened(rewrittenModel(model, end),
+                                                       model.isWholeFile ? "simplified-" + golden.files[0].first
+                                                                         : "simplified.graph.json")
+                                             .graph);
         } catch (const Error& error) {
             QFAIL(error.what());
         }

@@ -109,14 +109,17 @@ Revision Inspector::revisionWith(NodeId node) const {
 const ModelCost* Inspector::costAt(const Revision& revision) {
     if (std::exchange(m_counted, revision) == revision) return m_cost.get();
     m_cost = nullptr;
-    m_job.replace([revision](const Progress&) { return std::make_shared<const ModelCost>(costOf(revision, PeakMemory::LeftUnknown)); },
-                  [this](std::shared_ptr<const ModelCost> cost) {
-                      m_cost = std::move(cost);
-                      invalidate();
-                  },
-                  [this](const QString& cause) {
-                      emit m_workspace.requests.reportFailure(tr("Could not count the cost"), cause);
-                  });
+    m_job.replace(
+        [revision](const Progress&) {
+            return std::make_shared<const ModelCost>(costOf(revision, PeakMemory::LeftUnknown));
+        },
+        [this](std::shared_ptr<const ModelCost> cost) {
+            m_cost = std::move(cost);
+            invalidate();
+        },
+        [this](const QString& cause) {
+            emit m_workspace.requests.reportFailure(tr("Could not count the cost"), cause);
+        });
     return nullptr;
 }
 

@@ -22,7 +22,8 @@ RowOutline::RowOutline(std::string_view text) : type(text.substr(0, text.find('(
     for (const std::string& item : itemsOfOutline(inside.substr(std::min(semicolon + 2, inside.size())))) {
         const std::size_t equals = item.find('=');
         const Location location = attribute(item.substr(0, equals));
-        attributes.push_back(equals == item.npos ? location.optional() : location.orDefault(item.substr(equals + 1).c_str()));
+        attributes.push_back(equals == item.npos ? location.optional()
+                                                 : location.orDefault(item.substr(equals + 1).c_str()));
     }
     if (const std::size_t arrow = text.find("->"); arrow != text.npos)
         outputs = itemsOfOutline(text.substr(std::min(arrow + 3, text.size())));
@@ -42,10 +43,11 @@ Row<Composite> bindComposite(Dialect& dialect, const RowOutline& outline, Compos
     row.inputs(ports).outputs(portsNamed(outline.outputs)).readOnly();
     row.custom([](NodeReader& reader, Composite& op) { op.portCount = reader.node().portCount(); });
     for (const Location& location : outline.attributes)
-        binding.fields.push_back({location, [location](NodeReader& reader, void* family) {
-                                      if (AttributeValue value = detail::spellingAt(reader, location); value.index() != 0)
-                                          static_cast<Composite*>(family)->attributes.emplace_back(location.name, std::move(value));
-                                  }});
+        binding.fields.push_back(
+            {location, [location](NodeReader& reader, void* family) {
+                 if (AttributeValue value = detail::spellingAt(reader, location); value.index() != 0)
+                     static_cast<Composite*>(family)->attributes.emplace_back(location.name, std::move(value));
+             }});
     return row;
 }
 

@@ -90,7 +90,8 @@ public:
             constants.push_back(input ? m_values[input.index()].weight : nullptr);
         if (const WeightPtr weight = foldedLazily(application.op, ports, constants))
             return {addValue(factOfWeight(*weight), weight)};
-        if (const Tensor* sizes = ports.outputCount() == 1 ? ports.output().exact() : nullptr) return {constant(*sizes)};
+        if (const Tensor* sizes = ports.outputCount() == 1 ? ports.output().exact() : nullptr)
+            return {constant(*sizes)};
         return application.mayBeLowered ? translated(application, ports) : asOneNode(application, ports);
     }
 

@@ -1,8 +1,8 @@
+#include "core/formats/onnx/blocked_channels.h"
 #include "core/formats/onnx/dialect.h"
 #include "core/formats/onnx/graph_reader.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/schema.h"
-#include "core/formats/onnx/blocked_channels.h"
 
 namespace graphstep::onnx {
 namespace {

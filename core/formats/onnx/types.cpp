@@ -13,7 +13,7 @@ constexpr DType dtypesByOnnxCode[] = {
     DType::Float16,        DType::Float64,  DType::UInt32,       DType::UInt64,         DType::Complex64,
     DType::Complex128,     DType::BFloat16, DType::Float8E4M3FN, DType::Float8E4M3FNUZ, DType::Float8E5M2,
     DType::Float8E5M2FNUZ, DType::UInt4,    DType::Int4,         DType::Float4E2M1,     DType::Float8E8M0,
-    DType::UInt2,          DType::Int2, DType::Float6E2M3, DType::Float6E3M2,
+    DType::UInt2,          DType::Int2,     DType::Float6E2M3,   DType::Float6E3M2,
 };
 
 /// Exporters write these for a size that they do not know, so two of them need not be equal.
@@ -120,7 +120,8 @@ wire::Message Types::write(const Fact& fact, std::string_view previous) const {
                                    : type.message(kind, wire::Message().message(tensor_type_field::Element, element));
     };
     // No fact describes a list of maps, which is what ZipMap gives.
-    if (const std::string_view item = wire::bytesAt(wire::bytesAt(previous, type_field::Sequence), tensor_type_field::Element);
+    if (const std::string_view item =
+            wire::bytesAt(wire::bytesAt(previous, type_field::Sequence), tensor_type_field::Element);
         !wire::bytesAt(item, type_field::Map).empty())
         return type.message(type_field::Sequence, wire::Message().bytes(tensor_type_field::Element, item));
     if (!wire::bytesAt(previous, type_field::Optional).empty()) return around(type_field::Optional, write(fact));

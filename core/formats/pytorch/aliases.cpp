@@ -11,8 +11,8 @@ bool isAmong(std::string_view type, std::initializer_list<std::string_view> type
 
 /// These return their operand if it already is what they would make.
 bool mayReturnItsOperand(std::string_view type) {
-    return isAmong(type, {"alias", "detach", "lift_fresh", "positive", "resolve_conj", "resolve_neg", "contiguous", "to",
-                          "type_as", "dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout"});
+    return isAmong(type, {"alias", "detach", "lift_fresh", "positive", "resolve_conj", "resolve_neg", "contiguous",
+                          "to", "type_as", "dropout", "feature_dropout", "alpha_dropout", "feature_alpha_dropout"});
 }
 
 /// These copy if the strides do not allow a view.
@@ -22,9 +22,11 @@ bool onlyReshapes(std::string_view type) {
 }
 
 bool picksElements(std::string_view type) {
-    return isAmong(type, {"slice", "select", "narrow", "split", "split_with_sizes", "unsafe_split", "tensor_split", "chunk",
-                          "unsafe_chunk", "unbind", "permute", "transpose", "t", "numpy_T", "mT", "movedim", "moveaxis",
-                          "swapaxes", "swapdims", "expand", "expand_as", "broadcast_to", "diagonal", "unfold", "as_strided"});
+    return isAmong(type, {"slice",        "select",       "narrow",   "split",        "split_with_sizes",
+                          "unsafe_split", "tensor_split", "chunk",    "unsafe_chunk", "unbind",
+                          "permute",      "transpose",    "t",        "numpy_T",      "mT",
+                          "movedim",      "moveaxis",     "swapaxes", "swapdims",     "expand",
+                          "expand_as",    "broadcast_to", "diagonal", "unfold",       "as_strided"});
 }
 
 constexpr std::string_view viewWasWritten = "an operator wrote into a view of this tensor";
@@ -32,7 +34,8 @@ constexpr std::string_view viewWasWritten = "an operator wrote into a view of th
 }  // namespace
 
 bool writesInPlace(std::string_view type) {
-    return type.ends_with('_') && !type.starts_with("operator.") && (!type.starts_with("__") || type.starts_with("__i"));
+    return type.ends_with('_') && !type.starts_with("operator.") &&
+           (!type.starts_with("__") || type.starts_with("__i"));
 }
 
 TensorId Aliases::add(ValueId value) {
@@ -68,7 +71,8 @@ TensorId Aliases::addResult(NodeId node, int output, TensorId parent) {
 ValueId Aliases::read(TensorId tensor) {
     const std::size_t writes = m_tensors[root(tensor).index()].writes;
     std::vector<TensorId> stale;
-    for (TensorId id = tensor; m_tensors[id.index()].writes != writes; id = m_tensors[id.index()].parent) stale.push_back(id);
+    for (TensorId id = tensor; m_tensors[id.index()].writes != writes; id = m_tensors[id.index()].parent)
+        stale.push_back(id);
     for (const TensorId id : std::views::reverse(stale)) {
         Entry& view = m_tensors[id.index()];
         view.current = m_builder.repeat(view.node, m_tensors[view.parent.index()].current, view.output,
@@ -108,7 +112,8 @@ ValueId Aliases::writtenBack(const Entry& view, ValueId value) {
         return imply(type + "_scatter", std::move(inputs), node.source->attributes);
     }
     // The same view of the elements' positions tells where each written element goes.
-    const ValueId all = m_builder.imply("element_positions", {parent.current}, {}, name + "_positions", {}, viewWasWritten);
+    const ValueId all =
+        m_builder.imply("element_positions", {parent.current}, {}, name + "_positions", {}, viewWasWritten);
     const ValueId places = m_builder.repeat(view.node, all, view.output, name + "_places", {}, viewWasWritten);
     return imply("put", {parent.current, places, value});
 }

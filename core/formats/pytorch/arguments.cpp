@@ -23,7 +23,8 @@ ArgumentItem itemOfKind(std::string_view kind, const Json& json) {
     if (kind == "as_scalar_type") return {{}, dtypeOfCode(json.integer())};
     if (kind == "as_device") return {{}, json.textAt("type")};
     if (kind == "as_none") return {};
-    if (!kind.starts_with("as_sym_") && kind != "as_optional_tensor") return {{}, std::string(kind.substr(std::min<std::size_t>(3, kind.size())))};
+    if (!kind.starts_with("as_sym_") && kind != "as_optional_tensor")
+        return {{}, std::string(kind.substr(std::min<std::size_t>(3, kind.size())))};
     const Json& inner = soleMember(json);
     return itemOfKind(inner.key(), inner);
 }

@@ -52,7 +52,8 @@ void GraphBuilder::setContext(Strings scope, Metadata metadata) {
 
 ValueId GraphBuilder::imply(const std::string& type, std::vector<ValueId> inputs, std::vector<Attribute> attributes,
                             const std::string& name, TensorMeta result, std::string_view reason) {
-    Source source{.dialect = m_graph.dialect, .type = type, .attributes = std::move(attributes), .metadata = m_metadata};
+    Source source{
+        .dialect = m_graph.dialect, .type = type, .attributes = std::move(attributes), .metadata = m_metadata};
     source.metadata.emplace_back("added because", reason);
     const ValueId output = addValue(freeName(name), std::move(result));
     m_implied.push_back(addNode({.name = m_graph.value(output).name,
@@ -70,7 +71,8 @@ ValueId GraphBuilder::repeat(NodeId node, ValueId input, int index, const std::s
     again.source = std::make_shared<const Source>(std::move(source));
     again.inputs.front() = input;
     for (int place = 0; place < again.outputs.size(); ++place)
-        again.outputs[place] = place == index ? addValue(freeName(name), result) : addValue(freeName(name + "_unused"), {});
+        again.outputs[place] =
+            place == index ? addValue(freeName(name), result) : addValue(freeName(name + "_unused"), {});
     const ValueId output = again.outputs.at(index);
     again.name = m_graph.value(output).name;
     m_implied.push_back(addNode(std::move(again)));

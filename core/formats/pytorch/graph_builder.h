@@ -31,7 +31,8 @@ public:
     ValueId imply(const std::string& type, std::vector<ValueId> inputs, std::vector<Attribute> attributes,
                   const std::string& name, TensorMeta result, std::string_view reason);
     /// A node of the file once more, on another first input. Gives the output at `index`.
-    ValueId repeat(NodeId node, ValueId input, int index, const std::string& name, TensorMeta result, std::string_view reason);
+    ValueId repeat(NodeId node, ValueId input, int index, const std::string& name, TensorMeta result,
+                   std::string_view reason);
 
     Graph finish(const Dialect* rules);
 

@@ -35,7 +35,9 @@ Strings namesIn(const std::vector<Json>& arguments) {
 
 /// Restores a count of nesting when it goes out of scope.
 struct Deeper {
-    explicit Deeper(ReadingLimits& owner) : limits(owner) { requireAtMost(++limits.depth, "levels of nested graphs", maxNesting); }
+    explicit Deeper(ReadingLimits& owner) : limits(owner) {
+        requireAtMost(++limits.depth, "levels of nested graphs", maxNesting);
+    }
     ~Deeper() { --limits.depth; }
     ReadingLimits& limits;
 };
@@ -49,8 +51,11 @@ GraphReader::GraphReader(const Json& graph, ReadingLimits& limits) : m_limits(li
 
 TensorMeta GraphReader::metaOf(const std::string& name) const {
     if (const Json* meta = (*m_scope.graph)["tensor_values"].find(name)) return TensorMeta(*meta);
-    for (const auto& [table, dtype] : {std::pair("sym_int_values", DType::Int64), {"sym_bool_values", DType::Bool}, {"sym_float_values", DType::Float64}})
-        if (const Json* numbers = m_scope.graph->find(table); numbers && numbers->find(name)) return TensorMeta::scalar(dtype);
+    for (const auto& [table, dtype] : {std::pair("sym_int_values", DType::Int64),
+                                       {"sym_bool_values", DType::Bool},
+                                       {"sym_float_values", DType::Float64}})
+        if (const Json* numbers = m_scope.graph->find(table); numbers && numbers->find(name))
+            return TensorMeta::scalar(dtype);
     return {};
 }
 
@@ -72,7 +77,8 @@ void GraphReader::addInput(const Json& argument) {
 void GraphReader::addWeight(const std::string& name, WeightPtr weight, Metadata notes) {
     const ValueId id = m_builder.addValue(name, metaOf(name), Value::Kind::Weight);
     m_builder.graph().value(id).weight = std::move(weight);
-    m_builder.graph().value(id).source = std::make_shared<const Source>(Source{.dialect = "pytorch", .metadata = std::move(notes)});
+    m_builder.graph().value(id).source =
+        std::make_shared<const Source>(Source{.dialect = "pytorch", .metadata = std::move(notes)});
     define(name, m_aliases.add(id));
 }
 
@@ -89,15 +95,18 @@ void GraphReader::addRanges(const Json& constraints) {
         std::erase(key, ' ');
         Source check{.dialect = "pytorch", .type = "sym_constrain_range"};
         // Export takes every open size for at least 2, and the program then accepts 0 and 1 too.
-        if (range["min_val"].is(Json::Kind::Integer) && range["min_val"].integer() > 2) check.set("min", range["min_val"].integer());
+        if (range["min_val"].is(Json::Kind::Integer) && range["min_val"].integer() > 2)
+            check.set("min", range["min_val"].integer());
         if (range["max_val"].is(Json::Kind::Integer)) check.set("max", range["max_val"].integer());
         if (!places.contains(key) || check.attributes.empty()) continue;
         const auto [input, axis] = places.at(key);
         const std::string name = fmt::format("{}_size{}", m_builder.graph().value(input).name, axis);
         m_builder.setContext({"input ranges"}, {});
-        const ValueId size = m_builder.imply("sym_size", {input}, {{"dim", axis}}, name, TensorMeta::scalar(DType::Int64),
-                                             "the program was exported for a range of this size");
-        m_builder.addNode({.name = name + "_range", .inputs = {size}, .source = std::make_shared<const Source>(std::move(check))});
+        const ValueId size =
+            m_builder.imply("sym_size", {input}, {{"dim", axis}}, name, TensorMeta::scalar(DType::Int64),
+                            "the program was exported for a range of this size");
+        m_builder.addNode(
+            {.name = name + "_range", .inputs = {size}, .source = std::make_shared<const Source>(std::move(check))});
     }
 }
 
@@ -152,7 +161,8 @@ std::vector<ValueId> GraphReader::addResults(const Json& node, const PortList* p
     requireAtMost(names.size(), "outputs", maxPorts);
     std::vector<ValueId> results;
     for (const std::string& name : names) {
-        const PortSpec* port = ports ? ports->at(static_cast<int>(results.size()), static_cast<int>(names.size())) : nullptr;
+        const PortSpec* port =
+            ports ? ports->at(static_cast<int>(results.size()), static_cast<int>(names.size())) : nullptr;
         const bool isSpare = port && port->arity == PortSpec::Arity::Optional && name.find("_unused_") != name.npos;
         results.push_back(name.empty() || isSpare ? ValueId() : m_builder.addValue(name, metaOf(name)));
     }
@@ -190,7 +200,9 @@ void GraphReader::readOperator(const Json& node, Source source) {
         const bool overwrites = written && index == 0;
         if (overwrites) m_aliases.write(written, results[0]);
         const bool isDirect = m_builder.graph().value(results[index]).producer == id;
-        define(names[index], overwrites ? written : isDirect ? m_aliases.addResult(id, index, first) : m_aliases.add(results[index]));
+        define(names[index], overwrites ? written
+                             : isDirect ? m_aliases.addResult(id, index, first)
+                                        : m_aliases.add(results[index]));
     }
 }
 
@@ -214,7 +226,8 @@ bool GraphReader::readWrapped(const Json& node, std::string_view type) {
     std::swap(m_scope, inner);
     readNodes();
     std::vector<TensorId> results;
-    for (const std::string& name : namesIn(graph["outputs"].items())) results.push_back(name.empty() ? TensorId() : tensorNamed(name));
+    for (const std::string& name : namesIn(graph["outputs"].items()))
+        results.push_back(name.empty() ? TensorId() : tensorNamed(name));
     std::swap(m_scope, inner);
     const Strings names = namesIn(node["outputs"].items());
     for (std::size_t index = 0; index < std::min(names.size(), results.size()); ++index) {
@@ -253,7 +266,8 @@ Region GraphReader::readSubgraph(const Json& argument, const std::vector<ValueId
         for (const ValueId id : *ids) graph.value(id).stored.shape.reset();
     inner.readNodes();
     for (const Json& output : json["outputs"].items()) inner.addOutput(output);
-    graph.outputs.insert(graph.outputs.end(), graph.inputs.end() - static_cast<std::ptrdiff_t>(passedOn), graph.inputs.end());
+    graph.outputs.insert(graph.outputs.end(), graph.inputs.end() - static_cast<std::ptrdiff_t>(passedOn),
+                         graph.inputs.end());
     region.graph = std::make_shared<const Graph>(inner.finish());
     return region;
 }
@@ -271,7 +285,8 @@ void GraphReader::readControlFlow(const Json& node, Source source) {
         std::vector<ValueId>& values = lists.emplace_back();
         for (const ArgumentItem& item : argumentOf({}, input["arg"]).items)
             if (item.value || isNumber(item.literal))
-                values.push_back(item.value ? item.value : m_builder.addConstant(made.name + ".operand", toTensor(item.literal)));
+                values.push_back(item.value ? item.value
+                                            : m_builder.addConstant(made.name + ".operand", toTensor(item.literal)));
         made.inputs.insert(made.inputs.end(), values.begin(), values.end());
     }
     const auto is = [&](std::string_view type, std::size_t bodyCount, std::size_t listCount) {
@@ -285,7 +300,8 @@ void GraphReader::readControlFlow(const Json& node, Source source) {
         source.set("cond_fn", readSubgraph(*bodies[0], {}));
         source.set("body_fn", readSubgraph(*bodies[1], {}, lists[1].size()));
         for (const ValueId passed : lists[1])
-            made.outputs.push_back(m_builder.addValue(m_builder.graph().value(passed).name + "_after", m_builder.meta(passed)));
+            made.outputs.push_back(
+                m_builder.addValue(m_builder.graph().value(passed).name + "_after", m_builder.meta(passed)));
     } else if (is("scan", 1, 3) || is("map_impl", 1, 2)) {
         source.set("body", readSubgraph(*bodies[0], lists.back()));
         source.set("scanned_inputs", static_cast<std::int64_t>(lists[lists.size() - 2].size()));

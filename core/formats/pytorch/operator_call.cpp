@@ -37,9 +37,11 @@ OperatorCall::OperatorCall(GraphBuilder& builder, Source source)
 void OperatorCall::describeStorage(const TensorMeta& operand, const TensorMeta& owner) {
     const std::string& type = m_source.type;
     if (type == "sym_is_contiguous") m_source.set("is_contiguous", operand.isContiguous());
-    if ((type == "as_strided" || type == "sym_storage_offset") && operand.offset) m_source.set("own_offset", *operand.offset);
+    if ((type == "as_strided" || type == "sym_storage_offset") && operand.offset)
+        m_source.set("own_offset", *operand.offset);
     const std::optional<Ints> order = owner.storageOrder();
-    if ((type == "as_strided" || type == "as_strided_scatter" || type == "sym_stride") && order && (owner.offset == 0 || type == "sym_stride"))
+    if ((type == "as_strided" || type == "as_strided_scatter" || type == "sym_stride") && order &&
+        (owner.offset == 0 || type == "sym_stride"))
         m_source.set("storage_order", *order);
 }
 
@@ -51,7 +53,8 @@ DType OperatorCall::promotedType(const std::vector<ValueId>& outputs) const {
     for (const Argument& argument : m_arguments)
         for (const ArgumentItem& item : argument.items) {
             if (!m_schema->promotes(argument.name) || (!item.value && !isNumber(item.literal))) continue;
-            const TensorMeta meta = item.value ? m_builder.meta(item.value) : TensorMeta::scalar(toTensor(item.literal).dtype());
+            const TensorMeta meta =
+                item.value ? m_builder.meta(item.value) : TensorMeta::scalar(toTensor(item.literal).dtype());
             DType& common = byClass[meta.isNumber ? 2 : meta.fact.rank() == 0 ? 1 : 0];
             common = widerOf(common, meta.fact.dtype);
         }
@@ -59,20 +62,23 @@ DType OperatorCall::promotedType(const std::vector<ValueId>& outputs) const {
     if (hasTensor && byClass[2] == DType::Float64) byClass[2] = DType::Float32;
     DType common = DType::Unknown;
     for (const DType dtype : byClass)
-        if (dtype != DType::Unknown && (common == DType::Unknown || kindOfType(dtype) > kindOfType(common))) common = dtype;
+        if (dtype != DType::Unknown && (common == DType::Unknown || kindOfType(dtype) > kindOfType(common)))
+            common = dtype;
     return common;
 }
 
 ValueId OperatorCall::converted(const ArgumentItem& item, const std::string& port, DType dtype) {
     if (!item.value) {
         const Tensor literal = toTensor(item.literal);
-        return m_builder.addConstant(fmt::format("{}.{}", m_name, port), dtype == DType::Unknown ? literal : literal.cast(dtype));
+        return m_builder.addConstant(fmt::format("{}.{}", m_name, port),
+                                     dtype == DType::Unknown ? literal : literal.cast(dtype));
     }
     TensorMeta meta = m_builder.meta(item.value);
     if (dtype == DType::Unknown || meta.fact.dtype == DType::Unknown || std::exchange(meta.fact.dtype, dtype) == dtype)
         return item.value;
-    return m_builder.imply("_to_copy", {item.value}, {{"dtype", dtype}}, fmt::format("{}_as_{}", item.name, nameOf(dtype)),
-                           std::move(meta), "PyTorch converts this operand to the type in which the operator computes");
+    return m_builder.imply("_to_copy", {item.value}, {{"dtype", dtype}},
+                           fmt::format("{}_as_{}", item.name, nameOf(dtype)), std::move(meta),
+                           "PyTorch converts this operand to the type in which the operator computes");
 }
 
 ValueId OperatorCall::sizeList(const Argument& argument) {
@@ -84,7 +90,8 @@ ValueId OperatorCall::sizeList(const Argument& argument) {
         sizes.push_back(converted(item, fmt::format("{}{}", argument.name, sizes.size()), DType::Int64));
     TensorMeta list;
     list.fact = Fact::of(DType::Int64, {std::ssize(sizes)});
-    return m_builder.imply("size_list", std::move(sizes), {}, name, std::move(list), "the argument holds computed sizes");
+    return m_builder.imply("size_list", std::move(sizes), {}, name, std::move(list),
+                           "the argument holds computed sizes");
 }
 
 std::vector<ValueId> OperatorCall::inputsFor(const Argument& argument, const PortSpec& port, DType promoted) {
@@ -94,12 +101,16 @@ std::vector<ValueId> OperatorCall::inputsFor(const Argument& argument, const Por
     if (!argument.isList && !isSet(argument.items[0])) return {};
     const DType dtype = m_schema->promotes(port.name) ? promoted : DType::Unknown;
     if (port.arity != PortSpec::Arity::Group) {
-        const bool isTensor = !argument.isList && argument.items[0].value && m_builder.meta(argument.items[0].value).fact.rank() > 0;
+        const bool isTensor =
+            !argument.isList && argument.items[0].value && m_builder.meta(argument.items[0].value).fact.rank() > 0;
         const bool listsSizes = argument.isList || (m_schema->takesList(port.name) && !isTensor);
-        if (m_schema->lengths.contains(port.name)) m_source.set(m_schema->lengths.at(port.name), std::ssize(argument.items));
+        if (m_schema->lengths.contains(port.name))
+            m_source.set(m_schema->lengths.at(port.name), std::ssize(argument.items));
         return {listsSizes ? sizeList(argument) : converted(argument.items[0], port.name, dtype)};
     }
-    const auto isEmptyList = [&](const ArgumentItem& item) { return item.value && m_builder.meta(item.value).fact.shape == Shape{0}; };
+    const auto isEmptyList = [&](const ArgumentItem& item) {
+        return item.value && m_builder.meta(item.value).fact.shape == Shape{0};
+    };
     const bool skipsEmptyLists = m_schema == schemaOf("cat") && !std::ranges::all_of(argument.items, isEmptyList);
     std::vector<ValueId> members;
     Ints places;
@@ -146,7 +157,8 @@ NodeId OperatorCall::finish(const std::string& name, std::vector<ValueId> output
         for (const ArgumentItem& item : argument.items)
             if (item.value) others.push_back(item.value);
         // No row reads this attribute, so the node is shown and not run.
-        if (m_schema && !others.empty() && !m_source.find(argument.name) && std::ranges::any_of(argument.items, [](const ArgumentItem& item) { return bool(item.value); }))
+        if (m_schema && !others.empty() && !m_source.find(argument.name) &&
+            std::ranges::any_of(argument.items, [](const ArgumentItem& item) { return bool(item.value); }))
             m_source.set("computed " + argument.name, true);
     }
     Node node{.name = name, .outputs = std::move(outputs)};
@@ -167,16 +179,21 @@ NodeId OperatorCall::finish(const std::string& name, std::vector<ValueId> output
 
 NodeId OperatorCall::addWithBatchAxis(Node node) {
     const std::vector<Attribute> firstAxis{{"dim", std::int64_t{0}}};
-    node.inputs[0] = m_builder.imply("unsqueeze", {node.inputs[0]}, firstAxis, m_name + "_input", {}, "the operand has no batch axis");
+    node.inputs[0] = m_builder.imply("unsqueeze", {node.inputs[0]}, firstAxis, m_name + "_input", {},
+                                     "the operand has no batch axis");
     const std::vector<ValueId> results = node.outputs;
     for (ValueId& output : node.outputs)
         if (output) output = m_builder.addValue(m_builder.graph().value(output).name + "_batched", {});
     const std::vector<ValueId> batched = node.outputs;
     const NodeId id = m_builder.addNode(std::move(node));
-    const auto squeeze = std::make_shared<const Source>(Source{.dialect = "pytorch", .type = "squeeze", .attributes = firstAxis});
+    const auto squeeze =
+        std::make_shared<const Source>(Source{.dialect = "pytorch", .type = "squeeze", .attributes = firstAxis});
     for (std::size_t index = 0; index < results.size(); ++index)
         if (results[index])
-            m_builder.addNode({.name = m_name + "_unbatched", .inputs = {batched[index]}, .outputs = {results[index]}, .source = squeeze});
+            m_builder.addNode({.name = m_name + "_unbatched",
+                               .inputs = {batched[index]},
+                               .outputs = {results[index]},
+                               .source = squeeze});
     return id;
 }
 

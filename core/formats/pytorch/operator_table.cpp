@@ -25,14 +25,22 @@ bool takeMark(std::string& port, std::string_view mark) {
 
 /// These say where a tensor lives or how gradients are taken, and never change a number.
 bool isPlacement(std::string_view attribute) {
-    constexpr std::string_view names[] = {"layout", "device", "pin_memory", "memory_format", "non_blocking", "copy", "implicit", "cudnn_enable", "cudnn_enabled", "sparse_grad", "sparse", "scale_grad_by_freq"};
+    constexpr std::string_view names[] = {"layout",        "device",      "pin_memory", "memory_format",
+                                          "non_blocking",  "copy",        "implicit",   "cudnn_enable",
+                                          "cudnn_enabled", "sparse_grad", "sparse",     "scale_grad_by_freq"};
     return std::ranges::count(names, attribute) > 0;
 }
 
 void addControlFlow(OperatorTable& table) {
-    table.bind<If>("cond(pred) -> results*").field(&If::thenBranch, attribute("true_fn")).field(&If::elseBranch, attribute("false_fn"));
-    table.bind<While>("while_loop(state*) -> results*").field(&While::condition, attribute("cond_fn")).field(&While::body, attribute("body_fn"));
-    table.bind<Scan>("scan|map_impl(state_and_scanned*) -> results*").field(&Scan::body, attribute("body")).field(&Scan::scannedInputs, attribute("scanned_inputs"));
+    table.bind<If>("cond(pred) -> results*")
+        .field(&If::thenBranch, attribute("true_fn"))
+        .field(&If::elseBranch, attribute("false_fn"));
+    table.bind<While>("while_loop(state*) -> results*")
+        .field(&While::condition, attribute("cond_fn"))
+        .field(&While::body, attribute("body_fn"));
+    table.bind<Scan>("scan|map_impl(state_and_scanned*) -> results*")
+        .field(&Scan::body, attribute("body"))
+        .field(&Scan::scannedInputs, attribute("scanned_inputs"));
 }
 
 const OperatorTable& operatorTable() {
@@ -45,7 +53,10 @@ const OperatorTable& operatorTable() {
 OperatorTable::OperatorTable() {
     dialect.isAnnotation = isPlacement;
     dialect.wraps = true;
-    for (const auto add : {addPointwiseOperators, addNumberOperators, addCreationOperators, addMovementOperators, addIndexingOperators, addReductionOperators, addProductOperators, addWindowOperators, addResamplingOperators, addNormalizationOperators, addSequenceOperators, addGradientOperators, addControlFlow})
+    for (const auto add :
+         {addPointwiseOperators, addNumberOperators, addCreationOperators, addMovementOperators, addIndexingOperators,
+          addReductionOperators, addProductOperators, addWindowOperators, addResamplingOperators,
+          addNormalizationOperators, addSequenceOperators, addGradientOperators, addControlFlow})
         add(*this);
 }
 
@@ -87,7 +98,8 @@ void OperatorTable::addAliases(const std::string& type) {
 Row<Composite> OperatorTable::define(std::string_view outline, Category category, const char* sentence,
                                      void (*lower)(CompositeCall&), bool isRandom) {
     const RowOutline plain = declare(outline);
-    Row<Composite> row = bindComposite(dialect, plain, {.sentence = sentence, .category = category, .lower = lower, .isRandom = isRandom});
+    Row<Composite> row = bindComposite(
+        dialect, plain, {.sentence = sentence, .category = category, .lower = lower, .isRandom = isRandom});
     addAliases(plain.type);
     return row;
 }

@@ -8,7 +8,9 @@ namespace graphstep::pytorch {
 struct OperatorSchema {
     bool promotes(const std::string& port) const { return std::ranges::count(promoted, port) > 0; }
     bool takesList(const std::string& port) const { return std::ranges::count(lists, port) > 0; }
-    std::string portOf(const std::string& argument) const { return renamed.contains(argument) ? renamed.at(argument) : argument; }
+    std::string portOf(const std::string& argument) const {
+        return renamed.contains(argument) ? renamed.at(argument) : argument;
+    }
 
     PortList inputs;
     PortList outputs;
@@ -46,10 +48,12 @@ public:
         Binding& binding = dialect.addBinding(plain.type);
         for (const Location& ignored : plain.attributes) binding.ignoredAttributes.push_back(ignored.name);
         addAliases(plain.type);
-        return Row<Family>(binding, std::move(preset)).inputs(portsNamed(plain.inputs)).outputs(portsNamed(plain.outputs));
+        return Row<Family>(binding, std::move(preset))
+            .inputs(portsNamed(plain.inputs))
+            .outputs(portsNamed(plain.outputs));
     }
-    Row<Composite> define(std::string_view outline, Category category, const char* sentence, void (*lower)(CompositeCall&),
-                          bool isRandom = false);
+    Row<Composite> define(std::string_view outline, Category category, const char* sentence,
+                          void (*lower)(CompositeCall&), bool isRandom = false);
     /// That of the last row.
     OperatorSchema& schema() { return *m_last; }
 

@@ -41,7 +41,8 @@ void readOutputs(GraphReader& reader, const Json& module) {
     const std::vector<Json>& specs = module["signature"]["output_specs"].items();
     for (const bool isResult : {true, false})
         for (std::size_t index = 0; index < std::min(outputs.size(), specs.size()); ++index)
-            if (const std::string& kind = soleMember(specs[index]).key(); kind != "token" && (kind == "user_output") == isResult)
+            if (const std::string& kind = soleMember(specs[index]).key();
+                kind != "token" && (kind == "user_output") == isResult)
                 reader.addOutput(outputs[index]);
 }
 
@@ -62,7 +63,8 @@ void readProgram(Model& model, const Json& program, StoredWeights& weights, cons
     model.metadata = {{"producer", "torch.export"},
                       {"producer version", program.textAt("torch_version")},
                       {"schema version", fmt::format("{}.{}", knownSchema, version["minor"].integer())}};
-    if (!weights.whyMissing().empty()) model.warnings.push_back(fmt::format("Weights are missing: {}.", weights.whyMissing()));
+    if (!weights.whyMissing().empty())
+        model.warnings.push_back(fmt::format("Weights are missing: {}.", weights.whyMissing()));
 }
 
 }  // namespace
@@ -85,12 +87,14 @@ void readExportedProgram(Model& model, const LoadOptions& options, const Progres
     const ZipReader archive(model.record);
     const auto programs = pytorch::programsIn(archive);
     if (programs.empty())
-        throw Error("it holds no exported program, only code that AOTInductor compiled; save the program with torch.export.save");
+        throw Error("it holds no exported program, only code that AOTInductor compiled; save the program with "
+                    "torch.export.save");
     const auto names = std::views::keys(programs);
     const std::string& name = choosePart(model, {"program", {names.begin(), names.end()}}, options.part);
     const ZipReader::Entry& entry = *programs.at(name);
     const std::size_t rootLength = entry.name.rfind("models/");
-    pytorch::StoredWeights weights(archive, rootLength == std::string::npos ? "" : entry.name.substr(0, rootLength), name);
+    pytorch::StoredWeights weights(archive, rootLength == std::string::npos ? "" : entry.name.substr(0, rootLength),
+                                   name);
     pytorch::readProgram(model, pytorch::Json::parse(archive.read(entry).text()), weights, progress);
 }
 

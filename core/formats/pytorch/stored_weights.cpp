@@ -60,9 +60,10 @@ WeightPtr StoredWeights::find(const std::string& name, const TensorMeta& declare
     const std::optional<Extents> extents = declared.fact.extents();
     if (!extents) throw Error("the weight '{}' has no fixed shape", name);
     elementCount(*extents);
-    std::string missing = m_indexes.empty() ? "torch before 2.9 pickles the weights, and graphstep never reads a pickle. "
-                                              "Save the program with torch 2.9 or later"
-                                            : fmt::format("the archive has no data for '{}'", name);
+    std::string missing = m_indexes.empty()
+                              ? "torch before 2.9 pickles the weights, and graphstep never reads a pickle. "
+                                "Save the program with torch 2.9 or later"
+                              : fmt::format("the archive has no data for '{}'", name);
     for (const auto& [folder, index] : m_indexes) {
         const Json* entry = index["config"].find(name);
         if (!entry) continue;
@@ -84,8 +85,9 @@ WeightPtr StoredWeights::find(const std::string& name, const TensorMeta& declare
 WeightPtr StoredWeights::stored(const std::string& path, const TensorMeta& meta) {
     const ZipReader::Entry* entry = m_archive.find(path);
     if (!entry || meta.fact.dtype == DType::Unknown || !meta.fact.extents()) return nullptr;
-    WeightPtr& weight = m_views[fmt::format("{} {} {} {} {}", path, nameOf(meta.fact.dtype), extentsText(meta.exampleSizes),
-                                            extentsText(meta.exampleStrides), meta.offset.value_or(-1))];
+    WeightPtr& weight =
+        m_views[fmt::format("{} {} {} {} {}", path, nameOf(meta.fact.dtype), extentsText(meta.exampleSizes),
+                            extentsText(meta.exampleStrides), meta.offset.value_or(-1))];
     if (weight) return weight;
     const auto [storage, isNew] = m_storages.try_emplace(path);
     if (isNew) {

@@ -44,7 +44,8 @@ private:
         m_rest.remove_prefix(1);
         if (!isSymbol) return numberSpelled<std::int64_t>(word) ? Dim(*numberSpelled<std::int64_t>(word)) : Dim();
         // Only `s` and a number is a size of an input. Inference names those that depend on data itself.
-        const bool isOfInput = word.size() > 3 && word.starts_with("'s") && numberSpelled<std::uint64_t>(word.substr(2, word.size() - 3));
+        const bool isOfInput =
+            word.size() > 3 && word.starts_with("'s") && numberSpelled<std::uint64_t>(word.substr(2, word.size() - 3));
         return isOfInput ? Dim::symbol(word.substr(1, word.size() - 2)) : Dim();
     }
 
@@ -78,8 +79,10 @@ std::int64_t exampleOf(const Json& size) {
 
 DType dtypeOfCode(std::int64_t code) {
     using enum DType;
-    constexpr DType first[] = {Unknown, UInt8, Int8, Int16, Int32, Int64, Float16, Float32, Float64, Unknown, Complex64, Complex128, Bool, BFloat16};
-    constexpr DType later[] = {UInt16, Float8E4M3FN, Float8E5M2, Float8E4M3FNUZ, Float8E5M2FNUZ, Float8E8M0, UInt32, UInt64};
+    constexpr DType first[] = {Unknown, UInt8,   Int8,    Int16,     Int32,      Int64, Float16,
+                               Float32, Float64, Unknown, Complex64, Complex128, Bool,  BFloat16};
+    constexpr DType later[] = {UInt16,         Float8E4M3FN, Float8E5M2, Float8E4M3FNUZ,
+                               Float8E5M2FNUZ, Float8E8M0,   UInt32,     UInt64};
     constexpr std::int64_t laterStart = 28;
     if (code >= 0 && code < std::ssize(first)) return first[code];
     return code >= laterStart && code < laterStart + std::ssize(later) ? later[code - laterStart] : Unknown;

@@ -38,7 +38,8 @@ std::string_view takeBytes(std::string_view& bytes, std::uint64_t count) {
 }
 
 /// `handle` is a block's offset and size. Each key is stored as what it adds to a prefix of the one before.
-void forEachTableEntry(const SharedBytes& file, std::string_view handle, const std::function<void(const std::string&, std::string_view)>& visit) {
+void forEachTableEntry(const SharedBytes& file, std::string_view handle,
+                       const std::function<void(const std::string&, std::string_view)>& visit) {
     constexpr std::size_t longestKey = 4096;
     const std::uint64_t offset = takeVarint(handle);
     const SharedBytes block = file.part(offset, takeVarint(handle));
@@ -63,7 +64,8 @@ public:
     std::map<std::string, WeightPtr> read() && {
         constexpr std::size_t footerSize = 48;
         const SharedBytes index = mapped("variables.index");
-        if (index.bytes.size() < footerSize || !index.text().ends_with("\x57\xFB\x80\x8B\x24\x75\x47\xDB")) throw Error("variables.index is truncated, or is no index");
+        if (index.bytes.size() < footerSize || !index.text().ends_with("\x57\xFB\x80\x8B\x24\x75\x47\xDB"))
+            throw Error("variables.index is truncated, or is no index");
         std::string_view footer = index.text().substr(index.bytes.size() - footerSize);
         takeVarint(footer);
         takeVarint(footer);
@@ -84,7 +86,8 @@ private:
     void add(const std::string& key, std::string_view entry) {
         requireAtMost(++m_entries, "tensors", maxNodes);
         if (key.empty()) {
-            if (wire::integerAt(entry, bundle_header_field::BigEndian) != 0) throw Error("it was saved on a big-endian machine");
+            if (wire::integerAt(entry, bundle_header_field::BigEndian) != 0)
+                throw Error("it was saved on a big-endian machine");
             m_shardCount = wire::integerAt(entry, bundle_header_field::Shards);
             return;
         }
@@ -93,9 +96,12 @@ private:
         const auto extents = Fact{.shape = readShape(wire::bytesAt(entry, bundle_field::Shape))}.extents();
         if (byteSize(dtype) == 0 || !extents || !wire::bytesAt(entry, bundle_field::Slices).empty()) return;
         const std::int64_t shard = wire::integerAt(entry, bundle_field::Shard);
-        if (!m_shards.contains(shard)) m_shards[shard] = mapped(fmt::format("variables.data-{:05}-of-{:05}", shard, m_shardCount));
-        const SharedBytes bytes = m_shards[shard].part(wire::integerAt(entry, bundle_field::Offset), packedSize(dtype, *extents));
-        m_tensors[key] = std::make_shared<const Weight>(Weight{dtype, *extents, [=] { return fromPacked(dtype, *extents, bytes); }});
+        if (!m_shards.contains(shard))
+            m_shards[shard] = mapped(fmt::format("variables.data-{:05}-of-{:05}", shard, m_shardCount));
+        const SharedBytes bytes =
+            m_shards[shard].part(wire::integerAt(entry, bundle_field::Offset), packedSize(dtype, *extents));
+        m_tensors[key] =
+            std::make_shared<const Weight>(Weight{dtype, *extents, [=] { return fromPacked(dtype, *extents, bytes); }});
     }
 
     std::filesystem::path m_model;

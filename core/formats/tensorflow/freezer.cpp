@@ -39,7 +39,8 @@ std::vector<bool> nodesNeededFor(const Graph& graph, const std::vector<ValueId>&
 
 bool updatesVariable(const Node& node) {
     const std::string& type = node.source->type;
-    if (type.starts_with("Assign") || (type.starts_with("Resource") && !type.starts_with("ResourceGather"))) return true;
+    if (type.starts_with("Assign") || (type.starts_with("Resource") && !type.starts_with("ResourceGather")))
+        return true;
     return std::ranges::any_of(node.source->regions(), [](const auto& region) {
         const Graph& inner = *region.second.graph;
         return std::ranges::any_of(inner.nodes(), [&](NodeId id) { return updatesVariable(inner.node(id)); });
@@ -51,7 +52,8 @@ public:
     Freezer(const Graph& whole, const SignaturePorts& ports, const std::map<ValueId, WeightPtr>& variables) {
         m_graph.dialect = whole.dialect;
         FrozenValues values;
-        for (const auto& [name, id] : ports.inputs) values[id] = {m_graph.addInput(freeName(name), whole.value(id).stored)};
+        for (const auto& [name, id] : ports.inputs)
+            values[id] = {m_graph.addInput(freeName(name), whole.value(id).stored)};
         Strings outputNames;
         std::vector<ValueId> results;
         for (const auto& [name, id] : ports.outputs) {
@@ -69,7 +71,8 @@ public:
 
     Graph finish(const Dialect* rules) && {
         std::set<ValueId> read;
-        for (const NodeId id : m_graph.nodes()) read.insert(m_graph.node(id).inputs.begin(), m_graph.node(id).inputs.end());
+        for (const NodeId id : m_graph.nodes())
+            read.insert(m_graph.node(id).inputs.begin(), m_graph.node(id).inputs.end());
         for (const auto& [variable, value] : m_held) m_graph.value(variable).removed = !read.contains(variable);
         bindGraph(m_graph, rules);
         return std::move(m_graph);
@@ -82,17 +85,23 @@ private:
         return name;
     }
 
-    ValueId current(const FrozenValue& frozen) const { return frozen.isHandle ? m_held.at(frozen.value) : frozen.value; }
+    ValueId current(const FrozenValue& frozen) const {
+        return frozen.isHandle ? m_held.at(frozen.value) : frozen.value;
+    }
 
     ValueId addPlain(const std::string& type, const std::string& name, std::vector<ValueId> inputs) {
         const ValueId result = m_graph.addValue({.name = name});
-        m_graph.addNode({.name = name, .inputs = std::move(inputs), .outputs = {result}, .source = std::make_shared<const Source>(Source{.dialect = m_graph.dialect, .type = type})});
+        m_graph.addNode({.name = name,
+                         .inputs = std::move(inputs),
+                         .outputs = {result},
+                         .source = std::make_shared<const Source>(Source{.dialect = m_graph.dialect, .type = type})});
         return result;
     }
 
     /// A value that is read before its node is copied, as around a loop, gets its id now.
     FrozenValue frozen(const Graph& graph, ValueId id, FrozenValues& values) {
-        if (id && !values.contains(id)) values[id] = {m_graph.addValue({.name = graph.value(id).name, .stored = graph.value(id).stored})};
+        if (id && !values.contains(id))
+            values[id] = {m_graph.addValue({.name = graph.value(id).name, .stored = graph.value(id).stored})};
         return id ? values.at(id) : FrozenValue();
     }
 
@@ -106,7 +115,9 @@ private:
         }
         const bool adds = type == "AssignAddVariableOp";
         if (inputs.size() != 2 || (type != "AssignVariableOp" && !adds && type != "AssignSubVariableOp")) return false;
-        m_held[inputs[0].value] = type == "AssignVariableOp" ? current(inputs[1]) : addPlain(adds ? "AddV2" : "Sub", freeName(node.name), {current(inputs[0]), current(inputs[1])});
+        m_held[inputs[0].value] = type == "AssignVariableOp" ? current(inputs[1])
+                                                             : addPlain(adds ? "AddV2" : "Sub", freeName(node.name),
+                                                                        {current(inputs[0]), current(inputs[1])});
         return true;
     }
 
@@ -115,11 +126,14 @@ private:
         for (const FrozenValue& input : inputs) {
             if (!input.isHandle) continue;
             WeightPtr& weight = m_graph.value(input.value).weight;
-            weight = std::make_shared<const Weight>(Weight{weight->dtype, weight->extents, nullptr, fmt::format("'{}' updates it in a way that graphstep does not follow", node.name)});
+            weight = std::make_shared<const Weight>(
+                Weight{weight->dtype, weight->extents, nullptr,
+                       fmt::format("'{}' updates it in a way that graphstep does not follow", node.name)});
         }
     }
 
-    NodeId copyNode(const Graph& graph, const Node& node, const std::vector<FrozenValue>& inputs, FrozenValues& values) {
+    NodeId copyNode(const Graph& graph, const Node& node, const std::vector<FrozenValue>& inputs,
+                    FrozenValues& values) {
         if (updatesVariable(node)) forgetVariablesOf(node, inputs);
         Source source = *node.source;
         source.record = {};
@@ -136,7 +150,8 @@ private:
     }
 
     /// Replaces a call by its function's nodes, and drops what only wraps a function's results.
-    bool dissolve(const Graph& graph, const Node& node, const std::vector<FrozenValue>& inputs, FrozenValues& values, bool isFunction) {
+    bool dissolve(const Graph& graph, const Node& node, const std::vector<FrozenValue>& inputs, FrozenValues& values,
+                  bool isFunction) {
         const std::string& type = node.source->type;
         if (isFunction && type == "NoOp") return true;
         if (type == "Identity" && inputs.size() == 1 && node.outputs.size() == 1 && !values.contains(node.outputs[0]) &&
@@ -150,16 +165,20 @@ private:
         FrozenValues arguments;
         for (std::size_t index = 0; index < inputs.size(); ++index) arguments[body.inputs[index]] = inputs[index];
         const std::vector<FrozenValue> results = copy(body, body.outputs, std::move(arguments), true);
-        for (std::size_t index = 0; index < std::min(results.size(), node.outputs.size()); ++index) values[node.outputs[index]] = results[index];
+        for (std::size_t index = 0; index < std::min(results.size(), node.outputs.size()); ++index)
+            values[node.outputs[index]] = results[index];
         return true;
     }
 
     /// A function runs whole, since its effects count even if no result waits for them.
-    std::vector<FrozenValue> copy(const Graph& graph, const std::vector<ValueId>& results, FrozenValues values, bool isFunction) {
-        const std::vector<bool> needed = isFunction ? std::vector(graph.nodeCount(), true) : nodesNeededFor(graph, results, values);
+    std::vector<FrozenValue> copy(const Graph& graph, const std::vector<ValueId>& results, FrozenValues values,
+                                  bool isFunction) {
+        const std::vector<bool> needed =
+            isFunction ? std::vector(graph.nodeCount(), true) : nodesNeededFor(graph, results, values);
         const Topology topology(graph);
         for (const ValueId id : graph.inputs)
-            if (!values.contains(id) && std::ranges::any_of(topology.uses(id), [&](const Use& use) { return needed[use.node.index()]; }))
+            if (!values.contains(id) &&
+                std::ranges::any_of(topology.uses(id), [&](const Use& use) { return needed[use.node.index()]; }))
                 values[id] = {m_graph.addInput(freeName(graph.value(id).name), graph.value(id).stored)};
         std::map<NodeId, NodeId> copies;
         for (const NodeId id : topology.order()) {
@@ -167,7 +186,8 @@ private:
             const Node& node = graph.node(id);
             std::vector<FrozenValue> inputs;
             for (const ValueId input : node.inputs) inputs.push_back(frozen(graph, input, values));
-            if (!followVariable(node, inputs, values) && !dissolve(graph, node, inputs, values, isFunction)) copies[id] = copyNode(graph, node, inputs, values);
+            if (!followVariable(node, inputs, values) && !dissolve(graph, node, inputs, values, isFunction))
+                copies[id] = copyNode(graph, node, inputs, values);
         }
         for (const auto& [original, made] : copies)
             for (const NodeId awaited : graph.node(original).controlInputs)
@@ -186,7 +206,8 @@ private:
 
 }  // namespace
 
-Graph freezeSignature(const Graph& whole, const SignaturePorts& ports, const std::map<ValueId, WeightPtr>& variables, const Dialect* rules) {
+Graph freezeSignature(const Graph& whole, const SignaturePorts& ports, const std::map<ValueId, WeightPtr>& variables,
+                      const Dialect* rules) {
     return Freezer(whole, ports, variables).finish(rules);
 }
 

@@ -14,6 +14,7 @@ struct SignaturePorts {
 
 /// What a signature computes, as one graph: calls are replaced by their functions' nodes, and `variables`, which has
 /// the weight behind each variable's handle, become weights. Throws Error.
-Graph freezeSignature(const Graph& whole, const SignaturePorts& ports, const std::map<ValueId, WeightPtr>& variables, const Dialect* rules);
+Graph freezeSignature(const Graph& whole, const SignaturePorts& ports, const std::map<ValueId, WeightPtr>& variables,
+                      const Dialect* rules);
 
 }  // namespace graphstep::tensorflow

@@ -70,7 +70,8 @@ std::optional<std::string> whyNotAFrozenGraph(const std::filesystem::path& path,
     const std::string freezeSession = "tf.compat.v1.train.import_meta_graph, restore the checkpoint, and save what "
                                       "tf.compat.v1.graph_util.convert_variables_to_constants returns";
 
-    if (name == "keras_metadata.pb" || name == "fingerprint.pb" || name.starts_with("variables.") || holds("variables.index"))
+    if (name == "keras_metadata.pb" || name == "fingerprint.pb" || name.starts_with("variables.") ||
+        holds("variables.index"))
         return "is a part of a TensorFlow SavedModel; open the folder that holds saved_model.pb";
     if (holds("checkpoint") || head.starts_with("model_checkpoint_path:") || name.find(".data-0") != name.npos ||
         bytes.ends_with("\x57\xFB\x80\x8B\x24\x75\x47\xDB"))
@@ -78,7 +79,8 @@ std::optional<std::string> whyNotAFrozenGraph(const std::filesystem::path& path,
                freezeSession + ". If it has none, restore it into its model and save that with tf.saved_model.save";
     if (head.starts_with("\x89HDF") ||
         (head.starts_with("PK\3\4") && (name.ends_with(".keras") || mentions("keras_version"))))
-        return "is a Keras or HDF5 file, which holds no graph of operators; load it in Keras, call model.export(folder) and open that folder";
+        return "is a Keras or HDF5 file, which holds no graph of operators; load it in Keras, call "
+               "model.export(folder) and open that folder";
     if (head.starts_with("meta_info_def {") || looksLikeMetaGraph(bytes))
         return "is a TensorFlow MetaGraph, whose weights are in a checkpoint; load it with " + freezeSession;
     if (mentions("\"modelTopology\""))

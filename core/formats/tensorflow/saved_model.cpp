@@ -71,18 +71,21 @@ std::map<ValueId, std::string> keysOfVariables(const Graph& graph, std::string_v
     for (const NodeId id : graph.nodes()) {
         const Node& node = graph.node(id);
         if (node.source->type.starts_with("Assign") && node.inputs.size() == 2)
-            if (std::string key = restoredKey(graph, node.inputs[1]); !key.empty()) keys[node.inputs[0]] = std::move(key);
+            if (std::string key = restoredKey(graph, node.inputs[1]); !key.empty())
+                keys[node.inputs[0]] = std::move(key);
         const Call* call = node.name == restoreNode && node.meaning.op ? node.meaning.op->as<Call>() : nullptr;
         if (!call) continue;
         const auto inner = keysOfVariables(*call->body.graph, {});
         for (std::size_t index = 0; index < std::min(node.inputs.size(), call->body.graph->inputs.size()); ++index)
-            if (const auto key = inner.find(call->body.graph->inputs[index]); key != inner.end()) keys[node.inputs[index]] = key->second;
+            if (const auto key = inner.find(call->body.graph->inputs[index]); key != inner.end())
+                keys[node.inputs[index]] = key->second;
     }
     return keys;
 }
 
 std::map<ValueId, WeightPtr> variablesOf(Model& model, const Graph& graph, std::string_view metaGraph) {
-    const auto keys = keysOfVariables(graph, wire::bytesAt(wire::bytesAt(metaGraph, meta_graph_field::Saver), restoreNodeField));
+    const auto keys =
+        keysOfVariables(graph, wire::bytesAt(wire::bytesAt(metaGraph, meta_graph_field::Saver), restoreNodeField));
     std::map<std::string, WeightPtr> stored;
     std::string cause = "the checkpoint does not hold it as one tensor";
     try {
@@ -95,20 +98,24 @@ std::map<ValueId, WeightPtr> variablesOf(Model& model, const Graph& graph, std::
         const Node& node = graph.node(id);
         if ((node.source->type != "VarHandleOp" && node.source->type != "VariableV2") || node.outputs.empty()) continue;
         const ValueId handle = node.outputs[0];
-        if (const WeightPtr& declared = graph.value(handle).weight; keys.contains(handle) && stored.contains(keys.at(handle)))
+        if (const WeightPtr& declared = graph.value(handle).weight;
+            keys.contains(handle) && stored.contains(keys.at(handle)))
             variables[handle] = stored.at(keys.at(handle));
         else if (declared)
-            variables[handle] = std::make_shared<const Weight>(Weight{declared->dtype, declared->extents, nullptr, cause});
+            variables[handle] =
+                std::make_shared<const Weight>(Weight{declared->dtype, declared->extents, nullptr, cause});
     }
     return variables;
 }
 
-std::vector<std::pair<std::string, ValueId>> portsOfSignature(const Graph& graph, std::string_view signature, std::uint32_t side) {
+std::vector<std::pair<std::string, ValueId>> portsOfSignature(const Graph& graph, std::string_view signature,
+                                                              std::uint32_t side) {
     std::vector<std::pair<std::string, ValueId>> ports;
     for (const auto& [name, port] : entriesAt(signature, side)) {
         const std::string_view tensor = wire::bytesAt(port, port_field::Name);
         const ValueId id = graph.findValue(tensor.ends_with(":0") ? tensor.substr(0, tensor.size() - 2) : tensor);
-        if (tensor.empty()) throw Error("the signature's '{}' is a sparse or ragged tensor, which graphstep does not read", name);
+        if (tensor.empty())
+            throw Error("the signature's '{}' is a sparse or ragged tensor, which graphstep does not read", name);
         if (!id) throw Error("the signature names the tensor '{}', which the graph does not have", tensor);
         ports.emplace_back(name, id);
     }
@@ -120,7 +127,9 @@ void declareInputs(Graph& graph, const SignaturePorts& ports, std::string_view s
     const auto declared = entriesAt(signature, 1);
     for (const auto& [name, id] : ports.inputs) {
         const AttributeValue type = typeOfCode(wire::integerAt(declared.at(name), port_field::Type));
-        if (graph.value(id).producer) graph.value(id).stored = {elementType(&type), readShape(wire::bytesAt(declared.at(name), port_field::Shape))};
+        if (graph.value(id).producer)
+            graph.value(id).stored = {elementType(&type),
+                                      readShape(wire::bytesAt(declared.at(name), port_field::Shape))};
     }
 }
 
@@ -136,22 +145,29 @@ void readSavedModel(Model& model, const LoadOptions& options, const Progress& pr
     const std::string_view metaGraph = servedMetaGraph(model.record.text());
     auto signatures = entriesAt(metaGraph, meta_graph_field::Signatures);
     std::erase_if(signatures, [](const auto& entry) { return entry.first.starts_with("__saved_model_"); });
-    if (signatures.empty()) throw Error("the SavedModel has no signature; save it again with one, as tf.saved_model.save(model, path, signatures=...) does");
+    if (signatures.empty())
+        throw Error("the SavedModel has no signature; save it again with one, as tf.saved_model.save(model, path, "
+                    "signatures=...) does");
     ModelParts parts{"signature", {}, signatures.contains("serving_default") ? "serving_default" : ""};
     for (const auto& [name, signature] : signatures) parts.names.push_back(name);
     const std::string_view signature = signatures.at(choosePart(model, std::move(parts), options.part));
 
-    Graph whole = readGraphDefRecord(model, wire::within(model.record, wire::bytesAt(metaGraph, meta_graph_field::Graph)), progress);
+    Graph whole = readGraphDefRecord(
+        model, wire::within(model.record, wire::bytesAt(metaGraph, meta_graph_field::Graph)), progress);
     const SignaturePorts ports{portsOfSignature(whole, signature, 1), portsOfSignature(whole, signature, 2)};
     declareInputs(whole, ports, signature);
-    model.graph = std::make_shared<const Graph>(freezeSignature(whole, ports, variablesOf(model, whole, metaGraph), model.rules.get()));
+    model.graph = std::make_shared<const Graph>(
+        freezeSignature(whole, ports, variablesOf(model, whole, metaGraph), model.rules.get()));
     model.format = "savedmodel";
-    if (const std::string_view version = wire::bytesAt(wire::bytesAt(metaGraph, meta_graph_field::Info), meta_info_field::Version); !version.empty())
+    if (const std::string_view version =
+            wire::bytesAt(wire::bytesAt(metaGraph, meta_graph_field::Info), meta_info_field::Version);
+        !version.empty())
         model.metadata.emplace_back("TensorFlow version", version);
     for (const ValueId id : model.graph->values()) {
         const Value& value = model.graph->value(id);
         if (!value.weight || value.weight->available()) continue;
-        model.warnings.push_back(fmt::format("Some variables have no value, such as '{}': {}.", value.name, value.weight->missing));
+        model.warnings.push_back(
+            fmt::format("Some variables have no value, such as '{}': {}.", value.name, value.weight->missing));
         break;
     }
 }

@@ -18,17 +18,21 @@ constexpr std::pair<std::string_view, std::string_view> textMessages[] = {
     {"Versions", "producer 1 int min_consumer 2 int bad_consumers 3 int"},
     {"Node", "name 1 text op 2 text input 3 text device 4 text attr 5 Attribute"},
     {"Attribute", "key 1 text value 2 Value"},
-    {"Value", "list 1 List s 2 text i 3 int f 4 float b 5 int type 6 int shape 7 Shape tensor 8 Tensor placeholder 9 text func 10 Reference"},
+    {"Value", "list 1 List s 2 text i 3 int f 4 float b 5 int type 6 int shape 7 Shape tensor 8 Tensor placeholder 9 "
+              "text func 10 Reference"},
     {"List", "s 2 text i 3 int f 4 float b 5 int type 6 int shape 7 Shape tensor 8 Tensor func 9 Reference"},
     {"Reference", "name 1 text attr 2 Attribute"},
     {"Shape", "dim 2 Dim unknown_rank 3 int"},
     {"Dim", "size 1 int name 2 text"},
-    {"Tensor", "dtype 1 int tensor_shape 2 Shape tensor_content 4 text float_val 5 float double_val 6 double int_val 7 int string_val 8 text "
-               "scomplex_val 9 float int64_val 10 int bool_val 11 int dcomplex_val 12 double half_val 13 int uint32_val 16 int uint64_val 17 int float8_val 18 text"},
+    {"Tensor", "dtype 1 int tensor_shape 2 Shape tensor_content 4 text float_val 5 float double_val 6 double int_val 7 "
+               "int string_val 8 text "
+               "scomplex_val 9 float int64_val 10 int bool_val 11 int dcomplex_val 12 double half_val 13 int "
+               "uint32_val 16 int uint64_val 17 int float8_val 18 text"},
     {"Library", "function 1 Function"},
     {"Function", "signature 1 Signature node_def 3 Node ret 4 Pair attr 5 Attribute control_ret 6 Pair"},
     {"Pair", "key 1 text value 2 text"},
-    {"Signature", "name 1 text input_arg 2 Argument output_arg 3 Argument attr 4 Setting is_stateful 17 int control_output 20 text"},
+    {"Signature",
+     "name 1 text input_arg 2 Argument output_arg 3 Argument attr 4 Setting is_stateful 17 int control_output 20 text"},
     {"Argument", "name 1 text type 3 int type_attr 4 text number_attr 5 text type_list_attr 6 text"},
     {"Setting", "name 1 text type 2 text default_value 3 Value allowed_values 7 Value"},
     {"SavedModel", "saved_model_schema_version 1 int meta_graphs 2 MetaGraph"},
@@ -66,11 +70,13 @@ const TextField& textFieldOf(std::string_view message, std::string_view name) {
 
 class TextTokens {
 public:
-    explicit TextTokens(std::string_view text) : m_all(text), m_rest(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0)) {}
+    explicit TextTokens(std::string_view text)
+        : m_all(text), m_rest(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0)) {}
 
     /// The next letter that is no space or comment, or 0 at the end.
     char peek() {
-        while (!m_rest.empty() && (m_rest.front() == '#' || std::isspace(static_cast<unsigned char>(m_rest.front())) != 0))
+        while (!m_rest.empty() &&
+               (m_rest.front() == '#' || std::isspace(static_cast<unsigned char>(m_rest.front())) != 0))
             m_rest.remove_prefix(m_rest.front() == '#' ? std::min(m_rest.find('\n'), m_rest.size()) : 1);
         return m_rest.empty() ? '\0' : m_rest.front();
     }
@@ -83,7 +89,10 @@ public:
     /// Empty if no name or number is next.
     std::string_view word() {
         peek();
-        const auto isPart = [](unsigned char letter) { return std::isalnum(letter) != 0 || std::string_view("_.+-").find(static_cast<char>(letter)) != std::string_view::npos; };
+        const auto isPart = [](unsigned char letter) {
+            return std::isalnum(letter) != 0 ||
+                   std::string_view("_.+-").find(static_cast<char>(letter)) != std::string_view::npos;
+        };
         const std::string_view taken(m_rest.begin(), std::ranges::find_if_not(m_rest, isPart));
         m_rest.remove_prefix(taken.size());
         return taken;
@@ -108,7 +117,8 @@ private:
         const bool isHex = m_rest.starts_with('x');
         const std::string_view digits = m_rest.substr(isHex ? 1 : 0, isHex ? 2 : 3);
         unsigned code = 0;
-        if (const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), code, isHex ? 16 : 8); failure == std::errc()) {
+        if (const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), code, isHex ? 16 : 8);
+            failure == std::errc()) {
             m_rest.remove_prefix(end - m_rest.data());
             return static_cast<char>(code);
         }
@@ -131,7 +141,9 @@ public:
         wire::Message result;
         while (closer == '\0' ? !m_tokens.atEnd() : !m_tokens.take(closer)) {
             const std::string_view name = m_tokens.word();
-            if (name.empty()) throw m_tokens.error(m_tokens.atEnd() ? "truncated: the text ends inside a message" : "expected the name of a field");
+            if (name.empty())
+                throw m_tokens.error(m_tokens.atEnd() ? "truncated: the text ends inside a message"
+                                                      : "expected the name of a field");
             m_tokens.take(':');
             const TextField& field = textFieldOf(type, name);
             if (!m_tokens.take('['))
@@ -170,8 +182,10 @@ private:
     }
 
     void addReal(wire::Message& into, const TextField& field, std::string_view word) const {
-        const auto number = numberSpelled<double>(word.ends_with('f') && !word.ends_with("inf") ? word.substr(0, word.size() - 1) : word);
-        if (!number || (field.type != "float" && field.type != "double")) throw m_tokens.error(fmt::format("'{}' does not fit this field", word));
+        const auto number = numberSpelled<double>(
+            word.ends_with('f') && !word.ends_with("inf") ? word.substr(0, word.size() - 1) : word);
+        if (!number || (field.type != "float" && field.type != "double"))
+            throw m_tokens.error(fmt::format("'{}' does not fit this field", word));
         if (field.type == "float")
             into.real(field.number, static_cast<float>(*number));
         else

@@ -21,7 +21,8 @@ DType elementTypeOf(const Value& value) {
 
 /// The runtime goes by the type, and ignores a scale on a float.
 bool isQuantizedTensor(const Value* value) {
-    if (!value || (!value->quantization && !noteOf(*value, detailsNote) && !noteOf(*value, blockScalesNote))) return false;
+    if (!value || (!value->quantization && !noteOf(*value, detailsNote) && !noteOf(*value, blockScalesNote)))
+        return false;
     return isInteger(elementTypeOf(*value)) || elementTypeOf(*value) == DType::Unknown;
 }
 
@@ -103,7 +104,8 @@ DynamicRange hybridRange(NodeReader& reader) {
     // An LSTM may lack its first matrix.
     const Value* weights = portAt(reader.values().inputs, type.ends_with("LSTM") ? 2 : 1);
     const Value* data = portAt(reader.values().inputs, transposed ? 2 : 0);
-    if (isQuantizedTensor(weights) && noteOf(*weights, blockScalesNote) && !isQuantizedTensor(data)) return DynamicRange::Asymmetric;
+    if (isQuantizedTensor(weights) && noteOf(*weights, blockScalesNote) && !isQuantizedTensor(data))
+        return DynamicRange::Asymmetric;
     if (!isQuantizedTensor(weights) || !weights->quantization || isQuantizedTensor(data)) return DynamicRange::None;
     const auto scales = weights->quantization->scale.elements<float>();
     const bool perChannel = std::ranges::count(scales, scales[0]) != std::ssize(scales);

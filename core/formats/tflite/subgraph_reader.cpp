@@ -59,7 +59,9 @@ void noteBlockScales(const FlatTable& tensor, Value& value, const std::vector<Va
     if (!kind || toInteger(*kind) != blockwiseDetails || !value.weight || value.weight->extents.size() != 2) return;
     const FlatTable details = tensor.table(tensor_field::Quantization).table(quantization_field::Details);
     const std::int64_t scales = details.integer(blockwise_field::Scales, DType::Int32);
-    if (details.integer(blockwise_field::ZeroPoints, DType::Int32) >= 0 || scales < 0 || scales >= std::ssize(all) || !all[scales].weight) return;
+    if (details.integer(blockwise_field::ZeroPoints, DType::Int32) >= 0 || scales < 0 || scales >= std::ssize(all) ||
+        !all[scales].weight)
+        return;
     Source notes = *value.source;
     notes.erase(detailsNote);
     notes.set(blockSizeNote, details.integer(blockwise_field::BlockSize, DType::Int32));
@@ -166,7 +168,8 @@ private:
             if (const auto found = m_layouts.find({subgraph, index}); found != m_layouts.end())
                 tensors.described.back().storedLayout = found->second;
         }
-        for (std::size_t index = 0; index < tables.size(); ++index) noteBlockScales(tables[index], tensors.described[index], tensors.described);
+        for (std::size_t index = 0; index < tables.size(); ++index)
+            noteBlockScales(tables[index], tensors.described[index], tensors.described);
         for (const SignatureDef& signature : m_envelope.signatures)
             for (const auto* entries : {&signature.inputs, &signature.outputs})
                 for (std::size_t at = 0; signature.subgraph == subgraph && at < entries->size(); ++at)

@@ -7,10 +7,10 @@
 #include "core/formats/tflite/variables.h"
 #include "core/formats/tflite/versions.h"
 #include "core/ir/quantization.h"
+#include "core/ir/state_variable.h"
 #include "core/ir/topology.h"
 #include "core/ops/generate/constant.h"
 #include "core/ops/inference.h"
-#include "core/ir/state_variable.h"
 
 #include <numeric>
 #include <unordered_map>
@@ -154,8 +154,9 @@ private:
         const Value& value = m_graph.value(id);
         const std::int64_t indexOfScales = std::ssize(m_tensors);
         if (const auto* scales = std::get_if<WeightPtr>(noteOf(value, blockScalesNote)))
-            m_tensors.push_back(writeTensor(m_list.file, {.name = value.name + "_scales", .kind = Value::Kind::Weight, .weight = *scales},
-                                            Fact::of((*scales)->dtype, (*scales)->extents)));
+            m_tensors.push_back(writeTensor(
+                m_list.file, {.name = value.name + "_scales", .kind = Value::Kind::Weight, .weight = *scales},
+                Fact::of((*scales)->dtype, (*scales)->extents)));
         const auto entry = m_indices.try_emplace(id, m_tensors.size()).first;
         const auto densifies = [&](const Use& use) { return m_graph.node(use.node).source->type == "DENSIFY"; };
         try {

@@ -181,7 +181,8 @@ const AttributeValue* noteOf(const Value& value, std::string_view name) {
     return value.source && value.source->dialect == "tflite" ? value.source->find(name) : nullptr;
 }
 
-FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact, bool mustBeSparse, std::int64_t indexOfScales) {
+FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact, bool mustBeSparse,
+                            std::int64_t indexOfScales) {
     FlatWriter& out = file.out;
     const AttributeValue* typeCode = noteOf(value, typeCodeNote);
     const auto code = typeCode ? toInteger(*typeCode) : codeOfDType(fact.dtype);

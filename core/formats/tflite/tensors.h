@@ -23,6 +23,7 @@ void addNote(Value& value, const std::string& name, AttributeValue content);
 const AttributeValue* noteOf(const Value& value, std::string_view name);
 
 /// `fact` has at least the type. Throws Error for what the format cannot hold.
-FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact, bool mustBeSparse = false, std::int64_t indexOfScales = -1);
+FlatWriter::Ref writeTensor(FileAssembly& file, const Value& value, const Fact& fact, bool mustBeSparse = false,
+                            std::int64_t indexOfScales = -1);
 
 }  // namespace graphstep::tflite

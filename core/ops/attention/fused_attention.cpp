@@ -5,8 +5,8 @@
 #include "core/ops/attention/attention.h"
 #include "core/ops/attention/heads.h"
 #include "core/ops/math/matmul.h"
-#include "core/ops/movement.h"
 #include "core/ops/math/reduce.h"
+#include "core/ops/movement.h"
 
 namespace graphstep {
 namespace {
@@ -67,10 +67,12 @@ std::function<void(ScoreStage, Tensor&)> sharingWithSinks(const Tensor& sinks) {
     return [sinks = sinks.reshaped({sinks.count(), 1, 1}), share = Tensor()](ScoreStage stage, Tensor& scores) mutable {
         if (stage == ScoreStage::Masked) {
             share = compute(Reduce{Reduction::LogSumExp, Operand(Ints{3})}, {scores});
-            kernels::binary(kernels::BinaryFunction::Sub, share.view(), sinks.cast(share.dtype()).view(), share.target());
+            kernels::binary(kernels::BinaryFunction::Sub, share.view(), sinks.cast(share.dtype()).view(),
+                            share.target());
             kernels::unary(kernels::UnaryFunction::Sigmoid, share.view(), share.target());
         }
-        if (stage == ScoreStage::Weights) kernels::binary(kernels::BinaryFunction::Mul, scores.view(), share.view(), scores.target());
+        if (stage == ScoreStage::Weights)
+            kernels::binary(kernels::BinaryFunction::Mul, scores.view(), share.view(), scores.target());
     };
 }
 
@@ -278,7 +280,8 @@ void GroupQueryAttention::run(Execution& io) const {
         return kernels::KeyRange{window >= 0 ? end - window : 0, end};
     };
     job.zeroesHiddenQueries = true;
-    if (io.input(11) || addsZeroSink) job.watch = sharingWithSinks(io.input(11) ? io.input(11) : Tensor::zeros(DType::Float32, {queryHeads}));
+    if (io.input(11) || addsZeroSink)
+        job.watch = sharingWithSinks(io.input(11) ? io.input(11) : Tensor::zeros(DType::Float32, {queryHeads}));
     deliver(io, headsSideBySide(job.attend()));
     deliver(io, job.key, 1);
     deliver(io, job.value, 2);

@@ -52,7 +52,8 @@ struct SelfAttention : PaddedAttention {
 
 /// Attention over a cache. Inputs: queries (with keys and values beside them if the next two are absent), keys,
 /// values, earlier keys, earlier values, each sequence's last position, the longest length, cosines, sines, positions,
-/// a bias for the scores, each head's sink (a score that takes part in the softmax and has no value), and five that are not supported in a run. Outputs: the result, both caches, and the scores.
+/// a bias for the scores, each head's sink (a score that takes part in the softmax and has no value), and five that are
+/// not supported in a run. Outputs: the result, both caches, and the scores.
 struct GroupQueryAttention {
     static constexpr std::string_view family = "GroupQueryAttention";
     static constexpr Category category = Category::Layer;

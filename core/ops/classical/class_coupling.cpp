@@ -22,7 +22,9 @@ Reals coupledProbabilities(std::span<const double> pairs, std::size_t classes) {
             form[first][second] = form[second][first] = -wins * (1 - wins);
         }
     Reals chances(classes, 1.0 / static_cast<double>(classes));
-    const auto slope = [&](std::size_t row) { return std::inner_product(chances.begin(), chances.end(), form[row].begin(), 0.0); };
+    const auto slope = [&](std::size_t row) {
+        return std::inner_product(chances.begin(), chances.end(), form[row].begin(), 0.0);
+    };
     const auto objective = [&] {
         double sum = 0;
         for (std::size_t row = 0; row < classes; ++row) sum += chances[row] * slope(row);
@@ -49,7 +51,8 @@ Reals coupledProbabilities(std::span<const double> pairs, std::size_t classes) {
 void ClassCoupling::infer(Inference& facts) const {
     facts.sameType(facts.ports());
     facts.requireAtMost(2, classes, "there must be a pair of classes");
-    facts.setShape(facts.input(0), {{}, floorDiv(Size(classes) * (classes - 1), 2)}, "each pair of classes has a probability");
+    facts.setShape(facts.input(0), {{}, floorDiv(Size(classes) * (classes - 1), 2)},
+                   "each pair of classes has a probability");
     facts.setShape(facts.output(), {facts.input(0)[0], classes}, "each class gets a probability");
 }
 
@@ -58,7 +61,8 @@ void ClassCoupling::run(Execution& io) const {
     const std::size_t width = io.input(0).extents()[1];
     Reals result;
     for (std::size_t start = 0; start < pairs.size(); start += width)
-        std::ranges::copy(coupledProbabilities(std::span(pairs).subspan(start, width), classes), std::back_inserter(result));
+        std::ranges::copy(coupledProbabilities(std::span(pairs).subspan(start, width), classes),
+                          std::back_inserter(result));
     deliver(io, Tensor::list(result));
 }
 

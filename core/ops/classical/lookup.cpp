@@ -18,7 +18,8 @@ Ints placesAmong(const Keys& keys, const Keys& elements) {
     std::map<typename Keys::value_type, std::int64_t> places;
     for (std::int64_t place = 0; const auto& key : keys) places.emplace(key, place++);
     Ints found;
-    for (const auto& element : elements) found.push_back(places.contains(element) ? places.at(element) : std::ssize(keys));
+    for (const auto& element : elements)
+        found.push_back(places.contains(element) ? places.at(element) : std::ssize(keys));
     return found;
 }
 
@@ -26,7 +27,8 @@ Ints placesAmong(const Keys& keys, const Keys& elements) {
 Ints exactKeysOf(const Tensor& numbers) {
     if (!isFloat(numbers.dtype())) return numbers.integers();
     Ints keys;
-    for (const double number : numbers.reals()) keys.push_back(std::isnan(number) ? -1 : std::bit_cast<std::int64_t>(number + 0.0));
+    for (const double number : numbers.reals())
+        keys.push_back(std::isnan(number) ? -1 : std::bit_cast<std::int64_t>(number + 0.0));
     return keys;
 }
 
@@ -49,7 +51,8 @@ void Lookup::lower(Lowering& lowering) const {
     const Term x = Term(lowering, lowering.input(0)).unsqueeze({-1});
     const Term known = x.constant(keys);
     Term matches = equal(x, known);
-    if (isFloat(keys.dtype())) matches = matches.apply(BinaryFunction::Or, x.apply(UnaryFunction::IsNaN) & known.apply(UnaryFunction::IsNaN));
+    if (isFloat(keys.dtype()))
+        matches = matches.apply(BinaryFunction::Or, x.apply(UnaryFunction::IsNaN) & known.apply(UnaryFunction::IsNaN));
     const Term orOther = concat({matches.cast(DType::Float32), x.filled(x.sizes(), x.scalar(1, DType::Float32))}, -1);
     lowering.setOutput(0, x.constant(values).gather(0, x.add(ArgReduce{true, Axis(-1), false}, {orOther})).id());
 }
@@ -58,7 +61,8 @@ void Lookup::run(Execution& io) const {
     const Tensor& elements = io.input(0);
     const Ints places = keys.dtype() == DType::String ? placesAmong(keys.strings(), elements.strings())
                                                       : placesAmong(exactKeysOf(keys), exactKeysOf(elements));
-    if (refusesOthers && std::ranges::count(places, keys.count()) > 0) throw Error("an element is none of its categories");
+    if (refusesOthers && std::ranges::count(places, keys.count()) > 0)
+        throw Error("an element is none of its categories");
     io.setOutput(0, compute(Gather{}, {values, Tensor::of(elements.extents(), places)}));
 }
 

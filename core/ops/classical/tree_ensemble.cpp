@@ -24,7 +24,8 @@ Term leavesReached(const Forest& forest, const Term& samples) {
         const Term value = samples.add(GatherElements{Axis(1)}, {samples, features.gather(0, nodes)});
         const Term threshold = thresholds.gather(0, nodes);
         const auto counted = [](const Term& flags) { return flags.cast(DType::Int64); };
-        const Term outcome = counted(threshold <= value) + counted(threshold < value) + counted(value.apply(UnaryFunction::IsNaN)) * Forest::Missing;
+        const Term outcome = counted(threshold <= value) + counted(threshold < value) +
+                             counted(value.apply(UnaryFunction::IsNaN)) * Forest::Missing;
         nodes = next.gather(0, nodes * Forest::OutcomeCount + outcome);
     }
     return nodes;
@@ -36,7 +37,9 @@ Term probit(const Term& chance) {
     const Term x = chance * 2 - 1;
     const Term logarithm = ((x.number(1) - x) * (x + 1)).apply(UnaryFunction::Log);
     const Term middle = logarithm * 0.5 + 2 / (std::numbers::pi * constant);
-    const Term root = ((middle * middle - logarithm / constant).apply(UnaryFunction::Sqrt) - middle).apply(BinaryFunction::Max, 0).apply(UnaryFunction::Sqrt);
+    const Term root = ((middle * middle - logarithm / constant).apply(UnaryFunction::Sqrt) - middle)
+                          .apply(BinaryFunction::Max, 0)
+                          .apply(UnaryFunction::Sqrt);
     return x.apply(UnaryFunction::Sign) * root * std::numbers::sqrt2;
 }
 
@@ -75,7 +78,8 @@ Term transformedScores(const Term& scores, ScoreTransform transform) {
     case ScoreTransform::Logistic: return scores.apply(UnaryFunction::Sigmoid);
     case ScoreTransform::Probit: return probit(scores);
     case ScoreTransform::SoftmaxOfNonzero:
-        return scores.add(Softmax{}, {where(scores.apply(UnaryFunction::Abs) <= scores.number(1e-7), scores.number(-HUGE_VAL), scores)});
+        return scores.add(Softmax{}, {where(scores.apply(UnaryFunction::Abs) <= scores.number(1e-7),
+                                            scores.number(-HUGE_VAL), scores)});
     case ScoreTransform::None: break;
     }
     return scores;
@@ -95,7 +99,8 @@ void TreeEnsemble::infer(Inference& facts) const {
     if (samples.rank() != 1) facts.setRank(samples, 2, "each sample is a row of features");
     facts.requireAtMost(forest->featureCount, samples[-1], "the trees read this many features");
     const Size rows = samples.rank() == 1 ? Size(1) : samples[0];
-    facts.setShape(scores, {rows, labels ? labels.count() : forest->targets}, "each sample gets a score for each target");
+    facts.setShape(scores, {rows, labels ? labels.count() : forest->targets},
+                   "each sample gets a score for each target");
     if (labels) facts.setShape(facts.output(), {rows}, "each sample gets a label");
 }
 
@@ -106,7 +111,8 @@ void TreeEnsemble::lower(Lowering& lowering) const {
     const double untouched = aggregate == Aggregate::Min ? HUGE_VAL : aggregate == Aggregate::Max ? -HUGE_VAL : 0;
     Reals table = forest->scores;
     std::ranges::replace_if(table, [](double score) { return std::isnan(score); }, untouched);
-    const Term each = given.constant(Tensor::of({std::ssize(forest->features), forest->targets}, table).cast(real)).gather(0, nodes);
+    const Term each =
+        given.constant(Tensor::of({std::ssize(forest->features), forest->targets}, table).cast(real)).gather(0, nodes);
     constexpr Reduction reductions[] = {Reduction::Mean, Reduction::Sum, Reduction::Min, Reduction::Max};
     Term scores = each.reduce(reductions[static_cast<int>(aggregate)], {1});
     if (untouched != 0) scores = where(equal(scores, scores.number(untouched)), scores.number(0), scores);
@@ -119,12 +125,15 @@ void TreeEnsemble::lower(Lowering& lowering) const {
 }
 
 Dim TreeEnsemble::operations(const PortFacts& ports) const {
-    const Dim rows = ports.input(0).rank() == 2 ? ports.input(0).shape->front() : ports.input(0).rank() ? Dim(1) : Dim();
+    const Dim rows = ports.input(0).rank() == 2 ? ports.input(0).shape->front()
+                     : ports.input(0).rank()    ? Dim(1)
+                                                : Dim();
     return rows * std::ssize(forest->roots) * (forest->depth + forest->targets);
 }
 
 std::string TreeEnsemble::summary(const PortFacts&) const {
-    return fmt::format("{} {}, depth {}", forest->roots.size(), forest->roots.size() == 1 ? "tree" : "trees", forest->depth);
+    return fmt::format("{} {}, depth {}", forest->roots.size(), forest->roots.size() == 1 ? "tree" : "trees",
+                       forest->depth);
 }
 
 }  // namespace graphstep

@@ -12,8 +12,8 @@ struct Check {
     static constexpr Category category = Category::Other;
 
     enum class Condition : std::uint8_t {
-        True,    ///< Input 0 is one boolean. The other inputs are printed if it is false. There is no output.
-        Finite,  ///< Input 0 has no NaN and no infinity, and is passed on.
+        True,     ///< Input 0 is one boolean. The other inputs are printed if it is false. There is no output.
+        Finite,   ///< Input 0 has no NaN and no infinity, and is passed on.
         InRange,  ///< Input 0 is one integer, from `least` to `most`. There is no output.
     };
 

@@ -22,7 +22,9 @@ void LogCumulativeSum::run(Execution& io) const {
         const double before = values[index - lines[2]];
         double& own = values[index];
         // Equal infinities have no difference.
-        own = std::isnan(before) ? before : std::max(own, before) + std::log1p(std::exp(own == before ? 0 : -std::abs(own - before)));
+        own = std::isnan(before)
+                  ? before
+                  : std::max(own, before) + std::log1p(std::exp(own == before ? 0 : -std::abs(own - before)));
     }
     deliver(io, Tensor::list(values));
 }

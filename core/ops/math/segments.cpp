@@ -27,9 +27,11 @@ void followSegmentedSizes(Inference& facts, kernels::Merge merge) {
     for (std::size_t index = 0; index < sizes->size(); ++index) {
         const std::int64_t segment = (*numbers)[index];
         if (segment >= std::ssize(results)) return;
-        if (segment >= 0) results[segment] = multiplies ? results[segment] * (*sizes)[index] : results[segment] + (*sizes)[index];
+        if (segment >= 0)
+            results[segment] = multiplies ? results[segment] * (*sizes)[index] : results[segment] + (*sizes)[index];
     }
-    facts.setContents(facts.output(), results, multiplies ? "the sizes of a segment are multiplied" : "the sizes of a segment are added");
+    facts.setContents(facts.output(), results,
+                      multiplies ? "the sizes of a segment are multiplied" : "the sizes of a segment are added");
 }
 
 }  // namespace

@@ -96,6 +96,16 @@ ValueId composedFunction(const Unary& op, Lowering& lowering, ValueId x) {
         const ValueId tail = lowering.binary(B::Mul, lowering.binary(B::Mul, sum, t), of(Exp, of(Neg, times(x))));
         return lowering.binary(B::Mul, of(Sign, x), of(Affine, tail, -1, 1));
     }
+    case Erfc: return of(Affine, of(Erf, x), -1, 1);
+    case Expm1: return lowering.binary(B::Mul, of(Tanh, lowering.scale(x, 0.5)), of(Affine, of(Exp, x), 1, 1));
+    case Log1p: {
+        // The last factor undoes the rounding of 1 + x.
+        const ValueId sum = of(Affine, x, 1, 1);
+        const ValueId rounded = of(Affine, sum, 1, -1);
+        const ValueId corrected = lowering.binary(B::Mul, of(Log, sum), lowering.binary(B::Div, x, rounded));
+        return lowering.add(Where{}, {lowering.binary(B::Equal, rounded, x), of(Log, sum),
+                                      lowering.add(Where{}, {lowering.binary(B::Equal, sum, 1.0), x, corrected})});
+    }
     case ScaledTanh: return lowering.scale(of(Tanh, lowering.scale(x, op.beta)), op.alpha);
     default: return {};
     }

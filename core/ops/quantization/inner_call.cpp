@@ -8,7 +8,8 @@ namespace {
 /// Has no scale for a port that is not quantized.
 Quantization quantizationInRun(const QuantizationOperands& operands, const Execution& io) {
     if (!operands.present()) return {};
-    if (operands.blockSize != 0) return {io.operand(operands.scale).cast(DType::Float32), {}, *operands.axis, operands.blockSize};
+    if (operands.blockSize != 0)
+        return {io.operand(operands.scale).cast(DType::Float32), {}, *operands.axis, operands.blockSize};
     const auto asList = [](const Tensor& tensor, DType dtype) { return tensor.cast(dtype).reshaped({tensor.count()}); };
     const Tensor& zeroPoint = io.operand(operands.zeroPoint);
     return {asList(io.operand(operands.scale), DType::Float32),

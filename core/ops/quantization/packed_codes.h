@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/ops/operand.h"
 #include "core/ir/axis.h"
+#include "core/ops/operand.h"
 #include "core/ops/operator.h"
 
 namespace graphstep {

@@ -78,7 +78,9 @@ void relateToScales(Inference& facts, const Port& port, const QuantizationOperan
     const Port zeroPoint = facts.operand(quantization.zeroPoint);
     if (quantization.zeroPoint.input() >= 0) facts.sameType({port, zeroPoint}, "the zero point has the quantized type");
     if (quantization.blockSize != 0) {
-        if (port.rank()) facts.setShape(scale, {port[0], ceilDiv(port[1], quantization.blockSize)}, "each block of a row has a scale");
+        if (port.rank())
+            facts.setShape(scale, {port[0], ceilDiv(port[1], quantization.blockSize)},
+                           "each block of a row has a scale");
         return;
     }
     if (quantization.axis) {

@@ -11,7 +11,8 @@ struct QuantizationOperands {
     Operand scale;             ///< Absent if the port is not quantized.
     Operand zeroPoint;         ///< Absent stands for 0.
     std::optional<Axis> axis;  ///< None for a single scale.
-    std::int64_t blockSize = 0;  ///< If not 0, the scales have the port's shape, with one for each block along the axis.
+    std::int64_t blockSize =
+        0;  ///< If not 0, the scales have the port's shape, with one for each block along the axis.
 
     bool present() const { return scale.present(); }
     bool operator==(const QuantizationOperands&) const = default;

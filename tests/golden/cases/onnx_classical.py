@@ -71,4 +71,4 @@ def cases():
     yield case(ML + "OneHotEncoder", integers(0, 4, 5), cats_int64s=[3, 1, 0])
     yield case(ML + "CategoryMapper", words, cats_strings=["a", "b"], cats_int64s=[4, 5])
     yield with_version("LabelEncoder to strings", "LabelEncoder", integers(0, 4, 6), 2, keys_int64s=[1, 2], values_strings=["a", "b"])
-    yield with_version("LabelEncoder of floats", "LabelEncoder", missing, 2, keys_floats=[1.0, np.nan], values_floats=[4.0, 5.0], default_float=9.0)
+    yield with_version("LabelEncoder of floats", "LabelEncoder", missing, 4, keys_floats=[1.0, np.nan], values_floats=[4.0, 5.0], default_float=9.0)

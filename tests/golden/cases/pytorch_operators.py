@@ -172,7 +172,6 @@ def writes():
         y.double().zero_()
         y.contiguous().mul_(2)
         y.flatten().add_(1)
-        F.dropout(y, training=False).add_(1)
         return y
 
     def into_an_input(x):
@@ -182,6 +181,8 @@ def writes():
 
     for function in (through_slices, through_other_views, into_copies, into_an_input):
         yield from both_forms("writes " + function.__name__.replace("_", " "), function, (3, 4))
+    # PyTorch's decomposition makes this dropout a copy, which changes the result.
+    yield case("writes through dropout", lambda x: [y := x + 1, F.dropout(y, training=False).add_(1)][0], (3,))
 
 
 def control():

@@ -13,7 +13,16 @@ Tensor listedTensor(const AttributeValue* list) {
 
 Codec<ScoreTransform> scoreTransforms() {
     using enum ScoreTransform;
-    return names<ScoreTransform>({{"NONE", None}, {"SOFTMAX", Softmax}, {"LOGISTIC", Logistic}, {"SOFTMAX_ZERO", SoftmaxOfNonzero}, {"PROBIT", Probit}, {"0", None}, {"1", Softmax}, {"2", Logistic}, {"3", SoftmaxOfNonzero}, {"4", Probit}});
+    return names<ScoreTransform>({{"NONE", None},
+                                  {"SOFTMAX", Softmax},
+                                  {"LOGISTIC", Logistic},
+                                  {"SOFTMAX_ZERO", SoftmaxOfNonzero},
+                                  {"PROBIT", Probit},
+                                  {"0", None},
+                                  {"1", Softmax},
+                                  {"2", Logistic},
+                                  {"3", SoftmaxOfNonzero},
+                                  {"4", Probit}});
 }
 
 }  // namespace graphstep

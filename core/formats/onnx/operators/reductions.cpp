@@ -1,7 +1,7 @@
 #include "core/formats/onnx/dialect.h"
 #include "core/ops/math/determinant.h"
-#include "core/ops/math/reduce.h"
 #include "core/ops/math/log_cumulative.h"
+#include "core/ops/math/reduce.h"
 
 namespace graphstep {
 

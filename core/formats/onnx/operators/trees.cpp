@@ -30,12 +30,14 @@ public:
         return list(name).count() == 0 ? Ints(count) : list(name, count).integers();
     }
 
-    void addBranch(std::int64_t feature, double threshold, BranchMode mode, bool missingIsTrue, std::int64_t ifTrue, std::int64_t ifFalse) {
+    void addBranch(std::int64_t feature, double threshold, BranchMode mode, bool missingIsTrue, std::int64_t ifTrue,
+                   std::int64_t ifFalse) {
         using enum BranchMode;
         forest.features.push_back(feature);
         forest.thresholds.push_back(threshold);
-        for (const bool holds : {mode == AtMost || mode == Below || mode == NotEqual, mode == AtMost || mode == AtLeast || mode == Equal,
-                                 mode == AtLeast || mode == Above || mode == NotEqual, missingIsTrue || mode == NotEqual})
+        for (const bool holds :
+             {mode == AtMost || mode == Below || mode == NotEqual, mode == AtMost || mode == AtLeast || mode == Equal,
+              mode == AtLeast || mode == Above || mode == NotEqual, missingIsTrue || mode == NotEqual})
             forest.next.push_back(holds ? ifTrue : ifFalse);
     }
     void addLeaf() {
@@ -45,7 +47,8 @@ public:
     /// Once all nodes are there.
     void setTargets(std::int64_t targets) {
         if (targets < 1) throw Error("it cannot have {} targets", targets);
-        requireAtMost(elementCount(Ints{std::ssize(forest.features), targets}), "scores in its leaves", std::size_t{1} << 27);
+        requireAtMost(elementCount(Ints{std::ssize(forest.features), targets}), "scores in its leaves",
+                      std::size_t{1} << 27);
         forest.targets = targets;
         forest.scores.assign(forest.features.size() * targets, std::nan(""));
     }
@@ -66,9 +69,16 @@ private:
 };
 
 /// The form in which each node has a tree's id and its own. `scored` is "class" or "target".
-std::shared_ptr<const Forest> readForestByIds(NodeReader& reader, const std::string& scored, std::int64_t targets, bool asOneTarget) {
+std::shared_ptr<const Forest> readForestByIds(NodeReader& reader, const std::string& scored, std::int64_t targets,
+                                              bool asOneTarget) {
     using enum BranchMode;
-    static const auto modes = names<BranchMode>({{"BRANCH_LEQ", AtMost}, {"BRANCH_LT", Below}, {"BRANCH_GTE", AtLeast}, {"BRANCH_GT", Above}, {"BRANCH_EQ", Equal}, {"BRANCH_NEQ", NotEqual}, {"LEAF", Leaf}});
+    static const auto modes = names<BranchMode>({{"BRANCH_LEQ", AtMost},
+                                                 {"BRANCH_LT", Below},
+                                                 {"BRANCH_GTE", AtLeast},
+                                                 {"BRANCH_GT", Above},
+                                                 {"BRANCH_EQ", Equal},
+                                                 {"BRANCH_NEQ", NotEqual},
+                                                 {"LEAF", Leaf}});
     ForestBuilder builder(reader);
     const Ints trees = builder.list("nodes_treeids").integers();
     const auto column = [&](const char* name) { return builder.list(name, trees.size()); };
@@ -76,7 +86,8 @@ std::shared_ptr<const Forest> readForestByIds(NodeReader& reader, const std::str
     std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> places;
     for (std::size_t at = 0; at < trees.size(); ++at) {
         if (at == 0 || trees[at] != trees[at - 1]) builder.forest.roots.push_back(static_cast<std::int64_t>(at));
-        if (!places.try_emplace({trees[at], ids[at]}, at).second) throw Error("tree {} has node {} twice", trees[at], ids[at]);
+        if (!places.try_emplace({trees[at], ids[at]}, at).second)
+            throw Error("tree {} has node {} twice", trees[at], ids[at]);
     }
     const auto placeOf = [&](std::int64_t tree, std::int64_t id) {
         const auto found = places.find({tree, id});
@@ -94,7 +105,8 @@ std::shared_ptr<const Forest> readForestByIds(NodeReader& reader, const std::str
         if (const BranchMode mode = modes.decode(kinds.strings()[at]); mode == Leaf)
             builder.addLeaf();
         else
-            builder.addBranch(features[at], thresholds[at], mode, missing[at] != 0, placeOf(trees[at], ifTrue[at]), placeOf(trees[at], ifFalse[at]));
+            builder.addBranch(features[at], thresholds[at], mode, missing[at] != 0, placeOf(trees[at], ifTrue[at]),
+                              placeOf(trees[at], ifFalse[at]));
     builder.setTargets(targets);
     const Reals weights = builder.list(scored + "_weights").reals();
     const Ints leafTrees = builder.list(scored + "_treeids", weights.size()).integers();
@@ -124,8 +136,10 @@ void readTreeClassifier(NodeReader& reader, TreeEnsemble& op) {
     const Tensor numbers = lists.list("classlabels_int64s");
     op.labels = texts.count() > 0 ? texts : numbers;
     const Ints classes = lists.list("class_ids").integers();
-    const bool isBinary = op.labels.count() == 2 && std::ranges::adjacent_find(classes, std::not_equal_to()) == classes.end();
-    op.scoresProbability = isBinary && std::ranges::all_of(lists.list("class_weights").reals(), [](double weight) { return weight >= 0; });
+    const bool isBinary =
+        op.labels.count() == 2 && std::ranges::adjacent_find(classes, std::not_equal_to()) == classes.end();
+    op.scoresProbability =
+        isBinary && std::ranges::all_of(lists.list("class_weights").reals(), [](double weight) { return weight >= 0; });
     op.forest = readForestByIds(reader, "class", isBinary ? 1 : op.labels.count(), isBinary);
     readOffsets(reader, op);
 }
@@ -156,15 +170,18 @@ void readForestByPlaces(NodeReader& reader, TreeEnsemble& op) {
     const auto nextChained = [&] { return std::ssize(features) + std::ssize(weights) + std::ssize(chained); };
     Ints chainedFalse;
     for (std::size_t at = 0; at < features.size(); ++at) {
-        if (modes[at] < 0 || modes[at] > static_cast<int>(BranchMode::Member)) throw Error("there is no mode {}", modes[at]);
+        if (modes[at] < 0 || modes[at] > static_cast<int>(BranchMode::Member))
+            throw Error("there is no mode {}", modes[at]);
         if (static_cast<BranchMode>(modes[at]) != BranchMode::Member) {
-            builder.addBranch(features[at], splits[at], static_cast<BranchMode>(modes[at]), missing[at] != 0, ifTrue[at], ifFalse[at]);
+            builder.addBranch(features[at], splits[at], static_cast<BranchMode>(modes[at]), missing[at] != 0,
+                              ifTrue[at], ifFalse[at]);
             continue;
         }
         // Each set ends in NaN.
         const auto end = std::find_if(member, members.end(), [](double value) { return std::isnan(value); });
         if (end == member) throw Error("a set of members is empty");
-        builder.addBranch(features[at], *member, BranchMode::Equal, missing[at] != 0, ifTrue[at], member + 1 == end ? ifFalse[at] : nextChained());
+        builder.addBranch(features[at], *member, BranchMode::Equal, missing[at] != 0, ifTrue[at],
+                          member + 1 == end ? ifFalse[at] : nextChained());
         while (++member != end) {
             chained.emplace_back(at, *member);
             chainedFalse.push_back(member + 1 == end ? ifFalse[at] : nextChained());
@@ -187,7 +204,14 @@ void readForestByPlaces(NodeReader& reader, TreeEnsemble& op) {
 
 void bindOnnxTrees(Dialect& onnx) {
     using enum TreeEnsemble::Aggregate;
-    const auto aggregates = names<TreeEnsemble::Aggregate>({{"AVERAGE", Average}, {"SUM", Sum}, {"MIN", Min}, {"MAX", Max}, {"0", Average}, {"1", Sum}, {"2", Min}, {"3", Max}});
+    const auto aggregates = names<TreeEnsemble::Aggregate>({{"AVERAGE", Average},
+                                                            {"SUM", Sum},
+                                                            {"MIN", Min},
+                                                            {"MAX", Max},
+                                                            {"0", Average},
+                                                            {"1", Sum},
+                                                            {"2", Min},
+                                                            {"3", Max}});
     const auto bind = [&](const char* type, const TreeEnsemble& preset) {
         return onnx.bind(type, preset)
             .domain(classicalDomain)
@@ -196,8 +220,12 @@ void bindOnnxTrees(Dialect& onnx) {
             .field(&TreeEnsemble::transform, attribute("post_transform").optional(), scoreTransforms());
     };
     bind("TreeEnsembleClassifier", {}).outputs({"Y", "Z"}).custom(readTreeClassifier);
-    bind("TreeEnsembleRegressor", {}).field(&TreeEnsemble::aggregate, attribute("aggregate_function").optional(), aggregates).custom(readTreeRegressor);
-    bind("TreeEnsemble", {.scoreType = DType::Unknown}).field(&TreeEnsemble::aggregate, attribute("aggregate_function").optional(), aggregates).custom(readForestByPlaces);
+    bind("TreeEnsembleRegressor", {})
+        .field(&TreeEnsemble::aggregate, attribute("aggregate_function").optional(), aggregates)
+        .custom(readTreeRegressor);
+    bind("TreeEnsemble", {.scoreType = DType::Unknown})
+        .field(&TreeEnsemble::aggregate, attribute("aggregate_function").optional(), aggregates)
+        .custom(readForestByPlaces);
 }
 
 }  // namespace graphstep

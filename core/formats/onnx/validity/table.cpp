@@ -271,9 +271,11 @@ std::string_view namedTypeSets() {
            "number=float,integer number13=number,bfloat16@13 "
            "plain=number,bool,string,complex plain13=plain,bfloat16@13 "
            "float8=float8_e4m3fn,float8_e4m3fnuz,float8_e5m2,float8_e5m2fnuz "
-           "narrow=float6_e2m3fn@28,float6_e3m2fn@28,float8@21,nibble@21,float4_e2m1fn@23,float8_e8m0fnu@24,int2@25,uint2@25 "
+           "narrow=float6_e2m3fn@28,float6_e3m2fn@28,float8@21,nibble@21,float4_e2m1fn@23,float8_e8m0fnu@24,int2@25,"
+           "uint2@25 "
            "movable=plain13,narrow storable=movable,float8@19 castable=number13,bool,string@9,float8@19,narrow "
-           "quantized=byte,float6_e2m3fn@28,float6_e3m2fn@28,float8@19,nibble@21,int16@21,uint16@21,float4_e2m1fn@23,int2@25,uint2@25 "
+           "quantized=byte,float6_e2m3fn@28,float6_e3m2fn@28,float8@19,nibble@21,int16@21,uint16@21,float4_e2m1fn@23,"
+           "int2@25,uint2@25 "
            "any=plain,bfloat16,float8,nibble,float4_e2m1fn,float8_e8m0fnu,int2,uint2";
 }
 

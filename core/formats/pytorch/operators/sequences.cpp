@@ -22,11 +22,16 @@ void lowerAttention(CompositeCall& call) {
     const Term query = call["query"];
     const Term key = withHeadsOf(call["key"], query);
     const Term hidden = query.number(-HUGE_VAL);
-    const Term scale = call.has("scale") ? query.number(call.real("scale")) : query.size(-1).item().cast(DType::Float32).apply(UnaryFunction::Rsqrt).cast(query.dtype());
+    const Term scale = call.has("scale")
+                           ? query.number(call.real("scale"))
+                           : query.size(-1).item().cast(DType::Float32).apply(UnaryFunction::Rsqrt).cast(query.dtype());
     Term scores = call.add(MatMul{.transposeRight = true}, {query * scale, key});
-    if (call.flag("is_causal")) scores = where(positions(key.size(-2)) <= positions(query.size(-2)).unsqueeze({1}), scores, hidden);
+    if (call.flag("is_causal"))
+        scores = where(positions(key.size(-2)) <= positions(query.size(-2)).unsqueeze({1}), scores, hidden);
     const Term mask = call["attn_mask"];
-    const Term bias = !mask ? Term() : mask.dtype() == DType::Bool ? where(mask, query.number(0), hidden) : mask.cast(query.dtype());
+    const Term bias = !mask                         ? Term()
+                      : mask.dtype() == DType::Bool ? where(mask, query.number(0), hidden)
+                                                    : mask.cast(query.dtype());
     if (bias) scores = scores + bias;
     Term result = matmul(call.add(Softmax{}, {scores}), withHeadsOf(call["value"], query));
     // A query that sees no key gives zeros.
@@ -64,8 +69,12 @@ void lowerRecurrent(CompositeCall& call) {
     const std::int64_t directions = call.flag("bidirectional") ? 2 : 1;
     const Term firstStates = arguments.next();
     const Term firstCells = cell == RecurrentCell::Lstm ? arguments.next() : Term();
-    if (firstCells && firstCells.dim(-1) != firstStates.dim(-1)) throw Error("an LSTM with projections is not supported");
-    Recurrent layer{.cell = cell, .stateSize = firstStates.extent(-1), .direction = directions == 2 ? RecurrentDirection::Both : RecurrentDirection::Forward, .resetsAfterProduct = cell == RecurrentCell::Gru};
+    if (firstCells && firstCells.dim(-1) != firstStates.dim(-1))
+        throw Error("an LSTM with projections is not supported");
+    Recurrent layer{.cell = cell,
+                    .stateSize = firstStates.extent(-1),
+                    .direction = directions == 2 ? RecurrentDirection::Both : RecurrentDirection::Forward,
+                    .resetsAfterProduct = cell == RecurrentCell::Gru};
     if (activation != UnaryFunction::Tanh) layer.activations.resize(directions, {activation});
     Term x = call.flag("batch_first") ? call["input"].swap(0, 1) : call["input"];
     Terms lastStates;
@@ -74,16 +83,29 @@ void lowerRecurrent(CompositeCall& call) {
         Terms weights[3];
         for (std::int64_t direction = 0; direction < directions; ++direction) {
             for (const int kind : {0, 1}) weights[kind].push_back(withGatesReordered(arguments.next(), cell));
-            if (call.flag("has_biases")) weights[2].push_back(concat({withGatesReordered(arguments.next(), cell), withGatesReordered(arguments.next(), cell)}));
+            if (call.flag("has_biases"))
+                weights[2].push_back(
+                    concat({withGatesReordered(arguments.next(), cell), withGatesReordered(arguments.next(), cell)}));
         }
-        const auto own = [&](const Term& all) { return all ? all.slice(0, index * directions, (index + 1) * directions) : Term(); };
-        const Terms results = call.addAll(makeOperator(layer), {x, stack(weights[0], 0), stack(weights[1], 0), weights[2].empty() ? Term() : stack(weights[2], 0), {}, own(firstStates), own(firstCells)}, {}, std::vector(firstCells ? 3 : 2, true));
+        const auto own = [&](const Term& all) {
+            return all ? all.slice(0, index * directions, (index + 1) * directions) : Term();
+        };
+        const Terms results = call.addAll(makeOperator(layer),
+                                          {x,
+                                           stack(weights[0], 0),
+                                           stack(weights[1], 0),
+                                           weights[2].empty() ? Term() : stack(weights[2], 0),
+                                           {},
+                                           own(firstStates),
+                                           own(firstCells)},
+                                          {}, std::vector(firstCells ? 3 : 2, true));
         x = directions == 1 ? results[0].squeeze({1}) : results[0].swap(1, 2).merge(2, 3);
         lastStates.push_back(results[1]);
         if (firstCells) lastCells.push_back(results[2]);
     }
     if (!arguments.isDone()) throw Error("it has too many parameters for its layers");
-    call.give({call.flag("batch_first") ? x.swap(0, 1) : x, concat(lastStates), firstCells ? concat(lastCells) : Term()});
+    call.give(
+        {call.flag("batch_first") ? x.swap(0, 1) : x, concat(lastStates), firstCells ? concat(lastCells) : Term()});
 }
 
 Terms gatesOf(const CompositeCall& call, const Term& gates, std::int64_t count) {
@@ -94,18 +116,25 @@ Terms gatesOf(const CompositeCall& call, const Term& gates, std::int64_t count) 
 
 void addCells(OperatorTable& table) {
     using enum UnaryFunction;
-    table.define("lstm_cell(input, hx*, w_ih, w_hh, b_ih?, b_hh?) -> state, cell", Category::Layer, "Takes one step of an LSTM.", [](CompositeCall& call) {
-        RecurrentArguments states(call.group());
-        const Terms gates = gatesOf(call, call.add(Dense{}, {call["input"], call["w_ih"], call["b_ih"]}) + call.add(Dense{}, {states.next(), call["w_hh"], call["b_hh"]}), 4);
-        const Term cell = gates[1].apply(Sigmoid) * states.next() + gates[0].apply(Sigmoid) * gates[2].apply(Tanh);
-        call.give({gates[3].apply(Sigmoid) * cell.apply(Tanh), cell});
-    });
-    table.define("gru_cell(input, hx, w_ih, w_hh, b_ih?, b_hh?)", Category::Layer, "Takes one step of a GRU.", [](CompositeCall& call) {
-        const Terms fresh = gatesOf(call, call.add(Dense{}, {call["input"], call["w_ih"], call["b_ih"]}), 3);
-        const Terms old = gatesOf(call, call.add(Dense{}, {call["hx"], call["w_hh"], call["b_hh"]}), 3);
-        const Term candidate = (fresh[2] + (fresh[0] + old[0]).apply(Sigmoid) * old[2]).apply(Tanh);
-        call.give(candidate + (fresh[1] + old[1]).apply(Sigmoid) * (call["hx"] - candidate));
-    });
+    table.define("lstm_cell(input, hx*, w_ih, w_hh, b_ih?, b_hh?) -> state, cell", Category::Layer,
+                 "Takes one step of an LSTM.", [](CompositeCall& call) {
+                     RecurrentArguments states(call.group());
+                     const Terms gates = gatesOf(call,
+                                                 call.add(Dense{}, {call["input"], call["w_ih"], call["b_ih"]}) +
+                                                     call.add(Dense{}, {states.next(), call["w_hh"], call["b_hh"]}),
+                                                 4);
+                     const Term cell =
+                         gates[1].apply(Sigmoid) * states.next() + gates[0].apply(Sigmoid) * gates[2].apply(Tanh);
+                     call.give({gates[3].apply(Sigmoid) * cell.apply(Tanh), cell});
+                 });
+    table.define("gru_cell(input, hx, w_ih, w_hh, b_ih?, b_hh?)", Category::Layer, "Takes one step of a GRU.",
+                 [](CompositeCall& call) {
+                     const Terms fresh =
+                         gatesOf(call, call.add(Dense{}, {call["input"], call["w_ih"], call["b_ih"]}), 3);
+                     const Terms old = gatesOf(call, call.add(Dense{}, {call["hx"], call["w_hh"], call["b_hh"]}), 3);
+                     const Term candidate = (fresh[2] + (fresh[0] + old[0]).apply(Sigmoid) * old[2]).apply(Tanh);
+                     call.give(candidate + (fresh[1] + old[1]).apply(Sigmoid) * (call["hx"] - candidate));
+                 });
 }
 
 void lowerEmbeddingBag(CompositeCall& call) {
@@ -123,8 +152,12 @@ void lowerEmbeddingBag(CompositeCall& call) {
     };
     const Term counts = merged(indices.filledWith(1), 0, kernels::Merge::Add);
     const Term divisor = counts.cast(rows.dtype()).unsqueeze({1});
-    if (call.integer("mode") == Max) return call.give(where(rows.number(0) < divisor, merged(rows, -HUGE_VAL, kernels::Merge::Maximum), rows.number(0)));
-    const Term sums = merged(call["per_sample_weights"] ? rows * call["per_sample_weights"].flat().unsqueeze({1}) : rows, 0, kernels::Merge::Add);
+    if (call.integer("mode") == Max)
+        return call.give(
+            where(rows.number(0) < divisor, merged(rows, -HUGE_VAL, kernels::Merge::Maximum), rows.number(0)));
+    const Term sums =
+        merged(call["per_sample_weights"] ? rows * call["per_sample_weights"].flat().unsqueeze({1}) : rows, 0,
+               kernels::Merge::Add);
     call.give(call.integer("mode") == Mean ? sums / divisor.apply(BinaryFunction::Max, 1) : sums);
 }
 
@@ -132,18 +165,27 @@ void lowerEmbeddingBag(CompositeCall& call) {
 
 void addSequenceOperators(OperatorTable& table) {
     constexpr Category layer = Category::Layer;
-    table.define("scaled_dot_product_attention|_scaled_dot_product_flash_attention_for_cpu(query, key, value, attn_mask?; dropout_p=0, is_causal=False, scale, enable_gqa) -> result, log_sums?", layer,
-                 "Mixes the values by the softmax of each query's products with the keys.", lowerAttention);
+    table.define("scaled_dot_product_attention|_scaled_dot_product_flash_attention_for_cpu(query, key, value, "
+                 "attn_mask?; dropout_p=0, is_causal=False, scale, enable_gqa) -> result, log_sums?",
+                 layer, "Mixes the values by the softmax of each query's products with the keys.", lowerAttention);
     const auto outline = [](std::string_view name) {
-        return fmt::format("{}(input, states_and_parameters|hx|params*; has_biases, num_layers, dropout, train, bidirectional, batch_first) -> result, last_states?, last_cells?", name);
+        return fmt::format("{}(input, states_and_parameters|hx|params*; has_biases, num_layers, dropout, train, "
+                           "bidirectional, batch_first) -> result, last_states?, last_cells?",
+                           name);
     };
-    table.define(outline("lstm"), layer, "Runs layers of LSTM cells over a sequence.", lowerRecurrent<RecurrentCell::Lstm>);
-    table.define(outline("gru"), layer, "Runs layers of GRU cells over a sequence.", lowerRecurrent<RecurrentCell::Gru>);
-    table.define(outline("rnn_tanh"), layer, "Runs layers of plain recurrent cells with tanh over a sequence.", lowerRecurrent<RecurrentCell::Plain>);
-    table.define(outline("rnn_relu"), layer, "Runs layers of plain recurrent cells with Relu over a sequence.", lowerRecurrent<RecurrentCell::Plain, UnaryFunction::Relu>);
+    table.define(outline("lstm"), layer, "Runs layers of LSTM cells over a sequence.",
+                 lowerRecurrent<RecurrentCell::Lstm>);
+    table.define(outline("gru"), layer, "Runs layers of GRU cells over a sequence.",
+                 lowerRecurrent<RecurrentCell::Gru>);
+    table.define(outline("rnn_tanh"), layer, "Runs layers of plain recurrent cells with tanh over a sequence.",
+                 lowerRecurrent<RecurrentCell::Plain>);
+    table.define(outline("rnn_relu"), layer, "Runs layers of plain recurrent cells with Relu over a sequence.",
+                 lowerRecurrent<RecurrentCell::Plain, UnaryFunction::Relu>);
     addCells(table);
-    table.define("embedding_bag|_embedding_bag|_embedding_bag_forward_only(weight, indices, offsets, per_sample_weights?; mode=0, include_last_offset=False, padding_idx=-1) -> result, offset2bag?, bag_size?, max_indices?", layer,
-                 "Gives the sum, mean or max of the embeddings in each bag of indices.", lowerEmbeddingBag);
+    table.define(
+        "embedding_bag|_embedding_bag|_embedding_bag_forward_only(weight, indices, offsets, per_sample_weights?; "
+        "mode=0, include_last_offset=False, padding_idx=-1) -> result, offset2bag?, bag_size?, max_indices?",
+        layer, "Gives the sum, mean or max of the embeddings in each bag of indices.", lowerEmbeddingBag);
 }
 
 }  // namespace graphstep::pytorch

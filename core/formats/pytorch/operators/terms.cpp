@@ -19,7 +19,10 @@ bool flagOr(const AttributeSource& attributes, std::string_view name, bool fallb
 }  // namespace
 
 Term withSlices(const Term& x, int axis, const Term& places, const Term& slices, kernels::Merge merge) {
-    return x.add(ScatterND{merge}, {x.moveAxis(axis, 0), places.cast(DType::Int64).unsqueeze({1}), slices.moveAxis(axis, 0)}).moveAxis(0, axis);
+    return x
+        .add(ScatterND{merge},
+             {x.moveAxis(axis, 0), places.cast(DType::Int64).unsqueeze({1}), slices.moveAxis(axis, 0)})
+        .moveAxis(0, axis);
 }
 
 AttributeSource attributesOf(const CompositeCall& call) {

@@ -10,7 +10,8 @@
 namespace graphstep::pytorch {
 
 /// `x` with the slices at the list `places` of one axis replaced by those of `slices`, or merged with them.
-Term withSlices(const Term& x, int axis, const Term& places, const Term& slices, kernels::Merge merge = kernels::Merge::Replace);
+Term withSlices(const Term& x, int axis, const Term& places, const Term& slices,
+                kernels::Merge merge = kernels::Merge::Replace);
 
 /// An attribute by name, or null.
 using AttributeSource = std::function<const AttributeValue*(std::string_view)>;

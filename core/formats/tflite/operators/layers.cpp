@@ -165,9 +165,11 @@ void bindResizes(Dialect& tflite) {
                 },
                 [](const Resize& op, Spelling& spelling) {
                     using enum kernels::ResizeCoordinates;
-                    spelling.source.set("align_corners", op.coordinates == AlignCorners || op.coordinates == AlignedCenter);
-                    spelling.source.set("half_pixel_centers",
-                                        op.coordinates == HalfPixel || op.coordinates == PixelCenter || op.coordinates == AlignedCenter);
+                    spelling.source.set("align_corners",
+                                        op.coordinates == AlignCorners || op.coordinates == AlignedCenter);
+                    spelling.source.set("half_pixel_centers", op.coordinates == HalfPixel ||
+                                                                  op.coordinates == PixelCenter ||
+                                                                  op.coordinates == AlignedCenter);
                 })
             .field(&Resize::sizes, input("size"));
 }
