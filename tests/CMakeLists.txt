@@ -47,11 +47,12 @@ endif()
 
 set_property(SOURCE fuzz/vocabulary.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_FORMATS="${PROJECT_SOURCE_DIR}/core/formats")
+target_sources(fuzz_tests PRIVATE passes/golden_cases.cpp)
 if(CMAKE_CXX_FLAGS_SANITIZE MATCHES fuzzer)
   get_target_property(sources fuzz_tests SOURCES)
   list(FILTER sources EXCLUDE REGEX "_test.cpp$|support/")
   add_executable(graphstep_fuzz EXCLUDE_FROM_ALL ${sources})
-  target_link_libraries(graphstep_fuzz PRIVATE graphstep_passes)
+  target_link_libraries(graphstep_fuzz PRIVATE graphstep_passes Qt6::Core)
   target_link_options(graphstep_fuzz PRIVATE -fsanitize=fuzzer)
 endif()
 
@@ -60,7 +61,7 @@ set_property(SOURCE passes/classic_planner_test.cpp commands/simplify_command_te
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_EXAMPLES="${PROJECT_SOURCE_DIR}/resources/examples")
 set_property(SOURCE core/include_direction_test.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_SOURCES="${PROJECT_SOURCE_DIR}")
-set_property(SOURCE passes/golden_test.cpp
+set_property(SOURCE passes/golden_test.cpp fuzz/bundles.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_GOLDEN="${CMAKE_CURRENT_SOURCE_DIR}/golden")
 set_property(SOURCE passes/stored_files_test.cpp app/window/stored_state_test.cpp
                     app/window/scale_editing_test.cpp core/formats/quantization_migration_test.cpp

@@ -26,7 +26,7 @@ StartPage::StartPage(Cursor& cursor, QWidget* parent)
     auto* opening = new QHBoxLayout;
     opening->addWidget(open);
     opening->addWidget(
-        plainLabel(tr("or drop one here: ONNX, TensorFlow, TFLite, MXNet, NNVM or .graph.json"), "muted"), 1);
+        plainLabel(tr("or drop one here: ONNX, PyTorch, TensorFlow, TFLite, MXNet, NNVM or .graph.json"), "muted"), 1);
 
     auto* card = new QWidget;
     card->setFixedWidth(640);

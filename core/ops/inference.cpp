@@ -345,7 +345,8 @@ void Inference::assign(const Port& port, const Fact& fact, std::string_view reas
 
 std::optional<std::vector<Fact>> Inference::inferRegion(const Region& region, std::vector<Fact> inputs,
                                                         Certainty certainty) {
-    if (!m_host) return std::nullopt;
+    // An operator that is looked at apart from its node has no captures.
+    if (!m_host || (m_captureCount == 0 && !region.captures.empty())) return std::nullopt;
     std::vector<Fact> captures;
     for (const int capture : region.captures)
         captures.push_back(portOf(m_inputs.at(m_inputs.size() - m_captureCount + capture)).fact());

@@ -21,6 +21,11 @@ struct UnnamedSize {
     std::string symbol;
 };
 
+/// tf2onnx calls every open size unk__ and a number, and torch.export s and a number.
+bool isMadeUp(const std::string& symbol, const Graph& graph) {
+    return symbol.starts_with("unk__") || graph.dialect == "pytorch";
+}
+
 void nameAfterAxes(Notation& notation, const Revision& inferred) {
     const Graph& graph = *inferred.history().base();
     std::vector<UnnamedSize> unnamed;
@@ -29,10 +34,9 @@ void nameAfterAxes(Notation& notation, const Revision& inferred) {
         const Value& input = graph.value(id);
         for (int axis = 0; axis < input.stored.rank().value_or(0); ++axis) {
             const Dim& size = (*input.stored.shape)[axis];
-            // tf2onnx calls every open size unk__ and a number.
             if (!size.known())
                 unnamed.push_back({id, axis, symbolNameFor(fmt::format("{}_dim{}", input.name, axis))});
-            else if (const auto symbol = size.symbolName(); symbol && symbol->starts_with("unk__"))
+            else if (const auto symbol = size.symbolName(); symbol && isMadeUp(*symbol, graph))
                 unnamed.push_back({id, axis, *symbol});
         }
         for (const auto& shape : {input.stored.shape, inferred.fact(id).shape})

@@ -45,7 +45,8 @@ private slots:
     }
 
     void formatsIncludeOnlyEarlierOnes() {
-        QStringList folders{"io", "binding", "onnx", "tensors", "tensorflow", "tflite", "nnvm", "graph_json"};
+        QStringList folders{"io",     "binding", "onnx",       "tensors", "tensorflow",
+                            "tflite", "nnvm",    "graph_json", "pytorch"};
         for (const QString& folder :
              QDir(GRAPHSTEP_SOURCES "/core/formats").entryList(QDir::Dirs | QDir::NoDotAndDotDot))
             QVERIFY2(folders.contains(folder), qPrintable(folder));

@@ -5,6 +5,7 @@
 #include "core/ir/error.h"
 #include "core/ops/inference.h"
 #include "core/ops/shape_rule.h"
+#include "tests/fuzz/bundles.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/generator.h"
 #include "tests/fuzz/seeds.h"
@@ -14,10 +15,15 @@ namespace {
 
 using std::filesystem::path;
 
-void openModel(std::string_view input, const path& folder) {
+path writeOneFile(std::string_view input, const path& folder) {
     writeFile(folder / "model", input);
+    return folder / "model";
+}
+
+template <auto write = writeOneFile>
+void openModel(std::string_view input, const path& folder) {
     Model model;
-    allowingRefusal([&] { model = loadModel(folder / "model"); });
+    allowingRefusal([&] { model = loadModel(write(input, folder)); });
     if (model.graph) exercise(model, folder);
 }
 
@@ -105,11 +111,15 @@ const std::vector<Target>& targets() {
         {"expressions", readExpressions, [](int, const path&) { return expressionSeeds(); }},
         {"operators", [](std::string_view input, const path& folder) { exercise(modelOfRecipe(input), folder); },
          [](int attempts, const path&) { return recipeForEachRow(attempts); }},
-        {"onnx", openModel, std::bind_front(exportedSeeds, Strings{"onnx"}), mutateProtobuf},
-        {"graphdef", openModel, std::bind_front(exportedSeeds, Strings{"tensorflow"}), mutateProtobuf},
-        {"tflite", openModel, std::bind_front(exportedSeeds, Strings{"tflite"}), mutateNumber},
-        {"nnvm", openModel, std::bind_front(exportedSeeds, Strings{"mxnet", "nnvm"}), mutateJson},
-        {"graph-json", openModel, graphJsonSeeds, mutateJson},
+        {"onnx", openModel<>, std::bind_front(exportedSeeds, Strings{"onnx"}), mutateProtobuf},
+        {"graphdef", openModel<>, std::bind_front(exportedSeeds, Strings{"tensorflow"}), mutateProtobuf},
+        {"tflite", openModel<>, std::bind_front(exportedSeeds, Strings{"tflite"}), mutateNumber},
+        {"nnvm", openModel<>, std::bind_front(exportedSeeds, Strings{"mxnet", "nnvm"}), mutateJson},
+        {"graph-json", openModel<>, graphJsonSeeds, mutateJson},
+        {"pt2", openModel<writeProgram>, [](int, const path&) { return programSeeds(); }, mutateJson},
+        {"savedmodel", openModel<writeSavedModel>, [](int, const path&) { return savedModelSeeds(); }, mutateProtobuf},
+        {"pbtxt", openModel<>, [](int, const path&) { return textGraphSeeds(); }, mutateJson},
+        {"containers", openModel<>, [](int, const path& folder) { return containerSeeds(folder); }, mutateNumber},
     };
     return all;
 }

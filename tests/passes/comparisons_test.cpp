@@ -8,6 +8,7 @@
 #include "passes/rewritten_model.h"
 #include "tests/passes/drawn_run.h"
 #include "tests/passes/network.h"
+#include "tests/support/model_folder.h"
 #include "tests/support/refusal.h"
 #include "tests/support/suite.h"
 
@@ -25,6 +26,15 @@ class ComparisonsTest : public QObject {
     }
 
 private slots:
+    void packedWeightsCountAsTheParametersThatTheyHold() {
+        const Model model = test::ModelFolder().describe(R"("inputs": {"x": {"dtype": "float32", "shape": [1, 16]}},
+            "weights": {"packed": {"dtype": "uint8", "shape": [1, 1, 8], "data": [1, 2, 3, 4, 5, 6, 7, 8]},
+                        "scales": {"dtype": "float32", "data": [1]}},
+            "nodes": [{"name": "y", "op": "MatMulNBits", "domain": "com.microsoft", "inputs": ["x", "packed", "scales"],
+                       "attrs": {"K": 16, "N": 1, "bits": 4, "block_size": 16}}], "outputs": ["y"])");
+        QCOMPARE(costOf(Revision(inferShape(model.graph))).total.parameters, 16 + 1);
+    }
+
     void initTestCase() {
         Network network;
         const ValueId leak =

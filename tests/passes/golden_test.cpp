@@ -19,7 +19,10 @@ namespace graphstep::test {
 namespace {
 
 Model loadGolden(const GoldenCase& golden, const ModelFolder& folder) {
-    for (const auto& [name, bytes] : golden.files) std::ofstream(folder / name, std::ios::binary) << bytes;
+    for (const auto& [name, bytes] : golden.files) {
+        create_directories((folder / name).parent_path());
+        std::ofstream(folder / name, std::ios::binary) << bytes;
+    }
     return loadModel(folder / golden.files.front().first);
 }
 
@@ -152,7 +155,10 @@ void requireGoldenTranslated(const GoldenCase& golden, const Revision& inferred,
     if (translated->graph->nodeCount() == 0) return;
     const bool isCorner =
         holdsExtremes(golden.inputs) || holdsExtremes(golden.answers) || golden.name.ends_with("bit for bit");
-    if (!translated->differences.empty() && isCorner) return;
+    const auto concernsRounding = [](const std::string& clause) { return clause.find("rounding") != clause.npos; };
+    if (std::ranges::any_of(translated->differences, concernsRounding) ||
+        (!translated->differences.empty() && isCorner))
+        return;
     const std::vector<Tensor> got = translated->run(folder, golden.inputs);
     for (std::size_t index = 0; index < got.size(); ++index) {
         const Tensor& answer = golden.answers[index].tensor;

@@ -393,12 +393,12 @@ private slots:
             {"model.meta", metaGraph, "MetaGraph"},
             {"model.index", "\0\0\x57\xFB\x80\x8B\x24\x75\x47\xDB"s, "checkpoint"},
             {"model.data-00000-of-00001", "\x7f\x7f", "checkpoint"},
-            {"model.pbtxt", "node {\n  name: \"x\"\n  op: \"Placeholder\"\n}\n", "text format"},
+            {"model.pbtxt", "node {\n  name: \"x\"\n  op: \"Placeholder\n}\n", "line 3"},
             {"model.h5", "\x89HDF\r\n", "Keras"},
             {"model.keras", "PK\3\4metadata.json", "Keras"},
         };
         for (const auto& [name, bytes, kind] : files) VERIFY_REFUSED(kind, loadModel(m_folder.write(name, bytes)));
-        VERIFY_REFUSED("convert_variables_to_constants_v2", loadModel(m_folder / ""));
+        VERIFY_REFUSED("no signature", loadModel(m_folder / ""));
     }
 
     void aFileThatIsCutShortSaysSo() {

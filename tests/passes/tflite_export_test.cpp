@@ -38,6 +38,30 @@ class TfliteExportTest : public QObject {
     }
 
 private slots:
+    void aCutOfAStreamingModelTakesItsStateAsAnInput() {
+        const Model model =
+            m_folder.describe(R"("dialect": "tflite", "inputs": {"x": {"dtype": "float32", "shape": [1]}},
+            "weights": {"initial": {"dtype": "float32", "data": [5]}},
+            "nodes": [{"name": "handle", "op": "VAR_HANDLE", "attrs": {"shared_name": "memory"}},
+                      {"name": "state", "op": "READ_VARIABLE", "inputs": ["handle", "initial"]},
+                      {"name": "sum", "op": "ADD", "inputs": ["state", "x"]},
+                      {"name": "y", "op": "NEG", "inputs": ["sum"]}], "outputs": ["y"])");
+        const Model part = extractPart(model, Revision(inferShape(model.graph)), {}, {model.graph->findValue("sum")});
+        const std::vector<NamedTensor> inputs{{"x", Tensor::list<float>({1})}, {"state", Tensor::list<float>({20})}};
+        QCOMPARE(outputOf(m_folder.reopened(part, "part.tflite"), inputs).reals(), Reals{21});
+    }
+
+    void sizesPassThroughAProductOfSegments() {
+        const Model model =
+            m_folder.describe(R"("dialect": "tflite", "inputs": {"x": {"dtype": "float32", "shape": ["n", 2, 3]}},
+            "weights": {"groups": {"dtype": "int32", "data": [0, 0, 1]}, "two": {"dtype": "int32", "shape": [], "data": [2]}},
+            "nodes": [{"name": "sizes", "op": "SHAPE", "inputs": ["x"], "attrs": {"out_type": "int32"}},
+                      {"name": "merged", "op": "UNSORTED_SEGMENT_PROD", "inputs": ["sizes", "groups", "two"]},
+                      {"name": "y", "op": "RESHAPE", "inputs": ["x", "merged"]}], "outputs": ["y"])");
+        QCOMPARE(Revision(inferShape(model.graph)).fact(model.graph->findValue("y")).shape,
+                 (Shape{Dim::symbol("n") * 2, 3}));
+    }
+
     void transposesItsEndsAndKeepsTheirQuantization() {
         QCOMPARE(outputOf(m_model, {{"image", m_image}}).integers(), m_result);
         const Model moved = laidOut({.inputs = {{"image", Layout("NCHW")}}, .outputs = {{"padded", Layout("NCHW")}}});

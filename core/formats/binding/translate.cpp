@@ -2,6 +2,7 @@
 
 #include "core/formats/binding/binding.h"
 #include "core/formats/dialects.h"
+#include "core/ops/composite.h"
 #include "core/ops/generate/constant.h"
 #include "core/ops/lowering.h"
 #include "core/ops/math/cast.h"
@@ -30,10 +31,11 @@ bool sameTypesAndShapes(const PortFacts& a, const PortFacts& b) {
     return true;
 }
 
-/// Whether the result would be another in a wider type, even once it is cast back.
+/// Whether the result would be another in a wider type, even once it is cast back. A composite may tell a mask from
+/// indices by its type, so only its parts are widened.
 bool dependsOnItsType(const Operator& op) {
     const auto* binary = op.as<Elementwise>();
-    return op.as<Cast>() || op.as<SegmentReduce>() ||
+    return op.as<Cast>() || op.as<SegmentReduce>() || op.as<Composite>() ||
            (binary &&
             (binary->function == BinaryFunction::ShiftLeft || binary->function == BinaryFunction::ShiftRight));
 }

@@ -90,7 +90,9 @@ private:
         variable->allowOnly("op, dialect, domain, version, attrs, metadata, record");
         Source source = readSource(*variable);
         for (const Json& attribute : variable->membersAt("attrs"))
-            source.attributes.push_back({attribute.key(), readPlainValue(attribute, false)});
+            source.attributes.push_back(attribute.is(Json::Kind::Object) && attribute.find("dtype")
+                                            ? readAttribute(attribute, source)
+                                            : Attribute{attribute.key(), readPlainValue(attribute, false)});
         if (const Json* record = variable->find("record")) source.record = readHex(*record);
         value.source = std::make_shared<const Source>(std::move(source));
     }

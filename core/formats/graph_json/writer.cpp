@@ -125,8 +125,12 @@ private:
         Json variable(Json::Kind::Object);
         Json attributes(Json::Kind::Object);
         addOperator(variable, source);
-        for (const Attribute& attribute : source.attributes)
-            attributes.add(attribute.name, jsonOfPlain(attribute.value, false));
+        for (const Attribute& attribute : source.attributes) {
+            const auto* weight = std::get_if<WeightPtr>(&attribute.value);
+            Json json = weight ? Json(Json::Kind::Object) : jsonOfPlain(attribute.value, false);
+            if (weight) addWeight(json, *weight, fmt::format("{}.{}", value.name, attribute.name), false);
+            attributes.add(attribute.name, std::move(json));
+        }
         variable.addIfAny("attrs", std::move(attributes)).addIfAny("metadata", jsonOf(source.metadata));
         if (needsRecord) variable.addIfAny("record", hexOf(source.record));
         return entry.add("variable", std::move(variable));

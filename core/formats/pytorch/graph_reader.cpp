@@ -172,7 +172,7 @@ std::vector<ValueId> GraphReader::addResults(const Json& node, const PortList* p
 
 void GraphReader::readOperator(const Json& node, Source source) {
     const bool isInPlace = source.domain.empty() && writesInPlace(source.type);
-    const bool readsStorage = source.type == "as_strided";
+    const bool readsStorage = source.type == "as_strided" || source.type == "as_strided_copy";
     OperatorCall call(m_builder, std::move(source));
     TensorId first;
     TensorId written;

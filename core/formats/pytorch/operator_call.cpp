@@ -37,10 +37,10 @@ OperatorCall::OperatorCall(GraphBuilder& builder, Source source)
 void OperatorCall::describeStorage(const TensorMeta& operand, const TensorMeta& owner) {
     const std::string& type = m_source.type;
     if (type == "sym_is_contiguous") m_source.set("is_contiguous", operand.isContiguous());
-    if ((type == "as_strided" || type == "sym_storage_offset") && operand.offset)
+    if ((type == "as_strided" || type == "as_strided_copy" || type == "sym_storage_offset") && operand.offset)
         m_source.set("own_offset", *operand.offset);
     const std::optional<Ints> order = owner.storageOrder();
-    if ((type == "as_strided" || type == "as_strided_scatter" || type == "sym_stride") && order &&
+    if ((type.starts_with("as_strided") || type == "sym_stride") && order &&
         (owner.offset == 0 || type == "sym_stride"))
         m_source.set("storage_order", *order);
 }

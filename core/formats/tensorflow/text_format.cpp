@@ -111,6 +111,7 @@ public:
 private:
     char next() {
         if (m_rest.empty()) throw error("truncated: the text ends inside a string");
+        if (m_rest.front() == '\n') throw error("a string has no closing quote");
         return std::exchange(m_rest, m_rest.substr(1)).front();
     }
     char escaped() {

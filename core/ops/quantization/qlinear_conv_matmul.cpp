@@ -1,6 +1,7 @@
 #include "core/ops/quantization/qlinear_conv_matmul.h"
 
 #include "core/kernels/binary.h"
+#include "core/kernels/packed_product.h"
 #include "core/kernels/quantize.h"
 #include "core/ops/layers.h"
 #include "core/ops/quantization/quantize_linear.h"
@@ -69,6 +70,31 @@ Tensor rescaledSums(const Execution& io, const Tensor& sums, const Tensor& leftS
     const Tensor zeroPoint = io.input(ResultZero) ? io.input(ResultZero).reshaped({}) : Tensor();
     kernels::quantize(reals.view(), Tensor::scalar(1.0F).view(), zeroPoint.view(), quantized.target());
     return quantized;
+}
+
+/// Packed zero points fill whole bytes for each unit.
+Tensor realZeroPoints(const PackedMatMul& op, const Tensor& zeroPoints) {
+    if (!zeroPoints || isFloat(zeroPoints.dtype())) return castIfPresent(zeroPoints, DType::Float32);
+    const std::int64_t blocks = (op.features + op.blockSize - 1) / op.blockSize;
+    const std::int64_t bytesInRow = (blocks * op.bits + 7) / 8;
+    const auto bytes = zeroPoints.elements<std::uint8_t>();
+    Tensor reals = Tensor::allocate(DType::Float32, {op.units, blocks});
+    float* to = reals.writable<float>().data();
+    for (std::int64_t unit = 0; unit < op.units; ++unit)
+        for (std::int64_t bit = 0; bit < blocks * op.bits; bit += op.bits)
+            *to++ = static_cast<float>(bytes[unit * bytesInRow + bit / 8] >> (bit % 8) & ((1 << op.bits) - 1));
+    return reals;
+}
+
+kernels::PackedMatrix packedMatrixOf(const PackedMatMul& op, const Tensor& codes, const Tensor& scales,
+                                     const Tensor& zeros) {
+    return {codes.elements<std::uint8_t>().data(),
+            scales.elements<float>().data(),
+            zeros ? zeros.elements<float>().data() : nullptr,
+            op.units,
+            op.features,
+            op.bits,
+            op.blockSize};
 }
 
 }  // namespace
@@ -148,30 +174,29 @@ void PackedMatMul::infer(Inference& facts) const {
     facts.setShape(facts.output(), dims, "each unit gives one feature");
 }
 
-void PackedMatMul::run(Execution& io) const {
-    if (io.input(4)) throw Error("weights whose features are reordered among the blocks are not supported");
+Tensor PackedMatMul::unpacked(const Tensor& codes, const Tensor& scales, const Tensor& zeroPoints) const {
     Tensor weights = Tensor::allocate(DType::Float32, {units, features});
-    const std::int64_t blocks = (features + blockSize - 1) / blockSize;
-    const auto unpacked = [&](std::span<const std::uint8_t> bytes, std::int64_t index) {
-        return static_cast<float>(bytes[index * bits / 8] >> (index * bits % 8) & ((1 << bits) - 1));
-    };
-    const auto quantized = io.input(1).elements<std::uint8_t>();
-    const Reals scales = io.input(2).reals();
-    const Tensor& zeros = io.input(3);
-    const Reals realZeros = zeros && isFloat(zeros.dtype()) ? zeros.reals() : Reals();
-    const std::int64_t zerosPerUnit = (blocks * bits + 7) / 8 * 8 / bits;
-    float* to = weights.writable<float>().data();
-    for (std::int64_t block = 0; block < units * blocks; ++block) {
-        const double zero = !zeros              ? 1 << (bits - 1)
-                            : realZeros.empty() ? unpacked(zeros.elements<std::uint8_t>(),
-                                                           block / blocks * zerosPerUnit + block % blocks)
-                                                : realZeros[block];
-        const std::int64_t count = std::min<std::int64_t>(blockSize, features - block % blocks * blockSize);
-        for (std::int64_t index = 0; index < count; ++index)
-            *to++ = static_cast<float>((unpacked(quantized, block * blockSize + index) - zero) * scales[block]);
-    }
-    deliver(io,
-            compute(Dense{}, {io.input(0).cast(DType::Float32), weights, castIfPresent(io.input(5), DType::Float32)}));
+    kernels::unpackMatrix(packedMatrixOf(*this, codes, scales.cast(DType::Float32), realZeroPoints(*this, zeroPoints)),
+                          weights.writable<float>().data());
+    return weights;
+}
+
+void PackedMatMul::run(Execution& io) const {
+    constexpr std::int64_t mostRowsWhilePacked = 8;
+    if (io.input(4)) throw Error("weights whose features are reordered among the blocks are not supported");
+    const Tensor data = io.input(0).cast(DType::Float32);
+    const Tensor bias = castIfPresent(io.input(5), DType::Float32);
+    const Tensor scales = derivedFrom(io, 2, [&] { return io.input(2).cast(DType::Float32); });
+    const Tensor zeros =
+        io.input(3) ? derivedFrom(io, 3, [&] { return realZeroPoints(*this, io.input(3)); }) : Tensor();
+    const kernels::PackedMatrix matrix = packedMatrixOf(*this, io.input(1), scales, zeros);
+    if (!kernels::canMultiplyPacked(matrix) || data.count() > mostRowsWhilePacked * features)
+        return deliver(io, compute(Dense{}, {data, unpacked(io.input(1), scales, zeros), bias}));
+    const std::int64_t rows = data.count() / features;
+    Tensor result = Tensor::allocate(DType::Float32, {rows, units});
+    kernels::multiplyPacked(data.elements<float>().data(), rows, matrix, result.writable<float>().data());
+    if (bias) kernels::binary(kernels::BinaryFunction::Add, result.view(), bias.view(), result.target());
+    deliver(io, result);
 }
 
 Dim PackedMatMul::operations(const PortFacts& ports) const {

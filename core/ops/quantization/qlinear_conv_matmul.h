@@ -43,6 +43,9 @@ struct PackedMatMul {
     int bits = 4;
     int blockSize = 0;
 
+    /// The weights as float32, units by features, from inputs that the shape rule has accepted.
+    Tensor unpacked(const Tensor& codes, const Tensor& scales, const Tensor& zeroPoints) const;
+
     void infer(Inference& facts) const;
     void run(Execution& io) const;
     Dim operations(const PortFacts& ports) const;

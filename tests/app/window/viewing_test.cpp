@@ -1,4 +1,6 @@
 #include "tests/app/window/driver.h"
+#include "tests/support/archives.h"
+#include "tests/support/graph_def.h"
 #include "tests/support/suite.h"
 #include "views/canvas/canvas.h"
 
@@ -39,6 +41,19 @@ private slots:
         user.clickOnCanvas({.node = user.graph().findNode("pool")});
         VERIFY_SAYS(user.textOf("Inspector"), "pool no declared shape");
         VERIFY_SAYS(user.textOf("Inspector"), "origin line 12");
+    }
+
+    void anotherMemberOfAnArchiveIsOneClickAway() {
+        Driver user;
+        const auto applying = [](const char* type) {
+            return GraphDef().input("x", "2").node(type, type, {"x"}).bytes();
+        };
+        writeZip(user.path("two.task").toStdString(), {{"first.pb", applying("Abs")}, {"second.pb", applying("Neg")}});
+        user.open(user.path("two.task"));
+        QVERIFY(user.graph().findNode("Abs"));
+        user.clickLink("Inspector", "second.pb");
+        QVERIFY(user.graph().findNode("Neg"));
+        VERIFY_SAYS(user.textOf("Inspector"), "second.pb open");
     }
 
     void unnamedSizesAreNamedAfterTheirAxes() {

@@ -105,6 +105,8 @@ private slots:
                 auto node = randomNode(*graph, *row);
                 // Weights compare by identity, so a constant never equals its copy.
                 if (!node || node->meaning.op->category() == Category::Constant) continue;
+                // A composite takes attributes of any kind, which the file then stores in the right one.
+                if (node->meaning.op->family() == "Composite") continue;
                 graph->outputs =
                     node->outputs = {graph->addValue({.name = node->name, .stored = Fact::of(DType::Float32, {1})})};
                 const OperatorPtr op = node->meaning.op;

@@ -143,7 +143,9 @@ private slots:
             {"PK\3\4 archive/data.pkl", "PyTorch"},
             {"\2\0\0\0\0\0\0\0{}"sv, "no graph"},
             {"\x1c\0\0\0TFL3"sv, "truncated"},
-            {"\x08\x01\x12\x02\n\0"sv, "TensorFlow SavedModel"},
+            {"\x08\x01\x12\x02\n\0"sv, "SavedModel has no signature"},
+            {"\x14\0\0\0ORTM\0\0\0\0"sv, "open the .onnx file"},
+            {"PK\3\4 archive/code/model.py", "TorchScript"},
             {"hello", "not a recognized model"},
         };
         for (const auto& each : cases) VERIFY_REFUSED(each.second, loadModel(m_folder.write("wrong.onnx", each.first)));

@@ -132,9 +132,8 @@ private slots:
     }
 
     void whatIsNewerThanTheRowsIsUnknown() {
-        for (const OnnxNode& node : {OnnxNode{"Relu", newestOnnxOpset + 1, {zeros({2})}},
-                                     OnnxNode{"Cast", 28, {zeros({2})}, {{"to", number(27)}}}})
-            QCOMPARE(node.load().graph->node(NodeId(0)).meaning.status, Meaning::Status::Unknown);
+        const OnnxNode node{"Relu", newestOnnxOpset + 1, {zeros({2})}};
+        QCOMPARE(node.load().graph->node(NodeId(0)).meaning.status, Meaning::Status::Unknown);
         QCOMPARE(violations({"Relu", 30, {zeros({2})}}),
                  "unbound: Relu of opset 30 is not known; graphstep knows opsets up to 29");
     }

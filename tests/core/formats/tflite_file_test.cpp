@@ -210,6 +210,40 @@ private slots:
         VERIFY_REFUSED("'before' (READ_VARIABLE)", previewExport(original, "cut.tflite"));
     }
 
+    void anInputIsGivenByItsSignatureName() {
+        TfliteFixture fixture;
+        addTwoSignatures(fixture);
+        std::vector<NamedTensor> inputs = twoSignatureInputs();
+        const Model model = opened(fixture);
+        const Tensor expected = outputOf(model, inputs);
+        inputs[0].name = "data";
+        QCOMPARE(outputOf(model, inputs).reals(), expected.reals());
+    }
+
+    void blocksOfARowHaveTheirOwnScales() {
+        TfliteFixture fixture;
+        FlatWriter& out = fixture.file.out;
+        const FlatWriter::Ref blocks = out.table({{blockwise_field::Scales, DType::Int32, 1},
+                                                  {blockwise_field::ZeroPoints, DType::Int32, -1},
+                                                  {blockwise_field::BlockSize, DType::Int32, 4}});
+        const FlatWriter::Ref quantization = out.table(
+            {{quantization_field::DetailsKind, DType::UInt8, blockwiseDetails}, {quantization_field::Details, blocks}});
+        constexpr int int4 = 17;
+        fixture.tensor("x", {1, 8});
+        fixture.tensor("scales", {1, 2}, {}, {1, 10});
+        fixture.tensor("weights", {1, 8},
+                       {{tensor_field::Type, DType::Int8, int4}, {tensor_field::Quantization, quantization}},
+                       {std::bit_cast<float>(0x22221111)});
+        fixture.tensor("y", {1, 1});
+        fixture.op("FULLY_CONNECTED", {0, 2, -1}, {3}, 8);
+        fixture.endSubgraph({0}, {3});
+        const Model original = opened(fixture);
+        for (const Model& model : {original, throughGraphJson(original)})
+            QCOMPARE(
+                std::round(outputOf(model, {{"x", Tensor::of<float>({1, 8}, std::vector<float>(8, 1))}}).reals().at(0)),
+                4 * 1 + 4 * 2 * 10);
+    }
+
     void refusesWhatTheFormatCannotSpell() {
         const auto exportNodes = [&](const std::string& nodes) {
             previewExport(m_folder.describe(R"("dialect": "tflite", "inputs": {"x": {"dtype": "int8", "shape": [2]}},

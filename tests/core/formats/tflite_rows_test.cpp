@@ -162,7 +162,7 @@ private slots:
         };
         const std::string plain = quantizedTensor("one", "1");
         VERIFY_REFUSED("must be a positive number", run("0", plain));
-        VERIFY_REFUSED("in blocks",
+        VERIFY_REFUSED("in a custom way",
                        run("1", R"("one": {"variable": {"op": "", "attrs": {"quantization_details": 2}}})"));
         VERIFY_REFUSED("a scale for each position", run("1", quantizedTensor("one", "[1, 2]")));
         VERIFY_REFUSED("the zero point has 2",

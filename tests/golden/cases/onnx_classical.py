@@ -43,20 +43,55 @@ def cases():
 
     missing = array([[0.5, np.nan], [np.nan, 1], [1, 2], [3, -1]])
     stumps = {
-        "nodes_treeids": [0, 0, 0, 1, 1, 1], "nodes_nodeids": [0, 1, 2] * 2, "nodes_featureids": [0, 0, 0, 1, 0, 0],
-        "nodes_values": [1.0, 0, 0, 1.0, 0, 0], "nodes_truenodeids": [1, 0, 0] * 2, "nodes_falsenodeids": [2, 0, 0] * 2,
-        "nodes_missing_value_tracks_true": [1, 0, 0, 0, 0, 0], "target_treeids": [0, 0, 1, 1], "target_nodeids": [1, 2, 1, 2],
-        "target_ids": [0, 1, 0, 0], "target_weights": [0.1, 0.2, 0.3, 0.4], "n_targets": 2,
+        "nodes_treeids": [0, 0, 0, 1, 1, 1],
+        "nodes_nodeids": [0, 1, 2] * 2,
+        "nodes_featureids": [0, 0, 0, 1, 0, 0],
+        "nodes_values": [1.0, 0, 0, 1.0, 0, 0],
+        "nodes_truenodeids": [1, 0, 0] * 2,
+        "nodes_falsenodeids": [2, 0, 0] * 2,
+        "nodes_missing_value_tracks_true": [1, 0, 0, 0, 0, 0],
+        "target_treeids": [0, 0, 1, 1],
+        "target_nodeids": [1, 2, 1, 2],
+        "target_ids": [0, 1, 0, 0],
+        "target_weights": [0.1, 0.2, 0.3, 0.4],
+        "n_targets": 2,
     }
-    settings = zip(("LT", "GTE", "GT", "EQ"), ("SUM", "MIN", "MAX", "AVERAGE"), ("LOGISTIC", "NONE", "SOFTMAX", "SOFTMAX_ZERO"), strict=True)
+    settings = zip(
+        ("LT", "GTE", "GT", "EQ"),
+        ("SUM", "MIN", "MAX", "AVERAGE"),
+        ("LOGISTIC", "NONE", "SOFTMAX", "SOFTMAX_ZERO"),
+        strict=True,
+    )
     for mode, how, transform in settings:
         modes = [f"BRANCH_{mode}", "LEAF", "LEAF", "BRANCH_NEQ", "LEAF", "LEAF"]
-        yield with_version(f"trees {mode} {how}", "TreeEnsembleRegressor", missing, 3, nodes_modes=modes, aggregate_function=how, post_transform=transform, **stumps)
+        yield with_version(
+            f"trees {mode} {how}",
+            "TreeEnsembleRegressor",
+            missing,
+            3,
+            nodes_modes=modes,
+            aggregate_function=how,
+            post_transform=transform,
+            **stumps,
+        )
     tensor = numpy_helper.from_array
     yield with_version(
-        "TreeEnsemble with a set", "TreeEnsemble", missing, 5, n_targets=1, tree_roots=[0], nodes_featureids=[0], nodes_modes=tensor(array([6], "uint8")),
-        nodes_splits=tensor(array([0])), nodes_truenodeids=[0], nodes_trueleafs=[1], nodes_falsenodeids=[1], nodes_falseleafs=[1],
-        leaf_targetids=[0, 0], leaf_weights=tensor(array([5, 7])), membership_values=tensor(array([9, 0.5, 3, np.nan])),
+        "TreeEnsemble with a set",
+        "TreeEnsemble",
+        missing,
+        5,
+        n_targets=1,
+        tree_roots=[0],
+        nodes_featureids=[0],
+        nodes_modes=tensor(array([6], "uint8")),
+        nodes_splits=tensor(array([0])),
+        nodes_truenodeids=[0],
+        nodes_trueleafs=[1],
+        nodes_falsenodeids=[1],
+        nodes_falseleafs=[1],
+        leaf_targetids=[0, 0],
+        leaf_weights=tensor(array([5, 7])),
+        membership_values=tensor(array([9, 0.5, 3, np.nan])),
     )
 
     words = np.array([["b", "a"], ["c", "b"]], object)
@@ -70,5 +105,15 @@ def cases():
     yield case(ML + "OneHotEncoder", words, cats_strings=["a", "b"])
     yield case(ML + "OneHotEncoder", integers(0, 4, 5), cats_int64s=[3, 1, 0])
     yield case(ML + "CategoryMapper", words, cats_strings=["a", "b"], cats_int64s=[4, 5])
-    yield with_version("LabelEncoder to strings", "LabelEncoder", integers(0, 4, 6), 2, keys_int64s=[1, 2], values_strings=["a", "b"])
-    yield with_version("LabelEncoder of floats", "LabelEncoder", missing, 4, keys_floats=[1.0, np.nan], values_floats=[4.0, 5.0], default_float=9.0)
+    yield with_version(
+        "LabelEncoder to strings", "LabelEncoder", integers(0, 4, 6), 2, keys_int64s=[1, 2], values_strings=["a", "b"]
+    )
+    yield with_version(
+        "LabelEncoder of floats",
+        "LabelEncoder",
+        missing,
+        4,
+        keys_floats=[1.0, np.nan],
+        values_floats=[4.0, 5.0],
+        default_float=9.0,
+    )

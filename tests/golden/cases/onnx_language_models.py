@@ -29,38 +29,114 @@ def quantized():
         yield case(MS + "MatMulBnb4", (2, 3, 24), packed(48), scales(6), K=24, N=4, block_size=16, quant_type=kind)
     byte = const(3, "uint8")
     weights = const(integers(-60, 60, 8, 24, dtype="int8"))
-    yield case(MS + "QAttention", integers(0, 256, 2, 3, 8, dtype="uint8"), weights, const(reals(24)), 0.01, 0.01, array([3, 2], "int32"), byte, const(1, "int8"), num_heads=2)
+    yield case(
+        MS + "QAttention",
+        integers(0, 256, 2, 3, 8, dtype="uint8"),
+        weights,
+        const(reals(24)),
+        0.01,
+        0.01,
+        array([3, 2], "int32"),
+        byte,
+        const(1, "int8"),
+        num_heads=2,
+    )
     ids = integers(0, 2, 2, 3, dtype="int32")
     tables = [packed(5, 8), packed(4, 8), packed(2, 8), packed(8), packed(8)]
-    yield case(MS + "QEmbedLayerNormalization", ids, ids, *tables, np.ones_like(ids), *[0.02] * 5, *[byte] * 5, outputs=2)
+    yield case(
+        MS + "QEmbedLayerNormalization", ids, ids, *tables, np.ones_like(ids), *[0.02] * 5, *[byte] * 5, outputs=2
+    )
     for directions, direction in ((1, "forward"), (2, "bidirectional")):
         lstm = [const(integers(-60, 60, directions, size, 16, dtype="int8")) for size in (3, 4)]
         ranges = [const(positive(directions) / 100), const([0] * directions, "int8")] * 2
-        yield case(MS + "DynamicQuantizeLSTM", (3, 2, 3), *lstm, *[None] * 5, *ranges, outputs=3, hidden_size=4, direction=direction)
+        yield case(
+            MS + "DynamicQuantizeLSTM",
+            (3, 2, 3),
+            *lstm,
+            *[None] * 5,
+            *ranges,
+            outputs=3,
+            hidden_size=4,
+            direction=direction,
+        )
 
 
 def experts():
     for name in ("relu", "gelu", "silu"):
-        yield case(MS + "MoE", (3, 4), (3, 4), const(reals(4, 6, 4)), const(reals(4, 6)), const(reals(4, 4, 6)), k=2, activation_type=name, normalize_routing_weights=int(name == "relu"))
+        yield case(
+            MS + "MoE",
+            (3, 4),
+            (3, 4),
+            const(reals(4, 6, 4)),
+            const(reals(4, 6)),
+            const(reals(4, 4, 6)),
+            k=2,
+            activation_type=name,
+            normalize_routing_weights=int(name == "relu"),
+        )
     gated = {"k": 2, "activation_type": "swiglu", "swiglu_fusion": 1, "normalize_routing_weights": 1}
-    yield case(MS + "MoE", (1, 3, 4), (3, 4), const(reals(4, 6, 4)), None, const(reals(4, 4, 3)), activation_alpha=1.7, activation_beta=1.0, swiglu_limit=1.5, **gated)
-    yield case(MS + "QMoE", (3, 32), (3, 3), packed(3, 32, 16), scales(3, 32), None, packed(3, 32, 8), scales(3, 32), **gated)
-    yield case(MS + "QMoE", (3, 32), (3, 3), packed(3, 32, 16), scales(3, 32, 2), None, packed(3, 32, 8), scales(3, 32, 1), block_size=16, **gated)
+    yield case(
+        MS + "MoE",
+        (1, 3, 4),
+        (3, 4),
+        const(reals(4, 6, 4)),
+        None,
+        const(reals(4, 4, 3)),
+        activation_alpha=1.7,
+        activation_beta=1.0,
+        swiglu_limit=1.5,
+        **gated,
+    )
+    yield case(
+        MS + "QMoE", (3, 32), (3, 3), packed(3, 32, 16), scales(3, 32), None, packed(3, 32, 8), scales(3, 32), **gated
+    )
+    yield case(
+        MS + "QMoE",
+        (3, 32),
+        (3, 3),
+        packed(3, 32, 16),
+        scales(3, 32, 2),
+        None,
+        packed(3, 32, 8),
+        scales(3, 32, 1),
+        block_size=16,
+        **gated,
+    )
 
 
 def decoders():
     prompt = [(1, 3, 16), (1, 3, 8), (1, 3, 8), None, None, array([2], "int32"), const(3, "int32"), *[None] * 4]
     yield case(MS + "GroupQueryAttention", *prompt, (2,), outputs=3, num_heads=2, kv_num_heads=1)
     yield case(MS + "GroupQueryAttention", *prompt[:7], outputs=3, num_heads=2, kv_num_heads=1, smooth_softmax=1)
-    yield case(MS + "CausalConvWithState", (2, 3, 4), const(reals(3, 1, 3)), None, (2, 3, 2), outputs=2, activation="silu")
+    yield case(
+        MS + "CausalConvWithState", (2, 3, 4), const(reals(3, 1, 3)), None, (2, 3, 2), outputs=2, activation="silu"
+    )
     rates = [-positive(1, 3, 4), positive(1, 3, 4) / 4]
-    yield case(MS + "LinearAttention", (1, 3, 6), (1, 3, 6), (1, 3, 8), (1, 4, 3, 2), *rates, outputs=2, q_num_heads=2, kv_num_heads=4)
+    yield case(
+        MS + "LinearAttention",
+        (1, 3, 6),
+        (1, 3, 6),
+        (1, 3, 8),
+        (1, 4, 3, 2),
+        *rates,
+        outputs=2,
+        q_num_heads=2,
+        kv_num_heads=4,
+    )
     yield case(MS + "LinearAttentionGate", (2, 3, 4), const(reals(4)), const(reals(4)), (2, 3, 4), outputs=2)
     yield case(MS + "GatedRMSNorm", (2, 3, 8), const(reals(4)), (2, 3, 8))
     yield case(MS + "GatedAdd", (2, 4), (2, 4), (2, 1))
     for layout in (0, 1):
         angles = [const(reals(9, 8)), const(reals(9, 8))]
-        yield case(MS + "MRotaryEmbedding", (2, 3, 32), integers(0, 9, 3, 2, 3), *angles, mrope_section=[4, 3, 1], mrope_layout=layout, num_heads=2)
+        yield case(
+            MS + "MRotaryEmbedding",
+            (2, 3, 32),
+            integers(0, 9, 3, 2, 3),
+            *angles,
+            mrope_section=[4, 3, 1],
+            mrope_layout=layout,
+            num_heads=2,
+        )
 
 
 def newest():
@@ -75,9 +151,13 @@ def newest():
         blocks = integers(0, 256, 2 * size, dtype="uint8")
         for at in (1, 3, 209) if name != "mxfp4" else (0,):
             blocks[at % size :: size] &= 0xBF if name != "mxfp4" else 0x7F
-        yield case("DequantizePacked", blocks, format=f"gguf:{name}", shape=[2, 32 if name in sizes else 256], **options)
+        yield case(
+            "DequantizePacked", blocks, format=f"gguf:{name}", shape=[2, 32 if name in sizes else 256], **options
+        )
     for code in (27, 28):
-        yield graph(f"float6 type {code}", f"small = Cast<to={code}>(x)  y = Cast<to=1>(small)", 28, True, x=reals(16) * 5)
+        yield graph(
+            f"float6 type {code}", f"small = Cast<to={code}>(x)  y = Cast<to=1>(small)", 28, True, x=reals(16) * 5
+        )
 
 
 def retired():

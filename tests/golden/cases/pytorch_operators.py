@@ -20,72 +20,285 @@ def pointwise():
     yield from both_forms("activations", lambda x: [getattr(F, name)(x * 3) for name in activations.split()], (2, 6))
     yield case(
         "activations with settings",
-        lambda x, slope: [F.gelu(x, approximate="tanh"), F.prelu(x, slope), F.threshold(x, 0.5, 9), F.softshrink(x), F.softplus(x, 2, 1), aten.elu(x, 2, 3, 4), x.clamp(-1, 0.5), x.clamp(min=slope[:, None]), (x / x.relu()).nan_to_num(1, 2, 3)],
-        (2, 3, 4), (3,),
+        lambda x, slope: [
+            F.gelu(x, approximate="tanh"),
+            F.prelu(x, slope),
+            F.threshold(x, 0.5, 9),
+            F.softshrink(x),
+            F.softplus(x, 2, 1),
+            aten.elu(x, 2, 3, 4),
+            x.clamp(-1, 0.5),
+            x.clamp(min=slope[:, None]),
+            (x / x.relu()).nan_to_num(1, 2, 3),
+        ],
+        (2, 3, 4),
+        (3,),
     )
     yield from both_forms(
         "binary",
-        lambda a, b: [a + b, a.sub(b, alpha=2), 1 - a, a * b, a / b, a // b, a % b, a.fmod(b), a.div(b, rounding_mode="trunc"), 2**a, a**2, a.maximum(b), a.atan2(b), a < b, a >= 0, a.lerp(b, 0.25), a.addcmul(b, b, value=2), torch.where(a > 0, a, 0.0), a.masked_fill(b > 0, -3), a.isclose(b)],
-        (2, 3), (3,),
+        lambda a, b: [
+            a + b,
+            a.sub(b, alpha=2),
+            1 - a,
+            a * b,
+            a / b,
+            a // b,
+            a % b,
+            a.fmod(b),
+            a.div(b, rounding_mode="trunc"),
+            2**a,
+            a**2,
+            a.maximum(b),
+            a.atan2(b),
+            a < b,
+            a >= 0,
+            a.lerp(b, 0.25),
+            a.addcmul(b, b, value=2),
+            torch.where(a > 0, a, 0.0),
+            a.masked_fill(b > 0, -3),
+            a.isclose(b),
+        ],
+        (2, 3),
+        (3,),
     )
     yield from both_forms(
         "promotion",
-        lambda real, whole, flag: [real + whole, whole / 2, whole * 0.5, whole < 1.5, whole + flag, flag.sum(), whole.int() + whole[0], whole.sqrt(), torch.cat([real, whole]), flag & (whole > 1), ~flag, whole & 6, whole << 1, flag.cumsum(0), real.to(torch.int32), real.view(torch.int32), whole.type_as(real), -whole // 2],
-        (4,), integers(0, 9, 4), booleans(4),
+        lambda real, whole, flag: [
+            real + whole,
+            whole / 2,
+            whole * 0.5,
+            whole < 1.5,
+            whole + flag,
+            flag.sum(),
+            whole.int() + whole[0],
+            whole.sqrt(),
+            torch.cat([real, whole]),
+            flag & (whole > 1),
+            ~flag,
+            whole & 6,
+            whole << 1,
+            flag.cumsum(0),
+            real.to(torch.int32),
+            real.view(torch.int32),
+            whole.type_as(real),
+            -whole // 2,
+        ],
+        (4,),
+        integers(0, 9, 4),
+        booleans(4),
     )
 
 
 def movement():
     yield from both_forms(
         "shapes",
-        lambda x: [x.flatten(1), x.flatten(1, 2), x.reshape(-1, x.shape[3]), x.unflatten(1, (2, -1)), x[:, :1].squeeze(1), x.unsqueeze(2).expand(-1, -1, 2, -1, -1), x.permute(0, 2, 3, 1), x.transpose(1, 2), x.movedim(1, -1), x.flip(1, 3), x.roll((1, -2), (2, 3)), x.repeat(2, 1, 1, 2), x.repeat_interleave(2, 1), x.view_as(x.mT.contiguous()), x[:, :1].expand_as(x)],
-        IMAGE, open_axes=[(0, 3)],
+        lambda x: [
+            x.flatten(1),
+            x.flatten(1, 2),
+            x.reshape(-1, x.shape[3]),
+            x.unflatten(1, (2, -1)),
+            x[:, :1].squeeze(1),
+            x.unsqueeze(2).expand(-1, -1, 2, -1, -1),
+            x.permute(0, 2, 3, 1),
+            x.transpose(1, 2),
+            x.movedim(1, -1),
+            x.flip(1, 3),
+            x.roll((1, -2), (2, 3)),
+            x.repeat(2, 1, 1, 2),
+            x.repeat_interleave(2, 1),
+            x.view_as(x.mT.contiguous()),
+            x[:, :1].expand_as(x),
+        ],
+        IMAGE,
+        open_axes=[(0, 3)],
     )
     yield from both_forms(
         "cuts and joins",
-        lambda x: [x[:, 1:, ::2, -3:], x[:, -1], x.narrow(2, -3, 2), x.chunk(2, 1), x.chunk(4, 2), x.split(3, 3), x.split([1, 3], 1), x.unbind(1), x.tensor_split(3, 3), torch.stack([x, x], 2), torch.cat([x, torch.tensor([]), x], 1), x.triu(1), x.tril(), x.diagonal(1, 2, 3), x.unfold(3, 3, 2)],
-        IMAGE, open_axes=[(0,)],
+        lambda x: [
+            x[:, 1:, ::2, -3:],
+            x[:, -1],
+            x.narrow(2, -3, 2),
+            x.chunk(2, 1),
+            x.chunk(4, 2),
+            x.split(3, 3),
+            x.split([1, 3], 1),
+            x.unbind(1),
+            x.tensor_split(3, 3),
+            torch.stack([x, x], 2),
+            torch.cat([x, torch.tensor([]), x], 1),
+            x.triu(1),
+            x.tril(),
+            x.diagonal(1, 2, 3),
+            x.unfold(3, 3, 2),
+        ],
+        IMAGE,
+        open_axes=[(0,)],
     )
     modes = ("constant", "reflect", "replicate", "circular")
-    yield from both_forms("pads", lambda x: [F.pad(x, (1, 2, 0, 1), mode) for mode in modes] + [F.pad(x, (-1, 2), value=3)], IMAGE)
+    yield from both_forms(
+        "pads", lambda x: [F.pad(x, (1, 2, 0, 1), mode) for mode in modes] + [F.pad(x, (-1, 2), value=3)], IMAGE
+    )
     yield from both_forms(
         "creation",
-        lambda x: [torch.arange(x.shape[0]), torch.arange(1, x.shape[1], 2) * 2, torch.arange(0.5, 3, 0.75), torch.zeros(x.shape[0], 2), x.new_ones(3), torch.full_like(x, 2), torch.full((2,), x.shape[1]), torch.eye(3, 2), torch.linspace(0, 1, 5), torch.meshgrid(x[0], x[:, 0], indexing="xy"), F.one_hot(x.argmax(1), 9), x * x.numel(), x / x.shape[1] ** 0.5, x[: x.shape[0] // 2]],
-        (6, 5), open_axes=[(0, 1)],
+        lambda x: [
+            torch.arange(x.shape[0]),
+            torch.arange(1, x.shape[1], 2) * 2,
+            torch.arange(0.5, 3, 0.75),
+            torch.zeros(x.shape[0], 2),
+            x.new_ones(3),
+            torch.full_like(x, 2),
+            torch.full((2,), x.shape[1]),
+            torch.eye(3, 2),
+            torch.linspace(0, 1, 5),
+            torch.meshgrid(x[0], x[:, 0], indexing="xy"),
+            F.one_hot(x.argmax(1), 9),
+            x * x.numel(),
+            x / x.shape[1] ** 0.5,
+            x[: x.shape[0] // 2],
+        ],
+        (6, 5),
+        open_axes=[(0, 1)],
     )
-    yield case("random", lambda x: [torch.rand_like(x), torch.randn(2, 3), torch.randperm(5), torch.randint(3, (4,)), F.dropout(x, 0.5, True)], (2, 3), check="shapes")
-    yield case("strides", lambda x: [x.as_strided((2, 2), (1, 3), 1), (x.t() + 1).as_strided((3,), (2,)), x[1].as_strided((2,), (2,))], (3, 4))
+    yield case(
+        "random",
+        lambda x: [
+            torch.rand_like(x),
+            torch.randn(2, 3),
+            torch.randperm(5),
+            torch.randint(3, (4,)),
+            F.dropout(x, 0.5, True),
+        ],
+        (2, 3),
+        check="shapes",
+    )
+    yield case(
+        "strides",
+        lambda x: [x.as_strided((2, 2), (1, 3), 1), (x.t() + 1).as_strided((3,), (2,)), x[1].as_strided((2,), (2,))],
+        (3, 4),
+    )
 
 
 def indexing():
     yield from both_forms(
         "gathers",
-        lambda x, at: [x[at], x[:, at, at], x[at, :, at], x[:, at[:, None], at], x.index_select(1, at), x.gather(2, at.expand(3, 2, 3)), x.take(at), x.take_along_dim(at.view(1, 1, 3), 2), F.embedding(at, x[0])],
-        (3, 4, 5), array([2, 0, 1], "int64"),
+        lambda x, at: [
+            x[at],
+            x[:, at, at],
+            x[at, :, at],
+            x[:, at[:, None], at],
+            x.index_select(1, at),
+            x.gather(2, at.expand(3, 2, 3)),
+            x.take(at),
+            x.take_along_dim(at.view(1, 1, 3), 2),
+            F.embedding(at, x[0]),
+        ],
+        (3, 4, 5),
+        array([2, 0, 1], "int64"),
     )
     yield from both_forms(
         "scatters",
-        lambda x, at: [x.index_put((at,), x[0]), x.index_put((at, at), x[0, :3], accumulate=True), x.index_put((x > 0,), x[0, 0]), x.scatter(1, at[None], 7), x.scatter_add(1, at[None], x), [x.scatter_reduce(1, at[None] // 2, x, how, include_self=own) for how in ("mean", "amax", "prod") for own in (True, False)], x.index_add(1, at, x[:, :3]), x.index_fill(0, at, 2), x.slice_scatter(x[:, :2], 1, 1, None, 2), x.select_scatter(x[0], 0, -1), x.masked_scatter(x > 0, -x)],
-        (4, 5), array([2, 0, 1], "int64"),
+        lambda x, at: [
+            x.index_put((at,), x[0]),
+            x.index_put((at, at), x[0, :3], accumulate=True),
+            x.index_put((x > 0,), x[0, 0]),
+            x.scatter(1, at[None], 7),
+            x.scatter_add(1, at[None], x),
+            [
+                x.scatter_reduce(1, at[None] // 2, x, how, include_self=own)
+                for how in ("mean", "amax", "prod")
+                for own in (True, False)
+            ],
+            x.index_add(1, at, x[:, :3]),
+            x.index_fill(0, at, 2),
+            x.slice_scatter(x[:, :2], 1, 1, None, 2),
+            x.select_scatter(x[0], 0, -1),
+            x.masked_scatter(x > 0, -x),
+        ],
+        (4, 5),
+        array([2, 0, 1], "int64"),
     )
-    yield from both_forms("sizes from data", lambda x: [x.nonzero(), x[x > 0], x[x[:, 0] > 0] * 2, torch.where(x > 0), x.masked_select(x < 0)], reals(4, 3).round(), dynamic=True)
-    yield from both_forms("bags", lambda table, at, starts: [F.embedding_bag(at, table, starts, mode=mode) for mode in ("sum", "mean", "max")], (5, 3), integers(0, 5, 6), array([0, 2, 2], "int64"))
+    yield from both_forms(
+        "sizes from data",
+        lambda x: [x.nonzero(), x[x > 0], x[x[:, 0] > 0] * 2, torch.where(x > 0), x.masked_select(x < 0)],
+        reals(4, 3).round(),
+        dynamic=True,
+    )
+    yield from both_forms(
+        "bags",
+        lambda table, at, starts: [F.embedding_bag(at, table, starts, mode=mode) for mode in ("sum", "mean", "max")],
+        (5, 3),
+        integers(0, 5, 6),
+        array([0, 2, 2], "int64"),
+    )
 
 
 def reductions():
     yield from both_forms(
         "reductions",
-        lambda x: [x.sum(), x.mean((0, 2), True), x.prod(1), x.amax(1), x.min(), x.max(2), x.argmin(), x.argmax(1, True), (x > 1).any(1), (x > -1).all(), x.var(1), x.std(2, correction=0), torch.var_mean(x, 0), x.logsumexp(1), x.norm(dim=1), x.norm(3), x.cumsum(1), x.cumprod(2), x.topk(2), x.sort(1, True), x.argsort(), x.diff(), x.count_nonzero(1), torch.cdist(x, x + 1, 1), torch.pdist(x[0]), F.normalize(x), F.cosine_similarity(x, x + 1), torch.bucketize(x, torch.tensor([-1.0, 0.5]))],
+        lambda x: [
+            x.sum(),
+            x.mean((0, 2), True),
+            x.prod(1),
+            x.amax(1),
+            x.min(),
+            x.max(2),
+            x.argmin(),
+            x.argmax(1, True),
+            (x > 1).any(1),
+            (x > -1).all(),
+            x.var(1),
+            x.std(2, correction=0),
+            torch.var_mean(x, 0),
+            x.logsumexp(1),
+            x.norm(dim=1),
+            x.norm(3),
+            x.cumsum(1),
+            x.cumprod(2),
+            x.topk(2),
+            x.sort(1, True),
+            x.argsort(),
+            x.diff(),
+            x.count_nonzero(1),
+            torch.cdist(x, x + 1, 1),
+            torch.pdist(x[0]),
+            F.normalize(x),
+            F.cosine_similarity(x, x + 1),
+            torch.bucketize(x, torch.tensor([-1.0, 0.5])),
+        ],
         (2, 3, 4),
     )
     yield from both_forms(
         "products",
-        lambda a, b: [a @ b, a[0] @ b, a @ b[:, 0], a.bmm(a.mT), b[0].addmm(a[0], b, alpha=2), a.baddbmm(a, b.expand(2, 4, 4), beta=0.5), F.linear(a, b, b[0]), torch.einsum("bij,jk->bki", a, b), b[0].outer(b[1]), torch.tensordot(a, b, 1), a[..., :3].cross(a[..., 1:], -1)],
-        (2, 3, 4), (4, 4),
+        lambda a, b: [
+            a @ b,
+            a[0] @ b,
+            a @ b[:, 0],
+            a.bmm(a.mT),
+            b[0].addmm(a[0], b, alpha=2),
+            a.baddbmm(a, b.expand(2, 4, 4), beta=0.5),
+            F.linear(a, b, b[0]),
+            torch.einsum("bij,jk->bki", a, b),
+            b[0].outer(b[1]),
+            torch.tensordot(a, b, 1),
+            a[..., :3].cross(a[..., 1:], -1),
+        ],
+        (2, 3, 4),
+        (4, 4),
     )
     yield case("determinant", torch.linalg.det, (2, 3, 3))
-    yield case("Fourier", lambda x: [torch.view_as_real(torch.fft.rfft2(x)), torch.fft.irfft(torch.fft.rfft(x), norm="ortho"), torch.view_as_real(torch.fft.ifft(torch.view_as_complex(x.view(3, 2, 2))))], (3, 4), decompose=True)
-    yield case("complex parts", lambda a, b: [torch.complex(a, b).angle(), torch.view_as_real(torch.polar(a, b))], (3,), (3,))
+    yield case(
+        "Fourier",
+        lambda x: [
+            torch.view_as_real(torch.fft.rfft2(x)),
+            torch.fft.irfft(torch.fft.rfft(x), norm="ortho"),
+            torch.view_as_real(torch.fft.ifft(torch.view_as_complex(x.view(3, 2, 2)))),
+        ],
+        (3, 4),
+        decompose=True,
+    )
+    yield case(
+        "complex parts", lambda a, b: [torch.complex(a, b).angle(), torch.view_as_real(torch.polar(a, b))], (3,), (3,)
+    )
 
 
 def layers():
@@ -94,34 +307,95 @@ def layers():
     norm.running_mean.normal_()
     norm.running_var.uniform_(0.5, 2)
     modules = {
-        "convolutions": nn.Sequential(nn.Conv2d(4, 4, 3, 1, 2, 2, 2), norm, nn.ReLU(True), nn.Conv2d(4, 2, 2, padding="same"), nn.ConvTranspose2d(2, 4, 3, 2, 1, 1)).to(memory_format=torch.channels_last),
-        "norms": nn.Sequential(nn.GroupNorm(2, 4), nn.InstanceNorm2d(4), nn.LayerNorm(7), nn.RMSNorm(7), nn.BatchNorm2d(4, affine=False), nn.Dropout(), nn.Softmax(1), nn.LogSoftmax(2)),
+        "convolutions": nn.Sequential(
+            nn.Conv2d(4, 4, 3, 1, 2, 2, 2),
+            norm,
+            nn.ReLU(True),
+            nn.Conv2d(4, 2, 2, padding="same"),
+            nn.ConvTranspose2d(2, 4, 3, 2, 1, 1),
+        ).to(memory_format=torch.channels_last),
+        "norms": nn.Sequential(
+            nn.GroupNorm(2, 4),
+            nn.InstanceNorm2d(4),
+            nn.LayerNorm(7),
+            nn.RMSNorm(7),
+            nn.BatchNorm2d(4, affine=False),
+            nn.Dropout(),
+            nn.Softmax(1),
+            nn.LogSoftmax(2),
+        ),
     }
     for name, module in modules.items():
         yield from both_forms(name, module, IMAGE, open_axes=[(0,)])
     yield case("no batch axis", nn.Sequential(nn.Conv2d(4, 2, 3), nn.MaxPool2d(2)), IMAGE[1:])
     yield from both_forms(
         "pools",
-        lambda x: [F.max_pool2d(x, 3, 2, 1), F.max_pool2d(x, 2, ceil_mode=True, return_indices=True), F.avg_pool2d(x, 3, 2, 1, True, False), F.avg_pool2d(x, 2, divisor_override=3), F.avg_pool1d(x[0], 2), F.max_pool3d(x[None], 2), F.adaptive_avg_pool2d(x, 1), F.adaptive_avg_pool2d(x, (4, 3)), F.adaptive_avg_pool2d(x, (3, 7)), F.adaptive_max_pool2d(x, (4, 3), True)],
+        lambda x: [
+            F.max_pool2d(x, 3, 2, 1),
+            F.max_pool2d(x, 2, ceil_mode=True, return_indices=True),
+            F.avg_pool2d(x, 3, 2, 1, True, False),
+            F.avg_pool2d(x, 2, divisor_override=3),
+            F.avg_pool1d(x[0], 2),
+            F.max_pool3d(x[None], 2),
+            F.adaptive_avg_pool2d(x, 1),
+            F.adaptive_avg_pool2d(x, (4, 3)),
+            F.adaptive_avg_pool2d(x, (3, 7)),
+            F.adaptive_max_pool2d(x, (4, 3), True),
+        ],
         IMAGE,
     )
     yield from both_forms(
         "resampling",
-        lambda x, theta: [F.interpolate(x, scale_factor=2), F.interpolate(x, (4, 9), mode="nearest-exact"), F.interpolate(x, (9, 5), mode="bilinear"), F.interpolate(x, scale_factor=1.5, mode="bilinear", align_corners=True), F.pixel_shuffle(x, 2), F.pixel_unshuffle(x[..., :6], 2), F.grid_sample(x, F.affine_grid(theta, (2, 4, 3, 3), False), align_corners=False), F.fold(F.unfold(x, 2, padding=1), (6, 7), 2, padding=1)],
-        IMAGE, (2, 2, 3),
+        lambda x, theta: [
+            F.interpolate(x, scale_factor=2),
+            F.interpolate(x, (4, 9), mode="nearest-exact"),
+            F.interpolate(x, (9, 5), mode="bilinear"),
+            F.interpolate(x, scale_factor=1.5, mode="bilinear", align_corners=True),
+            F.pixel_shuffle(x, 2),
+            F.pixel_unshuffle(x[..., :6], 2),
+            F.grid_sample(x, F.affine_grid(theta, (2, 4, 3, 3), False), align_corners=False),
+            F.fold(F.unfold(x, 2, padding=1), (6, 7), 2, padding=1),
+        ],
+        IMAGE,
+        (2, 2, 3),
     )
+    nearest = ("nearest", "nearest-exact")
+    yield case(
+        "nearest by a fraction",
+        lambda x: [F.interpolate(x, scale_factor=1.7, mode=mode) for mode in nearest],
+        (1, 2, 5, 9),
+    )
+    yield case(
+        "masked softmax",
+        lambda x, mask: aten._safe_softmax(x.masked_fill(mask, -torch.inf), 1),
+        (2, 2),
+        array([[True, True], [True, False]], "bool"),
+    )
+    yield case("distances and counts", lambda x, y: [F.pairwise_distance(x, y), x.histc(4, -1, 1)], (3, 5), (5,))
     attend = F.scaled_dot_product_attention
     hidden_row = booleans(3, 5) & array([[True], [False], [True]], "bool")
     yield from both_forms(
         "attention",
         lambda q, k, mask: [attend(q, k, k, mask, enable_gqa=True), attend(q, q, q, is_causal=True, scale=0.3)],
-        (2, 4, 3, 8), (2, 2, 5, 8), hidden_row, open_axes=[(0,), (0,), ()],
+        (2, 4, 3, 8),
+        (2, 2, 5, 8),
+        hidden_row,
+        open_axes=[(0,), (0,), ()],
     )
-    for layer in (nn.LSTM(3, 4, 2, batch_first=True, bidirectional=True), nn.GRU(3, 4), nn.RNN(3, 4, nonlinearity="relu", bias=False)):
+    for layer in (
+        nn.LSTM(3, 4, 2, batch_first=True, bidirectional=True),
+        nn.GRU(3, 4),
+        nn.RNN(3, 4, nonlinearity="relu", bias=False),
+    ):
         yield case(type(layer).__name__, layer, (2, 5, 3))
     for cell in (nn.LSTMCell(3, 4), nn.GRUCell(3, 4)):
         yield case(type(cell).__name__, cell, (2, 3))
-    yield case("losses", lambda x, at: [F.cross_entropy(x, at), F.nll_loss(x, at, reduction="none"), F.mse_loss(x, x * 2)], (3, 4), integers(0, 4, 3))
+    yield case(
+        "losses",
+        lambda x, at: [F.cross_entropy(x, at), F.nll_loss(x, at, reduction="none"), F.mse_loss(x, x * 2)],
+        (3, 4),
+        integers(0, 4, 3),
+    )
 
 
 def gradients():

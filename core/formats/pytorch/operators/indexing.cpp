@@ -229,12 +229,27 @@ void addGathers(OperatorTable& table) {
          {"where(condition, self^?, other^?) -> results*", "nonzero_numpy(condition|self) -> results*"})
         table.define(outline, shape, "Lists the positions of the elements that are not zero, one list for each axis.",
                      byAxis);
-    table.define("_unique2(self; sorted, return_inverse, return_counts) -> values, inverse?, counts?", shape,
-                 "Lists the distinct elements in order.", [](CompositeCall& call) {
+    table.define("_unique2(self; sorted, return_inverse=False, return_counts=False) -> values, inverse?, counts?",
+                 shape, "Lists the distinct elements in order.", [](CompositeCall& call) {
                      const Terms found =
                          call.addAll(makeOperator(Unique{}), {call["self"]}, {}, {true, false, true, true});
-                     call.give({found[0], found[2].reshape(call["self"].sizes()), found[3]});
+                     const Term none = call.list({});
+                     call.give({found[0], call.flag("return_inverse") ? found[2].reshape(call["self"].sizes()) : none,
+                                call.flag("return_counts") ? found[3] : none});
                  });
+    table.define(
+        "histc(self; bins=100, min=0, max=0)", shape, "Counts the elements in each of some equal ranges.",
+        [](CompositeCall& call) {
+            const double low = call.real("min");
+            const double high = call.real("max");
+            if (low >= high) throw Error("a histogram over the data's own range is not supported");
+            const Term x = call["self"].flat().cast(DType::Float32);
+            const double bins = call.real("bins");
+            const Term bin =
+                ((x - low) * bins / (high - low)).apply(UnaryFunction::Floor).apply(BinaryFunction::Min, bins - 1);
+            const Term all = positions(call.list({call.integer("bins")})).cast(DType::Float32).unsqueeze({1});
+            call.give((equal(all, bin) & (x <= x.number(high))).cast(call["self"].dtype()).sum({1}));
+        });
     table.define("diagonal|diagonal_copy(self; offset=0, dim1=0, dim2=1)", shape, "Takes a diagonal of two axes.",
                  [](CompositeCall& call) { call.give(diagonalOf(call, call["self"])); });
     table.define("unfold|unfold_copy(self; dimension, size, step)", shape, "Lists the windows along one axis.",

@@ -1,5 +1,6 @@
 #include "core/ops/nn/normalization.h"
 #include "core/formats/pytorch/operator_table.h"
+#include "core/formats/pytorch/operators/terms.h"
 #include "core/ops/nn/loss.h"
 
 namespace graphstep::pytorch {
@@ -139,6 +140,12 @@ void addSoftmaxes(OperatorTable& table) {
         .field(&Softmax::axis, attribute("dim"));
     table.bind("log_softmax|_log_softmax(self^; dtype, half_to_float)", Softmax{.kind = kernels::SoftmaxKind::Log})
         .field(&Softmax::axis, attribute("dim"));
+    table.define("_safe_softmax(self^; dim, dtype)", Category::Activation,
+                 "Takes a softmax that gives 0 where a whole row is masked.", [](CompositeCall& call) {
+                     const Term x = call["self"];
+                     call.give(where(isFullyMasked(x, call.integer("dim")), x.number(0),
+                                     call.add(Softmax{{Axis(call.integer("dim"))}}, {x})));
+                 });
     const auto reductions =
         names<LossReduction>({{"0", LossReduction::None}, {"1", LossReduction::Mean}, {"2", LossReduction::Sum}});
     for (const bool normalizes : {true, false})

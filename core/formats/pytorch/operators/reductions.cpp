@@ -59,6 +59,11 @@ void addNorms(OperatorTable& table) {
                      call.give(normOf(call["self"], call.real(call.has("p") ? "p" : "ord"),
                                       reducedAxes(call, call["self"]), call.flag("keepdim")));
                  });
+    table.define(
+        "pairwise_distance(x1^, x2^; p=2, eps=1e-06, keepdim=False)", pooling,
+        "Gives the distance between vectors along the last axis.", [](CompositeCall& call) {
+            call.give(normOf(call["x1"] - call["x2"] + call.real("eps"), call.real("p"), {-1}, call.flag("keepdim")));
+        });
     table.define("cdist|_cdist_forward(x1, x2; p=2, compute_mode)", pooling,
                  "Gives the distance from each row of one matrix to each row of another.", [](CompositeCall& call) {
                      call.give(

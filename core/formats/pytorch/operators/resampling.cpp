@@ -10,9 +10,12 @@ using kernels::Interpolation;
 using kernels::ResizeCoordinates;
 
 void readScaling(NodeReader& node, Resize& op) {
-    if (const AttributeValue* factors = node.attribute("scale_factors"))
+    if (const AttributeValue* factors = node.attribute("scale_factors")) {
         op.scales = Operand(Tensor::list(toReals(*factors)).cast(DType::Float32));
+        op.stepsInFloat32 = false;
+    }
     if (const AttributeValue* aligns = node.attribute("align_corners"); aligns && toBool(*aligns)) {
+        if (op.antialias) throw Error("antialiasing together with 'align_corners' is not supported");
         op.coordinates = ResizeCoordinates::AlignCorners;
         op.samplesBySizes = true;
     }

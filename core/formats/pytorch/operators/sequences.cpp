@@ -35,7 +35,7 @@ void lowerAttention(CompositeCall& call) {
     if (bias) scores = scores + bias;
     Term result = matmul(call.add(Softmax{}, {scores}), withHeadsOf(call["value"], query));
     // A query that sees no key gives zeros.
-    if (bias) result = where(bias.reduce(kernels::Reduction::Max, {-1}, true) <= hidden, query.number(0), result);
+    if (bias) result = where(isFullyMasked(bias, -1), query.number(0), result);
     call.give(result);
     if (call.wants(1)) call.give(scores.reduce(kernels::Reduction::LogSumExp, {-1}), 1);
 }

@@ -50,6 +50,11 @@ void readPooling(const AttributeSource& attributes, int axes, Pooling& op) {
         op.countsPadding = flagOr(attributes, "count_include_pad", true);
 }
 
+Term isFullyMasked(const Term& x, std::int64_t axis) {
+    const Term masked = equal(x, x.number(-HUGE_VAL)).cast(DType::Float32);
+    return masked.number(0) < masked.reduce(kernels::Reduction::Min, {axis}, true);
+}
+
 Term adaptiveWindows(const Term& size, const Term& windows) {
     const Term each = positions(windows);
     const Term places = positions(size).unsqueeze({1});

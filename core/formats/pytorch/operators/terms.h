@@ -21,6 +21,9 @@ void readConvolution(const AttributeSource& attributes, int axes, Convolution& o
 /// Reads `kernel_size`, `stride`, `padding`, `dilation` and `ceil_mode`, and for an average `count_include_pad`.
 void readPooling(const AttributeSource& attributes, int axes, Pooling& op);
 
+/// Whether all along an axis, which is kept, is -inf. It takes no max, which some runtimes start at the lowest float.
+Term isFullyMasked(const Term& x, std::int64_t axis);
+
 /// Whether each position of an axis (rows) lies in each of `windows` evenly spread windows (columns).
 Term adaptiveWindows(const Term& size, const Term& windows);
 
