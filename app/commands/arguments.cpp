@@ -187,8 +187,10 @@ public:
     }
     void inputs() {
         InputFiles& files = m_setup.inputs;
-        path("--inputs", "Inputs by name, in an .npz or .safetensors file; the rest are random, from a fixed seed",
-             files.archive);
+        path(
+            "--inputs",
+            "Inputs by name, in an .npz or .safetensors file; the rest are random. diff also takes a folder of samples",
+            files.archive);
         repeatable("--input", "NAME=FILE", "One input, from a tensor file or a picture",
                    [&files](const std::string& text) {
                        const auto [name, file] = nameAndSetting(text);
@@ -200,6 +202,10 @@ public:
                [&files](const std::string& text) { files.preprocessing[{}] = parsePreprocessing(text); });
     }
 
+    void memory() {
+        option("--memory", "SIZE", "Keep at most this much of the activations, such as 512M",
+               [&call = m_call](const std::string& text) { call.memory = byteCountIn(text); });
+    }
     void labels() {
         path("--labels", "The names of the classes, one a line (default: those in the model's metadata)",
              m_setup.labels);
@@ -244,9 +250,11 @@ void declareRunFlags(Flags& flags, Invocation& call) {
     flags.option("--iteration", "N", "Report the tensors in a loop body from this iteration; the first is 0",
                  [&](const std::string& text) { call.iteration = numberIn<std::int64_t>(text, 0); });
     flags.toggle("--stop-on-nan", "Report the first tensor that holds a NaN, with exit status 1", call.stopOnNan);
+    flags.toggle("--stop-on-inf", "The same for the first infinity that is computed and is no mask", call.stopOnInf);
+    flags.toggle("--check-float16", "List the tensors that would overflow or vanish in float16, with exit status 1",
+                 call.checksFloat16);
     flags.option("--repeat", "N", "Execute N times", [&](const std::string& text) { call.repeat = numberIn(text, 1); });
-    flags.option("--memory", "SIZE", "Keep at most this much of the activations, such as 512M",
-                 [&](const std::string& text) { call.memory = byteCountIn(text); });
+    flags.memory();
     flags.output("Save the reported tensors as .npz, .npy or .safetensors");
 }
 
@@ -289,6 +297,14 @@ void declareFlags(CLI::App& parser, Invocation& call) {
         break;
     case Command::Run: declareRunFlags(flags, call); break;
     case Command::Diff:
+        flags.toggle("--all", "List every layer of a quantized or float16 model, not only the worst", call.all);
+        flags.repeatable("--keep-float", "NODE",
+                         "Also try the other model with this node's layer in float; -o writes that",
+                         [&](const std::string& text) { call.keptInFloat.push_back(text); });
+        flags.option("--keep-worst", "N", "The same for the N worst layers",
+                     [&](const std::string& text) { call.worstKeptInFloat = numberIn(text, 1); });
+        flags.toggle("--keep-faulty", "The same for every layer with a large error", call.keepsFaultyInFloat);
+        flags.memory();
         flags.path("OTHER", "A second model, or tensors that another runtime saved", call.other)->required();
         flags.inputs();
         flags.tolerances();

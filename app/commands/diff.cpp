@@ -4,8 +4,12 @@
 #include "passes/analysis/lookup.h"
 #include "passes/compare/diff_text.h"
 
+#include "app/commands/accuracy_report.h"
+#include "core/formats/destination.h"
+#include "passes/accuracy/accuracy_text.h"
 #include "passes/jobs/compare.h"
 #include <cmath>
+#include <ranges>
 
 namespace graphstep {
 namespace {
@@ -68,12 +72,6 @@ void writeDifferences(JsonWriter& json, const Graph& graph, const NumericDiff& d
     json.key("parting").beginObject().field("first", own).field("second", diff.divergence.second).end();
 }
 
-/// TFLite's converter joins the names of all that it fused, which would make a row several lines long.
-std::string firstOfFused(const std::string& name) {
-    const std::size_t end = name.find(';');
-    return end == std::string::npos ? name : name.substr(0, end + 1) + "…";
-}
-
 Report::Table differingRows(const Graph& graph, const NumericDiff& diff) {
     constexpr std::size_t mostRows = 12;
     Report::Table rows{{"tensor", "largest error", "cosine"}};
@@ -100,26 +98,74 @@ void printDifferences(Report& report, const Graph& graph, const NumericDiff& dif
     }
 }
 
+/// What qualifies a report that leads with the accuracy.
+void printRemarks(Report& report, const ModelComparison& comparison) {
+    Strings remarks;
+    for (const auto& [kind, text] : diffSentences(*comparison.graph, comparison.numbers.value()))
+        if (kind == DiffSentence::Kind::MissingOutput || kind == DiffSentence::Kind::NotCompared ||
+            kind == DiffSentence::Kind::Note)
+            remarks.push_back(text);
+    if (!comparison.inputs.seeded.empty())
+        remarks.emplace_back("Random inputs need not fit the model's ranges. Give real samples with --inputs.");
+    if (!remarks.empty()) report.heading(remarks.front());
+    for (const std::string& remark : remarks | std::views::drop(1)) report.line("{}", remark);
+}
+
+void reportComparison(const Invocation& call, Report& report, const ModelComparison& comparison) {
+    const bool leadsWithAccuracy = comparison.leadsWithAccuracy && !call.json;
+    if (leadsWithAccuracy) printAccuracy(report, *comparison.graph, comparison.accuracy.value(), call.all);
+    if (!comparison.unchangedText.empty()) report.heading(comparison.unchangedText);
+    if (!leadsWithAccuracy) reportChanges(call, report, comparison.changes);
+    reportSeededInputs(call, report, comparison.inputs);
+    if (leadsWithAccuracy) return printRemarks(report, comparison);
+    if (!call.json && !comparison.sample.empty()) report.heading(sampleText(comparison));
+    if (!call.json) return printDifferences(report, *comparison.graph, comparison.numbers.value());
+    if (!comparison.sample.empty()) report.json.field("sample", comparison.sample);
+    if (comparison.accuracy)
+        writeAccuracy(report.json, *comparison.graph, *comparison.second, *comparison.accuracy);
+    else
+        report.json.key("layers").beginArray().end();
+    writeDifferences(report.json, *comparison.graph, comparison.numbers.value());
+}
+
+std::vector<LayerId> layersChosenBy(const Invocation& call, const ModelComparison& comparison) {
+    if (!comparison.accuracy) throw Error("no layers were measured, so none can be kept in float");
+    std::vector<LayerId> chosen = comparison.accuracy->ranked();
+    chosen.resize(std::min(chosen.size(), call.worstKeptInFloat));
+    for (const std::string& name : call.keptInFloat)
+        chosen.push_back(layerNamed(*comparison.graph, *comparison.accuracy, name));
+    if (call.keepsFaultyInFloat) std::ranges::copy(comparison.accuracy->faulty(), std::back_inserter(chosen));
+    if (chosen.empty()) throw Error("no layer has a large error; name one with --keep-float, or use --keep-worst");
+    return chosen;
+}
+
 }  // namespace
 
 ExitStatus diffCommand(const Invocation& call, Report& report) {
     const Analysis analysis = analyzeFor(call);
     const DiffTarget other(call.other, {.rules = call.setup.load.rules});
-    const ModelComparison comparison = compareModel(
-        analysis, other,
-        {readInputs(call.setup.inputs, *analysis.model->graph), call.tolerance, call.matching, !call.output.empty()},
-        call.begin("Comparing"));
+    const bool mixes = !call.keptInFloat.empty() || call.worstKeptInFloat > 0 || call.keepsFaultyInFloat;
+    if (mixes) requireNotPartOf(*analysis.model, call.output);
+    CompareRequest request{{},
+                           call.tolerance,
+                           call.matching,
+                           !call.output.empty() && !mixes,
+                           call.json || mixes,
+                           samplesOf(call.setup.inputs),
+                           call.memory};
+    if (request.samples.empty()) request.inputs = readInputs(call.setup.inputs, *analysis.model->graph);
+    const ModelComparison comparison = compareModel(analysis, other, request, call.begin("Comparing"));
     const NumericDiff& diff = comparison.numbers.value();
-    if (!comparison.unchangedText.empty()) report.heading(comparison.unchangedText);
-    reportChanges(call, report, comparison.changes);
-    reportSeededInputs(call, report, comparison.inputs);
-    if (call.json)
-        writeDifferences(report.json, *comparison.graph, diff);
-    else
-        printDifferences(report, *comparison.graph, diff);
+    reportComparison(call, report, comparison);
 
     if (diff.verdict() == NumericDiff::Verdict::Incomplete)
         throw Error("cannot compare with {}: {}", call.other.string(), diff.obstacle);
+    if (mixes) {
+        const MixedComparison mixed = keepInFloat(comparison, other, request, layersChosenBy(call, comparison),
+                                                  call.begin("Keeping layers in float"));
+        call.json ? writeMixed(report.json, comparison, mixed) : printMixed(report, comparison, mixed);
+        if (!call.output.empty()) reportExport(call, report, exportModel(mixed.model, call.output));
+    }
     if (comparison.reproducer) reportExport(call, report, writeReproducer(call.output, *comparison.reproducer));
     if (!comparison.noReproducer.empty() && !diff.divergence.first.empty()) throw Error("{}", comparison.noReproducer);
     return diff.verdict() == NumericDiff::Verdict::Differ ? ExitStatus::Finding : ExitStatus::Done;

@@ -47,15 +47,20 @@ struct Invocation {
     bool all = false;
     bool folded = false;
     bool stopOnNan = false;
+    bool stopOnInf = false;
+    bool checksFloat16 = false;
     int repeat = 1;
     std::int64_t iteration = 0;          ///< Of each loop that `run` reports tensors from.
-    std::optional<std::int64_t> memory;  ///< Bytes of activations that `run` may keep.
+    std::optional<std::int64_t> memory;  ///< Bytes of activations that `run` or `diff` may keep.
     std::vector<std::string> from;
     std::vector<std::string> until;
     std::vector<std::string> freed;
     std::filesystem::path other;  ///< What `diff` compares the model with.
     Tolerance tolerance;
     Matching matching = Matching::Automatic;
+    std::vector<std::string> keptInFloat;
+    std::size_t worstKeptInFloat = 0;
+    bool keepsFaultyInFloat = false;
 
     TerminalProgress* progress = nullptr;
     /// Starts the next part of the work, such as "Running".

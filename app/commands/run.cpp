@@ -9,6 +9,7 @@
 #include "core/ir/topology.h"
 #include "core/ops/quantization/quantize_linear.h"
 #include "core/runtime/quantization.h"
+#include "passes/accuracy/float16_risks.h"
 #include "passes/jobs/nan_origin.h"
 #include "passes/jobs/run.h"
 #include <numeric>
@@ -64,23 +65,29 @@ public:
         for (const std::string& name : call.tensors) m_named.push_back(tensorNamed(m_graph, name));
         m_wanted = wantedValues(call, m_graph, m_named);
         // Summarizing every tensor costs time, so it is done only for a report that needs it.
-        const bool watch = call.all || call.stopOnNan || call.json;
-        const bool keep = !watch || !call.output.empty() || !m_labels.empty();
+        const bool watch = call.all || call.stopOnNan || call.stopOnInf || call.checksFloat16 || call.json;
+        const bool keep = !watch || !call.output.empty() || !m_labels.empty() || call.checksFloat16;
         m_run = runGraph(graph,
                          {.inputs = readInputs(call.setup.inputs, m_graph),
                           .wanted = call.all ? std::vector<ValueId>() : neededValues(),
                           .options = {keep ? call.memory : std::optional<std::int64_t>(0), watch},
-                          .looksForNan = call.stopOnNan,
+                          .looksForNan = call.stopOnNan || call.stopOnInf,
                           .repeat = call.repeat},
                          call.begin("Running"));
-        if (stopped()) stopAtNan();
+        if (watch) m_firstInfinity = Diagnosis(m_graph, m_run.record).firstInfinity();
+        if (call.checksFloat16) m_risks = float16Risks(*m_run.executor, m_run.record);
+        stopWhereAsked();
         collect(m_run, {}, m_wanted);
         collectInSubgraphs(m_run, {}, {});
         for (const ValueId id : m_labels.empty() ? std::vector<ValueId>() : m_graph.outputs) rankClasses(id);
     }
 
     const CompletedInputs& inputs() const { return m_run.inputs; }
-    bool stopped() const { return m_call.stopOnNan && m_run.record.firstNan; }
+    bool stopped() const { return bool(m_stop); }
+    bool hasFinding() const {
+        return stopped() || std::ranges::any_of(
+                                m_risks, [](const Float16Risk& risk) { return risk.kind != Float16Risk::Kind::Mask; });
+    }
 
     void write(JsonWriter& json) const {
         DistinctKeys distinct;
@@ -93,6 +100,9 @@ public:
         }
         json.end().key("first_nan");
         (m_run.record.firstNan ? json.value(m_graph.value(m_run.record.firstNan).name) : json.null());
+        json.key("first_inf");
+        (m_firstInfinity ? json.value(m_graph.value(m_firstInfinity).name) : json.null());
+        if (m_call.checksFloat16) writeRisks(json);
         json.field("seconds", m_run.seconds).field("failures", failures());
         if (m_labels.empty()) return;
         json.key("top_classes").beginObject();
@@ -129,7 +139,9 @@ public:
         }
         if (m_classes.empty() && !m_call.setup.labels.empty())
             report.heading(fmt::format("No output is one score for each of the {} labels.", m_labels.size()));
-        if (m_run.record.firstNan) report.heading(nanOrigin());
+        if (m_firstInfinity) report.heading(originText("infinity", m_firstInfinity));
+        if (m_run.record.firstNan) report.heading(originText("NaN", m_run.record.firstNan));
+        if (m_call.checksFloat16) printRisks(report);
     }
 
     ExportReport save() const {
@@ -165,17 +177,45 @@ private:
         m_classes.push_back(topClassesOf(name, quantization ? dequantizedValues(scores, *quantization) : scores));
     }
 
-    /// What was computed after the first NaN is not reported.
-    void stopAtNan() {
-        const NodeId culprit = m_graph.value(m_run.record.firstNan).producer;
-        const auto last = std::ranges::find(m_run.record.order, culprit);
-        if (last != m_run.record.order.end()) m_run.record.order.erase(last + 1, m_run.record.order.end());
-        const std::unordered_set<NodeId> ran(m_run.record.order.begin(), m_run.record.order.end());
+    void writeRisks(JsonWriter& json) const {
+        json.key("float16").beginArray();
+        for (const Float16Risk& risk : m_risks)
+            json.beginObject()
+                .field("name", m_graph.value(risk.value).name)
+                .field("kind", risk.kindId())
+                .field("max", risk.reach)
+                .field("share", risk.share)
+                .end();
+        json.end();
+    }
+
+    void printRisks(Report& report) const {
+        Report::Table rows;
+        for (const Float16Risk& risk : m_risks)
+            rows.push_back({m_graph.value(risk.value).name, std::string(risk.kindId()), risk.text()});
+        if (rows.empty())
+            report.heading("On these inputs, no tensor of the main graph would overflow or vanish in float16.");
+        report.section("In float16", rows);
+    }
+
+    /// What was computed after the first NaN or infinity is not reported.
+    void stopWhereAsked() {
+        std::vector<NodeId>& order = m_run.record.order;
+        const auto endAfter = [&](ValueId id) {
+            return id ? std::ranges::find(order, m_graph.value(id).producer) + 1 - order.begin() : INT64_MAX;
+        };
+        m_stop = std::ranges::min(
+            {m_call.stopOnInf ? m_firstInfinity : ValueId(), m_call.stopOnNan ? m_run.record.firstNan : ValueId()}, {},
+            endAfter);
+        if (!m_stop) return;
+        for (ValueId* first : {&m_firstInfinity, &m_run.record.firstNan})
+            if (endAfter(*first) > endAfter(m_stop)) *first = {};
+        order.resize(endAfter(m_stop));
+        const std::unordered_set<NodeId> ran(order.begin(), order.end());
         std::erase_if(m_wanted, [&](ValueId id) {
-            return id == m_run.record.firstNan ||
-                   (m_graph.value(id).producer && !ran.contains(m_graph.value(id).producer));
+            return id == m_stop || (m_graph.value(id).producer && !ran.contains(m_graph.value(id).producer));
         });
-        m_wanted.push_back(m_run.record.firstNan);
+        m_wanted.push_back(m_stop);
     }
 
     /// A tensor in a subgraph needs the operands of its node.
@@ -237,12 +277,12 @@ private:
         }
     }
 
-    std::string nanOrigin() const {
-        const Value& first = m_graph.value(m_run.record.firstNan);
+    std::string originText(std::string_view what, ValueId id) const {
+        const Value& first = m_graph.value(id);
         std::string text =
-            fmt::format("The first NaN is in {}, from {}.", first.name, nodeTitle(m_graph, first.producer));
+            fmt::format("The first {} is in {}, from {}.", what, first.name, nodeTitle(m_graph, first.producer));
         for (const Sentence& sentence :
-             nanOriginOf(m_graph, m_run.record, Diagnosis(m_graph, m_run.record), m_run.record.firstNan).sentences)
+             nanOriginOf(m_graph, m_run.record, Diagnosis(m_graph, m_run.record), id).sentences)
             text += ' ' + sentence.text();
         return text;
     }
@@ -253,6 +293,9 @@ private:
     std::vector<ValueAddress> m_named;
     std::vector<ValueId> m_wanted;
     RunResult m_run;
+    ValueId m_firstInfinity;
+    ValueId m_stop;
+    std::vector<Float16Risk> m_risks;
     std::vector<ReportedTensor> m_tensors;
     std::vector<TopClasses> m_classes;
     Strings m_unavailable;
@@ -278,7 +321,7 @@ ExitStatus runCommand(const Invocation& call, Report& report) {
     if (!failures.empty())
         throw Error("{}{}", failures.front(),
                     failures.size() > 1 ? fmt::format(" (and {} more)", failures.size() - 1) : "");
-    return session.stopped() ? ExitStatus::Finding : ExitStatus::Done;
+    return session.hasFinding() ? ExitStatus::Finding : ExitStatus::Done;
 }
 
 }  // namespace graphstep

@@ -2,6 +2,7 @@
 
 #include "app/window/before_pane.h"
 #include "app/window/notices.h"
+#include "app/window/second_pane.h"
 #include "app/window/start_page.h"
 #include "views/canvas/canvas.h"
 
@@ -40,11 +41,18 @@ void CentralArea::showCanvas() {
 }
 
 void CentralArea::setBeforeShown(bool shown) {
-    if (m_canvases->count() > 1) delete m_canvases->widget(0);
+    delete std::exchange(m_before, shown ? new BeforePane(m_workspace, *m_canvas) : nullptr);
     if (!shown) return;
-    m_canvases->insertWidget(0, new BeforePane(m_workspace, *m_canvas));
-    m_canvases->setSizes({window()->width(), window()->width()});
+    m_canvases->insertWidget(0, m_before);
+    m_canvases->setSizes(QList<int>(m_canvases->count(), window()->width()));
     if (m_workspace.cursor.stage() <= shapePass()) m_workspace.cursor.setStage(layoutPass());
+}
+
+void CentralArea::setSecondShown(const std::shared_ptr<const ShownComparison>& comparison) {
+    delete std::exchange(m_second, comparison ? new SecondPane(m_workspace, comparison) : nullptr);
+    if (!comparison) return;
+    m_canvases->addWidget(m_second);
+    m_canvases->setSizes(QList<int>(m_canvases->count(), window()->width()));
 }
 
 }  // namespace graphstep

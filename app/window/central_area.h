@@ -13,6 +13,7 @@ namespace graphstep {
 class Banner;
 class Canvas;
 class StartPage;
+struct ShownComparison;
 
 /// The middle of the window: the start page or the canvas, with the banners below.
 class CentralArea final : public QWidget {
@@ -30,6 +31,8 @@ public:
     void showCanvas();
     /// Shows the graph before CorrectLayout beside the canvas.
     void setBeforeShown(bool shown);
+    /// Shows the graph of a compared model beside the canvas, or with null hides it.
+    void setSecondShown(const std::shared_ptr<const ShownComparison>& comparison);
 
 private:
     const Workspace m_workspace;
@@ -39,6 +42,8 @@ private:
     Banner* m_fileBanner;
     QStackedWidget* m_pages;
     QSplitter* m_canvases;
+    QWidget* m_before = nullptr;
+    QWidget* m_second = nullptr;
 };
 
 }  // namespace graphstep

@@ -11,7 +11,7 @@ namespace graphstep {
 
 Comparing::Comparing(Session& session, Banner& banner, QWidget& window)
     : m_session(session), m_banner(banner), m_window(window),
-      m_view(new CompareView(session.workspace(), [this] { chooseFile(); })) {}
+      m_view(new CompareView(session.workspace(), [this] { chooseFile(); }, [&session] { return session.inputs(); })) {}
 
 void Comparing::chooseFile() {
     askFileToOpen(&m_window, tr("Compare with"),

@@ -68,6 +68,7 @@ MainWindow::MainWindow(Session& session, QWidget* parent)
     connect(&m_files, &FileCommands::comparisonRequested, &m_comparing, &Comparing::compareOnceOpen);
     connect(&m_files, &FileCommands::imageChosen, m_debugging, &Debugging::askInputsWithImage);
     connect(&m_comparing, &Comparing::starting, &m_docks, &Docks::showComparison);
+    connect(&m_comparing.view(), &CompareView::secondShown, m_centre, &CentralArea::setSecondShown);
 }
 
 MainWindow::~MainWindow() {

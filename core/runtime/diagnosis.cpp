@@ -11,8 +11,6 @@
 namespace graphstep {
 namespace {
 
-constexpr double largestFloat16 = 65504;
-
 kernels::Statistics statisticsIn(const RunRecord& record, ValueId value) {
     if (!value) return {};
     const std::optional<Observation>& seen = record.values[value.index()];
@@ -37,6 +35,17 @@ bool mayTurnSigns(const Node& node) {
     const auto* unary = node.meaning.op->as<Unary>();
     if (!unary) return true;
     return unary->function != kernels::UnaryFunction::Exp && unary->function != kernels::UnaryFunction::Expm1;
+}
+
+bool onlyAddsOrCasts(const Node& node) {
+    const auto* pointwise = node.meaning.op ? node.meaning.op->as<Elementwise>() : nullptr;
+    return pointwise ? pointwise->function == BinaryFunction::Add : node.meaning.op && node.meaning.op->as<Cast>();
+}
+
+bool holdsFiniteMask(const Observation& seen) {
+    const kernels::Statistics& numbers = seen.statistics;
+    if (seen.dtype == DType::Float16) return numbers.min == -largestFloat16;
+    return numbers.min <= -1e8 && numbers.max < largestFloat16;
 }
 
 bool broadcastsLikeNumPy(const Operator& op) {
@@ -133,7 +142,21 @@ Origin Diagnosis::infinityOrigin(const Node& node, ValueId output) const {
     }
     const bool overflows =
         statisticsIn(m_record, output).positiveInfinities > 0 && !readsPositive && !mayTurnSigns(node);
-    return inherited.first && !overflows ? inherited : Origin{kindOfMaker(node), output};
+    if (inherited.first && !overflows) return inherited;
+    // The lowest number of a type serves as a mask too, and becomes -inf when added to or cast.
+    if (statisticsIn(m_record, output).positiveInfinities == 0 && onlyAddsOrCasts(node))
+        for (const ValueId input : node.inputs)
+            if (input && m_record.values[input.index()] && holdsFiniteMask(*m_record.values[input.index()]))
+                return {Origin::Kind::Constant, input};
+    return {kindOfMaker(node), output};
+}
+
+ValueId Diagnosis::firstInfinity() const {
+    for (const NodeId id : m_record.order)
+        for (const ValueId output : m_graph.node(id).outputs)
+            if (output && infinity(output).first == output && infinity(output).kind != Origin::Kind::Constant)
+                return output;
+    return {};
 }
 
 std::string Diagnosis::conditionMet(NodeId node, const BreakConditions& conditions) const {

@@ -7,6 +7,8 @@
 
 namespace graphstep {
 
+constexpr double largestFloat16 = 65504;
+
 /// Where a tensor's NaN or infinities began.
 struct Origin {
     enum class Kind {
@@ -40,6 +42,8 @@ public:
 
     const Origin& nan(ValueId value) const { return m_nans[value.index()]; }
     const Origin& infinity(ValueId value) const { return m_infinities[value.index()]; }
+    /// The first result with an infinity that was computed, and is no mask. None if there is none.
+    ValueId firstInfinity() const;
     /// The condition on values that the node meets, to follow "it": "makes a NaN". Empty if there is none.
     std::string conditionMet(NodeId node, const BreakConditions& conditions) const;
 

@@ -18,14 +18,6 @@ bool readsOnlyInTraining(const Node& node, int position) {
     return port && port->role == PortSpec::Role::Label;
 }
 
-/// Labels are left out, and so is whatever only they need.
-std::vector<ValueId> inputsToRead(const Node& node) {
-    std::vector<ValueId> inputs = node.inputs;
-    for (int position = 0; position < node.portCount(); ++position)
-        if (readsOnlyInTraining(node, position)) inputs[position] = {};
-    return inputs;
-}
-
 /// Whether "no tensor" is a value to the node, and not a missing operand that its kernel would trip over.
 bool takesEmptyOptionals(const Node& node) {
     const Operator& op = *node.meaning.op;
@@ -39,6 +31,13 @@ bool worksInPlace(const Node& node) {
 }
 
 }  // namespace
+
+std::vector<ValueId> inputsToRead(const Node& node) {
+    std::vector<ValueId> inputs = node.inputs;
+    for (int position = 0; position < node.portCount(); ++position)
+        if (readsOnlyInTraining(node, position)) inputs[position] = {};
+    return inputs;
+}
 
 PreparedGraph::PreparedGraph(GraphPtr source)
     : graph(std::move(source)), topology(*graph), isConstant(constantValues(*graph, topology)),

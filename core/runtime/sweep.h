@@ -41,6 +41,9 @@ struct RunMemory {
     std::int64_t constantAllowance = 0;
 };
 
+/// The node's inputs without labels, which only training reads.
+std::vector<ValueId> inputsToRead(const Node& node);
+
 /// Runs a nested graph once. Throws Error that names the node at fault.
 std::vector<Tensor> sweepRegion(const GraphPtr& graph, std::vector<Tensor> inputs, std::vector<Tensor> captures,
                                 RunMemory& workspace, const Progress& progress);

@@ -10,11 +10,15 @@ const Tensor* TensorCache::find(ValueId value) {
 }
 
 void TensorCache::put(ValueId value, const Tensor& tensor) {
-    if (const auto place = m_places.find(value); place != m_places.end()) erase(place->second);
+    erase(value);
     if (tensor.byteCount() > m_limit) return;
     m_bytes += tensor.byteCount();
-    while (m_bytes > m_limit) erase(m_entries.begin());
+    while (m_bytes > m_limit || m_entries.size() == m_mostEntries) erase(m_entries.begin());
     m_places[value] = m_entries.emplace(m_entries.end(), value, tensor);
+}
+
+void TensorCache::erase(ValueId value) {
+    if (const auto place = m_places.find(value); place != m_places.end()) erase(place->second);
 }
 
 void TensorCache::clear() {

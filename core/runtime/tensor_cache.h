@@ -11,12 +11,14 @@ namespace graphstep {
 /// Tensors by value, within a byte limit. The one used longest ago leaves first.
 class TensorCache {
 public:
-    explicit TensorCache(std::int64_t byteLimit) : m_limit(byteLimit) {}
+    explicit TensorCache(std::int64_t byteLimit, std::size_t mostEntries = SIZE_MAX)
+        : m_limit(byteLimit), m_mostEntries(mostEntries) {}
 
     /// Null on a miss. Valid until the next change.
     const Tensor* find(ValueId value);
     /// One that is larger than the limit is not kept.
     void put(ValueId value, const Tensor& tensor);
+    void erase(ValueId value);
     void clear();
 
 private:
@@ -27,6 +29,7 @@ private:
     Entries m_entries;  ///< Oldest first.
     std::unordered_map<ValueId, Entries::iterator> m_places;
     std::int64_t m_limit;
+    std::size_t m_mostEntries;
     std::int64_t m_bytes = 0;
 };
 

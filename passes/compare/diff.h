@@ -123,7 +123,8 @@ struct DiffTarget {
                         Matching matching = Matching::Automatic) const;
 
     std::filesystem::path path;
-    GraphPtr graph;  ///< Null for saved tensors.
+    Model model;
+    GraphPtr graph;  ///< The model's. Null for saved tensors.
     std::vector<NamedTensor> saved;
 };
 

@@ -3,6 +3,7 @@
 #include "core/runtime/inputs.h"
 #include "core/runtime/subgraph_entry.h"
 #include "passes/compare/diff.h"
+#include "passes/compare/diff_outputs.h"
 #include "passes/compare/diff_text.h"
 #include "passes/compare/match_by_name.h"
 #include "passes/compare/match_by_value.h"
@@ -145,12 +146,10 @@ bool comparedNothing(const NumericDiff& diff) {
            std::ranges::all_of(diff.subgraphs, [](const SubgraphDiff& inner) { return inner.diff.tensors.empty(); });
 }
 
-NumericDiff diffExecutors(Executor& first, Executor& otherRun, SecondInputs inputs, const Tolerance& tolerance,
-                          const Progress& progress, Matching matching) {
+NumericDiff diffRecords(Executor& first, const RunRecord& ownRecord, Executor& otherRun, const RunRecord& otherRecord,
+                        SecondInputs inputs, const Tolerance& tolerance, const Progress& progress, Matching matching) {
     const Graph& graph = *first.graph();
     const GraphPtr& second = otherRun.graph();
-    const RunRecord ownRecord = runForComparison(first, progress);
-    const RunRecord otherRecord = runForComparison(otherRun, progress);
     const ComparedSide own(first, ownRecord, std::move(inputs.firstLayouts), progress);
     const ComparedSide other(otherRun, otherRecord, std::move(inputs.secondLayouts), progress);
     const bool byName = matching == Matching::Automatic ? namesCorrespond(graph, *second) : matching == Matching::Names;
@@ -182,7 +181,30 @@ NumericDiff diffExecutors(Executor& first, Executor& otherRun, SecondInputs inpu
     return diff;
 }
 
+NumericDiff diffExecutors(Executor& first, Executor& otherRun, SecondInputs inputs, const Tolerance& tolerance,
+                          const Progress& progress, Matching matching) {
+    const RunRecord ownRecord = runForComparison(first, progress);
+    return diffRecords(first, ownRecord, otherRun, runForComparison(otherRun, progress), std::move(inputs), tolerance,
+                       progress, matching);
+}
+
+RunRecord recordOfOutputs(const ModelOutputs& outputs) {
+    RunRecord record{.nodes = std::vector<NodeRun>(outputs.graph->nodeCount())};
+    record.values.resize(outputs.graph->valueCount());
+    for (const auto& [id, tensor] : outputs.tensors) record.values[id.index()] = observe(tensor);
+    return record;
+}
+
 }  // namespace
+
+NumericDiff diffOutputs(ModelOutputs first, ModelOutputs second, SecondInputs inputs, const Tolerance& tolerance,
+                        const Progress& progress) {
+    const RunRecord ownRecord = recordOfOutputs(first);
+    const RunRecord otherRecord = recordOfOutputs(second);
+    Executor own(first.graph, {}, {.overrides = std::move(first.tensors)});
+    Executor other(second.graph, {}, {.overrides = std::move(second.tensors)});
+    return diffRecords(own, ownRecord, other, otherRecord, std::move(inputs), tolerance, progress, Matching::Values);
+}
 
 const TensorDifference* NumericDiff::firstDivergence() const {
     const auto found =
@@ -264,7 +286,7 @@ bool holdsSavedTensors(const std::filesystem::path& path) {
 }
 
 DiffTarget::DiffTarget(const std::filesystem::path& file, const LoadOptions& load, const Progress& progress)
-    : path(file), graph(holdsSavedTensors(file) ? nullptr : loadModel(file, load, progress).graph),
+    : path(file), model(holdsSavedTensors(file) ? Model() : loadModel(file, load, progress)), graph(model.graph),
       saved(graph ? std::vector<NamedTensor>() : readTensors(file)) {}
 
 CompletedInputs DiffTarget::inputsFor(const GraphPtr& first, std::vector<NamedTensor> given) const {

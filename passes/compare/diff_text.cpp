@@ -8,15 +8,6 @@
 namespace graphstep {
 namespace {
 
-std::string abridgedList(Strings titles) {
-    constexpr std::size_t most = 6;
-    if (titles.size() > most) {
-        titles[most - 2] = fmt::format("{} more", titles.size() - (most - 1));
-        titles.erase(titles.begin() + most - 1, titles.end() - 1);
-    }
-    return fmt::format("{}", fmt::join(titles, ", "));
-}
-
 std::string divergenceText(std::string_view opening, const Graph& graph, const TensorDifference& divergence) {
     const Value& value = graph.value(divergence.value);
     std::string subject = value.name;
@@ -119,6 +110,20 @@ std::string unchangedGraphsText(const Graph& first, const Graph& second) {
 std::string inconclusiveOutputText(const std::string& name, const TensorComparison& comparison) {
     return fmt::format("the output '{}' is {} on both sides, so other inputs are needed", name,
                        comparison.inconclusiveText());
+}
+
+std::string abridgedList(Strings titles) {
+    constexpr std::size_t most = 6;
+    if (titles.size() > most) {
+        titles[most - 2] = fmt::format("{} more", titles.size() - (most - 1));
+        titles.erase(titles.begin() + most - 1, titles.end() - 1);
+    }
+    return fmt::format("{}", fmt::join(titles, ", "));
+}
+
+std::string firstOfFused(const std::string& name) {
+    const std::size_t end = name.find(';');
+    return end == std::string::npos ? name : name.substr(0, end + 1) + "…";
 }
 
 std::string quotedNames(Strings names) {

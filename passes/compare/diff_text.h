@@ -37,7 +37,11 @@ std::string unchangedGraphsText(const Graph& first, const Graph& second);
 /// "the output 'y' is all NaN on both sides"
 std::string inconclusiveOutputText(const std::string& name, const TensorComparison& comparison);
 
-/// "'a', 'b', 'c'", with the middle of a long list left out.
+/// TFLite's converter joins the names of all that it fused, which would make a row several lines long.
+std::string firstOfFused(const std::string& name);
+/// "a, b, c", with the middle of a long list left out.
+std::string abridgedList(Strings titles);
+/// The same in quotes.
 std::string quotedNames(Strings names);
 /// "output 'y'" or "outputs 'y', 'z'".
 std::string namedAs(std::string_view noun, const Strings& names);

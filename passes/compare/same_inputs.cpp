@@ -24,12 +24,6 @@ struct InputSide {
     std::vector<Layout> layouts;
 };
 
-struct InputLink {
-    ValueId first;
-    ValueId second;
-    bool guessed = false;  ///< Nothing but their order links them.
-};
-
 /// How many axes are fixed at one size by both models, once the first one's are reordered.
 int sizesInCommon(const Shape& own, const LayoutChange& change, const Shape& wanted) {
     if (!changesInto(own, change, wanted)) return 0;
@@ -145,8 +139,8 @@ CompletedInputs inputsForBoth(const GraphPtr& first, std::vector<NamedTensor> gi
 SecondInputs sameInputsFor(const GraphPtr& second, Executor& first, const Progress& progress) {
     const InputSide own(first.graph(), progress);
     const InputSide other(second, progress);
-    SecondInputs result{.firstLayouts = own.layouts, .secondLayouts = other.layouts};
-    for (const InputLink& link : linkInputs(own, other)) {
+    SecondInputs result{.firstLayouts = own.layouts, .secondLayouts = other.layouts, .links = linkInputs(own, other)};
+    for (const InputLink& link : result.links) {
         const Value& input = second->value(link.second);
         const std::string& ownName = own.graph.value(link.first).name;
         Tensor tensor = first.tensor(link.first, progress);

@@ -4,6 +4,12 @@
 
 namespace graphstep {
 
+struct InputLink {
+    ValueId first;
+    ValueId second;
+    bool guessed = false;  ///< Nothing but their order links them.
+};
+
 struct SecondInputs {
     std::vector<NamedTensor> tensors;
     /// What had to be done or assumed to get them, for people.
@@ -13,6 +19,7 @@ struct SecondInputs {
     /// layoutsAsWritten() of each model.
     std::vector<Layout> firstLayouts;
     std::vector<Layout> secondLayouts;
+    std::vector<InputLink> links;
 };
 
 /// The inputs of `first`'s run, under the names, in the layouts and with the quantization that `second` takes.

@@ -16,6 +16,8 @@
 #include "passes/inputs/complete_inputs.h"
 #include "passes/rewritten_model.h"
 
+#include <set>
+
 namespace graphstep {
 namespace {
 

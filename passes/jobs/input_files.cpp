@@ -1,5 +1,6 @@
 #include "passes/jobs/input_files.h"
 
+#include "core/base/files.h"
 #include "core/formats/tensors/tensor_files.h"
 #include "core/ir/error.h"
 #include "core/runtime/inputs.h"
@@ -31,6 +32,8 @@ Tensor readOneInput(const InputFiles& files, const Graph& graph, const std::stri
 }
 
 std::vector<NamedTensor> readArchive(const InputFiles& files, const Graph& graph) {
+    if (!samplesOf(files).empty())
+        throw Error("{}: is a folder; only a comparison takes a folder of samples", files.archive.string());
     if (isImageFile(files.archive)) {
         if (graph.inputs.size() != 1)
             throw Error("{}: the model has {} inputs, so name the picture's with --input NAME=FILE",
@@ -41,7 +44,7 @@ std::vector<NamedTensor> readArchive(const InputFiles& files, const Graph& graph
     std::vector<NamedTensor> inputs = readTensors(files.archive);
     // A file with one nameless array can only be meant for a model's one input.
     const bool nameless =
-        inputs.size() == 1 && (files.archive.extension() == ".npy" || inputs[0].name == "arr_0" ||
+        inputs.size() == 1 && (lowercaseExtension(files.archive) == ".npy" || inputs[0].name == "arr_0" ||
                                (files.archive.extension() == ".pb" && !graph.findValue(inputs[0].name)));
     if (nameless && graph.inputs.size() == 1) inputs[0].name = graph.value(graph.inputs[0]).name;
     return inputs;
@@ -49,8 +52,24 @@ std::vector<NamedTensor> readArchive(const InputFiles& files, const Graph& graph
 
 }  // namespace
 
+std::vector<InputFiles> samplesOf(const InputFiles& files) {
+    std::error_code failure;
+    if (!is_directory(files.archive, failure)) return {};
+    constexpr std::string_view tensorSuffixes[] = {".npz", ".npy", ".safetensors", ".pb"};
+    std::vector<InputFiles> samples;
+    for (const std::filesystem::path& path : std::filesystem::directory_iterator(files.archive, failure))
+        if (!path.filename().string().starts_with('.') &&
+            (isImageFile(path) || std::ranges::count(tensorSuffixes, lowercaseExtension(path)) > 0))
+            samples.emplace_back(files).archive = path;
+    if (samples.empty())
+        throw Error("{}: the folder has no sample: no picture, and no .npz, .npy, .safetensors or .pb file",
+                    files.archive.string());
+    std::ranges::sort(samples, {}, &InputFiles::archive);
+    return samples;
+}
+
 bool InputFiles::hasImages() const {
-    return isImageFile(archive) ||
+    return isImageFile(archive) || std::ranges::any_of(samplesOf(*this), isImageFile, &InputFiles::archive) ||
            std::ranges::any_of(named, [](const auto& input) { return isImageFile(input.second); });
 }
 

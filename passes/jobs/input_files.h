@@ -22,6 +22,10 @@ struct InputFiles {
     bool operator==(const InputFiles&) const = default;
 };
 
+/// If the archive is a folder, one InputFiles for each tensor file or picture in it, by name. Otherwise none. Throws
+/// Error if the folder has no such file.
+std::vector<InputFiles> samplesOf(const InputFiles& files);
+
 /// The tensors that --inputs and --input name. Throws Error, naming the file.
 std::vector<NamedTensor> readInputs(const InputFiles& files, const Graph& graph);
 

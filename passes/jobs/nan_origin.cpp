@@ -15,7 +15,7 @@ std::string_view nanWords(Origin::Kind kind, bool isHere) {
 
 std::string_view infinityWords(Origin::Kind kind, bool isHere, bool onlyNegative) {
     if (kind == Origin::Kind::Constant)
-        return onlyNegative ? "The -Inf is a mask, not an overflow: it comes from the constant "
+        return onlyNegative ? "The -Inf is a mask, not an overflow: it comes from "
                             : "The infinity is not an overflow: it comes from the constant ";
     if (kind == Origin::Kind::Input) return "The infinity is inherited from the input ";
     if (!isHere) return "The infinity is inherited. It was made in ";

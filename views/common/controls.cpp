@@ -182,6 +182,12 @@ void askFileToOpen(QWidget* parent, const QString& title, const QStringList& fil
     dialog->open();
 }
 
+void askFolder(QWidget* parent, const QString& title, const std::function<void(const QString&)>& accepted) {
+    QFileDialog* dialog = fileDialog(parent, title, {}, accepted);
+    dialog->setFileMode(QFileDialog::Directory);
+    dialog->open();
+}
+
 void askFileToSave(QWidget* parent, const QString& title, const QStringList& filters, const QString& suggestion,
                    const std::function<void(const QString&)>& accepted) {
     QFileDialog* dialog = fileDialog(parent, title, filters, accepted);

@@ -49,6 +49,7 @@ void askLayout(QWidget* parent, const std::function<void(const Layout&)>& accept
 void startFileDialogsIn(const QString& folder);
 void askFileToOpen(QWidget* parent, const QString& title, const QStringList& filters,
                    const std::function<void(const QString&)>& accepted);
+void askFolder(QWidget* parent, const QString& title, const std::function<void(const QString&)>& accepted);
 void askFileToSave(QWidget* parent, const QString& title, const QStringList& filters, const QString& suggestion,
                    const std::function<void(const QString&)>& accepted);
 

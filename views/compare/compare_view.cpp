@@ -1,65 +1,37 @@
 #include "views/compare/compare_view.h"
 
 #include "core/formats/format.h"
+#include "passes/accuracy/accuracy_text.h"
+#include "passes/accuracy/causes.h"
 #include "passes/compare/diff_text.h"
 #include "views/common/controls.h"
 #include "views/common/format.h"
 #include "views/common/sheet.h"
 #include "views/common/text_pane.h"
 #include "views/compare/error_plot.h"
+#include "views/compare/float16_check.h"
+#include "views/compare/pair_view.h"
+#include "views/dialogs/image_decoder.h"
 
 #include <QBoxLayout>
 
-#include <cmath>
-
 namespace graphstep {
-namespace {
 
-QString changeKindText(GraphChange::Kind kind) {
-    if (kind == GraphChange::Kind::Changed) return QObject::tr("changed");
-    return kind == GraphChange::Kind::Added ? QObject::tr("added") : QObject::tr("removed");
-}
-
-QString changeCountsText(const std::vector<GraphChange>& changes) {
-    using enum GraphChange::Kind;
-    QStringList parts;
-    for (const GraphChange::Kind kind : {Changed, Added, Removed})
-        if (const auto count = std::ranges::count(changes, kind, &GraphChange::kind); count > 0)
-            parts << QString::number(count) + ' ' + changeKindText(kind);
-    return parts.join(", ") + '.';
-}
-
-QString errorOverlayTitle() {
-    return QObject::tr("error");
-}
-
-/// Colours only the nodes whose outputs differ.
-Overlay errorOverlay(const ShownComparison& comparison, const NumericDiff& numbers) {
-    double largest = 0;
-    for (const TensorDifference& tensor : numbers.tensors)
-        if (!tensor.comparison.agrees() && std::isfinite(errorOf(tensor))) largest = std::max(largest, errorOf(tensor));
-    Overlay overlay{errorOverlayTitle(), std::vector(comparison.graph->nodeCount(), std::nan("")),
-                    largest > 0 ? realText(largest, 3) : QString()};
-    for (const TensorDifference& tensor : numbers.tensors) {
-        const NodeId producer = comparison.graph->value(tensor.value).producer;
-        if (tensor.comparison.agrees() || !producer) continue;
-        double& number = overlay.byNode[producer.index()];
-        number = std::fmax(number, largest > 0 ? std::min(errorOf(tensor), largest) : 1);
-    }
-    return overlay;
-}
-
-}  // namespace
-
-CompareView::CompareView(const Workspace& workspace, std::function<void()> chooseFile, QWidget* parent)
-    : Panel(workspace, parent), m_chooseFile(std::move(chooseFile)),
+CompareView::CompareView(const Workspace& workspace, std::function<void()> chooseFile,
+                         std::function<InputFiles()> inputFiles, QWidget* parent)
+    : Panel(workspace, parent), m_chooseFile(std::move(chooseFile)), m_inputFiles(std::move(inputFiles)),
       m_summary(new TextPane(workspace.cursor, tr("Comparison"))), m_changes(new SheetView(tr("Changes"))),
-      m_plot(new ErrorPlot(workspace.cursor)), m_numbers(new SheetView(tr("Differences"))) {
+      m_plot(new ErrorPlot(workspace.cursor)), m_numbers(new SheetView(tr("Differences"))),
+      m_layers(new SheetView(tr("Layers"))), m_pair(new PairView(addJob())), m_float16(new Float16Check(workspace)),
+      m_cure(*this, workspace.requests, addJob(), m_exporting, [this] { invalidate(); }) {
     auto* row = new QHBoxLayout;
     row->setSpacing(12);
     row->addWidget(m_changes, 13);
     row->addWidget(m_plot, 8);
     row->addWidget(m_numbers, 20);
+    row->addWidget(m_layers, 20);
+    row->addWidget(m_pair, 20);
+    row->addWidget(m_float16, 1);
     column().setContentsMargins(0, 4, 0, 0);
     column().addWidget(m_summary, 0, Qt::AlignTop);
     column().addLayout(row, 1);
@@ -72,24 +44,24 @@ CompareView::CompareView(const Workspace& workspace, std::function<void()> choos
 }
 
 void CompareView::compareWith(const std::filesystem::path& other, const LoadOptions& load) {
-    m_other = other;
-    m_load = load;
+    m_settings = {other, load, m_settings.tolerance};
     m_stopsWhenDone = true;
     start();
     if (!m_workspace.document.run()) emit m_workspace.requests.run();
 }
 
 void CompareView::start() {
-    if (m_other.empty()) return;
+    if (m_settings.other.empty()) return;
     setComparison(nullptr);
     m_job.replace(
-        [analysis = m_workspace.document.analysis(), run = m_workspace.document.run(), other = m_other,
-         load = m_load](const Progress& progress) {
-            return std::make_shared<const ShownComparison>(compareWithFile(analysis, run.get(), other, load, progress));
+        [analysis = m_workspace.document.analysis(), run = m_workspace.document.run(),
+         settings = m_settings](const Progress& progress) {
+            return std::make_shared<const ShownComparison>(compareWithFile(analysis, run.get(), settings, progress));
         },
-        [this](std::shared_ptr<const ShownComparison> comparison) {
+        [this](ComparisonPtr comparison) {
             setComparison(std::move(comparison));
-            if (m_comparison->numbers && std::exchange(m_stopsWhenDone, false)) stopAtDivergence();
+            if (!m_comparison->numbers || !std::exchange(m_stopsWhenDone, false)) return;
+            m_comparison->leadsWithAccuracy ? m_layers->selectRow(0) : stopAtDivergence();
         },
         [this](const QString& cause) {
             finish();
@@ -99,25 +71,38 @@ void CompareView::start() {
 
 void CompareView::finish() {
     m_job.cancel();
-    m_other.clear();
+    m_settings.other.clear();
+    m_showsSecond = false;
     setComparison(nullptr);
     emit finished();
 }
 
-void CompareView::setComparison(std::shared_ptr<const ShownComparison> comparison) {
+void CompareView::setComparison(ComparisonPtr comparison) {
     m_comparison = std::move(comparison);
     m_exported.clear();
-    const bool hasChanges = m_comparison && !m_comparison->changes.empty();
-    const bool hasNumbers = m_comparison && m_comparison->numbers && !m_comparison->numbers->tensors.empty();
-    hasChanges ? listChanges() : m_changes->setSheet({});
-    hasNumbers ? listNumbers() : m_numbers->setSheet({});
-    m_changes->setVisible(hasChanges);
-    m_numbers->setVisible(hasNumbers);
+    m_layer = {};
+    m_pair->clear();
+    m_cure.setComparison(m_comparison);
+    const bool hasLayers = m_comparison && m_comparison->leadsWithAccuracy;
+    const bool hasChanges = m_comparison && !hasLayers && !m_comparison->changes.empty();
+    const bool hasNumbers =
+        m_comparison && !hasLayers && m_comparison->numbers && !m_comparison->numbers->tensors.empty();
+    const auto list = [this](SheetView& view, bool isShown, Sheet (*sheetOf)(const ComparisonPtr&),
+                             void (CompareView::*choose)(std::size_t)) {
+        Sheet sheet = isShown ? sheetOf(m_comparison) : Sheet();
+        sheet.choose = std::bind_front(choose, this);
+        view.setSheet(std::move(sheet));
+        view.setVisible(isShown);
+    };
+    list(*m_changes, hasChanges, changeSheet, &CompareView::chooseChange);
+    list(*m_numbers, hasNumbers, differenceSheet, &CompareView::chooseTensor);
+    list(*m_layers, hasLayers, layerSheet, &CompareView::chooseLayer);
     m_plot->setComparison(hasNumbers ? m_comparison : nullptr);
+    m_float16->setVisible(m_settings.other.empty());
     if (const TensorDifference* first = hasNumbers ? m_comparison->numbers->firstDivergence() : nullptr)
         m_numbers->keepInView(first - m_comparison->numbers->tensors.data());
     markCanvas();
-    invalidate();
+    emit secondShown(m_showsSecond && m_comparison && m_comparison->second ? m_comparison : nullptr);
 }
 
 void CompareView::markCanvas() {
@@ -129,93 +114,132 @@ void CompareView::markCanvas() {
         if (place.node) lit.nodes.push_back(place.node);
         if (place.value) lit.values.push_back(place.value);
     }
-    if (m_comparison && m_comparison->numbers && m_comparison->acrossFormats)
+    if (m_comparison && m_comparison->numbers && m_comparison->acrossFormats && !m_comparison->leadsWithAccuracy)
         lit.nodes = m_comparison->numbers->divergence.first;
     if (std::exchange(m_lit, lit) == cursor.highlight() || !lit.empty()) cursor.setHighlight(lit);
-    if (m_comparison && m_comparison->numbers && m_comparison->numbers->firstDivergence())
-        cursor.setOverlay(errorOverlay(*m_comparison, *m_comparison->numbers));
-    else if (cursor.overlay().title == errorOverlayTitle())
-        cursor.setOverlay({});
+    const Overlay overlay = m_comparison ? errorOverlay(*m_comparison) : Overlay();
+    const QString before = std::exchange(m_overlayTitle, overlay.title);
+    if (!overlay.byNode.empty() || (!before.isEmpty() && cursor.overlay().title == before)) cursor.setOverlay(overlay);
 }
 
-void CompareView::listChanges() {
-    const auto shown = m_comparison;
-    m_changes->setSheet(
-        {shown->changes.size(),
-         {{tr("change"), 68, [shown](std::size_t row) { return changeKindText(shown->changes[row].kind); }},
-          {tr("node"), 96, [shown](std::size_t row) { return shortened(shown->changes[row].name); }, {}, true},
-          {tr("how"), 100, [shown](std::size_t row) { return shortened(shown->changes[row].detail, 400); }}},
-         [this, shown](std::size_t row) {
-             if (!shown->places[row].empty()) m_workspace.cursor.reveal({}, shown->places[row]);
-         }});
+void CompareView::chooseChange(std::size_t row) {
+    if (!m_comparison->places[row].empty()) m_workspace.cursor.reveal({}, m_comparison->places[row]);
 }
 
-void CompareView::listNumbers() {
-    const auto at = [shown = m_comparison](std::size_t row) -> const TensorDifference& {
-        return shown->numbers->tensors[row];
-    };
-    const auto figure = [at](const QString& title, double kernels::Difference::* member, int digits) {
-        const auto number = [at, member](std::size_t row) {
-            const auto& difference = at(row).comparison.difference;
-            return difference ? (*difference).*member : std::nan("");
-        };
-        const auto text = [number, digits](std::size_t row) {
-            return std::isnan(number(row)) ? QString("–") : realText(number(row), digits);
-        };
-        return Sheet::Column{title, 76, text, number};
-    };
-    const auto name = [at, graph = m_comparison->graph](std::size_t row) {
-        return shortened(graph->value(at(row).value).name);
-    };
-    const auto verdict = [at](std::size_t row) {
-        const TensorDifference& tensor = at(row);
-        const QString layout = tensor.change.changes() ? tr(" in %1").arg(qtText(tensor.change.to.text())) : QString();
-        if (tensor.comparison.agrees()) return tr("agrees") + layout;
-        return tensor.comparison.difference ? tr("differs") + layout : shortened(tensor.comparison.problem);
-    };
-    const NumericDiff& numbers = *m_comparison->numbers;
-    const bool namesLayouts = std::ranges::any_of(numbers.tensors, &LayoutChange::changes, &TensorDifference::change);
-    std::vector<Sheet::Column> columns{{tr("tensor"), Sheet::Column::spareWidth, name, {}, true},
-                                       figure(tr("error"), &kernels::Difference::largest, 3),
-                                       figure(tr("cosine"), &kernels::Difference::cosine, 5),
-                                       {tr("result"), namesLayouts ? 112 : 64, verdict}};
-    if (numbers.matchedByValue)
-        columns.insert(columns.begin() + 1, {tr("against"),
-                                             Sheet::Column::spareWidth,
-                                             [at](std::size_t row) { return shortened(at(row).counterpart); },
-                                             {},
-                                             true});
-    m_numbers->setSheet({numbers.tensors.size(), std::move(columns),
-                         [this, at](std::size_t row) { m_workspace.cursor.reveal({}, {.value = at(row).value}); }});
+/// The pair needs the room of the changes and the plot.
+void CompareView::chooseTensor(std::size_t row) {
+    const TensorDifference& tensor = m_comparison->numbers.value().tensors[row];
+    m_workspace.cursor.reveal({}, {.value = tensor.value});
+    m_changes->hide();
+    m_plot->hide();
+    m_pair->showPair(m_comparison->tensors, tensor.value, tensor.counterpart, tensor.change);
+    invalidate();
+}
+
+void CompareView::chooseLayer(std::size_t row) {
+    m_layer = m_comparison->ranking[row];
+    const PairedLayer& layer = m_comparison->accuracy.value()[m_layer];
+    m_workspace.cursor.reveal({}, layer.computingNodes.empty() ? Selection{.value = layer.first}
+                                                               : Selection{.node = layer.computingNodes.front()});
+    m_pair->showPair(m_comparison->tensors, layer.first, m_comparison->second->value(layer.second).name,
+                     layer.arrangement);
+    invalidate();
 }
 
 void CompareView::refresh() {
     Page page;
-    const QString other = pathText(m_other.filename());
-    if (m_other.empty()) {
+    const QString other = pathText(m_settings.other.filename());
+    if (m_settings.other.empty()) {
         page.paragraph().action(tr("Compare with…"), m_chooseFile);
-        page.text(tr(" a second model, or tensors that another runtime saved under this model's names."), Tone::Muted);
+        page.text(tr(" a second model, such as a quantized one, or tensors that another runtime saved under this "
+                     "model's names."),
+                  Tone::Muted);
     } else if (!m_comparison) {
         page.paragraph().text(tr("Comparing with %1…  ").arg(other), Tone::Muted);
         page.action(tr("Cancel"), [this] { finish(); });
     } else {
         page.paragraph().text(tr("Against "), Tone::Muted).text(other, Tone::Strong).text("   ");
-        if (m_comparison->second && !m_comparison->acrossFormats)
+        if (m_comparison->second && !m_comparison->acrossFormats && !m_comparison->leadsWithAccuracy)
             page.text(m_comparison->changes.empty() ? qtText(m_comparison->unchangedText)
                                                     : changeCountsText(m_comparison->changes))
                 .text("   ");
-        if (!m_comparison->second && !m_comparison->inputs.seeded.empty())
+        if ((!m_comparison->second || m_comparison->leadsWithAccuracy) && !m_comparison->inputs.seeded.empty())
             page.text(tr("Random, from a fixed seed: %1.   ").arg(shortened(quotedNames(m_comparison->inputs.seeded))),
                       Tone::Notice);
-        if (m_comparison->reproducer)
-            page.action(
-                    tr("Export a reproducer…"), [this] { exportReproducer(); },
-                    tr("The nodes where the two diverge, with the inputs that they had"))
-                .text("   ");
-        page.action(tr("Close"), [this] { finish(); });
-        describeNumbers(page);
+        addCommands(page);
+        m_comparison->leadsWithAccuracy ? describeAccuracy(page) : describeNumbers(page);
     }
     m_summary->setPage(page);
+}
+
+void CompareView::addCommands(Page& page) {
+    const auto add = [&page](const QString& text, std::function<void()> perform, const QString& tip = {}) {
+        page.action(text, std::move(perform), tip).text("   ");
+    };
+    if (m_pair->isVisible() && !m_comparison->leadsWithAccuracy)
+        add(tr("Back to the overview"), [this] { setComparison(m_comparison); });
+    if (m_comparison->second) {
+        add(m_showsSecond ? tr("Hide its graph") : tr("Show its graph"), [this] {
+            m_showsSecond = !m_showsSecond;
+            emit secondShown(m_showsSecond ? m_comparison : nullptr);
+            invalidate();
+        });
+        const std::size_t samples = m_comparison->request.samples.size();
+        add(
+            samples == 0 ? tr("Samples…") : quantity(static_cast<std::int64_t>(samples), "sample") + "…",
+            [this] { askSamples(); }, tr("Compare on each tensor file or picture in a folder"));
+    }
+    add(tr("Tolerance…"), [this] { askTolerance(); });
+    if (m_comparison->reproducer && !m_comparison->leadsWithAccuracy)
+        add(
+            tr("Export a reproducer…"), [this] { exportReproducer(); },
+            tr("The nodes where the two diverge, with the inputs that they had"));
+    page.action(tr("Close"), [this] { finish(); });
+}
+
+void CompareView::askSamples() {
+    askFolder(this, tr("Folder of samples"), [this](const QString& folder) {
+        m_settings.samples = {
+            .archive = pathOf(folder), .preprocessing = m_inputFiles().preprocessing, .decodeImage = decodeImage};
+        start();
+    });
+}
+
+void CompareView::askTolerance() {
+    const Tolerance& now = m_settings.tolerance;
+    askText(this, tr("Tolerance"),
+            tr("The error allowed as a share of the values around an element (rtol), and the error allowed on top of "
+               "that (atol):"),
+            QString("%1, %2").arg(now.relative).arg(now.absolute), [this](const QString& text) {
+                const Reals numbers = toReals(AttributeValue('(' + text.toStdString() + ')'));
+                if (numbers.size() != 2 || !(numbers[0] >= 0 && numbers[1] >= 0))
+                    throw Error("expected two numbers of at least 0, such as 0.001, 1e-05");
+                m_settings.tolerance = {numbers[0], numbers[1]};
+                start();
+            });
+}
+
+void CompareView::describeAccuracy(Page& page) {
+    const Graph& first = *m_comparison->graph;
+    const Accuracy& accuracy = m_comparison->accuracy.value();
+    page.line().text(outputsText(first, accuracy) + ' ');
+    page.text(shortened(healthText(first, accuracy), 300),
+              accuracy.health() == Accuracy::Health::Healthy ? Tone::Good : Tone::Bad);
+    for (const auto& [kind, sentence] : diffSentences(first, m_comparison->numbers.value()))
+        if (kind == DiffSentence::Kind::Count || kind == DiffSentence::Kind::Agreement)
+            page.text(' ' + qtText(sentence), Tone::Muted);
+        else if (kind == DiffSentence::Kind::MissingOutput || kind == DiffSentence::Kind::NotCompared)
+            page.line().text(shortened(sentence, 300), Tone::Notice);
+    if (!accuracy.unmeasured.empty()) page.line().text(shortened(unmeasuredText(first, accuracy), 300), Tone::Notice);
+    page.line();
+    if (m_layer) {
+        const Cause cause = causeOf(accuracy[m_layer]);
+        page.text(shortened(layerTitle(first, accuracy[m_layer]), 60) + "  ", Tone::Strong);
+        page.text(cause.kind == Cause::Kind::None ? tr("It adds no error.") : qtText(cause.sentence));
+    } else {
+        page.text(tr("Choose a layer to see its tensors and the likely cause."), Tone::Muted);
+    }
+    m_cure.describe(page, m_layer);
 }
 
 void CompareView::describeNumbers(Page& page) {
@@ -224,6 +248,7 @@ void CompareView::describeNumbers(Page& page) {
         page.text(tr(" to compare the numbers."), Tone::Muted);
         return;
     }
+    if (!m_comparison->sample.empty()) page.line().text(shortened(sampleText(*m_comparison)), Tone::Muted);
     for (const auto& [kind, sentence] : diffSentences(*m_comparison->graph, *m_comparison->numbers)) {
         const QString text = shortened(sentence, 500);
         switch (kind) {
@@ -290,9 +315,7 @@ void CompareView::exportReproducer() {
     const auto write = [this, reproducer = *m_comparison->reproducer](const QString& path) {
         m_exporting.replace([reproducer, path](const Progress&) { return writeReproducer(pathOf(path), reproducer); },
                             [this](const ExportReport& written) {
-                                QStringList names;
-                                for (const auto& file : written.files) names << pathText(file.filename());
-                                m_exported = tr("Wrote %1.").arg(names.join(", "));
+                                m_exported = writtenFilesText(written);
                                 invalidate();
                             },
                             [this](const QString& cause) {

@@ -2,6 +2,7 @@
 
 #include "core/ir/topology.h"
 #include "core/ops/layers.h"
+#include "views/common/format.h"
 
 #include <cmath>
 #include <unordered_map>
@@ -57,15 +58,27 @@ std::vector<NamedTensor> inputsGivenTo(const RunResult& run, const Graph& graph,
 
 }  // namespace
 
-ShownComparison compareWithFile(const Analysis& analysis, const RunResult* run, const std::filesystem::path& other,
-                                const LoadOptions& load, const Progress& progress) {
-    CompareRequest request;
+ShownComparison compareWithFile(const Analysis& analysis, const RunResult* run, const ComparisonSettings& settings,
+                                const Progress& progress) {
+    CompareRequest request{.tolerance = settings.tolerance, .samples = samplesOf(settings.samples)};
     if (run) request.inputs = inputsGivenTo(*run, *analysis.model->graph, progress);
-    ShownComparison shown{compareModel(analysis, DiffTarget(other, load, progress), std::move(request), progress)};
+    const auto target = std::make_shared<const DiffTarget>(settings.other, settings.load, progress);
+    ShownComparison shown{compareModel(analysis, *target, request, progress)};
     shown.acrossFormats = shown.second && shown.second->dialect != shown.graph->dialect;
-    if (shown.acrossFormats) shown.changes.clear();
+    if (shown.acrossFormats || shown.leadsWithAccuracy) shown.changes.clear();
     if (shown.second) shown.places = placesOfChanges(*shown.graph, *shown.second, shown.changes);
+    if (shown.accuracy) shown.ranking = shown.accuracy->ranked();
+    shown.counterparts = Counterparts(shown);
+    shown.tensors = std::make_shared<ComparedTensors>(shown.graph, shown.inputs.tensors, target);
+    shown.target = target;
+    shown.request = std::move(request);
     return shown;
+}
+
+QString writtenFilesText(const ExportReport& written) {
+    QStringList names;
+    for (const auto& file : written.files) names << pathText(file.filename());
+    return QObject::tr("Wrote %1.").arg(names.join(", "));
 }
 
 double errorOf(const TensorDifference& tensor) {
