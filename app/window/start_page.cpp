@@ -25,8 +25,8 @@ StartPage::StartPage(Cursor& cursor, QWidget* parent)
     open->setProperty("role", "primary");
     auto* opening = new QHBoxLayout;
     opening->addWidget(open);
-    opening->addWidget(
-        plainLabel(tr("or drop one here: ONNX, PyTorch, TensorFlow, TFLite, MXNet, NNVM or .graph.json"), "muted"), 1);
+    opening->addWidget(plainLabel(tr("or drop one here: ONNX, PyTorch, TensorFlow, TFLite, MXNet or NNVM"), "muted"),
+                       1);
 
     auto* card = new QWidget;
     card->setFixedWidth(640);

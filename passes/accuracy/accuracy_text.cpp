@@ -25,6 +25,7 @@ std::string decibelsText(double decibels) {
 }
 
 std::string shareText(double share) {
+    if (share > 0 && share < 1e-4) return "<0.01%";
     return share == 0 ? "" : share >= 0.1 ? fmt::format("{:.0f}%", 100 * share) : fmt::format("{:.2g}%", 100 * share);
 }
 

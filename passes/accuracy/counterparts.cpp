@@ -73,11 +73,28 @@ Counterpart CounterpartSearch::nearestOf(const std::vector<Counterpart>& candida
         if (distanceOf(candidate) <= bar && !repeats) tied.push_back(candidate);
     }
     if (tied.size() == 1) return tied.front();
-    return std::ranges::min(tied, {}, [&](const Counterpart& candidate) {
-        const Tensor exact =
-            arranged(exactReals(m_runs, candidate.value), candidate.resemblance.arrangement, reals.extents());
-        return std::pair(noiseBetween(reals, exact).noise, !candidate.sharesName);
-    });
+    return std::ranges::min(
+        tied, {}, [&](const Counterpart& each) { return std::pair(squaredError(each, reals), !each.sharesName); });
+}
+
+double CounterpartSearch::squaredError(const Counterpart& candidate, const Tensor& reals) const {
+    return noiseBetween(
+               reals, arranged(exactReals(m_runs, candidate.value), candidate.resemblance.arrangement, reals.extents()))
+        .noise;
+}
+
+/// A tensor with a large error resembles neither side of an activation, but it is still nearer to the right one.
+Counterpart CounterpartSearch::afterActivation(Counterpart best, const std::vector<Counterpart>& candidates,
+                                               const Tensor& reals) const {
+    const Graph& graph = m_runs.first.graph();
+    for (Counterpart candidate : candidates) {
+        const NodeId producer = graph.value(candidate.value).producer;
+        const Operator* op = producer ? graph.node(producer).meaning.op.get() : nullptr;
+        if (!op || op->category() != Category::Activation || graph.node(producer).inputs[0] != best.value) continue;
+        candidate.resemblance.arrangement = best.resemblance.arrangement;
+        if (squaredError(candidate, reals) < squaredError(best, reals)) return candidate;
+    }
+    return best;
 }
 
 std::optional<Counterpart> CounterpartSearch::find(ValueId second, const Tensor& reals, const Stretch& stretch) {
@@ -117,6 +134,7 @@ std::optional<Counterpart> CounterpartSearch::find(ValueId second, const Tensor&
             return each.resemblance.correlation + (each.sharesName ? 0.2 : 0) + (isInPlace ? 0.5 : 0);
         });
     }
+    if (distanceOf(best) > doubtfulDistance && isQuantized) best = afterActivation(best, candidates, reals);
     const double distance = distanceOf(best);
     if (distance <= (best.sharesName ? doubtfulDistance
                      : isQuantized   ? integerRoundingDistance

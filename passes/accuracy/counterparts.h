@@ -47,6 +47,9 @@ private:
     std::vector<ValueId> tensorsAhead(const std::vector<ValueId>& starts, int deepest, std::size_t most) const;
     Resemblance resemblanceTo(ValueId first, const Tensor& reals);
     Counterpart nearestOf(const std::vector<Counterpart>& candidates, const Tensor& reals);
+    Counterpart afterActivation(Counterpart best, const std::vector<Counterpart>& candidates,
+                                const Tensor& reals) const;
+    double squaredError(const Counterpart& candidate, const Tensor& reals) const;
     Effect effectOfPairing(ValueId second, const Counterpart& counterpart, bool crossesLayer);
     bool tryAhead(NodeId node, LazyRun::Tensors& trial, int mostSideNodes);
 

@@ -78,7 +78,7 @@ private slots:
         QCOMPARE(user.textOf("Position"), "Step 5 of 9");
         VERIFY_SAYS(user.textOf("Debugger"), "computed here: an overflow");
         user.press(Qt::SHIFT | Qt::Key_F10);
-        VERIFY_SAYS(user.textOf("Debugger"), "a mask, not an overflow: it comes from the constant never");
+        VERIFY_SAYS(user.textOf("Debugger"), "a mask, not an overflow: it comes from never");
     }
 
     void anOverrideCuresTheNan() {

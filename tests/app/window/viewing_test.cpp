@@ -101,7 +101,7 @@ private slots:
         const QSize canvas = user.window().findChild<Canvas*>()->size();
         QVERIFY2(2 * canvas.width() * canvas.height() >= 1280 * 720,
                  qPrintable(QString("%1×%2").arg(canvas.width()).arg(canvas.height())));
-        QCOMPARE(user.find("Verdicts")->visibleRegion().boundingRect(), user.find("Verdicts")->rect());
+        QTRY_COMPARE(user.find("Verdicts")->visibleRegion().boundingRect(), user.find("Verdicts")->rect());
         VERIFY_SAYS(user.textOf("Verdicts"), "tensors equal");
     }
 
