@@ -1,3 +1,16 @@
+# A wheel holds the programs alone, inside the Python package.
+if(SKBUILD)
+  install(TARGETS graphstep graphstep_window graphstep-place graphstep_kernels DESTINATION graphstep/programs
+          COMPONENT wheel)
+  foreach(level v3 v4)
+    if(TARGET graphstep_kernels_${level})
+      install(TARGETS graphstep_kernels_${level} DESTINATION graphstep/programs/glibc-hwcaps/x86-64-${level}
+              COMPONENT wheel)
+    endif()
+  endforeach()
+  return()
+endif()
+
 # Two components: `program`, and `library` for other projects to build on.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)

@@ -89,5 +89,11 @@ graphstep_examples(app_tests extending "#include")
 
 add_subdirectory(install)
 
+# The system's Python comes first, since that is the one for which ./dev installs NumPy.
+find_program(GRAPHSTEP_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME python/package COMMAND ${GRAPHSTEP_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/python/test_package.py)
+set_tests_properties(python/package PROPERTIES TIMEOUT 300 ENVIRONMENT
+                     "PYTHONPATH=${PROJECT_SOURCE_DIR}/python;GRAPHSTEP=$<TARGET_FILE:graphstep>")
+
 add_executable(canvas_bench EXCLUDE_FROM_ALL bench/canvas_bench.cpp)
 target_link_libraries(canvas_bench PRIVATE graphstep_views)
