@@ -22,7 +22,7 @@ set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB bundled CONFIGURE_DEPENDS ${resources}/*.qss ${resources}/icons/* ${resources}/examples/*)
 list(FILTER bundled EXCLUDE REGEX "\\.py$")
 qt_add_resources(graphstep_app bundled PREFIX / BASE ${resources} FILES ${bundled})
-file(GLOB manual CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/README.md)
+file(GLOB manual CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 qt_add_resources(graphstep_app manual PREFIX /manual BASE ${PROJECT_SOURCE_DIR} FILES ${manual})
 target_link_libraries(graphstep_app PUBLIC graphstep_views graphstep_commands)
 target_precompile_headers(graphstep_app PRIVATE ${GRAPHSTEP_STANDARD_HEADERS} <QAction> <QApplication> <QBoxLayout>

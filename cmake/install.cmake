@@ -37,7 +37,7 @@ install(FILES resources/desktop/graphstep.xml DESTINATION ${data}/mime/packages)
 install(FILES resources/icons/graphstep.svg DESTINATION ${data}/icons/hicolor/scalable/apps)
 install(DIRECTORY resources/examples DESTINATION ${data}/graphstep PATTERN *.py EXCLUDE)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 
 set(reference ${PROJECT_BINARY_DIR}/app/reference)

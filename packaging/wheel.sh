@@ -10,7 +10,7 @@ if [[ ! -x $work/env/bin/auditwheel ]]; then
         python=3.12 pip wheel scikit-build-core auditwheel=6.6 patchelf \
         gxx_linux-64=14 sysroot_linux-64=2.17 cmake ninja pkg-config \
         qt6-main=6.10 libgl-devel libegl-devel graphviz eigen tbb-devel fmt cli11 nlohmann_json libzip zlib \
-        libboost-headers flatbuffers
+        libboost-devel flatbuffers
 fi
 # conda-forge has no protozero, which is only headers.
 ln -sfn /usr/include/protozero "$work/env/include/protozero"

@@ -60,7 +60,7 @@ set_property(SOURCE passes/classic_planner_test.cpp commands/simplify_command_te
                     app/window/simplifying_test.cpp app/window/converting_test.cpp commands/convert_command_test.cpp
                     commands/accuracy_command_test.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_EXAMPLES="${PROJECT_SOURCE_DIR}/resources/examples")
-set_property(SOURCE core/include_direction_test.cpp
+set_property(SOURCE core/include_direction_test.cpp commands/manual_test.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_SOURCES="${PROJECT_SOURCE_DIR}")
 set_property(SOURCE passes/golden_test.cpp fuzz/bundles.cpp
              PROPERTY COMPILE_DEFINITIONS GRAPHSTEP_GOLDEN="${CMAKE_CURRENT_SOURCE_DIR}/golden")

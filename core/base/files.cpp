@@ -15,6 +15,8 @@
 #include <csignal>
 #include <cstdio>
 #include <functional>
+#include <linux/fs.h>
+#include <sys/syscall.h>
 #include <system_error>
 
 namespace graphstep {
@@ -231,7 +233,8 @@ void AtomicFile::commitWith(AtomicFile& companion) {
     const char* const from = companion.m_temporary.c_str();
     const char* const to = companion.m_destination.c_str();
     const int failure = runUninterrupted([&] {
-        const bool swapped = companionReplaces && ::renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_EXCHANGE) == 0;
+        const bool swapped =
+            companionReplaces && ::syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, RENAME_EXCHANGE) == 0;
         if (!swapped && ::rename(from, to) != 0) return -errno;
         if (::rename(m_temporary.c_str(), m_destination.c_str()) == 0) {
             if (swapped) ::unlink(from);

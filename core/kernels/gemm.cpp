@@ -14,6 +14,8 @@ namespace {
 
 /// Six rows of two packets, two operands and a broadcast fill sixteen registers.
 constexpr int tileRows = 6;
+/// AVX-512 has twice as many, which hold two panels.
+constexpr bool takesTwoPanels = lanesOf<float> == 16;
 template <class T>
 constexpr int panelWidth = 2 * lanesOf<T>;
 static_assert(panelWidth<float> <= gatherSlack, "Gathering reads a whole panel row");
@@ -108,6 +110,7 @@ struct RegisterTile {
     std::array<const T*, tileRows> left{};
     std::int64_t leftStep = 1;
     std::int64_t depth = 0;
+    std::int64_t panelStride = 0;
     int rows = 0;
     T scale = 1;
     T low = 0;
@@ -127,7 +130,7 @@ void multiplyTile(const RegisterTile<T>& tile, const T* panel, const T* columnBi
 #pragma GCC unroll 6
     for (int r = 0; r < Rows; ++r) {
         if (r < tile.rows) __builtin_prefetch(result + r * stride + Packets * lanes - 1, 1);
-#pragma GCC unroll 2
+#pragma GCC unroll 4
         for (int p = 0; p < Packets; ++p) sums[r][p] = splat(T{});
     }
     const char* ahead = tile.ahead;
@@ -137,19 +140,19 @@ void multiplyTile(const RegisterTile<T>& tile, const T* panel, const T* columnBi
         __builtin_prefetch(ahead, 0, 2);
         ahead += tile.aheadStep;
         Packet<T> right[Packets];
-#pragma GCC unroll 2
-        for (int p = 0; p < Packets; ++p) right[p] = loadPacket(panel + p * lanes);
+#pragma GCC unroll 4
+        for (int p = 0; p < Packets; ++p) right[p] = loadPacket(panel + p / 2 * tile.panelStride + p % 2 * lanes);
 #pragma GCC unroll 6
         for (int r = 0; r < Rows; ++r) {
             const Packet<T> left = splat(tile.left[r][at]);
-#pragma GCC unroll 2
+#pragma GCC unroll 4
             for (int p = 0; p < Packets; ++p) sums[r][p] = simd::pmadd(left, right[p], sums[r][p]);
         }
     }
 #pragma GCC unroll 6
     for (int r = 0; r < Rows; ++r) {
         if (r >= tile.rows) break;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
         for (int p = 0; p < Packets; ++p) {
             T* to = result + r * stride + p * lanes;
             const Packet<T> added = tile.addsResult ? loadPacket(to)
@@ -181,11 +184,20 @@ void multiplyEdge(const RegisterTile<T>& tile, const T* panel, const T* columnBi
     for (int r = 0; r < tile.rows; ++r) std::copy_n(&copy[r * width], columns, result + r * stride);
 }
 
+/// Memory that the tiles of a block fetch for the next one: each of `count` tiles reads `bytes`, `stride` bytes apart.
+struct Lookahead {
+    const void* first = nullptr;
+    std::int64_t count = 0;
+    std::int64_t bytes = 0;
+    std::int64_t stride = 0;
+};
+
 template <class T>
-void multiplyPacked(const Product<T>& product, RegisterTile<T> tile, IndexRange rows, IndexRange depth,
-                    IndexRange columns, const T* packed, IndexRange nextDepth) {
+void multiplyBlock(const Product<T>& product, RegisterTile<T> tile, IndexRange rows, IndexRange depth,
+                   IndexRange columns, const T* packed, Lookahead next) {
     constexpr int width = panelWidth<T>;
-    const std::int64_t rowStep = columns.count * sizeof(T) / std::max<std::int64_t>(1, depth.count - 1);
+    const std::int64_t aheadStep = next.bytes / std::max<std::int64_t>(1, depth.count - 1);
+    const char* ahead = static_cast<const char*>(next.first);
     for (std::int64_t row = rows.first; row < rows.end(); row += tile.rows) {
         const std::int64_t remaining = rows.end() - row;
         tile.rows = remaining == 8 ? 4 : std::min<std::int64_t>(tileRows, remaining);
@@ -196,12 +208,18 @@ void multiplyPacked(const Product<T>& product, RegisterTile<T> tile, IndexRange 
         }
         T* result = product.result + row * product.resultStride + columns.first;
         for (std::int64_t n = 0; n < columns.count; n += width) {
-            const T* panel = packed + n * panelRows(depth);
-            const bool fetches = nextDepth.count-- > 0;
-            tile.ahead = reinterpret_cast<const char*>(
-                fetches ? product.right.data + nextDepth.first++ * product.right.rowStride + columns.first : panel);
-            tile.aheadStep = fetches ? rowStep : 0;
+            const T* panel = packed + n / width * tile.panelStride;
+            const bool fetches = next.count-- > 0;
+            tile.ahead = fetches ? ahead : reinterpret_cast<const char*>(panel);
+            tile.aheadStep = fetches ? aheadStep : 0;
+            if (next.count > 0) ahead += next.stride;
             const T* bias = product.columnBias ? product.columnBias + columns.first + n : nullptr;
+            if constexpr (takesTwoPanels && std::is_same_v<T, float>)
+                if (n + 2 * width <= columns.count) {
+                    multiplyRows<T, 4>(tile, panel, bias, result + n, product.resultStride);
+                    n += width;
+                    continue;
+                }
             if (n + width <= columns.count)
                 multiplyRows<T, 2>(tile, panel, bias, result + n, product.resultStride);
             else
@@ -243,35 +261,69 @@ std::int64_t blockWidth(const ProductSize& size) {
 }
 
 template <class T>
+RegisterTile<T> tileFor(const ProductSize& size, const Product<T>& product, IndexRange depth,
+                        std::int64_t rowsOfPanel) {
+    const Clamp clamp = depth.end() == size.depth ? product.clamp : Clamp{};
+    return {.leftStep = product.left.columnStride,
+            .depth = depth.count,
+            .panelStride = rowsOfPanel * panelWidth<T>,
+            .scale = product.scale,
+            .low = T(clamp.low),
+            .high = T(clamp.high),
+            .addsResult = product.accumulate || depth.first > 0};
+}
+
+/// With few rows the memory sets the pace, so the panels are read one by one, in order and ahead of their use.
+template <class T>
+void multiplyPrepacked(const ProductSize& size, const Product<T>& product, IndexRange rows, IndexRange part) {
+    constexpr int width = panelWidth<T>;
+    constexpr std::int64_t distance = 512 * width;
+    const bool streams = size.rows < fewRows;
+    const std::int64_t deep = blockDepth(size);
+    const std::int64_t wide = streams ? width : blockWidth<T>(size);
+    const std::int64_t rowsOfPanel = panelRows({0, size.depth});
+    const std::int64_t end = dividedUp(part.end(), width) * width * rowsOfPanel;
+    const std::int64_t tiles = dividedUp(rows.count, tileRows);
+    for (std::int64_t n = part.first; n < part.end(); n += wide)
+        for (std::int64_t k = 0; k < size.depth; k += deep) {
+            const IndexRange depth{k, std::min(deep, size.depth - k)};
+            const std::int64_t start = n * rowsOfPanel + k * width;
+            const std::int64_t share = dividedUp(depth.count * width * sizeof(T), tiles);
+            const bool fetches = streams && start + distance + 2 * depth.count * width < end;
+            multiplyBlock(product, tileFor(size, product, depth, rowsOfPanel), rows, depth,
+                          {n, std::min(wide, part.end() - n)}, product.packed + start,
+                          fetches ? Lookahead{product.packed + start + distance, tiles, share, share} : Lookahead());
+        }
+}
+
+template <class T>
 void multiplyPart(const ProductSize& size, Product<T> product, IndexRange rows, IndexRange part) {
     // Empty operands have no rows or columns to point at.
     if (size.depth == 0) product.left.rowStride = product.right.columnStride = 0;
     if (size.rows == 1 && product.left.columnStride == 1 && !product.gather.depthOffsets)
         return multiplyVector(size.depth, product, part);
+    if (product.packed) return multiplyPrepacked(size, product, rows, part);
     thread_local const Scratch<T> block(packedElements + 2 * widestBlock);
     T* packed = block.data();
     const std::int64_t deep = blockDepth(size);
     const std::int64_t wide = blockWidth<T>(size);
+    const MatrixRef<T>& right = product.right;
     for (std::int64_t n = part.first; n < part.end(); n += wide) {
         const IndexRange columns{n, std::min(wide, part.end() - n)};
         for (std::int64_t k = 0; k == 0 || k < size.depth; k += deep) {
             const IndexRange depth{k, std::min(deep, size.depth - k)};
-            if (product.gather.depthOffsets)
-                packGathered(product.right.data, product.gather, depth, columns, packed);
-            else if (product.right.columnStride == 1)
-                packRowMajor(product.right, depth, columns, packed);
-            else
-                packColumnMajor(product.right, depth, columns, packed);
-            const Clamp clamp = depth.end() == size.depth ? product.clamp : Clamp{};
-            const RegisterTile<T> tile{.leftStep = product.left.columnStride,
-                                       .depth = depth.count,
-                                       .scale = product.scale,
-                                       .low = T(clamp.low),
-                                       .high = T(clamp.high),
-                                       .addsResult = product.accumulate || k > 0};
-            const bool streams = !product.gather.depthOffsets && product.right.columnStride == 1;
-            const IndexRange nextDepth{depth.end(), streams ? std::min(deep, size.depth - depth.end()) : 0};
-            multiplyPacked(product, tile, rows, depth, columns, packed, nextDepth);
+            Lookahead next;
+            if (product.gather.depthOffsets) {
+                packGathered(right.data, product.gather, depth, columns, packed);
+            } else if (right.columnStride == 1) {
+                packRowMajor(right, depth, columns, packed);
+                if (depth.end() < size.depth)
+                    next = {right.data + depth.end() * right.rowStride + n, std::min(deep, size.depth - depth.end()),
+                            columns.count * std::int64_t(sizeof(T)), right.rowStride * std::int64_t(sizeof(T))};
+            } else {
+                packColumnMajor(right, depth, columns, packed);
+            }
+            multiplyBlock(product, tileFor(size, product, depth, panelRows(depth)), rows, depth, columns, packed, next);
         }
     }
 }
@@ -286,6 +338,20 @@ IndexRange evenPart(std::int64_t count, std::int64_t unit, std::int64_t parts, s
 }
 
 }  // namespace
+
+std::int64_t packedWholeCount(std::int64_t depth, std::int64_t columns) {
+    return dividedUp(columns, panelWidth<float>) * panelWidth<float> * panelRows({0, depth});
+}
+
+void packWhole(const MatrixRef<float>& right, std::int64_t depth, std::int64_t columns, float* packed) {
+    parallelFor(dividedUp(columns, widestBlock), 1, [&](std::int64_t first, std::int64_t last) {
+        for (std::int64_t n = first * widestBlock; n < last * widestBlock; n += widestBlock)
+            (right.columnStride == 1 ? packRowMajor<float>
+                                     : packColumnMajor<float>)(right, {0, depth},
+                                                               {n, std::min(widestBlock, columns - n)},
+                                                               packed + n * panelRows({0, depth}));
+    });
+}
 
 template <class T>
 void multiply(const ProductSize& size, const Product<T>& product) {

@@ -35,6 +35,8 @@ struct Product {
     /// One of its strides is 1, unless it is gathered.
     MatrixRef<T> right;
     GatherOffsets gather;
+    /// All of `right`, as packWhole() gives it. May be null.
+    const T* packed = nullptr;
     T* result = nullptr;
     std::int64_t resultStride = 0;
     T scale = 1;
@@ -43,6 +45,9 @@ struct Product {
     bool accumulate = false;
     Clamp clamp;
 };
+
+std::int64_t packedWholeCount(std::int64_t depth, std::int64_t columns);
+void packWhole(const MatrixRef<float>& right, std::int64_t depth, std::int64_t columns, float* packed);
 
 /// On the calling thread.
 template <class T>

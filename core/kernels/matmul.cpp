@@ -42,6 +42,15 @@ void multiplyIntegers(const ProductSize& size, const MatrixRef<std::uint64_t>& l
 
 }  // namespace
 
+std::int64_t packedRightCount(const View& right, bool transposed) {
+    return packedWholeCount(right.extents[transposed ? 1 : 0], right.extents[transposed ? 0 : 1]);
+}
+
+void packRight(const View& right, bool transposed, float* packed) {
+    packWhole(operandMatrix<float>(right, transposed, right, 0), right.extents[transposed ? 1 : 0],
+              right.extents[transposed ? 0 : 1], packed);
+}
+
 void matMul(const View& left, const View& right, const MatMulOptions& options, const Target& output) {
     if (output.count() == 0) return;
     ProductSize size{output.extents[output.rank() - 2], output.extents.back(),
@@ -61,6 +70,7 @@ void matMul(const View& left, const View& right, const MatMulOptions& options, c
         multiplyAll<T>(size, count, [&](std::int64_t i) {
             return Product<T>{.left = operandMatrix<T>(left, options.transposeLeft, output, i),
                               .right = operandMatrix<T>(right, options.transposeRight, output, i),
+                              .packed = reinterpret_cast<const T*>(options.packedRight),
                               .result = output.as<T>() + i * area,
                               .resultStride = size.columns,
                               .scale = T(options.scale),

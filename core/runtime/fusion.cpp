@@ -1,9 +1,12 @@
 #include "core/runtime/fusion.h"
 
 #include "core/kernels/cast.h"
+#include "core/kernels/quantize.h"
 #include "core/ops/math/elementwise.h"
 #include "core/ops/math/matmul.h"
 #include "core/ops/nn/convolution.h"
+#include "core/ops/quantization/quantize_linear.h"
+#include "core/ops/rules.h"
 
 #include <cmath>
 
@@ -67,6 +70,56 @@ OperatorPtr withActivation(const Node& node, const kernels::Activation& activati
     return makeOperator(std::move(fused));
 }
 
+/// A quantization and the dequantization that undoes it.
+struct QuantizationRoundTrip {
+    static constexpr std::string_view family = "QuantizationRoundTrip";
+    static constexpr Category category = Category::Quantization;
+
+    float scale = 1;
+    float zeroPoint = 0;
+    DType stored = DType::Int8;
+
+    void infer(Inference& facts) const {
+        for (const Port& port : {facts.input(0), facts.output()})
+            facts.setType(port, DType::Float32, "only float32 is fused");
+        facts.sameShape({facts.input(0), facts.output()}, "it works on each element");
+    }
+    void run(Execution& io) const {
+        kernels::roundToQuantized(io.input(0).view(), scale, zeroPoint, stored, io.output().target());
+    }
+    bool operator==(const QuantizationRoundTrip&) const = default;
+};
+
+/// Of a node that quantizes or dequantizes with one constant scale and 8-bit zero point.
+std::optional<QuantizationRoundTrip> byteScaleOf(const Graph& graph, const Node& node, bool inverse) {
+    const auto* op = fusable<Quantize>(node);
+    if (!op || *op != Quantize{inverse, op->axis} || node.meaning.dataInputs != std::vector{0, 1, 2} ||
+        node.inputs.size() != 3)
+        return std::nullopt;
+    const auto number = [&](ValueId id) {
+        return id && graph.value(id).weight ? graph.value(id).weight->loadIfSmall(1) : Tensor();
+    };
+    const Tensor scale = number(node.inputs[1]);
+    const Tensor zero = number(node.inputs[2]);
+    if (scale.count() != 1 || zero.count() != 1 || scale.dtype() != DType::Float32 ||
+        (zero.dtype() != DType::Int8 && zero.dtype() != DType::UInt8))
+        return std::nullopt;
+    return QuantizationRoundTrip{scale.elements<float>()[0], static_cast<float>(zero.reals()[0]), zero.dtype()};
+}
+
+std::optional<Fusion> roundTripFrom(const Graph& graph, const Topology& topology, NodeId id) {
+    const Node& node = graph.node(id);
+    const auto uses = topology.uses(node.outputs[0]);
+    const auto op = uses.size() == 1 && uses[0].input == 0 ? byteScaleOf(graph, node, false) : std::nullopt;
+    if (!op || op != byteScaleOf(graph, graph.node(uses[0].node), true)) return std::nullopt;
+    Fusion fusion{{id, uses[0].node}, node.outputs, node};
+    fusion.fused.inputs.resize(1);
+    fusion.fused.outputs = graph.node(uses[0].node).outputs;
+    fusion.fused.meaning.dataInputs = {0};
+    fusion.fused.meaning.op = makeOperator(*op);
+    return fusion;
+}
+
 }  // namespace
 
 std::vector<Fusion> findFusions(const Graph& graph, const Topology& topology) {
@@ -75,6 +128,10 @@ std::vector<Fusion> findFusions(const Graph& graph, const Topology& topology) {
     for (const NodeId id : topology.order()) {
         const Node& node = graph.node(id);
         if (node.outputs.size() != 1 || !node.outputs[0]) continue;
+        if (auto fusion = roundTripFrom(graph, topology, id)) {
+            fusions.push_back(std::move(*fusion));
+            continue;
+        }
         const auto found = activationOf(graph, topology, node.outputs[0]);
         if (!found) continue;
         OperatorPtr op = withActivation<Convolution>(node, found->activation);

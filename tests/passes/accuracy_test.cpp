@@ -4,6 +4,7 @@
 #include "passes/accuracy/float16_risks.h"
 #include "passes/accuracy/mixed_model.h"
 #include "passes/jobs/analyze.h"
+#include "passes/jobs/run.h"
 #include "passes/rewritten_model.h"
 #include "tests/support/model_folder.h"
 #include "tests/support/suite.h"
@@ -285,8 +286,8 @@ private slots:
         const auto firstAt = [&](float gain) {
             const Model model = attentionBlock(DType::Float16, gain);
             const RunRecord record =
-                Executor(model.graph, {{"x", scaledTensor(m_tokens[0].tensor, [](std::int64_t) { return 4.0F; })}})
-                    .run();
+                runGraph(model.graph, {{{"x", scaledTensor(m_tokens[0].tensor, [](std::int64_t) { return 4.0F; })}}})
+                    .record;
             const ValueId first = Diagnosis(*model.graph, record).firstInfinity();
             return std::pair(record.values[model.graph->findValue("masked").index()]->statistics.negativeInfinities > 0,
                              first ? model.graph->value(first).name : "");

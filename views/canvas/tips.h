@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/runtime/executor.h"
 #include "views/canvas/look.h"
 
 #include <QStringList>

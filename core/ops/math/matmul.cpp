@@ -11,9 +11,39 @@ namespace {
 
 constexpr std::string_view contractedSizesAgree = "the inner sizes of the product must agree";
 
-Tensor rightOperand(const Execution& io, DType type) {
-    return derivedFrom(io, 1, [&] { return io.input(1).cast(type); });
-}
+/// The second input of a product, as the kernel takes it. A constant one is kept between runs.
+class RightOperand {
+public:
+    static std::shared_ptr<RightOperand> of(const Execution& io, DType type) {
+        std::shared_ptr<void>* memo = io.memo(1);
+        if (memo && *memo) return std::static_pointer_cast<RightOperand>(*memo);
+        auto operand = std::make_shared<RightOperand>(io.input(1).cast(type));
+        if (memo) *memo = operand;
+        return operand;
+    }
+
+    explicit RightOperand(Tensor tensor) : m_tensor(std::move(tensor)) {}
+
+    const Tensor& tensor() const { return m_tensor; }
+
+    /// For MatMulOptions. Packing costs as much as one use, so the first use gets null.
+    const float* packed(bool transposed, const Tensor& result) {
+        const bool isWorthIt = m_tensor.dtype() == DType::Float32 && m_tensor.rank() == 2 && m_tensor.count() > 0 &&
+                               result.count() > m_tensor.extents()[transposed ? 0 : 1];
+        if (!isWorthIt || !std::exchange(m_wasUsed, true)) return nullptr;
+        if (!m_packed) {
+            Tensor packed = Tensor::allocate(DType::Float32, {kernels::packedRightCount(m_tensor.view(), transposed)});
+            kernels::packRight(m_tensor.view(), transposed, packed.writable<float>().data());
+            m_packed = packed;
+        }
+        return m_packed.elements<float>().data();
+    }
+
+private:
+    Tensor m_tensor;
+    Tensor m_packed;
+    bool m_wasUsed = false;
+};
 
 Permutation matrixOrder(int rank, bool rowsLead, bool transposes) {
     Ints order(rank);
@@ -128,8 +158,9 @@ void MatMul::lower(Lowering& lowering) const {
 void MatMul::run(Execution& io) const {
     const DType type = productTypeFor(io.input(0).dtype());
     Tensor left = io.input(0).cast(type);
-    Tensor right = rightOperand(io, type);
-    const kernels::MatMulOptions options{transposeLeft && left.rank() > 1, transposeRight && right.rank() > 1, scale};
+    const auto operand = RightOperand::of(io, type);
+    Tensor right = operand->tensor();
+    kernels::MatMulOptions options{transposeLeft && left.rank() > 1, transposeRight && right.rank() > 1, scale};
     if (leftRowsLead) left = transposed(left, matrixOrder(left.rank(), true, false).order());
     if (rightRowsLead) right = transposed(right, matrixOrder(right.rank(), true, false).order());
     Extents extents = io.outputExtents();
@@ -142,6 +173,7 @@ void MatMul::run(Execution& io) const {
         extents.insert(extents.end() - 1, 1);
     }
     Tensor result = workspaceFor(io, type, extents);
+    options.packedRight = operand->packed(options.transposeRight, result);
     kernels::matMul(left.view(), right.view(), options, result.target());
     deliver(io, result);
 }
@@ -212,7 +244,7 @@ void Gemm::run(Execution& io) const {
     Tensor left = io.input(0).cast(type);
     const int rank = left.rank();
     if (rank > 2 && transposeLeft) left = transposed(left, matrixOrder(rank, false, true).order());
-    const Tensor right = rightOperand(io, type);
+    const auto operand = RightOperand::of(io, type);
     const Tensor addend = beta == 0 ? Tensor() : castIfPresent(io.input(2), type);
     Tensor result = workspaceFor(io, type, io.outputExtents());
     kernels::MatMulOptions options{transposeLeft && rank == 2, transposeRight, alpha, {}, false, clampFor(activation)};
@@ -226,7 +258,8 @@ void Gemm::run(Execution& io) const {
         kernels::binary(kernels::BinaryFunction::Mul, addend.view(), Tensor::scalar(beta).view(), result.target());
         options.accumulate = true;
     }
-    kernels::matMul(left.view(), right.view(), options, result.reshaped({rows, columns}).target());
+    options.packedRight = operand->packed(transposeRight, result);
+    kernels::matMul(left.view(), operand->tensor().view(), options, result.reshaped({rows, columns}).target());
     activate(activation, isFloat(type), result);
     deliver(io, result);
 }
@@ -313,11 +346,16 @@ void Dense::run(Execution& io) const {
     const std::int64_t features = io.input(1).extents()[1];
     const Tensor data =
         lines.reshaped({cutsIntoRows ? lines.count() / features : lines.extents()[0], features}).cast(type);
-    const Tensor weights = rightOperand(io, type);
+    const auto operand = RightOperand::of(io, type);
+    const Tensor& weights = operand->tensor();
     const Tensor bias = castIfPresent(io.input(2), type);
     Tensor result = workspaceFor(io, type, {data.extents()[0], weights.extents()[0]});
     kernels::matMul(data.view(), weights.view(),
-                    {.transposeRight = true, .bias = bias.view(), .clamp = clampFor(activation)}, result.target());
+                    {.transposeRight = true,
+                     .bias = bias.view(),
+                     .clamp = clampFor(activation),
+                     .packedRight = operand->packed(true, result)},
+                    result.target());
     activate(activation, isFloat(type), result);
     deliver(io, result);
 }

@@ -182,7 +182,7 @@ Tensor PackedMatMul::unpacked(const Tensor& codes, const Tensor& scales, const T
 }
 
 void PackedMatMul::run(Execution& io) const {
-    constexpr std::int64_t mostRowsWhilePacked = 8;
+    constexpr std::int64_t mostRowsWhilePacked = 24;
     if (io.input(4)) throw Error("weights whose features are reordered among the blocks are not supported");
     const Tensor data = io.input(0).cast(DType::Float32);
     const Tensor bias = castIfPresent(io.input(5), DType::Float32);

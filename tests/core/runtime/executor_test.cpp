@@ -112,6 +112,34 @@ private slots:
         }
     }
 
+    void packedWeightsAndFusedQuantizationChangeNoBit() {
+        const auto drawn = [](const Extents& extents) {
+            return compute(Random{Distribution::Normal, 0, 1, Operand(extents), DType::Float32}, {});
+        };
+        for (const auto& [rows, depth, columns] :
+             {std::array<std::int64_t, 3>{2, 5, 3}, {16, 700, 97}, {70, 400, 600}}) {
+            RunnableGraph builder;
+            const ValueId product = builder.node(
+                "MatMul", "product", {builder.input("x", {rows, depth}), builder.weight(drawn({depth, columns}))});
+            const ValueId scale = builder.weight(Tensor::scalar(0.2F));
+            const ValueId zero = builder.weight(Tensor::scalar<std::int8_t>(-7));
+            const ValueId roots = builder.node("Sqrt", "roots", {product});
+            const auto rounded = [&](const std::string& name, ValueId x) {
+                return builder.node("DequantizeLinear", name,
+                                    {builder.node("QuantizeLinear", name + "_codes", {x, scale, zero}), scale, zero});
+            };
+            const std::vector<ValueId> results{product, rounded("clipped", product), rounded("with_nan", roots)};
+            const GraphPtr graph = builder.finish(results);
+            const std::vector<NamedTensor> inputs{{"x", drawn({rows, depth})}};
+            Executor watched(graph, inputs);
+            Executor unwatched(graph, inputs, {.watchAll = false});
+            for (int round = 0; round < 3; ++round) {
+                unwatched.run(results);
+                for (const ValueId value : results) QVERIFY(unwatched.tensor(value) == watched.tensor(value));
+            }
+        }
+    }
+
     void runsWhatDoesNotDependOnAFailure() {
         RunnableGraph builder;
         const ValueId x = builder.input("x", {2});
