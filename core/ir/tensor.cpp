@@ -1,6 +1,7 @@
 #include "core/ir/tensor.h"
 
 #include "core/base/mapping.h"
+#include "core/base/memory.h"
 #include "core/ir/error.h"
 #include "core/ir/memory_claim.h"
 #include "core/kernels/cast.h"
@@ -36,15 +37,13 @@ Tensor::Tensor(DType dtype, Extents extents)
 
 Tensor Tensor::allocate(DType dtype, Extents extents) {
     if (byteSize(dtype) == 0) throw Error("tensors of type {} cannot be computed", nameOf(dtype));
-    constexpr std::size_t cacheLine = 64;
     Tensor result(dtype, std::move(extents));
     const std::size_t size = result.m_count * byteSize(dtype);
     MemoryClaim claim(dtype, result.m_extents);
     // Inference makes many tensors of a few elements, for which alignment would only waste room.
-    const std::size_t alignment = size > 4 * cacheLine ? cacheLine : alignof(std::max_align_t);
-    void* memory = nullptr;
-    const bool allocated = ::posix_memalign(&memory, alignment, std::max<std::size_t>(size, 1)) == 0;
-    if (!allocated) throw Error("no memory for a {} tensor of {}", nameOf(dtype), extentsText(result.m_extents));
+    constexpr std::size_t largestUnaligned = 256;
+    void* memory = size > largestUnaligned ? allocateAligned(size) : std::malloc(std::max<std::size_t>(size, 1));
+    if (!memory) throw Error("no memory for a {} tensor of {}", nameOf(dtype), extentsText(result.m_extents));
     result.m_owner = std::shared_ptr<void>(memory, [claim = std::move(claim)](void* held) { std::free(held); });
     result.m_data = memory;
     return result;

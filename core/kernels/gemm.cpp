@@ -344,12 +344,11 @@ std::int64_t packedWholeCount(std::int64_t depth, std::int64_t columns) {
 }
 
 void packWhole(const MatrixRef<float>& right, std::int64_t depth, std::int64_t columns, float* packed) {
-    parallelFor(dividedUp(columns, widestBlock), 1, [&](std::int64_t first, std::int64_t last) {
-        for (std::int64_t n = first * widestBlock; n < last * widestBlock; n += widestBlock)
-            (right.columnStride == 1 ? packRowMajor<float>
-                                     : packColumnMajor<float>)(right, {0, depth},
-                                                               {n, std::min(widestBlock, columns - n)},
-                                                               packed + n * panelRows({0, depth}));
+    constexpr std::int64_t wide = 128;
+    const auto pack = right.columnStride == 1 ? packRowMajor<float> : packColumnMajor<float>;
+    parallelFor(dividedUp(columns, wide), 1, [&](std::int64_t first, std::int64_t last) {
+        for (std::int64_t n = first * wide; n < last * wide; n += wide)
+            pack(right, {0, depth}, {n, std::min(wide, columns - n)}, packed + n * panelRows({0, depth}));
     });
 }
 
