@@ -11,6 +11,7 @@ set_property(SOURCE commands/arguments.cpp PROPERTY COMPILE_DEFINITIONS GRAPHSTE
 # draws to `graphstep-window`.
 add_executable(graphstep main.cpp)
 target_link_libraries(graphstep PRIVATE graphstep_commands)
+target_precompile_headers(graphstep PRIVATE ${GRAPHSTEP_STANDARD_HEADERS})
 
 add_subdirectory(reference)
 
@@ -31,4 +32,5 @@ target_precompile_headers(graphstep_app PRIVATE ${GRAPHSTEP_STANDARD_HEADERS} <Q
 add_executable(graphstep_window window_main.cpp)
 set_target_properties(graphstep_window PROPERTIES OUTPUT_NAME graphstep-window)
 target_link_libraries(graphstep_window PRIVATE graphstep_app)
+target_precompile_headers(graphstep_window PRIVATE ${GRAPHSTEP_STANDARD_HEADERS})
 add_dependencies(graphstep graphstep_window)

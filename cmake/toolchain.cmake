@@ -25,6 +25,8 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
 endif()
 
+add_link_options(-pthread)  # A library of its own before glibc 2.34.
+
 find_program(MOLD mold)
 if(MOLD)
   add_link_options(-fuse-ld=mold)

@@ -4,6 +4,7 @@ set_target_properties(graphstep-reference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${
                                                      INSTALL_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 target_compile_definitions(graphstep-reference PRIVATE GRAPHSTEP_VERSION="${PROJECT_VERSION}")
 target_compile_options(graphstep-reference PRIVATE -O0)
+target_precompile_headers(graphstep-reference PRIVATE ${GRAPHSTEP_STANDARD_HEADERS})
 target_link_libraries(graphstep-reference PRIVATE graphstep_commands)
 
 set(written graphstep.1.gz graphstep.bash _graphstep graphstep.fish)

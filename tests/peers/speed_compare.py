@@ -2,8 +2,8 @@
 
 usage: speed_compare.py GRAPHSTEP MODEL... [--int8] [--decode] [-- FLAG...]
 
-Inputs are those that graphstep draws, at the sizes that flags such as --dim give. --int8 first quantizes each model with
-ONNX Runtime. --decode takes a decoder from ONNX Runtime's model builder, and times one token after 128.
+Inputs are those that graphstep draws, at the sizes that flags such as --dim give. --int8 first quantizes each model
+with ONNX Runtime. --decode takes a decoder from ONNX Runtime's model builder, and times one token after 128.
 """
 
 import argparse
