@@ -34,7 +34,7 @@ SecondPane::SecondPane(const Workspace& workspace, ComparisonPtr comparison, QWi
             m_cursor.setOverlay(secondErrorOverlay(*m_comparison));
             follow(workspace.cursor, m_cursor);
         },
-        [this, workspace](const QString& cause) {
+        [workspace](const QString& cause) {
             emit workspace.requests.reportFailure(tr("Could not draw the other model"), cause);
         });
 }

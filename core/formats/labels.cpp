@@ -102,6 +102,7 @@ ClassLabels labelsOf(const Model& model) {
                 return labelsIn(archive.read(entry).text());
     } catch (const Error&) {
         // Metadata is free text, so what does not read as labels is something else.
+        return {};
     }
     return {};
 }

@@ -65,7 +65,7 @@ std::vector<OperatorHelp::Parameter> attributesOf(const Binding& row, const Grap
         for (const Binding::Field& field : row.fields) {
             try {
                 field.read(reader, family);
-            } catch (const Error&) {
+            } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
                 // An invalid node needs its help most of all. The inspector already shows what is wrong with it.
             }
             noteAsked(field);

@@ -5,6 +5,7 @@
 #include "core/kernels/patches.h"
 #include "core/kernels/scratch.h"
 #include "core/kernels/threads.h"
+#include "core/kernels/winograd.h"
 
 namespace graphstep::kernels {
 namespace {
@@ -38,6 +39,10 @@ struct Convolver {
         return options.bias.present() ? options.bias.as<T>() + group * groupFilters : nullptr;
     }
 
+    const T* addendAt(std::int64_t offset) const {
+        return options.addend.present() ? options.addend.as<T>() + offset : nullptr;
+    }
+
     /// Filters times patches, for one group of one image.
     Product<T> planarProduct(std::int64_t image, std::int64_t group, const T* planes, GatherOffsets gather) const {
         return {.left = {weights.as<T>() + group * groupFilters * depth, depth},
@@ -46,6 +51,7 @@ struct Convolver {
                 .result = output.as<T>() + (image * groups + group) * groupFilters * pixels,
                 .resultStride = pixels,
                 .rowBias = biasOf(group),
+                .addend = addendAt((image * groups + group) * groupFilters * pixels),
                 .clamp = options.clamp};
     }
 
@@ -56,6 +62,7 @@ struct Convolver {
                 .result = output.as<T>() + pixel * filters + group * groupFilters,
                 .resultStride = filters,
                 .columnBias = biasOf(group),
+                .addend = addendAt(pixel * filters + group * groupFilters),
                 .clamp = options.clamp};
     }
 
@@ -122,12 +129,21 @@ struct Convolver {
         }
     }
 
+    void depthwise() const {
+        const T* addend = addendAt(0);
+        convolveDepthwise(input, weights.as<T>(), biasOf(0), window, addend ? Clamp{} : options.clamp, output);
+        const T low = T(options.clamp.low), high = T(options.clamp.high);
+        T* result = output.as<T>();
+        for (std::int64_t i = 0, count = addend ? output.count() : 0; i < count; ++i)
+            result[i] = std::min(std::max(result[i] + addend[i], low), high);
+    }
+
     void forward() const {
         if (depth == 0) return onlyBias();
         if constexpr (std::is_same_v<T, float>)
-            if (groupChannels == 1 && groupFilters == 1)
-                return convolveDepthwise(input, weights.as<T>(), biasOf(0), window, options.clamp, output);
+            if (groupChannels == 1 && groupFilters == 1) return depthwise();
         if (isPointwise()) return pointwise();
+        if (convolveByWinograd(input, weights, options, output)) return;
         const Patches patches(window, input, output);
         window.channelsLast ? channelsLast(patches) : channelsFirst(patches);
     }
@@ -135,7 +151,8 @@ struct Convolver {
     void onlyBias() const {
         for (std::int64_t i = 0, count = output.count(); i < count; ++i) {
             const T bias = biasOf(0) ? biasOf(0)[(window.channelsLast ? i : i / pixels) % filters] : T{};
-            output.as<T>()[i] = std::min(std::max(bias, T(options.clamp.low)), T(options.clamp.high));
+            const T sum = addendAt(i) ? bias + *addendAt(i) : bias;
+            output.as<T>()[i] = std::min(std::max(sum, T(options.clamp.low)), T(options.clamp.high));
         }
     }
 

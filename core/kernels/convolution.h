@@ -11,6 +11,8 @@ struct ConvolutionOptions {
     /// One element for each output channel.
     View bias;
     Clamp clamp;
+    /// Of the output's shape, and added before the clamp. Not for a transposed convolution.
+    View addend;
 };
 
 /// Float32 or float64, over any number of spatial axes. The weights are (outputs, inputs of a group, taps...), or

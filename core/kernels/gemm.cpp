@@ -15,7 +15,8 @@ namespace {
 /// Six rows of two packets, two operands and a broadcast fill sixteen registers.
 constexpr int tileRows = 6;
 /// AVX-512 has twice as many, which hold two panels.
-constexpr bool takesTwoPanels = lanesOf<float> == 16;
+template <class T>
+constexpr int tilePackets = lanesOf<T> == 16 ? 4 : 2;
 template <class T>
 constexpr int panelWidth = 2 * lanesOf<T>;
 static_assert(panelWidth<float> <= gatherSlack, "Gathering reads a whole panel row");
@@ -104,11 +105,13 @@ void packGathered(const T* data, const GatherOffsets& gather, IndexRange depth, 
     }
 }
 
-/// One step of the product: a few rows of the left operand times one packed panel.
+/// One step of the product: a few rows of the left operand times a few packets of the packed one.
 template <class T>
 struct RegisterTile {
     std::array<const T*, tileRows> left{};
     std::int64_t leftStep = 1;
+    /// From each row to the one that the next tile reads, which is fetched meanwhile.
+    std::int64_t nextRows = 0;
     std::int64_t depth = 0;
     std::int64_t panelStride = 0;
     int rows = 0;
@@ -117,71 +120,127 @@ struct RegisterTile {
     T high = 0;
     /// What to add: the result so far, or else the biases.
     bool addsResult = false;
+    bool isLast = false;  ///< Of the blocks of depth.
     std::array<T, tileRows> rowBias{};
     /// Memory that the next block will pack, to fetch meanwhile: `aheadStep` bytes for each step of depth.
     const char* ahead = nullptr;
     std::int64_t aheadStep = 0;
 };
 
+/// Where a tile's results go, and what is added there.
+template <class T>
+struct TilePlace {
+    T* result = nullptr;
+    std::int64_t stride = 0;
+    const T* columnBias = nullptr;
+    const T* addend = nullptr;
+
+    TilePlace at(std::int64_t row, std::int64_t column) const {
+        return {result + row * stride + column, stride, columnBias ? columnBias + column : nullptr,
+                addend ? addend + row * stride + column : nullptr};
+    }
+};
+
 template <class T, int Rows, int Packets>
-void multiplyTile(const RegisterTile<T>& tile, const T* panel, const T* columnBias, T* result, std::int64_t stride) {
+void multiplyTile(const RegisterTile<T>& tile, const T* panel, const TilePlace<T>& place) {
     constexpr int lanes = lanesOf<T>;
+    constexpr std::int64_t line = 64 / sizeof(T);
+    const auto [result, stride, columnBias, addend] = place;
     Packet<T> sums[Rows][Packets];
 #pragma GCC unroll 6
     for (int r = 0; r < Rows; ++r) {
-        if (r < tile.rows) __builtin_prefetch(result + r * stride + Packets * lanes - 1, 1);
 #pragma GCC unroll 4
-        for (int p = 0; p < Packets; ++p) sums[r][p] = splat(T{});
-    }
-    const char* ahead = tile.ahead;
-    const T* const end = panel + tile.depth * panelWidth<T>;
-#pragma GCC unroll 2
-    for (std::int64_t at = 0; panel != end; panel += panelWidth<T>, at += tile.leftStep) {
-        __builtin_prefetch(ahead, 0, 2);
-        ahead += tile.aheadStep;
-        Packet<T> right[Packets];
-#pragma GCC unroll 4
-        for (int p = 0; p < Packets; ++p) right[p] = loadPacket(panel + p / 2 * tile.panelStride + p % 2 * lanes);
-#pragma GCC unroll 6
-        for (int r = 0; r < Rows; ++r) {
-            const Packet<T> left = splat(tile.left[r][at]);
-#pragma GCC unroll 4
-            for (int p = 0; p < Packets; ++p) sums[r][p] = simd::pmadd(left, right[p], sums[r][p]);
+        for (int p = 0; p < Packets; ++p) {
+            if (r < tile.rows) __builtin_prefetch(result + r * stride + (p + 1) * lanes - 1, 1);
+            if (r < tile.rows && addend) __builtin_prefetch(addend + r * stride + (p + 1) * lanes - 1);
+            sums[r][p] = splat(T{});
         }
     }
+    const char* ahead = tile.ahead;
+    for (std::int64_t at = 0, remaining = tile.depth; remaining > 0; remaining -= line) {
+#pragma GCC unroll 6
+        for (int r = 0; r < Rows; ++r) __builtin_prefetch(tile.left[r] + at + tile.nextRows, 0, 2);
+        const T* const end = panel + std::min(line, remaining) * panelWidth<T>;
+        for (; panel != end; panel += panelWidth<T>, at += tile.leftStep) {
+            __builtin_prefetch(ahead, 0, 2);
+            ahead += tile.aheadStep;
+            Packet<T> right[Packets];
+#pragma GCC unroll 4
+            for (int p = 0; p < Packets; ++p) right[p] = loadPacket(panel + p / 2 * tile.panelStride + p % 2 * lanes);
+#pragma GCC unroll 6
+            for (int r = 0; r < Rows; ++r) {
+                const Packet<T> left = splat(tile.left[r][at]);
+#pragma GCC unroll 4
+                for (int p = 0; p < Packets; ++p) sums[r][p] = simd::pmadd(left, right[p], sums[r][p]);
+            }
+        }
+    }
+    const Packet<T> scale = splat(tile.scale), low = splat(tile.low), high = splat(tile.high);
+    const bool addsResult = tile.addsResult;
 #pragma GCC unroll 6
     for (int r = 0; r < Rows; ++r) {
         if (r >= tile.rows) break;
+        const Packet<T> rowBias = splat(tile.rowBias[r]);
 #pragma GCC unroll 4
         for (int p = 0; p < Packets; ++p) {
             T* to = result + r * stride + p * lanes;
-            const Packet<T> added = tile.addsResult ? loadPacket(to)
-                                    : columnBias    ? loadPacket(columnBias + p * lanes)
-                                                    : splat(tile.rowBias[r]);
-            const Packet<T> value = simd::pmadd(sums[r][p], splat(tile.scale), added);
-            simd::pstoreu(to, clampPacket(value, splat(tile.low), splat(tile.high)));
+            const Packet<T> added = addsResult   ? loadPacket(to)
+                                    : columnBias ? loadPacket(columnBias + p * lanes)
+                                                 : rowBias;
+            Packet<T> value = simd::pmadd(sums[r][p], scale, added);
+            if (addend) value = simd::padd(value, loadPacket(addend + r * stride + p * lanes));
+            simd::pstoreu(to, clampPacket(value, low, high));
         }
     }
 }
 
-template <class T, int Packets>
-void multiplyRows(const RegisterTile<T>& tile, const T* panel, const T* columnBias, T* result, std::int64_t stride) {
-    if (tile.rows > 4) return multiplyTile<T, 6, Packets>(tile, panel, columnBias, result, stride);
-    if (tile.rows > 2) return multiplyTile<T, 4, Packets>(tile, panel, columnBias, result, stride);
-    multiplyTile<T, 2, Packets>(tile, panel, columnBias, result, stride);
+/// Takes up to `Packets` packets of columns.
+template <class T, int Packets = tilePackets<T>>
+void multiplyRows(const RegisterTile<T>& tile, const T* panel, const TilePlace<T>& place, std::int64_t packets) {
+    if constexpr (Packets > 1)
+        if (packets < Packets) return multiplyRows<T, Packets - 1>(tile, panel, place, packets);
+    if (tile.rows > 4) return multiplyTile<T, 6, Packets>(tile, panel, place);
+    if (tile.rows > 2) return multiplyTile<T, 4, Packets>(tile, panel, place);
+    multiplyTile<T, 2, Packets>(tile, panel, place);
 }
 
-/// The last columns, which do not fill a panel, go through a copy.
+/// The last columns, which do not fill their packets, go through a copy.
 template <class T>
-void multiplyEdge(const RegisterTile<T>& tile, const T* panel, const T* columnBias, T* result, std::int64_t stride,
-                  std::int64_t columns) {
-    constexpr int width = panelWidth<T>;
-    std::array<T, (tileRows + 1) * width> copy{};
-    T* bias = columnBias ? copy.data() + tileRows * width : nullptr;
-    if (bias) std::copy_n(columnBias, columns, bias);
-    for (int r = 0; tile.addsResult && r < tile.rows; ++r) std::copy_n(result + r * stride, columns, &copy[r * width]);
-    (columns > lanesOf<T> ? multiplyRows<T, 2> : multiplyRows<T, 1>)(tile, panel, bias, copy.data(), width);
-    for (int r = 0; r < tile.rows; ++r) std::copy_n(&copy[r * width], columns, result + r * stride);
+void multiplyEdge(const RegisterTile<T>& tile, const T* panel, const TilePlace<T>& place, std::int64_t columns) {
+    constexpr int width = tilePackets<T> * lanesOf<T>;
+    std::array<T, tileRows * width> result, addend;
+    std::array<T, width> bias;
+    const auto copyIn = [&](const T* from, int rows, T* to) {
+        std::fill_n(to, rows * width, T{});
+        for (int r = 0; r < rows; ++r) std::copy_n(from + r * place.stride, columns, to + r * width);
+        return to;
+    };
+    if (tile.addsResult) copyIn(place.result, tile.rows, result.data());
+    multiplyRows(tile, panel,
+                 {result.data(), width, place.columnBias ? copyIn(place.columnBias, 1, bias.data()) : nullptr,
+                  place.addend ? copyIn(place.addend, tile.rows, addend.data()) : nullptr},
+                 dividedUp(columns, lanesOf<T>));
+    for (int r = 0; r < tile.rows; ++r) std::copy_n(&result[r * width], columns, place.result + r * place.stride);
+}
+
+/// One column whose elements are neighbours, as dot products. The depth is a whole number of packets.
+template <class T>
+void multiplyColumn(const RegisterTile<T>& tile, const T* column, const TilePlace<T>& place) {
+    Packet<T> sums[tileRows]{};
+    for (std::int64_t k = 0; k < tile.depth; k += lanesOf<T>) {
+#pragma GCC unroll 6
+        for (int r = 0; r < tileRows; ++r)
+            sums[r] = simd::pmadd(loadPacket(tile.left[r] + k), loadPacket(column + k), sums[r]);
+    }
+#pragma GCC unroll 6
+    for (int r = 0; r < tileRows; ++r) {
+        if (r >= tile.rows) break;
+        T& to = place.result[r * place.stride];
+        const T added = tile.addsResult ? to : place.columnBias ? *place.columnBias : tile.rowBias[r];
+        T value = simd::predux(sums[r]) * tile.scale + added;
+        if (place.addend) value += place.addend[r * place.stride];
+        to = std::min(std::max(value, tile.low), tile.high);
+    }
 }
 
 /// Memory that the tiles of a block fetch for the next one: each of `count` tiles reads `bytes`, `stride` bytes apart.
@@ -195,36 +254,46 @@ struct Lookahead {
 template <class T>
 void multiplyBlock(const Product<T>& product, RegisterTile<T> tile, IndexRange rows, IndexRange depth,
                    IndexRange columns, const T* packed, Lookahead next) {
+    constexpr int lanes = lanesOf<T>;
     constexpr int width = panelWidth<T>;
+    // Images of 7×7 and 14×14 pixels leave one and four columns over, which would take a packet each.
+    constexpr int mostSingle = std::max(1, lanes / 4);
+    const bool hasSingle = columns.count % lanes <= mostSingle && tile.leftStep == 1 && depth.count % lanes == 0 &&
+                           depth.count >= 4 * lanes;
+    const std::int64_t tiled = hasSingle ? columns.count / lanes * lanes : columns.count;
+    alignas(64) std::array<std::array<T, deepestBlock>, mostSingle> single;
+    for (std::int64_t n = tiled; n < columns.count; ++n)
+        for (std::int64_t k = 0; k < depth.count; ++k)
+            single[n - tiled][k] = packed[n / width * tile.panelStride + k * width + n % width];
+
     const std::int64_t aheadStep = next.bytes / std::max<std::int64_t>(1, depth.count - 1);
     const char* ahead = static_cast<const char*>(next.first);
+    const TilePlace<T> whole{product.result, product.resultStride, product.columnBias,
+                             tile.isLast ? product.addend : nullptr};
     for (std::int64_t row = rows.first; row < rows.end(); row += tile.rows) {
         const std::int64_t remaining = rows.end() - row;
         tile.rows = remaining == 8 ? 4 : std::min<std::int64_t>(tileRows, remaining);
+        tile.nextRows = std::min<std::int64_t>(tile.rows, remaining - tile.rows) * product.left.rowStride;
         for (int r = 0; r < tileRows; ++r) {
             const std::int64_t source = row + std::min(r, tile.rows - 1);
             tile.left[r] = product.left.data + source * product.left.rowStride + depth.first * tile.leftStep;
             if (product.rowBias) tile.rowBias[r] = product.rowBias[source];
         }
-        T* result = product.result + row * product.resultStride + columns.first;
-        for (std::int64_t n = 0; n < columns.count; n += width) {
+        for (std::int64_t n = 0; n < tiled; n += tilePackets<T> * lanes) {
             const T* panel = packed + n / width * tile.panelStride;
             const bool fetches = next.count-- > 0;
             tile.ahead = fetches ? ahead : reinterpret_cast<const char*>(panel);
             tile.aheadStep = fetches ? aheadStep : 0;
             if (next.count > 0) ahead += next.stride;
-            const T* bias = product.columnBias ? product.columnBias + columns.first + n : nullptr;
-            if constexpr (takesTwoPanels && std::is_same_v<T, float>)
-                if (n + 2 * width <= columns.count) {
-                    multiplyRows<T, 4>(tile, panel, bias, result + n, product.resultStride);
-                    n += width;
-                    continue;
-                }
-            if (n + width <= columns.count)
-                multiplyRows<T, 2>(tile, panel, bias, result + n, product.resultStride);
+            const std::int64_t count = std::min<std::int64_t>(tilePackets<T> * lanes, tiled - n);
+            if (count % lanes == 0)
+                multiplyRows(tile, panel, whole.at(row, columns.first + n), count / lanes);
             else
-                multiplyEdge(tile, panel, bias, result + n, product.resultStride, columns.count - n);
+                multiplyEdge(tile, panel, whole.at(row, columns.first + n), count);
+            tile.nextRows = 0;
         }
+        for (std::int64_t n = tiled; n < columns.count; ++n)
+            multiplyColumn(tile, single[n - tiled].data(), whole.at(row, columns.first + n));
     }
 }
 
@@ -246,18 +315,20 @@ void multiplyVector(std::int64_t depth, const Product<T>& product, IndexRange co
             result +=
                 product.scale * left[k] * Eigen::Map<const Vector>(column(0) + k * right.rowStride, columns.count);
     }
+    if (product.addend) result += Eigen::Map<const Vector>(product.addend + columns.first, columns.count);
     for (T& value : result) value = std::min(std::max(value, T(product.clamp.low)), T(product.clamp.high));
 }
 
 std::int64_t blockDepth(const ProductSize& size) {
     const bool shallow = size.rows < fewRows && size.depth > 3 * deepestBlock / 2;
     const std::int64_t limit = shallow ? deepestBlock / 6 : deepestBlock;
-    return size.depth == 0 ? 1 : dividedUp(size.depth, dividedUp(size.depth, limit));
+    return size.depth == 0 ? 1 : dividedUp(size.depth, dividedUp(size.depth, limit) * 16) * 16;
 }
 
 template <class T>
 std::int64_t blockWidth(const ProductSize& size) {
-    return std::min(widestBlock, packedElements / blockDepth(size) / panelWidth<T> * panelWidth<T>);
+    constexpr int unit = tilePackets<T> * lanesOf<T>;
+    return std::min(widestBlock, packedElements / blockDepth(size) / unit * unit);
 }
 
 template <class T>
@@ -270,7 +341,8 @@ RegisterTile<T> tileFor(const ProductSize& size, const Product<T>& product, Inde
             .scale = product.scale,
             .low = T(clamp.low),
             .high = T(clamp.high),
-            .addsResult = product.accumulate || depth.first > 0};
+            .addsResult = product.accumulate || depth.first > 0,
+            .isLast = depth.end() == size.depth};
 }
 
 /// With few rows the memory sets the pace, so the panels are read one by one, in order and ahead of their use.
@@ -355,6 +427,19 @@ void packWhole(const MatrixRef<float>& right, std::int64_t depth, std::int64_t c
 template <class T>
 void multiply(const ProductSize& size, const Product<T>& product) {
     multiplyPart(size, product, {0, size.rows}, {0, size.columns});
+}
+
+void multiplyCached(const ProductSize& size, const Product<float>& product, std::span<const float> upcoming) {
+    const std::int64_t tiles = dividedUp(size.rows, tileRows);
+    const std::int64_t blocks = dividedUp(size.depth, deepestBlock);
+    const std::int64_t share = std::ssize(upcoming) / (tiles * blocks);
+    const std::int64_t bytes = share * std::int64_t(sizeof(float));
+    for (std::int64_t k = 0; k < size.depth; k += deepestBlock) {
+        const IndexRange depth{k, std::min(deepestBlock, size.depth - k)};
+        multiplyBlock(product, tileFor(size, product, depth, panelRows({0, size.depth})), {0, size.rows}, depth,
+                      {0, size.columns}, product.packed + k * panelWidth<float>,
+                      {upcoming.data() + k / deepestBlock * tiles * share, share > 0 ? tiles : 0, bytes, bytes});
+    }
 }
 
 template <class T>

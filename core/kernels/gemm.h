@@ -43,6 +43,8 @@ struct Product {
     const T* rowBias = nullptr;
     const T* columnBias = nullptr;
     bool accumulate = false;
+    /// Laid out as the result, and added last, before the clamp. May be null.
+    const T* addend = nullptr;
     Clamp clamp;
 };
 
@@ -52,6 +54,10 @@ void packWhole(const MatrixRef<float>& right, std::int64_t depth, std::int64_t c
 /// On the calling thread.
 template <class T>
 void multiply(const ProductSize& size, const Product<T>& product);
+
+/// On the calling thread, for operands that are in the cache: only `packed` is read of the right one. `upcoming` is
+/// fetched meanwhile.
+void multiplyCached(const ProductSize& size, const Product<float>& product, std::span<const float> upcoming);
 
 /// Shares `count` products of one size among the threads, splitting them if they are few.
 template <class T>

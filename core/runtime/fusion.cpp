@@ -70,6 +70,48 @@ OperatorPtr withActivation(const Node& node, const kernels::Activation& activati
     return makeOperator(std::move(fused));
 }
 
+/// A convolution and the sum that follows it. A narrower type is rounded between the two, so it is refused.
+struct ResidualConvolution {
+    static constexpr std::string_view family = "ResidualConvolution";
+    static constexpr Category category = Category::Layer;
+
+    Convolution layer;
+
+    void infer(Inference& facts) const {
+        facts.setType(facts.input(0), DType::Float32, "only float32 is fused");
+        layer.infer(facts);
+    }
+    void run(Execution& io) const { layer.run(io); }
+    bool operator==(const ResidualConvolution&) const = default;
+};
+
+std::optional<Fusion> residualFrom(const Graph& graph, const Topology& topology, NodeId id) {
+    const Node& node = graph.node(id);
+    const auto* layer = fusable<Convolution>(node);
+    const auto uses = topology.uses(node.outputs[0]);
+    if (!layer || layer->activation || node.meaning.dataInputs.size() > 3 || uses.size() != 1) return std::nullopt;
+    const Node& sum = graph.node(uses[0].node);
+    const auto* add = fusable<Elementwise>(sum);
+    if (!add || *add != Elementwise{BinaryFunction::Add, add->broadcasting} || sum.inputs.size() != 2 ||
+        sum.meaning.dataInputs.size() != 2 || add->broadcasting == Broadcasting::AlongAxis)
+        return std::nullopt;
+    // A weight is a bias, which has another shape.
+    const ValueId addend = sum.inputs[1 - uses[0].input];
+    if (!addend || graph.value(addend).weight) return std::nullopt;
+
+    Fusion fusion{{id, uses[0].node}, {}, node};
+    ResidualConvolution op{*layer};
+    if (const auto found = activationOf(graph, topology, sum.outputs[0])) {
+        op.layer.activation = found->activation;
+        fusion.members.insert(fusion.members.end(), found->nodes.begin(), found->nodes.end());
+    }
+    fusion.fused.meaning.dataInputs.resize(3, -1);
+    fusion.fused.meaning.dataInputs.push_back(static_cast<int>(node.inputs.size()));
+    fusion.fused.inputs.push_back(addend);
+    fusion.fused.meaning.op = makeOperator(std::move(op));
+    return fusion;
+}
+
 /// A quantization and the dequantization that undoes it.
 struct QuantizationRoundTrip {
     static constexpr std::string_view family = "QuantizationRoundTrip";
@@ -112,11 +154,31 @@ std::optional<Fusion> roundTripFrom(const Graph& graph, const Topology& topology
     const auto uses = topology.uses(node.outputs[0]);
     const auto op = uses.size() == 1 && uses[0].input == 0 ? byteScaleOf(graph, node, false) : std::nullopt;
     if (!op || op != byteScaleOf(graph, graph.node(uses[0].node), true)) return std::nullopt;
-    Fusion fusion{{id, uses[0].node}, node.outputs, node};
+    Fusion fusion{{id, uses[0].node}, {}, node};
     fusion.fused.inputs.resize(1);
-    fusion.fused.outputs = graph.node(uses[0].node).outputs;
     fusion.fused.meaning.dataInputs = {0};
     fusion.fused.meaning.op = makeOperator(*op);
+    return fusion;
+}
+
+std::optional<Fusion> activatedFrom(const Graph& graph, const Topology& topology, NodeId id) {
+    const Node& node = graph.node(id);
+    const auto found = activationOf(graph, topology, node.outputs[0]);
+    if (!found) return std::nullopt;
+    OperatorPtr op = withActivation<Convolution>(node, found->activation);
+    if (!op) op = withActivation<Gemm>(node, found->activation);
+    if (!op) op = withActivation<Dense>(node, found->activation);
+
+    Fusion fusion{found->nodes, {}, node};
+    if (op) {
+        fusion.members.insert(fusion.members.begin(), id);
+    } else if (found->nodes.size() > 1) {
+        fusion.fused = graph.node(found->nodes[0]);
+        op = makeOperator(Unary{found->activation.function, found->activation.alpha});
+    } else {
+        return std::nullopt;
+    }
+    fusion.fused.meaning.op = std::move(op);
     return fusion;
 }
 
@@ -125,33 +187,22 @@ std::optional<Fusion> roundTripFrom(const Graph& graph, const Topology& topology
 std::vector<Fusion> findFusions(const Graph& graph, const Topology& topology) {
     std::vector<Fusion> fusions;
     if (topology.cycle()) return fusions;
+    std::vector<bool> taken(graph.nodeCount());
     for (const NodeId id : topology.order()) {
         const Node& node = graph.node(id);
         if (node.outputs.size() != 1 || !node.outputs[0]) continue;
-        if (auto fusion = roundTripFrom(graph, topology, id)) {
-            fusions.push_back(std::move(*fusion));
+        auto fusion = roundTripFrom(graph, topology, id);
+        if (!fusion) fusion = residualFrom(graph, topology, id);
+        if (!fusion) fusion = activatedFrom(graph, topology, id);
+        if (!fusion || std::ranges::any_of(fusion->members, [&](NodeId member) { return taken[member.index()]; }))
             continue;
+        for (const NodeId member : fusion->members) {
+            taken[member.index()] = true;
+            fusion->skipped.push_back(graph.node(member).outputs[0]);
         }
-        const auto found = activationOf(graph, topology, node.outputs[0]);
-        if (!found) continue;
-        OperatorPtr op = withActivation<Convolution>(node, found->activation);
-        if (!op) op = withActivation<Gemm>(node, found->activation);
-        if (!op) op = withActivation<Dense>(node, found->activation);
-
-        Fusion fusion{found->nodes, {}, node};
-        if (op) {
-            fusion.members.insert(fusion.members.begin(), id);
-        } else if (found->nodes.size() > 1) {
-            fusion.fused = graph.node(found->nodes[0]);
-            op = makeOperator(Unary{found->activation.function, found->activation.alpha});
-        } else {
-            continue;
-        }
-        for (const NodeId member : fusion.members) fusion.skipped.push_back(graph.node(member).outputs[0]);
-        fusion.fused.outputs = {fusion.skipped.back()};
-        fusion.skipped.pop_back();
-        fusion.fused.meaning.op = std::move(op);
-        fusions.push_back(std::move(fusion));
+        fusion->fused.outputs = {fusion->skipped.back()};
+        fusion->skipped.pop_back();
+        fusions.push_back(std::move(*fusion));
     }
     return fusions;
 }

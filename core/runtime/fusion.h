@@ -11,8 +11,8 @@ struct Fusion {
     Node fused;
 };
 
-/// Layers with their activations, `x * sigmoid(x)`, and quantizations that are undone at once. No node is in two of
-/// them, and only members read what is skipped; whether the caller wants to see it is for the caller to check.
+/// Layers with their residual sums and activations, `x * sigmoid(x)`, and quantizations that are undone at once. No
+/// node is in two of them, and only members read what is skipped. The caller checks that nobody wants to see it.
 std::vector<Fusion> findFusions(const Graph& graph, const Topology& topology);
 
 }  // namespace graphstep

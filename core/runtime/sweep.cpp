@@ -4,6 +4,7 @@
 #include "core/kernels/threads.h"
 #include "core/ops/control/switch_merge.h"
 #include "core/ops/math/elementwise.h"
+#include "core/ops/quantization/quantize_linear.h"
 #include "core/ops/shape/identity.h"
 
 #include <chrono>
@@ -27,7 +28,7 @@ bool takesEmptyOptionals(const Node& node) {
 /// Whether each output element is written only after the input elements at its place were read for the last time.
 bool worksInPlace(const Node& node) {
     const Operator& op = *node.meaning.op;
-    return op.as<Unary>() || op.as<Clip>() || (op.as<Elementwise>() && node.inputs.size() <= 2);
+    return op.as<Unary>() || op.as<Clip>() || op.as<Quantize>() || (op.as<Elementwise>() && node.inputs.size() <= 2);
 }
 
 }  // namespace

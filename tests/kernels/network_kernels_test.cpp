@@ -5,6 +5,8 @@
 #include "tests/kernels/random_array.h"
 #include "tests/support/suite.h"
 
+#include <array>
+
 using namespace graphstep;
 using namespace graphstep::kernels;
 using namespace graphstep::test;
@@ -34,6 +36,30 @@ bool matMulMatches(std::mt19937& random, std::int64_t m, std::int64_t n, std::in
     });
     matMul(left.view(), right.view(), options, got.target());
     return got.elements == wanted.elements;
+}
+
+/// A 3×3 convolution with enough channels for Winograd. `special` replaces one pixel, unless it is 0.
+bool wideConvolutionMatches(std::mt19937& random, const Index& image, std::int64_t filters, float special = 0) {
+    const std::int64_t top = between(random, 0, 2), left = between(random, 0, 2);
+    const std::array axes{WindowAxis{3, 1, 1, top, 1}, WindowAxis{3, 1, 1, left, 1}};
+    const std::int64_t channels = image[1], height = image[2], width = image[3];
+    Array<float> input(image, random), weights({filters, channels, 3, 3}, random), bias({filters}, random);
+    if (special != 0) input[{0, 1, 4, 5}] = special;
+    const Array<float> addend({image[0], filters, height + top - 1, width + left - 1}, random);
+    Array<float> wanted = addend, got(addend.extents);
+    const float *pixels = input.elements.data(), *taps = weights.elements.data();
+    forEachIndex(wanted.extents, [&](const Index& at) {
+        const std::int64_t first = at[0] * channels, filter = at[1];
+        float sum = wanted[at] + bias.elements[filter];
+        for (std::int64_t tap = 0; tap < 9; ++tap) {
+            const std::int64_t y = at[2] + tap / 3 - top, x = at[3] + tap % 3 - left;
+            for (std::int64_t c = 0; c < channels && y >= 0 && y < height && x >= 0 && x < width; ++c)
+                sum += taps[(filter * channels + c) * 9 + tap] * pixels[((first + c) * height + y) * width + x];
+        }
+        wanted[at] = std::max(sum, -30.0F);
+    });
+    convolve(input.view(), weights.view(), {{axes}, 1, bias.view(), {.low = -30}, addend.view()}, got.target());
+    return nearlyEqual(got.elements, wanted.elements);
 }
 
 /// A random window, with the spatial extents that it slides over and produces.
@@ -103,10 +129,13 @@ bool convolutionMatches(std::mt19937& random, bool transposed) {
                 weights[shape.arranged(at[1], at[2], tap)] * (transposed ? features[feature] : image[pixel]);
         });
     });
-    for (T& value : wanted.elements) value = std::clamp<T>(value, -4, 6);
-    (transposed ? convolveTransposed : convolve)((transposed ? features : image).view(), weights.view(),
-                                                 {{shape.axes, shape.channelsLast}, groups, bias.view(), {-4, 6}},
-                                                 got.target());
+    const Array<T> addend(wanted.extents, random);
+    const bool adds = !transposed && random() % 2 == 0;
+    for (std::size_t i = 0; i < wanted.elements.size(); ++i)
+        wanted.elements[i] = std::clamp<T>(wanted.elements[i] + (adds ? addend.elements[i] : 0), -4, 6);
+    (transposed ? convolveTransposed : convolve)(
+        (transposed ? features : image).view(), weights.view(),
+        {{shape.axes, shape.channelsLast}, groups, bias.view(), {-4, 6}, adds ? addend.view() : View()}, got.target());
     return got.elements == wanted.elements;
 }
 
@@ -164,6 +193,26 @@ private slots:
             for (const Index& size : {Index{7, 150, 800}, Index{90, 17, 400}, Index{1, 600, 400}, Index{13, 1100, 9}})
                 QVERIFY(matMulMatches<float>(random, size[0], size[1], size[2]));
     }
+    void convolvesWideLayers() {
+        std::mt19937 random(5);
+        for (int trial = 0; trial < 12; ++trial) {
+            const Index image{between(random, 1, 2), between(random, 16, 35), between(random, 11, 20),
+                              between(random, 11, 40)};
+            QVERIFY2(wideConvolutionMatches(random, image, between(random, 16, 30)),
+                     qPrintable(QString::number(trial)));
+        }
+        QVERIFY(wideConvolutionMatches(random, {1, 16, 70, 75}, 26));
+        QVERIFY(wideConvolutionMatches(random, {1, 400, 14, 14}, 49));
+        QVERIFY(wideConvolutionMatches(random, {1, 16, 12, 12}, 16, endless));
+        QVERIFY(wideConvolutionMatches(random, {1, 16, 12, 12}, 16, floatNan));
+    }
+
+    void multipliesTheLastFewColumnsAlone() {
+        std::mt19937 random(6);
+        for (const std::int64_t columns : {1, 17, 49, 50, 100, 196})
+            for (const std::int64_t depth : {64, 400}) QVERIFY(matMulMatches<float>(random, 7, columns, depth));
+    }
+
     void convolves() {
         std::mt19937 random(3);
         for (int trial = 0; trial < 200; ++trial) {

@@ -24,7 +24,7 @@ QString shortContents(const Fact& fact, int limit, const Notation& notation) {
 }
 
 QString shortPart(const Sentence::Part& part, int limit, const Notation& notation) {
-    const QString text = shortened(part.text);
+    QString text = shortened(part.text);
     if (text.size() <= limit || !part.size.isCompound()) return text;
     const QString symbols = shortened(notation.renamed(fmt::format("ƒ({})", fmt::join(part.size.symbols(), ","))));
     return text.size() > symbols.size() + 2 ? symbols : text;

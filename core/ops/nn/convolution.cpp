@@ -101,15 +101,16 @@ void inferFromOutputShape(const TransposedConvolution& op, Inference& facts, con
 
 /// Allocates the result in the kernel's layout, lets `fill` compute it, and hands it over in the output's.
 void produceConvolution(const Convolution& op, Execution& io, const KernelLayout& kernel, DType type,
-                        const std::function<void(const kernels::Clamp&, const kernels::Target&)>& fill) {
+                        const std::function<void(const kernels::Clamp&, const kernels::Target&)>& fill,
+                        bool fillAdds = false) {
     const LayoutChange toOutput{kernel.order, resultLayoutOf(op)};
     const Extents extents = kernel.extentsFrom(toOutput.to, io.outputExtents());
     Tensor result = toOutput.changes() ? Tensor::allocate(type, extents) : workspaceFor(io, type, extents);
-    const Tensor& addend = io.input(3);
-    fill(addend ? kernels::Clamp{} : clampFor(op.activation), result.target());
+    const bool adds = io.input(3) && !fillAdds;
+    fill(adds ? kernels::Clamp{} : clampFor(op.activation), result.target());
     result = relaid(result, toOutput);
-    if (addend) kernels::binary(kernels::BinaryFunction::Add, result.view(), addend.view(), result.target());
-    activate(op.activation, !addend, result);
+    if (adds) kernels::binary(kernels::BinaryFunction::Add, result.view(), io.input(3).view(), result.target());
+    activate(op.activation, !adds, result);
     deliver(io, result);
 }
 
@@ -273,9 +274,11 @@ void Convolution::run(Execution& io) const {
     window.axes = axes;
     const std::int64_t parts =
         groups && !depthwise ? *groups : window.channels(data.view()) / window.channels(weights.view());
-    produceConvolution(op, io, kernel, type, [&](const kernels::Clamp& clamp, const kernels::Target& result) {
-        kernels::convolve(data.view(), weights.view(), {window, parts, bias.view(), clamp}, result);
-    });
+    const Tensor addend = io.input(3) ? relaid(io.input(3), {resultLayoutOf(op), kernel.order}).cast(type) : Tensor();
+    const auto fill = [&](const kernels::Clamp& clamp, const kernels::Target& result) {
+        kernels::convolve(data.view(), weights.view(), {window, parts, bias.view(), clamp, addend.view()}, result);
+    };
+    produceConvolution(op, io, kernel, type, fill, true);
 }
 
 Dim Convolution::operations(const PortFacts& ports) const {

@@ -112,6 +112,33 @@ private slots:
         }
     }
 
+    void fusedResidualSumsChangeNoBit() {
+        const auto drawn = [](const Extents& extents, DType type) {
+            return compute(Random{Distribution::Normal, 0, 1, Operand(extents), DType::Float32}, {}).cast(type);
+        };
+        for (const DType type : {DType::Float32, DType::Float16}) {
+            RunnableGraph builder;
+            const ValueId x = builder.input("x", {2, 20, 13, 12}, type);
+            const auto convolved = [&](const std::string& name, ValueId data, std::int64_t size) {
+                return builder.node("Conv", name, {data, builder.weight(drawn({20, 20, size, size}, type))});
+            };
+            const ValueId branch = convolved("branch", x, 3);
+            const ValueId both = builder.node("Add", "both", {branch, convolved("shortcut", x, 3)});
+            const ValueId block = builder.node("Relu", "block", {both});
+            const ValueId next = builder.node("Add", "next", {block, convolved("pointwise", block, 1)});
+            const ValueId means = builder.node("GlobalAveragePool", "means", {next});
+            const ValueId repeated = builder.node("Add", "repeated", {convolved("last", next, 1), means});
+            const GraphPtr graph = builder.finish({repeated});
+            const std::vector<NamedTensor> inputs{{"x", drawn({2, 20, 13, 12}, type)}};
+            Executor watched(graph, inputs);
+            Executor unwatched(graph, inputs, {.watchAll = false});
+            for (const auto& wanted : {std::vector{repeated}, {repeated}, {branch, repeated}, {both, next}}) {
+                unwatched.run(wanted);
+                for (const ValueId value : wanted) QVERIFY(unwatched.tensor(value) == watched.tensor(value));
+            }
+        }
+    }
+
     void packedWeightsAndFusedQuantizationChangeNoBit() {
         const auto drawn = [](const Extents& extents) {
             return compute(Random{Distribution::Normal, 0, 1, Operand(extents), DType::Float32}, {});
