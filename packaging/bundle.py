@@ -4,6 +4,7 @@ usage: bundle.py WHEEL FOLDER     in the environment that wheel.sh makes
 """
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -34,6 +35,8 @@ FONTS = {
 }
 # Their code is compiled into the programs.
 HEADER_PACKAGES = ("eigen", "cli11", "nlohmann_json", "libboost-headers", "flatbuffers")
+# Packages whose licence text is in another package of the same recipe.
+LICENCE_HOLDERS = {"libfreetype6": "freetype"}
 GLIBC = ["libc.so.6", "libm.so.6", "libdl.so.2", "librt.so.1", "libpthread.so.0", "libutil.so.1", "libresolv.so.2"]
 
 
@@ -52,19 +55,18 @@ def add_licences(libraries: set[Path], folder: Path) -> None:
     """Each package's texts, and a list that says where its source is."""
     lines = []
     wanted = {str(path.relative_to(PREFIX)) for path in libraries}
-    for record in sorted((PREFIX / "conda-meta").glob("*.json")):
-        package = json.loads(record.read_text())
-        if package["name"] not in HEADER_PACKAGES and wanted.isdisjoint(package["files"]):
+    records = (json.loads(record.read_text()) for record in sorted((PREFIX / "conda-meta").glob("*.json")))
+    packages = {package["name"]: package for package in records}
+    for name, package in packages.items():
+        if name not in HEADER_PACKAGES and wanted.isdisjoint(package["files"]):
             continue
-        lines.append(f"{package['name']} {package['version']} ({package['build']}): {package['license']}")
-        texts = Path(package["extracted_package_dir"], "info", "licenses")
-        if texts.is_dir():
-            shutil.copytree(texts, folder / package["name"])
+        lines.append(f"{name} {package['version']} ({package['build']}): {package['license']}")
+        if "GCC-exception" in package["license"]:
+            shutil.copytree(PREFIX / "share" / "licenses" / "libstdc++", folder / name)
+            copy(Path("/usr/share/common-licenses/GPL-3"), folder / name / "GPL-3")
         else:
-            # GCC's libraries install theirs.
-            shutil.copytree(PREFIX / "share" / "licenses" / "libstdc++", folder / package["name"])
-            if "GCC-exception" not in package["license"]:
-                sys.exit(f"{package['name']} has no licence text")
+            source = packages[LICENCE_HOLDERS.get(name, name)]["extracted_package_dir"]
+            shutil.copytree(Path(source, "info", "licenses"), folder / name)
     for name in (*FONTS, "libprotozero-dev"):
         copy(Path("/usr/share/doc", name, "copyright"), folder / name / "copyright")
     opening = (
@@ -95,6 +97,7 @@ def rely_on_glibc_alone(folder: Path) -> None:
 
 
 def main(wheel: str, destination: str) -> int:
+    os.environ["LD_LIBRARY_PATH"] = str(PREFIX / "lib" / "graphviz")  # Its dot plugin is linked directly.
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         subprocess.run(["wheel", "unpack", "--dest", work, wheel], check=True)

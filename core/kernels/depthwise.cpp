@@ -6,6 +6,9 @@
 #include "core/kernels/threads.h"
 
 #include <array>
+#include <bit>
+#include <numeric>
+#include <utility>
 
 namespace graphstep::kernels {
 namespace {
@@ -145,6 +148,85 @@ void foldChannelsLast(const DepthwiseJob& job, const Patches& patches) {
     }
 }
 
+/// Channels-first and 3×3, with each output where the middle of its window is.
+bool isCentred3x3(const DepthwiseJob& job) {
+    const auto isCentred = [](const WindowAxis& axis) {
+        return axis.stride == 1 && axis.dilation == 1 && axis.size == 3 && axis.before == 1;
+    };
+    return !job.window.channelsLast && job.window.axes.size() == 2 && std::ranges::all_of(job.window.axes, isCentred) &&
+           std::ranges::equal(job.input.extents, job.output.extents);
+}
+
+/// The packet that starts `Shift` lanes into the pair.
+template <std::size_t Shift, std::size_t... Lane>
+[[gnu::always_inline]] inline Packet<float> across(Packet<float> first, Packet<float> second,
+                                                   std::index_sequence<Lane...>) {
+    return __builtin_shufflevector(first, second, (Lane + Shift)...);
+}
+
+/// Takes a plane as one long row, so that short rows waste no lanes. Unaligned loads are slow, so each column of the
+/// filter is applied in place and its sums are shifted. `masks` drop the sums that wrap from one row to the next.
+void convolveFlatPlane(const DepthwiseJob& job, std::int64_t channel, const float* from, std::span<const float> masks,
+                       std::span<float> plane) {
+    constexpr std::make_index_sequence<floatLanes> lanes;
+    const std::int64_t width = job.input.extents[3];
+    Packet<float> weights[9];
+#pragma GCC unroll 9
+    for (int tap = 0; tap < 9; ++tap) weights[tap] = splat(job.weights[channel * 9 + tap]);
+    const Packet<float> bias = splat(job.bias ? job.bias[channel] : 0.0F);
+    const Packet<float> low = splat(float(job.clamp.low)), high = splat(float(job.clamp.high));
+    Packet<float> left = splat(0.0F), rest = left, right = left;
+    const float* mask = masks.data();
+    for (std::int64_t first = 0; first - floatLanes < std::ssize(plane); first += floatLanes) {
+        const Packet<float> above = loadPacket(from + first - width), here = loadPacket(from + first),
+                            below = loadPacket(from + first + width);
+        Packet<float> sums[3];
+#pragma GCC unroll 3
+        for (int x = 0; x < 3; ++x)
+            sums[x] =
+                simd::pmadd(below, weights[6 + x], simd::pmadd(here, weights[3 + x], simd::pmul(above, weights[x])));
+        sums[0] = simd::pand(sums[0], loadPacket(mask));
+        sums[2] = simd::pand(sums[2], loadPacket(mask + floatLanes));
+        mask += 2 * floatLanes;
+        if (mask == masks.data() + masks.size()) mask = masks.data();
+        if (first > 0)
+            storeBefore(plane.data() + plane.size(), &plane[first - floatLanes],
+                        clampPacket(simd::padd(rest, across<1>(right, sums[2], lanes)), low, high));
+        rest = simd::padd(simd::padd(sums[1], bias), across<floatLanes - 1>(left, sums[0], lanes));
+        left = sums[0];
+        right = sums[2];
+    }
+}
+
+void convolveFlat(const DepthwiseJob& job) {
+    const std::int64_t channels = job.input.extents[1], width = job.input.extents[3];
+    const std::int64_t pixels = job.window.pixels(job.input);
+    // For each packet, the pixels that have a right neighbour and then those that have a left one.
+    const std::int64_t period =
+        std::min(std::lcm<std::int64_t>(width, floatLanes), (pixels / floatLanes + 2) * floatLanes);
+    const Scratch<float> masks(2 * period);
+    for (std::int64_t i = 0, x = 0; i < period; ++i, x = x + 1 == width ? 0 : x + 1) {
+        float* mask = masks.data() + i + i / floatLanes * floatLanes;
+        mask[0] = std::bit_cast<float>(x + 1 < width ? -1 : 0);
+        mask[floatLanes] = std::bit_cast<float>(x > 0 ? -1 : 0);
+    }
+    parallelFor(job.input.extents[0] * channels, grainFor(2 * pixels), [&](std::int64_t begin, std::int64_t end) {
+        // Reading a plane straight after copying it would wait for the stores, so the next one is copied first.
+        const std::int64_t margin = (width / floatLanes + 3) * floatLanes;
+        const std::int64_t stride = dividedUp(pixels, floatLanes) * floatLanes + margin;
+        const Scratch<float> copies(margin + 2 * stride);
+        const auto copyOf = [&](std::int64_t plane) { return copies.data() + margin + plane % 2 * stride; };
+        std::fill_n(copies.data(), margin, 0.0F);
+        for (const int plane : {0, 1}) std::fill(copyOf(plane) + pixels, copyOf(plane) + stride, 0.0F);
+        for (std::int64_t next = begin; next <= end; ++next) {
+            if (next < end) std::copy_n(job.input.as<float>() + next * pixels, pixels, copyOf(next));
+            if (const std::int64_t plane = next - 1; plane >= begin)
+                convolveFlatPlane(job, plane % channels, copyOf(plane), {masks.data(), std::size_t(2 * period)},
+                                  {job.output.as<float>() + plane * pixels, std::size_t(pixels)});
+        }
+    });
+}
+
 template <TapFold Fold>
 void foldWindows(const DepthwiseJob& job) {
     const Patches patches(job.window, job.input, job.output);
@@ -155,7 +237,8 @@ void foldWindows(const DepthwiseJob& job) {
 
 void convolveDepthwise(const View& input, const float* weights, const float* bias, const Window& window,
                        const Clamp& clamp, const Target& output) {
-    foldWindows<TapFold::Weighted>({input, window, output, 0, weights, bias, clamp});
+    const DepthwiseJob job{input, window, output, 0, weights, bias, clamp};
+    isCentred3x3(job) ? convolveFlat(job) : foldWindows<TapFold::Weighted>(job);
 }
 
 void windowMaxima(const View& input, const Window& window, const Target& output) {

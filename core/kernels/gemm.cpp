@@ -113,7 +113,9 @@ struct RegisterTile {
     /// From each row to the one that the next tile reads, which is fetched meanwhile.
     std::int64_t nextRows = 0;
     std::int64_t depth = 0;
+    /// Of the right operand: from one panel to the next, and from one step of depth to the next.
     std::int64_t panelStride = 0;
+    std::int64_t panelStep = panelWidth<T>;
     int rows = 0;
     T scale = 1;
     T low = 0;
@@ -160,8 +162,8 @@ void multiplyTile(const RegisterTile<T>& tile, const T* panel, const TilePlace<T
     for (std::int64_t at = 0, remaining = tile.depth; remaining > 0; remaining -= line) {
 #pragma GCC unroll 6
         for (int r = 0; r < Rows; ++r) __builtin_prefetch(tile.left[r] + at + tile.nextRows, 0, 2);
-        const T* const end = panel + std::min(line, remaining) * panelWidth<T>;
-        for (; panel != end; panel += panelWidth<T>, at += tile.leftStep) {
+        const T* const end = panel + std::min(line, remaining) * tile.panelStep;
+        for (; panel != end; panel += tile.panelStep, at += tile.leftStep) {
             __builtin_prefetch(ahead, 0, 2);
             ahead += tile.aheadStep;
             Packet<T> right[Packets];
@@ -264,7 +266,7 @@ void multiplyBlock(const Product<T>& product, RegisterTile<T> tile, IndexRange r
     alignas(64) std::array<std::array<T, deepestBlock>, mostSingle> single;
     for (std::int64_t n = tiled; n < columns.count; ++n)
         for (std::int64_t k = 0; k < depth.count; ++k)
-            single[n - tiled][k] = packed[n / width * tile.panelStride + k * width + n % width];
+            single[n - tiled][k] = packed[n / width * tile.panelStride + k * tile.panelStep + n % width];
 
     const std::int64_t aheadStep = next.bytes / std::max<std::int64_t>(1, depth.count - 1);
     const char* ahead = static_cast<const char*>(next.first);
@@ -380,6 +382,9 @@ void multiplyPart(const ProductSize& size, Product<T> product, IndexRange rows, 
     const std::int64_t deep = blockDepth(size);
     const std::int64_t wide = blockWidth<T>(size);
     const MatrixRef<T>& right = product.right;
+    // Few rows do not repay the packing, unless the operand is large or its rows share cache sets.
+    const bool readsInPlace =
+        right.columnStride == 1 && size.rows < fewRows && size.depth <= 256 && right.rowStride % 512 != 0;
     for (std::int64_t n = part.first; n < part.end(); n += wide) {
         const IndexRange columns{n, std::min(wide, part.end() - n)};
         for (std::int64_t k = 0; k == 0 || k < size.depth; k += deep) {
@@ -387,6 +392,11 @@ void multiplyPart(const ProductSize& size, Product<T> product, IndexRange rows, 
             Lookahead next;
             if (product.gather.depthOffsets) {
                 packGathered(right.data, product.gather, depth, columns, packed);
+            } else if (readsInPlace && columns.count % lanesOf<T> == 0) {
+                RegisterTile<T> tile = tileFor(size, product, depth, 1);
+                tile.panelStep = right.rowStride;
+                multiplyBlock(product, tile, rows, depth, columns, right.data + k * right.rowStride + n, next);
+                continue;
             } else if (right.columnStride == 1) {
                 packRowMajor(right, depth, columns, packed);
                 if (depth.end() < size.depth)

@@ -17,7 +17,7 @@ namespace {
 /// A transformed filter or tile has 4×4 points, and each point has a matrix product of its own.
 constexpr int points = 16;
 constexpr int tilesAtOnce = 64;
-constexpr int filtersAtOnce = 24;
+constexpr int mostFiltersAtOnce = 24;
 constexpr int tileLanes = lanesOf<float>;
 
 /// Turns each three neighbours into four values, which go `stride` apart.
@@ -44,6 +44,12 @@ std::int64_t staggered(std::int64_t count) {
     return (dividedUp(count, 16) | 1) * 16;
 }
 
+/// A size that gives each thread as many blocks.
+std::int64_t evenFilterBlock(std::int64_t filters) {
+    const std::int64_t threads = threadCount();
+    return std::max<std::int64_t>(6, dividedUp(filters, dividedUp(filters, mostFiltersAtOnce * threads) * threads));
+}
+
 class WinogradConvolver {
 public:
     WinogradConvolver(const View& input, const View& weights, const ConvolutionOptions& options, const Target& output)
@@ -51,24 +57,22 @@ public:
 
     bool run() {
         const std::int64_t tileBlocks = dividedUp(m_tiles, tilesAtOnce);
-        const std::int64_t filterBlocks = dividedUp(m_filters, filtersAtOnce);
-        // The smaller side is transformed whole and shared. The other is transformed block by block, in the cache.
-        const bool sharesFilters = m_filters <= m_tiles && tileBlocks >= 3 * threadCount();
+        const std::int64_t filterBlocks = dividedUp(m_filters, m_blockFilters);
         const std::int64_t filterBlock = points * m_filterStride;
         const std::int64_t tileBlock = points * m_tileStride;
-        const Scratch<float> shared(sharesFilters ? filterBlocks * filterBlock : tileBlocks * tileBlock);
-        if (sharesFilters)
+        const Scratch<float> shared(m_sharesFilters ? filterBlocks * filterBlock : tileBlocks * tileBlock);
+        if (m_sharesFilters)
             forEach(filterBlocks, [&](std::int64_t f) { transformFilters(f, shared.data() + f * filterBlock); });
         for (std::int64_t image = 0; image < m_input.extents[0] && m_finite; ++image) {
             spread(image);
-            if (!sharesFilters)
+            if (!m_sharesFilters)
                 forEach(tileBlocks, [&](std::int64_t t) { transformTiles(t, shared.data() + t * tileBlock); });
-            forEach(sharesFilters ? tileBlocks : filterBlocks, [&](std::int64_t block) {
-                const Scratch<float> own(sharesFilters ? tileBlock : filterBlock);
-                sharesFilters ? transformTiles(block, own.data()) : transformFilters(block, own.data());
-                for (std::int64_t f = 0; sharesFilters && f < filterBlocks; ++f)
+            forEach(m_sharesFilters ? tileBlocks : filterBlocks, [&](std::int64_t block) {
+                const Scratch<float> own(m_sharesFilters ? tileBlock : filterBlock);
+                m_sharesFilters ? transformTiles(block, own.data()) : transformFilters(block, own.data());
+                for (std::int64_t f = 0; m_sharesFilters && f < filterBlocks; ++f)
                     produce(image, f, shared.data() + f * filterBlock, block, own.data());
-                for (std::int64_t t = 0; !sharesFilters && t < tileBlocks; ++t)
+                for (std::int64_t t = 0; !m_sharesFilters && t < tileBlocks; ++t)
                     produce(image, block, own.data(), t, shared.data() + t * tileBlock,
                             weightsOf(t == 0 ? block + 1 : filterBlocks));
             });
@@ -97,7 +101,7 @@ private:
     /// Empty past the last block.
     std::span<const float> weightsOf(std::int64_t block) const {
         const auto start = [&](std::int64_t i) {
-            return m_weights.as<float>() + std::min(m_filters, i * filtersAtOnce) * m_channels * 9;
+            return m_weights.as<float>() + std::min(m_filters, i * m_blockFilters) * m_channels * 9;
         };
         return {start(block), start(block + 1)};
     }
@@ -153,8 +157,8 @@ private:
 
     void produce(std::int64_t image, std::int64_t filterBlock, const float* filters, std::int64_t tileBlock,
                  const float* tiles, std::span<const float> upcoming = {}) {
-        const std::int64_t firstFilter = filterBlock * filtersAtOnce, firstTile = tileBlock * tilesAtOnce;
-        const std::int64_t rows = std::min<std::int64_t>(filtersAtOnce, m_filters - firstFilter);
+        const std::int64_t firstFilter = filterBlock * m_blockFilters, firstTile = tileBlock * tilesAtOnce;
+        const std::int64_t rows = std::min(m_blockFilters, m_filters - firstFilter);
         const std::int64_t count = std::min<std::int64_t>(tilesAtOnce, m_tiles - firstTile);
         thread_local const Scratch<float> sums(points * sumStride);
         // Spare columns cost less than a ragged edge, unless there is only one.
@@ -210,7 +214,7 @@ private:
             }
     }
 
-    static constexpr std::int64_t sumStride = filtersAtOnce * tilesAtOnce + 16;
+    static constexpr std::int64_t sumStride = mostFiltersAtOnce * tilesAtOnce + 16;
 
     /// Tiles are 4×4 pixels, and start at every other one.
     Patches tilesOfInput() const {
@@ -229,8 +233,12 @@ private:
     const std::int64_t m_filters = m_output.extents[1];
     const Patches m_patches = tilesOfInput();
     const std::int64_t m_tiles = std::ssize(m_patches.rows) * m_patches.width;
+    /// The smaller side is transformed whole and shared. The other is transformed block by block, in the cache.
+    const bool m_sharesFilters =
+        m_filters <= m_tiles && dividedUp(m_tiles, tilesAtOnce) >= 3 * std::int64_t(threadCount());
+    const std::int64_t m_blockFilters = m_sharesFilters ? mostFiltersAtOnce : evenFilterBlock(m_filters);
     const std::int64_t m_panelWidth = 2 * std::int64_t(tileLanes);
-    const std::int64_t m_filterStride = staggered(filtersAtOnce * m_channels);
+    const std::int64_t m_filterStride = staggered(m_blockFilters * m_channels);
     const std::int64_t m_tileStride =
         staggered(packedWholeCount(m_channels, std::min<std::int64_t>(tilesAtOnce, m_tiles)));
     const Scratch<float> m_slots{m_channels * m_patches.slotCount + tileLanes};

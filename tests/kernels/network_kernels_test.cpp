@@ -105,10 +105,16 @@ struct WindowCase {
 };
 
 template <class T>
-bool convolutionMatches(std::mt19937& random, bool transposed) {
+bool convolutionMatches(std::mt19937& random, bool transposed, const Index& centred3x3 = {}) {
     WindowCase shape(random);
+    if (!centred3x3.empty()) {
+        shape.channelsLast = false;
+        shape.axes.assign(2, {3, 1, 1, 1, 1});
+        shape.taps = {3, 3};
+        shape.inputs = shape.outputs = centred3x3;
+    }
     shape.channelsLast = shape.channelsLast && !transposed;
-    const bool depthwise = random() % 3 == 0;
+    const bool depthwise = !centred3x3.empty() || random() % 3 == 0;
     // The widest registers take 64 channels at a time.
     const std::int64_t groups = !depthwise ? between(random, 1, 2) : between(random, 1, 11) + 60 * (random() % 4 == 0);
     const std::int64_t images = between(random, 1, 2);
@@ -211,6 +217,12 @@ private slots:
         std::mt19937 random(6);
         for (const std::int64_t columns : {1, 17, 49, 50, 100, 196})
             for (const std::int64_t depth : {64, 400}) QVERIFY(matMulMatches<float>(random, 7, columns, depth));
+    }
+
+    void convolvesEachChannelAsOneLongRow() {
+        std::mt19937 random(7);
+        for (const Index& image : {Index{1, 1}, {1, 16}, {9, 1}, {7, 7}, {4, 8}, {3, 33}, {19, 6}})
+            QVERIFY(convolutionMatches<float>(random, false, image));
     }
 
     void convolves() {
