@@ -30,7 +30,7 @@ ExitStatus render(const Invocation& call) {
     const Analysis analysis = analyzeFor(call, lastPass());
 
     int argumentCount = 1;
-    std::string program = "graphstep";
+    std::string program = nameForQt();
     char* arguments[] = {program.data(), nullptr};
     const QGuiApplication application(argumentCount, arguments);
     ExportReport written{{call.output}};

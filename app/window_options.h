@@ -41,4 +41,7 @@ struct WindowOptions {
 /// for a screenshot with no display. May throw Error, which ends the program with status 2.
 int runWindow(const WindowOptions& options);
 
+/// Qt's first argument. It finds a bundled qt.conf by this path, and would look for a bare name in PATH.
+std::string nameForQt();
+
 }  // namespace graphstep

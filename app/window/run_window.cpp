@@ -60,11 +60,15 @@ void exitOnFatalMessage(QtMsgType type, const QMessageLogContext&, const QString
 
 }  // namespace
 
+std::string nameForQt() {
+    return std::filesystem::read_symlink("/proc/self/exe").replace_filename("graphstep").string();
+}
+
 int runWindow(const WindowOptions& options) {
     // Qt's warnings about the offscreen platform are irrelevant to a screenshot.
     if (!options.screenshot.empty()) QLoggingCategory::setFilterRules("default.warning=false");
     int argumentCount = 1;
-    std::string name = "graphstep";
+    std::string name = nameForQt();
     std::array<char*, 2> arguments{name.data()};
     const QtMessageHandler usualHandler = qInstallMessageHandler(exitOnFatalMessage);
     const QApplication application(argumentCount, arguments.data());

@@ -65,10 +65,11 @@ private:
         try {
             return scope.fetch(name.text());
         } catch (const Error& error) {
-            const bool lacksWeights = m_reading.root.find("weights_file") && !m_reading.whyNoTensors.empty();
+            const bool lacksWeights = (m_reading.root.find("weights_file") || !m_reading.root.find("weights")) &&
+                                      !m_reading.whyNoTensors.empty();
             throw name.error(fmt::format("{}{}", error.what(),
                                          m_depth > 0    ? "; a subgraph sees only the outer tensors in its 'captures'"
-                                         : lacksWeights ? "; " + m_reading.whyNoTensors
+                                         : lacksWeights ? ". If it is a weight: " + m_reading.whyNoTensors
                                                         : ""));
         }
     }

@@ -57,7 +57,7 @@ private slots:
             {R"("inputs": {"x": {"position": 0}, "y": {"position": 0}}, "nodes": [], "outputs": [])",
              "no other entry has"},
             {R"("inputs": {"x": {}}, "nodes": [], "outputs": ["y"])",
-             "needs the key 'y', but the available keys are x"},
+             "needs the key 'y', but the available keys are x. If it is a weight: "},
             {R"("nodes": [{"name": "a", "op": "Relu", "inputs": {"Z": "a"}}], "outputs": [])", "Relu has no input 'Z'"},
             {R"("weights": {"w": {"dtype": "int8", "data": [300]}}, "nodes": [], "outputs": [])", "does not fit"},
             {R"("weights": {"w": {"dtype": "int8", "data": [[1], [2, 3]]}}, "nodes": [], "outputs": [])",
