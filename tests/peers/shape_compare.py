@@ -1,4 +1,4 @@
-"""Holds symbolic InferShape against ONNX's and ONNX Runtime's: `shape_compare.py GRAPHSTEP MODEL...`.
+"""Compares symbolic InferShape with ONNX's and ONNX Runtime's: `shape_compare.py GRAPHSTEP MODEL...`.
 
 A shape counts as resolved if every size is a number or an expression over the inputs' own symbols.
 """

@@ -1,4 +1,4 @@
-"""Holds graphstep against real TensorFlow 2.
+"""Compares graphstep with real TensorFlow 2.
 
     python tests/peers/tensorflow_compare.py [--corpus FOLDER] [--graphstep build/bin/graphstep] [--only REGEX]
 
