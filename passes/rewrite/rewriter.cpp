@@ -26,7 +26,7 @@ HistoryPtr rewriteFrom(const Revision& start, const std::string& prefix, const G
 
 Rewriter::Rewriter(const Revision& start)
     : m_history(std::make_shared<History>(start)), m_now(m_history), m_operators{base().dialect, base().version},
-      m_topology(base()), m_names(base()) {
+      m_topology(base()) {
     for (const NodeId id : m_topology.order())
         m_awaited.insert(base().node(id).controlInputs.begin(), base().node(id).controlInputs.end());
 }

@@ -40,7 +40,7 @@ public:
     /// Whether the value cannot take an output's name, so that a node must copy it to stand for one.
     bool needsCopyAsOutput(ValueId value) const;
     bool canCopy(const Value& value) const;
-    std::string freshName(const std::string& wanted) { return m_names.fresh(wanted); }
+    std::string freshName(const std::string& wanted) { return names().fresh(wanted); }
     /// For what moves here out of a subgraph: its own name, unless this graph has that already.
     std::string movedName(const std::string& name);
 
@@ -72,6 +72,7 @@ public:
     void inferAgain(NodeId id);
 
 private:
+    NameSupply& names() { return m_names ? *m_names : m_names.emplace(base()); }
     void addConstants(Respelled& spelled);
     void bindIfQuantized(Node& node) const;
     void noteUses(NodeId id, const Node& node, const Node* before);
@@ -82,7 +83,7 @@ private:
     Revision m_now;
     OperatorSet m_operators;
     Topology m_topology;
-    NameSupply m_names;
+    std::optional<NameSupply> m_names;           ///< Made on first use, since many passes add no name.
     std::unordered_set<std::string> m_ownNames;  ///< Without those in subgraphs. Filled on first use.
     std::deque<Fact> m_trusted;
     /// Uses that the topology lacks. Those that have ended are skipped when read.
