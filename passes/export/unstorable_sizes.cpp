@@ -1,6 +1,7 @@
 #include "passes/export/unstorable_sizes.h"
 
 #include "core/ir/dialect.h"
+#include "core/ir/error.h"
 #include "core/ops/nn/pooling.h"
 #include "passes/export/input_defaults.h"
 
