@@ -20,7 +20,8 @@ function(graphstep_tests folder)
   foreach(suite ${suites})
     cmake_path(GET suite STEM name)
     add_test(NAME ${folder}/${name} COMMAND ${folder}_tests ${name})
-    set_tests_properties(${folder}/${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 300)
+    set_tests_properties(${folder}/${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen
+                         TIMEOUT $<IF:$<CONFIG:Sanitize>,1800,300>)
   endforeach()
 endfunction()
 
