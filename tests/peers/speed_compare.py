@@ -32,8 +32,10 @@ def best_of(count, job):
     return min(times)
 
 
-def session_of(model, level=ort.GraphOptimizationLevel.ORT_ENABLE_ALL):
+def session_of(model, level=ort.GraphOptimizationLevel.ORT_ENABLE_ALL, folder=None):
     options = ort.SessionOptions()
+    if folder:
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(folder))
     options.intra_op_num_threads, options.graph_optimization_level, options.log_severity_level = 2, level, 3
     return ort.InferenceSession(model, options)
 
@@ -79,11 +81,12 @@ def warm(program, model, inputs, file):
 
 def inspected(program, model, inputs, file):
     def peer():
-        whole = onnx.load(model)
+        whole = onnx.load(model, load_external_data=False)
         listed = {value.name for value in whole.graph.output}
         names = [name for node in whole.graph.node for name in node.output if name and name not in listed]
         whole.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-        results = session_of(whole.SerializeToString(), ort.GraphOptimizationLevel.ORT_DISABLE_ALL).run(None, inputs)
+        session = session_of(whole.SerializeToString(), ort.GraphOptimizationLevel.ORT_DISABLE_ALL, model.parent)
+        results = session.run(None, inputs)
         return [(each.min(), each.max(), each.mean()) for each in results if isinstance(each, np.ndarray) and each.size]
 
     return best_of(3, lambda: graphstep(program, "run", model, "--inputs", file, "--all")), best_of(3, peer)
