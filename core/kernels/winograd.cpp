@@ -2,6 +2,7 @@
 
 #include "core/kernels/winograd.h"
 
+#include "core/kernels/chunks.h"
 #include "core/kernels/gemm.h"
 #include "core/kernels/packet.h"
 #include "core/kernels/patches.h"
@@ -22,7 +23,7 @@ constexpr int tileLanes = lanesOf<float>;
 
 /// Turns each three neighbours into four values, which go `stride` apart.
 void transformTriples(const float* __restrict from, std::int64_t count, float* __restrict to, std::int64_t stride) {
-#pragma GCC ivdep
+    GRAPHSTEP_INDEPENDENT_ITERATIONS
     for (std::int64_t i = 0; i < count; ++i) {
         const float first = from[3 * i], middle = from[3 * i + 1], last = from[3 * i + 2];
         to[i] = first;
