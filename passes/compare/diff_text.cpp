@@ -40,7 +40,8 @@ DiffSentence countSentence(const NumericDiff& diff) {
         return {Count,
                 fmt::format("Compared {}, of which {} differ{}.", compared, differing, differing == 1 ? "s" : "")};
     if (diff.verdict() == NumericDiff::Verdict::Agree)
-        return {Agreement, fmt::format("Compared {}: they agree within {:.2g}.", compared, largest)};
+        return {Agreement, fmt::format("Compared {}: they agree {}.", compared,
+                                       largest == 0 ? "exactly" : fmt::format("within {:.2g}", largest))};
     return {Note, fmt::format("No difference was found in the {} that could be compared.", counted(total, "tensor"))};
 }
 

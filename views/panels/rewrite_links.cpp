@@ -30,7 +30,7 @@ void addSkipLinks(Page& page, const Workspace& workspace, StepId step) {
     if (!rewrite) return;
     const std::string rule(rewrite->rule);
     addSkipLink(page.paragraph(), workspace, QObject::tr("Skip this rewrite"), rewrite->key());
-    addSkipLink(page.text("   "), workspace, QObject::tr("Skip every %1").arg(qtText(rule)), rule);
+    addSkipLink(page.text("   "), workspace, QObject::tr("Skip the rule %1").arg(qtText(rule)), rule);
 }
 
 void addRewriteHistory(Page& page, const Workspace& workspace, NodeId node) {

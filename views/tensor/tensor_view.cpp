@@ -239,7 +239,9 @@ void TensorView::addStatistics(Page& page) {
     if (m_origin.executor && index < verdict.differences.size() && verdict.differences[index]) {
         const QString difference = realText(*verdict.differences[index], 2);
         if (verdict.state == Verdict::State::Equal)
-            page.paragraph().text(tr("✓ Verified equal to the original graph's, within %1").arg(difference),
+            page.paragraph().text(*verdict.differences[index] == 0
+                                      ? tr("✓ Verified equal to the original graph's")
+                                      : tr("✓ Verified equal to the original graph's, within %1").arg(difference),
                                   Tone::Good);
         else
             page.paragraph().text(tr("Differs from the original graph's by up to %1").arg(difference));

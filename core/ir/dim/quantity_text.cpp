@@ -19,12 +19,14 @@ std::string inUnits(double value, double base, std::span<const std::string_view>
 std::string bytesText(const Dim& bytes) {
     constexpr std::string_view units[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
     if (!bytes.constant()) return bytes.known() ? bytes.display() + " bytes" : "?";
-    return inUnits(static_cast<double>(*bytes.constant()), 1024, units);
+    // A formula is negative at input sizes that are too small for the model.
+    return *bytes.constant() < 0 ? "?" : inUnits(static_cast<double>(*bytes.constant()), 1024, units);
 }
 
 std::string countText(const Dim& count) {
     constexpr std::string_view units[] = {"", " k", " M", " G", " T", " P", " E"};
-    return count.constant() ? inUnits(static_cast<double>(*count.constant()), 1000, units) : count.display();
+    if (!count.constant()) return count.display();
+    return *count.constant() < 0 ? "?" : inUnits(static_cast<double>(*count.constant()), 1000, units);
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

@@ -40,7 +40,7 @@ private slots:
         const QString ours = user.write("ours.graph.json", twoHeads("Exp", "Tanh"));
         user.open(ours);
         const std::tuple<QByteArray, int, const char*> cases[] = {
-            {twoHeads("Exp", "Tanh"), 0, "Compared 2 tensors: they agree within 0."},
+            {twoHeads("Exp", "Tanh"), 0, "Compared 2 tensors: they agree exactly."},
             {twoHeads("Tanh", "Exp"), 1, "The first divergence is boxes (Exp): 4 of 4 elements differ"},
             {twoHeads("Exp", "Tanh", R"("boxes")"), 1, "The second model lacks the output 'scores'."},
             {twoHeads("Exp", "Mystery"), 2, "Not everything was compared: in the second model, scores (Mystery)"},

@@ -1,4 +1,5 @@
 #include "core/ir/dim/parser.h"
+#include "core/ir/dim/quantity_text.h"
 #include "core/ir/error.h"
 #include "tests/support/suite.h"
 
@@ -75,6 +76,12 @@ private:
 class DimTest : public QObject {
     Q_OBJECT
 private slots:
+    void aNegativeQuantityIsUnknown() {
+        QCOMPARE(bytesText(Dim(-1536)), "?");
+        QCOMPARE(countText(Dim(-2)), "?");
+        QCOMPARE(bytesText(Dim(1536)), "1.5 KiB");
+    }
+
     void simplifies() {
         const std::vector<std::pair<std::string, std::string>> cases{
             {"(((((h - 1) // 2 + 1 - 1) // 2 + 1 - 1) // 2 + 1 - 1) // 2 + 1 - 1) // 2 + 1", "(h + 31) // 32"},
